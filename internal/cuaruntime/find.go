@@ -1,0 +1,94 @@
+// Package cuaruntime finds and installs the cua-driver runtime, the shared
+// library that cuahost loads.
+package cuaruntime
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	// Version is the runtime that cuahost and the demo use unless told otherwise.
+	Version = "0.34.0"
+	// EnvLibrary names the variable that points cuahost at a library.
+	EnvLibrary = "CUAHOST_LIBRARY"
+
+	envTools    = "DESKHAND_TOOLS"
+	libraryName = "libcua_driver_sdk.so"
+)
+
+// ErrNotInstalled reports that no searched folder holds the runtime.
+var ErrNotInstalled = errors.New("cua-driver runtime is not installed")
+
+// Find returns the path of a version's library. It looks in $DESKHAND_TOOLS,
+// in the .tools folder of the checkout whose bin folder holds this program,
+// and in the user's data folder, in that order.
+func Find(version string) (string, error) {
+	var searched []string
+	for _, root := range roots() {
+		path := Path(root, version)
+		if isFile(path) {
+			return filepath.Abs(path)
+		}
+		searched = append(searched, filepath.Dir(path))
+	}
+	return "", fmt.Errorf("%w: version %s is not in %s", ErrNotInstalled, version, strings.Join(searched, " or "))
+}
+
+// Path returns where a version's library belongs under root.
+func Path(root, version string) string {
+	return filepath.Join(root, "cua", version, libraryName)
+}
+
+// DefaultRoot returns the folder to install into: $DESKHAND_TOOLS if it is
+// set, else the user's data folder.
+func DefaultRoot() (string, error) {
+	if root := os.Getenv(envTools); root != "" {
+		return root, nil
+	}
+	return userRoot()
+}
+
+// VersionAt returns the version that Install put at path, or false for a
+// library that came from elsewhere.
+func VersionAt(path string) (string, bool) {
+	dir := filepath.Dir(path)
+	version := filepath.Base(dir)
+	if _, pinned := checksums[version]; !pinned || filepath.Base(filepath.Dir(dir)) != "cua" {
+		return "", false
+	}
+	return version, true
+}
+
+func roots() []string {
+	var found []string
+	if root := os.Getenv(envTools); root != "" {
+		found = append(found, root)
+	}
+	if program, err := os.Executable(); err == nil {
+		found = append(found, filepath.Join(filepath.Dir(program), "..", ".tools"))
+	}
+	if root, err := userRoot(); err == nil {
+		found = append(found, root)
+	}
+	return found
+}
+
+func userRoot() (string, error) {
+	if data := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(data) {
+		return filepath.Join(data, "deskhand"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("no data folder (set %s to one): %w", envTools, err)
+	}
+	return filepath.Join(home, ".local", "share", "deskhand"), nil
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}

@@ -1,0 +1,115 @@
+package desktop
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+const (
+	screen       = "1280x800x24"
+	startTimeout = time.Minute
+)
+
+// busConfig can activate only what is in the desktop's own services folder.
+// The stock configuration would start the user's portals and keyring, which
+// stall toolkits and leave mounts behind.
+const busConfig = `<busconfig>
+  <type>session</type>
+  <listen>unix:runtime=yes</listen>
+  <auth>EXTERNAL</auth>
+  <servicedir>services</servicedir>
+  <policy context="default">
+    <allow send_destination="*" eavesdrop="true"/>
+    <allow eavesdrop="true"/>
+    <allow own="*"/>
+  </policy>
+</busconfig>
+`
+
+// Start runs a desktop and returns once every part of it answers, within a
+// minute. ctx governs the start only. The desktop ends with Close or with this
+// process, however that dies.
+func Start(ctx context.Context) (*Desktop, error) {
+	if err := Check(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	g, err := newGroup()
+	if err != nil {
+		return nil, fmt.Errorf("start a private desktop: %w", err)
+	}
+	desktop, err := assemble(ctx, g)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("start a private desktop: %w", err), g.stop())
+	}
+	return desktop, nil
+}
+
+func assemble(ctx context.Context, g *group) (*Desktop, error) {
+	authority := filepath.Join(g.dir, "Xauthority")
+	config := filepath.Join(g.dir, "bus.conf")
+	services := filepath.Join(g.dir, "services")
+	if err := errors.Join(
+		os.WriteFile(authority, newAuthority(), 0o600),
+		os.WriteFile(config, []byte(busConfig), 0o600),
+		os.Mkdir(services, 0o700),
+		os.Symlink(findAccessibilityService(), filepath.Join(services, accessibilityService)),
+	); err != nil {
+		return nil, err
+	}
+	env := []string{
+		"XAUTHORITY=" + authority,
+		"XDG_RUNTIME_DIR=" + g.dir,
+		"XDG_SESSION_TYPE=x11",
+		"GSETTINGS_BACKEND=memory", // this bus has no dconf
+		// Each of these would lead a program back to the user's own session, or turn accessibility off.
+		"WAYLAND_DISPLAY=", "WAYLAND_SOCKET=", "AT_SPI_BUS_ADDRESS=", "SESSION_MANAGER=", "XDG_CURRENT_DESKTOP=",
+		"GDK_BACKEND=", "QT_QPA_PLATFORM=", "GTK_USE_PORTAL=", "GTK_IM_MODULE=", "NO_AT_BRIDGE=", "GTK_A11Y=",
+	}
+
+	// -displayfd picks a free number with no lock file. Without -noreset the
+	// server would restart whenever its last client left.
+	number, err := g.serve(ctx, env, "Xvfb", "-displayfd", "1", "-auth", authority,
+		"-screen", "0", screen, "-nolisten", "tcp", "-noreset")
+	if err != nil {
+		return nil, err
+	}
+	display := ":" + number
+	env = append(env, "DISPLAY="+display)
+
+	address, err := g.serve(ctx, env, "dbus-daemon", "--config-file", config, "--nofork", "--nosyslog", "--print-address")
+	if err != nil {
+		return nil, err
+	}
+	env = append(env, "DBUS_SESSION_BUS_ADDRESS="+address)
+
+	// Asking for the accessibility bus starts it.
+	if err := g.run(ctx, env, "dbus-send", "--session", "--print-reply", "--reply-timeout=60000",
+		"--dest=org.a11y.Bus", "/org/a11y/bus", "org.a11y.Bus.GetAddress"); err != nil {
+		return nil, err
+	}
+	if _, err := g.serve(ctx, env, "openbox", "--sm-disable", "--startup", "echo ready"); err != nil {
+		return nil, err
+	}
+	return newDesktop(display, env, g.broken, g.stop), nil
+}
+
+// newAuthority returns an Xauthority file with one random cookie, valid for
+// any display number. Without it, every local user could watch and type.
+func newAuthority() []byte {
+	const familyWild = 0xffff
+	const anyAddress, anyDisplay = "", ""
+	entry := binary.BigEndian.AppendUint16(nil, familyWild)
+	for _, field := range []string{anyAddress, anyDisplay, "MIT-MAGIC-COOKIE-1", rand.Text()[:16]} {
+		entry = binary.BigEndian.AppendUint16(entry, uint16(len(field)))
+		entry = append(entry, field...)
+	}
+	return entry
+}
