@@ -1,0 +1,75 @@
+// Package store defines the engine's memory: the journal, idempotency keys
+// and stored grants. It also holds the in-memory store.
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+// KeyLifetime is how long an idempotency key is remembered, however soon the
+// journal forgets its entry.
+const KeyLifetime = 7 * 24 * time.Hour
+
+// Errors that every store shares.
+var (
+	ErrKeyConflict = errors.New("the idempotency key was used for another action")
+	ErrFull        = errors.New("the store is full")
+)
+
+// Intent is an input that is about to be written to a child.
+type Intent struct {
+	// Entry's ID and outcome fields are ignored.
+	Entry messages.JournalEntry
+	// Fingerprint identifies the action when Entry has an idempotency key. It
+	// holds typed text, so a store keeps only a hash of it under a secret key.
+	Fingerprint []byte
+}
+
+// Settlement is how an intent ended.
+type Settlement struct {
+	Outcome messages.Outcome
+	OK      bool
+	Code    messages.Code
+	Effect  messages.Effect
+}
+
+// FreesKey reports whether nothing happened, so that the key may be used again.
+func (s Settlement) FreesKey() bool {
+	return s.Outcome == messages.NotSent || s.Outcome == messages.Refused
+}
+
+// Store is safe for concurrent use.
+type Store interface {
+	// Begin records an intent durably and claims its key, in one step. If the
+	// key is taken, it records nothing and answers as Lookup does.
+	Begin(ctx context.Context, intent Intent) (id int64, prior *messages.JournalEntry, err error)
+	// Finish records the outcome of the intent that Begin numbered.
+	Finish(ctx context.Context, id int64, s Settlement) error
+	// Lookup returns the entry that holds a key, nil if the key is free, or
+	// ErrKeyConflict if it is held for another fingerprint.
+	Lookup(ctx context.Context, key string, fingerprint []byte) (*messages.JournalEntry, error)
+	// Record adds a finished entry that claims no key.
+	Record(ctx context.Context, entry messages.JournalEntry) error
+	// Journal returns the matching entries, oldest first.
+	Journal(ctx context.Context, filter messages.JournalFilter) ([]messages.JournalEntry, error)
+
+	// Grants returns the stored grants, oldest first.
+	Grants(ctx context.Context) ([]messages.Grant, error)
+	// Grant stores a grant. There is one entry for each key and app.
+	Grant(ctx context.Context, grant messages.Grant) error
+	// Revoke removes the grant for exactly this key and app, and reports
+	// whether there was one.
+	Revoke(ctx context.Context, key, app string) (bool, error)
+
+	sealed()
+}
+
+// Sealed is embedded by each store. Only this module can name it, which lets
+// Store gain methods without breaking anyone.
+type Sealed struct{}
+
+func (Sealed) sealed() {}

@@ -1,0 +1,142 @@
+package messages
+
+// Kind names an action of the computer_use tool.
+type Kind string
+
+// Actions that only look. They need no grant.
+const (
+	Capture     Kind = "capture"
+	ListApps    Kind = "list_apps"
+	ListWindows Kind = "list_windows"
+	Wait        Kind = "wait"
+	WaitFor     Kind = "wait_for"
+	Zoom        Kind = "zoom"
+)
+
+// Actions that change something. Each passes the approval gate.
+const (
+	Click       Kind = "click"
+	DoubleClick Kind = "double_click"
+	RightClick  Kind = "right_click"
+	MiddleClick Kind = "middle_click"
+	Drag        Kind = "drag"
+	Scroll      Kind = "scroll"
+	Type        Kind = "type"
+	Key         Kind = "key"
+	SetValue    Kind = "set_value"
+	FocusApp    Kind = "focus_app"
+	LaunchApp   Kind = "launch_app"
+)
+
+// Batch runs its steps in order, each through the gate, and stops at the
+// first that fails.
+const Batch Kind = "batch"
+
+// CaptureMode says what a capture returns.
+type CaptureMode string
+
+// The capture modes.
+const (
+	ModeSOM    CaptureMode = "som"    // the elements, and an image with their numbers drawn on it
+	ModeVision CaptureMode = "vision" // the image alone
+	ModeAX     CaptureMode = "ax"     // the elements alone
+)
+
+// DeliveryMode says whether input may take the keyboard focus and the pointer.
+type DeliveryMode string
+
+// The delivery modes. The engine never changes one into the other.
+const (
+	Background DeliveryMode = "background"
+	Foreground DeliveryMode = "foreground"
+)
+
+// Action is one call of the computer_use tool. A field that its Kind does not
+// take must be left zero; otherwise the action is refused.
+type Action struct {
+	Kind Kind `json:"action"`
+
+	// App selects the window for Capture and FocusApp ("screen" captures the
+	// whole screen), and names the program for LaunchApp. On input it is only
+	// a check: input that names another app than the target is refused.
+	App string `json:"app,omitempty"`
+	// PID and WindowID together select one exact window.
+	PID      int   `json:"pid,omitempty"`
+	WindowID int64 `json:"window_id,omitempty"`
+
+	// Mode applies to Capture and to CaptureAfter. Default: ModeSOM.
+	Mode CaptureMode `json:"mode,omitempty"`
+	// Query lists only the elements whose role, label or value contains it.
+	Query string `json:"query,omitempty"`
+	// MaxElements bounds the element walk; 0 lifts the bound. Default: the
+	// engine's setting.
+	MaxElements *int `json:"max_elements,omitempty"`
+	// NoMarks leaves the element numbers off a ModeSOM image, which is then
+	// passed on without being decoded.
+	NoMarks bool `json:"no_marks,omitempty"`
+	// ForceImage returns the image even if it equals the last one.
+	ForceImage bool `json:"force_image,omitempty"`
+
+	// Element is an index from the last capture. It wins over Coordinate.
+	Element *int `json:"element,omitempty"`
+	// Coordinate is a pixel of the last capture's image.
+	Coordinate *Point `json:"coordinate,omitempty"`
+	// Button is left (the default), right or middle.
+	Button string `json:"button,omitempty"`
+	// Modifiers are held during a click, drag, scroll or key.
+	Modifiers []string `json:"modifiers,omitempty"`
+
+	// The two ends of a Drag: an element or a coordinate for each.
+	FromElement    *int   `json:"from_element,omitempty"`
+	ToElement      *int   `json:"to_element,omitempty"`
+	FromCoordinate *Point `json:"from_coordinate,omitempty"`
+	ToCoordinate   *Point `json:"to_coordinate,omitempty"`
+
+	// Direction is up, down (the default), left or right.
+	Direction string `json:"direction,omitempty"`
+	// Amount is the number of wheel ticks, 1 to 50. Default: 3.
+	Amount int `json:"amount,omitempty"`
+
+	// Text is what Type enters.
+	Text string `json:"text,omitempty"`
+	// Keys is the chord that Key presses, such as "ctrl+s".
+	Keys string `json:"keys,omitempty"`
+	// Value is what SetValue writes, or the value that WaitFor expects.
+	Value *string `json:"value,omitempty"`
+
+	// Seconds is how long Wait sleeps (default 1) or WaitFor polls (default
+	// 5), at most 30.
+	Seconds *float64 `json:"seconds,omitempty"`
+	// Role and Label choose the element that WaitFor watches. With neither it
+	// watches the window.
+	Role  string `json:"role,omitempty"`
+	Label string `json:"label,omitempty"`
+	// Until is what WaitFor expects: exists (the default), gone, enabled or
+	// selected.
+	Until string `json:"until,omitempty"`
+
+	// Region is the part of the last capture's image that Zoom enlarges.
+	Region *Rect `json:"region,omitempty"`
+
+	// BundleID, URLs, Arguments and NewInstance go with LaunchApp.
+	BundleID    string   `json:"bundle_id,omitempty"`
+	URLs        []string `json:"urls,omitempty"`
+	Arguments   []string `json:"arguments,omitempty"`
+	NewInstance bool     `json:"new_instance,omitempty"`
+
+	// RaiseWindow makes FocusApp raise the window as well as select it.
+	RaiseWindow bool `json:"raise_window,omitempty"`
+	// Delivery applies to input. Default: Background.
+	Delivery DeliveryMode `json:"delivery_mode,omitempty"`
+	// BringToFront raises the target before Foreground input.
+	BringToFront bool `json:"bring_to_front,omitempty"`
+	// CaptureAfter captures the target again once the action has succeeded.
+	CaptureAfter bool `json:"capture_after,omitempty"`
+
+	// Steps are the actions of a Batch, at most 50.
+	Steps []Action `json:"steps,omitempty"`
+
+	// IdempotencyKey makes a repeat of this action return the first outcome
+	// and send nothing. Keys are shared by all users of one store.
+	IdempotencyKey string `json:"idempotency_key,omitempty"`
+}

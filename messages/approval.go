@@ -1,0 +1,66 @@
+package messages
+
+import "time"
+
+// ApprovalRequest shows an approver what would happen. Its text is safe to
+// print: control characters are made visible, and passwords are masked.
+type ApprovalRequest struct {
+	// ID is the only handle by which the request can be answered.
+	ID      string `json:"id"`
+	Session string `json:"session"`
+	// Key is what a lasting answer would grant, such as cua:click:background.
+	Key    string `json:"key"`
+	Action string `json:"action"`
+	// Agent names the ACP agent that asks. It is empty for a desktop action.
+	Agent string `json:"agent,omitempty"`
+
+	App         string `json:"app,omitempty"`
+	WindowTitle string `json:"window_title,omitempty"`
+	// Element and Coordinate locate the action in Screenshot, where known.
+	Element    *Element `json:"element,omitempty"`
+	Coordinate *Point   `json:"coordinate,omitempty"`
+	// Screenshot is the session's last capture, if the engine still holds it.
+	Screenshot *Image `json:"-"`
+	// Foreground warns that the action takes the focus from the user.
+	Foreground bool `json:"foreground,omitempty"`
+	// Text is what would be typed or written.
+	Text string `json:"text,omitempty"`
+	// Detail is the rest: keys, a button, a command line, a tool's arguments.
+	Detail string `json:"detail,omitempty"`
+
+	Created time.Time `json:"created"`
+	Expires time.Time `json:"expires"`
+}
+
+// Answer is an approver's word on a request. Any other value is a denial.
+type Answer string
+
+// The answers.
+const (
+	AnswerOnce    Answer = "once"
+	AnswerSession Answer = "session" // grant the key until the session closes
+	AnswerAlways  Answer = "always"  // store the grant
+	AnswerDeny    Answer = "deny"
+	AnswerTimeout Answer = "timeout"
+)
+
+// Decision answers one ApprovalRequest.
+type Decision struct {
+	Answer Answer `json:"answer"`
+	// Reason is shown to the model with a denial.
+	Reason string `json:"reason,omitempty"`
+	// OnlyApp narrows a session or always grant to the request's App. A
+	// request without an app is then allowed once.
+	OnlyApp bool `json:"only_app,omitempty"`
+}
+
+// Grant is a standing approval of one key.
+type Grant struct {
+	Key string `json:"key"`
+	// App narrows the grant to one app. Empty means any.
+	App string `json:"app,omitempty"`
+	// Session is the session that holds the grant. Empty means a stored grant,
+	// which serves every session.
+	Session string    `json:"session,omitempty"`
+	Created time.Time `json:"created"`
+}

@@ -1,0 +1,76 @@
+package messages
+
+import "time"
+
+// State is where a session stands.
+type State string
+
+// The states of a session.
+const (
+	StateIdle     State = "idle"     // no driver; the next call starts one
+	StateStarting State = "starting" // a driver is being started
+	StateReady    State = "ready"
+	StateSuspect  State = "suspect" // the driver is dead or distrusted, and is being reaped
+	StateFailed   State = "failed"  // restarts are given up until a call after the cool-down
+	StateClosed   State = "closed"
+)
+
+// SessionInfo is a snapshot of one session.
+type SessionInfo struct {
+	ID    string `json:"id"`
+	State State  `json:"state"`
+	// Reason is why the session last lost a driver.
+	Reason string `json:"reason,omitempty"`
+	// Generation counts the drivers that have become ready.
+	Generation uint64 `json:"generation"`
+	// DriverPID is 0 unless a driver process is ready.
+	DriverPID     int    `json:"driver_pid,omitempty"`
+	DriverVersion string `json:"driver_version,omitempty"`
+	// NoiseLines counts what this driver wrote to stdout that was not protocol.
+	NoiseLines int  `json:"noise_lines,omitempty"`
+	Paused     bool `json:"paused"`
+	// Queued counts the calls that wait behind the running one.
+	Queued int `json:"queued"`
+	// App and WindowTitle name the target, if there is one.
+	App         string `json:"app,omitempty"`
+	WindowTitle string `json:"window_title,omitempty"`
+}
+
+// EventKind says which fields of an Event are set. More kinds may be added.
+type EventKind string
+
+// The kinds of event.
+const (
+	EventState      EventKind = "state"      // State, Reason
+	EventGeneration EventKind = "generation" // Generation, DriverPID: a new driver is ready, and the target is cleared
+	EventAction     EventKind = "action"     // Action, Outcome, Code, Duration
+	EventApproval   EventKind = "approval"   // ApprovalID, Key, Action; Answer once it is settled
+	EventPause      EventKind = "pause"      // Paused
+	EventTurn       EventKind = "turn"       // Agent, Outcome, Code, Duration
+	EventMissed     EventKind = "missed"     // Missed: events dropped here because the subscriber was slow
+)
+
+// Event is something that happened in the engine. It never holds typed text.
+type Event struct {
+	Kind    EventKind `json:"kind"`
+	Time    time.Time `json:"time"`
+	Session string    `json:"session,omitempty"`
+
+	State      State  `json:"state,omitempty"`
+	Reason     string `json:"reason,omitempty"`
+	Generation uint64 `json:"generation,omitempty"`
+	DriverPID  int    `json:"driver_pid,omitempty"`
+	Paused     bool   `json:"paused,omitempty"`
+
+	Action   string        `json:"action,omitempty"`
+	Agent    string        `json:"agent,omitempty"`
+	Outcome  Outcome       `json:"outcome,omitempty"`
+	Code     Code          `json:"code,omitempty"`
+	Duration time.Duration `json:"duration_ns,omitempty"`
+
+	ApprovalID string `json:"approval_id,omitempty"`
+	Key        string `json:"key,omitempty"`
+	Answer     Answer `json:"answer,omitempty"`
+
+	Missed int `json:"missed,omitempty"`
+}

@@ -1,0 +1,52 @@
+package messages
+
+import "time"
+
+// EntryKind says what a JournalEntry records.
+type EntryKind string
+
+// The kinds of entry.
+const (
+	EntryInput    EntryKind = "input"
+	EntryApproval EntryKind = "approval"
+	EntryTurn     EntryKind = "turn"
+)
+
+// JournalEntry records one input, approval or agent turn. It holds no typed
+// text, and no title, label or driver message, since those can echo it.
+type JournalEntry struct {
+	ID      int64     `json:"id"`
+	Time    time.Time `json:"time"`
+	Kind    EntryKind `json:"kind"`
+	Session string    `json:"session"`
+	Action  string    `json:"action"`
+	// Key is the approval key.
+	Key string `json:"key,omitempty"`
+	// App is the target app, or the agent's name.
+	App            string `json:"app,omitempty"`
+	IdempotencyKey string `json:"idempotency_key,omitempty"`
+
+	// Answer is set for an approval.
+	Answer Answer `json:"answer,omitempty"`
+
+	// Outcome is Unknown from the intent until the outcome is recorded, and
+	// stays so if the engine died in between.
+	Outcome Outcome `json:"outcome,omitempty"`
+	OK      bool    `json:"ok,omitempty"`
+	Code    Code    `json:"code,omitempty"`
+	Effect  Effect  `json:"effect,omitempty"`
+	// Pending says that a live engine is still waiting for the outcome.
+	Pending bool `json:"pending,omitempty"`
+}
+
+// JournalFilter selects entries. A zero field selects all.
+type JournalFilter struct {
+	Session        string
+	Kind           EntryKind
+	Action         string
+	Outcome        Outcome
+	IdempotencyKey string
+	Since          time.Time
+	// Limit keeps only the newest entries.
+	Limit int
+}

@@ -1,0 +1,154 @@
+package messages
+
+import "encoding/json"
+
+// Effect is how sure the driver is that a delivered input did something.
+type Effect string
+
+// The effects.
+const (
+	EffectConfirmed     Effect = "confirmed"
+	EffectUnverifiable  Effect = "unverifiable"
+	EffectSuspectedNoop Effect = "suspected_noop"
+	EffectPartial       Effect = "partial"
+	EffectRefused       Effect = "refused"
+)
+
+// The decisions of a Verdict.
+const (
+	VerdictDone     = "done"
+	VerdictVerify   = "verify_fresh_state"
+	VerdictEscalate = "escalate"
+)
+
+// NextFreshState is the NextStep that asks for a capture before more input.
+const NextFreshState = "fresh_state"
+
+// Result is the answer to one call, whether it succeeded or not.
+type Result struct {
+	OK       bool    `json:"ok"`
+	Action   Kind    `json:"action"` // for a raw call, the tool's name
+	Outcome  Outcome `json:"outcome"`
+	Code     Code    `json:"code,omitempty"`
+	Message  string  `json:"message,omitempty"`
+	NextStep string  `json:"next_step,omitempty"`
+	// Notes say how the engine read an ambiguous or out-of-range parameter.
+	Notes []string `json:"notes,omitempty"`
+	// Replayed marks the stored outcome of an earlier call with the same
+	// idempotency key. Nothing was sent this time.
+	Replayed bool `json:"replayed,omitempty"`
+	// MayStillLand marks an unknown input whose executor the engine cannot
+	// stop, such as a shared daemon. It can land even after a later capture.
+	MayStillLand bool `json:"may_still_land,omitempty"`
+
+	Verdict    Verdict    `json:"verdict,omitzero"`
+	Effect     Effect     `json:"effect,omitempty"`
+	Route      string     `json:"route,omitempty"`
+	Delivery   Delivery   `json:"delivery,omitzero"`
+	Evidence   []Evidence `json:"evidence,omitempty"`
+	Escalation Escalation `json:"escalation,omitzero"`
+	Degraded   bool       `json:"degraded,omitempty"`
+
+	Screen
+
+	// Apps and Windows answer the list actions, and Count is their length.
+	// Windows also holds the candidates when a name matches nothing.
+	Apps    []App    `json:"apps,omitzero"`
+	Windows []Window `json:"windows,omitzero"`
+	Count   *int     `json:"count,omitempty"`
+
+	// Steps has one result for each step of a batch that was tried.
+	Steps []Result `json:"steps,omitempty"`
+	// Meta is the driver's own structured reply to a raw call.
+	Meta json.RawMessage `json:"meta,omitempty"`
+
+	// Cause is the Go error behind a failure, or nil.
+	Cause error `json:"-"`
+}
+
+// Err returns nil if r is OK, and otherwise r as an *Error.
+func (r *Result) Err() error {
+	if r.OK {
+		return nil
+	}
+	return &Error{Outcome: r.Outcome, Code: r.Code, Message: r.Message, Cause: r.Cause}
+}
+
+// Verdict tells a model what to do after an input.
+type Verdict struct {
+	Decision    string `json:"decision"`
+	Recommended string `json:"recommended,omitempty"`
+	Hint        string `json:"hint,omitempty"`
+}
+
+// Delivery is how the driver delivered an input.
+type Delivery struct {
+	Mode           DeliveryMode `json:"mode,omitempty"`
+	DeliveredCount int          `json:"delivered_count,omitempty"`
+}
+
+// Evidence is one observation behind an Effect.
+type Evidence struct {
+	Kind   string `json:"kind"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Escalation is the driver's advice. Follow the Verdict, which weighs it.
+type Escalation struct {
+	Recommended string `json:"recommended,omitempty"`
+	Reason      string `json:"reason,omitempty"`
+}
+
+// Screen is what a capture saw.
+type Screen struct {
+	Mode        CaptureMode `json:"mode,omitempty"`
+	App         string      `json:"app,omitempty"`
+	WindowTitle string      `json:"window_title,omitempty"`
+	PID         int         `json:"pid,omitempty"`
+	WindowID    int64       `json:"window_id,omitempty"`
+	// Width and Height span the one space that all coordinates and bounds use.
+	Width  int `json:"width,omitempty"`
+	Height int `json:"height,omitempty"`
+
+	Elements []Element `json:"elements,omitzero"`
+	// TotalElements counts the elements found, before any query.
+	TotalElements int `json:"total_elements,omitempty"`
+	// Truncated says that the walk stopped before the window's last element.
+	Truncated bool `json:"truncated,omitempty"`
+
+	Image *Image `json:"image,omitempty"`
+	// ScreenUnchanged says that Image is left out because it equals the last.
+	ScreenUnchanged bool `json:"screen_unchanged,omitempty"`
+}
+
+// Element is one control of a captured window.
+type Element struct {
+	Index int    `json:"index"`
+	Role  string `json:"role"`
+	Label string `json:"label"`
+	Value string `json:"value,omitempty"`
+	// Bounds is zero for an element that is not on screen.
+	Bounds   Rect `json:"bounds,omitzero"`
+	Disabled bool `json:"disabled,omitempty"`
+	Selected bool `json:"selected,omitempty"`
+	// LabelTruncated and ValueTruncated say that the text was cut short.
+	LabelTruncated bool `json:"label_truncated,omitempty"`
+	ValueTruncated bool `json:"value_truncated,omitempty"`
+}
+
+// Window is one window of the desktop.
+type Window struct {
+	App      string `json:"app_name"`
+	Title    string `json:"title"`
+	PID      int    `json:"pid"`
+	WindowID int64  `json:"window_id"`
+	ZIndex   int    `json:"z_index"`
+	OnScreen bool   `json:"is_on_screen"`
+}
+
+// App is a running or installed application. PID is 0 unless it is running.
+type App struct {
+	Name     string `json:"name"`
+	BundleID string `json:"bundle_id,omitempty"`
+	PID      int    `json:"pid,omitempty"`
+}
