@@ -1,0 +1,50 @@
+package messages
+
+// ChatCode classifies a ChatError. Each code is also an error, so that
+// errors.Is(err, ChatTimeout) matches.
+type ChatCode string
+
+// The codes of a ChatError.
+const (
+	ChatInvalidRequest ChatCode = "invalid_request"
+	ChatUnknownAgent   ChatCode = "unknown_agent"
+	ChatAuthRequired   ChatCode = "auth_required"
+	ChatOverloaded     ChatCode = "overloaded"        // the queue is full, or the answer too long
+	ChatTimeout        ChatCode = "timeout"           // the budget or the caller's deadline ran out
+	ChatIdleTimeout    ChatCode = "idle_timeout"      // the agent fell silent
+	ChatCancelled      ChatCode = "cancelled"         // by the caller, or by ending the conversation
+	ChatUnavailable    ChatCode = "agent_unavailable" // the agent cannot be started
+	ChatAgentExited    ChatCode = "agent_exited"      // the process or its connection ended
+	ChatAgentError     ChatCode = "agent_error"       // the agent answered with an error
+	ChatClosed         ChatCode = "closed"            // the engine is closed
+)
+
+func (c ChatCode) Error() string { return string(c) }
+
+// ChatError is the type of every error that an agent's methods return.
+type ChatError struct {
+	Code ChatCode
+	// Message names the cause and, where there is one, the remedy.
+	Message string
+	// Outcome is not_sent if no byte of the prompt reached the agent, delivered
+	// if the agent ended the turn with an error, and otherwise unknown.
+	Outcome Outcome
+	// Partial is the answer's text up to the failure.
+	Partial string
+	// Err is the underlying cause, if any.
+	Err error
+}
+
+func (e *ChatError) Error() string { return e.Message }
+
+// Unwrap lets errors.Is match the code, the outcome and the cause.
+func (e *ChatError) Unwrap() []error {
+	if e.Err == nil {
+		return []error{e.Code, e.Outcome}
+	}
+	return []error{e.Code, e.Outcome, e.Err}
+}
+
+// PromptWritten reports whether the agent may have acted on the request. If
+// not, the request is safe to repeat.
+func (e *ChatError) PromptWritten() bool { return e.Outcome != NotSent }

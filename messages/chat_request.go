@@ -1,0 +1,211 @@
+package messages
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// ChatRequest asks an agent for one turn. Its JSON form is OpenAI's chat
+// completion request. The fields that confer access have no JSON form, so a
+// decoded request body can never set them.
+type ChatRequest struct {
+	// Model is one of the agent's model ids. Default: the agent's own choice.
+	Model string `json:"model,omitempty"`
+	// Messages is the conversation so far. A named conversation may give only
+	// what is new, but then cannot be rebuilt in full if its session is lost.
+	Messages []ChatMessage `json:"messages"`
+	// Tools are functions that the caller runs when the answer calls them.
+	Tools []ChatTool `json:"tools,omitempty"`
+	// ToolChoice steers the use of Tools. Default: the agent decides.
+	ToolChoice ToolChoice `json:"tool_choice,omitzero"`
+
+	// Conversation names a session to keep between requests. Default: a fresh
+	// session that ends with this turn.
+	Conversation string `json:"-"`
+	// Workspace is the directory that the agent works in. Default: the
+	// profile's, else the current directory.
+	Workspace string `json:"-"`
+	// MCPServers are handed to the agent. A process that has been given any
+	// serves this conversation alone.
+	MCPServers []MCPServer `json:"-"`
+}
+
+// MCPServer is a streamable HTTP MCP server for an agent to use.
+type MCPServer struct {
+	Name    string
+	URL     string
+	Headers map[string]string
+	// GatedTools names the server's tools that ask for approval themselves. The
+	// agent's own request to call one is allowed, so that nobody is asked twice.
+	GatedTools []string
+}
+
+// The roles of a ChatMessage. Any other role is passed on as context.
+const (
+	RoleSystem    = "system"
+	RoleDeveloper = "developer"
+	RoleUser      = "user"
+	RoleAssistant = "assistant"
+	RoleTool      = "tool"
+)
+
+// ChatMessage is one message of a conversation.
+type ChatMessage struct {
+	Role string
+	// Content is the message's text.
+	Content string
+	// Parts follow Content. They hold a JSON content array, images included.
+	Parts []ChatPart
+	// Name optionally names the speaker, or the tool that gave a result.
+	Name string
+	// Reasoning is the agent's thinking. It is never sent back to an agent.
+	Reasoning string
+	// ToolCalls are the calls that an assistant message makes.
+	ToolCalls []ToolCall
+	// ToolCallID names the call that a tool message answers.
+	ToolCallID string
+}
+
+// ChatPart is a piece of a message: Type is "text", "refusal" or "image_url".
+type ChatPart struct {
+	Type     string    `json:"type"`
+	Text     string    `json:"text,omitempty"`
+	Refusal  string    `json:"refusal,omitempty"`
+	ImageURL ChatImage `json:"image_url,omitzero"`
+}
+
+// ChatImage is an image as a base64 data URL. Other URLs are never fetched.
+type ChatImage struct {
+	URL string `json:"url"`
+}
+
+// ChatTool offers a function. Type is "function", which is also the default.
+type ChatTool struct {
+	Type     string       `json:"type"`
+	Function ChatFunction `json:"function"`
+}
+
+// ChatFunction describes a function; Parameters is a JSON Schema.
+type ChatFunction struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Parameters  json.RawMessage `json:"parameters,omitempty"`
+}
+
+// ToolCall is a call of one of the request's tools, for the caller to run.
+type ToolCall struct {
+	ID       string       `json:"id"`
+	Type     string       `json:"type"`
+	Function FunctionCall `json:"function"`
+}
+
+// FunctionCall names a function and gives its arguments as JSON text.
+type FunctionCall struct {
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+// ToolChoice steers the use of tools. Set at most one field.
+type ToolChoice struct {
+	// Mode is "auto" (the default), "none" or "required".
+	Mode string
+	// Function names the one function that must be called.
+	Function string
+}
+
+type namedChoiceJSON struct {
+	Type     string       `json:"type"`
+	Function ChatFunction `json:"function"`
+}
+
+// MarshalJSON writes a mode as a string and a function as an object.
+func (c ToolChoice) MarshalJSON() ([]byte, error) {
+	if c.Function != "" {
+		return json.Marshal(namedChoiceJSON{"function", ChatFunction{Name: c.Function}})
+	}
+	return json.Marshal(c.Mode)
+}
+
+// UnmarshalJSON reads either form.
+func (c *ToolChoice) UnmarshalJSON(data []byte) error {
+	*c = ToolChoice{}
+	if json.Unmarshal(data, &c.Mode) == nil {
+		return nil
+	}
+	var named namedChoiceJSON
+	if json.Unmarshal(data, &named) != nil || named.Function.Name == "" {
+		return errors.New(`tool_choice must be "auto", "none", "required" or {"type":"function","function":{"name":...}}`)
+	}
+	c.Function = named.Function.Name
+	return nil
+}
+
+// chatMessageJSON carries reasoning under both names that clients look for.
+type chatMessageJSON struct {
+	Role             string          `json:"role"`
+	Content          json.RawMessage `json:"content"`
+	Name             string          `json:"name,omitempty"`
+	Reasoning        string          `json:"reasoning,omitempty"`
+	ReasoningContent string          `json:"reasoning_content,omitempty"`
+	ToolCalls        []ToolCall      `json:"tool_calls,omitempty"`
+	ToolCallID       string          `json:"tool_call_id,omitempty"`
+}
+
+// MarshalJSON writes content as a string, as an array when there are Parts, and
+// as null when the message only calls tools.
+func (m ChatMessage) MarshalJSON() ([]byte, error) {
+	var content any = m.Content
+	switch {
+	case len(m.Parts) > 0 && m.Content != "":
+		content = append([]ChatPart{{Type: "text", Text: m.Content}}, m.Parts...)
+	case len(m.Parts) > 0:
+		content = m.Parts
+	case m.Content == "" && len(m.ToolCalls) > 0:
+		content = nil
+	}
+	encoded, err := json.Marshal(content)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(chatMessageJSON{m.Role, encoded, m.Name, m.Reasoning, m.Reasoning, m.ToolCalls, m.ToolCallID})
+}
+
+// UnmarshalJSON reads content that is a string, an array of parts or null.
+func (m *ChatMessage) UnmarshalJSON(data []byte) error {
+	var wire chatMessageJSON
+	if err := json.Unmarshal(data, &wire); err != nil {
+		return err
+	}
+	*m = ChatMessage{Role: wire.Role, Name: wire.Name, Reasoning: wire.Reasoning, ToolCalls: wire.ToolCalls, ToolCallID: wire.ToolCallID}
+	if m.Reasoning == "" {
+		m.Reasoning = wire.ReasoningContent
+	}
+	var err error
+	switch {
+	case len(wire.Content) == 0:
+	case wire.Content[0] == '[':
+		err = json.Unmarshal(wire.Content, &m.Parts)
+	default:
+		err = json.Unmarshal(wire.Content, &m.Content)
+	}
+	if err != nil {
+		return fmt.Errorf("message content must be a string, an array of parts or null: %w", err)
+	}
+	return nil
+}
+
+// Text returns Content and the text of every part, one to a line.
+func (m ChatMessage) Text() string {
+	var lines []string
+	if m.Content != "" {
+		lines = append(lines, m.Content)
+	}
+	for _, part := range m.Parts {
+		if text := part.Text + part.Refusal; text != "" {
+			lines = append(lines, text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}

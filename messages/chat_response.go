@@ -1,0 +1,143 @@
+package messages
+
+// ChatResponse is a finished turn. Its JSON form is OpenAI's chat completion,
+// with one more field, "deskhand".
+type ChatResponse struct {
+	ID      string `json:"id"`
+	Object  string `json:"object"`
+	Created int64  `json:"created"`
+	// Model is the model really used, or empty if the agent does not say.
+	Model string `json:"model"`
+	// Choices always has one element.
+	Choices []ChatChoice `json:"choices"`
+	// Usage is nil unless the agent reported it.
+	Usage  *ChatUsage `json:"usage,omitempty"`
+	Report TurnReport `json:"deskhand"`
+}
+
+// Message returns the answer, ready to append to the next request's messages.
+func (r *ChatResponse) Message() ChatMessage {
+	if len(r.Choices) == 0 {
+		return ChatMessage{}
+	}
+	return r.Choices[0].Message
+}
+
+// ChatChoice is an answer and the reason that it ended.
+type ChatChoice struct {
+	Index        int          `json:"index"`
+	Message      ChatMessage  `json:"message"`
+	FinishReason FinishReason `json:"finish_reason"`
+}
+
+// FinishReason is OpenAI's word for why an answer ended.
+type FinishReason string
+
+// The finish reasons. TurnReport.StopReason has the agent's own word.
+const (
+	FinishStop          FinishReason = "stop"
+	FinishToolCalls     FinishReason = "tool_calls"
+	FinishLength        FinishReason = "length"
+	FinishContentFilter FinishReason = "content_filter"
+	// FinishCancelled, which OpenAI lacks, means that the agent abandoned the
+	// turn unasked, as Codex does when a permission is refused.
+	FinishCancelled FinishReason = "cancelled"
+)
+
+// ChatUsage counts tokens as the agent reported them.
+type ChatUsage struct {
+	PromptTokens     int64 `json:"prompt_tokens"`
+	CompletionTokens int64 `json:"completion_tokens"`
+	TotalTokens      int64 `json:"total_tokens"`
+}
+
+// TurnReport holds what OpenAI's shape has no field for.
+type TurnReport struct {
+	Agent string `json:"agent"`
+	// StopReason is the agent's own, such as "end_turn" or "max_turn_requests".
+	StopReason string        `json:"stop_reason"`
+	Session    SessionOrigin `json:"session"`
+	Warnings   []ChatWarning `json:"warnings,omitempty"`
+}
+
+// SessionOrigin says how a turn came by its agent session.
+type SessionOrigin string
+
+// The origins of a session.
+const (
+	OriginNew     SessionOrigin = "new"     // a conversation's first turn
+	OriginKept    SessionOrigin = "kept"    // still open from the last turn
+	OriginResumed SessionOrigin = "resumed" // restored by session/resume
+	OriginLoaded  SessionOrigin = "loaded"  // restored by session/load
+	OriginRebuilt SessionOrigin = "rebuilt" // a fresh one, told the request's messages
+)
+
+// ChatWarning flags something that did not go as asked in a finished turn.
+type ChatWarning struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+// The codes of a ChatWarning.
+const (
+	WarnModelFallback     = "model_fallback"
+	WarnMalformedToolCall = "malformed_tool_call"
+	WarnForeignToolCall   = "foreign_tool_call"
+	WarnToolChoiceIgnored = "tool_choice_ignored"
+	WarnPermissionDenied  = "permission_denied"
+	WarnFileRefused       = "file_refused"
+)
+
+// ChatChunk is a piece of a streamed answer. Its JSON form is OpenAI's chat
+// completion chunk. The first has the role. The last has the finish reason,
+// Usage and Report.
+type ChatChunk struct {
+	ID      string `json:"id"`
+	Object  string `json:"object"`
+	Created int64  `json:"created"`
+	Model   string `json:"model"`
+	// Choices always has one element.
+	Choices []ChunkChoice `json:"choices"`
+	Usage   *ChatUsage    `json:"usage,omitempty"`
+	Report  *TurnReport   `json:"deskhand,omitempty"`
+}
+
+// Delta returns what the chunk adds to the answer.
+func (c ChatChunk) Delta() ChatDelta {
+	if len(c.Choices) == 0 {
+		return ChatDelta{}
+	}
+	return c.Choices[0].Delta
+}
+
+// ChunkChoice holds a delta. FinishReason is nil until the last chunk.
+type ChunkChoice struct {
+	Index        int           `json:"index"`
+	Delta        ChatDelta     `json:"delta"`
+	FinishReason *FinishReason `json:"finish_reason"`
+}
+
+// ChatDelta is what a chunk adds. ReasoningContent repeats Reasoning, under the
+// other name that clients look for.
+type ChatDelta struct {
+	Role             string          `json:"role,omitempty"`
+	Content          string          `json:"content,omitempty"`
+	Reasoning        string          `json:"reasoning,omitempty"`
+	ReasoningContent string          `json:"reasoning_content,omitempty"`
+	ToolCalls        []ToolCallDelta `json:"tool_calls,omitempty"`
+}
+
+// ToolCallDelta is a whole tool call and its position in the answer.
+type ToolCallDelta struct {
+	Index int `json:"index"`
+	ToolCall
+}
+
+// ChatModel is a model that an agent offers.
+type ChatModel struct {
+	ID          string `json:"id"`
+	Name        string `json:"name,omitempty"`
+	Description string `json:"description,omitempty"`
+	// Default marks the model that a request gets when it names none.
+	Default bool `json:"default,omitempty"`
+}
