@@ -1,0 +1,7 @@
+// Package acp runs agent programs that speak version 1 of the Agent Client
+// Protocol, and turns their sessions into chat completions.
+//
+// Most embedders need only [Profile], to configure an engine's agents. The rest
+// is what the engine's pool is built from: a [Launcher] starts a [Process], which
+// opens a [Session], which runs one turn at a time.
+package acp
