@@ -1,6 +1,7 @@
 package messages
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,6 +31,14 @@ type ChatRequest struct {
 	// MCPServers are handed to the agent. A process that has been given any
 	// serves this conversation alone.
 	MCPServers []MCPServer `json:"-"`
+	// Approver, an approval.Approver, is asked about this turn's permission
+	// requests. Default: the engine's.
+	Approver interface {
+		Approve(context.Context, ApprovalRequest) (Decision, error)
+	} `json:"-"`
+	// Run, an approval.Run, is the kind of run, which decides a permission when
+	// nobody can be asked. Default: an ordinary one.
+	Run string `json:"-"`
 }
 
 // MCPServer is a streamable HTTP MCP server for an agent to use.
