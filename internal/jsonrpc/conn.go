@@ -1,0 +1,243 @@
+// Package jsonrpc speaks JSON-RPC 2.0 with a child, one message a line.
+//
+// It differs from the SDKs' connections where they cannot keep the engine's
+// promises: a write obeys its context and says whether any byte went, nothing
+// is ever resent, noise on stdout is skipped, and results stay undecoded.
+package jsonrpc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/internal/child"
+	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+)
+
+var (
+	// ErrNotSent means that not one byte of the message was written.
+	ErrNotSent = errors.New("not sent")
+	// ErrClosed means that the connection has ended.
+	ErrClosed = errors.New("connection closed")
+	// ErrBroken means that it ended on a frame, in either direction, that was
+	// oversized, cut short or not JSON. Such an error matches ErrClosed too.
+	ErrBroken = fmt.Errorf("%w on a broken frame", ErrClosed)
+)
+
+const (
+	// MaxFrame is the default bound on a frame.
+	MaxFrame = 64 << 20
+
+	// exitWait bounds the wait for an exit status after stdout has ended.
+	exitWait = 250 * time.Millisecond
+	// maxRefusals and refusalWait bound the answers in flight to requests
+	// that nobody handles.
+	maxRefusals = 8
+	refusalWait = 5 * time.Second
+)
+
+// Options configures a Conn.
+type Options struct {
+	// Handle receives the peer's requests and notifications, in order, on the
+	// reader's goroutine. It must not block, so it must call Reply from
+	// another. Default: requests get "method not found".
+	Handle func(Message)
+	// OnClose is called once, after the last Handle, with the reason.
+	OnClose func(error)
+	// Strict ends the connection at a line that begins as a frame but is not
+	// JSON. Default: it counts as noise.
+	Strict bool
+	// MaxFrame bounds a frame in either direction. Default: 64 MiB.
+	MaxFrame int
+}
+
+// Conn is a connection to one child. It is safe for concurrent use. It never
+// stops the child: that is left to whoever started it.
+type Conn struct {
+	process  *child.Process
+	options  Options
+	done     chan struct{}
+	noise    atomic.Int64
+	refusals atomic.Int32
+
+	writeTurn chan struct{} // a lock that a context can give up on
+	scratch   []byte        // guarded by writeTurn
+
+	mu      sync.Mutex
+	lastID  int64
+	pending map[int64]*Pending // nil once done is closed
+	err     error              // may be set before that, while last replies are read
+	deaf    *time.Timer
+}
+
+// New takes over the child's stdin and stdout.
+func New(process *child.Process, options Options) *Conn {
+	options.MaxFrame = cmp.Or(options.MaxFrame, MaxFrame)
+	c := &Conn{
+		process:   process,
+		options:   options,
+		done:      make(chan struct{}),
+		writeTurn: make(chan struct{}, 1),
+		pending:   map[int64]*Pending{},
+	}
+	go func() {
+		c.Fail(c.read())
+		if options.OnClose != nil {
+			options.OnClose(c.Err())
+		}
+	}()
+	return c
+}
+
+// Done is closed when the connection has ended and every Pending with it.
+func (c *Conn) Done() <-chan struct{} { return c.done }
+
+// Err returns nil while a message can be sent, and then an error that matches
+// ErrClosed. It checks for the child's exit, so it may know before Done does.
+func (c *Conn) Err() error {
+	c.mu.Lock()
+	err := c.err
+	c.mu.Unlock()
+	if err == nil && c.process.Exited() {
+		return fmt.Errorf("%w: the process has exited", ErrClosed)
+	}
+	return err
+}
+
+// Noise counts the lines and the unexpected replies that were skipped.
+func (c *Conn) Noise() int { return int(c.noise.Load()) }
+
+// Close ends the connection. It does not wait, so Handle may call it.
+func (c *Conn) Close() { c.Fail(ErrClosed) }
+
+// Fail is Close with a reason. Only the first reason is kept.
+func (c *Conn) Fail(reason error) {
+	if !errors.Is(reason, ErrClosed) {
+		reason = fmt.Errorf("%w: %w", ErrClosed, reason)
+	}
+	c.mu.Lock()
+	pending := c.pending
+	if pending == nil {
+		c.mu.Unlock()
+		return
+	}
+	c.pending, c.err = nil, reason
+	if c.deaf != nil {
+		c.deaf.Stop()
+	}
+	c.mu.Unlock()
+
+	for _, p := range pending {
+		p.settle(nil, reason)
+	}
+	close(c.done)
+	c.process.CloseStdin()
+	_ = c.process.Stdout.Close()
+}
+
+// read delivers frames, and returns why it stopped.
+func (c *Conn) read() error {
+	lines := newLineReader(c.process.Stdout, c.options.MaxFrame)
+	for {
+		line, err := lines.next()
+		if errors.Is(err, ErrBroken) {
+			return err
+		}
+		if c.ended() {
+			return ErrClosed
+		}
+		broken := !c.receive(line)
+		switch {
+		case err != nil && broken:
+			return fmt.Errorf("%w: it was cut short (%s)", ErrBroken, c.whyOutputEnded())
+		case err != nil:
+			return fmt.Errorf("%w: %s", ErrClosed, c.whyOutputEnded())
+		case broken && c.options.Strict:
+			return fmt.Errorf("%w: %d bytes that are not JSON", ErrBroken, len(line))
+		}
+	}
+}
+
+func (c *Conn) ended() bool {
+	select {
+	case <-c.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (c *Conn) whyOutputEnded() string {
+	c.mu.Lock()
+	c.err = cmp.Or(c.err, ErrClosed)
+	c.mu.Unlock()
+	if c.process.Wait(exitWait) {
+		return "the process ended with " + c.process.Exit().String()
+	}
+	return "the process closed its output"
+}
+
+// receive acts on a line, and reports false if it is a broken frame.
+func (c *Conn) receive(line []byte) bool {
+	f, kind := classify(line)
+	if kind == lineBlank {
+		return true
+	}
+	if kind != lineFrame {
+		c.noise.Add(1)
+	}
+	switch {
+	case kind == lineNoise || kind == lineBroken:
+	case f.method.Kind() != jsonscan.String:
+		c.answer(f)
+	case c.options.Handle != nil:
+		c.options.Handle(Message{ID: f.id, Method: f.method.Text(), Params: f.params})
+	case f.id != nil:
+		c.Refuse(f.id)
+	}
+	return kind != lineBroken
+}
+
+func (c *Conn) answer(f frame) {
+	id, _ := f.id.Int() // ours start at 1
+	if f.result == nil && f.failure == nil {
+		id = 0
+	}
+	switch p := c.claim(id); {
+	case p == nil:
+		c.noise.Add(1)
+	case f.failure != nil:
+		p.settle(nil, readError(f.failure))
+	default:
+		p.settle(f.result, nil)
+	}
+}
+
+// claim removes a Pending. Whoever claims it settles it.
+func (c *Conn) claim(id int64) *Pending {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p := c.pending[id]
+	delete(c.pending, id)
+	return p
+}
+
+// Refuse answers a request with "method not found". It does not block, so
+// Handle may call it. A peer that floods without reading gets no answer.
+func (c *Conn) Refuse(id []byte) {
+	if c.refusals.Add(1) > maxRefusals {
+		c.refusals.Add(-1)
+		c.noise.Add(1)
+		return
+	}
+	go func() {
+		defer c.refusals.Add(-1)
+		ctx, cancel := context.WithTimeout(context.Background(), refusalWait)
+		defer cancel()
+		_ = c.ReplyError(ctx, id, &Error{Code: CodeMethodNotFound, Message: "Method not found"})
+	}()
+}

@@ -1,0 +1,221 @@
+package jsonrpc
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/internal/child"
+	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+)
+
+const (
+	// deafWait bounds how long replies are still read from a child whose
+	// stdin has broken. A reply written just before an exit is not lost.
+	deafWait = 5 * time.Second
+	// maxScratch bounds the write buffer that a connection keeps.
+	maxScratch = 1 << 10
+)
+
+// Pending is a request that was written.
+type Pending struct {
+	conn   *Conn
+	id     int64
+	done   chan struct{}
+	result []byte
+	err    error
+}
+
+// Done is closed at the reply or at the connection's end.
+func (p *Pending) Done() <-chan struct{} { return p.done }
+
+// Result waits for Done. It returns valid JSON that the caller owns, or an
+// *Error, or an error that matches ErrClosed.
+func (p *Pending) Result() ([]byte, error) {
+	<-p.done
+	return p.result, p.err
+}
+
+// Wait is Result, but gives up when ctx ends. The request stays pending.
+func (p *Pending) Wait(ctx context.Context) ([]byte, error) {
+	select {
+	case <-p.done:
+		return p.result, p.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// Forget drops a request whose reply nobody will wait for. Unless the reply has
+// come, its result is context.Canceled.
+func (p *Pending) Forget() {
+	if p.conn.claim(p.id) != nil {
+		p.settle(nil, context.Canceled)
+	}
+}
+
+func (p *Pending) settle(result []byte, err error) {
+	p.result, p.err = result, err
+	close(p.done)
+}
+
+// Send writes a request on the caller's goroutine. Its params are JSON, whole
+// or in pieces, or absent. An error matches ErrNotSent if no byte was written;
+// after any other the connection is of no further use.
+func (c *Conn) Send(ctx context.Context, method string, params ...[]byte) (*Pending, error) {
+	p := &Pending{conn: c, done: make(chan struct{})}
+	c.mu.Lock()
+	c.lastID++
+	p.id = c.lastID
+	if c.pending != nil {
+		c.pending[p.id] = p
+	}
+	c.mu.Unlock()
+
+	var digits [20]byte
+	if err := c.write(ctx, strconv.AppendInt(digits[:0], p.id, 10), method, "params", params); err != nil {
+		p.Forget()
+		return nil, err
+	}
+	return p, nil
+}
+
+// Call sends a request and waits for its result. If ctx ends first, the
+// request is forgotten.
+func (c *Conn) Call(ctx context.Context, method string, params ...[]byte) ([]byte, error) {
+	p, err := c.Send(ctx, method, params...)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Forget()
+	return p.Wait(ctx)
+}
+
+// Notify writes a notification. Its errors are those of Send.
+func (c *Conn) Notify(ctx context.Context, method string, params ...[]byte) error {
+	return c.write(ctx, nil, method, "params", params)
+}
+
+// Reply answers the peer's request with a JSON result; an empty one is null.
+func (c *Conn) Reply(ctx context.Context, id, result []byte) error {
+	if len(result) == 0 {
+		result = []byte("null")
+	}
+	return c.write(ctx, id, "", "result", [][]byte{result})
+}
+
+// ReplyError answers the peer's request with an error.
+func (c *Conn) ReplyError(ctx context.Context, id []byte, failure *Error) error {
+	body, err := json.Marshal(struct {
+		Code    int             `json:"code"`
+		Message string          `json:"message"`
+		Data    json.RawMessage `json:"data,omitempty"`
+	}{failure.Code, failure.Message, failure.Data})
+	if err != nil {
+		return notSent(err)
+	}
+	return c.write(ctx, id, "", "error", [][]byte{body})
+}
+
+func notSent(cause error) error { return fmt.Errorf("%w: %w", ErrNotSent, cause) }
+
+// write is the one way to the child's stdin.
+func (c *Conn) write(ctx context.Context, id []byte, method, bodyKey string, body [][]byte) error {
+	select {
+	case c.writeTurn <- struct{}{}:
+	default: // only a writer that must wait pays for a full select
+		select {
+		case c.writeTurn <- struct{}{}:
+		case <-ctx.Done():
+			return notSent(ctx.Err())
+		}
+	}
+	defer func() { <-c.writeTurn }()
+
+	line, err := appendFrame(c.scratch[:0], id, method, bodyKey, body)
+	if err != nil {
+		return notSent(err)
+	}
+	if len(line) > c.options.MaxFrame {
+		return notSent(fmt.Errorf("the message is longer than the limit of %d bytes", c.options.MaxFrame))
+	}
+	if cap(line) <= maxScratch {
+		c.scratch = line
+	}
+	if err := c.Err(); err != nil {
+		return notSent(err)
+	}
+	n, err := c.process.Write(ctx, line)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, child.ErrBrokenPipe):
+		err = fmt.Errorf("%w: %w", ErrClosed, err)
+		c.becomeDeaf(err)
+	case n > 0:
+		// Other callers must not take this caller's context error for theirs.
+		broken := fmt.Errorf("%w: the process stopped reading after %d of %d bytes", ErrBroken, n, len(line))
+		c.Fail(broken)
+		err = fmt.Errorf("%w: %w", broken, err)
+	}
+	if n == 0 {
+		return notSent(err)
+	}
+	return err
+}
+
+// becomeDeaf refuses further writes, and leaves the reader time to finish.
+func (c *Conn) becomeDeaf(reason error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.err == nil {
+		c.err = reason
+		c.deaf = time.AfterFunc(deafWait, func() { c.Fail(reason) })
+	}
+}
+
+func appendFrame(line, id []byte, method, bodyKey string, body [][]byte) ([]byte, error) {
+	line = append(line, `{"jsonrpc":"2.0"`...)
+	if id != nil {
+		line = append(append(line, `,"id":`...), id...)
+	}
+	if method != "" {
+		line = AppendString(append(line, `,"method":`...), method)
+	}
+	bare := len(line)
+	line = append(append(append(line, `,"`...), bodyKey...), `":`...)
+	start := len(line)
+	for _, piece := range body {
+		line = append(line, piece...)
+	}
+	if len(line) == start {
+		return append(line[:bare], "}\n"...), nil
+	}
+	if _, err := jsonscan.Parse(line[start:]); err != nil {
+		return nil, fmt.Errorf("%s: %w", bodyKey, err)
+	}
+	// In valid JSON a line break is only ever spacing.
+	for _, lineBreak := range []byte{'\n', '\r'} {
+		rest := line[start:]
+		for i := bytes.IndexByte(rest, lineBreak); i >= 0; i = bytes.IndexByte(rest, lineBreak) {
+			rest[i] = ' '
+			rest = rest[i:]
+		}
+	}
+	return append(line, "}\n"...), nil
+}
+
+// AppendString appends text as a JSON string, without allocating for a plain
+// name.
+func AppendString(dst []byte, text string) []byte {
+	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		quoted, _ := json.Marshal(text) // a string always encodes
+		return append(dst, quoted...)
+	}
+	return append(append(append(dst, '"'), text...), '"')
+}
