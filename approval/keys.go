@@ -1,0 +1,88 @@
+package approval
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/deskhand-engine/deskhand/internal/nearest"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+const (
+	toolPrefix  = "cua:tool:"
+	agentPrefix = "acp:"
+)
+
+// DesktopKey returns the key of a desktop action. Raising a window has the
+// action "bring_to_front" and is always foreground.
+func DesktopKey(action messages.Kind, mode messages.DeliveryMode) string {
+	if mode == "" {
+		mode = messages.Background
+	}
+	return "cua:" + string(action) + ":" + string(mode)
+}
+
+// ToolKey returns the key of a raw driver tool that no action matches.
+func ToolKey(tool string) string { return toolPrefix + tool }
+
+// AgentKey returns the key of one kind of an agent's tool calls.
+func AgentKey(agent, kind string) string { return agentPrefix + agent + ":" + kind }
+
+func desktopKeys() []string {
+	keys := []string{DesktopKey("bring_to_front", messages.Foreground)}
+	for _, action := range []messages.Kind{
+		messages.Click, messages.DoubleClick, messages.RightClick, messages.MiddleClick, messages.Drag,
+		messages.Scroll, messages.Type, messages.Key, messages.SetValue, messages.FocusApp, messages.LaunchApp,
+	} {
+		keys = append(keys, DesktopKey(action, messages.Background), DesktopKey(action, messages.Foreground))
+	}
+	return keys
+}
+
+func checkPattern(pattern string) error {
+	pattern = fold(pattern)
+	head, _, wild := strings.Cut(pattern, "*")
+	keys := desktopKeys()
+	switch {
+	case slices.ContainsFunc(keys, func(key string) bool { return matches(pattern, key) }):
+		return nil
+	case strings.HasPrefix(pattern, toolPrefix) && pattern != toolPrefix, strings.HasPrefix(pattern, "*"):
+		return nil
+	case wild && head != "cua:" && strings.HasPrefix(toolPrefix, head), wild && strings.HasPrefix(agentPrefix, head):
+		return nil
+	case strings.HasPrefix(pattern, agentPrefix):
+		if wild || strings.Count(pattern, ":") >= 2 && !strings.HasSuffix(pattern, ":") {
+			return nil
+		}
+		return fmt.Errorf("%q matches no key: write acp:<agent>:<tool kind> or acp:<agent>:*", pattern)
+	}
+	suggestions := []string{"cua:*"}
+	for _, key := range keys {
+		suggestions = append(suggestions, key, key[:strings.LastIndexByte(key, ':')]+":*")
+	}
+	return fmt.Errorf("%q matches no key: did you mean %q?", pattern, nearest.Name(pattern, suggestions))
+}
+
+func fold(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
+
+func matchesAny(patterns []string, key string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(fold(pattern), fold(key)) })
+}
+
+// matches is not path.Match, whose * stops at a slash: an agent or tool with a
+// slash in its name would slip past a Deny rule.
+func matches(pattern, key string) bool {
+	part, pattern, wild := strings.Cut(pattern, "*")
+	key, ok := strings.CutPrefix(key, part)
+	if !wild {
+		return ok && key == ""
+	}
+	for ok {
+		if part, pattern, wild = strings.Cut(pattern, "*"); !wild {
+			return strings.HasSuffix(key, part)
+		}
+		_, key, ok = strings.Cut(key, part)
+	}
+	return false
+}

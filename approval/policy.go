@@ -1,0 +1,67 @@
+package approval
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// ErrInvalidPolicy is matched by the errors of Policy.Validate.
+var ErrInvalidPolicy = errors.New("invalid approval policy")
+
+// Run is a kind of run that may have nobody to ask.
+type Run string
+
+// The kinds of run. The zero Run is an ordinary one.
+const (
+	Cron        Run = "cron"
+	Server      Run = "server"
+	SingleQuery Run = "single_query"
+)
+
+// Policy holds the standing rules. The zero Policy allows nothing unasked.
+type Policy struct {
+	// Allow grants keys. In a pattern, * stands for any text, as in "cua:*".
+	Allow []string
+	// Deny refuses keys or patterns, whatever is granted or bypassed.
+	Deny []string
+	// Bypass allows all that Deny does not name, and runs the driver
+	// unrestricted. Hard blocks still hold.
+	Bypass bool
+	// Unattended lists the kinds of run that are allowed when nobody can be
+	// asked. Default: none.
+	Unattended []Run
+	// Queue keeps a request pending, to be answered by its id, even when there
+	// is no Approver. Default: such a request is refused at once.
+	Queue bool
+	// Timeout bounds the wait for an answer. Default: 5 minutes.
+	Timeout time.Duration
+}
+
+// Denies reports whether a Deny rule names key.
+func (p *Policy) Denies(key string) bool { return matchesAny(p.Deny, key) }
+
+// Allows reports whether key needs no further approval.
+func (p *Policy) Allows(key string) bool {
+	return !p.Denies(key) && (p.Bypass || matchesAny(p.Allow, key))
+}
+
+// Validate rejects a rule that can match no key, since a mistyped Deny would
+// otherwise deny nothing, unnoticed.
+func (p *Policy) Validate() error {
+	for _, pattern := range slices.Concat(p.Allow, p.Deny) {
+		if err := checkPattern(pattern); err != nil {
+			return fmt.Errorf("%w: %w", ErrInvalidPolicy, err)
+		}
+	}
+	for _, run := range p.Unattended {
+		if run != Cron && run != Server && run != SingleQuery {
+			return fmt.Errorf("%w: unknown kind of run %q; use cron, server or single_query", ErrInvalidPolicy, run)
+		}
+	}
+	if p.Timeout < 0 {
+		return fmt.Errorf("%w: the timeout is negative", ErrInvalidPolicy)
+	}
+	return nil
+}
