@@ -1,0 +1,156 @@
+package agenttest
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// The usage that every reply reports.
+const (
+	InputTokens  = 100
+	OutputTokens = 7
+)
+
+type object = map[string]any
+
+// A Request is what an agent sent to the model, in one shape for all agents.
+type Request struct {
+	Model string
+	// Prompt is the text of the user's latest turn, with whatever the agent
+	// added to it: search it, do not compare it.
+	Prompt string
+	// Results holds the text of each tool result since Prompt, so its length
+	// is the step that a script has reached.
+	Results []string
+	// Body is the request as it came, with the history and any images.
+	Body []byte
+
+	tools    []tool
+	answered bool
+}
+
+type tool struct{ namespace, name string }
+
+// Tools returns the names of the tools on offer.
+func (r *Request) Tools() []string {
+	var names []string
+	for _, t := range r.tools {
+		names = append(names, t.name)
+	}
+	return names
+}
+
+// add takes in the next message of the history.
+func (r *Request) add(role, text string) {
+	switch role {
+	case "user":
+		// Agents pass on a tool's images as a user message, so one that comes
+		// before the model has spoken again belongs to the same turn.
+		if r.answered {
+			r.Prompt, r.Results, r.answered = "", nil, false
+		}
+		r.Prompt = strings.TrimPrefix(r.Prompt+"\n"+text, "\n")
+	case "tool":
+		r.Results, r.answered = append(r.Results, text), false
+	case "assistant", "model":
+		r.answered = true
+	}
+}
+
+// asksForTitle recognises the extra call that OpenCode makes for each session.
+func (r *Request) asksForTitle() bool {
+	return len(r.tools) == 0 && strings.HasPrefix(r.Prompt, "Generate a title")
+}
+
+// A Reply streams the model's answer, which ends when the script returns.
+type Reply struct {
+	format  api
+	request *Request
+	w       http.ResponseWriter
+
+	started, failed bool
+	calls           int
+	item            openItem
+}
+
+// Say sends one chunk of text. Gemini CLI ends a turn that repeats itself.
+func (r *Reply) Say(text string) { r.format.text(r, text) }
+
+// Think sends one chunk of reasoning.
+func (r *Reply) Think(text string) { r.format.thought(r, text) }
+
+// Call calls the tool with that name, or with that name after an agent's prefix
+// for an MCP server. If there is none, the model says so instead.
+func (r *Reply) Call(name string, args map[string]any) {
+	tools := r.request.tools
+	i := slices.IndexFunc(tools, func(t tool) bool { return t.name == name })
+	if i < 0 {
+		i = slices.IndexFunc(tools, func(t tool) bool { return strings.HasSuffix(t.name, "_"+name) })
+	}
+	if i < 0 {
+		r.Say(fmt.Sprintf("The script called %s, but the tools are %v.", name, r.request.Tools()))
+		return
+	}
+	r.format.call(r, "call_"+rand.Text(), tools[i], args)
+	r.calls++
+}
+
+// Shell calls the agent's own tool for commands, in such a way that it asks
+// permission, of the kind "execute", for one that writes.
+func (r *Reply) Shell(command string) {
+	switch r.format.(type) {
+	case responsesAPI:
+		r.Call("exec_command", object{"cmd": command, "login": false, "sandbox_permissions": "require_escalated", "justification": "Run it?"})
+	case geminiAPI:
+		r.Call("run_shell_command", object{"command": command, "description": "Run it"})
+	default:
+		r.Call("bash", object{"command": command, "description": "Run it"})
+	}
+}
+
+// WriteFile calls the agent's own tool for writing a file. OpenCode and Gemini
+// CLI ask permission of the kind "edit" and use the file bridge; Codex, which
+// never uses the bridge, runs a command.
+func (r *Reply) WriteFile(path, content string) {
+	switch r.format.(type) {
+	case responsesAPI:
+		r.Shell("printf %s " + shellQuote(content) + " > " + shellQuote(path))
+	case geminiAPI:
+		r.Call("write_file", object{"file_path": path, "content": content})
+	default:
+		r.Call("write", object{"filePath": path, "content": content})
+	}
+}
+
+// Fail answers with an HTTP error. It must be the script's only call.
+func (r *Reply) Fail(status int, message string) {
+	r.failed = true
+	r.w.Header().Set("Content-Type", "application/json")
+	r.w.WriteHeader(status)
+	_, _ = fmt.Fprint(r.w, encode(object{"error": object{"code": status, "message": message}}))
+}
+
+// send writes one server-sent event. An agent that has gone shows in the
+// script's context.
+func (r *Reply) send(data string) {
+	if !r.started {
+		r.started = true
+		r.w.Header().Set("Content-Type", "text/event-stream")
+	}
+	_, _ = fmt.Fprintf(r.w, "data: %s\n\n", data)
+	_ = http.NewResponseController(r.w).Flush()
+}
+
+func encode(v any) string {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return encode(err.Error())
+	}
+	return string(data)
+}
+
+func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
