@@ -3,5 +3,5 @@
 //
 // Most embedders need only [Profile], to configure an engine's agents. The rest
 // is what the engine's pool is built from: a [Launcher] starts a [Process], which
-// opens a [Session], which runs one turn at a time.
+// runs the turns of each [Conversation].
 package acp

@@ -1,0 +1,97 @@
+package acp
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/deskhand-engine/deskhand/acp/internal/toolcall"
+	"github.com/deskhand-engine/deskhand/internal/chaterr"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+// maxAnswer bounds the text and reasoning of one turn.
+const maxAnswer = 64 << 20
+
+func errAnswerTooLong() error {
+	return chaterr.New(messages.ChatOverloaded, "the answer grew beyond %d MiB, so the turn was cancelled", maxAnswer>>20)
+}
+
+// answer gathers a turn's output and passes on what is visible.
+type answer struct {
+	header  messages.ChatChunk
+	scanner *toolcall.Scanner
+	onChunk func(messages.ChatChunk)
+
+	text, reasoning strings.Builder
+	size            int
+	overflowed      bool
+}
+
+func newAnswer(model string, scanner *toolcall.Scanner, onChunk func(messages.ChatChunk)) answer {
+	header := messages.ChatChunk{ID: "chatcmpl-" + rand.Text(), Object: "chat.completion.chunk", Created: time.Now().Unix(), Model: model}
+	return answer{header: header, scanner: scanner, onChunk: onChunk}
+}
+
+func (a *answer) admit(text string) bool {
+	a.size += len(text)
+	a.overflowed = a.size > maxAnswer
+	return !a.overflowed
+}
+
+func (a *answer) addText(text string) {
+	if a.admit(text) {
+		a.show(a.scanner.Write(text), "")
+	}
+}
+
+func (a *answer) addReasoning(text string) {
+	if a.admit(text) {
+		a.show("", text)
+	}
+}
+
+func (a *answer) show(text, reasoning string) {
+	a.text.WriteString(text)
+	a.reasoning.WriteString(reasoning)
+	if a.onChunk != nil && (text != "" || reasoning != "") {
+		chunk := a.header
+		chunk.Choices = []messages.ChunkChoice{{Delta: messages.ChatDelta{Content: text, Reasoning: reasoning, ReasoningContent: reasoning}}}
+		a.onChunk(chunk)
+	}
+}
+
+func (a *answer) finish() (messages.ChatMessage, []messages.ChatWarning) {
+	rest, calls, warnings := a.scanner.End()
+	a.show(rest, "")
+	return messages.ChatMessage{Role: messages.RoleAssistant, Content: a.text.String(), Reasoning: a.reasoning.String(), ToolCalls: calls}, warnings
+}
+
+// contentText renders a content block, with whatever is not text as Markdown.
+func contentText(block gjson.Result) string {
+	if text := block.Get("text"); text.Exists() {
+		return text.Str
+	}
+	switch kind := block.Get("type").Str; kind {
+	case "image":
+		return "!" + dataLink(kind, block.Get("mimeType").Str, block.Get("data").Str)
+	case "audio":
+		return dataLink(kind, block.Get("mimeType").Str, block.Get("data").Str)
+	case "resource_link":
+		return fmt.Sprintf("[%s](%s)", cmp.Or(block.Get("name").Str, "link"), block.Get("uri").Str)
+	case "resource":
+		if blob := block.Get("resource.blob").Str; blob != "" {
+			return dataLink(kind, block.Get("resource.mimeType").Str, blob)
+		}
+		return block.Get("resource.text").Str
+	}
+	return ""
+}
+
+func dataLink(name, mimeType, data string) string {
+	return fmt.Sprintf("[%s](data:%s;base64,%s)", name, mimeType, data)
+}

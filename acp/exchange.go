@@ -1,0 +1,136 @@
+package acp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/deskhand-engine/deskhand/internal/chaterr"
+	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+// writeTimeout is how long an agent may leave its input unread.
+const writeTimeout = 30 * time.Second
+
+type rpcError = jsonrpc.Error
+
+// exchange is one request to the agent. It runs apart from its caller, because a
+// write cut short by one caller would break the connection for all.
+type exchange struct {
+	written chan struct{} // closed once the write has ended, well or not
+	unsent  bool          // set before written is closed
+
+	done   chan struct{}
+	result gjson.Result
+	err    error
+}
+
+func (p *Process) send(method string, params any) *exchange {
+	x := &exchange{written: make(chan struct{}), done: make(chan struct{})}
+	go func() {
+		defer close(x.done)
+		var pending *jsonrpc.Pending
+		x.err = p.write(params, func(ctx context.Context, body []byte) (err error) {
+			pending, err = p.conn.Send(ctx, method, body)
+			return err
+		})
+		x.unsent = errors.Is(x.err, jsonrpc.ErrNotSent)
+		close(x.written)
+		if x.err == nil {
+			var result []byte
+			result, x.err = pending.Result()
+			x.result = gjson.ParseBytes(result)
+		}
+		switch {
+		case errors.Is(x.err, jsonrpc.ErrClosed):
+			<-p.done
+			x.err = p.err
+		case x.unsent:
+			x.err = chaterr.New(messages.ChatInvalidRequest, "%s: %w", method, x.err)
+		}
+	}()
+	return x
+}
+
+// write encodes a message and gives up on an agent that will not take it.
+func (p *Process) write(message any, write func(context.Context, []byte) error) error {
+	body, err := json.Marshal(message)
+	if err != nil {
+		return errors.Join(jsonrpc.ErrNotSent, err)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
+	defer cancel()
+	if err = write(ctx, body); errors.Is(err, context.DeadlineExceeded) {
+		p.conn.Fail(fmt.Errorf("%w: it left its input unread for %v", jsonrpc.ErrBroken, writeTimeout))
+		return errors.Join(jsonrpc.ErrClosed, err)
+	}
+	return err
+}
+
+func isDone(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
+}
+
+// call makes any request but a prompt.
+func (p *Process) call(ctx context.Context, c *Conversation, method string, params any) (gjson.Result, error) {
+	if ctx.Err() != nil {
+		return gjson.Result{}, chaterr.Ended(ctx)
+	}
+	x := p.send(method, params)
+	timer := time.NewTimer(p.profile.StartTimeout)
+	defer timer.Stop()
+	var err *messages.ChatError
+	select {
+	case <-x.done:
+		return x.result, x.err
+	case <-ctx.Done():
+		err = chaterr.Ended(ctx)
+	case <-timer.C:
+		err = chaterr.New(messages.ChatTimeout, "%s took longer than %v", p.profile.Label, p.profile.StartTimeout)
+	}
+	c.unanswered = x
+	err.Message += fmt.Sprintf(" (no answer to %s)%s", method, p.stderr())
+	return gjson.Result{}, err
+}
+
+// cancel sends session/cancel after the prompt.
+func (p *Process) cancel(prompt *exchange, sessionID string) {
+	told := make(chan struct{})
+	go func() {
+		defer close(told)
+		<-prompt.written
+		_ = p.write(sessionParams{sessionID}, func(ctx context.Context, body []byte) error {
+			return p.conn.Notify(ctx, "session/cancel", body)
+		})
+	}()
+	select {
+	case <-told:
+	case <-time.After(cancelWait):
+	}
+}
+
+// Settle waits for the agent to end a call that c gave up on, for at most the
+// profile's StopTimeout. It reports whether the process is still fit for use. If
+// not, the call may run on until the process is killed.
+func (p *Process) Settle(c *Conversation) bool {
+	if x := c.unanswered; x != nil {
+		c.unanswered = nil
+		select {
+		case <-x.done:
+		case <-time.After(p.profile.StopTimeout):
+			c.sessionID = "" // no other process may take up a session that still runs here
+			return false
+		}
+	}
+	return p.conn.Err() == nil
+}

@@ -1,0 +1,157 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/mattn/go-shellwords"
+
+	"github.com/deskhand-engine/deskhand/acp/internal/workspace"
+	"github.com/deskhand-engine/deskhand/internal/chaterr"
+	"github.com/deskhand-engine/deskhand/internal/child"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+const (
+	acpFlag      = "--acp"
+	probeTimeout = 10 * time.Second
+)
+
+// LauncherOptions configures a Launcher.
+type LauncherOptions struct {
+	// Protected lists files and directories, such as the engine's state, that the
+	// file bridge neither reads nor writes. Default: only the usual credentials.
+	Protected []string
+}
+
+// A Launcher starts the processes of one agent. It is safe for concurrent use.
+type Launcher struct {
+	profile Profile
+	options LauncherOptions
+	host    *child.Host
+	hasFlag atomic.Pointer[bool] // nil until a probe gives a definite answer
+}
+
+// NewLauncher checks the profile and starts nothing.
+func NewLauncher(profile Profile, options LauncherOptions) (*Launcher, error) {
+	profile, err := profile.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	return &Launcher{profile: profile, options: options, host: child.NewHost()}, nil
+}
+
+// Close kills the processes that still run.
+func (l *Launcher) Close() { l.host.Close() }
+
+// Start runs the agent in a workspace and completes the handshake. ctx governs
+// the start only. Errors are of type *messages.ChatError.
+func (l *Launcher) Start(ctx context.Context, dir string) (*Process, error) {
+	spec, err := l.spec()
+	if err != nil {
+		return nil, err
+	}
+	files, err := workspace.Open(dir, workspace.Options{Protected: l.options.Protected, Home: child.Getenv(spec.Env, "HOME")})
+	if err != nil {
+		return nil, chaterr.New(messages.ChatInvalidRequest, "the workspace must be an existing directory: %w", err)
+	}
+	spec.Dir = files.Dir()
+	started, err := l.spawn(ctx, spec)
+	if err != nil {
+		_ = files.Close()
+		return nil, err
+	}
+	p := newProcess(&l.profile, started, files)
+	if err := p.initialize(ctx); err != nil {
+		failure := p.failure(err, messages.NotSent)
+		p.Kill()
+		return nil, failure
+	}
+	return p, nil
+}
+
+func (l *Launcher) spec() (child.Spec, error) {
+	profile := &l.profile
+	argv := slices.Clone(profile.Command)
+	if len(argv) == 0 {
+		argv = []string{profile.Name}
+	}
+	if program := strings.TrimSpace(os.Getenv(profile.CommandVar)); program != "" {
+		argv[0] = program
+	}
+	if words := strings.TrimSpace(os.Getenv(profile.ArgsVar)); words != "" {
+		args, err := shellwords.Parse(words)
+		if err != nil {
+			return child.Spec{}, chaterr.New(messages.ChatUnavailable, "%s must hold shell-style words: %w", profile.ArgsVar, err)
+		}
+		argv = append(argv[:1], args...)
+	}
+	var env []string
+	if !profile.IsolateEnv {
+		env = child.AgentEnv(os.Environ())
+	}
+	return child.Spec{Argv: argv, Env: child.Merge(env, profile.Env), Program: profile.InProcess, Tree: true}, nil
+}
+
+func (l *Launcher) spawn(ctx context.Context, spec child.Spec) (*child.Process, error) {
+	label, program := l.profile.Label, spec.Argv[0]
+	if l.lacksFlag(ctx, spec) {
+		return nil, chaterr.New(messages.ChatUnavailable, "%s cannot be used: the help of %s lists no %s, so it is too old or another program%s",
+			label, program, acpFlag, remedy(l.profile.InstallHint))
+	}
+	if ctx.Err() != nil {
+		return nil, chaterr.Ended(ctx)
+	}
+	started, err := l.host.Start(spec)
+	switch {
+	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
+		elsewhere := ""
+		if l.profile.CommandVar != "" {
+			elsewhere = fmt.Sprintf("set %s to its path", l.profile.CommandVar)
+		}
+		return nil, chaterr.New(messages.ChatUnavailable, "%s was not found (%w)%s", label, err, remedy(l.profile.InstallHint, elsewhere))
+	case err != nil:
+		return nil, chaterr.New(messages.ChatUnavailable, "%s cannot be started: %w", label, err)
+	}
+	return started, nil
+}
+
+// lacksFlag reports that the program's help definitely omits the --acp that it is
+// about to be given. Such a program tends to wait for input rather than exit.
+func (l *Launcher) lacksFlag(ctx context.Context, spec child.Spec) bool {
+	at := slices.Index(spec.Argv, acpFlag)
+	if at < 1 {
+		return false
+	}
+	if has := l.hasFlag.Load(); has != nil {
+		return !*has
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	spec.Argv = append(slices.Clone(spec.Argv[:at]), "--help") // keeps a launcher's own arguments
+	result, err := l.host.Output(ctx, spec)
+	help := string(result.Stdout) + result.Stderr
+	has := strings.Contains(help, acpFlag)
+	if !has && (err != nil || !result.Exit.Success() || strings.TrimSpace(help) == "") {
+		return false
+	}
+	l.hasFlag.Store(&has)
+	return !has
+}
+
+// remedy joins the hints that are set into the tail of a message.
+func remedy(hints ...string) string {
+	hints = slices.DeleteFunc(hints, func(hint string) bool { return hint == "" })
+	if len(hints) == 0 {
+		return ""
+	}
+	return "; " + strings.Join(hints, ", or ")
+}

@@ -1,0 +1,192 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/deskhand-engine/deskhand/acp/internal/workspace"
+	"github.com/deskhand-engine/deskhand/internal/chaterr"
+	"github.com/deskhand-engine/deskhand/internal/child"
+	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
+	"github.com/deskhand-engine/deskhand/internal/redact"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+const (
+	// exitWait bounds the wait for an exit status once the connection has ended.
+	exitWait = time.Second
+	// stopGrace is short because some agents never exit when stdin closes.
+	stopGrace = time.Second
+)
+
+// A Process is one running agent. Several conversations may use it at once.
+// Whoever started it must call Stop or Kill, even after it has died.
+type Process struct {
+	profile *Profile
+	child   *child.Process
+	conn    *jsonrpc.Conn
+	files   *workspace.Workspace
+	can     capabilities // fixed before any session opens
+
+	done    chan struct{}
+	err     error        // set before done is closed
+	replies atomic.Int32 // owed to the agent
+
+	mu       sync.Mutex
+	sessions map[string]*session
+	seats    map[*Conversation]*session
+}
+
+type capabilities struct {
+	load, resume, close, images, httpMCP bool
+	// missingIsEmpty suits Gemini CLI, which reads a file before it creates one
+	// and gives up at the protocol's "not found".
+	missingIsEmpty bool
+}
+
+func newProcess(profile *Profile, started *child.Process, files *workspace.Workspace) *Process {
+	p := &Process{
+		profile: profile, child: started, files: files, done: make(chan struct{}),
+		sessions: map[string]*session{}, seats: map[*Conversation]*session{},
+	}
+	p.mu.Lock() // the reader may call back before New has returned
+	defer p.mu.Unlock()
+	p.conn = jsonrpc.New(started, jsonrpc.Options{Handle: p.receive, OnClose: p.closed})
+	return p
+}
+
+func (p *Process) initialize(ctx context.Context) error {
+	params := initializeParams{ProtocolVersion: protocolVersion}
+	params.ClientCapabilities.FS.ReadTextFile, params.ClientCapabilities.FS.WriteTextFile = true, true
+	params.ClientInfo.Name, params.ClientInfo.Version = "deskhand", "1"
+	reply, err := p.call(ctx, new(Conversation), "initialize", params)
+	if err != nil {
+		return err
+	}
+	if version := reply.Get("protocolVersion"); version.Int() != protocolVersion {
+		return chaterr.New(messages.ChatUnavailable, "%s speaks ACP version %.20q, and only version %d is supported: use a release that has it",
+			p.profile.Label, version.String(), protocolVersion)
+	}
+	has := func(path string) bool {
+		value := reply.Get("agentCapabilities." + path)
+		return value.IsObject() || value.Bool()
+	}
+	p.can = capabilities{
+		load: has("loadSession"), resume: has("sessionCapabilities.resume"), close: has("sessionCapabilities.close"),
+		images: has("promptCapabilities.image"), httpMCP: has("mcpCapabilities.http"),
+		missingIsEmpty: reply.Get("agentInfo.name").Str == "gemini-cli",
+	}
+	return nil
+}
+
+// PID returns the process id, or 0 for an in-process agent.
+func (p *Process) PID() int { return p.child.PID() }
+
+// Done is closed once the process can no longer answer.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Err is nil until Done is closed, and then says what happened.
+func (p *Process) Err() error {
+	select {
+	case <-p.done:
+		return p.err
+	default:
+		return nil
+	}
+}
+
+// Stop closes the agent's stdin, then signals its process group, then kills it.
+// It returns once the process is reaped, and may be repeated.
+func (p *Process) Stop() {
+	p.child.Stop(min(stopGrace, p.profile.StopTimeout))
+	p.release()
+}
+
+// Kill is Stop without the waiting.
+func (p *Process) Kill() {
+	p.child.Kill()
+	p.release()
+}
+
+func (p *Process) release() {
+	p.conn.Close()
+	<-p.done
+	_ = p.files.Close()
+}
+
+func (p *Process) closed(reason error) {
+	what := strings.TrimPrefix(reason.Error(), jsonrpc.ErrClosed.Error()+": ")
+	switch {
+	case errors.Is(reason, jsonrpc.ErrBroken):
+	case errors.Is(reason, child.ErrBrokenPipe) && !p.child.Exited():
+		what = "it is running but no longer reads its input" // the connection has waited already
+	case p.child.Wait(exitWait):
+		what = "it ended with " + p.child.Exit().String()
+	}
+	advice := ""
+	if explain := p.profile.ExplainExit; explain != nil {
+		advice = explain(p.child.StderrTail())
+	}
+	p.err = chaterr.New(messages.ChatAgentExited, "%s was lost: %s%s%s", p.profile.Label, what, remedy(advice), p.stderr())
+	close(p.done)
+}
+
+// stderr returns the agent's last words as the tail of a message.
+func (p *Process) stderr() string {
+	if tail := strings.TrimSpace(p.child.StderrTail()); tail != "" {
+		return "\nstderr: " + printable(tail)
+	}
+	return ""
+}
+
+// printable makes an agent's diagnostics fit for a log or a terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r < ' ' && r != '\n' && r != '\t' || 0x7f <= r && r < 0xa0 {
+			return -1
+		}
+		return r
+	}, fmt.Sprintf("%.4096s", redact.Text(text)))
+}
+
+// describe includes an error's data, where some agents put the real cause.
+func describe(refusal *rpcError) string {
+	data := gjson.ParseBytes(refusal.Data)
+	if message := data.Get("message"); message.Type == gjson.String {
+		data = message
+	}
+	if detail := data.String(); detail != "" && detail != "{}" && !strings.Contains(refusal.Message, detail) {
+		return printable(refusal.Message + ": " + detail)
+	}
+	return printable(refusal.Message)
+}
+
+// failure is where every error of a call gets its code and its outcome.
+func (p *Process) failure(err error, outcome messages.Outcome) *messages.ChatError {
+	failure := chaterr.From(err)
+	if refusal, ok := errors.AsType[*rpcError](err); ok && needsLogin(refusal) {
+		hint := p.profile.LoginHint
+		if hint == "" {
+			hint = "sign in with the agent's own command"
+		}
+		failure = chaterr.New(messages.ChatAuthRequired, "%s is not signed in (%s); %s", p.profile.Label, describe(refusal), hint)
+	} else if ok {
+		failure = chaterr.New(messages.ChatAgentError, "%s answered with error %d: %s", p.profile.Label, refusal.Code, describe(refusal))
+	}
+	if failure.Outcome = outcome; outcome == messages.Unknown {
+		failure.Message += "\nThe agent may have acted on the prompt, which is not sent again."
+	}
+	return failure
+}
+
+// needsLogin also knows the HTTP status, which Gemini CLI passes on as the code.
+func needsLogin(refusal *rpcError) bool {
+	return refusal.Code == codeAuthRequired || refusal.Code == 401
+}

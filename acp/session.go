@@ -1,0 +1,158 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/deskhand-engine/deskhand/acp/internal/prompt"
+	"github.com/deskhand-engine/deskhand/internal/chaterr"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+// A Conversation remembers enough to carry on in the same session, or in another
+// process. The zero value is a new one. It takes one call at a time.
+type Conversation struct {
+	sessionID    string
+	workspace    string
+	defaultModel string
+	history      prompt.History
+	used         bool      // it has been prompted, in whichever session
+	unanswered   *exchange // a call that was given up on
+}
+
+// session is a conversation's place in one process.
+type session struct {
+	id     string
+	models atomic.Pointer[modelMenu]
+	turn   atomic.Pointer[turn] // nil between turns, when updates are dropped
+	billed messages.ChatUsage   // the last total, if the agent's usage is cumulative
+}
+
+func (s *session) menu() modelMenu        { return *s.models.Load() }
+func (s *session) setMenu(menu modelMenu) { s.models.Store(&menu) }
+
+// open finds the conversation a session: its own if that is open here or can be
+// restored, else a new one.
+func (p *Process) open(ctx context.Context, c *Conversation, req *messages.ChatRequest) (*session, messages.SessionOrigin, error) {
+	if c.workspace == p.files.Dir() && c.sessionID != "" && c.history.ContinuedBy(req) {
+		if s, origin, err := p.restore(ctx, c, req.MCPServers); s != nil || err != nil {
+			return s, origin, err
+		}
+	}
+	p.Forget(c)
+	s, err := p.newSession(ctx, c, req.MCPServers)
+	if c.used || req.Conversation != "" && prompt.HasReplies(req) {
+		return s, messages.OriginRebuilt, err
+	}
+	return s, messages.OriginNew, err
+}
+
+// restore returns no session and no error if the agent cannot bring it back.
+func (p *Process) restore(ctx context.Context, c *Conversation, servers []messages.MCPServer) (*session, messages.SessionOrigin, error) {
+	p.mu.Lock()
+	kept := p.seats[c]
+	p.mu.Unlock()
+	switch {
+	case kept != nil && !c.used:
+		return kept, messages.OriginNew, nil
+	case kept != nil:
+		return kept, messages.OriginKept, nil
+	case c.history.Empty():
+		return nil, "", nil
+	}
+	for _, way := range []struct {
+		offered bool
+		method  string
+		origin  messages.SessionOrigin
+	}{
+		{p.can.resume, "session/resume", messages.OriginResumed},
+		{p.can.load, "session/load", messages.OriginLoaded},
+	} {
+		if !way.offered {
+			continue
+		}
+		reply, err := p.callSignedIn(ctx, c, way.method, p.openParams(c.sessionID, servers))
+		if err == nil {
+			s, err := p.seat(c, c.sessionID, reply)
+			return s, way.origin, err
+		}
+		if _, refused := errors.AsType[*rpcError](err); !refused {
+			c.sessionID = "" // a session that breaks its agent must not do so for ever
+			return nil, "", err
+		}
+	}
+	return nil, "", nil
+}
+
+func (p *Process) newSession(ctx context.Context, c *Conversation, servers []messages.MCPServer) (*session, error) {
+	reply, err := p.callSignedIn(ctx, c, "session/new", p.openParams("", servers))
+	if err != nil {
+		return nil, err
+	}
+	s, err := p.seat(c, reply.Get("sessionId").Str, reply)
+	if err != nil {
+		return nil, err
+	}
+	c.sessionID, c.workspace, c.defaultModel, c.history = s.id, p.files.Dir(), s.menu().current, prompt.History{}
+	return s, nil
+}
+
+func (p *Process) seat(c *Conversation, id string, reply gjson.Result) (*session, error) {
+	s := &session{id: id}
+	menu, _ := readMenu(reply, p.profile.ModelDisabled)
+	s.setMenu(menu)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if id == "" || p.sessions[id] != nil {
+		c.sessionID = ""
+		return nil, chaterr.New(messages.ChatAgentError, "%s opened a session without an id of its own", p.profile.Label)
+	}
+	p.sessions[id], p.seats[c] = s, s
+	return s, nil
+}
+
+func (p *Process) callSignedIn(ctx context.Context, c *Conversation, method string, params openParams) (gjson.Result, error) {
+	reply, err := p.call(ctx, c, method, params)
+	if refusal, ok := errors.AsType[*rpcError](err); !ok || !needsLogin(refusal) || p.profile.AuthMethod == "" {
+		return reply, err
+	}
+	if _, authErr := p.call(ctx, c, "authenticate", authenticateParams{p.profile.AuthMethod}); authErr != nil {
+		if refusal, ok := errors.AsType[*rpcError](authErr); ok {
+			return reply, &rpcError{Code: codeAuthRequired, Message: describe(refusal)}
+		}
+		return reply, authErr
+	}
+	return p.call(ctx, c, method, params)
+}
+
+func (p *Process) openParams(sessionID string, servers []messages.MCPServer) openParams {
+	params := openParams{SessionID: sessionID, Cwd: p.files.Dir(), MCPServers: []mcpServer{}}
+	for _, server := range servers {
+		headers := []mcpHeader{}
+		for _, name := range slices.Sorted(maps.Keys(server.Headers)) {
+			headers = append(headers, mcpHeader{name, server.Headers[name]})
+		}
+		params.MCPServers = append(params.MCPServers, mcpServer{"http", server.Name, server.URL, headers})
+	}
+	return params
+}
+
+// Forget closes the conversation's session in this process, if it has one. It
+// does not wait for the agent.
+func (p *Process) Forget(c *Conversation) {
+	p.mu.Lock()
+	s := p.seats[c]
+	if s != nil {
+		delete(p.seats, c)
+		delete(p.sessions, s.id)
+	}
+	p.mu.Unlock()
+	if s != nil && p.can.close {
+		p.send("session/close", sessionParams{s.id})
+	}
+}

@@ -1,0 +1,306 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/deskhand-engine/deskhand/acp/internal/prompt"
+	"github.com/deskhand-engine/deskhand/acp/internal/toolcall"
+	"github.com/deskhand-engine/deskhand/internal/chaterr"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+const (
+	// Some agents send the text after the result. Only a turn that ended without
+	// any waits for it: lateWait for its start, then until a gap of lateGap.
+	lateWait  = 500 * time.Millisecond
+	lateGap   = 100 * time.Millisecond
+	lateLimit = 2 * time.Second
+
+	// cancelWait is how long a caller stays for session/cancel to be written.
+	cancelWait = 100 * time.Millisecond
+)
+
+// TurnOptions connects a turn to its surroundings.
+type TurnOptions struct {
+	// OnChunk receives text and reasoning as they arrive. It must not block: it
+	// runs on the reader that the process's sessions share. Default: none.
+	OnChunk func(messages.ChatChunk)
+	// Permit returns nil to grant a request, and must return once ctx ends.
+	// Default: everything is refused.
+	Permit func(ctx context.Context, req messages.ApprovalRequest) error
+}
+
+// turn is one prompt and all that the agent sends in answer.
+type turn struct {
+	process      *Process
+	conversation *Conversation
+	session      *session
+	request      *messages.ChatRequest
+	options      TurnOptions
+
+	ctx      context.Context // ends with the turn, and with it the agent's requests
+	abort    context.CancelCauseFunc
+	handlers sync.WaitGroup
+	spoke    chan struct{} // holds one: text has arrived
+
+	mu       sync.Mutex
+	over     bool
+	heard    time.Time
+	serving  int // the agent's requests in progress
+	answer   answer
+	calls    map[string]*agentCall
+	editable map[string]int // writes that approved edits still cover, by path
+	warnings []messages.ChatWarning
+}
+
+// Validate reports what is wrong with a request, whichever agent it is for.
+func Validate(req *messages.ChatRequest) error {
+	if err := prompt.Validate(req); err != nil {
+		return chaterr.New(messages.ChatInvalidRequest, "%w", err)
+	}
+	for i, server := range req.MCPServers {
+		address, err := url.Parse(server.URL)
+		if err != nil || address.Scheme != "http" && address.Scheme != "https" || !validName.MatchString(server.Name) {
+			return chaterr.New(messages.ChatInvalidRequest, "MCP server %d needs a plain name and an http or https URL", i)
+		}
+	}
+	return nil
+}
+
+// Chat runs one turn of a conversation, and writes its prompt at most once. The
+// request must have passed Validate. Errors are of type *messages.ChatError, and
+// after one the caller must call Settle before it uses c again.
+func (p *Process) Chat(ctx context.Context, c *Conversation, req *messages.ChatRequest, options TurnOptions) (*messages.ChatResponse, error) {
+	t := &turn{
+		process: p, conversation: c, request: req, options: options,
+		spoke: make(chan struct{}, 1), calls: map[string]*agentCall{}, editable: map[string]int{},
+	}
+	t.ctx, t.abort = context.WithCancelCause(ctx)
+	defer t.abort(nil)
+
+	origin, blocks, err := t.prepare()
+	if err != nil {
+		return nil, p.failure(err, messages.NotSent)
+	}
+	t.answer = newAnswer(t.session.menu().current, toolcall.NewScanner(prompt.Allowed(req)), options.OnChunk)
+	t.heard = time.Now()
+	t.session.turn.Store(t)
+	call := p.send("session/prompt", promptParams{t.session.id, blocks})
+	reply, err := t.await(call)
+	if err != nil {
+		return nil, t.fail(call, err)
+	}
+	t.awaitLateText(reply)
+	t.end()
+	if t.answer.overflowed {
+		return nil, t.fail(call, errAnswerTooLong())
+	}
+	response := t.response(reply, origin)
+	c.history, c.used = c.history.After(req, &response.Choices[0].Message), true
+	return response, nil
+}
+
+func (t *turn) prepare() (origin messages.SessionOrigin, blocks []contentBlock, err error) {
+	p := t.process
+	if len(t.request.MCPServers) > 0 && !p.can.httpMCP {
+		return "", nil, chaterr.New(messages.ChatInvalidRequest, "%s does not take MCP servers over HTTP: use another agent", p.profile.Label)
+	}
+	if t.session, origin, err = p.open(t.ctx, t.conversation, t.request); err != nil {
+		return "", nil, err
+	}
+	rendered := prompt.Render(t.request, t.conversation.history)
+	if len(rendered.Images) > 0 && !p.can.images {
+		return "", nil, chaterr.New(messages.ChatInvalidRequest, "%s does not take images: remove them or use another agent", p.profile.Label)
+	}
+	blocks = []contentBlock{{Type: "text", Text: rendered.Text}}
+	for _, image := range rendered.Images {
+		blocks = append(blocks, contentBlock{Type: "image", MIMEType: image.MIMEType, Data: image.Base64})
+	}
+	if err := t.selectModel(t.ctx); err != nil {
+		return "", nil, err
+	}
+	if t.ctx.Err() != nil {
+		return "", nil, chaterr.Ended(t.ctx)
+	}
+	return origin, blocks, nil
+}
+
+// await waits for the prompt's result while the agent shows signs of life.
+func (t *turn) await(call *exchange) (gjson.Result, error) {
+	limit := t.process.profile.IdleTimeout
+	timer := time.NewTimer(limit)
+	defer timer.Stop()
+	for {
+		select {
+		case <-call.done:
+			return call.result, call.err
+		case <-t.ctx.Done():
+			return gjson.Result{}, chaterr.Ended(t.ctx)
+		case <-timer.C:
+			silence := t.silence()
+			if silence >= limit {
+				return gjson.Result{}, chaterr.New(messages.ChatIdleTimeout, "%s sent nothing for %v: raise its idle timeout if its work takes longer%s",
+					t.process.profile.Label, limit, t.process.stderr())
+			}
+			timer.Reset(limit - silence)
+		}
+	}
+}
+
+func (t *turn) silence() time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.serving > 0 {
+		return 0 // it is we who keep the agent waiting
+	}
+	return time.Since(t.heard)
+}
+
+func (t *turn) awaitLateText(reply gjson.Result) {
+	if len(t.spoke) > 0 || reply.Get("stopReason").Str == "cancelled" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(t.ctx, lateLimit)
+	defer cancel()
+	for wait := lateWait; ; wait = lateGap {
+		select {
+		case <-t.spoke:
+			continue
+		case <-time.After(wait):
+		case <-ctx.Done():
+		case <-t.process.Done():
+		}
+		return
+	}
+}
+
+// end stops listening and waits for the agent's requests, so that nothing is
+// granted or written once Chat has returned.
+func (t *turn) end() {
+	t.session.turn.Store(nil)
+	t.mu.Lock()
+	t.over = true
+	t.mu.Unlock()
+	t.abort(nil)
+	t.handlers.Wait()
+}
+
+func (t *turn) fail(call *exchange, err error) error {
+	if !isDone(call.done) {
+		t.conversation.unanswered = call
+		t.process.cancel(call, t.session.id)
+	}
+	outcome := messages.Unknown
+	if _, answered := errors.AsType[*rpcError](err); answered {
+		outcome = messages.Delivered
+	} else if isDone(call.written) && call.unsent {
+		outcome = messages.NotSent
+	}
+	failure := t.process.failure(err, outcome)
+	t.end()
+	if outcome != messages.NotSent {
+		c := t.conversation
+		c.history, c.used = c.history.After(t.request, nil), true
+	}
+	if lostSession(err) {
+		t.conversation.sessionID = ""
+	}
+	failure.Partial = t.answer.text.String()
+	return failure
+}
+
+// lostSession reports an answer that may mean that the agent no longer knows the
+// session, which would otherwise fail every later turn.
+func lostSession(err error) bool {
+	refusal, ok := errors.AsType[*rpcError](err)
+	return ok && (refusal.Code == codeInvalidParams || refusal.Code == codeNotFound)
+}
+
+func (t *turn) response(reply gjson.Result, origin messages.SessionOrigin) *messages.ChatResponse {
+	message, flagged := t.answer.finish()
+	if len(message.ToolCalls) == 0 && prompt.MustCall(t.request) {
+		t.warn(messages.WarnToolChoiceIgnored, "tool_choice demands a call, but the agent made none")
+	}
+	stop := reply.Get("stopReason").Str
+	return &messages.ChatResponse{
+		ID: t.answer.header.ID, Object: "chat.completion", Created: t.answer.header.Created, Model: t.session.menu().current,
+		Choices: []messages.ChatChoice{{Message: message, FinishReason: finishReason(stop, len(message.ToolCalls) > 0)}},
+		Usage:   t.usage(reply.Get("usage")),
+		Report:  messages.TurnReport{Agent: t.process.profile.Name, StopReason: stop, Session: origin, Warnings: append(t.warnings, flagged...)},
+	}
+}
+
+func finishReason(stop string, calls bool) messages.FinishReason {
+	switch {
+	case stop == "max_tokens", stop == "max_turn_requests":
+		return messages.FinishLength
+	case stop == "refusal":
+		return messages.FinishContentFilter
+	case stop == "cancelled":
+		return messages.FinishCancelled
+	case calls:
+		return messages.FinishToolCalls
+	}
+	return messages.FinishStop
+}
+
+func (t *turn) usage(reported gjson.Result) *messages.ChatUsage {
+	input, output, total := reported.Get("inputTokens"), reported.Get("outputTokens"), reported.Get("totalTokens")
+	if input.Type != gjson.Number || output.Type != gjson.Number {
+		return nil
+	}
+	usage := messages.ChatUsage{PromptTokens: input.Int(), CompletionTokens: output.Int(), TotalTokens: max(total.Int(), input.Int()+output.Int())}
+	if t.process.profile.CumulativeUsage {
+		before := t.session.billed
+		t.session.billed = usage
+		if usage.PromptTokens >= before.PromptTokens && usage.CompletionTokens >= before.CompletionTokens {
+			usage.PromptTokens -= before.PromptTokens
+			usage.CompletionTokens -= before.CompletionTokens
+			usage.TotalTokens -= before.TotalTokens
+		}
+	}
+	return &usage
+}
+
+func (t *turn) warn(code, format string, args ...any) {
+	const maxWarnings = 32
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.warnings) < maxWarnings {
+		t.warnings = append(t.warnings, messages.ChatWarning{Code: code, Message: fmt.Sprintf(format, args...)})
+	}
+}
+
+// update takes one session/update, on the reader's goroutine.
+func (t *turn) update(kind string, update gjson.Result) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.over {
+		return
+	}
+	t.heard = time.Now()
+	switch kind {
+	case "agent_message_chunk":
+		if text := contentText(update.Get("content")); text != "" {
+			t.answer.addText(text)
+			select {
+			case t.spoke <- struct{}{}:
+			default:
+			}
+		}
+	case "agent_thought_chunk":
+		t.answer.addReasoning(contentText(update.Get("content")))
+	case "tool_call", "tool_call_update":
+		t.track(update)
+	}
+	if t.answer.overflowed {
+		t.abort(errAnswerTooLong())
+	}
+}
