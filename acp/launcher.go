@@ -42,12 +42,15 @@ type Launcher struct {
 
 // NewLauncher checks the profile and starts nothing.
 func NewLauncher(profile Profile, options LauncherOptions) (*Launcher, error) {
-	profile, err := profile.Resolve()
+	profile, err := profile.resolve()
 	if err != nil {
 		return nil, err
 	}
 	return &Launcher{profile: profile, options: options, host: child.NewHost()}, nil
 }
+
+// Profile returns the profile with its defaults filled in.
+func (l *Launcher) Profile() Profile { return l.profile }
 
 // Close kills the processes that still run.
 func (l *Launcher) Close() { l.host.Close() }

@@ -93,9 +93,9 @@ type PoolOptions struct {
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
 
-// Resolve returns the profile with every default filled in, or says what is
+// resolve returns the profile with every default filled in, or says what is
 // wrong with it.
-func (p Profile) Resolve() (Profile, error) {
+func (p Profile) resolve() (Profile, error) {
 	if !validName.MatchString(p.Name) {
 		return p, fmt.Errorf("agent name %q: use up to 64 letters, digits, '.', '_' and '-'", p.Name)
 	}
