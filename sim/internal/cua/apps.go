@@ -1,0 +1,125 @@
+package cua
+
+import (
+	"cmp"
+	"fmt"
+	"image"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/deskhand-engine/deskhand/sim/internal/desktop"
+)
+
+type bounds struct {
+	X      int `json:"x"`
+	Y      int `json:"y"`
+	Width  int `json:"width"`
+	Height int `json:"height"`
+}
+
+func boundsOf(r image.Rectangle) bounds { return bounds{r.Min.X, r.Min.Y, r.Dx(), r.Dy()} }
+
+type windowRow struct {
+	bounds
+	App      string `json:"app_name"`
+	Bounds   bounds `json:"bounds"`
+	OnScreen bool   `json:"is_on_screen"`
+	PID      *int   `json:"pid"`
+	Title    string `json:"title"`
+	ID       int    `json:"window_id"`
+	Z        int    `json:"z_index"`
+}
+
+// rows lists the windows of a process; for pid 0 all of them, behind which is
+// a panel that no process owns.
+func (c *call) rows(pid int, onScreenOnly bool) []windowRow {
+	rows := []windowRow{}
+	if pid == 0 {
+		panel := bounds{Width: desktop.ScreenWidth, Height: 24}
+		rows = append(rows, windowRow{bounds: panel, Bounds: panel, OnScreen: true, Title: "panel", ID: 2097153})
+	}
+	for z, w := range c.desk.Windows {
+		if (pid == 0 || w.PID == pid) && (!onScreenOnly || !w.OffScreen) {
+			b := boundsOf(w.Bounds())
+			rows = append(rows, windowRow{b, w.App, b, !w.OffScreen, new(w.PID), w.Title, w.ID, z + 1})
+		}
+	}
+	return rows
+}
+
+func (c *call) listWindows() Result {
+	if c.Bounds != nil && !c.Bounds.Display && !c.has("pid") {
+		return refusal("bounded_resource_outside_manifest", "the capability manifest does not cover the whole display; give a pid")
+	}
+	rows := c.rows(c.int("pid"), c.args["on_screen_only"].Bool())
+	var text strings.Builder
+	for _, row := range rows {
+		fmt.Fprintf(&text, "\n  window_id=%d %q app=%s", row.ID, row.Title, row.App)
+	}
+	return success(Object{"windows": rows}, "Found %d windows:%s", len(rows), &text)
+}
+
+type appRow struct {
+	Name     string  `json:"name"`
+	BundleID *string `json:"bundle_id"`
+	PID      int     `json:"pid"`
+	Running  bool    `json:"running"`
+}
+
+func (c *call) listApps() Result {
+	rows := []appRow{{Name: "kthreadd", PID: 2, Running: true}, {Name: "kworker/0:1-events", PID: 9, Running: true}}
+	for _, w := range c.desk.Windows {
+		if !slices.ContainsFunc(rows, func(row appRow) bool { return row.PID == w.PID }) {
+			rows = append(rows, appRow{Name: strings.ToLower(w.App), PID: w.PID, Running: true})
+		}
+	}
+	for _, app := range desktop.Apps() {
+		if i := slices.IndexFunc(rows, func(row appRow) bool { return row.Name == app.Name }); i >= 0 {
+			rows[i].BundleID = &app.BundleID
+		} else {
+			rows = append(rows, appRow{Name: app.Name, BundleID: &app.BundleID})
+		}
+	}
+	var text strings.Builder
+	for _, row := range rows {
+		fmt.Fprintf(&text, "\n- %s (pid %d)", row.Name, row.PID)
+	}
+	return success(Object{"apps": rows}, "Found %d apps:%s", len(rows), &text)
+}
+
+func (c *call) launch() Result {
+	name := cmp.Or(c.args["launch_path"].Str, c.args["name"].Str, c.args["bundle_id"].Str)
+	for _, app := range desktop.Apps() {
+		if strings.EqualFold(path.Base(name), app.Name) || name == app.BundleID {
+			w := c.desk.Open(app.Window())
+			r := success(Object{"name": app.Name, "bundle_id": nil, "pid": w.PID, "running": true, "active": false, "windows": c.rows(w.PID, false)},
+				"Launched %s (pid %d).", app.Name, w.PID)
+			r.Landed = &Effect{Target: Target{Window: w.ID}, Element: -1, Text: name}
+			return r
+		}
+	}
+	return failure("Failed to launch %q: no such app", name)
+}
+
+func (c *call) killApp() Result {
+	w := c.window()
+	if w == nil || c.int("pid") == 0 {
+		return failure("No process has pid %d.", c.int("pid"))
+	}
+	c.desk.Quit(w.PID)
+	r := success(Object{"effect": "confirmed", "pid": w.PID, "terminated": true}, "Terminated pid %d.", w.PID)
+	r.Landed = &Effect{Target: c.target(w), Element: -1}
+	return r
+}
+
+func (c *call) raise() Result {
+	w := c.window()
+	if w == nil {
+		return c.noWindow()
+	}
+	c.desk.Raise(w)
+	r := success(Object{"platform": "linux", "window_id": w.ID}, "Brought window %d to front.", w.ID)
+	r.Landed = &Effect{Target: c.target(w), Element: -1, Delivery: foreground}
+	return r
+}

@@ -1,0 +1,217 @@
+package cua
+
+import (
+	"cmp"
+	"fmt"
+	"image"
+	"maps"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/deskhand-engine/deskhand/sim/internal/desktop"
+)
+
+type frame struct {
+	X int `json:"x"`
+	Y int `json:"y"`
+	W int `json:"w"`
+	H int `json:"h"`
+}
+
+func frameOf(r image.Rectangle) frame { return frame{r.Min.X, r.Min.Y, r.Dx(), r.Dy()} }
+
+type elementRow struct {
+	Index   int      `json:"element_index"`
+	Token   string   `json:"element_token"`
+	Role    string   `json:"role"`
+	Label   string   `json:"label,omitempty"`
+	Value   string   `json:"value,omitempty"`
+	Actions []string `json:"actions,omitempty"`
+	Depth   int      `json:"depth"`
+	Enabled bool     `json:"enabled"`
+	Frame   frame    `json:"frame"`
+	InImage frame    `json:"screenshot_frame,omitzero"`
+}
+
+// Tree, Screenshot and Details are the parts of a capture that may be absent.
+// They are exported so that encoding/json inlines them.
+type (
+	// Tree is the walk of a window's elements.
+	Tree struct {
+		SnapshotID string       `json:"snapshot_id"`
+		Elements   []elementRow `json:"elements"`
+		Complete   bool         `json:"elements_complete"`
+		Count      int          `json:"element_count"`
+		Returned   int          `json:"returned_element_count"`
+		Total      int          `json:"total_element_count"`
+		Markdown   string       `json:"tree_markdown"`
+		Truncated  *bool        `json:"truncated,omitempty"`
+		Reason     string       `json:"truncation_reason,omitempty"`
+	}
+	// Screenshot describes the image.
+	Screenshot struct {
+		Width    int    `json:"screenshot_width"`
+		Height   int    `json:"screenshot_height"`
+		MIMEType string `json:"screenshot_mime_type"`
+		Path     string `json:"screenshot_file_path,omitempty"`
+	}
+	// Details are what only the new dialect says.
+	Details struct {
+		App         string   `json:"app_name"`
+		Title       string   `json:"window_title"`
+		Bounds      bounds   `json:"window_bounds"`
+		Coordinates string   `json:"coordinate_frame"`
+		FrameValid  bool     `json:"screenshot_frame_valid,omitempty"`
+		Invalidated []string `json:"invalidated_snapshot_ids,omitempty"`
+	}
+)
+
+type windowState struct {
+	PID int `json:"pid"`
+	ID  int `json:"window_id"`
+	*Tree
+	*Screenshot
+	*Details
+}
+
+// wants reports whether a flag that defaults to true is on.
+func (c *call) wants(flag string) bool { return !c.has(flag) || c.args[flag].Bool() }
+
+func (c *call) fit(size image.Point) image.Point {
+	return desktop.Fit(size, cmp.Or(c.int("max_image_dimension"), c.int("max_dimension"), c.MaxImage))
+}
+
+func scale(p, from, to image.Point) image.Point { return image.Pt(p.X*to.X/from.X, p.Y*to.Y/from.Y) }
+
+func (c *call) windowState() Result {
+	w := c.window()
+	if w == nil {
+		return c.noWindow()
+	}
+	c.Taken++
+	seen := desktop.Sighting{Seq: c.Seq, Process: c.Process, Snapshot: fmt.Sprintf("s%08x", c.Taken)}
+	snap := snapshot{Sighting: seen, PID: w.PID, Session: c.session}
+	if c.wants("include_screenshot") {
+		snap.Image = c.fit(w.Size)
+	}
+	state := &windowState{PID: w.PID, ID: w.ID}
+	reply := Reply{Content: []Part{}, Structured: state}
+	if c.wants("include_accessibility_tree") {
+		state.Tree = c.walk(w, snap)
+		snap.Elements = state.Total
+		reply.Content = texts(fmt.Sprintf("window_id=%d pid=%d elements=%d\n\n%s", w.ID, w.PID, state.Count, state.Markdown))
+	}
+	if !c.Old() {
+		state.Details = &Details{App: w.App, Title: w.Title, Bounds: boundsOf(w.Bounds()), Coordinates: "window", FrameValid: snap.Image.X > 0}
+		if old, ok := c.Snapshots[w.ID]; ok {
+			state.Invalidated = []string{old.Snapshot}
+			reply.Content = append(reply.Content, texts("Invalidated snapshots "+old.Snapshot+".")...)
+		}
+	}
+	if snap.Image.X > 0 {
+		var err error
+		if state.Screenshot, err = c.attach(&reply, w.Screenshot(snap.Image), snap.Image); err != nil {
+			return failure("%v", err)
+		}
+	}
+	maps.DeleteFunc(c.Snapshots, func(id int, _ snapshot) bool { return c.desk.Find(id) == nil })
+	put(&c.Snapshots, w.ID, snap)
+	w.LastSeen = seen
+	return Result{Reply: reply, Captured: &Target{w.ID, seen}}
+}
+
+// attach adds a screenshot to the reply, or writes it to the file asked for.
+func (c *call) attach(reply *Reply, png []byte, size image.Point) (*Screenshot, error) {
+	shot := &Screenshot{Width: size.X, Height: size.Y, MIMEType: "image/png", Path: c.args["screenshot_out_file"].Str}
+	if shot.Path != "" {
+		return shot, os.WriteFile(shot.Path, png, 0o600)
+	}
+	reply.Content = append(reply.Content, Part{Type: "image", Data: png, MIMEType: shot.MIMEType})
+	return shot, nil
+}
+
+func (c *call) walk(w *desktop.Window, snap snapshot) *Tree {
+	controls := w.Controls
+	if limit := c.int("max_elements"); limit > 0 && limit < len(controls) {
+		controls = controls[:limit]
+	}
+	cut, old := len(controls) < len(w.Controls), c.Old()
+	tree := &Tree{SnapshotID: snap.Snapshot, Elements: make([]elementRow, 0, len(controls)), Total: len(controls), Count: len(controls)}
+	if !old {
+		tree.Complete, tree.Truncated = !cut, &cut
+		if cut {
+			tree.Reason = "node_budget"
+		}
+	}
+	var markdown strings.Builder
+	fmt.Fprintf(&markdown, "- frame = %q\n", w.Title)
+	query := strings.ToLower(c.args["query"].Str)
+	for i, control := range controls {
+		row := c.row(w, snap, i, old)
+		if query == "" || strings.Contains(strings.ToLower(row.Role+" "+row.Label+" "+row.Value), query) {
+			tree.Elements = append(tree.Elements, row)
+			fmt.Fprintf(&markdown, "    - [%d] %s %q\n", i, control.Role, row.Label)
+		}
+	}
+	tree.Returned, tree.Markdown = len(tree.Elements), markdown.String()
+	return tree
+}
+
+// row describes a control. As with real GTK entries, its text displaces its
+// label, and only the new dialect gives the text as a value too.
+func (c *call) row(w *desktop.Window, snap snapshot, i int, old bool) elementRow {
+	control := w.Controls[i]
+	row := elementRow{
+		Index: i, Token: snap.Snapshot + ":" + strconv.Itoa(i), Role: string(control.Role),
+		Label: cmp.Or(control.Shown(), control.Label), Depth: 2, Enabled: true,
+		Frame: frameOf(control.Box.Add(w.Origin)),
+	}
+	if old {
+		return row
+	}
+	row.Actions = []string{"click"}
+	if control.Editable() {
+		row.Actions[0] = "activate"
+	}
+	if control.Role == desktop.Text {
+		row.Value = control.Value
+	}
+	row.InImage = frameOf(image.Rectangle{Min: scale(control.Box.Min, w.Size, snap.Image), Max: scale(control.Box.Max, w.Size, snap.Image)})
+	return row
+}
+
+func (c *call) desktopState() Result {
+	state := &struct {
+		*Screenshot
+		ScreenWidth  int         `json:"screen_width"`
+		ScreenHeight int         `json:"screen_height"`
+		Windows      []windowRow `json:"windows"`
+	}{nil, desktop.ScreenWidth, desktop.ScreenHeight, c.rows(0, true)}
+	size := c.fit(image.Pt(desktop.ScreenWidth, desktop.ScreenHeight))
+	r := success(state, "Desktop screenshot %dx%d.", size.X, size.Y)
+	var err error
+	if state.Screenshot, err = c.attach(&r.Reply, c.desk.Screenshot(size), size); err != nil {
+		return failure("%v", err)
+	}
+	r.Captured = &Target{Seen: desktop.Sighting{Seq: c.Seq, Process: c.Process}}
+	return r
+}
+
+func (c *call) zoom() Result {
+	w := c.window()
+	if w == nil {
+		return c.noWindow()
+	}
+	region := image.Rectangle{Min: c.point("x1", "y1"), Max: c.point("x2", "y2")}.Intersect(image.Rectangle{Max: w.Size})
+	if region.Empty() {
+		return failure("zoom: the region is empty or outside the window")
+	}
+	jpeg, err := w.Zoom(region)
+	if err != nil {
+		return failure("zoom: %v", err)
+	}
+	r := success(Object{"format": "jpeg", "mime_type": "image/jpeg", "width": region.Dx(), "height": region.Dy()}, "Zoomed to %v.", region)
+	r.Reply.Content = append([]Part{{Type: "image", Data: jpeg, MIMEType: "image/jpeg"}}, r.Reply.Content...)
+	return r
+}
