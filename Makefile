@@ -1,0 +1,55 @@
+# Run `make` for the list of targets.
+
+# Where `make tools` puts the driver runtimes and the npm packages.
+DESKHAND_TOOLS ?= .tools
+override DESKHAND_TOOLS := $(if $(filter /%,$(firstword $(DESKHAND_TOOLS))),,$(CURDIR)/)$(DESKHAND_TOOLS)
+export DESKHAND_TOOLS
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+FUZZTIME ?= 20s
+# Two packages at a time: each may run a desktop, a browser or an agent.
+TESTFLAGS ?= -race -count=1 -p 2 -timeout 30m
+MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod))
+
+.PHONY: help build tools demo test lint cross soak bench fuzz dist clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/engine and bin/cuahost
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/...
+
+tools: ## Install what the tests need and this machine lacks
+	@scripts/tools.sh test
+
+demo: ## Fill in a real form while the driver is killed and frozen (ARGS='--driver sim' needs no desktop)
+	@$(if $(findstring sim,$(ARGS)),,scripts/tools.sh demo)
+	@$(MAKE) --no-print-directory build
+	bin/engine demo $(ARGS)
+
+test: tools ## Run every test, on the real driver and agents too
+	@status=0; for module in $(MODULES); do \
+		echo "go -C $$module test $(TESTFLAGS) ./..."; \
+		go -C $$module test $(TESTFLAGS) ./... || status=1; \
+	done; exit $$status
+
+lint: ## Run the pinned golangci-lint
+	@scripts/lint.sh $(MODULES)
+
+cross: ## Check that everything compiles for Linux, macOS and Windows
+	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build ./... || exit; done
+
+soak: build ## Run sessions under injected faults and check the promises (takes ARGS)
+	bin/engine soak $(ARGS)
+
+bench: ## Measure, and write bench/out/results.json (takes ARGS)
+	cd bench && go run . $(ARGS)
+
+fuzz: ## Run each fuzz target for FUZZTIME (20s)
+	@scripts/fuzz.sh $(FUZZTIME)
+
+dist: ## Build release archives and their checksums in dist/
+	@scripts/dist.sh $(VERSION)
+
+clean: ## Remove what was built; keep the installed tools
+	rm -rf bin dist bench/out deskhand-demo.png

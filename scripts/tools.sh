@@ -1,0 +1,124 @@
+#!/usr/bin/env bash
+# Installs the real parts that the demo or the tests need. It says what is
+# missing first, and touches nothing that is already there.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+purpose=${1:-}
+tools=${DESKHAND_TOOLS:-$PWD/.tools}
+runtimes=(0.34.0)
+agents=()
+
+case $purpose in
+demo) ;;
+test)
+	runtimes+=(0.21.0)
+	agents=(
+		@google/gemini-cli@0.72.0
+		@modelcontextprotocol/sdk@1.32.3
+		@zed-industries/codex-acp@0.16.0
+		opencode-ai@1.19.5
+		playwright-core@1.64.1
+	)
+	;;
+*)
+	echo "usage: $0 demo|test" >&2
+	exit 2
+	;;
+esac
+
+fail() {
+	echo "Cannot set up a real desktop: $1" >&2
+	if [[ $purpose == demo ]]; then
+		echo "The demo also runs on the simulator: make demo ARGS='--driver sim'" >&2
+	else
+		echo "The tests that need no real parts still run: go test -short ./..." >&2
+	fi
+	exit 1
+}
+
+has_program() { command -v "$1" >/dev/null; }
+has_library() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -F "$1" >/dev/null; }
+has_headers() { echo '#include <dlfcn.h>' | gcc -E - >/dev/null 2>&1; }
+has_font() { [[ -n $(fc-list 2>/dev/null) ]]; }
+has_agent() { grep -qsF "\"version\": \"${1##*@}\"" "$tools/agents/node_modules/${1%@*}/package.json"; }
+
+# want PACKAGE CHECK... notes a Debian package unless CHECK succeeds.
+want() {
+	"${@:2}" || missing_packages+=("$1")
+}
+
+find_missing() {
+	missing_packages=() missing_runtimes=() missing_agents=()
+	for version in "${runtimes[@]}"; do
+		[[ -f $tools/cua/$version/libcua_driver_sdk.so ]] || missing_runtimes+=("$version")
+	done
+	for agent in "${agents[@]}"; do
+		has_agent "$agent" || missing_agents+=("$agent")
+	done
+
+	want xvfb has_program Xvfb
+	want openbox has_program openbox
+	want dbus has_program dbus-daemon
+	want at-spi2-core test -f /usr/share/dbus-1/services/org.a11y.Bus.service
+	want zenity has_program zenity
+	want fonts-dejavu-core has_font
+	want gcc has_program gcc
+	want libc6-dev has_headers
+	want libx11-6 has_library libX11.so.6
+	want libxi6 has_library libXi.so.6
+	want libxkbcommon0 has_library libxkbcommon.so.0
+	if [[ $purpose == test ]] || ((${#missing_runtimes[@]})); then
+		want npm has_program npm
+	fi
+	if [[ $purpose == test ]]; then
+		want mousepad has_program mousepad
+		want x11-utils has_program xprop
+		want xdg-utils has_program xdg-open
+		want chromium has_program chromium
+		want iproute2 has_program ip
+	fi
+}
+
+announce() {
+	if (($# > 1)); then
+		echo "Will install $1: ${*:2}"
+	fi
+}
+
+install_packages() {
+	has_program apt-get || fail "there is no apt-get here. Install your system's equivalents of: $*"
+	local as_root=(env DEBIAN_FRONTEND=noninteractive)
+	if ((EUID != 0)); then
+		has_program sudo || fail "there is no sudo here. As root, run: apt-get install $*"
+		as_root=(sudo "${as_root[@]}")
+	fi
+	# One unreachable source fails the update, though the install may well succeed.
+	"${as_root[@]}" apt-get update -qq || true
+	"${as_root[@]}" apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "$@" >/dev/null ||
+		fail "apt-get could not install: $*"
+}
+
+install_agents() {
+	mkdir -p "$tools/agents"
+	npm install --prefix "$tools/agents" --save-exact --no-audit --no-fund --loglevel=error "${agents[@]}" ||
+		fail "npm could not install the agents."
+}
+
+[[ $(uname -s) == Linux ]] || fail "a private desktop needs Linux, and this is $(uname -s)."
+has_program go || fail "go is not on PATH. Install Go $(awk '$1 == "go" { print $2 }' go.mod) or later."
+
+find_missing
+announce "Debian packages, with apt-get" "${missing_packages[@]}"
+announce "cua-driver runtimes, with npm pack, into $tools/cua" "${missing_runtimes[@]}"
+announce "npm packages into $tools/agents" "${missing_agents[@]}"
+
+if ((${#missing_packages[@]})); then
+	install_packages "${missing_packages[@]}"
+fi
+if ((${#missing_runtimes[@]})); then
+	go run ./internal/cuaruntime/fetch "$tools" "${missing_runtimes[@]}" || fail "the driver runtime could not be fetched."
+fi
+if ((${#missing_agents[@]})); then
+	install_agents
+fi
