@@ -162,8 +162,16 @@ func (p *Process) Stop(grace time.Duration) {
 		if p.Wait(grace) {
 			return
 		}
+	}
+	p.Terminate(min(grace, termWait))
+}
+
+// Terminate is Stop for a child that does not watch its stdin: it asks the
+// child to terminate, and kills it after grace.
+func (p *Process) Terminate(grace time.Duration) {
+	if !p.runner.frozen() {
 		p.runner.terminate()
-		if p.Wait(min(grace, termWait)) {
+		if p.Wait(grace) {
 			return
 		}
 	}

@@ -1,0 +1,89 @@
+// Package driverio is cua-driver on the wire. It finds the driver, checks its
+// contract, starts it with a private daemon if its mode needs one, and carries
+// tool calls to it over MCP or its command line.
+//
+// It never repeats a call and never restarts a driver. It reports what it knows,
+// above all whether a call was written, and leaves those decisions to its caller.
+package driverio
+
+import (
+	"context"
+	"io"
+	"time"
+)
+
+// Mode is the permission mode that the driver itself enforces. The third mode,
+// unrestricted, is no setting: see StartOptions.Unrestricted.
+type Mode string
+
+// The permission modes. Letter case does not matter.
+const (
+	// ModeStandard is the driver's own default policy.
+	ModeStandard Mode = "standard"
+	// ModeBounded allows only what Config.CapabilityManifest lists.
+	ModeBounded Mode = "bounded"
+)
+
+// Overlay says whether the driver draws its own cursor over the screen.
+type Overlay string
+
+// The overlay settings. Letter case does not matter.
+const (
+	// OverlayAuto is on for Windows and Wayland, and off elsewhere.
+	OverlayAuto Overlay = "auto"
+	OverlayOn   Overlay = "on"
+	OverlayOff  Overlay = "off"
+)
+
+// Config says which driver to run, and how. The zero value is ready to use.
+type Config struct {
+	// Command is the driver's program and leading arguments. "--socket PATH"
+	// among them selects a daemon that is already running, and what follows
+	// the word "mcp" is passed to that verb alone. Default: cua-driver, then
+	// cuahost, each beside the running program or on PATH.
+	Command []string
+	// Sandbox is a prefix, such as "docker exec -i box", that runs every driver
+	// command somewhere else. It must pass its arguments on unchanged, and env(1)
+	// must exist there. The host's display is then never used. Default: none.
+	Sandbox []string
+	// InProcess runs in place of a driver process, as a simulator does. It gets
+	// the driver's arguments, and cancelling ctx kills it. Default: none.
+	InProcess func(ctx context.Context, args, env []string, stdin io.ReadCloser, stdout, stderr io.WriteCloser) int
+	// Env holds NAME=value entries for the driver; an empty value removes the
+	// variable. Default: this process's environment without its secrets.
+	Env []string
+
+	// Mode defaults to ModeStandard, as does an unknown value.
+	Mode Mode
+	// CapabilityManifest is the path of the YAML file that ModeBounded needs.
+	// From version 3 on it limits an unrestricted driver too. Default: none.
+	CapabilityManifest string
+
+	// Overlay defaults to OverlayAuto, as does an unknown value.
+	Overlay Overlay
+	// Wayland enables the driver's native Wayland support. Default: off.
+	Wayland bool
+	// Telemetry lets the driver report usage to its makers. Default: off.
+	Telemetry bool
+	// AllowUnsignedApp accepts a macOS driver app that has no signing team, as
+	// a local build has none. Default: off.
+	AllowUnsignedApp bool
+
+	// StartTimeout bounds a whole start. Default: 30 s.
+	StartTimeout time.Duration
+	// StopTimeout is how long a driver may take to exit by itself before it is
+	// terminated, and at most 2 s later killed. Default: 5 s.
+	StopTimeout time.Duration
+}
+
+// StartOptions holds what differs between the drivers of one Launcher.
+type StartOptions struct {
+	// Env is applied after Config.Env, and selects the display. Default: none.
+	Env []string
+	// Unrestricted turns the driver's own approvals off. Default: off.
+	Unrestricted bool
+	// OnExit is called once, if Start succeeded, when the connection ends for
+	// any reason, perhaps before Start has returned. The driver must still be
+	// reaped with Stop or Kill, which OnExit may call. Default: none.
+	OnExit func(error)
+}

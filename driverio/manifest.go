@@ -1,0 +1,97 @@
+package driverio
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+)
+
+const (
+	oldestMinor   = 20 // of major version 0
+	upgradeRemedy = "install cua-driver 0.20.0 or later, or run `engine demo` to set up its runtime"
+)
+
+var semver = regexp.MustCompile(`^v?(\d+)\.(\d+)\.\d+(?:[-+].*)?$`)
+
+// manifest is what the driver says of its own command line.
+type manifest struct {
+	version    string
+	binaryPath string
+	mcpCommand string
+	mcpArgs    []string
+}
+
+// parseManifest checks the output of the manifest verb against the contract.
+func parseManifest(output []byte) (manifest, error) {
+	object, _ := lastObject(output)
+	if object == nil {
+		return manifest{}, &setupError{"the driver's manifest is not a JSON object", "check that the command runs cua-driver itself, or " + installRemedy}
+	}
+	invocation := object.Get("mcp_invocation")
+	m := manifest{
+		version:    strings.TrimSpace(object.Get("binary_version").Text()),
+		binaryPath: object.Get("binary_path").Text(),
+		mcpCommand: invocation.Get("command").Text(),
+	}
+	if err := checkVersion(m.version); err != nil {
+		return manifest{}, err
+	}
+	for arg := range invocation.Get("args").Elements() {
+		m.mcpArgs = append(m.mcpArgs, arg.Text())
+	}
+	if len(m.mcpArgs) == 0 || slices.Contains(m.mcpArgs, "") {
+		return manifest{}, &setupError{"the driver's manifest has no list of strings at mcp_invocation.args", upgradeRemedy}
+	}
+	if missing := missingFlags(object.Get("subcommands")); len(missing) > 0 {
+		return manifest{}, &setupError{fmt.Sprintf("driver %s lacks %s", m.version, strings.Join(missing, ", ")), upgradeRemedy}
+	}
+	return m, nil
+}
+
+func checkVersion(version string) error {
+	parts := semver.FindStringSubmatch(version)
+	if parts == nil {
+		return &setupError{fmt.Sprintf("the driver's manifest has binary_version %q, which is not a version", version), upgradeRemedy}
+	}
+	major, _ := strconv.Atoi(parts[1])
+	minor, _ := strconv.Atoi(parts[2])
+	if major == 0 && minor < oldestMinor {
+		return &setupError{"driver " + version + " is too old", upgradeRemedy}
+	}
+	return nil
+}
+
+func missingFlags(subcommands jsonscan.Value) []string {
+	missing := []string{
+		"mcp --socket", "mcp --grant",
+		"serve --socket", "serve --permission-mode", "serve --capability-manifest",
+		"serve --approve-capability-manifest", "serve --embedded",
+		"stop --socket",
+	}
+	for subcommand := range subcommands.Elements() {
+		verb := subcommand.Get("name").Text()
+		for arg := range subcommand.Get("args").Elements() {
+			if i := slices.Index(missing, verb+" "+arg.Get("name").Text()); i >= 0 {
+				missing = slices.Delete(missing, i, i+1)
+			}
+		}
+	}
+	return missing
+}
+
+// mcpProgram returns the program that serves MCP, if it is not the one that
+// printed the manifest. A driver that merely names itself is still run the way
+// the user named it, which may be through a wrapper script.
+func (m manifest) mcpProgram(wsl bool) string {
+	if m.mcpCommand == m.binaryPath || !strings.ContainsAny(m.mcpCommand, `/\`) {
+		return ""
+	}
+	if wsl {
+		return wslPath(m.mcpCommand)
+	}
+	return m.mcpCommand
+}
