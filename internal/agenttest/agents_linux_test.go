@@ -2,7 +2,6 @@ package agenttest
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -55,7 +54,7 @@ func (c *client) RequestPermission(_ context.Context, req acp.RequestPermissionR
 }
 
 func (*client) WriteTextFile(context.Context, acp.WriteTextFileRequest) (acp.WriteTextFileResponse, error) {
-	return acp.WriteTextFileResponse{}, errors.ErrUnsupported
+	return acp.WriteTextFileResponse{}, nil // OpenCode asks unbidden, and writes the file itself
 }
 
 func connect(t *testing.T, recipe Recipe, dir string, c *client) *acp.ClientSideConnection {
