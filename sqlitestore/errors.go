@@ -1,0 +1,64 @@
+package sqlitestore
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/deskhand-engine/deskhand/internal/store"
+)
+
+// Errors to match with errors.Is. After ErrCorrupt or ErrNewer a Store refuses
+// every call; ErrFull and ErrBusy pass with their cause.
+var (
+	ErrCorrupt = errors.New("the store is corrupt")
+	ErrNewer   = errors.New("the store is from a newer release")
+	ErrFull    = store.ErrFull
+	ErrBusy    = errors.New("the store is busy")
+	ErrClosed  = errors.New("the store is closed")
+)
+
+// explain gives err its kind, the file's name and the remedy.
+func (s *Store) explain(err error) error {
+	if err == nil || errors.Is(err, store.ErrKeyConflict) {
+		return err
+	}
+	if broken := s.broken.Load(); broken != nil {
+		return *broken
+	}
+	switch code := resultCode(err); {
+	case code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB:
+		err = fmt.Errorf("%w: %w", ErrCorrupt, err)
+	case code == sqlite3.SQLITE_FULL, errors.Is(err, syscall.ENOSPC):
+		return fmt.Errorf("%s: %w: %w; free space on its disk, or raise the store's size limit", s.path, ErrFull, err)
+	case code == sqlite3.SQLITE_IOERR:
+		return fmt.Errorf("%s: %w; check that its disk is local, sound and not full", s.path, err)
+	case isBusy(err):
+		return fmt.Errorf("%s: %w: it has been locked for %v; end the process that is stuck with it open", s.path, ErrBusy, busyTimeout)
+	}
+	switch {
+	case errors.Is(err, ErrCorrupt):
+		err = fmt.Errorf("%s: %w; restore it, or move %s away and restart, which forgets grants and idempotency keys", s.path, err, s.sibling("*"))
+	case errors.Is(err, ErrNewer):
+		err = fmt.Errorf("%s: %w; upgrade, or use another state directory", s.path, err)
+	default:
+		return fmt.Errorf("%s: %w", s.path, err)
+	}
+	s.broken.CompareAndSwap(nil, &err)
+	return err
+}
+
+// resultCode returns SQLite's primary result code, or 0 for another's error.
+func resultCode(err error) int {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Code() & 0xff
+	}
+	return 0
+}
+
+func isBusy(err error) bool {
+	return resultCode(err) == sqlite3.SQLITE_BUSY || errors.Is(err, ErrBusy)
+}
