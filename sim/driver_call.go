@@ -41,7 +41,9 @@ func (p *process) receive(tool, args string, cli bool) *request {
 func (p *process) boot(bounds *cua.Bounds) (traits cua.Traits) {
 	p.driver.change(func(s *state) {
 		traits = s.Traits
-		s.Running[p.number].Runtime = &cua.Runtime{Traits: traits, Bounds: bounds}
+		if own := s.Running[p.number]; own != nil {
+			own.Runtime = &cua.Runtime{Traits: traits, Bounds: bounds}
+		}
 	})
 	return traits
 }

@@ -141,8 +141,8 @@ func TestDriverChildDaemonOutlivesItsProxy(t *testing.T) {
 		return exitOf(c)
 	}
 	daemon, _ := spawn(t, dir, "serve", "--socket", socket)
-	for run("status") != 0 {
-		if d.Live() == 0 && len(d.Log()) > 1000 {
+	for tries := 0; run("status") != 0; tries++ {
+		if tries == 1000 {
 			t.Fatal("the daemon never listened")
 		}
 	}

@@ -2,14 +2,12 @@ package sim
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 
 	"github.com/spf13/pflag"
-	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/deskhand-engine/deskhand/sim/internal/cua"
@@ -22,11 +20,12 @@ const driverUsage = `A simulated cua-driver.
   serve --socket S [--permission-mode M] [--capability-manifest FILE] [--no-overlay]
   status --socket S
   stop --socket S
-  call TOOL [JSON] [--socket S]`
+  call TOOL [JSON] [--socket S] [--screenshot-out-file FILE]`
 
 // A commandLine holds the flags that matter to the simulation.
 type commandLine struct {
 	socket, mode, manifest string
+	imageFile              string
 	approved, bypass       bool
 }
 
@@ -45,7 +44,9 @@ func (c *commandLine) flags(subcommand string) *pflag.FlagSet {
 		flags.BoolVar(&c.approved, "approve-capability-manifest", false, "")
 		flags.BoolVar(&c.bypass, "dangerously-bypass-approvals", false, "")
 		flags.Bool("no-permissions-gate", false, "")
-	case "status", "stop", "call":
+	case "call":
+		flags.StringVar(&c.imageFile, "screenshot-out-file", "", "")
+	case "status", "stop":
 	default:
 		return nil
 	}
@@ -97,7 +98,7 @@ func (p *process) command(args []string) {
 	case "stop":
 		p.tell(c.socket, halt, "the daemon is stopping")
 	case "call":
-		p.callOnce(c.socket, flags.Arg(0), cmp.Or(flags.Arg(1), "{}"))
+		p.callOnce(&c, flags.Arg(0), cmp.Or(flags.Arg(1), "{}"))
 	}
 }
 
@@ -168,55 +169,4 @@ func (c *commandLine) bounds() (*cua.Bounds, error) {
 		return nil, nil
 	}
 	return &cua.Bounds{Tools: manifest.Allow.Tools, Display: manifest.Resources.Desktop.Display}, nil
-}
-
-func (p *process) callOnce(socket, tool, args string) {
-	if tool == "" || !gjson.Valid(args) {
-		p.fail(exitUsage, "usage: call TOOL [JSON] [--socket S]")
-		return
-	}
-	r := p.receive(tool, args, true)
-	f, alive := p.pass(CLICall, r)
-	result := standIn(f, r)
-	switch {
-	case !alive:
-	case f.Kind == NoDaemon:
-		p.noDaemon(socket)
-	case f.Kind == Congestion:
-		p.fail(1, "%s", cmp.Or(f.Text, CongestionTexts()[0]))
-	case f.Kind == Garbage || f.Kind == CannedReply:
-		p.print(cmp.Or(f.Text, garbageLine))
-	case f.Kind == ErrorAtExitZero:
-		p.print(cmp.Or(f.Text, `{"isError": true, "message": "simulated failure"}`))
-	case f.Kind == Oversized:
-		p.flood(`{"padding":"`, f.Size, `"}`)
-	case result != nil:
-		p.printResult(result)
-	case socket == "":
-		p.printResult(p.execute(r))
-	default:
-		if result, err := p.ask(socket, errand{Verb: perform, Call: r}); err != nil {
-			p.noDaemon(socket)
-		} else {
-			p.printResult(result)
-		}
-	}
-}
-
-func (p *process) printResult(data []byte) {
-	result := gjson.ParseBytes(data)
-	text := result.Get(`content.#(type=="text").text`).Str
-	var structured map[string]json.RawMessage
-	switch {
-	case result.Get("isError").Bool():
-		p.fail(1, "%s", text)
-	case json.Unmarshal([]byte(result.Get("structuredContent").Raw), &structured) != nil:
-		p.print(text)
-	default:
-		if image := result.Get(`content.#(type=="image").data`); image.Exists() {
-			structured["screenshot_png_b64"] = json.RawMessage(image.Raw)
-		}
-		indented, _ := json.MarshalIndent(structured, "", "  ") // it was JSON a moment ago
-		p.print(string(indented))
-	}
 }

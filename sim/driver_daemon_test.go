@@ -86,8 +86,10 @@ func TestDriverPermissionModes(t *testing.T) {
 		}
 		startDaemon(t, d, "--permission-mode", "bounded", "--capability-manifest", manifest, "--approve-capability-manifest")
 		c := connect(t, d, "--socket", "S")
-		same(t, "typing", refusalCode(c.call("type_text", on(form, "text", "x"))), "permission_denied")
-		same(t, "every window", refusalCode(c.call("list_windows", args{})), "bounded_resource_outside_manifest")
+		same(t, "structure", c.call("type_text", on(form, "text", "x")).Get("structuredContent").Raw, `{"exit_code":1}`)
+		same(t, "typing", lastRefusal(d), "permission_denied")
+		c.call("list_windows", args{})
+		same(t, "every window", lastRefusal(d), "bounded_resource_outside_manifest")
 		same(t, "one app's windows", c.do("list_windows", args{"pid": form.PID}).Get("windows.#").Int(), int64(1))
 	})
 }
@@ -98,13 +100,17 @@ func TestDriverCaptureByCLIGivesTokensButNoPixels(t *testing.T) {
 		simulate(t, sim.DriverOptions{}, func(t *testing.T, d *sim.Driver, form sim.Window) {
 			startDaemon(t, d)
 			c := connect(t, d, flags...)
-			call := fmt.Sprintf(`{"session":"s","pid":%d,"screenshot_out_file":%q}`, form.PID, file)
-			out, _, _ := start(t, d, append([]string{"call", "get_window_state", call}, flags...)...).output()
+			call := []string{fmt.Sprintf(`{"session":"s","pid":%d,"screenshot_out_file":%q}`, form.PID, file)}
+			if flags != nil {
+				call = append([]string{"--screenshot-out-file", file, fmt.Sprintf(`{"session":"s","pid":%d}`, form.PID)}, flags...)
+			}
+			out, _, _ := start(t, d, append([]string{"call", "get_window_state"}, call...)...).output()
 			if png, err := os.ReadFile(file); !strings.HasPrefix(string(png), "\x89PNG") {
 				t.Errorf("the screenshot file holds %.8q, %v", png, err)
 			}
 			c.do("click", on(form, "element_token", gjson.Get(out, "elements.0.element_token").Str))
-			same(t, "pixels", refusalCode(c.call("click", on(form, "x", 1, "y", 1))), "screenshot_context_missing")
+			c.call("click", on(form, "x", 1, "y", 1))
+			same(t, "pixels", lastRefusal(d), "screenshot_context_missing")
 		})
 	}
 }

@@ -147,6 +147,12 @@ func refusalCode(result gjson.Result) string {
 	return result.Get("structuredContent.refusal.code").Str + result.Get("structuredContent.code").Str
 }
 
+// lastRefusal reads the code from the log, because a proxy loses it.
+func lastRefusal(d *sim.Driver) string {
+	log := d.Log()
+	return log[len(log)-1].Code
+}
+
 func same(t testing.TB, what string, got, want any) {
 	t.Helper()
 	if g, w := fmt.Sprintf("%#v", got), fmt.Sprintf("%#v", want); g != w {

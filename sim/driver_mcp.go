@@ -182,7 +182,7 @@ func (s *server) relay(verb verb, f planned) []byte {
 	if err != nil {
 		return rpcError(codeInternal, "daemon transport error: "+err.Error())
 	}
-	if s.traits.Old() && gjson.GetBytes(answer, "isError").Bool() { // its proxy loses the code
+	if gjson.GetBytes(answer, "isError").Bool() { // the real proxy loses the code
 		reply := cua.Failure(gjson.GetBytes(answer, "content.0.text").Str)
 		reply.Structured = cua.Object{"exit_code": 1}
 		answer = cua.Encode(reply)

@@ -35,10 +35,10 @@ type process struct {
 	listener *pipeListener // of an in-process daemon; guarded by driver.mu
 }
 
-// An exitCode is the cause of a process's own end.
-type exitCode int
+// An exitError is the cause of a process's own end.
+type exitError int
 
-func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+func (c exitError) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
 // Run is one run of the cua-driver executable, in process. It serves
 // "manifest", "--help", "mcp", "serve", "status", "stop" and "call". args
@@ -101,7 +101,7 @@ func (p *process) run(args []string) int {
 }
 
 func (p *process) exitCode() int {
-	if code, ok := errors.AsType[exitCode](context.Cause(p.ctx)); ok {
+	if code, ok := errors.AsType[exitError](context.Cause(p.ctx)); ok {
 		return int(code)
 	}
 	return exitKilled
@@ -114,7 +114,7 @@ func (p *process) closeStreams() {
 }
 
 // exit ends the process. The first code given stands.
-func (p *process) exit(code int) { p.cancel(exitCode(code)) }
+func (p *process) exit(code int) { p.cancel(exitError(code)) }
 
 func (p *process) fail(code int, format string, a ...any) {
 	if p.ctx.Err() == nil {

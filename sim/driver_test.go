@@ -49,7 +49,7 @@ func TestDriverFillsInAForm(t *testing.T) {
 func TestDriverSavesOnlyFromTheForeground(t *testing.T) {
 	simulate(t, sim.DriverOptions{BackgroundUnavailable: true}, func(t *testing.T, d *sim.Driver, _ sim.Window) {
 		c := connect(t, d)
-		pid := c.do("launch_app", args{"bundle_id": "org.xfce.mousepad"}).Get("pid").Int()
+		pid := c.do("launch_app", args{"name": "mousepad"}).Get("pid").Int()
 		editor := d.Windows()[0]
 		same(t, "pid", int(pid), editor.PID)
 		c.do("type_text", on(editor, "text", "é世界", "delivery_mode", "foreground"))
@@ -92,6 +92,40 @@ func TestDriverIsStrict(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestDriverKeysArriveAsOnLinux(t *testing.T) {
+	for _, tc := range []struct{ version, keys, want string }{
+		{newVersion, "Ctrl Shift F5", "ctrl+shift+f5"},
+		{newVersion, "option x", "x"},
+		{newVersion, "ctrl a b", "ctrl+b"},
+		{newVersion, "cmd -", "cmd+-"},
+		{oldVersion, "cmd -", "-"},
+		{oldVersion, "page_up", ""},
+		{newVersion, "ctrl shift", ""},
+	} {
+		simulate(t, sim.DriverOptions{Version: tc.version}, func(t *testing.T, d *sim.Driver, form sim.Window) {
+			var arrived string
+			if !connect(t, d).call("hotkey", on(form, "keys", strings.Fields(tc.keys))).Get("isError").Bool() {
+				arrived = d.Effects()[0].Text
+			}
+			same(t, tc.keys+" on "+tc.version, arrived, tc.want)
+		})
+	}
+}
+
+func TestDriverInputToTheScreenIsForeground(t *testing.T) {
+	simulate(t, sim.DriverOptions{BackgroundUnavailable: true}, func(t *testing.T, d *sim.Driver, form sim.Window) {
+		c := connect(t, d)
+		field := c.do("get_window_state", on(form)).Get("elements.1.frame")
+		c.do("get_desktop_state", args{"max_image_dimension": 640})
+		c.do("click", args{"scope": "desktop", "x": 1, "y": 1})
+		c.do("click", args{"scope": "desktop", "x": field.Get("x").Int()/2 + 2, "y": field.Get("y").Int()/2 + 2})
+		c.do("type_text", args{"scope": "desktop", "text": "here"})
+		effects := d.Effects()
+		same(t, "windows and delivery", []any{effects[0].Window, effects[1].Window, effects[2].Delivery}, []any{0, form.ID, "foreground"})
+		same(t, "the field", d.Windows()[0].Fields[1].Value, "here")
+	})
 }
 
 func TestDriverTokensRepeatAcrossProcesses(t *testing.T) {
@@ -140,8 +174,8 @@ func TestDriverScreenshots(t *testing.T) {
 		after, _ := decodeImage(t, c.call("get_window_state", on(form)))
 		same(t, "unchanged, then changed", []bool{bytes.Equal(before, again), bytes.Equal(before, after)}, []bool{true, false})
 
-		_, zoomed := decodeImage(t, c.call("zoom", on(form, "x1", 10, "y1", 10, "x2", 110, "y2", 70)))
-		same(t, "zoomed size", zoomed, image.Pt(100, 60))
+		_, zoomed := decodeImage(t, c.call("zoom", on(form, "x1", 30, "y1", 30, "x2", 130, "y2", 80)))
+		same(t, "zoomed size", zoomed, image.Pt(140, 70))
 		_, screen := decodeImage(t, c.call("get_desktop_state", args{}))
 		same(t, "screen size", screen, image.Pt(1280, 800))
 
@@ -176,6 +210,7 @@ func TestDriverReads(t *testing.T) {
 			{"get_cursor_position", args{}, "[x,y]", `[161,112]`},
 			{"set_agent_cursor_enabled", args{"enabled": false}, "enabled", `false`},
 			{"get_agent_cursor_state", args{}, "enabled", `false`},
+			{"set_agent_cursor_motion", args{"spring": 2}, "[enabled,motion]", `[false,{"spring":2}]`},
 			{"health_report", args{"include": []string{"binary_version"}}, "[overall,checks.#]", `["ok",1]`},
 			{"bring_to_front", on(hidden), "window_id", `4194309`},
 			{"kill_app", args{"pid": form.PID}, "terminated", `true`},

@@ -136,10 +136,10 @@ func CongestionTexts() []string {
 }
 
 const (
-	// Forever, as Fault.Times, strikes until the fault is withdrawn. A crash
+	// Forever is a Fault.Times that strikes until the fault is withdrawn. A crash
 	// loop is Crash forever at Launch, or at BeforeRead for one that starts.
 	Forever = -1
-	// AnyInput, as Fault.Tool, matches each tool that changes the desktop.
+	// AnyInput is a Fault.Tool that matches each tool that changes the desktop.
 	AnyInput = "<input>"
 )
 

@@ -2,6 +2,7 @@ package cua
 
 import (
 	"cmp"
+	"image"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,7 @@ type aim struct {
 	window    *desktop.Window
 	byElement bool
 	byPixel   bool
+	onScreen  image.Point // if byPixel
 }
 
 // target pairs w with this runtime's capture of it or, failing that, anyone's.
@@ -31,8 +33,17 @@ func (c *call) target(w *desktop.Window) Target {
 
 // aimed resolves an input's window, element or point, and hands it to act.
 func (c *call) aimed(x, y string, act func(*aim) Result) Result {
+	if c.onDesktop() {
+		return act(c.aimAtScreen(x, y))
+	}
 	w := c.window()
-	if w == nil {
+	if w == nil && c.args["delivery_mode"].Str == foreground {
+		const text = "foreground_unavailable: the window is gone; no input was sent"
+		if c.Old() {
+			return failure(text)
+		}
+		return flatRefusal("foreground_unavailable", text, Object{"effect": "none"})
+	} else if w == nil {
 		return c.noWindow()
 	}
 	a := &aim{window: w, Effect: Effect{Target: c.target(w), Element: -1, Delivery: cmp.Or(c.args["delivery_mode"].Str, background)}}
@@ -46,7 +57,7 @@ func (c *call) aimed(x, y string, act func(*aim) Result) Result {
 		if c.has("element_token") {
 			id, index = splitToken(c.args["element_token"].Str)
 		} else if id == "" {
-			return refusal("snapshot_id_required", "%s: an element_index needs its snapshot_id, or send an element_token", c.Tool)
+			return refusal("snapshot_id_required", "%s: bare element_index is not accepted; add its snapshot_id, or send an element_token", c.Tool)
 		}
 		if id != snap.Snapshot || index < 0 || index >= min(snap.Elements, len(w.Controls)) {
 			return refusal("stale_element_token", "element_token is stale; capture the window again")
@@ -54,13 +65,32 @@ func (c *call) aimed(x, y string, act func(*aim) Result) Result {
 		a.Element, a.byElement = index, true
 	case c.has(x) && c.has(y):
 		if armed := snap.Image.X > 0 && snap.Process == c.Process && snap.Session == c.session; !armed && !c.Old() {
-			return flatRefusal("screenshot_context_missing", "Pixels need a screenshot of this window, taken on this connection.",
+			return flatRefusal("screenshot_context_missing", "No current snapshot for this window contains a screenshot taken on this connection.",
 				Object{"pid": w.PID, "window_id": w.ID})
 		}
 		a.Point, a.byPixel = c.point(x, y), true
-		a.Element = w.At(scale(a.Point, cmp.Or(snap.Image, w.Size), w.Size))
+		at := scale(a.Point, cmp.Or(snap.Image, w.Size), w.Size)
+		a.Element, a.onScreen = w.At(at), at.Add(w.Origin)
 	}
 	return act(a)
+}
+
+func (c *call) onDesktop() bool { return c.args["scope"].Str == "desktop" }
+
+// aimAtScreen resolves an input that names no window. It goes to the window
+// under its point, or the front one, and is foreground input whatever it asks for.
+func (c *call) aimAtScreen(x, y string) *aim {
+	a := &aim{byPixel: c.has(x) && c.has(y), Effect: Effect{Element: -1, Delivery: foreground, Point: c.point(x, y)}}
+	screen := image.Pt(desktop.ScreenWidth, desktop.ScreenHeight)
+	at := scale(a.Point, cmp.Or(c.Screen.Image, screen), screen)
+	a.window = c.desk.Front(func(w *desktop.Window) bool { return !w.OffScreen && (!a.byPixel || at.In(w.Bounds())) })
+	if a.window == nil {
+		a.window = &desktop.Window{} // the backdrop
+	}
+	if a.Target = (Target{a.window.ID, c.Screen.Sighting}); a.byPixel {
+		a.Element, a.onScreen = a.window.At(at.Sub(a.window.Origin)), at
+	}
+	return a
 }
 
 func splitToken(token string) (id string, index int) {
@@ -76,7 +106,7 @@ func splitToken(token string) (id string, index int) {
 func (c *call) blocked(a *aim) bool { return c.BackgroundUnavailable && a.Delivery == background }
 
 func unavailable() Result {
-	return flatRefusal("background_unavailable", "Background delivery is not available here.", Object{
+	return flatRefusal("background_unavailable", "Background delivery is not available: this surface needs the focus.", Object{
 		"escalation": Object{"recommended": foreground, "reason": "this surface takes input only when it has the focus"},
 	})
 }
@@ -99,12 +129,15 @@ func (c *call) landed(a *aim, change desktop.Change, text string) (Result, *repo
 	rep.Delivery.Mode = a.Delivery
 	if a.Delivery == foreground {
 		rep.Route = "global_input"
-		if change.Opened == nil && !change.Closed {
+		if change.Opened == nil && !change.Closed && w.ID != 0 {
 			c.desk.Raise(w)
 		}
 		if a.byPixel {
-			c.desk.Cursor = w.Origin.Add(a.Point)
+			c.desk.Cursor = a.onScreen
 		}
+	}
+	if c.onDesktop() {
+		rep.Delivery.Mode = "not_applicable"
 	}
 	if !c.Old() {
 		rep.Summary = text

@@ -50,7 +50,7 @@ func (c *call) rows(pid int, onScreenOnly bool) []windowRow {
 
 func (c *call) listWindows() Result {
 	if c.Bounds != nil && !c.Bounds.Display && !c.has("pid") {
-		return refusal("bounded_resource_outside_manifest", "the capability manifest does not cover the whole display; give a pid")
+		return outOfBounds("the whole display")
 	}
 	rows := c.rows(c.int("pid"), c.args["on_screen_only"].Bool())
 	var text strings.Builder
@@ -63,6 +63,8 @@ func (c *call) listWindows() Result {
 type appRow struct {
 	Name     string  `json:"name"`
 	BundleID *string `json:"bundle_id"`
+	Kind     *string `json:"kind"`
+	Path     *string `json:"launch_path"`
 	PID      int     `json:"pid"`
 	Running  bool    `json:"running"`
 }
@@ -75,11 +77,11 @@ func (c *call) listApps() Result {
 		}
 	}
 	for _, app := range desktop.Apps() {
-		if i := slices.IndexFunc(rows, func(row appRow) bool { return row.Name == app.Name }); i >= 0 {
-			rows[i].BundleID = &app.BundleID
-		} else {
-			rows = append(rows, appRow{Name: app.Name, BundleID: &app.BundleID})
+		i := slices.IndexFunc(rows, func(row appRow) bool { return row.Name == app.Name })
+		if i < 0 {
+			i, rows = len(rows), append(rows, appRow{Name: app.Name})
 		}
+		rows[i].BundleID, rows[i].Kind, rows[i].Path = &app.BundleID, new("desktop"), &app.Name
 	}
 	var text strings.Builder
 	for _, row := range rows {
@@ -88,8 +90,18 @@ func (c *call) listApps() Result {
 	return success(Object{"apps": rows}, "Found %d apps:%s", len(rows), &text)
 }
 
+// launch does as the real driver does on Linux: urls displace everything
+// else, a name is split into words, and a bundle id alone is not enough.
 func (c *call) launch() Result {
-	name := cmp.Or(c.args["launch_path"].Str, c.args["name"].Str, c.args["bundle_id"].Str)
+	if urls := c.strings("urls"); len(urls) > 0 {
+		r := success(Object{"name": "xdg-open", "pid": nil, "running": nil, "windows": []Object{}}, "Opened %d url(s).", len(urls))
+		r.Landed = &Effect{Element: -1, Text: strings.Join(urls, " ")}
+		return r
+	}
+	name, _, _ := strings.Cut(cmp.Or(c.args["launch_path"].Str, c.args["name"].Str), " ")
+	if name == "" {
+		return failure("Provide at least one of: launch_path, name, or urls.")
+	}
 	for _, app := range desktop.Apps() {
 		if strings.EqualFold(path.Base(name), app.Name) || name == app.BundleID {
 			w := c.desk.Open(app.Window())
@@ -99,7 +111,7 @@ func (c *call) launch() Result {
 			return r
 		}
 	}
-	return failure("Failed to launch %q: no such app", name)
+	return failure("Failed to launch: '%s' is not an executable on PATH", name)
 }
 
 func (c *call) killApp() Result {

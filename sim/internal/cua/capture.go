@@ -188,13 +188,14 @@ func (c *call) desktopState() Result {
 		ScreenHeight int         `json:"screen_height"`
 		Windows      []windowRow `json:"windows"`
 	}{nil, desktop.ScreenWidth, desktop.ScreenHeight, c.rows(0, true)}
-	size := c.fit(image.Pt(desktop.ScreenWidth, desktop.ScreenHeight))
+	size := desktop.Fit(image.Pt(desktop.ScreenWidth, desktop.ScreenHeight), c.int("max_image_dimension"))
 	r := success(state, "Desktop screenshot %dx%d.", size.X, size.Y)
 	var err error
 	if state.Screenshot, err = c.attach(&r.Reply, c.desk.Screenshot(size), size); err != nil {
 		return failure("%v", err)
 	}
-	r.Captured = &Target{Seen: desktop.Sighting{Seq: c.Seq, Process: c.Process}}
+	c.Screen = snapshot{Sighting: desktop.Sighting{Seq: c.Seq, Process: c.Process}, Image: size}
+	r.Captured = &Target{Seen: c.Screen.Sighting}
 	return r
 }
 
@@ -203,13 +204,21 @@ func (c *call) zoom() Result {
 	if w == nil {
 		return c.noWindow()
 	}
-	region := image.Rectangle{Min: c.point("x1", "y1"), Max: c.point("x2", "y2")}.Intersect(image.Rectangle{Max: w.Size})
+	from, to := c.point("x1", "y1"), c.point("x2", "y2")
+	if to.X <= from.X || to.Y <= from.Y {
+		return failure("x2 must be > x1 and y2 must be > y1")
+	}
+	if shown := c.Snapshots[w.ID].Image; shown.X > 0 && !c.Old() { // the old dialect takes the window's own pixels
+		from, to = scale(from, shown, w.Size), scale(to, shown, w.Size)
+	}
+	padding := to.Sub(from).Div(5)
+	region := image.Rectangle{Min: from.Sub(padding), Max: to.Add(padding)}.Intersect(image.Rectangle{Max: w.Size})
 	if region.Empty() {
-		return failure("zoom: the region is empty or outside the window")
+		return failure("Zoom failed: the region is outside the window")
 	}
 	jpeg, err := w.Zoom(region)
 	if err != nil {
-		return failure("zoom: %v", err)
+		return failure("Zoom failed: %v", err)
 	}
 	r := success(Object{"format": "jpeg", "mime_type": "image/jpeg", "width": region.Dx(), "height": region.Dy()}, "Zoomed to %v.", region)
 	r.Reply.Content = append([]Part{{Type: "image", Data: jpeg, MIMEType: "image/jpeg"}}, r.Reply.Content...)

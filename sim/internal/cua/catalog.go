@@ -38,6 +38,7 @@ const (
 	pixel     = " x:number y:number"
 	delivery  = " delivery_mode:background|foreground"
 	buttons   = " button:left|right|middle modifier:array"
+	scope     = " scope:window|desktop"
 	aimed     = session + window + element + pixel + delivery
 	tokens    = " accessibility.element_tokens"
 	laddered  = " input.delivery_mode"
@@ -69,14 +70,14 @@ var tools = []tool{
 	{"launch_app", inputs, (*call).launch, newlyOwns + " name:string bundle_id:string launch_path:string urls:array additional_arguments:array", "app.launch"},
 	{"kill_app", inputs, (*call).killApp, newlyOwns + " !pid:integer", "app.kill"},
 	{"bring_to_front", inputs, (*call).raise, newlyOwns + " !pid:integer window_id:integer", "window.activate"},
-	{"click", inputs, (*call).click, aimed + buttons + " count:integer", "input.pointer.click" + tokens + laddered},
+	{"click", inputs, (*call).click, aimed + scope + buttons + " count:integer", "input.pointer.click" + tokens + laddered},
 	{"double_click", inputs, (*call).click, aimed + " !pid:integer", "input.pointer.click.double" + tokens + laddered},
 	{"right_click", inputs, (*call).click, aimed + " !pid:integer modifier:array", "input.pointer.click.right" + tokens + laddered},
-	{"drag", inputs, (*call).drag, session + window + delivery + buttons + " !from_x:number !from_y:number !to_x:number !to_y:number duration_ms:integer steps:integer", "input.pointer.drag" + laddered},
-	{"scroll", inputs, (*call).scroll, aimed + " !direction:up|down|left|right amount:integer by:line|page", "input.pointer.scroll" + tokens + laddered},
-	{"type_text", inputs, (*call).typeText, aimed + " !text:string", "input.keyboard.type" + tokens + laddered},
-	{"press_key", inputs, (*call).press, aimed + " !key:string modifiers:array", "input.keyboard.press" + tokens + laddered},
-	{"hotkey", inputs, (*call).press, aimed + " !keys:array", "input.keyboard.hotkey" + laddered},
+	{"drag", inputs, (*call).drag, session + window + delivery + scope + buttons + " !from_x:number !from_y:number !to_x:number !to_y:number duration_ms:integer steps:integer", "input.pointer.drag" + laddered},
+	{"scroll", inputs, (*call).scroll, aimed + scope + " !direction:up|down|left|right amount:integer by:line|page", "input.pointer.scroll" + tokens + laddered},
+	{"type_text", inputs, (*call).typeText, aimed + scope + " !text:string", "input.keyboard.type" + tokens + laddered},
+	{"press_key", inputs, (*call).press, aimed + scope + " !key:string modifiers:array", "input.keyboard.press" + tokens + laddered},
+	{"hotkey", inputs, (*call).press, aimed + scope + " !keys:array", "input.keyboard.hotkey" + laddered},
 	{"set_value", inputs, (*call).setValue, session + window + element + " !pid:integer !value:string +delivery_mode:background|foreground", "input.keyboard.type" + tokens},
 }
 

@@ -17,6 +17,11 @@ func (c *call) click() Result {
 		case a.byPixel && c.blocked(a):
 			return unavailable()
 		}
+		for _, name := range c.strings("modifier") {
+			if !c.isModifier(strings.ToLower(name)) {
+				return failure("Unknown key: %s", name)
+			}
+		}
 		var change desktop.Change
 		if c.Tool != "right_click" && cmp.Or(c.args["button"].Str, "left") == "left" {
 			change = c.desk.Click(a.window, a.Element)
@@ -60,7 +65,11 @@ func (c *call) press() Result {
 		if c.has("key") {
 			keys = append(c.strings("modifiers"), c.args["key"].Str)
 		}
-		a.Text = strings.Join(keys, "+")
+		chord, unknown, ok := c.chord(keys)
+		if !ok {
+			return failure("Unknown key: %s", unknown)
+		}
+		a.Text = chord
 		a.window.Select(a.Element)
 		r, _ := c.landed(a, c.desk.Press(a.window, a.Text), "Pressed "+a.Text+".")
 		return r
@@ -101,6 +110,7 @@ func (c *call) setValue() Result {
 		r, rep := c.landed(a, desktop.Change{}, fmt.Sprintf("Set element [%d] to '%s'; it reads '%s'.", a.Element, a.Text, shown))
 		switch {
 		case c.Old():
+			rep.Delivery.Mode = "unknown"
 		case shown == a.Text:
 			rep.Effect, rep.Evidence = "confirmed", []Object{{"kind": "value_readback"}}
 		default:

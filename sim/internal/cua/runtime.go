@@ -59,6 +59,7 @@ type Runtime struct {
 	Bounds    *Bounds          `json:",omitempty"` // nil outside bounded mode
 	Sessions  map[string]bool  `json:",omitempty"` // by label; false once ended
 	Snapshots map[int]snapshot `json:",omitempty"` // the current one, by window
+	Screen    snapshot         `json:",omitzero"`  // the last capture of the whole screen
 	Taken     int              // snapshots so far
 	MaxImage  int
 	Settings  Object            `json:",omitempty"`
@@ -101,12 +102,19 @@ func (r *Runtime) Call(desk *desktop.Desktop, req Request) Result {
 		return refusal("invalid_arguments", "%s: %v", req.Tool, err)
 	}
 	if r.Bounds != nil && !slices.Contains(r.Bounds.Tools, req.Tool) {
-		return refusal("permission_denied", "the capability manifest does not allow %s", req.Tool)
+		return refusal("permission_denied", "Permission denied: tool '%s' is outside the capability manifest", req.Tool)
+	}
+	if r.Bounds != nil && c.has("screenshot_out_file") {
+		return outOfBounds("the exact path")
 	}
 	if active, known := r.Sessions[c.session]; known && !active && !strings.HasSuffix(req.Tool, "_session") {
 		return refusal("session_ended", "session '%s' has ended; call start_session to use it again", c.session)
 	}
 	return tool.run(c)
+}
+
+func outOfBounds(what string) Result {
+	return refusal("bounded_resource_outside_manifest", "protected resource is outside the capability manifest: %s is outside the capability manifest", what)
 }
 
 // End ends a session and retires its snapshots.
@@ -169,8 +177,12 @@ func (c *call) getConfig() Result {
 }
 
 func (c *call) setConfig() Result {
-	if c.has("key") {
-		c.args[c.args["key"].Str] = c.args["value"]
+	if key := c.args["key"].Str; c.has("key") {
+		known := slices.Contains([]string{"capture_mode", "max_image_dimension", "experimental_pip", "experimental_pip_geometry"}, key)
+		if !known && (c.Old() || !strings.HasPrefix(key, "cursor.motion.")) {
+			return refusal("protected_resource_scope_invalid", "set_config: unknown key %s", key)
+		}
+		c.args[key] = c.args["value"]
 	}
 	for name, value := range c.args {
 		switch name {
@@ -184,12 +196,19 @@ func (c *call) setConfig() Result {
 	return c.getConfig()
 }
 
-// agentCursor keeps whatever it is given and answers with all that it has.
+// agentCursor keeps what it is given and answers with the cursor's whole state.
 func (c *call) agentCursor() Result {
-	cursor := Object{"enabled": true}
+	cursor := Object{"session": c.session, "enabled": true, "motion": Object{}, "theme": Object{"theme_id": "cua.default"}}
 	maps.Copy(cursor, c.Cursors[c.session])
-	for name, value := range c.args {
-		cursor[name] = value.Value()
+	if part, setting := strings.CutPrefix(c.Tool, "set_agent_cursor_"); setting {
+		settings, nested := cursor[part].(Object)
+		if !nested {
+			settings = cursor
+		}
+		delete(c.args, "session")
+		for name, value := range c.args {
+			settings[name] = value.Value()
+		}
 	}
 	put(&c.Cursors, c.session, cursor)
 	return success(cursor, "Agent cursor of session '%s': enabled=%v.", c.session, cursor["enabled"])

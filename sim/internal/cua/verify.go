@@ -23,10 +23,16 @@ func (c *call) verify() Result {
 	if len(expect) < 1 || len(expect) > 8 {
 		return refusal("invalid_arguments", "verify_state: expect takes 1 to 8 predicates")
 	}
+	if c.int("timeout_ms") > 10_000 {
+		return failure("verify_state: timeout_ms is at most 10000")
+	}
 	overall, w := satisfied, c.window()
 	var predicates []Object
 	for i, predicate := range expect {
-		status, reason := judge(w, predicate)
+		if !expected(predicate.Get("element.exists")) {
+			return failure("verify_state: an element's absence cannot be verified")
+		}
+		status, reason := c.judge(w, predicate)
 		row := Object{"index": i, "status": status, "unknown_reason": nil}
 		if status == unknown {
 			row["unknown_reason"] = reason
@@ -40,13 +46,13 @@ func (c *call) verify() Result {
 	if overall != satisfied {
 		r.Patience = 5 * time.Second
 		if c.has("timeout_ms") {
-			r.Patience = time.Duration(min(c.int("timeout_ms"), 10_000)) * time.Millisecond
+			r.Patience = time.Duration(c.int("timeout_ms")) * time.Millisecond
 		}
 	}
 	return r
 }
 
-func judge(w *desktop.Window, predicate gjson.Result) (status, reason string) {
+func (t Traits) judge(w *desktop.Window, predicate gjson.Result) (status, reason string) {
 	if window := predicate.Get("window"); window.IsObject() {
 		if window.Get("bounds").IsObject() {
 			return unknown, "unsupported_predicate"
@@ -64,11 +70,11 @@ func judge(w *desktop.Window, predicate gjson.Result) (status, reason string) {
 	matches := slices.DeleteFunc(slices.Clone(w.Controls), func(c desktop.Control) bool {
 		return role != "" && role != string(c.Role) || !strings.Contains(cmp.Or(c.Shown(), c.Label), label)
 	})
-	exists, value := expected(element.Get("exists")), element.Get("value_equals")
+	value := element.Get("value_equals")
 	switch {
-	case len(matches) == 0 || !exists:
-		return verdict((len(matches) > 0) == exists), ""
-	case !expected(element.Get("enabled")) || element.Get("selected").Bool():
+	case len(matches) == 0 && t.Old():
+		return unknown, "observation_unavailable"
+	case len(matches) == 0 || !expected(element.Get("enabled")) || element.Get("selected").Bool():
 		return unsatisfied, ""
 	case value.Type != gjson.String:
 		return satisfied, ""

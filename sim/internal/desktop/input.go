@@ -2,7 +2,6 @@ package desktop
 
 import (
 	"slices"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -29,9 +28,9 @@ func (d *Desktop) Click(w *Window, i int) Change {
 	return Change{}
 }
 
-// Press sends a chord such as "ctrl+s" to w.
+// Press sends a lower-case chord such as "ctrl+s" to w.
 func (d *Desktop) Press(w *Window, chord string) Change {
-	switch strings.ToLower(chord) {
+	switch chord {
 	case "enter", "return":
 		if !w.Editor {
 			return d.submit(w)
@@ -41,13 +40,13 @@ func (d *Desktop) Press(w *Window, chord string) Change {
 		if !w.Editor {
 			return d.dismiss(w)
 		}
-	case "ctrl+s", "cmd+s":
+	case "ctrl+s", "control+s":
 		if w.Editor && d.Front(func(o *Window) bool { return o.Saves == w.ID }) == nil {
 			dialog := NewForm(w.App, "Save As", []Control{{Role: Text, Label: "Name"}}, []string{"Cancel", "Save"})
 			dialog.PID, dialog.Saves = w.PID, w.ID
 			return Change{Opened: d.Open(dialog)}
 		}
-	case "ctrl+a", "cmd+a":
+	case "ctrl+a", "control+a":
 		w.Selected = true
 	case "tab":
 		if n := len(w.Values()); n > 1 { // a form's fields come first
