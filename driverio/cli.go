@@ -156,7 +156,7 @@ func structuredReply(object jsonscan.Value) Reply {
 
 // attach reads the screenshot, if the driver wrote one.
 func (r *Reply) attach(path string) error {
-	file, err := os.Open(path) //nolint:gosec // in a folder that CallCLI made
+	file, err := os.Open(path)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	} else if err != nil {

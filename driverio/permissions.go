@@ -66,7 +66,7 @@ func readCapabilityManifest(path string) (absolute string, version int, err erro
 	if info, err := os.Stat(absolute); err == nil && !info.Mode().IsRegular() {
 		return "", 0, fmt.Errorf("%s is not a file", absolute)
 	}
-	file, err := os.Open(absolute) //nolint:gosec // the configured path
+	file, err := os.Open(absolute)
 	if err != nil {
 		return "", 0, err
 	}

@@ -27,7 +27,7 @@ func newFamily(head *os.Process, tree bool, _ *watchdog) (*family, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("CreateJobObject", err)
 	}
-	f := &family{job: job, pid: uint32(head.Pid)} //nolint:gosec // process ids are 32 bits here
+	f := &family{job: job, pid: uint32(head.Pid)}
 	if err := f.begin(tree); err != nil {
 		f.end(time.Now())
 		return nil, os.NewSyscallError("join a job object", err)
@@ -42,14 +42,14 @@ func (f *family) begin(tree bool) error {
 		limits.BasicLimitInformation.LimitFlags |= windows.JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK
 	}
 	if _, err := windows.SetInformationJobObject(f.job, windows.JobObjectExtendedLimitInformation,
-		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil { //nolint:gosec // a system call's parameter
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {
 		return err
 	}
 	if err := f.join(f.pid); err != nil {
 		return err
 	}
 	if status, _, _ := ntResumeProcess.Call(uintptr(f.members[0])); status != 0 {
-		return windows.NTStatus(status) //nolint:gosec // a status is 32 bits
+		return windows.NTStatus(status)
 	}
 	return nil
 }
@@ -113,7 +113,7 @@ func (f *family) kill() { _ = windows.TerminateJobObject(f.job, 1) }
 func (f *family) end(deadline time.Time) {
 	f.kill()
 	for _, process := range f.members {
-		_, _ = windows.WaitForSingleObject(process, uint32(max(0, time.Until(deadline).Milliseconds()))) //nolint:gosec // a few seconds
+		_, _ = windows.WaitForSingleObject(process, uint32(max(0, time.Until(deadline).Milliseconds())))
 		_ = windows.CloseHandle(process)
 	}
 	_ = windows.CloseHandle(f.job)

@@ -23,7 +23,7 @@ func inspect(pid int) (s status, alive bool) {
 		return status{}, false
 	}
 	return status{
-		started: uint64(info.Proc.P_starttime.Nano()), //nolint:gosec // only compared
+		started: uint64(info.Proc.P_starttime.Nano()),
 		frozen:  info.Proc.P_stat == stateStopped,
 	}, info.Proc.P_stat != stateZombie
 }

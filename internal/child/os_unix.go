@@ -12,7 +12,7 @@ import (
 )
 
 func command(argv []string) (*exec.Cmd, error) {
-	cmd := exec.CommandContext(context.Background(), argv[0], argv[1:]...) //nolint:gosec // running the configured command is the point
+	cmd := exec.CommandContext(context.Background(), argv[0], argv[1:]...)
 	// A group of its own keeps a terminal's Ctrl-C away from the child.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	dieWithParent(cmd.SysProcAttr)

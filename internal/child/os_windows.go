@@ -17,7 +17,7 @@ const pipeBuffer = 64 << 10
 var peekNamedPipe = windows.NewLazySystemDLL("kernel32.dll").NewProc("PeekNamedPipe")
 
 func command(argv []string) (*exec.Cmd, error) {
-	cmd := exec.CommandContext(context.Background(), argv[0], argv[1:]...) //nolint:gosec // running the configured command is the point
+	cmd := exec.CommandContext(context.Background(), argv[0], argv[1:]...)
 	if cmd.Err != nil {
 		return nil, cmd.Err
 	}
@@ -68,7 +68,7 @@ func unread(f *os.File) int {
 	var n uint32
 	if raw, err := f.SyscallConn(); err == nil {
 		_ = raw.Control(func(handle uintptr) {
-			_, _, _ = peekNamedPipe.Call(handle, 0, 0, 0, uintptr(unsafe.Pointer(&n)), 0) //nolint:gosec // a system call's out parameter
+			_, _, _ = peekNamedPipe.Call(handle, 0, 0, 0, uintptr(unsafe.Pointer(&n)), 0)
 		})
 	}
 	return int(n)

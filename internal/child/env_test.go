@@ -1,0 +1,62 @@
+package child
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestWhoInheritsWhat(t *testing.T) {
+	for _, group := range []struct {
+		driver, agent bool
+		names         []string
+	}{
+		{true, true, []string{"PATH", "HOME", "DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK",
+			"GNOME_KEYRING_CONTROL", "XKB_DEFAULT_KEYMAP", "CUAHOST_LIBRARY", "CUA_DRIVER_RS_HOME", "AWS_REGION"}},
+		{false, true, []string{"OPENAI_API_KEY", "openai_api_key", "ANTHROPIC_BASE_URL", "GOOGLE_APPLICATION_CREDENTIALS",
+			"AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "NEWVENDOR_APIKEY", "AI_GATEWAY_API_KEY"}},
+		{false, false, []string{"DESKHAND_TOKEN", "Deskhand_Admin_Token", "DESKHAND_YOLO", "GH_TOKEN", "github_token",
+			"GITHUB_APP_ID", "SLACK_SIGNING_SECRET", "TELEGRAM_BOT_TOKEN", "EMAIL_PASSWORD", "MODAL_TOKEN_ID",
+			"DAYTONA_API_KEY", "VIRTUAL_ENV", "PYTHONHOME", "NOTIFY_SOCKET"}},
+	} {
+		for _, name := range group.names {
+			entry := name + "=value"
+			driver, agent := slices.Contains(DriverEnv([]string{entry}), entry), slices.Contains(AgentEnv([]string{entry}), entry)
+			if driver != group.driver || agent != group.agent {
+				t.Errorf("%s: driver %v, agent %v; want %v, %v", name, driver, agent, group.driver, group.agent)
+			}
+		}
+	}
+}
+
+func TestAgentDefaults(t *testing.T) {
+	if env := AgentEnv(nil); Getenv(env, "HOME") == "" || Getenv(env, "PYTHONUTF8") != "1" {
+		t.Errorf("from nothing: %q", env)
+	}
+	if own := []string{"HOME=/h", "PYTHONUTF8=0"}; !slices.Equal(AgentEnv(own), own) {
+		t.Errorf("from %q: %q", own, AgentEnv(own))
+	}
+}
+
+func TestMerge(t *testing.T) {
+	base := []string{"A=1", "B=2", "A=3", "AB=4"}
+	if got := Merge(base, []string{"A=", "B=x=y", "C=5", "C=6"}); !slices.Equal(got, []string{"AB=4", "B=x=y", "C=6"}) {
+		t.Errorf("Merge = %q", got)
+	}
+	if base[0] != "A=1" || Getenv(base, "A") != "3" {
+		t.Errorf("base = %q", base)
+	}
+}
+
+func TestBatchArgumentsStayText(t *testing.T) {
+	if !isBatch(`C:\Program Files\npx.CMD`) || isBatch(`node.exe`) {
+		t.Error("isBatch is wrong")
+	}
+	got, err := batchCommandLine([]string{`C:\Program Files\npx.cmd`, `a&b`, `say "hi"`, `dir\`, `%PATH%`, ``})
+	want := `cmd.exe /e:on /v:off /d /s /c ""C:\Program Files\npx.cmd" "a&b" "say ""hi""" "dir\\" "%%cd:~,%PATH%%cd:~,%" """`
+	if got != want || err != nil {
+		t.Errorf("got  %s, %v\nwant %s", got, err, want)
+	}
+	if _, err := batchCommandLine([]string{"x.cmd", "two\nlines"}); err == nil {
+		t.Error("a line break was accepted")
+	}
+}
