@@ -40,7 +40,9 @@ type group struct {
 	pgid     int
 	keeper   io.Closer // the keeper's stdin
 	lifeline *os.File  // inherited by every member
+	outputs  []*os.File
 	running  sync.WaitGroup
+	draining sync.WaitGroup
 	broken   chan struct{} // closed when the first server ends
 	breakUp  func()
 }
@@ -72,19 +74,19 @@ func newGroup() (*group, error) {
 	return g, nil
 }
 
-// serve starts a server and returns its first line of output, which each of
-// ours prints when it is ready.
-func (g *group) serve(ctx context.Context, env []string, argv ...string) (string, error) {
-	return g.launch(ctx, env, argv, g.breakUp)
+// serve starts a server and returns the first line of its output that begins
+// with ready.
+func (g *group) serve(ctx context.Context, env []string, ready string, argv ...string) (string, error) {
+	return g.launch(ctx, env, ready, argv, g.breakUp)
 }
 
-// run starts a short command that prints only if it succeeds.
-func (g *group) run(ctx context.Context, env []string, argv ...string) error {
-	_, err := g.launch(ctx, env, argv, func() {})
+// run is serve for a command that is expected to exit.
+func (g *group) run(ctx context.Context, env []string, ready string, argv ...string) error {
+	_, err := g.launch(ctx, env, ready, argv, func() {})
 	return err
 }
 
-func (g *group) launch(ctx context.Context, env, argv []string, onExit func()) (string, error) {
+func (g *group) launch(ctx context.Context, env []string, ready string, argv []string, onExit func()) (string, error) {
 	log, err := os.Create(filepath.Join(g.dir, argv[0]+".log"))
 	if err != nil {
 		return "", err
@@ -94,7 +96,7 @@ func (g *group) launch(ctx context.Context, env, argv []string, onExit func()) (
 	if err != nil {
 		return "", err
 	}
-	defer output.Close()
+	g.outputs = append(g.outputs, output)
 
 	cmd := exec.Command(argv[0], argv[1:]...)
 	// Nothing else is inherited: no secrets, and none of the user's own desktop settings.
@@ -110,14 +112,17 @@ func (g *group) launch(ctx context.Context, env, argv []string, onExit func()) (
 	g.reap(cmd, onExit)
 
 	defer context.AfterFunc(ctx, func() { _ = output.Close() })()
-	line, err := bufio.NewReader(output).ReadString('\n')
-	switch {
-	case ctx.Err() != nil:
-		return "", fmt.Errorf("%s is not ready: %w%s", argv[0], ctx.Err(), quoteLog(log.Name()))
-	case err != nil:
-		return "", fmt.Errorf("%s ended before it was ready%s", argv[0], quoteLog(log.Name()))
+	for lines := bufio.NewScanner(output); lines.Scan() && ctx.Err() == nil; {
+		if strings.HasPrefix(lines.Text(), ready) {
+			// A closed or full pipe would end or stall the server at its next message.
+			g.draining.Go(func() { _, _ = io.Copy(io.Discard, output) })
+			return lines.Text(), nil
+		}
 	}
-	return strings.TrimSpace(line), nil
+	if ctx.Err() != nil {
+		return "", fmt.Errorf("%s is not ready: %w%s", argv[0], ctx.Err(), quoteLog(log.Name()))
+	}
+	return "", fmt.Errorf("%s ended before it was ready%s", argv[0], quoteLog(log.Name()))
 }
 
 func (g *group) reap(cmd *exec.Cmd, onExit func()) {
@@ -134,6 +139,10 @@ func (g *group) stop() error {
 	force := time.AfterFunc(stopTimeout, func() { _ = syscall.Kill(-g.pgid, syscall.SIGKILL) })
 	defer force.Stop()
 	g.running.Wait()
+	for _, output := range g.outputs {
+		_ = output.Close()
+	}
+	g.draining.Wait()
 	return os.RemoveAll(g.dir)
 }
 

@@ -76,7 +76,7 @@ func assemble(ctx context.Context, g *group) (*Desktop, error) {
 
 	// -displayfd picks a free number with no lock file. Without -noreset the
 	// server would restart whenever its last client left.
-	number, err := g.serve(ctx, env, "Xvfb", "-displayfd", "1", "-auth", authority,
+	number, err := g.serve(ctx, env, "", "Xvfb", "-displayfd", "1", "-auth", authority,
 		"-screen", "0", screen, "-nolisten", "tcp", "-noreset")
 	if err != nil {
 		return nil, err
@@ -84,18 +84,18 @@ func assemble(ctx context.Context, g *group) (*Desktop, error) {
 	display := ":" + number
 	env = append(env, "DISPLAY="+display)
 
-	address, err := g.serve(ctx, env, "dbus-daemon", "--config-file", config, "--nofork", "--nosyslog", "--print-address")
+	address, err := g.serve(ctx, env, "unix:", "dbus-daemon", "--config-file", config, "--nofork", "--nosyslog", "--print-address")
 	if err != nil {
 		return nil, err
 	}
 	env = append(env, "DBUS_SESSION_BUS_ADDRESS="+address)
 
 	// Asking for the accessibility bus starts it.
-	if err := g.run(ctx, env, "dbus-send", "--session", "--print-reply", "--reply-timeout=60000",
+	if err := g.run(ctx, env, "method return", "dbus-send", "--session", "--print-reply", "--reply-timeout=60000",
 		"--dest=org.a11y.Bus", "/org/a11y/bus", "org.a11y.Bus.GetAddress"); err != nil {
 		return nil, err
 	}
-	if _, err := g.serve(ctx, env, "openbox", "--sm-disable", "--startup", "echo ready"); err != nil {
+	if _, err := g.serve(ctx, env, "ready", "openbox", "--sm-disable", "--startup", "echo ready"); err != nil {
 		return nil, err
 	}
 	return newDesktop(display, env, g.broken, g.stop), nil
