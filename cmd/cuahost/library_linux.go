@@ -35,7 +35,8 @@ type instance struct{ handle unsafe.Pointer }
 // newInstance starts the library that loadLibrary has loaded.
 func newInstance(createOptions []byte) (driver, error) {
 	var handle unsafe.Pointer
-	if _, err := take(C.host_create(pointer(createOptions), C.size_t(len(createOptions)), &handle)); err != nil {
+	reply := C.host_create(pointer(createOptions), C.size_t(len(createOptions)), &handle) //nolint:gocritic // it flags the check that cgo generates
+	if _, err := take(reply); err != nil {
 		return nil, fmt.Errorf("start the runtime: %w", err)
 	}
 	return instance{handle}, nil
