@@ -140,6 +140,9 @@ func (t *turn) await(call *exchange) (gjson.Result, error) {
 	for {
 		select {
 		case <-call.done:
+			if call.err == nil && !call.result.IsObject() {
+				return call.result, chaterr.New(messages.ChatAgentError, "%s ended the turn with a result that is not an object", t.process.profile.Label)
+			}
 			return call.result, call.err
 		case <-t.ctx.Done():
 			return gjson.Result{}, chaterr.Ended(t.ctx)
