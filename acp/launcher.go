@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -25,28 +26,20 @@ const (
 	probeTimeout = 10 * time.Second
 )
 
-// LauncherOptions configures a Launcher.
-type LauncherOptions struct {
-	// Protected lists files and directories, such as the engine's state, that the
-	// file bridge neither reads nor writes. Default: only the usual credentials.
-	Protected []string
-}
-
 // A Launcher starts the processes of one agent. It is safe for concurrent use.
 type Launcher struct {
 	profile Profile
-	options LauncherOptions
 	host    *child.Host
 	hasFlag atomic.Pointer[bool] // nil until a probe gives a definite answer
 }
 
 // NewLauncher checks the profile and starts nothing.
-func NewLauncher(profile Profile, options LauncherOptions) (*Launcher, error) {
+func NewLauncher(profile Profile) (*Launcher, error) {
 	profile, err := profile.resolve()
 	if err != nil {
 		return nil, err
 	}
-	return &Launcher{profile: profile, options: options, host: child.NewHost()}, nil
+	return &Launcher{profile: profile, host: child.NewHost()}, nil
 }
 
 // Profile returns the profile with its defaults filled in.
@@ -62,7 +55,7 @@ func (l *Launcher) Start(ctx context.Context, dir string) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := workspace.Open(dir, workspace.Options{Protected: l.options.Protected, Home: child.Getenv(spec.Env, "HOME")})
+	files, err := workspace.Open(dir, workspace.Options{Protected: l.profile.Protected, Home: child.Getenv(spec.Env, "HOME")})
 	if err != nil {
 		return nil, chaterr.New(messages.ChatInvalidRequest, "the workspace must be an existing directory: %w", err)
 	}
@@ -72,7 +65,7 @@ func (l *Launcher) Start(ctx context.Context, dir string) (*Process, error) {
 		_ = files.Close()
 		return nil, err
 	}
-	p := newProcess(&l.profile, started, files)
+	p := newProcess(&l.profile, started, files, credentials(spec.Env))
 	if err := p.initialize(ctx); err != nil {
 		failure := p.failure(err, messages.NotSent)
 		p.Kill()
@@ -148,6 +141,18 @@ func (l *Launcher) lacksFlag(ctx context.Context, spec child.Spec) bool {
 	}
 	l.hasFlag.Store(&has)
 	return !has
+}
+
+var credentialName = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD)$`)
+
+// credentials returns the values in env that an agent's diagnostics must not repeat.
+func credentials(env []string) (values []string) {
+	for _, variable := range env {
+		if name, value, _ := strings.Cut(variable, "="); credentialName.MatchString(name) {
+			values = append(values, value)
+		}
+	}
+	return values
 }
 
 // remedy joins the hints that are set into the tail of a message.

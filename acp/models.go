@@ -23,7 +23,7 @@ type modelMenu struct {
 // readMenu reads config options, else the legacy models field.
 func readMenu(reply gjson.Result, disabled func(id string, entry []byte) bool) (menu modelMenu, found bool) {
 	add := func(id string, entry gjson.Result) {
-		hidden := entry.Get("disabled").Bool() || disabled != nil && disabled(id, []byte(entry.Raw))
+		hidden := entry.Get("disabled").Bool() || disabled(id, []byte(entry.Raw))
 		if id != "" && !hidden && !menu.offers(id) {
 			menu.models = append(menu.models, messages.ChatModel{ID: id, Name: entry.Get("name").Str, Description: entry.Get("description").Str})
 		}
@@ -93,7 +93,7 @@ func (t *turn) selectModel(ctx context.Context) error {
 	if id != "" && id != menu.current {
 		err := t.switchModel(ctx, menu, id)
 		if refusal, ok := errors.AsType[*rpcError](err); ok {
-			problem = "the switch failed: " + describe(refusal)
+			problem = "the switch failed: " + t.process.describe(refusal)
 		} else if err != nil {
 			return err
 		}
@@ -117,7 +117,7 @@ func (t *turn) switchModel(ctx context.Context, menu modelMenu, id string) error
 	if err != nil {
 		return err
 	}
-	if reported, found := readMenu(reply, t.process.profile.ModelDisabled); found {
+	if reported, found := readMenu(reply, t.process.profile.hides); found {
 		menu = reported
 	} else {
 		menu.current = id

@@ -157,7 +157,8 @@ func (t *turn) ask(kind, detail, text string) error {
 // gatedElsewhere recognises a call of an MCP tool that asks for approval itself.
 // It goes by what the agent says, never by the arguments, which the model writes.
 func (t *turn) gatedElsewhere(call *agentCall, asked gjson.Result) bool {
-	if call.keyKind() != kindOther {
+	denies := t.options.Denies
+	if call.keyKind() != kindOther || denies != nil && denies(approval.AgentKey(t.process.profile.Name, kindOther)) {
 		return false
 	}
 	gemini := asked.Get("_meta.gemini-cli.mcp")

@@ -33,6 +33,7 @@ type Process struct {
 	child   *child.Process
 	conn    *jsonrpc.Conn
 	files   *workspace.Workspace
+	secrets []string
 	can     capabilities // fixed before any session opens
 
 	done    chan struct{}
@@ -51,9 +52,9 @@ type capabilities struct {
 	missingIsEmpty bool
 }
 
-func newProcess(profile *Profile, started *child.Process, files *workspace.Workspace) *Process {
+func newProcess(profile *Profile, started *child.Process, files *workspace.Workspace, secrets []string) *Process {
 	p := &Process{
-		profile: profile, child: started, files: files, done: make(chan struct{}),
+		profile: profile, child: started, files: files, secrets: secrets, done: make(chan struct{}),
 		sessions: map[string]*session{}, seats: map[*Conversation]*session{},
 	}
 	p.mu.Lock() // the reader may call back before New has returned
@@ -130,10 +131,7 @@ func (p *Process) closed(reason error) {
 	case p.child.Wait(exitWait):
 		what = "it ended with " + p.child.Exit().String()
 	}
-	advice := ""
-	if explain := p.profile.ExplainExit; explain != nil {
-		advice = explain(p.child.StderrTail())
-	}
+	advice := p.profile.explains(p.child.StderrTail())
 	p.err = chaterr.New(messages.ChatAgentExited, "%s was lost: %s%s%s", p.profile.Label, what, remedy(advice), p.stderr())
 	close(p.done)
 }
@@ -141,31 +139,31 @@ func (p *Process) closed(reason error) {
 // stderr returns the agent's last words as the tail of a message.
 func (p *Process) stderr() string {
 	if tail := strings.TrimSpace(p.child.StderrTail()); tail != "" {
-		return "\nstderr: " + printable(tail)
+		return "\nstderr: " + p.printable(tail)
 	}
 	return ""
 }
 
 // printable makes an agent's diagnostics fit for a log or a terminal.
-func printable(text string) string {
+func (p *Process) printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r < ' ' && r != '\n' && r != '\t' || 0x7f <= r && r < 0xa0 {
 			return -1
 		}
 		return r
-	}, fmt.Sprintf("%.4096s", redact.Text(text)))
+	}, fmt.Sprintf("%.4096s", redact.Text(text, p.secrets...)))
 }
 
 // describe includes an error's data, where some agents put the real cause.
-func describe(refusal *rpcError) string {
+func (p *Process) describe(refusal *rpcError) string {
 	data := gjson.ParseBytes(refusal.Data)
 	if message := data.Get("message"); message.Type == gjson.String {
 		data = message
 	}
 	if detail := data.String(); detail != "" && detail != "{}" && !strings.Contains(refusal.Message, detail) {
-		return printable(refusal.Message + ": " + detail)
+		return p.printable(refusal.Message + ": " + detail)
 	}
-	return printable(refusal.Message)
+	return p.printable(refusal.Message)
 }
 
 // failure is where every error of a call gets its code and its outcome.
@@ -176,9 +174,9 @@ func (p *Process) failure(err error, outcome messages.Outcome) *messages.ChatErr
 		if hint == "" {
 			hint = "sign in with the agent's own command"
 		}
-		failure = chaterr.New(messages.ChatAuthRequired, "%s is not signed in (%s); %s", p.profile.Label, describe(refusal), hint)
+		failure = chaterr.New(messages.ChatAuthRequired, "%s is not signed in (%s); %s", p.profile.Label, p.describe(refusal), hint)
 	} else if ok {
-		failure = chaterr.New(messages.ChatAgentError, "%s answered with error %d: %s", p.profile.Label, refusal.Code, describe(refusal))
+		failure = chaterr.New(messages.ChatAgentError, "%s answered with error %d: %s", p.profile.Label, refusal.Code, p.describe(refusal))
 	}
 	if failure.Outcome = outcome; outcome == messages.Unknown {
 		failure.Message += "\nThe agent may have acted on the prompt, which is not sent again."

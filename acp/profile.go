@@ -38,6 +38,9 @@ type Profile struct {
 	// Workspace is where the agent works unless a request says otherwise.
 	// Default: the current directory.
 	Workspace string
+	// Protected lists files and directories that the file bridge neither reads nor
+	// writes. Default: credential stores and the engine's state directory alone.
+	Protected []string
 
 	// InstallHint and LoginHint are the remedies that errors give for a missing
 	// program and for a signed-out agent.
@@ -138,6 +141,21 @@ func (p *Profile) inherit(base Profile) {
 	if p.ExplainExit == nil {
 		p.ExplainExit = base.ExplainExit
 	}
+}
+
+// hides and explains call the embedder's hooks. They run on our goroutines, where
+// a panic would end the program, so one counts as no answer.
+func (p *Profile) hides(id string, entry []byte) bool {
+	defer func() { _ = recover() }()
+	return p.ModelDisabled != nil && p.ModelDisabled(id, entry)
+}
+
+func (p *Profile) explains(stderr string) string {
+	defer func() { _ = recover() }()
+	if p.ExplainExit == nil {
+		return ""
+	}
+	return p.ExplainExit(stderr)
 }
 
 func (p *Profile) check() error {

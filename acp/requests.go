@@ -51,7 +51,7 @@ func (p *Process) receive(message jsonrpc.Message) {
 func (p *Process) update(s *session, update gjson.Result) {
 	kind := update.Get("sessionUpdate").Str
 	if kind == "config_option_update" {
-		if menu, found := readMenu(update, p.profile.ModelDisabled); found {
+		if menu, found := readMenu(update, p.profile.hides); found {
 			s.setMenu(menu)
 		}
 	}
@@ -175,7 +175,7 @@ func (t *turn) writeFile(params gjson.Result) (any, error) {
 
 func (t *turn) noteRefusal(err error) error {
 	if isRefusal(err) {
-		t.warn(messages.WarnFileRefused, "%s", printable(err.Error()))
+		t.warn(messages.WarnFileRefused, "%s", t.process.printable(err.Error()))
 	}
 	return err
 }

@@ -104,7 +104,7 @@ func (p *Process) newSession(ctx context.Context, c *Conversation, servers []mes
 
 func (p *Process) seat(c *Conversation, id string, reply gjson.Result) (*session, error) {
 	s := &session{id: id}
-	menu, _ := readMenu(reply, p.profile.ModelDisabled)
+	menu, _ := readMenu(reply, p.profile.hides)
 	s.setMenu(menu)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -123,7 +123,7 @@ func (p *Process) callSignedIn(ctx context.Context, c *Conversation, method stri
 	}
 	if _, authErr := p.call(ctx, c, "authenticate", authenticateParams{p.profile.AuthMethod}); authErr != nil {
 		if refusal, ok := errors.AsType[*rpcError](authErr); ok {
-			return reply, &rpcError{Code: codeAuthRequired, Message: describe(refusal)}
+			return reply, &rpcError{Code: codeAuthRequired, Message: p.describe(refusal)}
 		}
 		return reply, authErr
 	}

@@ -35,6 +35,9 @@ type TurnOptions struct {
 	// Permit returns nil to grant a request, and must return once ctx ends.
 	// Default: everything is refused.
 	Permit func(ctx context.Context, req messages.ApprovalRequest) error
+	// Denies reports that a rule forbids an approval key. It is for the calls of
+	// gated MCP tools, which skip Permit. Default: none is forbidden.
+	Denies func(key string) bool
 }
 
 // turn is one prompt and all that the agent sends in answer.
