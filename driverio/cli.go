@@ -86,12 +86,17 @@ func (d *Driver) commandLine() (command, error) {
 }
 
 // screenshotByFile reports whether the image should bypass the daemon's socket,
-// which a large one congests. That takes a file system in common, and a driver
-// that is allowed to write there.
+// which a large one congests.
 func (d *Driver) screenshotByFile(c command, tool string, args jsonscan.Value) bool {
-	acrossWSL := onWSL(c.env) && strings.HasSuffix(c.argv[0], ".exe")
-	return !c.sandboxed() && !acrossWSL && d.catalog.Accepts(tool, outFileArg) &&
-		args.Get(outFileArg) == nil && string(args.Get("include_screenshot")) != "false"
+	switch {
+	case c.sandboxed(), onWSL(c.env) && strings.HasSuffix(c.argv[0], ".exe"):
+		return false // it does not share our paths
+	case d.limited:
+		return false // a capability manifest refuses a path that it does not list
+	case args.Get("session") == nil:
+		return false // newer drivers write a file only for a named session
+	}
+	return d.catalog.Accepts(tool, outFileArg) && args.Get(outFileArg) == nil && string(args.Get("include_screenshot")) != "false"
 }
 
 func parseCLI(result child.Result) (Reply, error) {
@@ -190,7 +195,12 @@ func lastObject(output []byte) (found jsonscan.Value, err error) {
 		}
 		output = output[brace:]
 		if value, rest, err := jsonscan.ParsePrefix(output); err == nil {
-			found, output = value, rest
+			// The driver indents; log records and quotes in prose do not.
+			endsLine := len(rest) == 0 || bytes.ContainsRune(output[len(value):len(output)-len(rest)], '\n')
+			if bytes.ContainsRune(value, '\n') || endsLine && !bytes.ContainsRune(found, '\n') {
+				found = value
+			}
+			output = rest
 			continue
 		}
 		// What is inside an unfinished object must not pass for the whole.

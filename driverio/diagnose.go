@@ -61,11 +61,10 @@ func (l *Launcher) Diagnose(ctx context.Context, options StartOptions) []Check {
 
 	d, err := l.Start(ctx, options)
 	if err != nil {
-		checks = append(checks, failed("start", err, fmt.Sprintf("run `%s mcp` to see why", c.words())))
 		if mode.needDaemon() {
-			return checks
+			return append(checks, failed("start", err, "check the capability manifest, and whether standard mode starts"))
 		}
-		return append(checks, checkDaemon(ctx, c))
+		return append(checks, failed("start", err, fmt.Sprintf("run `%s mcp` to see why", c.words())), checkDaemon(ctx, c))
 	}
 	defer d.Stop()
 	if d.daemon != nil {

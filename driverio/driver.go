@@ -26,6 +26,7 @@ type Driver struct {
 	version   string
 	overlay   bool
 	ownsInput bool
+	limited   bool // by a capability manifest
 }
 
 // Pending is a call that was written to the driver.

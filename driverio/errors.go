@@ -3,6 +3,7 @@ package driverio
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -34,15 +35,9 @@ func (e *RPCError) Error() string { return fmt.Sprintf("%s (JSON-RPC error %d)",
 
 // Congested reports whether an error's text says that the way to the driver's
 // daemon failed. The call may or may not have been carried out.
-func Congested(text string) bool {
-	text = strings.ToLower(text)
-	for _, sign := range []string{"os error 35", "eagain", "resource temporarily unavailable", "daemon transport error", "daemon proxy"} {
-		if strings.Contains(text, sign) {
-			return true
-		}
-	}
-	return false
-}
+func Congested(text string) bool { return congestion.MatchString(text) }
+
+var congestion = regexp.MustCompile(`(?i)\bos error 35\b|\bEAGAIN\b|resource temporarily unavailable|daemon transport error|daemon proxy`)
 
 // The phases of a start, in order. Only some modes have a daemon to start.
 const (

@@ -120,13 +120,13 @@ func withLimit(ctx context.Context, limit time.Duration) (context.Context, conte
 	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %s: %w", limit, context.DeadlineExceeded))
 }
 
-// explained replaces a context's bare error with one that also has its cause.
+// explained adds the context's cause to an error that came of its ending.
 func explained(ctx context.Context, err error) error {
-	if err == nil || err != ctx.Err() { //nolint:errorlint // only the bare error says nothing
-		return err
-	}
 	cause := context.Cause(ctx)
-	if errors.Is(cause, err) {
+	switch {
+	case err == nil || !errors.Is(err, ctx.Err()) || errors.Is(err, cause):
+		return err
+	case errors.Is(cause, err):
 		return cause
 	}
 	return fmt.Errorf("%w: %w", err, cause)

@@ -86,9 +86,12 @@ func (r *Reply) addPart(part jsonscan.Value) {
 	}
 	switch string(kind.Bytes()) {
 	case "text":
+		if text.Kind() != jsonscan.String {
+			return
+		}
 		if r.text == nil {
 			r.text = text
-		} else if text != nil {
+		} else {
 			r.moreText = append(r.moreText, text)
 		}
 	case "image":

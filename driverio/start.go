@@ -25,7 +25,9 @@ func (l *Launcher) Start(ctx context.Context, options StartOptions) (*Driver, er
 	s := &startup{Driver: d}
 	if err := s.run(ctx); err != nil {
 		d.options.OnExit = nil
-		l.probes.last.Store(nil) // in case the program changed behind a wrapper
+		if ctx.Err() == nil { // the program may have changed behind a wrapper
+			l.probes.last.Store(nil)
+		}
 		return nil, s.rollBack(explained(ctx, err))
 	}
 	l.mu.Lock()
@@ -73,6 +75,7 @@ func (s *startup) checkSetup(context.Context) (err error) {
 		return err
 	}
 	s.permissions, err = s.launcher.permissions(s.command, s.options.Unrestricted)
+	s.limited = s.permissions.manifest != ""
 	s.overlay = s.launcher.wantsOverlay(s.command)
 	return err
 }

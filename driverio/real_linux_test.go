@@ -1,0 +1,129 @@
+package driverio
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/deskhand-engine/deskhand/internal/realtest"
+)
+
+const boundedManifest = `version: 3
+expires_after: 1h
+idle_timeout: 30m
+allow: {tools: [start_session, end_session, list_windows, get_window_state]}
+resources:
+  apps: [{executable: %s, windows: all}]
+  desktop: {display: false}
+`
+
+func TestRealDriverInEveryMode(t *testing.T) {
+	cuahost, desk := realtest.Cuahost(t), realtest.Desktop(t)
+	zenity := realtest.Program(t, "zenity")
+	form := realtest.StartApp(t, desk, zenity, "--forms", "--add-entry", "Name")
+	target := fmt.Sprintf(`{"session":"s","pid":%d,"window_id":%d}`, form.PID(), form.WaitWindow(t))
+	manifest := writeFile(t, "manifest.yaml", fmt.Sprintf(boundedManifest, zenity))
+
+	for _, version := range realtest.Versions {
+		for _, mode := range []Mode{ModeStandard, ModeBounded, modeUnrestricted} {
+			t.Run(version+"/"+string(mode), func(t *testing.T) {
+				config := Config{Command: []string{cuahost}, Env: realtest.DriverEnv(t, desk, version)}
+				if mode == ModeBounded {
+					config.Mode, config.CapabilityManifest = mode, manifest
+				}
+				temp := privateTemp(t)
+				d := mustStart(t, newLauncher(t, config), StartOptions{Unrestricted: mode == modeUnrestricted})
+				if c := d.Catalog(); d.Version() != version || c.Accepts("click", "element_index") != (version == "0.21.0") ||
+					!c.Capable("list_windows", "window.list") || c.CapabilityVersion() == "" {
+					t.Errorf("version %s with tools %q", d.Version(), c.Tools())
+				}
+				reply, err := d.Call(t.Context(), "get_window_state", []byte(target))
+				checkCapture(t, reply, err)
+				if reply, err = d.Call(t.Context(), "list_apps", nil); err != nil || reply.IsError != (mode == ModeBounded) {
+					t.Errorf("a tool that the manifest omits: %.200s, %v", reply.Text(), err)
+				}
+
+				reply, err = d.CallCLI(t.Context(), "get_window_state", []byte(target))
+				if mode != ModeStandard {
+					checkCapture(t, reply, err)
+					if reply, err = d.CallCLI(t.Context(), "absent_tool", nil); err != nil || !reply.IsError {
+						t.Errorf("an unknown tool on the command line: %s, %v", reply.Text(), err)
+					}
+				} else if !errors.Is(err, ErrNoDaemon) {
+					t.Errorf("the command line with no daemon: %v", err)
+				}
+
+				d.Stop()
+				if left, _ := os.ReadDir(temp); len(left) > 0 || !d.process.Exit().Success() || d.Noise() > 0 ||
+					d.daemon != nil && !d.daemon.process.Exit().Success() {
+					t.Errorf("left %v; %v; noise %d; stderr %s", left, d.process.Exit(), d.Noise(), d.Stderr())
+				}
+			})
+		}
+	}
+}
+
+func TestRealDriverFrozenOrDeadSparesItsApps(t *testing.T) {
+	cuahost, desk := realtest.Cuahost(t), realtest.Desktop(t)
+	for _, version := range realtest.Versions {
+		for _, private := range []bool{false, true} {
+			t.Run(fmt.Sprint(version, "/daemon=", private), func(t *testing.T) {
+				l := newLauncher(t, Config{Command: []string{cuahost}, Env: realtest.DriverEnv(t, desk, version)})
+				exit := make(chan error, 2)
+				options := StartOptions{Unrestricted: private, OnExit: func(err error) { exit <- err }}
+				executor := func(d *Driver) int {
+					if private {
+						return d.daemon.process.PID()
+					}
+					return d.PID()
+				}
+				d := mustStart(t, l, options)
+				app, ok := mustCall(t, d, "launch_app", `{"name":"zenity","additional_arguments":["--info"]}`).Get("pid").Int()
+				if !ok || app <= 1 {
+					t.Fatal("the app has no pid")
+				}
+				defer syscall.Kill(int(app), syscall.SIGKILL)
+
+				syscall.Kill(executor(d), syscall.SIGSTOP)
+				d.Kill()
+				if <-exit; running(executor(d)) || running(d.PID()) {
+					t.Error("the frozen driver lives on")
+				}
+
+				d = mustStart(t, l, options)
+				if windows := mustCall(t, d, "list_windows", fmt.Sprintf(`{"pid":%d}`, app)); !strings.Contains(string(windows), "window_id") {
+					t.Errorf("the app did not survive: %s", windows)
+				}
+				syscall.Kill(executor(d), syscall.SIGKILL)
+				if err := <-exit; !errors.Is(err, ErrClosed) || !strings.Contains(err.Error(), "killed") {
+					t.Errorf("OnExit got %v", err)
+				}
+				if _, err := d.Send(context.Background(), "list_windows", nil); !errors.Is(err, ErrNotSent) {
+					t.Errorf("a call after the death: %v", err)
+				}
+			})
+		}
+	}
+}
+
+func TestRealDriverDiagnosis(t *testing.T) {
+	cuahost, desk := realtest.Cuahost(t), realtest.Desktop(t)
+	version := realtest.Versions[len(realtest.Versions)-1]
+	env := realtest.DriverEnv(t, desk, version)
+	for want, config := range map[string]Config{
+		"start:pass daemon:no health_report:pass": {Env: env},
+		"health_report:fail health_report.":       {Env: realtest.DriverEnv(t, nil, version)},
+		"binary:pass contract:fail":               {Env: append(env, "CUAHOST_LIBRARY=/absent.so")},
+		"permissions:pass start:fail":             {Env: env, Mode: ModeBounded, CapabilityManifest: writeFile(t, "m.yaml", "nonsense")},
+	} {
+		config.Command = []string{cuahost}
+		checks := newLauncher(t, config).Diagnose(t.Context(), StartOptions{})
+		if got := summary(checks); !strings.Contains(got, want) || strings.Contains(got, "NO REMEDY") {
+			t.Errorf("want %s, got %+v", want, checks)
+		}
+	}
+}
