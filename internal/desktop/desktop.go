@@ -24,7 +24,7 @@ func newDesktop(display string, env []string, done <-chan struct{}, stop func() 
 	return &Desktop{display: display, env: env, done: done, stop: sync.OnceValue(stop)}
 }
 
-// Display returns the X display's name, such as ":1".
+// Display returns the X display's name, such as ":417".
 func (d *Desktop) Display() string { return d.display }
 
 // Env returns the NAME=value pairs that put a program on this desktop. An

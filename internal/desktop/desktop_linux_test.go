@@ -38,7 +38,7 @@ func ownDesktopUntilKilled() {
 	if err != nil {
 		panic(err)
 	}
-	fmt.Println(variable(desk, "XDG_RUNTIME_DIR"))
+	fmt.Println(desk.Display(), variable(desk, "XDG_RUNTIME_DIR"))
 	io.Copy(io.Discard, os.Stdin)
 	desk.Close()
 }
@@ -95,13 +95,15 @@ func watch(t *testing.T, processes map[string]int) (wait func()) {
 	}
 }
 
-func checkGone(t *testing.T, dir string) {
+func checkGone(t *testing.T, display, dir string) {
 	t.Helper()
 	if left := members(dir); len(left) > 0 {
 		t.Errorf("processes left: %v", left)
 	}
-	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) {
-		t.Errorf("%s is left: %v", dir, err)
+	for _, path := range []string{dir, "/tmp/.X11-unix/X" + display[1:], "/tmp/.X" + display[1:] + "-lock"} {
+		if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
+			t.Errorf("%s is left: %v", path, err)
+		}
 	}
 }
 
@@ -157,7 +159,7 @@ func TestCloseLeavesNothingEvenIfFrozen(t *testing.T) {
 	}
 	<-desk.Done()
 	wait()
-	checkGone(t, dir)
+	checkGone(t, desk.Display(), dir)
 }
 
 func TestDesktopEndsWhenItsOwnerIsKilled(t *testing.T) {
@@ -174,7 +176,7 @@ func TestDesktopEndsWhenItsOwnerIsKilled(t *testing.T) {
 	if err != nil {
 		t.Fatal(err, owner.Wait())
 	}
-	dir := strings.TrimSpace(line)
+	display, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
 	running := members(dir)
 	if len(running) < 5 {
 		t.Errorf("found only %v", running)
@@ -184,22 +186,27 @@ func TestDesktopEndsWhenItsOwnerIsKilled(t *testing.T) {
 	owner.Process.Kill()
 	owner.Wait()
 	wait()
-	checkGone(t, dir)
+	checkGone(t, display, dir)
 }
 
-func TestDoneReportsACrash(t *testing.T) {
+func TestCrashIsReportedAndClearedUp(t *testing.T) {
 	desk := realtest.Desktop(t)
 	select {
 	case <-desk.Done():
 		t.Fatal("a healthy desktop is done")
 	default:
 	}
-	pid := members(variable(desk, "XDG_RUNTIME_DIR"))["openbox"]
-	if pid == 0 {
-		t.Fatal("no openbox")
+	dir := variable(desk, "XDG_RUNTIME_DIR")
+	running := members(dir)
+	if running["Xvfb"] == 0 {
+		t.Fatalf("no Xvfb among %v", running)
 	}
-	syscall.Kill(pid, syscall.SIGKILL)
+	wait := watch(t, running)
+	syscall.Kill(running["Xvfb"], syscall.SIGKILL)
 	<-desk.Done()
+	desk.Close()
+	wait()
+	checkGone(t, desk.Display(), dir)
 }
 
 func TestFailedStartSaysWhyAndLeavesNothing(t *testing.T) {

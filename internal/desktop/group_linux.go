@@ -37,6 +37,7 @@ const (
 // A group is the processes and the folder of one desktop.
 type group struct {
 	dir      string
+	socket   string // the X server's, which it leaves behind if it crashes
 	pgid     int
 	keeper   io.Closer // the keeper's stdin
 	lifeline *os.File  // inherited by every member
@@ -143,7 +144,7 @@ func (g *group) stop() error {
 		_ = output.Close()
 	}
 	g.draining.Wait()
-	return os.RemoveAll(g.dir)
+	return errors.Join(os.RemoveAll(g.dir), os.RemoveAll(g.socket))
 }
 
 func quoteLog(path string) string {

@@ -6,13 +6,16 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	mathrand "math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 )
 
 const (
 	screen       = "1280x800x24"
+	socketDir    = "/tmp/.X11-unix"
 	startTimeout = time.Minute
 )
 
@@ -74,14 +77,18 @@ func assemble(ctx context.Context, g *group) (*Desktop, error) {
 		"GDK_BACKEND=", "QT_QPA_PLATFORM=", "GTK_USE_PORTAL=", "GTK_IM_MODULE=", "NO_AT_BRIDGE=", "GTK_A11Y=",
 	}
 
-	// -displayfd picks a free number with no lock file. Without -noreset the
-	// server would restart whenever its last client left.
-	number, err := g.serve(ctx, env, "", "Xvfb", "-displayfd", "1", "-auth", authority,
-		"-screen", "0", screen, "-nolisten", "tcp", "-noreset")
+	number, err := freeDisplay()
 	if err != nil {
 		return nil, err
 	}
 	display := ":" + number
+	// -displayfd reports readiness. Without -noreset the server would restart
+	// whenever its last client left.
+	if _, err := g.serve(ctx, env, number, "Xvfb", display, "-displayfd", "1", "-auth", authority,
+		"-screen", "0", screen, "-nolisten", "tcp", "-noreset"); err != nil {
+		return nil, err
+	}
+	g.socket = socketDir + "/X" + number
 	env = append(env, "DISPLAY="+display)
 
 	address, err := g.serve(ctx, env, "unix:", "dbus-daemon", "--config-file", config, "--nofork", "--nosyslog", "--print-address")
@@ -99,6 +106,22 @@ func assemble(ctx context.Context, g *group) (*Desktop, error) {
 		return nil, err
 	}
 	return newDesktop(display, env, g.broken, g.stop), nil
+}
+
+// freeDisplay picks an unused display number, at random so that desktops which
+// start together do not agree. Left to choose, Xvfb starts at :0 and replaces
+// the socket of any server in another network namespace, such as a container's host.
+func freeDisplay() (string, error) {
+	const lowest, count, attempts = 100, 50_000, 100
+	for range attempts {
+		number := strconv.Itoa(lowest + mathrand.IntN(count))
+		_, socketErr := os.Lstat(socketDir + "/X" + number)
+		_, lockErr := os.Lstat("/tmp/.X" + number + "-lock")
+		if socketErr != nil && lockErr != nil {
+			return number, nil
+		}
+	}
+	return "", fmt.Errorf("no free display number; remove the stale sockets in %s", socketDir)
 }
 
 // newAuthority returns an Xauthority file with one random cookie, valid for
