@@ -59,7 +59,9 @@ find_missing() {
 
 	want xvfb has_program Xvfb
 	want openbox has_program openbox
-	want dbus has_program dbus-daemon
+	# Unlike dbus-user-session, which apt would pick, this does not bring in systemd.
+	want dbus-x11 has_program dbus-daemon
+	want dbus-bin has_program dbus-send
 	want at-spi2-core test -f /usr/share/dbus-1/services/org.a11y.Bus.service
 	want zenity has_program zenity
 	want fonts-dejavu-core has_font
