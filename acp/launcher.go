@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -89,6 +90,10 @@ func (l *Launcher) spec() (child.Spec, error) {
 			return child.Spec{}, chaterr.New(messages.ChatUnavailable, "%s must hold shell-style words: %w", profile.ArgsVar, err)
 		}
 		argv = append(argv[:1], args...)
+	}
+	// A relative path would otherwise name a file in the workspace, which the agent can write.
+	if program, err := filepath.Abs(argv[0]); err == nil && filepath.Base(argv[0]) != argv[0] {
+		argv[0] = program
 	}
 	var env []string
 	if !profile.IsolateEnv {

@@ -20,7 +20,8 @@ type Profile struct {
 	// Label is the name that messages use. Default: Name.
 	Label string
 
-	// Command is the program and its arguments.
+	// Command is the program and its arguments. The program is found from the
+	// current directory, but runs in the workspace.
 	Command []string
 	// InProcess, if set, runs instead of a program and is given Command's
 	// arguments. It must return promptly once ctx is cancelled.
