@@ -87,7 +87,7 @@ func TestLaunchedAppNeitherHidesTheExitNorDiesOfIt(t *testing.T) {
 }
 
 func TestChattyAppCannotKeepStdoutOpen(t *testing.T) {
-	p := start(t, newHost(t), shell(`(read line <&3; exec yes) 3<&0 & echo $!; read line`))
+	p := start(t, newHost(t), shell(`sh -c 'echo $$; exec yes' & read line`))
 	readPID(t, p)
 	p.Stop(time.Minute)
 	if _, err := io.Copy(io.Discard, p.Stdout); err != nil {
