@@ -31,8 +31,10 @@ var rules = []rule{
 	{
 		hints:   []string{"://"},
 		pattern: regexp.MustCompile(`://(?:[^\s:/@"'` + "`" + `]*:([^\s/"'` + "`" + `]+)|([\w.~-]{16,}))@[\w\[]`),
-		accept: func(g []string, _ style) bool {
-			return g[1] != "" && !isReference(g[1]) || isOpaque(g[2])
+		accept: func(g []string, st style) bool {
+			// A mask on a manual's example would bar every edit to it.
+			example := st != logs && (strings.EqualFold(g[1], "password") || strings.EqualFold(g[1], "pass"))
+			return g[1] != "" && !example && !isReference(g[1]) || isOpaque(g[2])
 		},
 	},
 	{

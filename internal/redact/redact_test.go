@@ -77,6 +77,7 @@ func TestFile(t *testing.T) {
 		{"a.go", "if line == \"-----BEGIN PRIVATE KEY-----\" {\n\treturn parseThePrivateKeyBlock(line)\n}"},
 		{"a.json", `{"password": "Enter your password", "secret": "Secret", "cacheKey": "userProfileSettingsPage"}`},
 		{"a.json", `{"private": "-----BEGIN PRIVATE KEY-----\n«OPAQUEOPAQUE»\n«OPAQUE»\n-----END PRIVATE KEY-----\n"}`},
+		{"a.md", "Set the URL to postgres://user:password@localhost/db."},
 		{"a.css", ".sk-folding-cube-inner { color: red }"},
 		{"a.YML", "password: «hunter»\nsecret: ${{ secrets.X }}\nuse_secret: true\n"},
 		{"a.yml", "k: |\r\n  -----BEGIN EC PRIVATE KEY-----\r\n  «OPAQUE»\r\n  -----END EC PRIVATE KEY-----\r\n"},
