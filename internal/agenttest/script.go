@@ -24,7 +24,8 @@ type Request struct {
 	// added to it: search it, do not compare it.
 	Prompt string
 	// Results holds the text of each tool result since Prompt, so its length
-	// is the step that a script has reached.
+	// is the step that a script has reached. A turn that ended on a tool's
+	// result, with no word from the model, counts as part of the next.
 	Results []string
 	// Body is the request as it came, with the history and any images.
 	Body []byte
