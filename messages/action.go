@@ -1,5 +1,7 @@
 package messages
 
+import "encoding/json"
+
 // Kind names an action of the computer_use tool.
 type Kind string
 
@@ -138,5 +140,16 @@ type Action struct {
 
 	// IdempotencyKey makes a repeat of this action return the first outcome
 	// and send nothing. Keys are shared by all users of one store.
+	IdempotencyKey string `json:"idempotency_key,omitempty"`
+}
+
+// RawCall calls one of the driver's own tools by name. It passes the same
+// checks and needs the same key as the action that does the same.
+type RawCall struct {
+	Tool string `json:"tool"`
+	// Arguments is a JSON object. The session label is added, and for input
+	// the target's pid and window_id.
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	// IdempotencyKey is as for an Action.
 	IdempotencyKey string `json:"idempotency_key,omitempty"`
 }

@@ -1,0 +1,134 @@
+package computer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"hash/maphash"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/picture"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// An unchanged image is sent again after this many omissions, in case the
+// model's context has lost it.
+const maxOmissions = 2
+
+var imageSeed = maphash.MakeSeed()
+
+func (t *Tool) capture(ctx context.Context, a *m.Action) (m.Result, error) {
+	t.forget()
+	if a.PID == 0 && meansScreen(a.App) {
+		return t.captureScreen(ctx, a)
+	}
+	res, err := t.selectAndCapture(ctx, a)
+	if errors.Is(err, errRestartedMidway) { // The window's id came from a driver that has since died.
+		res, err = t.selectAndCapture(ctx, a)
+	}
+	return res, err
+}
+
+func (t *Tool) selectAndCapture(ctx context.Context, a *m.Action) (m.Result, error) {
+	chosen, err := t.selectWindow(ctx, a)
+	if err != nil {
+		return m.Result{}, err
+	}
+	return t.captureWindow(ctx, *chosen, a)
+}
+
+// forget comes before any capture, so that a failed one leaves no target.
+func (t *Tool) forget() {
+	t.View.clear()
+	t.Host.Keep(nil)
+}
+
+// captureWindow captures w and makes it the target.
+func (t *Tool) captureWindow(ctx context.Context, w target, a *m.Action) (m.Result, error) {
+	t.forget()
+	walk := *cmp.Or(a.MaxElements, &t.MaxElements)
+	st, err := t.fetchState(ctx, &w.window, a.Mode, walk)
+	if err != nil {
+		return m.Result{}, err
+	}
+	res := m.Result{OK: true, Outcome: m.Delivered, Degraded: st.degraded}
+	switch {
+	case st.image == nil && (a.Mode == m.ModeVision || a.Mode == m.ModeSOM && len(st.nodes) == 0):
+		return res, refused(m.CodeCaptureFailed, "%v; %s", st.imageErr, noDisplayCauses)
+	case a.Mode == m.ModeAX && len(st.nodes) == 0:
+		return res, refused(m.CodeCaptureFailed, `the window shows no accessible elements; try mode "vision", or check accessibility with `+"`engine doctor`")
+	case a.Mode == m.ModeSOM && st.image == nil:
+		res.Degraded, res.Notes = true, []string{st.imageErr.Error() + ", so only elements can be used"}
+	}
+	if err := t.adopt(ctx, w, st, func(c *capture, w *target) error {
+		res.Screen = m.Screen{
+			Mode: a.Mode, App: w.App, WindowTitle: w.Title, PID: w.PID, WindowID: w.WindowID,
+			Width: c.space.shown.width, Height: c.space.shown.height,
+		}
+		if a.Mode != m.ModeVision {
+			res.Elements, res.TotalElements, res.Truncated = c.list(a.Query), len(c.anchors), st.truncated
+		}
+		return t.show(&res.Screen, st.image, a)
+	}); err != nil {
+		return m.Result{}, err
+	}
+	return res, nil
+}
+
+// adopt makes st the view, once present has put it before the caller.
+func (t *Tool) adopt(ctx context.Context, w target, st *state, present func(*capture, *target) error) error {
+	// An older driver does not say where the window is, or whose.
+	if st.app == "" && w.App == "" || st.bounds.Empty() && w.bounds.Empty() {
+		before := t.View.generation
+		row, err := t.locate(ctx, &w.window)
+		if err != nil && !answered(err) {
+			return err
+		}
+		if t.View.generation != before {
+			return errRestartedMidway
+		}
+		w.window = *cmp.Or(row, &w.window)
+	}
+	w.App, w.Title, w.bounds = cmp.Or(w.App, st.app), cmp.Or(st.title, w.Title), cmp.Or(st.bounds, w.bounds)
+	c := newCapture(newSpace(st.image, w.bounds), st.snapshot, st.nodes)
+	if err := present(c, &w); err != nil {
+		return err
+	}
+	t.View.target, t.View.capture, t.View.stale = &w, c, false
+	return nil
+}
+
+// show puts the screenshot into screen, unless the caller has just had it.
+func (t *Tool) show(screen *m.Screen, img *m.Image, a *m.Action) error {
+	if img == nil {
+		return nil
+	}
+	var marks []m.Element
+	if a.Mode == m.ModeSOM && !a.NoMarks {
+		marks = screen.Elements
+	}
+	t.Host.Keep(img)
+	memo := imageMemo{digest: digest(screen, img, marks)}
+	if last := t.View.lastImage; last.digest == memo.digest && last.omitted < maxOmissions && !a.ForceImage {
+		memo.omitted, screen.ScreenUnchanged = last.omitted+1, true
+	} else {
+		var err error
+		if screen.Image, err = picture.Render(img, marks); err != nil {
+			t.Host.Keep(nil)
+			return refused(m.CodeCaptureFailed, "%v; capture again", err)
+		}
+	}
+	t.View.lastImage = memo
+	return nil
+}
+
+func digest(screen *m.Screen, img *m.Image, marks []m.Element) uint64 {
+	var h maphash.Hash
+	h.SetSeed(imageSeed)
+	maphash.WriteComparable(&h, [2]string{screen.App, screen.WindowTitle})
+	maphash.WriteComparable(&h, maphash.Bytes(imageSeed, img.Base64))
+	for i := range marks {
+		maphash.WriteComparable(&h, marks[i].Index)
+		maphash.WriteComparable(&h, marks[i].Bounds)
+	}
+	return h.Sum64()
+}

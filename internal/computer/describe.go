@@ -1,0 +1,83 @@
+package computer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/picture"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// describe shows an approver what c would do.
+func (t *Tool) describe(ctx context.Context, c *change, name m.Kind) m.ApprovalRequest {
+	shown := m.ApprovalRequest{Session: t.Session, Action: string(name), Foreground: c.foreground(), Text: c.typed(), Detail: c.detail()}
+	target, captured := t.View.target, t.View.capture
+	if c.binding() == Unbound || target == nil {
+		return shown
+	}
+	if c.live == nil { // The title may have moved on since the capture. If this fails, so will the recheck.
+		c.live, _ = t.locate(ctx, &target.window)
+	}
+	shown.App, shown.WindowTitle = target.App, cmp.Or(c.live, &target.window).Title
+	if captured == nil {
+		return shown
+	}
+	shown.Screenshot, shown.Coordinate = t.Host.Kept(), cmp.Or(c.Coordinate, c.FromCoordinate)
+	if img := shown.Screenshot; img != nil && img.Width != captured.space.shown.width {
+		shown.Screenshot, _ = picture.Render(img, nil) // No picture is better than a misplaced outline.
+	}
+	if index := cmp.Or(c.Element, c.FromElement); index != nil {
+		element, _ := captured.element(*index)
+		shown.Element = &element
+	}
+	if shown.Text != "" && captured.mayBePassword(c) {
+		shown.Text = strings.Repeat("•", min(utf8.RuneCountInString(shown.Text), 64))
+		if shown.Element == nil {
+			shown.Detail = strings.TrimSpace(shown.Detail + " (masked: it may go to a password field)")
+		}
+	}
+	return shown
+}
+
+// mayBePassword errs towards masking: the driver does not say which field has the focus.
+func (c *capture) mayBePassword(input *change) bool {
+	if input.Element != nil {
+		element, _ := c.element(*input.Element)
+		return isPassword(element.Role)
+	}
+	return slices.ContainsFunc(c.list(""), func(e m.Element) bool { return isPassword(e.Role) })
+}
+
+func (c *change) detail() string {
+	if c.raw != nil {
+		return c.raw.summary()
+	}
+	var parts []string
+	add := func(when bool, format string, args ...any) {
+		if when {
+			parts = append(parts, fmt.Sprintf(format, args...))
+		}
+	}
+	add(c.Kind == m.Key, "%s", c.Keys)
+	add(c.Kind == m.Scroll, "%s by %d", c.Direction, c.Amount)
+	add(c.Button != "left", "%s button", c.Button)
+	add(len(c.Modifiers) > 0, "holding %s", strings.Join(c.Modifiers, "+"))
+	if c.ToElement != nil {
+		add(true, "to element %d", *c.ToElement)
+	}
+	if c.ToCoordinate != nil {
+		add(true, "to [%d, %d]", c.ToCoordinate.X, c.ToCoordinate.Y)
+	}
+	if c.Kind == m.LaunchApp {
+		add(c.App != "", "run %q", c.App)
+		add(c.BundleID != "", "run %q", c.BundleID)
+		add(len(c.Arguments) > 0, "with %q", c.Arguments)
+		add(len(c.URLs) > 0, "opening %q", c.URLs)
+		add(c.NewInstance, "as a new instance")
+	}
+	return strings.Join(parts, ", ")
+}

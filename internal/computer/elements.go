@@ -1,0 +1,192 @@
+package computer
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// Longer text is cut, and marked as cut.
+const (
+	maxRole  = 60
+	maxLabel = 120
+	maxValue = 500
+)
+
+// node is an element as the driver sent it. Its text still lies in the frame.
+type node struct {
+	index                     int
+	role, label, value, token []byte
+	onScreen, inImage         m.Rect
+	disabled, selected        bool
+}
+
+// decodeNodes skips a malformed element rather than lose the capture.
+func decodeNodes(list jsonscan.Value, expected int) []node {
+	nodes := make([]node, 0, min(max(expected, 0), 4096))
+	for element := range list.Elements() {
+		n := node{index: -1}
+		var frame jsonscan.Value
+		for key, v := range element.Members() {
+			switch string(key) {
+			case "element_index":
+				if i, ok := v.Int(); ok && i < 1<<30 {
+					n.index = int(i)
+				}
+			case "role":
+				n.role = v.Bytes()
+			case "label":
+				n.label = v.Bytes()
+			case "value":
+				if n.value = v.Bytes(); v.Kind() == jsonscan.Number || v.Kind() == jsonscan.Bool {
+					n.value = v
+				}
+			case "element_token":
+				n.token = v.Bytes()
+			case "frame":
+				frame = v
+			case "screenshot_frame":
+				n.inImage = decodeRect(v)
+			case "enabled":
+				n.disabled = string(v) == "false"
+			case "selected":
+				n.selected = v.True()
+			}
+		}
+		if n.inImage.Empty() {
+			n.onScreen = decodeRect(frame)
+		}
+		if n.index >= 0 {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+// keepBest cuts nodes down to limit, first dropping those that are not on
+// screen, such as the items of closed menus.
+func keepBest(nodes []node, limit int) []node {
+	if limit <= 0 {
+		return nodes
+	}
+	for i := len(nodes) - 1; i >= 0 && len(nodes) > limit; i-- {
+		if nodes[i].onScreen.Empty() && nodes[i].inImage.Empty() {
+			nodes = slices.Delete(nodes, i, i+1)
+		}
+	}
+	return nodes[:min(len(nodes), limit)]
+}
+
+var treeLine = regexp.MustCompile(`(?m)^[\s-]*\[(\d{1,9})\] ([A-Za-z]+(?: [a-z]+\b)*?)(?: \(\d+\))?(?: (?:= )?"([^"\n]*)"| \(([^)\n]*)\)| id=(\S+)| \[|\s*$)`)
+
+// parseTree reads the elements of a driver that sends them only as text.
+func parseTree(text string) []node {
+	var nodes []node
+	for _, line := range treeLine.FindAllStringSubmatch(text, -1) {
+		index, _ := strconv.Atoi(line[1])
+		label := line[3] + line[5]
+		if strings.Trim(line[4], "0123456789") != "" {
+			label = line[4]
+		}
+		nodes = append(nodes, node{index: index, role: []byte(line[2]), label: []byte(label)})
+	}
+	return nodes
+}
+
+// capture is what input may rely on from one observation. It is packed, as an
+// idle session keeps one: 200 elements take about 15 KB.
+type capture struct {
+	space    space
+	snapshot string
+	text     string // each anchor's role, label, value and token, end to end
+	anchors  []anchor
+}
+
+type anchor struct {
+	index, start              int32
+	x, y, width, height       int32
+	role, label, value, token uint16 // lengths
+	disabled, selected        bool
+	labelCut, valueCut        bool
+}
+
+func newCapture(space space, snapshot string, nodes []node) *capture {
+	c := &capture{space: space, snapshot: snapshot, anchors: make([]anchor, len(nodes))}
+	size := 0
+	for i := range nodes {
+		n := &nodes[i]
+		size += len(n.role) + min(len(n.label), maxLabel) + min(len(n.value), maxValue) + len(n.token)
+	}
+	var text strings.Builder
+	text.Grow(size)
+	put := func(b []byte, limit int) (uint16, bool) {
+		head, cut := firstRunes(b, limit)
+		text.Write(head)
+		return uint16(len(head)), cut
+	}
+	const maxToken = 4096
+	for i := range nodes {
+		n, a := &nodes[i], &c.anchors[i]
+		b := space.place(n)
+		*a = anchor{
+			index: int32(n.index), start: int32(text.Len()), disabled: n.disabled, selected: n.selected,
+			x: int32(b.X), y: int32(b.Y), width: int32(b.Width), height: int32(b.Height),
+		}
+		a.role, _ = put(n.role, maxRole)
+		a.label, a.labelCut = put(bytes.TrimSpace(n.label), maxLabel)
+		a.value, a.valueCut = put(n.value, maxValue)
+		a.token, _ = put(n.token, maxToken)
+	}
+	c.text = text.String()
+	return c
+}
+
+func (c *capture) unpack(a *anchor) (e m.Element, token string) {
+	rest := c.text[a.start:]
+	take := func(n uint16) (s string) {
+		s, rest = rest[:n], rest[n:]
+		return s
+	}
+	e = m.Element{
+		Index: int(a.index), Role: take(a.role), Label: take(a.label), Value: take(a.value),
+		Bounds:   m.Rect{X: int(a.x), Y: int(a.y), Width: int(a.width), Height: int(a.height)},
+		Disabled: a.disabled, Selected: a.selected, LabelTruncated: a.labelCut, ValueTruncated: a.valueCut,
+	}
+	return e, take(a.token)
+}
+
+func (c *capture) find(index int) *anchor {
+	if index >= 0 && index < len(c.anchors) && int(c.anchors[index].index) == index {
+		return &c.anchors[index]
+	}
+	if i := slices.IndexFunc(c.anchors, func(a anchor) bool { return int(a.index) == index }); i >= 0 {
+		return &c.anchors[i]
+	}
+	return nil
+}
+
+// element returns an element that checkSpots has found.
+func (c *capture) element(index int) (m.Element, string) { return c.unpack(c.find(index)) }
+
+// list returns the elements whose role, label or value contains query.
+func (c *capture) list(query string) []m.Element {
+	query = strings.ToLower(strings.TrimSpace(query))
+	elements := make([]m.Element, 0, len(c.anchors))
+	for i := range c.anchors {
+		e, _ := c.unpack(&c.anchors[i])
+		if query == "" || strings.Contains(strings.ToLower(e.Role+"\n"+e.Label+"\n"+e.Value), query) {
+			elements = append(elements, e)
+		}
+	}
+	return elements
+}
+
+func isPassword(role string) bool {
+	role = strings.ToLower(role)
+	return strings.Contains(role, "password") || strings.Contains(role, "secure")
+}

@@ -1,0 +1,83 @@
+// Package computer is the computer_use tool: which window an action goes to,
+// what is sent for it, and what the driver's answer means. It is straight-line
+// code that runs on a call's own goroutine. Restarts, replays and the gate
+// belong to its Host.
+package computer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/driverio"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// Host is what the tool needs of a session. Its errors are *messages.Error.
+// Any method that reaches the driver may find a new generation, and then
+// retires the tool's View.
+type Host interface {
+	// Connect makes a driver ready.
+	Connect(ctx context.Context) (*driverio.Catalog, error)
+	// Call sends a request. One for a Replayable tool may be sent again; any
+	// other is written at most once.
+	Call(ctx context.Context, req Request) (driverio.Reply, error)
+	// CallByCLI asks the driver's command line for a second opinion on a read.
+	CallByCLI(ctx context.Context, req Request) (driverio.Reply, error)
+	// ActiveWindow returns the focused X11 window, or 0.
+	ActiveWindow(ctx context.Context) int64
+
+	// Approve passes the gate, and reports whether someone had to be asked.
+	Approve(ctx context.Context, key, app string, describe func() m.ApprovalRequest) (asked bool, err error)
+	// Foresee returns the refusal that Approve is sure to give, or nil.
+	Foresee(ctx context.Context, key string) error
+	// TakeSeat waits for the display's foreground, until LeaveSeat.
+	TakeSeat(ctx context.Context) error
+	LeaveSeat()
+
+	// Keep offers the session's last screenshot, or nil, for approvers to see.
+	Keep(img *m.Image)
+	// Kept returns that screenshot, unless it has been evicted.
+	Kept() *m.Image
+
+	// Sleep waits for d, or fails with the reason why ctx ended.
+	Sleep(ctx context.Context, d time.Duration) error
+}
+
+// Replayable reports whether a tool only reads. The list is fixed, because a
+// tool's own annotations are not worth a second click.
+func Replayable(tool string) bool {
+	switch tool {
+	case "get_cursor_position", "get_displays", "get_screen_size", "get_window_state", "list_apps", "list_windows",
+		"get_desktop_state", "screenshot", "zoom", "verify_state", "get_config", "health_report":
+		return true
+	}
+	return false
+}
+
+// Failed turns an error into the result of an action.
+func Failed(kind m.Kind, err error) m.Result {
+	cause, ok := errors.AsType[*m.Error](err)
+	if !ok {
+		cause = &m.Error{Outcome: m.NotSent, Code: m.CodeInternalError, Message: err.Error(), Cause: err}
+	}
+	res := m.Result{Action: kind, Outcome: cause.Outcome, Code: cause.Code, Message: cause.Message, Cause: cause.Cause}
+	if listed, ok := errors.AsType[*candidatesError](err); ok {
+		res.Windows = listed.windows
+	}
+	res.MayStillLand = errors.Is(err, ErrMayStillLand)
+	advise(&res)
+	return res
+}
+
+// ErrMayStillLand is the Cause of an unknown input whose executor cannot be stopped.
+var ErrMayStillLand = errors.New("the input may still land")
+
+func notSent(code m.Code, format string, args ...any) *m.Error {
+	return &m.Error{Outcome: m.NotSent, Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func refused(code m.Code, format string, args ...any) *m.Error {
+	return &m.Error{Outcome: m.Refused, Code: code, Message: fmt.Sprintf(format, args...)}
+}

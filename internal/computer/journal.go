@@ -1,0 +1,105 @@
+package computer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/store"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// journaled records an intent, runs send, and records the outcome. If the
+// entry's idempotency key is already used, it returns that outcome instead.
+func (t *Tool) journaled(ctx context.Context, entry m.JournalEntry, fingerprint []byte, send func() m.Result) (res m.Result, err error) {
+	entry.Kind, entry.Session, entry.Time = m.EntryInput, t.Session, time.Now()
+	id, prior, err := t.Store.Begin(ctx, store.Intent{Entry: entry, Fingerprint: fingerprint})
+	for prior != nil && err == nil {
+		if res, err := t.earlier(ctx, entry.IdempotencyKey, fingerprint); err != nil || res.Replayed {
+			return res, err
+		}
+		id, prior, err = t.Store.Begin(ctx, store.Intent{Entry: entry, Fingerprint: fingerprint})
+	}
+	if err != nil {
+		return res, t.storeFailure(ctx, entry.IdempotencyKey, err)
+	}
+
+	res = m.Result{Outcome: m.Unknown, Code: m.CodeInternalError} // It stands if send panics.
+	defer func() {
+		outcome := store.Settlement{Outcome: res.Outcome, OK: res.OK, Code: res.Code, Effect: res.Effect}
+		if err := t.Store.Finish(context.WithoutCancel(ctx), id, outcome); err != nil {
+			t.Log.Error("could not record an outcome", "session", t.Session, "entry", id, "err", err)
+			res.Notes = append(res.Notes, "the store could not record this outcome, so the journal calls it unknown")
+		}
+	}()
+	return send(), nil
+}
+
+// earlier returns the outcome of an earlier use of a key, marked Replayed, or a
+// zero Result if the key is free. The holder may be another process, so a use
+// still in progress is polled.
+func (t *Tool) earlier(ctx context.Context, key string, fingerprint []byte) (m.Result, error) {
+	const firstPoll, slowestPoll = time.Millisecond, 100 * time.Millisecond
+	deadline := time.Now().Add(t.Patience)
+	for pause := firstPoll; ; pause = min(2*pause, slowestPoll) {
+		prior, err := t.Store.Lookup(ctx, key, fingerprint)
+		switch {
+		case err != nil:
+			return m.Result{}, t.storeFailure(ctx, key, err)
+		case prior == nil:
+			return m.Result{}, nil
+		case !prior.Pending || time.Now().After(deadline) || t.Host.Sleep(ctx, pause) != nil:
+			return replayed(prior), nil
+		}
+	}
+}
+
+func replayed(prior *m.JournalEntry) m.Result {
+	res := m.Result{
+		OK: prior.OK, Outcome: prior.Outcome, Code: prior.Code, Effect: prior.Effect, Replayed: true, MayStillLand: prior.Pending,
+		Message: "this idempotency key was used at " + prior.Time.UTC().Format(time.RFC3339) + "; this is that call's outcome, and nothing was sent now",
+	}
+	if res.Outcome == m.Unknown && res.Code == "" { // Its engine died before the answer, or is still waiting.
+		res.Code = m.CodeTransportOutcomeUnknown
+	}
+	advise(&res)
+	return res
+}
+
+func (t *Tool) storeFailure(ctx context.Context, key string, cause error) error {
+	if errors.Is(cause, store.ErrKeyConflict) {
+		return notSent(m.CodeIdempotencyConflict, "idempotency_key %q was used for another action; use a new key", key)
+	}
+	if err := t.Host.Sleep(ctx, 0); err != nil {
+		return err
+	}
+	err := notSent(m.CodeStoreError, "nothing was sent, because the store failed: %v", cause)
+	err.Cause = cause
+	return err
+}
+
+// fingerprint identifies what an action would do. Stores keep a hash of it from
+// one release to the next, so it must not change for an existing action.
+func fingerprint(b []byte, p *action.Plan) []byte {
+	b = fmt.Appendf(b, "%q %q %d %d %q %q %q %d %q %q %q %q %q %t %t %q %t", p.Kind, p.App, p.PID, p.WindowID,
+		p.Button, p.Modifiers, p.Direction, p.Amount, p.Text, p.Keys, p.BundleID, p.URLs, p.Arguments,
+		p.NewInstance, p.RaiseWindow, p.Delivery, p.BringToFront)
+	b = appendSet(b, p.Element, p.FromElement, p.ToElement)
+	b = appendSet(b, p.Coordinate, p.FromCoordinate, p.ToCoordinate)
+	b = appendSet(b, p.Value)
+	for i := range p.Plans {
+		b = fingerprint(append(b, '\n'), &p.Plans[i])
+	}
+	return b
+}
+
+func appendSet[T any](b []byte, values ...*T) []byte {
+	for _, v := range values {
+		if b = append(b, ';'); v != nil {
+			b = fmt.Appendf(b, "%q", fmt.Sprint(*v))
+		}
+	}
+	return b
+}

@@ -1,0 +1,125 @@
+// Package picture measures, shrinks and marks screenshots.
+package picture
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"image"
+	"image/color"
+	"image/jpeg"
+	"image/png"
+	"io"
+	"strconv"
+
+	"golang.org/x/image/draw"
+	"golang.org/x/image/font"
+	"golang.org/x/image/font/basicfont"
+	"golang.org/x/image/math/fixed"
+
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+// MaxSide is the longest side that models take without shrinking the image
+// themselves, which would move every coordinate.
+const MaxSide = 1456
+
+const (
+	minSide   = 8
+	maxPixels = 64 << 20
+)
+
+// ErrNoImage means that there is no image, or one too small to show anything.
+var ErrNoImage = errors.New("the driver sent no image")
+
+// Measure reads an image's size from its header alone.
+func Measure(mimeType string, encoded []byte) (*messages.Image, error) {
+	if len(encoded) == 0 {
+		return nil, ErrNoImage
+	}
+	sniffed, header, _ := codec(encoded)
+	size, err := header(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(encoded)))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the driver's image is unreadable: %w", err)
+	case min(size.Width, size.Height) < minSide:
+		return nil, fmt.Errorf("%w, only one of %dx%d", ErrNoImage, size.Width, size.Height)
+	case int64(size.Width)*int64(size.Height) > maxPixels:
+		return nil, fmt.Errorf("the driver's image is too large, at %dx%d", size.Width, size.Height)
+	}
+	return &messages.Image{MIMEType: cmp.Or(mimeType, sniffed), Base64: encoded, Width: size.Width, Height: size.Height}, nil
+}
+
+func codec(encoded []byte) (string, func(io.Reader) (image.Config, error), func(io.Reader) (image.Image, error)) {
+	if bytes.HasPrefix(encoded, []byte("/9j/")) {
+		return "image/jpeg", jpeg.DecodeConfig, jpeg.Decode
+	}
+	return "image/png", png.DecodeConfig, png.Decode
+}
+
+// Fit returns the size at which an image is shown: its own, or less.
+func Fit(width, height int) (int, int) {
+	longest := max(width, height)
+	if longest <= MaxSide {
+		return width, height
+	}
+	return max(1, width*MaxSide/longest), max(1, height*MaxSide/longest)
+}
+
+// Render shrinks img to Fit and numbers the elements on it, whose bounds are in
+// the shrunk image. With nothing to do it returns img, undecoded.
+func Render(img *messages.Image, marked []messages.Element) (*messages.Image, error) {
+	width, height := Fit(img.Width, img.Height)
+	if width == img.Width && height == img.Height && len(marked) == 0 {
+		return img, nil
+	}
+	file, err := img.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	_, _, decode := codec(img.Base64)
+	source, err := decode(bytes.NewReader(file))
+	if err != nil {
+		return nil, fmt.Errorf("the driver's image is unreadable: %w", err)
+	}
+	canvas := image.NewRGBA(image.Rect(0, 0, width, height))
+	if canvas.Bounds().Size() == source.Bounds().Size() {
+		draw.Draw(canvas, canvas.Bounds(), source, source.Bounds().Min, draw.Src)
+	} else {
+		draw.BiLinear.Scale(canvas, canvas.Bounds(), source, source.Bounds(), draw.Src, nil)
+	}
+	for _, e := range marked {
+		mark(canvas, e)
+	}
+	var out bytes.Buffer
+	if err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, canvas); err != nil {
+		return nil, fmt.Errorf("encode the screenshot: %w", err)
+	}
+	return &messages.Image{MIMEType: "image/png", Base64: base64.StdEncoding.AppendEncode(nil, out.Bytes()), Width: width, Height: height}, nil
+}
+
+// Neighbours differ in colour, so that a number is matched to the right box.
+var inks = []color.RGBA{{200, 0, 60, 255}, {0, 90, 200, 255}, {0, 120, 50, 255}, {130, 40, 180, 255}}
+
+func mark(canvas *image.RGBA, e messages.Element) {
+	b := e.Bounds
+	box := image.Rect(b.X, b.Y, b.X+b.Width, b.Y+b.Height).Intersect(canvas.Bounds())
+	if b.Empty() || box.Empty() {
+		return
+	}
+	ink := image.NewUniform(inks[e.Index%len(inks)])
+	fill := func(x0, y0, x1, y1 int) { draw.Draw(canvas, image.Rect(x0, y0, x1, y1), ink, image.Point{}, draw.Src) }
+	fill(box.Min.X, box.Min.Y, box.Max.X, box.Min.Y+1)
+	fill(box.Min.X, box.Max.Y-1, box.Max.X, box.Max.Y)
+	fill(box.Min.X, box.Min.Y, box.Min.X+1, box.Max.Y)
+	fill(box.Max.X-1, box.Min.Y, box.Max.X, box.Max.Y)
+
+	// The tag sits at the right, where it hides the least of left-aligned text.
+	face, number := basicfont.Face7x13, strconv.Itoa(e.Index)
+	tagWidth := len(number)*face.Advance + 2
+	left := max(0, box.Max.X-tagWidth)
+	fill(left, box.Min.Y, left+tagWidth, box.Min.Y+face.Ascent+1)
+	(&font.Drawer{Dst: canvas, Src: image.White, Face: face, Dot: fixed.P(left+1, box.Min.Y+face.Ascent-1)}).DrawString(number)
+}

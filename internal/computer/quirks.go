@@ -1,0 +1,48 @@
+package computer
+
+import (
+	"github.com/deskhand-engine/deskhand/driverio"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// This file holds what the driver's schemas do not say, found by running it.
+
+// isOld recognises a driver from before 0.28, such as 0.21.
+func isOld(catalog *driverio.Catalog) bool {
+	return catalog.Has("get_window_state") && !catalog.Accepts("get_window_state", "include_accessibility_tree")
+}
+
+// walkBudget widens the bound for an old driver, which spends it on every node
+// of the app, closed menus included: 200 never reaches an editor's text.
+func walkBudget(catalog *driverio.Catalog, elements int) int {
+	if isOld(catalog) {
+		return 10 * min(elements, 1<<20)
+	}
+	return elements
+}
+
+// driverKeys spells keys for the driver's system. A driver drops a modifier that
+// it does not know, and presses the bare key.
+func driverKeys(goos string, names []string) ([]string, error) {
+	var spelt []string
+	for _, name := range names {
+		switch mac := goos == "darwin"; {
+		case name == "fn" && !mac:
+			return nil, notSent(m.CodeUnsupported, "the fn key exists only on macOS; name the key that it would make")
+		case name == "alt" && mac:
+			name = "option"
+		case name == "cmd" || name == "win":
+			name = map[string]string{"darwin": "cmd", "windows": "win"}[goos]
+			if name == "" {
+				name = "super"
+			}
+		}
+		spelt = append(spelt, name)
+	}
+	return spelt, nil
+}
+
+// dropsDragModifiers: an old Linux driver takes them, and drags without.
+func dropsDragModifiers(goos string, catalog *driverio.Catalog) bool {
+	return goos == "linux" && isOld(catalog)
+}

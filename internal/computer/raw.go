@@ -1,0 +1,176 @@
+package computer
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/computer/picture"
+	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+var toolName = regexp.MustCompile(`^[\w.-]{1,128}$`)
+
+// IsLifecycle reports whether a tool starts or ends the driver's session.
+func IsLifecycle(tool string) bool { return tool == "start_session" || tool == "end_session" }
+
+// RawKind names a raw call in results and events, where arbitrary text has no place.
+func RawKind(tool string) m.Kind {
+	if !toolName.MatchString(tool) {
+		return "invalid"
+	}
+	return m.Kind(tool)
+}
+
+// rawCall is a call of one of the driver's own tools.
+type rawCall struct {
+	tool string
+	// args has one value a name, and is what gets sent. A repeated name cannot
+	// show one value to the checks and another to the driver.
+	args      map[string]jsonscan.Value
+	texts     []string // every string in args
+	unmatched bool     // no action does what this tool does
+}
+
+// Raw calls a driver tool by name. It is gated by what the tool does, and a
+// tool that is not known to be a read counts as an input.
+func (t *Tool) Raw(ctx context.Context, call *m.RawCall) m.Result {
+	res, err := t.performRaw(ctx, call)
+	kind := RawKind(call.Tool)
+	if err != nil {
+		res = Failed(kind, err)
+	}
+	res.Action = kind
+	return res
+}
+
+func (t *Tool) performRaw(ctx context.Context, call *m.RawCall) (m.Result, error) {
+	raw, err := parseRaw(call)
+	if err != nil {
+		return m.Result{}, err
+	}
+	if Replayable(raw.tool) && !raw.has("screenshot_out_file") {
+		return t.rawRead(ctx, raw)
+	}
+	plan, err := raw.asAction(t.View.capture)
+	if err != nil {
+		return m.Result{}, err
+	}
+	plan.IdempotencyKey = call.IdempotencyKey
+	if raw.tool == "get_window_state" {
+		defer t.View.RetireCapture()
+	}
+	return t.change(ctx, &change{Plan: &plan, raw: raw})
+}
+
+func parseRaw(call *m.RawCall) (*rawCall, error) {
+	if !toolName.MatchString(call.Tool) || call.Tool != strings.ToLower(call.Tool) {
+		return nil, notSent(m.CodeInvalidAction, "%.64q is not a tool's name; give it exactly, in lower case", call.Tool)
+	}
+	raw := &rawCall{tool: call.Tool, args: map[string]jsonscan.Value{}}
+	if arguments := bytes.TrimSpace(call.Arguments); len(arguments) > 0 && string(arguments) != "null" {
+		object, err := action.Object(bytes.Clone(arguments))
+		if err != nil {
+			return nil, err
+		}
+		for name, v := range object.Members() {
+			raw.args[string(name)] = v
+			raw.texts = appendTexts(raw.texts, v)
+		}
+	}
+	maps.DeleteFunc(raw.args, func(_ string, v jsonscan.Value) bool { return v.Kind() == jsonscan.Null })
+	return raw, action.CheckKey(call.IdempotencyKey)
+}
+
+func appendTexts(texts []string, v jsonscan.Value) []string {
+	if v.Kind() == jsonscan.String {
+		return append(texts, v.Text())
+	}
+	for _, member := range v.Members() {
+		texts = appendTexts(texts, member)
+	}
+	for item := range v.Elements() {
+		texts = appendTexts(texts, item)
+	}
+	return texts
+}
+
+func (r *rawCall) has(name string) bool { return r.args[name] != nil }
+
+func (r *rawCall) write(a *Args) {
+	for _, name := range slices.Sorted(maps.Keys(r.args)) {
+		a.Raw(name, r.args[name])
+	}
+}
+
+func (r *rawCall) canonical() []byte {
+	data, _ := Request{Tool: r.tool, Args: r.write}.Encode(nil, "") // Without a catalog nothing can be missing.
+	return append([]byte(r.tool+" "), data...)
+}
+
+// summary leaves out typed text, which the request shows apart, and may mask.
+func (r *rawCall) summary() string {
+	shown := rawCall{tool: r.tool, args: maps.Clone(r.args)}
+	if r.tool == "type_text" || r.tool == "set_value" {
+		delete(shown.args, "text")
+		delete(shown.args, "value")
+	}
+	return string(shown.canonical())
+}
+
+// rawRequest pins an input to the target, if the caller left that out.
+func (t *Tool) rawRequest(c *change) Request {
+	target := t.View.target
+	return Request{Tool: c.raw.tool, Mutates: true, Args: func(a *Args) {
+		c.raw.write(a)
+		if c.binding() == Unbound {
+			return
+		}
+		if !c.raw.has("pid") && !c.raw.unmatched {
+			a.Int("pid", int64(target.PID))
+		}
+		if !c.raw.has("window_id") {
+			a.Int("window_id", target.WindowID)
+		}
+	}}
+}
+
+// rawRead counts a raw get_window_state as a capture, so that raw input can follow it.
+func (t *Tool) rawRead(ctx context.Context, raw *rawCall) (m.Result, error) {
+	captures := raw.tool == "get_window_state"
+	if captures {
+		t.forget()
+	}
+	reply, err := t.read(ctx, Request{Tool: raw.tool, Args: raw.write})
+	if err != nil {
+		return m.Result{}, err
+	}
+	res := m.Result{OK: true, Outcome: m.Delivered, Message: clip(reply.Text())}
+	attach(&res, reply)
+	if !captures {
+		return res, nil
+	}
+	st := decodeState(reply, 0)
+	seen := window{Window: m.Window{PID: int(number(raw.args["pid"])), WindowID: number(raw.args["window_id"])}}
+	if seen.PID <= 0 || seen.WindowID <= 0 || st.image == nil && len(st.nodes) == 0 {
+		return res, nil
+	}
+	return res, t.adopt(ctx, target{window: seen}, st, func(c *capture, _ *target) error {
+		c.space.shown = cmp.Or(c.space.driver, c.space.shown) // A raw caller has the driver's own pixels.
+		t.Host.Keep(st.image)
+		return nil
+	})
+}
+
+// attach passes the driver's own reply on.
+func attach(res *m.Result, reply driverio.Reply) {
+	res.Meta = reply.Structured
+	res.Image, _ = picture.Measure(reply.ImageMIME, reply.ImageBase64) // Most replies have none.
+}

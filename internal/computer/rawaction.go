@@ -1,0 +1,117 @@
+package computer
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/computer/keyboard"
+	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+var rawActions = map[string]m.Kind{
+	"click": m.Click, "double_click": m.DoubleClick, "right_click": m.RightClick, "middle_click": m.MiddleClick,
+	"drag": m.Drag, "scroll": m.Scroll, "type_text": m.Type, "press_key": m.Key, "hotkey": m.Key,
+	"set_value": m.SetValue, "launch_app": m.LaunchApp, "bring_to_front": raiseAction,
+}
+
+// asAction says what a raw call does, in the terms that the checks and the gate
+// understand.
+func (r *rawCall) asAction(captured *capture) (action.Plan, error) {
+	kind, matched := rawActions[r.tool]
+	if r.unmatched = !matched; r.unmatched {
+		kind = m.Kind(r.tool)
+	}
+	p := action.Plan{Action: m.Action{Kind: kind, Button: "left", Delivery: m.Background}}
+	p.PID, p.WindowID = int(number(r.args["pid"])), number(r.args["window_id"])
+	if err := r.readChord(&p); err != nil {
+		return p, err
+	}
+	if mode := r.args["delivery_mode"]; mode != nil {
+		if p.Delivery = m.DeliveryMode(mode.Text()); p.Delivery != m.Background && p.Delivery != m.Foreground {
+			return p, notSent(m.CodeBadDeliveryMode, `delivery_mode must be "background" or "foreground"`)
+		}
+	}
+	if r.unmatched {
+		return p, nil
+	}
+	if err := r.checkStaysInWindow(&p); err != nil {
+		return p, err
+	}
+	if button := r.args["button"]; button != nil {
+		if p.Button = button.Text(); !slices.Contains([]string{"left", "right", "middle"}, p.Button) {
+			return p, notSent(m.CodeInvalidAction, `button must be "left", "right" or "middle"`)
+		}
+	}
+	switch kind {
+	case m.Click:
+		if number(r.args["count"]) > 1 {
+			p.Kind = m.DoubleClick
+		}
+	case m.Type:
+		p.Text = r.args["text"].Text()
+	case m.SetValue:
+		p.Value = new(r.args["value"].Text())
+	case m.LaunchApp:
+		p.App = r.args["name"].Text() + " " + r.args["launch_path"].Text()
+		p.Arguments = appendTexts(nil, r.args["additional_arguments"])
+	default:
+	}
+	p.Coordinate, p.FromCoordinate, p.ToCoordinate = r.pixel(""), r.pixel("from_"), r.pixel("to_")
+	p.Element = r.element(captured)
+	return p, nil
+}
+
+// checkStaysInWindow refuses the arguments that send input somewhere other than
+// the pixels of the target.
+func (r *rawCall) checkStaysInWindow(p *action.Plan) error {
+	escapes := r.has("target") || r.has("capture_id") || r.has("from_zoom") && string(r.args["from_zoom"]) != "false" ||
+		r.has("pid") && p.PID <= 0 || r.has("window_id") && p.WindowID <= 0
+	for _, name := range []string{"scope", "coordinate_frame"} {
+		escapes = escapes || r.has(name) && r.args[name].Text() != "window"
+	}
+	if escapes {
+		return notSent(m.CodeInputTargetMismatch,
+			"raw input goes only to the window last captured; leave out scope, target, coordinate_frame, capture_id and from_zoom, and give its real pid and window_id or neither")
+	}
+	return nil
+}
+
+func (r *rawCall) readChord(p *action.Plan) error {
+	names := slices.Concat(appendTexts(nil, r.args["modifiers"]), appendTexts(nil, r.args["keys"]), appendTexts(nil, r.args["key"]))
+	chord, err := keyboard.Parse(strings.Join(names, "+"))
+	if err == nil {
+		p.Chord = chord
+	} else if p.Kind == m.Key {
+		return notSent(m.CodeInvalidAction, "%v", err)
+	}
+	return nil
+}
+
+func (r *rawCall) pixel(prefix string) *m.Point {
+	if !r.has(prefix+"x") && !r.has(prefix+"y") {
+		return nil
+	}
+	return &m.Point{X: int(number(r.args[prefix+"x"])), Y: int(number(r.args[prefix+"y"]))}
+}
+
+// element returns the index that a token or an index names in the last
+// capture, or -1, which no capture has, if it is from some other.
+func (r *rawCall) element(captured *capture) *int {
+	token, index := r.args["element_token"], r.args["element_index"]
+	if token == nil && index == nil {
+		return nil
+	}
+	if captured == nil || r.has("snapshot_id") && r.args["snapshot_id"].Text() != captured.snapshot {
+		return new(-1)
+	}
+	for i := range captured.anchors {
+		element, issued := captured.unpack(&captured.anchors[i])
+		if (token == nil || issued != "" && issued == token.Text()) &&
+			(index == nil || index.Kind() == jsonscan.Number && int64(element.Index) == number(index)) {
+			return &element.Index
+		}
+	}
+	return new(-1)
+}

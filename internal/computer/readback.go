@@ -1,0 +1,153 @@
+package computer
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// readBackWalk is wide, since the field with the focus could be anywhere.
+const readBackWalk = 2000
+
+// arrival is what reading a field back showed.
+type arrival int
+
+const (
+	unreadable arrival = iota
+	whole
+	cut
+)
+
+// readBack checks text beyond ASCII, which the driver can cut while reporting
+// success.
+func (t *Tool) readBack(ctx context.Context, c *change, res *m.Result) {
+	text := c.typed()
+	if len(text) == utf8.RuneCountInString(text) || c.Kind == m.SetValue && res.Effect == m.EffectConfirmed || t.View.target == nil {
+		return
+	}
+	got := unreadable
+	if fields, ok := t.reread(ctx, c.Element); ok {
+		got = compare(text, fields, c.Element != nil, res.Route == "accessibility" && c.Kind == m.Type)
+	}
+	switch got {
+	case whole:
+		res.Effect, res.Escalation = m.EffectConfirmed, m.Escalation{}
+		res.Evidence = append(res.Evidence, m.Evidence{Kind: "value_readback"})
+	case cut:
+		res.OK, res.Code, res.Effect = false, m.CodeTextMismatch, m.EffectPartial
+		res.Message = "the field does not hold the whole text: the driver cuts text beyond ASCII. Write the field's full value with set_value."
+		res.Escalation = m.Escalation{Recommended: string(m.SetValue), Reason: string(m.CodeTextMismatch)}
+		if c.Kind == m.SetValue {
+			res.Message = `the field does not hold the value. Clear it, and type with delivery_mode "foreground" and no element.`
+			res.Escalation.Recommended = string(m.Foreground)
+		}
+	case unreadable:
+		if res.Effect == m.EffectConfirmed {
+			res.Effect = m.EffectUnverifiable
+		}
+		res.Notes = append(res.Notes, "the text could not be read back, and the driver can cut text beyond ASCII; check it")
+	}
+	advise(res)
+}
+
+// reread returns the one element, or all, as they are now. Reading retires the
+// driver's tokens, so the caller's elements are given new ones.
+func (t *Tool) reread(ctx context.Context, index *int) ([]node, bool) {
+	target, before := t.View.target, t.View.capture
+	mode := m.ModeAX
+	if before != nil && before.space.hasPixels() { // A read without an image would disarm them.
+		mode = m.ModeSOM
+	}
+	t.View.RetireCapture()
+	st, err := t.fetchState(ctx, &target.window, mode, readBackWalk)
+	if err != nil || t.View.target == nil {
+		return nil, false
+	}
+	if before == nil {
+		return st.nodes, true
+	}
+	if st.bounds.Empty() {
+		st.bounds = target.bounds
+	}
+	now := newSpace(st.image, st.bounds)
+	if now.shown != before.space.shown {
+		return st.nodes, index == nil
+	}
+	carried := before.carryOver(now, st.nodes)
+	t.View.capture = newCapture(now, st.snapshot, carried)
+	if index == nil {
+		return st.nodes, true
+	}
+	i := slices.IndexFunc(carried, func(n node) bool { return n.index == *index })
+	if i < 0 {
+		return st.nodes, true
+	}
+	return carried[i : i+1], true
+}
+
+// carryOver finds each of c's elements among nodes, and keeps its number. The
+// driver renumbers as the window changes; an element that cannot be told apart
+// for certain is dropped.
+func (c *capture) carryOver(now space, nodes []node) (carried []node) {
+	for _, e := range c.list("") {
+		var same []node
+		for i := range nodes {
+			n := &nodes[i]
+			if string(n.role) == e.Role && now.place(n) == e.Bounds && (holdsText(n) && !e.Bounds.Empty() || string(bytes.TrimSpace(n.label)) == e.Label) {
+				same = append(same, *n)
+			}
+		}
+		if len(same) == 1 && (len(same[0].token) > 0 || same[0].index == e.Index) {
+			same[0].index = e.Index
+			carried = append(carried, same[0])
+		}
+	}
+	return carried
+}
+
+func holdsText(n *node) bool {
+	role := strings.ToLower(string(n.role))
+	return slices.ContainsFunc([]string{"text", "entry", "edit", "combo", "document", "terminal"}, func(kind string) bool { return strings.Contains(role, kind) })
+}
+
+// compare judges what arrived. A driver that cuts keeps as many bytes as the
+// text has characters, and that stump gives it away even where the field held
+// the whole text before.
+func compare(text string, fields []node, addressed, routeCuts bool) arrival {
+	runes := utf8.RuneCountInString(text)
+	stump := []byte(strings.ToValidUTF8(text[:runes], ""))
+	result, readable, hidden := unreadable, false, false
+	for i := range fields {
+		n := &fields[i]
+		content := n.value
+		if len(content) == 0 { // An old driver gives a field's text as its label.
+			content = n.label
+		}
+		if isPassword(string(n.role)) {
+			if len(fields) == 1 && len(content) > 0 && utf8.RuneCount(content) < runes {
+				return cut
+			}
+			hidden = true
+			continue
+		}
+		if !addressed && !holdsText(n) {
+			continue
+		}
+		readable = readable || holdsText(n)
+		found := bytes.Count(content, []byte(text))
+		switch hasStump := len(stump) > 0 && bytes.Count(content, stump) > found*bytes.Count([]byte(text), stump); {
+		case hasStump && routeCuts:
+			return cut
+		case found > 0:
+			result = whole
+		}
+	}
+	if result == unreadable && readable && !hidden && (addressed || routeCuts) {
+		return cut
+	}
+	return result
+}

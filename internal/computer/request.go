@@ -1,0 +1,122 @@
+package computer
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/segmentio/encoding/json"
+
+	"github.com/deskhand-engine/deskhand/driverio"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// Binding says what a request relies on, and so what it cannot outlive.
+type Binding int
+
+// The bindings, from the loosest.
+const (
+	Unbound   Binding = iota
+	ToWindow          // the target, which belongs to one generation
+	ToCapture         // an element or a pixel, which belongs to one capture
+)
+
+// Request is one call of a driver tool. Its arguments are written afresh for
+// each driver that gets it, since schemas differ and are strict.
+type Request struct {
+	Tool    string
+	Args    func(*Args)
+	Binding Binding
+	// Mutates marks a call of a Replayable tool that has a side effect after all.
+	Mutates bool
+	// Patience is time that the driver will spend waiting on purpose.
+	Patience time.Duration
+}
+
+// IsRead reports whether sending the request twice does no harm.
+func (r Request) IsRead() bool { return !r.Mutates && Replayable(r.Tool) }
+
+// Encode writes the arguments for a driver with this catalog, adding the
+// session label if there is one. It fails if the driver would lose something.
+func (r Request) Encode(catalog *driverio.Catalog, label string) ([]byte, error) {
+	if catalog != nil && !catalog.Has(r.Tool) {
+		return nil, notSent(m.CodeUnsupported, "this driver has no %.64q tool", r.Tool)
+	}
+	a := Args{catalog: catalog, tool: r.Tool, json: append(make([]byte, 0, 192), '{')}
+	if r.Args != nil {
+		r.Args(&a)
+	}
+	if label != "" && !a.hasSession && a.Accepts("session") {
+		a.Text("session", label)
+	}
+	if a.missing != "" {
+		return nil, notSent(m.CodeUnsupported, "this driver's %s takes no %s, so the action was not sent; try it without", r.Tool, a.missing)
+	}
+	return append(a.json, '}'), nil
+}
+
+// Args builds a tool's arguments against the live schema. Adding one that the
+// schema lacks fails the request; ask Accepts first for one that may be left out.
+type Args struct {
+	catalog    *driverio.Catalog
+	tool       string
+	json       []byte
+	missing    string
+	hasSession bool
+}
+
+// Accepts reports whether the tool is known to take an argument.
+func (a *Args) Accepts(name string) bool { return a.catalog.Accepts(a.tool, name) }
+
+// Int adds a number.
+func (a *Args) Int(name string, value int64) { a.json = strconv.AppendInt(a.begin(name), value, 10) }
+
+// Bool adds true or false.
+func (a *Args) Bool(name string, value bool) { a.json = strconv.AppendBool(a.begin(name), value) }
+
+// Text adds a string.
+func (a *Args) Text(name, value string) { a.json = appendText(a.begin(name), value) }
+
+// List adds strings, unless there are none.
+func (a *Args) List(name string, values []string) {
+	if len(values) == 0 {
+		return
+	}
+	a.json = append(a.begin(name), '[')
+	for _, value := range values {
+		a.json = append(appendText(a.json, value), ',')
+	}
+	a.json[len(a.json)-1] = ']'
+}
+
+// Raw adds a JSON value, and leaves it to the driver to judge.
+func (a *Args) Raw(name string, value []byte) {
+	a.json = a.key(name)
+	for _, b := range value {
+		if b != '\n' && b != '\r' { // A frame is one line, and in valid JSON these are only spacing.
+			a.json = append(a.json, b)
+		}
+	}
+}
+
+func (a *Args) window(w *window) {
+	a.Int("pid", int64(w.PID))
+	a.Int("window_id", w.WindowID)
+}
+
+func (a *Args) begin(name string) []byte {
+	// Without a catalog nothing is known, and the driver has the last word.
+	if a.catalog != nil && a.missing == "" && !a.Accepts(name) {
+		a.missing = name
+	}
+	return a.key(name)
+}
+
+func (a *Args) key(name string) []byte {
+	if len(a.json) > 1 {
+		a.json = append(a.json, ',')
+	}
+	a.hasSession = a.hasSession || name == "session"
+	return append(appendText(a.json, name), ':')
+}
+
+func appendText(b []byte, s string) []byte { return json.AppendEscape(b, s, 0) }

@@ -1,0 +1,113 @@
+package computer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+
+	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/computer/picture"
+	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+var treeTitle = regexp.MustCompile(`AXWindow\s+(?:= )?"([^"\n]*)"`)
+
+// state is a decoded get_window_state.
+type state struct {
+	app, title, snapshot string
+	bounds               m.Rect
+	nodes                []node
+	truncated, degraded  bool
+	image                *m.Image
+	imageErr             error // why image is nil
+}
+
+func (t *Tool) fetchState(ctx context.Context, w *window, mode m.CaptureMode, walk int) (*state, error) {
+	req := Request{Tool: "get_window_state", Args: func(a *Args) {
+		a.window(w)
+		if walk > 0 && a.Accepts("max_elements") {
+			a.Int("max_elements", int64(walkBudget(a.catalog, walk)))
+		}
+		if mode != m.ModeAX && a.Accepts("max_image_dimension") {
+			a.Int("max_image_dimension", picture.MaxSide)
+		}
+		if mode == m.ModeAX && a.Accepts("include_screenshot") {
+			a.Bool("include_screenshot", false)
+		}
+		if mode == m.ModeVision && a.Accepts("include_accessibility_tree") {
+			a.Bool("include_accessibility_tree", false)
+		}
+	}}
+	reply, err := t.read(ctx, req)
+	if err != nil {
+		return nil, captureFailure(err)
+	}
+	st := decodeState(reply, walk)
+	if st.image == nil && len(st.nodes) == 0 { // A strained daemon can answer with nothing.
+		if reply, err := t.Host.CallByCLI(ctx, req); err == nil && !reply.IsError {
+			st = decodeState(reply, walk)
+		}
+	}
+	switch mode {
+	case m.ModeAX:
+		st.image = nil
+	case m.ModeVision:
+		st.nodes = nil
+	default:
+	}
+	return st, nil
+}
+
+// captureFailure names the likely causes of a failure that has no code of its own.
+func captureFailure(err error) error {
+	if cause, ok := errors.AsType[*m.Error](err); ok && cause.Code == m.CodeDriverError {
+		return refused(m.CodeCaptureFailed, "%s (the window may have closed; or %s)", cause.Message, noDisplayCauses)
+	}
+	return err
+}
+
+func decodeState(reply driverio.Reply, walk int) *state {
+	st := &state{}
+	encoded, mimeType := reply.ImageBase64, reply.ImageMIME
+	var elements jsonscan.Value
+	var count, total int
+	for key, v := range structure(reply).Members() {
+		switch string(key) {
+		case "app_name":
+			st.app = v.Text()
+		case "window_title":
+			st.title = v.Text()
+		case "snapshot_id":
+			st.snapshot = v.Text()
+		case "window_bounds":
+			st.bounds = decodeRect(v)
+		case "elements":
+			elements = v
+		case "element_count":
+			count = int(number(v))
+		case "total_element_count":
+			total = int(number(v))
+		case "truncated":
+			st.truncated = v.True()
+		case "degraded":
+			st.degraded = v.True()
+		case "screenshot_png_b64", "png_b64":
+			if len(encoded) == 0 {
+				encoded, mimeType = v.Bytes(), ""
+			}
+		}
+	}
+	st.image, st.imageErr = picture.Measure(mimeType, encoded)
+	if st.nodes = decodeNodes(elements, count); elements.Kind() != jsonscan.Array {
+		text := reply.Text()
+		st.nodes = parseTree(text)
+		if title := treeTitle.FindStringSubmatch(text); title != nil {
+			st.title = cmp.Or(st.title, title[1])
+		}
+	}
+	st.truncated = st.truncated || total > len(st.nodes) || walk > 0 && len(st.nodes) > walk
+	st.nodes = keepBest(st.nodes, walk)
+	return st
+}

@@ -1,0 +1,215 @@
+package computer
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+const (
+	codeSessionEnded   m.Code = "session_ended"
+	codeBackground     m.Code = "background_unavailable"
+	codeStaleToken     m.Code = "stale_element_token"
+	codeNoScreenshot   m.Code = "screenshot_context_missing"
+	codeTypeIncomplete m.Code = "type_text_incomplete"
+	codeLaunchHandoff  m.Code = "launch_handoff_timeout"
+)
+
+// refusals are the errors that prove that nothing was done. Any other error on
+// an input leaves its outcome unknown.
+//
+// Through a daemon only the text survives. It must start the message, because
+// further on a message can quote what was typed.
+var refusals = []struct {
+	code m.Code
+	text string
+}{
+	{codeBackground, "Background delivery is not available"},
+	{codeStaleToken, "element_token is stale"},
+	{codeNoScreenshot, "No current snapshot for this window"},
+	{codeSessionEnded, "this session has ended"},
+	{"foreground_unavailable", "foreground_unavailable"},
+	{"wm_chord_unavailable", "wm_chord_unavailable"},
+	{"invalid_element_token", "invalid element_token"},
+	{"snapshot_id_required", "bare element_index is not accepted"},
+	{"invalid_arguments", "unknown argument "},
+	{"invalid_arguments", "Unknown key: "},
+	{"permission_denied", "Permission denied: "},
+	{"bounded_resource_outside_manifest", "protected resource is outside"},
+	{"launch_failed", "Failed to launch: "},
+	{m.CodeUnsupported, "Unknown tool: "},
+	{m.CodeWindowNotFound, "Window target pid "},
+}
+
+// report is the driver's account of a call, in either of its dialects.
+type report struct {
+	code       m.Code
+	didNothing bool
+	effect     m.Effect
+	route      string
+	delivery   m.Delivery
+	evidence   []m.Evidence
+	escalation m.Escalation
+	degraded   bool
+
+	requestedChars, deliveredChars int64
+}
+
+func readReport(tool string, reply driverio.Reply) (r report) {
+	var verified bool
+	for key, v := range structure(reply).Members() {
+		switch string(key) {
+		case "code":
+			r.code = cmp.Or(m.Code(v.Text()), r.code)
+		case "reason_code":
+			r.code = cmp.Or(r.code, m.Code(v.Text()))
+		case "refusal":
+			r.code, r.didNothing = cmp.Or(r.code, m.Code(v.Get("code").Text())), r.didNothing || v.Kind() == jsonscan.Object
+		case "status":
+			r.didNothing = r.didNothing || v.Text() == "refused"
+		case "effect":
+			r.effect = m.Effect(v.Text())
+		case "verified":
+			verified = v.True()
+		case "route", "path":
+			r.route = v.Text()
+		case "delivery_mode":
+			r.delivery.Mode = m.DeliveryMode(v.Text())
+		case "delivery":
+			r.delivery = m.Delivery{Mode: m.DeliveryMode(v.Get("mode").Text()), DeliveredCount: int(number(v.Get("delivered_count")))}
+		case "evidence":
+			for item := range v.Elements() {
+				r.evidence = append(r.evidence, m.Evidence{Kind: cmp.Or(item.Text(), item.Get("kind").Text()), Detail: clip(item.Get("detail").Text())})
+			}
+		case "escalation":
+			r.escalation = m.Escalation{Recommended: cmp.Or(v.Get("recommended").Text(), v.Get("target").Text()), Reason: v.Get("reason").Text()}
+		case "degraded":
+			r.degraded = v.True()
+		case "requested_chars":
+			r.requestedChars = number(v)
+		case "delivered_chars":
+			r.deliveredChars = number(v)
+		}
+	}
+	if verified && r.effect == "" {
+		r.effect = m.EffectConfirmed
+	}
+	r.didNothing = r.didNothing || r.effect == m.EffectRefused || r.effect == "none" && reply.IsError
+	if reply.IsError {
+		r.recognise(strings.TrimPrefix(reply.Text(), tool+": "))
+	}
+	return r
+}
+
+func (r *report) recognise(text string) {
+	for _, refusal := range refusals {
+		if r.code == refusal.code || r.code == "" && strings.HasPrefix(text, refusal.text) {
+			r.code, r.didNothing = refusal.code, true
+			return
+		}
+	}
+}
+
+// SessionEnded reports whether the driver did nothing because the call's
+// session label has ended.
+func SessionEnded(tool string, args []byte, reply driverio.Reply) bool {
+	if !reply.IsError {
+		return false
+	}
+	code, text := readReport(tool, reply).code, reply.Text()
+	couldBeEcho := strings.Contains(string(args), "start_session")
+	return code == codeSessionEnded || code == "" && !couldBeEcho && strings.Contains(text, "has ended") && strings.Contains(text, "start_session")
+}
+
+// judge says what a reply to an input means.
+func judge(tool string, reply driverio.Reply) m.Result {
+	r := readReport(tool, reply)
+	res := m.Result{
+		Outcome: m.Delivered, Code: r.code, Message: clip(reply.Text()), Effect: r.effect, Route: r.route,
+		Delivery: r.delivery, Evidence: r.evidence, Escalation: r.escalation, Degraded: r.degraded,
+	}
+	switch {
+	case r.code == codeLaunchHandoff: // It says "refused", but the program did run.
+		res.OK, res.Effect = true, m.EffectUnverifiable
+	case r.code == codeTypeIncomplete && r.requestedChars > 0 && r.deliveredChars == 0:
+		res.Outcome, res.Escalation.Recommended = m.Refused, string(m.SetValue)
+	case r.effect == m.EffectPartial || r.deliveredChars > 0 && r.deliveredChars < r.requestedChars || reply.IsError && r.delivery.DeliveredCount > 0:
+		res.Effect, res.Code = m.EffectPartial, cmp.Or(r.code, m.CodeDriverError)
+	case r.didNothing:
+		res.Outcome, res.Code = m.Refused, cmp.Or(r.code, m.CodeDriverError)
+	case reply.IsError || res.Message == "" && reply.Structured == nil:
+		res.Outcome, res.Code = m.Unknown, cmp.Or(r.code, m.CodeDriverError)
+		res.Message = "the driver failed without saying whether it acted: " + cmp.Or(res.Message, "its answer was empty")
+	default:
+		res.OK = true
+	}
+	if res.Code == codeBackground {
+		res.Escalation.Recommended = cmp.Or(res.Escalation.Recommended, string(m.Foreground))
+	}
+	advise(&res)
+	return res
+}
+
+// Failures that a fresh capture mends.
+var needCapture = []m.Code{
+	m.CodeNoTarget, m.CodeFreshStateRequired, m.CodeTargetChanged, m.CodeElementNotFound,
+	codeStaleToken, codeNoScreenshot, "invalid_element_token", "snapshot_id_required",
+}
+
+// advise sets the verdict. Whatever may have landed is looked at first, even
+// when the driver advises a retry: it advises one after text that did arrive.
+func advise(res *m.Result) {
+	verify := m.Verdict{Decision: m.VerdictVerify}
+	recommended := res.Escalation.Recommended
+	switch {
+	case res.Outcome == m.Unknown:
+		res.NextStep, verify.Hint = m.NextFreshState, "It may have landed. Capture, and do not repeat it unless you see that it did not."
+		if res.MayStillLand {
+			verify.Hint = "It may have landed, and may still land later. Wait, capture, and do not repeat it blindly."
+		}
+	case res.Outcome != m.Delivered && slices.Contains(needCapture, res.Code):
+		res.NextStep, verify.Hint = m.NextFreshState, "Nothing was done. Capture, then act on what you see."
+	case res.Outcome == m.NotSent || res.Outcome == m.Refused && looksOnly(res.Action):
+		return
+	case res.Outcome == m.Refused:
+		res.Verdict = m.Verdict{Decision: m.VerdictEscalate, Recommended: recommended, Hint: "Nothing was done. Mend the cause, or try another route."}
+		if recommended == string(m.Foreground) {
+			res.Verdict.Hint = `Nothing was done. Repeat it with delivery_mode "foreground".`
+		}
+		return
+	case res.OK && res.Effect == m.EffectConfirmed:
+		res.Verdict = m.Verdict{Decision: m.VerdictDone}
+		return
+	case res.Effect == m.EffectPartial:
+		res.NextStep, verify.Recommended, verify.Hint = m.NextFreshState, recommended, "Part of it landed. Capture before you mend it."
+	case res.Effect == m.EffectSuspectedNoop:
+		verify.Recommended, verify.Hint = recommended, "It may have done nothing. Capture, and escalate only if nothing changed."
+	default:
+		verify.Hint = "It was delivered, unconfirmed. Capture to check before you repeat it."
+	}
+	res.Verdict = verify
+}
+
+// answered reports whether err is the driver's own refusal of a read.
+func answered(err error) bool { return errors.Is(err, m.Refused) }
+
+// unsent restates the failure of a read that came before an input, which was
+// therefore never sent.
+func unsent(err error) error {
+	cause, ok := errors.AsType[*m.Error](err)
+	if !ok || cause.Outcome == m.NotSent {
+		return err
+	}
+	code := cause.Code
+	if cause.Outcome == m.Unknown && code != m.CodeCancelled && code != m.CodeClosed && code != m.CodeHumanHasControl {
+		code = m.CodeDriverUnavailable
+	}
+	restated := notSent(code, "the action was not sent, because a check before it failed: %s", cause.Message)
+	restated.Cause = cause.Cause
+	return restated
+}

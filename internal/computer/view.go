@@ -1,0 +1,90 @@
+package computer
+
+import (
+	"slices"
+	"strings"
+
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// View is what a session has observed, and so what it may send input to. It is
+// a value: what it points to never changes, so a call can work on a copy.
+type View struct {
+	generation uint64
+	target     *target
+	capture    *capture // nil if the target was only selected, or its capture is retired
+	restarted  bool     // the target was lost with its driver
+	stale      bool     // an input's outcome is unknown, and nothing was captured since
+	lastImage  imageMemo
+}
+
+// target is the sticky window.
+type target struct {
+	window
+	// selector is the name that chose the window, which input may repeat.
+	selector string
+}
+
+// imageMemo recognises a screenshot that the caller already has.
+type imageMemo struct {
+	digest  uint64
+	omitted int // times in a row
+}
+
+// Enter moves the view to a driver generation, or to none for 0. Tokens and
+// window ids repeat across drivers, so nothing observed is carried over.
+func (v *View) Enter(generation uint64) {
+	if generation != v.generation {
+		*v = View{generation: generation, stale: v.stale, restarted: v.restarted || v.target != nil}
+	}
+}
+
+// RetireCapture ends the elements and pixels, and keeps the window.
+func (v *View) RetireCapture() { v.capture = nil }
+
+// Doubt makes input wait for a fresh capture.
+func (v *View) Doubt() { v.stale, v.lastImage = true, imageMemo{} }
+
+// Target names the sticky window, if there is one.
+func (v *View) Target() (app, title string) {
+	if v.target == nil {
+		return "", ""
+	}
+	return v.target.App, v.target.Title
+}
+
+// Holds returns nil if the view still has what a binding needs.
+func (v *View) Holds(b Binding) error {
+	switch {
+	case b == Unbound:
+		return nil
+	case v.target == nil && v.restarted:
+		return notSent(m.CodeNoTarget, "the driver was restarted, which cleared the target; capture the window again")
+	case v.target == nil:
+		return notSent(m.CodeNoTarget, "no window is selected; capture one first")
+	case b == ToCapture && v.capture == nil:
+		return notSent(m.CodeFreshStateRequired, "elements and pixels need a current capture of this window; capture it")
+	}
+	return nil
+}
+
+func (v *View) clear() { v.target, v.capture, v.restarted = nil, nil, false }
+
+// answersTo reports whether app could mean this window.
+func (t *target) answersTo(app string) bool {
+	app = strings.ToLower(app)
+	return slices.ContainsFunc([]string{t.App, t.selector}, func(name string) bool {
+		name = strings.ToLower(name)
+		return name != "" && (strings.Contains(name, app) || strings.Contains(app, name))
+	})
+}
+
+// checkNames refuses an action that names another window than the target.
+func (t *target) checkNames(a *m.Action) error {
+	if a.App != "" && !t.answersTo(a.App) || a.PID != 0 && a.PID != t.PID || a.WindowID != 0 && a.WindowID != t.WindowID {
+		return notSent(m.CodeInputTargetMismatch,
+			"the action names another window than the target, which is %q (pid %d, window_id %d); capture the window that you mean first",
+			t.App, t.PID, t.WindowID)
+	}
+	return nil
+}
