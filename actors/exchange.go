@@ -1,0 +1,323 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+// JSON-RPC errors that are raised before a tool is run.
+const (
+	rpcInvalidRequest = -32600
+	rpcInvalidParams  = -32602
+)
+
+var errCongested = errors.New("the way to the driver's daemon failed")
+
+// attempt is one write to one driver, and what came of it.
+type attempt struct {
+	fate  fate
+	lease *generation
+	args  []byte
+	reply driverio.Reply
+	err   error
+}
+
+// flight is a call that was written and not answered.
+type flight struct {
+	lease    *generation
+	pending  *driverio.Pending // nil once the driver is given up
+	deadline time.Time
+}
+
+func (j *job) enter(g *generation) {
+	if j.lease, j.served = g, false; g == nil {
+		j.view.Enter(0)
+	} else {
+		j.view.Enter(g.number)
+	}
+}
+
+// lose gives a driver up. Its cause reaches logs, so it never quotes the driver.
+func (j *job) lose(g *generation, cause error) {
+	j.sys.send(j.self, driverLost{g, cause})
+	j.enter(nil)
+}
+
+// Connect's loop is bounded by the restart budget, which each turn draws on.
+func (j *job) Connect(ctx context.Context) (*driverio.Catalog, error) {
+	for {
+		if j.lease == nil {
+			msg := needDriver{newRequest[*generation]()}
+			j.sys.send(j.self, msg)
+			g, err := msg.await(ctx, j.ctx)
+			if err != nil {
+				return nil, err
+			}
+			j.enter(g)
+		}
+		g := j.lease
+		err := g.driver.Err()
+		if err == nil {
+			return g.driver.Catalog(), nil
+		}
+		j.lose(g, err)
+	}
+}
+
+func (j *job) Call(ctx context.Context, req computer.Request) (driverio.Reply, error) {
+	for h := (history{}); ; {
+		args, err := j.ready(ctx, req)
+		if err != nil {
+			return driverio.Reply{}, err
+		}
+		a := j.try(ctx, req, args)
+		switch nextMove(a.fate, req.IsRead(), computer.IsLifecycle(req.Tool), h) {
+		case moveResend:
+			h.resent = true
+		case moveCLI:
+			return j.fallBack(ctx, req, a)
+		case moveRevive:
+			h.revived = true
+			if j.view.RetireCapture(); j.label == "" || !j.declare(ctx) {
+				return a.reply, nil
+			}
+			if req.Binding == computer.ToCapture {
+				return driverio.Reply{}, &messages.Error{Outcome: messages.Refused, Code: messages.CodeFreshStateRequired,
+					Message: "the driver's session had ended, and reviving it retired the capture; capture again"}
+			}
+		case moveReport:
+			return j.report(ctx, req, a)
+		}
+	}
+}
+
+// ready returns req's arguments for a driver that can take them now.
+func (j *job) ready(ctx context.Context, req computer.Request) ([]byte, error) {
+	for redeclared := false; ; redeclared = true {
+		if ctx.Err() != nil {
+			return nil, interrupted(ctx)
+		}
+		j.settle()
+		catalog, err := j.Connect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		// A driver may have been started before the label last changed.
+		if g := j.lease; j.label == "" {
+			g.offered, g.declared = "", false
+		} else if g.offered != j.label && !redeclared {
+			j.declare(ctx)
+			continue
+		}
+		if err := j.view.Holds(req.Binding); err != nil {
+			return nil, err
+		}
+		return req.Encode(catalog, j.lease.label())
+	}
+}
+
+// declare starts or revives the label on the leased driver.
+func (j *job) declare(ctx context.Context) bool {
+	g, req := j.lease, computer.StartSession(j.label)
+	args, err := req.Encode(g.driver.Catalog(), "")
+	accepted := false
+	if err == nil {
+		wrote := j.wrote
+		a := j.try(ctx, req, args)
+		j.wrote, accepted = wrote, a.fate == fateAnswered && a.err == nil && !a.reply.IsError
+	}
+	g.offered, g.declared = j.label, accepted || g.declared && g.offered == j.label
+	return accepted
+}
+
+// try writes a request once, and waits for its reply.
+func (j *job) try(ctx context.Context, req computer.Request, args []byte) attempt {
+	g, limit := j.lease, j.sys.opts.CallTimeout+req.Patience
+	a, deadline := attempt{lease: g, args: args}, time.Now().Add(limit)
+	timed, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+
+	pending, err := g.driver.Send(timed, req.Tool, args)
+	if errors.Is(err, driverio.ErrNotSent) {
+		if a.fate, a.err = fateUnwritten, err; ctx.Err() != nil {
+			return a
+		}
+		if g.driver.Err() == nil {
+			a.fate, a.err = fateDeaf, fmt.Errorf("the driver read nothing for %v", limit)
+		}
+		j.lose(g, a.err)
+		return a
+	}
+	j.wrote = j.wrote || !req.IsRead()
+	if err == nil {
+		select {
+		case <-pending.Done():
+		case <-timed.Done():
+		}
+		if isClosed(pending.Done()) {
+			if a.reply, err = pending.Reply(); !errors.Is(err, driverio.ErrClosed) {
+				return j.answered(req, a, err)
+			}
+		}
+	}
+
+	j.unsettled = &flight{lease: g, deadline: deadline}
+	switch {
+	case ctx.Err() != nil && err == nil: // The driver may be healthy, and gets its full time.
+		a.fate, j.unsettled.pending = fateAbandoned, pending
+		return a
+	case ctx.Err() != nil:
+		a.fate, a.err = fateAbandoned, err
+	case !time.Now().Before(deadline):
+		a.fate, a.err = fateTimedOut, fmt.Errorf("the driver did not answer %s within %v", req.Tool, limit)
+	default:
+		a.fate, a.err = fateDropped, err
+	}
+	j.lose(g, a.err)
+	return a
+}
+
+func (j *job) answered(req computer.Request, a attempt, err error) attempt {
+	j.served, a.err = true, err
+	switch {
+	case isCongested(a.reply, err):
+		if a.fate = fateCongested; !req.IsRead() {
+			j.distrust(a.lease)
+		}
+	case err == nil && computer.SessionEnded(req.Tool, a.args, a.reply):
+		a.fate = fateEnded
+	case err == nil && !a.reply.IsError && computer.IsLifecycle(req.Tool):
+		j.relabel(req.Tool, jsonscan.Value(a.args).Get("session").Text())
+	}
+	return a
+}
+
+func isCongested(reply driverio.Reply, err error) bool {
+	if err != nil {
+		return driverio.Congested(err.Error())
+	}
+	return reply.IsError && driverio.Congested(reply.Text())
+}
+
+// distrust ends a private daemon that may still be carrying an input out.
+func (j *job) distrust(g *generation) {
+	if g.config.privateDaemon {
+		j.unsettled = &flight{lease: g}
+		j.lose(g, errCongested)
+	}
+}
+
+// relabel follows a start_session or end_session that the driver accepted.
+func (j *job) relabel(tool, label string) {
+	if tool == "end_session" {
+		if label != j.lease.label() {
+			return
+		}
+		label = ""
+	} else if label == "" {
+		return
+	}
+	j.label, j.lease.offered, j.lease.declared = label, label, label != ""
+	j.view.RetireCapture()
+}
+
+// settle waits until an unanswered call is answered, or its driver is gone.
+func (j *job) settle() {
+	f := j.unsettled
+	if f == nil {
+		return
+	}
+	defer func() { j.unsettled = nil }()
+	if f.pending != nil {
+		limit := time.NewTimer(time.Until(f.deadline))
+		defer limit.Stop()
+		cause := errors.New("the driver did not answer a call that its caller had given up")
+		select {
+		case <-f.pending.Done():
+			reply, err := f.pending.Reply()
+			if cause = err; isCongested(reply, err) && f.lease.config.privateDaemon {
+				cause = errCongested
+			} else if !errors.Is(err, driverio.ErrClosed) {
+				return
+			}
+		case <-limit.C:
+		}
+		j.lose(f.lease, cause)
+	}
+	<-f.lease.reaped
+}
+
+// report turns the last attempt into what the tool is told.
+func (j *job) report(ctx context.Context, req computer.Request, a attempt) (driverio.Reply, error) {
+	err := &messages.Error{Outcome: messages.Unknown, Code: messages.CodeTransportOutcomeUnknown, Cause: a.err}
+	canStop := a.lease.driver.OwnsInput()
+	switch a.fate {
+	case fateAnswered, fateEnded:
+		rpc, failed := errors.AsType[*driverio.RPCError](a.err)
+		if !failed {
+			return a.reply, a.err
+		}
+		err.Code, err.Message, canStop = messages.CodeDriverError, "the driver answered with an error: "+rpc.Message, true
+		if req.IsRead() || rpc.Code <= rpcInvalidRequest && rpc.Code >= rpcInvalidParams {
+			err.Outcome = messages.Refused
+		}
+	case fateUnwritten, fateDeaf:
+		if ctx.Err() != nil {
+			return a.reply, interrupted(ctx)
+		}
+		err.Outcome, err.Code, err.Message = messages.NotSent, messages.CodeDriverUnavailable, fmt.Sprintf("nothing was sent (%v); the driver is being replaced", a.err)
+	case fateDropped:
+		err.Message = fmt.Sprintf("the connection ended before the driver answered (%v); the driver is being replaced", a.err)
+	case fateTimedOut:
+		err.Code, err.Message = messages.CodeTimeoutOutcomeUnknown, fmt.Sprintf("%v; it is being replaced", a.err)
+	case fateCongested:
+		err.Message, canStop = errCongested.Error()+" while it had this input", canStop && a.lease.config.privateDaemon
+	case fateAbandoned:
+		err = interrupted(ctx)
+		err.Outcome, err.Message = messages.Unknown, "the call was already written when it was cut short: "+err.Message
+		if errors.Is(err, context.DeadlineExceeded) {
+			err.Code = messages.CodeTimeoutOutcomeUnknown
+		}
+	}
+	if err.Outcome == messages.Unknown && !req.IsRead() && !canStop {
+		err.Message += ". The process that executes input is not the engine's to stop, so the input may still land"
+		err.Cause = errors.Join(err.Cause, computer.ErrMayStillLand)
+	}
+	return driverio.Reply{}, err
+}
+
+// fallBack sends a congested read through the command line.
+func (j *job) fallBack(ctx context.Context, req computer.Request, a attempt) (driverio.Reply, error) {
+	reply, err := j.byCLI(ctx, req.Tool, a.args, cliAttempts)
+	if _, ours := errors.AsType[*messages.Error](err); err == nil || ours {
+		return reply, err
+	}
+	j.lose(a.lease, errCongested) // A new proxy can find, or start, a daemon that the old one lost.
+	return reply, &messages.Error{Outcome: messages.Refused, Code: messages.CodeDriverUnavailable, Cause: err,
+		Message: fmt.Sprintf("%v, and so did its command line (%v); see `engine doctor`", errCongested, err)}
+}
+
+func (j *job) CallByCLI(ctx context.Context, req computer.Request) (driverio.Reply, error) {
+	args, err := j.ready(ctx, req)
+	if err != nil {
+		return driverio.Reply{}, err
+	}
+	return j.byCLI(ctx, req.Tool, args, 1)
+}
+
+func (j *job) byCLI(ctx context.Context, tool string, args []byte, attempts uint64) (driverio.Reply, error) {
+	msg := &cliCall{newRequest[driverio.Reply](), ctx, j.lease.driver, tool, args, attempts}
+	j.sys.send(j.self, msg)
+	reply, err := msg.await(ctx, j.ctx)
+	if err != nil && ctx.Err() != nil {
+		err = interrupted(ctx)
+	}
+	return reply, err
+}

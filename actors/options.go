@@ -1,0 +1,99 @@
+package actors
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/store"
+	"github.com/deskhand-engine/deskhand/supervisor"
+)
+
+// ErrInvalidOptions is matched by the errors of New.
+var ErrInvalidOptions = errors.New("invalid configuration")
+
+// Options configure a System. Each field is the one of the same name in
+// deskhand.Config, which documents it.
+type Options struct {
+	Approver approval.Approver
+	Policy   approval.Policy
+	Store    store.Store
+	StateDir string
+	Logger   *slog.Logger
+
+	Driver         driverio.Config
+	PrivateDesktop bool
+	WarmStandby    bool
+	Restart        supervisor.Policy
+
+	CallTimeout   time.Duration
+	QueueTimeout  time.Duration
+	IdleTimeout   time.Duration
+	CLIRetryDelay time.Duration
+	MaxQueue      int
+	MaxSessions   int
+	MaxElements   *int
+	CaptureBudget int
+
+	Trace func(actor, message string)
+}
+
+func (o Options) withDefaults() (Options, error) {
+	if err := o.Policy.Validate(); err != nil {
+		return o, fmt.Errorf("%w: %w", ErrInvalidOptions, err)
+	}
+	r := o.Restart
+	if min(o.CallTimeout, o.QueueTimeout, o.CLIRetryDelay, r.Window, r.InitialDelay, r.MaxDelay, r.CoolDown) < 0 || min(o.MaxQueue, o.MaxSessions, r.MaxRestarts) < 0 {
+		return o, fmt.Errorf("%w: a timeout, delay or limit is negative; leave it zero for the default", ErrInvalidOptions)
+	}
+	o.Policy.Allow, o.Policy.Deny = slices.Clone(o.Policy.Allow), slices.Clone(o.Policy.Deny)
+	o.Policy.Timeout = cmp.Or(o.Policy.Timeout, 5*time.Minute)
+	o.CallTimeout = cmp.Or(o.CallTimeout, 30*time.Second)
+	o.QueueTimeout = cmp.Or(o.QueueTimeout, 10*time.Minute)
+	o.IdleTimeout = cmp.Or(o.IdleTimeout, 10*time.Minute)
+	o.CLIRetryDelay = cmp.Or(o.CLIRetryDelay, 500*time.Millisecond)
+	o.MaxQueue = cmp.Or(o.MaxQueue, 256)
+	o.MaxSessions = cmp.Or(o.MaxSessions, 16384)
+	o.CaptureBudget = cmp.Or(o.CaptureBudget, 32<<20)
+	if o.MaxElements == nil || *o.MaxElements < 0 {
+		o.MaxElements = new(200)
+	}
+	if o.Logger == nil {
+		o.Logger = slog.New(slog.DiscardHandler)
+	}
+	if o.Store == nil {
+		o.Store = store.NewMemory()
+	}
+	if f, ok := o.Approver.(approval.Func); ok && f == nil {
+		o.Approver = nil
+	}
+	return o, nil
+}
+
+// SessionOptions are the settings that one session may have of its own.
+type SessionOptions struct {
+	// Approver is asked in place of the engine's. Default: the engine's.
+	Approver approval.Approver
+	// Bypass is approval.Policy's Bypass for this session alone.
+	Bypass bool
+	// Run says what kind of run this is, for approval.Policy's Unattended.
+	Run approval.Run
+	// Env sets variables for this session's driver, such as "DISPLAY=:1". An
+	// empty value removes one. Default: the engine's display.
+	Env []string
+	// PrivateDesktop gives the session a virtual desktop of its own (Linux),
+	// which lasts until the session closes. Default: the engine's setting.
+	PrivateDesktop bool
+	// AgentCursor shows or hides the driver's own pointer. Default: hidden
+	// where the overlay is off, and otherwise as the driver likes.
+	AgentCursor *bool
+	// DriverSettings are given to each generation's set_config, as names and
+	// JSON values: {"capture_mode": `"ax"`}. They come from the embedder, not
+	// from a model, so they pass no gate.
+	DriverSettings map[string]string
+}
