@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/supervisor"
@@ -25,6 +26,9 @@ type Config struct {
 	StateDir string
 	// Logger never gets typed text. Default: nothing is logged.
 	Logger *slog.Logger
+
+	// Agents adds ACP agents, or adjusts the shipped ones. Default: only those.
+	Agents []acp.Profile
 
 	// Driver says which cua-driver to run, and how.
 	Driver driverio.Config

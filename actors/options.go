@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/store"
@@ -25,6 +26,8 @@ type Options struct {
 	Store    store.Store
 	StateDir string
 	Logger   *slog.Logger
+
+	Agents []acp.Profile
 
 	Driver         driverio.Config
 	PrivateDesktop bool
@@ -52,6 +55,7 @@ func (o Options) withDefaults() (Options, error) {
 		return o, fmt.Errorf("%w: a timeout, delay or limit is negative; leave it zero for the default", ErrInvalidOptions)
 	}
 	o.Policy.Allow, o.Policy.Deny = slices.Clone(o.Policy.Allow), slices.Clone(o.Policy.Deny)
+	o.Agents = slices.Clone(o.Agents)
 	o.Policy.Timeout = cmp.Or(o.Policy.Timeout, 5*time.Minute)
 	o.CallTimeout = cmp.Or(o.CallTimeout, 30*time.Second)
 	o.QueueTimeout = cmp.Or(o.QueueTimeout, 10*time.Minute)

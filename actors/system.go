@@ -30,6 +30,7 @@ type System struct {
 	events eventbus.Bus
 	tasks  *tasks
 	desk   *desk
+	agents agentSet
 
 	ctx    context.Context // ends when Close begins
 	cancel context.CancelFunc
@@ -48,6 +49,9 @@ func New(opts Options) (*System, error) {
 		return nil, err
 	}
 	s := &System{opts: opts, log: opts.Logger, store: opts.Store, tasks: newTasks(rootTask), actors: newActorSystem()}
+	if s.agents, err = newAgentSet(s); err != nil {
+		return nil, err
+	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.desk = newDesk(opts)
 	s.close = sync.OnceValue(s.shutDown)
@@ -92,6 +96,7 @@ func (s *System) shutDown() error {
 	s.actors.Root.Stop(s.root)
 	err := s.tasks.wait(closeLimit + s.opts.Driver.StopTimeout)
 	s.desk.close()
+	s.agents.close()
 	s.events.Close()
 	s.actors.Shutdown()
 	if err != nil {
