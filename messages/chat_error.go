@@ -2,9 +2,11 @@ package messages
 
 // ChatCode classifies a ChatError. Each code is also an error, so that
 // errors.Is(err, ChatTimeout) matches.
-type ChatCode string
+type ChatCode string //nolint:errname // a code first, and an error only for errors.Is
 
 // The codes of a ChatError.
+//
+//nolint:errname // as for the type
 const (
 	ChatInvalidRequest ChatCode = "invalid_request"
 	ChatUnknownAgent   ChatCode = "unknown_agent"
