@@ -59,9 +59,9 @@ func (g *guard) Receive(ctx actor.Context) {
 		}
 		drop(g.held)
 		g.held = nil
-		g.contain(ctx, msg)
+		g.lifeEvent(ctx, msg)
 	case *actor.Started, *actor.Restarting, *actor.Stopped, *actor.Terminated:
-		g.contain(ctx, msg)
+		g.lifeEvent(ctx, msg)
 	case redeliver:
 		g.retry(ctx)
 	default:
@@ -80,28 +80,38 @@ func (g *guard) deliver(ctx actor.Context, msg any) {
 			panic(reason)
 		}
 	}()
+	g.trace(msg)
+	g.inner.receive(ctx, msg)
+}
+
+func (g *guard) trace(msg any) {
 	if trace := g.sys.opts.Trace; trace != nil {
 		trace(g.name, fmt.Sprintf("%T", msg))
 	}
-	g.inner.receive(ctx, msg)
+}
+
+// lifeEvent handles one of protoactor's own messages, which must not escalate.
+func (g *guard) lifeEvent(ctx actor.Context, msg any) {
+	g.contain(msg, func() { g.trace(msg) })
+	g.contain(msg, func() { g.inner.receive(ctx, msg) })
 }
 
 // retry comes before any later message, so that order is kept.
 func (g *guard) retry(ctx actor.Context) {
 	if msg := g.held; msg != nil {
 		g.held = nil
-		g.contain(ctx, msg)
+		g.contain(msg, func() { g.inner.receive(ctx, msg) })
 	}
 }
 
-func (g *guard) contain(ctx actor.Context, msg any) {
+func (g *guard) contain(msg any, handle func()) {
 	defer func() {
 		if reason := recover(); reason != nil {
 			g.sys.logPanic(g.name, reason)
 			drop(msg)
 		}
 	}()
-	g.inner.receive(ctx, msg)
+	handle()
 }
 
 func drop(msg any) {

@@ -1,0 +1,97 @@
+package actors_test
+
+import (
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	m "github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/sim"
+)
+
+// visitEveryActor runs calls that between them pass through each desktop actor.
+func visitEveryActor(d *desk) {
+	d.driver.Inject(sim.Fault{Kind: sim.Congestion, Tool: "list_windows"})
+	d.driver.Inject(sim.Fault{Kind: sim.Crash, Step: sim.AfterEffect, Tool: "set_value"})
+	clicks := 0
+	for _, action := range []string{captureForm, foregroundClick, `{"action":"set_value","element":0,"value":"x"}`, captureForm} {
+		res := d.do(action)
+		if res.Outcome == "" {
+			d.Errorf("%s got no outcome", action)
+		}
+		if res.Action == m.Click && (res.Outcome == m.Delivered || res.Outcome == m.Unknown) {
+			clicks++
+		}
+	}
+	if sent := len(d.driver.Requests("click")); sent > clicks {
+		d.Errorf("the driver got %d clicks, and the caller was told of %d", sent, clicks)
+	}
+}
+
+// Each message that the calls cause is made to panic in turn.
+func TestPanicInAnyActorCostsNoCallerAnAnswer(t *testing.T) {
+	var actors sync.Map
+	for nth := int32(1); ; nth++ {
+		var seen atomic.Int32
+		var struck atomic.Value
+		onDesk(t, func(s *deskSetup) {
+			s.Approver = answering(m.Decision{Answer: m.AnswerOnce}, new(atomic.Int32))
+			s.Trace = func(actor, message string) {
+				if seen.Add(1) == nth {
+					actors.Store(actor, true)
+					struck.Store(actor + " " + message)
+					panic("typed text")
+				}
+			}
+		}, func(d *desk) {
+			began := time.Now()
+			visitEveryActor(d)
+			seen.Add(1 << 20)
+			d.driver.Heal()
+			d.ok(d.do(captureForm))
+			d.ok(d.do(foregroundClick))
+			if took := time.Since(began); took > time.Second {
+				d.Errorf("a panic in %v held callers up for %v", struck.Load(), took)
+			}
+			d.mu.Lock()
+			defer d.mu.Unlock()
+			if log := d.log.String(); strings.Contains(log, "typed text") || struck.Load() != nil && !strings.Contains(log, "panic") {
+				d.Errorf("the log should tell of the panic, and not quote it: %s", log)
+			}
+		})
+		if struck.Load() == nil || t.Failed() {
+			break
+		}
+	}
+	for _, actor := range []string{"root", "approval", "seat", "bridge", "session", "lifecycle", "backoff"} {
+		if _, ok := actors.Load(actor); !ok {
+			t.Errorf("%s never panicked", actor)
+		}
+	}
+}
+
+func TestActorThatKeepsPanickingIsSlowedAndNotLost(t *testing.T) {
+	for _, victim := range []string{"bridge", "session", "approval", "root"} {
+		var broken atomic.Bool
+		onDesk(t, func(s *deskSetup) {
+			ungated(s)
+			s.Trace = func(actor, _ string) {
+				if actor == victim && broken.Load() {
+					panic("again")
+				}
+			}
+		}, func(d *desk) {
+			broken.Store(true)
+			for range 8 {
+				d.do(captureForm)
+				d.do(foregroundClick)
+			}
+			broken.Store(false)
+			time.Sleep(time.Minute)
+			d.ok(d.do(captureForm))
+			d.ok(d.do(foregroundClick))
+		})
+	}
+}

@@ -1,0 +1,58 @@
+package approval_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/deskhand-engine/deskhand/approval"
+)
+
+func TestPatterns(t *testing.T) {
+	for _, c := range []struct {
+		pattern, key string
+		matches      bool
+	}{
+		{"cua:*", "cua:click:foreground", true},
+		{"cua:*", "acp:opencode:edit", false},
+		{"*", "acp:opencode:edit", true},
+		{" CUA:Click:Background ", "cua:click:background", true},
+		{"cua:click:background", "cua:click:foreground", false},
+		{"cua:click:*", "cua:double_click:background", false},
+		{"cua:*click:*", "cua:double_click:background", true},
+		{"cua:*:background", "cua:type:background", true},
+		{"cua:*:background", "cua:bring_to_front:foreground", false},
+		{"acp:*:execute", "acp:team/agent:execute", true},
+		{"acp:a*a:edit", "acp:a:edit", false},
+		{"cua:tool:kill", "cua:tool:kill_app", false},
+	} {
+		policy := approval.Policy{Allow: []string{c.pattern}}
+		if got := policy.Allows(c.key); got != c.matches || policy.Validate() != nil {
+			t.Errorf("%q allows %q: %t; valid: %v", c.pattern, c.key, got, policy.Validate())
+		}
+		policy = approval.Policy{Deny: policy.Allow, Allow: []string{"*"}, Bypass: true}
+		if got := policy.Allows(c.key); got == c.matches {
+			t.Errorf("denying %q allows %q: %t", c.pattern, c.key, got)
+		}
+	}
+}
+
+func TestRuleThatCanMatchNothingIsAnError(t *testing.T) {
+	for pattern, remedy := range map[string]string{
+		"cua:clik:background": "cua:click:background",
+		"cua:click":           "cua:click:*",
+		"click":               "cua:click:*",
+		"cua:hotkey:*":        "cua:key:*",
+		"cua:*:backgruond":    "did you mean",
+		"acp:opencode":        "acp:<agent>:*",
+		"":                    "did you mean",
+	} {
+		err := (&approval.Policy{Deny: []string{pattern}}).Validate()
+		if !errors.Is(err, approval.ErrInvalidPolicy) || !strings.Contains(err.Error(), remedy) {
+			t.Errorf("%q: %v, want a hint of %q", pattern, err, remedy)
+		}
+	}
+	if err := (&approval.Policy{Unattended: []approval.Run{""}}).Validate(); err == nil {
+		t.Error("an ordinary run was accepted as unattended")
+	}
+}
