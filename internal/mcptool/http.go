@@ -1,0 +1,230 @@
+package mcptool
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+const (
+	sessionHeader = "Mcp-Session-Id"
+	// requestHeader leads a tool handler back to its HTTP request. The SDK
+	// passes on a request's headers but not its context.
+	requestHeader = "X-Deskhand-Request"
+)
+
+var errClientGone = errors.New("the MCP session is closed; initialize a new one")
+
+// HTTPOptions configure a Handler. All but CallLimit are required.
+type HTTPOptions struct {
+	// Open returns the session for a client, at its first call, and what to do
+	// when that client has gone.
+	Open func(context.Context) (session *deskhand.Session, release func(), err error)
+	// MaxClients is how many MCP sessions may be open.
+	MaxClients int
+	// IdleTimeout ends a client that has had no request or stream for so long.
+	IdleTimeout time.Duration
+	// CallLimit, if set, cuts each call short.
+	CallLimit time.Duration
+}
+
+// Handler serves streamable HTTP. Tokens, origins and the size of bodies are
+// for whoever mounts it to check.
+type Handler struct {
+	opts     HTTPOptions
+	sdk      http.Handler
+	requests sync.Map // requestHeader's value to that request's context
+	watchers sync.WaitGroup
+
+	mu          sync.Mutex
+	clients     map[string]*client // by MCP session id
+	arriving    int                // requests that may yet add a client
+	closed      bool
+	calls       context.Context // ends the calls begun before CancelCalls
+	cancelCalls context.CancelFunc
+}
+
+type client struct {
+	life  context.Context
+	leave context.CancelFunc
+	// calls ends first on a DELETE, which the SDK holds until the calls end.
+	calls          context.Context
+	cancelOnDelete context.CancelFunc
+
+	active int         // open requests, under Handler.mu
+	idle   *time.Timer // runs while active is zero
+
+	opening sync.Mutex
+	session *deskhand.Session
+	release func()
+}
+
+// NewHandler returns a Handler. Close it when done.
+func NewHandler(opts HTTPOptions) *Handler {
+	h := &Handler{opts: opts, clients: map[string]*client{}}
+	h.calls, h.cancelCalls = context.WithCancel(context.Background())
+	server := newServer(h.call)
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			if peer, ok := req.GetSession().(*mcp.ServerSession); ok && method == "initialize" && !h.add(peer) {
+				return nil, errClientGone
+			}
+			return next(ctx, method, req)
+		}
+	})
+	// Stateful, since a capture and the input that follows must meet in one
+	// session. Clients of the sessionless protocol fall back to an earlier one.
+	h.sdk = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
+		&mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, MaxRequestBodyBytes: maxLine})
+	return h
+}
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	done, ok := h.admit(r)
+	if !ok {
+		w.Header().Set("Retry-After", "5")
+		http.Error(w, fmt.Sprintf("%d MCP sessions are open; end one with DELETE, or wait until one expires", h.opts.MaxClients), http.StatusTooManyRequests)
+		return
+	}
+	defer done()
+	id := rand.Text()
+	h.requests.Store(id, r.Context())
+	defer h.requests.Delete(id)
+	r = r.Clone(r.Context())
+	r.Header.Set(requestHeader, id)
+	h.sdk.ServeHTTP(w, r)
+}
+
+// admit counts a request towards its client, or towards the limit on clients.
+func (h *Handler) admit(r *http.Request) (done func(), ok bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	id := r.Header.Get(sessionHeader)
+	c := h.clients[id]
+	switch {
+	case id == "" && len(h.clients)+h.arriving >= h.opts.MaxClients:
+		return nil, false
+	case id == "":
+		h.arriving++
+		return h.locked(func() { h.arriving-- }), true
+	case c == nil:
+		return func() {}, true // The SDK says that there is no such session.
+	case r.Method == http.MethodDelete:
+		c.cancelOnDelete()
+	}
+	c.active++
+	c.idle.Stop()
+	return h.locked(func() {
+		if c.active--; c.active == 0 && c.life.Err() == nil {
+			c.idle.Reset(h.opts.IdleTimeout)
+		}
+	}), true
+}
+
+func (h *Handler) locked(f func()) func() {
+	return func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		f()
+	}
+}
+
+// add watches over a new client until it leaves, and then cleans up after it.
+func (h *Handler) add(peer *mcp.ServerSession) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closed || h.clients[peer.ID()] != nil {
+		return !h.closed
+	}
+	c := &client{}
+	c.life, c.leave = context.WithCancel(context.Background())
+	c.calls, c.cancelOnDelete = context.WithCancel(c.life)
+	c.idle = time.AfterFunc(h.opts.IdleTimeout, c.leave)
+	h.clients[peer.ID()] = c
+	h.watchers.Go(func() {
+		_ = peer.Wait() // However it ended, the client has gone.
+		c.leave()
+	})
+	h.watchers.Go(func() {
+		<-c.life.Done()
+		_ = peer.Close() // It waits for the calls, which have been cancelled.
+		h.locked(func() { c.idle.Stop(); delete(h.clients, peer.ID()) })()
+		c.opening.Lock()
+		defer c.opening.Unlock()
+		if c.session != nil {
+			c.release()
+		}
+	})
+	return true
+}
+
+func (h *Handler) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	h.mu.Lock()
+	c, calls := h.clients[req.Session.ID()], h.calls
+	h.mu.Unlock()
+	stored, _ := h.requests.Load(req.Extra.Header.Get(requestHeader))
+	request, connected := stored.(context.Context)
+	if c == nil || !connected {
+		return nil, errClientGone
+	}
+	ctx, cancel := endWith(ctx, request, c.calls, calls)
+	defer cancel()
+	if h.opts.CallLimit > 0 {
+		ctx, cancel = context.WithTimeout(ctx, h.opts.CallLimit)
+		defer cancel()
+	}
+	session, err := c.open(ctx, h.opts)
+	if err != nil {
+		return nil, err
+	}
+	res := perform(ctx, session, req)
+	if res.Code == messages.CodeCancelled && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		res.Message = fmt.Sprintf("The call was stopped after %v, most likely while it waited for the user's approval. Ask the user before trying again.", h.opts.CallLimit)
+	}
+	return toolResult(res), nil
+}
+
+func (c *client) open(ctx context.Context, opts HTTPOptions) (*deskhand.Session, error) {
+	c.opening.Lock()
+	defer c.opening.Unlock()
+	if c.life.Err() != nil {
+		return nil, errClientGone
+	}
+	if c.session != nil {
+		return c.session, nil
+	}
+	session, release, err := opts.Open(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("open a desktop session: %w", err)
+	}
+	c.session, c.release = session, release
+	return session, nil
+}
+
+// CancelCalls cancels the calls that have begun. Clients stay connected.
+func (h *Handler) CancelCalls() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.cancelCalls()
+	h.calls, h.cancelCalls = context.WithCancel(context.Background())
+}
+
+// Close cancels every call, ends every client and releases their sessions.
+func (h *Handler) Close() {
+	h.mu.Lock()
+	h.closed = true
+	for _, c := range h.clients {
+		c.leave()
+	}
+	h.mu.Unlock()
+	h.watchers.Wait()
+}
