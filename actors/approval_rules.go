@@ -12,6 +12,8 @@ import (
 type question struct {
 	key string
 	app string // the target app, which a narrowed grant must match
+	// anyApp is for foresight, when the app is not known yet.
+	anyApp bool
 	// scope owns the session grants. It is unique to one session or
 	// conversation, even if a later one takes the same name.
 	scope    string
@@ -49,7 +51,7 @@ func standingRule(policy *approval.Policy, q question, grants ...[]messages.Gran
 
 // A grant is never a pattern: it covers its one key.
 func (q question) coveredBy(g messages.Grant) bool {
-	return g.Key == q.key && (g.App == "" || strings.EqualFold(g.App, q.app))
+	return g.Key == q.key && (g.App == "" || q.anyApp || strings.EqualFold(g.App, q.app))
 }
 
 // unattendedRule applies when there is nobody to ask.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/internal/store"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -36,12 +37,14 @@ func TestNothingChangesWithoutAGrant(t *testing.T) {
 		approver approval.Func
 		code     m.Code
 	}{
-		"nobody":      {nil, m.CodeApprovalUnavailable},
-		"unavailable": {func(context.Context, m.ApprovalRequest) (m.Decision, error) { return m.Decision{}, approval.ErrUnavailable }, m.CodeApprovalUnavailable},
-		"denies":      {answering(m.Decision{Answer: m.AnswerDeny}, new(atomic.Int32)), m.CodeApprovalDenied},
-		"gibberish":   {answering(m.Decision{Answer: "yes"}, new(atomic.Int32)), m.CodeApprovalDenied},
-		"no answer":   {answering(m.Decision{}, new(atomic.Int32)), m.CodeApprovalDenied},
-		"panics":      {func(context.Context, m.ApprovalRequest) (m.Decision, error) { panic("boom") }, m.CodeApprovalDenied},
+		"nobody": {nil, m.CodeApprovalUnavailable},
+		"unavailable": {func(context.Context, m.ApprovalRequest) (m.Decision, error) {
+			return m.Decision{}, approval.ErrUnavailable
+		}, m.CodeApprovalUnavailable},
+		"denies":    {answering(m.Decision{Answer: m.AnswerDeny}, new(atomic.Int32)), m.CodeApprovalDenied},
+		"gibberish": {answering(m.Decision{Answer: "yes"}, new(atomic.Int32)), m.CodeApprovalDenied},
+		"no answer": {answering(m.Decision{}, new(atomic.Int32)), m.CodeApprovalDenied},
+		"panics":    {func(context.Context, m.ApprovalRequest) (m.Decision, error) { panic("boom") }, m.CodeApprovalDenied},
 		"errs": {func(context.Context, m.ApprovalRequest) (m.Decision, error) {
 			return m.Decision{Answer: m.AnswerAlways}, errors.New("broken")
 		}, m.CodeApprovalDenied},
@@ -155,6 +158,18 @@ func TestGrantNarrowedToAnApp(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestNarrowedGrantServesARunWithNobodyToAsk(t *testing.T) {
+	memory := store.NewMemory()
+	onDesk(t, func(s *deskSetup) { s.Store = memory }, func(d *desk) {
+		for _, key := range []string{"cua:focus_app:background", "cua:click:background"} {
+			d.must(memory.Grant(d.Context(), m.Grant{Key: key, App: "Mousepad"}))
+		}
+		d.fails(d.do(clickName), m.NotSent, m.CodeNoTarget)
+		d.ok(d.do(`{"action":"focus_app","app":"mousepad"}`))
+		d.fails(d.do(`{"action":"focus_app","app":"zenity"}`), m.NotSent, m.CodeApprovalUnavailable)
+	})
 }
 
 func TestDenyRuleBeatsEveryGrantAndTheBypass(t *testing.T) {

@@ -3,7 +3,6 @@ package actors
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -11,11 +10,16 @@ import (
 
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/redact"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
 
-// farewellLimit bounds the end_session that precedes a polite stop.
-const farewellLimit = time.Second
+const (
+	// setUpPhase follows the phases of driverio's start.
+	setUpPhase = "session-setup"
+	// farewellLimit bounds the end_session that precedes a polite stop.
+	farewellLimit = time.Second
+)
 
 // generation is one driver, from its start to its reaping.
 type generation struct {
@@ -65,6 +69,8 @@ type lifecycle struct {
 	*generation
 	wanted string // the label to declare
 	abort  context.CancelFunc
+	told   bool        // the Session knows how the start ended
+	early  *driverLost // a loss that came before that
 }
 
 func (a *sessionActor) spawnLifecycle(ctx actor.Context) *generation {
@@ -75,7 +81,7 @@ func (a *sessionActor) spawnLifecycle(ctx actor.Context) *generation {
 
 func (l *lifecycle) receive(ctx actor.Context, msg any) {
 	self, parent := ctx.Self(), ctx.Parent()
-	switch msg.(type) {
+	switch msg := msg.(type) {
 	case *actor.Started:
 		var starting context.Context
 		starting, l.abort = context.WithCancel(l.ctx)
@@ -84,8 +90,18 @@ func (l *lifecycle) receive(ctx actor.Context, msg any) {
 			close(l.started)
 			l.sys.send(self, driverEntered{l.generation})
 		})
-	case driverEntered, driverLost:
+	case driverEntered:
+		l.told = true
 		ctx.Send(parent, msg)
+		if l.early != nil {
+			ctx.Send(parent, *l.early)
+		}
+	case driverLost:
+		if l.told {
+			ctx.Send(parent, msg)
+		} else { // A start that fails kills its driver, and has the better account of why.
+			l.early = &msg
+		}
 	case *actor.Stopping:
 		l.abort()
 		l.tasks.run("a driver's stop", func() {
@@ -108,11 +124,13 @@ func (l *lifecycle) enter(ctx context.Context, onExit func(error)) (err error) {
 	if err != nil {
 		return err
 	}
+	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, l.sys.opts.CallTimeout)
 	defer cancel()
 	if err := l.setUp(ctx); err != nil {
 		l.driver.Kill()
-		return fmt.Errorf("the driver started, then failed in session-setup: %w", err)
+		// It has been given no text to type yet, so its stderr is safe to log.
+		return &driverio.StartError{Phase: setUpPhase, Timings: []driverio.Timing{{Phase: setUpPhase, Took: time.Since(began)}}, Stderr: redact.Text(l.driver.Stderr()), Err: err}
 	}
 	return nil
 }

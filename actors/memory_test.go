@@ -141,7 +141,9 @@ func TestSecretsStayIn(t *testing.T) {
 	for _, name := range []string{"OPENAI_API_KEY", "SLACK_BOT_TOKEN", "DESKHAND_ADMIN_TOKEN"} {
 		t.Setenv(name, key)
 	}
-	onDesk(t, func(s *deskSetup) { s.Approver = answering(m.Decision{Answer: m.AnswerOnce, Reason: typed}, new(atomic.Int32)) }, func(d *desk) {
+	onDesk(t, func(s *deskSetup) {
+		s.Approver = answering(m.Decision{Answer: m.AnswerOnce, Reason: typed}, new(atomic.Int32))
+	}, func(d *desk) {
 		for i, fault := range []sim.Fault{
 			{Kind: sim.Noise, Text: typed}, {Kind: sim.UnexplainedError, Text: typed}, {Kind: sim.Congestion, Text: "daemon transport error: " + typed},
 			{Kind: sim.Crash, Step: sim.AfterEffect, Text: typed}, {Kind: sim.HalfFrame}, {Kind: sim.Hang},

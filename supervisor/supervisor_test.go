@@ -24,8 +24,8 @@ func TestDelaysDoubleUpToTheCapAndThenGiveUp(t *testing.T) {
 		got = append(got, decision)
 	}
 	var want []supervisor.Decision
-	for _, delay := range []time.Duration{0, 50, 100, 200, 400, 800, 1000, 1000, 1000, 1000} {
-		want = append(want, supervisor.Decision{Restart: true, Delay: delay * ms})
+	for _, delay := range []int{0, 50, 100, 200, 400, 800, 1000, 1000, 1000, 1000} {
+		want = append(want, supervisor.Decision{Restart: true, Delay: time.Duration(delay) * ms})
 	}
 	want = append(want, supervisor.Decision{Delay: 5 * time.Second}, supervisor.Decision{Restart: true})
 	if !slices.Equal(got, want) {

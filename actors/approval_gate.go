@@ -50,6 +50,7 @@ func (s *System) approve(ctx context.Context, q question, describe func() messag
 
 // foresee returns the refusal that approve is sure to give, without asking anyone.
 func (s *System) foresee(ctx context.Context, q question) error {
+	q.anyApp = true
 	v, err := s.askSomeone(ctx, q, nil)
 	if err != nil {
 		return err
