@@ -1,0 +1,14 @@
+package main
+
+import "github.com/spf13/cobra"
+
+// commands lists the commands in the order that help shows them.
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		a.runCommand(),
+
+		a.configCommand(),
+
+		a.versionCommand(),
+	}
+}

@@ -1,0 +1,188 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+type runOptions struct {
+	stopOnError bool
+	images      string
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var options runOptions
+	cmd := &cobra.Command{
+		Use:   "run [FILE]",
+		Short: "Perform one action a line, and answer each with one result line",
+		Long: `Read one JSON action a line, from FILE or stdin, and answer each at once with one
+JSON result line. A line with "tool" in place of "action" calls a driver tool.
+
+Input needs a grant: --allow, a stored grant, or an answer at the terminal.
+The exit code is the worst result's: 4 unknown, over 3 denied, over 1 failed.`,
+		Example: `  engine run --driver sim --allow 'cua:*' <<'EOF'
+  {"action":"capture","app":"Zenity"}
+  {"action":"set_value","element":0,"value":"Hello"}
+  {"action":"click","element":4,"idempotency_key":"submit-1"}
+  EOF`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !slices.Contains(imageModes, options.images) {
+				return usageErrorf("--images: %q is not one of %s", options.images, strings.Join(imageModes, ", "))
+			}
+			if len(args) == 0 || args[0] == "-" {
+				return a.run(cmd.Context(), a.stdin, options)
+			}
+			file, err := openActions(args[0])
+			if err != nil {
+				return usageErrorf("cannot read the actions: %w", err)
+			}
+			defer file.Close()
+			return a.run(cmd.Context(), file, options)
+		},
+	}
+	cmd.Flags().BoolVar(&options.stopOnError, "stop-on-error", false, "Stop at the first action that fails")
+	cmd.Flags().StringVar(&options.images, "images", imagesFile, "`WHERE` screenshots go: file (see screenshot_path), inline (base64) or none")
+	completeWith(cmd, "images", imageModes...)
+	return showSettings(cmd, stateSettings, gateSettings, desktopSettings, "cron")
+}
+
+func openActions(name string) (*os.File, error) {
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder", name)
+	}
+	return os.Open(name)
+}
+
+func (a *app) run(ctx context.Context, input io.Reader, options runOptions) error {
+	eng, err := a.openEngine(ctx, a.askTerminal)
+	if err != nil {
+		return err
+	}
+	defer a.closeEngine(eng)
+	session, err := eng.Session(fmt.Sprintf("run-%d", os.Getpid()))
+	if err != nil {
+		return err
+	}
+	if a.settings.Cron {
+		if err := session.Configure(ctx, deskhand.SessionOptions{Run: approval.Cron}); err != nil {
+			return err
+		}
+	}
+	a.announcePending(ctx, eng)
+	if isTerminal(input) {
+		a.log.Info(`reading one action a line, such as {"action":"list_windows"}; Ctrl-D ends`)
+	}
+
+	images := screenshots{mode: options.images, dir: filepath.Join(a.settings.StateDir, "screenshots")}
+	lines, worst := newLineReader(input), exitDone
+	for worst == exitDone || !options.stopOnError {
+		var result deskhand.Result
+		switch line, err := lines.next(ctx); {
+		case errors.Is(err, io.EOF):
+			return exitWith(worst)
+		case errors.Is(err, errLineTooLong):
+			result = invalidLine(lines.number, err)
+		case err != nil:
+			return &exitError{max(worst, exitFailed), fmt.Errorf("read the actions: %w", err)}
+		default:
+			result = perform(ctx, session, lines.number, line)
+		}
+		worst = max(worst, exitCodeOf(result))
+		if err := writeJSON(a.stdout, images.present(result)); err != nil {
+			return &exitError{max(worst, exitFailed), fmt.Errorf("stopped after line %d, whose result could not be written: %w", lines.number, err)}
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	return exitWith(worst)
+}
+
+// perform drops the session's errors: each only repeats its result.
+func perform(ctx context.Context, session *deskhand.Session, number int, line []byte) deskhand.Result {
+	if !utf8.Valid(line) { // Any guess at the encoding could type the wrong text.
+		return invalidLine(number, errors.New("it is not UTF-8; save the file as UTF-8"))
+	}
+	if !json.Valid(line) {
+		return invalidLine(number, errors.New(`it is not JSON; write each action as one object on one line, such as {"action":"capture"}`))
+	}
+	if !isRawCall(line) {
+		result, _ := session.DoJSON(ctx, line)
+		return result
+	}
+	var call deskhand.RawCall
+	decoder := json.NewDecoder(bytes.NewReader(line))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&call); err != nil {
+		return invalidLine(number, fmt.Errorf(`a raw call is {"tool":NAME,"arguments":{...}}, perhaps with "idempotency_key" (%w)`, err))
+	}
+	result, _ := session.Call(ctx, call)
+	return result
+}
+
+func isRawCall(line []byte) (found bool) {
+	gjson.ParseBytes(line).ForEach(func(key, _ gjson.Result) bool {
+		found = strings.EqualFold(key.Str, "tool")
+		return !found
+	})
+	return found
+}
+
+func invalidLine(number int, err error) deskhand.Result {
+	return deskhand.Result{Outcome: messages.NotSent, Code: messages.CodeInvalidAction, Message: fmt.Sprintf("line %d: %v", number, err)}
+}
+
+func exitCodeOf(result deskhand.Result) int {
+	code := exitFailed
+	switch {
+	case result.Outcome == messages.Unknown:
+		code = exitUnknown
+	case result.OK:
+		code = exitDone
+	case isDenial(result.Code):
+		code = exitDenied
+	}
+	for _, step := range result.Steps {
+		code = max(code, exitCodeOf(step))
+	}
+	return code
+}
+
+func isDenial(code messages.Code) bool {
+	return slices.Contains([]messages.Code{
+		messages.CodeApprovalDenied, messages.CodeApprovalTimeout, messages.CodeApprovalUnavailable, messages.CodeBlocked,
+	}, code)
+}
+
+// announcePending says how to answer each queued request, for which the command
+// would otherwise seem to hang. It stops when the engine closes.
+func (a *app) announcePending(ctx context.Context, eng *engine) {
+	if !a.settings.Policy.Queue {
+		return
+	}
+	events := eng.Subscribe(ctx)
+	go func() {
+		for event := range events {
+			if event.Kind == messages.EventApproval && event.Answer == "" {
+				a.log.Info("waiting for: engine approvals approve "+event.ApprovalID, "key", event.Key)
+			}
+		}
+	}()
+}

@@ -1,0 +1,5 @@
+//go:build !linux && !darwin && !windows
+
+package terminal
+
+func openConsole() (console, error) { return nil, errNoTerminal }
