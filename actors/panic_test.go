@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	m "github.com/deskhand-engine/deskhand/messages"
@@ -48,6 +49,7 @@ func TestPanicInAnyActorCostsNoCallerAnAnswer(t *testing.T) {
 		}, func(d *desk) {
 			began := time.Now()
 			visitEveryActor(d)
+			synctest.Wait()
 			seen.Add(1 << 20)
 			d.driver.Heal()
 			d.ok(d.do(captureForm))
@@ -55,6 +57,7 @@ func TestPanicInAnyActorCostsNoCallerAnAnswer(t *testing.T) {
 			if took := time.Since(began); took > time.Second {
 				d.Errorf("a panic in %v held callers up for %v", struck.Load(), took)
 			}
+			synctest.Wait()
 			d.mu.Lock()
 			defer d.mu.Unlock()
 			if log := d.log.String(); strings.Contains(log, "typed text") || struck.Load() != nil && !strings.Contains(log, "panic") {

@@ -39,8 +39,9 @@ type (
 
 // drop frees the Bridge, which would otherwise wait for this call for ever.
 func (r runCall) drop() {
-	if r.call.drop(); r.call.ticket.Load() == ticketWithdrawn {
-		r.call.session.sys.send(r.call.session.bridge, callDone{r.call})
+	c := r.call
+	if c.drop(); c.ticket.Load() == ticketWithdrawn {
+		c.session.sys.send(c.session.bridge, callDone{c})
 	}
 }
 
