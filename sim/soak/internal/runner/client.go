@@ -1,0 +1,109 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/deskhand-engine/deskhand"
+	m "github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/sim/soak/internal/history"
+	"github.com/deskhand-engine/deskhand/sim/soak/internal/nemesis"
+	"github.com/deskhand-engine/deskhand/sim/soak/internal/workload"
+)
+
+type desktopClient struct {
+	engine  *deskhand.Engine
+	id      string
+	options deskhand.SessionOptions
+	apps    []string // by the workload's window number
+	session *deskhand.Session
+}
+
+func (c *desktopClient) open(ctx context.Context) (err error) {
+	if c.session, err = c.engine.Session(c.id); err != nil {
+		return err
+	}
+	return c.session.Configure(ctx, c.options)
+}
+
+func (c *desktopClient) close(context.Context) error { return c.session.Close() }
+
+func (c *desktopClient) do(ctx context.Context, call *history.Call) history.Result {
+	var res m.Result // It holds all that the error would.
+	if call.Raw {
+		res, _ = c.session.Call(ctx, workload.Raw(call))
+	} else {
+		res, _ = c.session.Do(ctx, workload.Action(call, c.apps[call.Window]))
+	}
+	return history.Summarize(&res)
+}
+
+// revoke allows for a yes that came too late to make a grant.
+func (c *desktopClient) revoke(grant history.Grant) error {
+	held := m.Grant{Key: grant.Key, App: grant.App}
+	if grant.Answer == m.AnswerSession {
+		held.Session = c.id
+	}
+	if err := c.engine.Revoke(context.Background(), held); !errors.Is(err, deskhand.ErrNotFound) {
+		return err
+	}
+	return nil
+}
+
+// signal kills or stops the session's driver, and reports whether it had one.
+func (c *desktopClient) signal(act nemesis.Act, thawAfter time.Duration) bool {
+	before, _ := c.session.Info(context.Background())
+	if before.DriverPID == 0 {
+		return false
+	}
+	driver, err := os.FindProcess(before.DriverPID)
+	if err != nil {
+		return false
+	}
+	// If the engine still has the driver now, then its pid had gone to nobody
+	// else when the handle was taken.
+	if now, _ := c.session.Info(context.Background()); now.DriverPID != before.DriverPID {
+		_ = driver.Release()
+		return false
+	}
+	if act == nemesis.Freeze {
+		return freeze(driver, thawAfter)
+	}
+	defer func() { _ = driver.Release() }()
+	return driver.Kill() == nil
+}
+
+type agentClient struct {
+	agent        *deskhand.Agent
+	conversation string
+}
+
+func (c *agentClient) open(context.Context) error { return nil }
+
+func (c *agentClient) close(ctx context.Context) error {
+	return c.agent.EndConversation(ctx, c.conversation)
+}
+
+func (c *agentClient) do(ctx context.Context, call *history.Call) history.Result {
+	req := m.ChatRequest{Messages: []m.ChatMessage{{Role: "user", Content: promptFor(call)}}}
+	if call.Conversation {
+		req.Conversation = c.conversation
+	}
+	var resp *m.ChatResponse
+	var err error
+	if call.Stream {
+		resp, err = c.agent.Stream(ctx, req, func(m.ChatChunk) error { return nil })
+	} else {
+		resp, err = c.agent.Chat(ctx, req)
+	}
+	if err == nil {
+		return history.Result{OK: true, Outcome: m.Delivered, Message: resp.Message().Content}
+	}
+	res := history.Result{Message: err.Error()}
+	if failure, typed := errors.AsType[*m.ChatError](err); typed {
+		res.Outcome, res.Code = failure.Outcome, m.Code(failure.Code)
+	}
+	return res
+}

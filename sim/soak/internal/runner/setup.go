@@ -1,0 +1,265 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/child"
+	"github.com/deskhand-engine/deskhand/internal/store"
+	"github.com/deskhand-engine/deskhand/sim"
+	"github.com/deskhand-engine/deskhand/sim/soak/internal/check"
+	"github.com/deskhand-engine/deskhand/sim/soak/internal/nemesis"
+	"github.com/deskhand-engine/deskhand/sim/soak/internal/workload"
+	"github.com/deskhand-engine/deskhand/sqlitestore"
+	"github.com/deskhand-engine/deskhand/supervisor"
+)
+
+// envWorld tells a simulated driver which desktop is its own.
+const envWorld = "SOAK_WORLD"
+
+// Some settings are an engine's, so a run has one engine for each, on one store.
+const (
+	plainEngine = iota
+	standbyEngine
+	sharedDaemonEngine
+	engineCount
+)
+
+// setting is one way to run a session.
+type setting struct {
+	name    string
+	engine  int
+	version string // of the simulated driver
+	bypass  bool   // which gives the session a private daemon
+	agent   bool
+}
+
+// Sessions take these in turn.
+var settings = []setting{
+	{name: "plain"},
+	{name: "private-daemon", bypass: true},
+	{name: "standby", engine: standbyEngine},
+	{name: "agent", agent: true},
+	{name: "old", version: "0.21.0"},
+	{name: "shared-daemon", engine: sharedDaemonEngine},
+	{name: "plain"},
+	{name: "old-standby", engine: standbyEngine, version: "0.21.0"},
+	{name: "old-private-daemon", version: "0.21.0", bypass: true},
+	{name: "plain"},
+}
+
+func (r *run) settingOf(number int) setting {
+	s := settings[number%len(settings)]
+	switch {
+	case r.Mode == Runtime:
+		return settings[number%3]
+	case r.Mode == Children && s.engine == sharedDaemonEngine: // Its socket is the engine's, and each desktop would need its own.
+		return settings[0]
+	}
+	return s
+}
+
+func (r *run) storeDir() string { return filepath.Join(r.dir, "store") }
+
+func (r *run) setUp(ctx context.Context) (err error) {
+	var kept store.Store = store.NewMemory()
+	if r.Mode != InProcess {
+		if r.dir, err = os.MkdirTemp(r.TempDir, "soak"); err != nil {
+			return err
+		}
+		durable, err := sqlitestore.Open(ctx, r.storeDir(), sqlitestore.Options{})
+		if err != nil {
+			return err
+		}
+		kept, r.closeStore = durable, durable.Close
+	}
+	configs := make([]deskhand.Config, engineCount)
+	drivers := map[string]*sim.Driver{}
+	for engine := range configs {
+		configs[engine] = r.config(engine, kept, drivers)
+	}
+	for number := range r.Sessions {
+		if err := r.addLane(ctx, number, &configs[r.settingOf(number).engine], drivers); err != nil {
+			return err
+		}
+	}
+	for _, config := range configs {
+		engine, err := deskhand.New(config)
+		if err != nil {
+			return err
+		}
+		r.engines = append(r.engines, engine)
+		events := engine.Subscribe(context.WithoutCancel(ctx))
+		r.watchers.Go(func() { r.watch(events) })
+	}
+	for number, l := range r.lanes {
+		engine := r.engines[r.settingOf(number).engine]
+		if desk, ok := l.client.(*desktopClient); ok {
+			desk.engine = engine
+			err = desk.open(context.WithoutCancel(ctx))
+		} else {
+			l.client.(*agentClient).agent, err = engine.Agent(l.session)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// config scales every timeout from the call timeout.
+func (r *run) config(engine int, kept store.Store, drivers map[string]*sim.Driver) deskhand.Config {
+	t := r.CallTimeout
+	config := deskhand.Config{
+		Approver: approval.Func(approve),
+		Policy:   approval.Policy{Allow: workload.Allow, Deny: workload.Deny, Timeout: t},
+		Store:    faultyStore{kept, r},
+		Logger:   slog.New(slog.NewTextHandler(logScreen{r}, &slog.HandlerOptions{Level: slog.LevelDebug})),
+		Driver:   driverio.Config{Command: r.Command, Env: r.Env, StartTimeout: 3 * t, StopTimeout: t},
+		Restart:  supervisor.Policy{Window: 10 * t, InitialDelay: t / 100, MaxDelay: t / 10, CoolDown: t / 2},
+
+		WarmStandby: engine == standbyEngine, CallTimeout: t, QueueTimeout: 20 * t, CLIRetryDelay: t / 100,
+		MaxSessions: 2 * r.Sessions, Trace: r.trace,
+	}
+	switch r.Mode {
+	case Children:
+		config.Driver.Command = append(slices.Clone(r.Command), "driver")
+	case InProcess:
+		config.Driver.Command = []string{"sim"}
+		if engine == sharedDaemonEngine {
+			config.Driver.Command = []string{"sim", "--socket", sharedSocket}
+		}
+		config.Driver.InProcess = func(ctx context.Context, args, env []string, stdin io.ReadCloser, stdout, stderr io.WriteCloser) int {
+			return drivers[child.Getenv(env, envWorld)].Run(ctx, args, env, stdin, stdout, stderr)
+		}
+	case Runtime:
+	}
+	return config
+}
+
+// random gives each session streams of its own, which no other can disturb.
+func (r *run) random(number int, stream uint64) *rand.Rand {
+	return rand.New(rand.NewPCG(r.Seed, uint64(number)<<2|stream))
+}
+
+func (r *run) addLane(ctx context.Context, number int, config *deskhand.Config, drivers map[string]*sim.Driver) (err error) {
+	s := r.settingOf(number)
+	l := &lane{run: r, pacer: r.random(number, 2)}
+	l.session, l.tally, l.tracked = fmt.Sprintf("s%d-%s", number, s.name), &r.tally, number < keptTracks
+	rules := check.Rules{Allow: workload.Allow, Deny: workload.Deny, Bypass: s.bypass, Secrets: r.Secrets, Slack: r.Slack}
+	mix, victim := workload.Desktop, nemesis.Driver
+	switch {
+	case s.agent:
+		mix, victim = workload.Prompts, nemesis.Agent
+		err = r.giveAgent(l, config)
+	case r.Mode == Runtime:
+		mix, victim = workload.Clicks, nemesis.Runtime
+		err = r.giveRealDesktop(ctx, l, s, &rules)
+	default:
+		if s.bypass || s.engine == sharedDaemonEngine {
+			victim = nemesis.Daemon
+		}
+		err = r.giveDesktop(l, number, &rules, drivers)
+	}
+	if err != nil {
+		return err
+	}
+	l.blind.Store(!s.agent)
+	l.checker = check.New(rules, l.violate)
+	l.generator = workload.New(r.random(number, 0), mix, l.session)
+	l.nemesis = nemesis.New(r.random(number, 1), nemesis.Options{Victim: victim, Rate: r.FaultRate, Timeout: r.CallTimeout, Signals: r.Mode != InProcess})
+	r.lanes = append(r.lanes, l)
+	return nil
+}
+
+func (r *run) giveDesktop(l *lane, number int, rules *check.Rules, drivers map[string]*sim.Driver) (err error) {
+	s := r.settingOf(number)
+	options := sim.DriverOptions{Version: s.version, PageSize: number % 3 * 20}
+	client := &desktopClient{id: l.session, apps: []string{"Left " + l.session, "Right " + l.session}}
+	for _, app := range client.apps {
+		options.Windows = append(options.Windows, sim.Window{App: app, Title: app, KeepOpen: true, Fields: slices.Repeat([]sim.Field{{Label: "Name"}}, workload.Fields)})
+	}
+	w, name := &simDesktop{}, l.session
+	if r.Mode == InProcess {
+		w.driver = sim.NewDriver(options)
+		drivers[name] = w.driver
+	} else {
+		name = filepath.Join(r.dir, l.session)
+		if w.driver, err = sim.OpenDriver(name, options); err != nil {
+			return err
+		}
+	}
+	if s.engine == sharedDaemonEngine {
+		w.shareDaemon(r.CallTimeout / 50)
+	}
+	rules.Apps = map[int]string{}
+	for _, window := range w.driver.Windows() {
+		rules.Apps[window.ID] = window.App
+	}
+	// Four sessions contend for each seat. The display is only a name.
+	client.options = deskhand.SessionOptions{Bypass: s.bypass, Env: []string{envWorld + "=" + name, "DISPLAY=", fmt.Sprint("WAYLAND_DISPLAY=soak-", number/4)}}
+	l.world, l.client = w, client
+	return nil
+}
+
+func (r *run) giveRealDesktop(ctx context.Context, l *lane, s setting, rules *check.Rules) error {
+	home := filepath.Join(r.dir, l.session)
+	if err := os.Mkdir(home, 0o700); err != nil {
+		return err
+	}
+	w, err := newRealDesktop(ctx)
+	if err != nil {
+		return err
+	}
+	rules.EffectsOnly = true
+	l.world, l.client = w, &desktopClient{
+		id: l.session, apps: []string{counterTitle},
+		options: deskhand.SessionOptions{Bypass: s.bypass, Env: append(w.desktop.Env(), "HOME="+home)},
+	}
+	return nil
+}
+
+func (r *run) giveAgent(l *lane, config *deskhand.Config) error {
+	t := r.CallTimeout
+	profile := acp.Profile{
+		Name: l.session, Workspace: os.TempDir(), IsolateEnv: true,
+		Timeout: 4 * t, IdleTimeout: t, StartTimeout: 2 * t, StopTimeout: t / 2, Pool: acp.PoolOptions{MaxProcesses: 2, MaxTurns: 2},
+	}
+	if r.Mode == InProcess {
+		w := newLocalAgent(t / 2)
+		l.world, profile.Command, profile.InProcess = w, []string{"sim"}, w.run
+	} else {
+		w, err := newChildAgent(filepath.Join(r.dir, l.session))
+		if err != nil {
+			return err
+		}
+		l.world, profile.Command = w, append(slices.Clone(r.Command), "agent", w.dir, (t/2).String())
+	}
+	l.client, config.Agents = &agentClient{conversation: l.session}, append(config.Agents, profile)
+	return nil
+}
+
+// ChildMain is a real child of a run in Children mode.
+func ChildMain(args []string) int {
+	if len(args) > 0 && args[0] == "driver" {
+		return sim.DriverMain(os.Getenv(envWorld), args[1:])
+	}
+	if len(args) == 3 && args[0] == "agent" {
+		if delay, err := time.ParseDuration(args[2]); err == nil {
+			return agentMain(args[1], delay)
+		}
+	}
+	fmt.Fprintln(os.Stderr, "this command is only for a soak to start")
+	return 2
+}

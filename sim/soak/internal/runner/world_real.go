@@ -1,0 +1,158 @@
+package runner
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/internal/child"
+	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/sim"
+	"github.com/deskhand-engine/deskhand/sim/soak/internal/history"
+	"github.com/deskhand-engine/deskhand/sim/soak/internal/nemesis"
+)
+
+const (
+	counterTitle = "Click counter"
+	counterWait  = time.Minute
+)
+
+var (
+	counterWindow = regexp.MustCompile(`^Outer window is (0x[0-9a-f]+)`)
+	counterPixel  = regexp.MustCompile(`, \((-?\d+),(-?\d+)\), root:`)
+)
+
+// realDesktop is a private desktop on which xev reports each click that it gets.
+type realDesktop struct {
+	desktop *desktop.Desktop
+	env     []string
+	app     *exec.Cmd
+	window  int
+	mapped  chan int
+	renamed chan struct{} // the window manager has taken in a new title
+	read    chan struct{} // closed once the app's output has ended
+
+	mu     sync.Mutex
+	clicks []sim.Event
+
+	closed bool
+	err    error
+}
+
+func newRealDesktop(ctx context.Context) (*realDesktop, error) {
+	screen, err := desktop.Start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w := &realDesktop{
+		desktop: screen, env: screen.Environ(child.DriverEnv(os.Environ())),
+		mapped: make(chan int, 1), renamed: make(chan struct{}, 1), read: make(chan struct{}),
+	}
+	w.app = exec.Command("xev", "-name", counterTitle, "-geometry", "320x200", "-event", "button", "-event", "property", "-event", "structure")
+	w.app.Env = w.env
+	out, err := w.app.StdoutPipe()
+	if err == nil {
+		err = w.app.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("start xev, which counts the clicks (apt install x11-utils): %w", err), screen.Close())
+	}
+	go w.listen(out)
+	select {
+	case w.window = <-w.mapped:
+		return w, nil
+	case <-w.read:
+	case <-time.After(counterWait):
+	}
+	_, err = w.close()
+	return nil, errors.Join(errors.New("xev showed no window"), err)
+}
+
+func (w *realDesktop) listen(out io.Reader) {
+	defer close(w.read)
+	var window int64
+	var previous string
+	for lines := bufio.NewScanner(out); lines.Scan(); previous = lines.Text() {
+		line := lines.Text()
+		if found := counterWindow.FindStringSubmatch(line); found != nil {
+			window, _ = strconv.ParseInt(found[1], 0, 64)
+		}
+		switch {
+		case strings.HasPrefix(line, "MapNotify"):
+			offer(w.mapped, int(window))
+		case strings.Contains(line, "(_NET_WM_VISIBLE_NAME)"):
+			offer(w.renamed, struct{}{})
+		case strings.HasPrefix(previous, "ButtonPress"):
+			if at := counterPixel.FindStringSubmatch(line); at != nil {
+				args := fmt.Appendf(nil, `{"window_id":%d,"x":%s,"y":%s,"delivery_mode":"foreground"}`, window, at[1], at[2])
+				w.mu.Lock()
+				w.clicks = append(w.clicks, sim.Event{Kind: sim.Landed, Tool: "click", Window: int(window), Args: args})
+				w.mu.Unlock()
+			}
+		}
+	}
+}
+
+func offer[T any](to chan<- T, value T) {
+	select {
+	case to <- value:
+	default:
+	}
+}
+
+// catchUp returns once the app has reported every click made so far. A click
+// passes through the window manager on its way, so the marker must too: it is
+// the title, set again, which the window manager answers with a property of its own.
+func (w *realDesktop) catchUp() error {
+	ctx, cancel := context.WithTimeout(context.Background(), counterWait)
+	defer cancel()
+	select {
+	case <-w.renamed:
+	default:
+	}
+	rename := exec.CommandContext(ctx, "xprop", "-id", strconv.Itoa(w.window), "-f", "WM_NAME", "8s", "-set", "WM_NAME", counterTitle)
+	rename.Env = w.env
+	if out, err := rename.CombinedOutput(); err != nil {
+		return fmt.Errorf("xprop: %w: %s", err, out)
+	}
+	select {
+	case <-w.renamed:
+		return nil
+	case <-ctx.Done():
+		return errors.New("xev has stopped reporting")
+	}
+}
+
+func (w *realDesktop) drain(add func(history.Entry)) {
+	if w.err == nil && !w.closed {
+		w.err = w.catchUp()
+	}
+	w.mu.Lock()
+	clicks := w.clicks
+	w.clicks = nil
+	w.mu.Unlock()
+	for i := range clicks {
+		add(history.Entry{Kind: history.Desktop, Event: &clicks[i]})
+	}
+}
+
+func (*realDesktop) prepare(*nemesis.Strike) {}
+func (*realDesktop) suffer(nemesis.Act) bool { return false }
+func (*realDesktop) heal()                   {}
+
+func (w *realDesktop) close() (int, error) {
+	w.closed = true
+	_ = w.app.Process.Kill()
+	<-w.read
+	_ = w.app.Wait()
+	return 0, errors.Join(w.err, w.desktop.Close())
+}
