@@ -1,0 +1,136 @@
+package chat
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/server/internal/loan"
+)
+
+// conversationID has an empty name for a turn that stands alone.
+type conversationID struct{ agent, name string }
+
+// computers keeps the desktop session of each conversation. A named one has
+// the same session, URL and token from turn to turn, or its agent would restart.
+type computers struct {
+	opts Options
+	open sync.WaitGroup
+
+	mu    sync.Mutex
+	named map[conversationID]*computer
+	count int
+}
+
+type computer struct {
+	id           conversationID
+	loan         *loan.Loan
+	closeSession func()
+
+	turns int         // that hold it, under computers.mu
+	idle  *time.Timer // runs while a named one has no turns
+}
+
+func newComputers(opts Options) *computers {
+	return &computers{opts: opts, named: map[conversationID]*computer{}}
+}
+
+// acquire returns nil if agents get no desktop.
+func (p *computers) acquire(ctx context.Context, id conversationID) (*computer, error) {
+	if p.opts.OpenSession == nil {
+		return nil, nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if c := p.named[id]; c != nil {
+		if c.turns++; c.idle != nil {
+			c.idle.Stop()
+			c.idle = nil
+		}
+		return c, nil
+	}
+	if p.count >= p.opts.MaxSessions {
+		return nil, fmt.Errorf("%w: %d conversations have a desktop session; end one with DELETE /v1/conversations/NAME", messages.CodeOverloaded, p.count)
+	}
+	session, closeSession, err := p.opts.OpenSession(ctx, id.agent) // It starts no driver, so it is quick.
+	if err != nil {
+		return nil, err
+	}
+	lent, err := loan.New(session, loan.CallLimit)
+	if err != nil {
+		closeSession()
+		return nil, err
+	}
+	c := &computer{id: id, loan: lent, closeSession: closeSession, turns: 1}
+	if id.name != "" {
+		p.named[id] = c
+	}
+	p.count++
+	p.open.Add(1)
+	return c, nil
+}
+
+// release ends a turn's hold. If the turn ran, its calls end with it; if it
+// only queued, the calls are another turn's.
+func (p *computers) release(c *computer, ran bool) {
+	if ran {
+		c.loan.CancelCalls()
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if c.turns--; c.turns > 0 {
+		return
+	}
+	if p.named[c.id] != c {
+		p.drop(c)
+		return
+	}
+	var idle *time.Timer
+	idle = time.AfterFunc(p.opts.IdleTimeout, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if c.idle == idle {
+			p.forget(c)
+		}
+	})
+	c.idle = idle
+}
+
+func (p *computers) end(id conversationID) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if c := p.named[id]; c != nil {
+		p.forget(c)
+	}
+}
+
+func (p *computers) close() {
+	p.mu.Lock()
+	for _, c := range p.named {
+		p.forget(c)
+	}
+	p.mu.Unlock()
+	p.open.Wait()
+}
+
+// forget takes c's name away. A turn that still holds it drops it on release.
+func (p *computers) forget(c *computer) {
+	delete(p.named, c.id)
+	if c.turns == 0 {
+		c.idle.Stop()
+		c.idle = nil
+		p.drop(c)
+	}
+}
+
+// drop works in the background, so that no answer waits for a driver to stop.
+func (p *computers) drop(c *computer) {
+	p.count--
+	go func() {
+		defer p.open.Done()
+		_ = c.loan.Close() // Its listener is gone either way.
+		c.closeSession()
+	}()
+}

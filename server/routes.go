@@ -1,0 +1,122 @@
+package server
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/deskhand-engine/deskhand/server/internal/guard"
+	"github.com/deskhand-engine/deskhand/server/internal/page"
+	"github.com/deskhand-engine/deskhand/server/internal/reply"
+)
+
+// The admin has a lane of its own, so that clients waiting for approval cannot
+// crowd out the person who gives it.
+const (
+	maxAdminRequests = 64
+	maxAdminBody     = 64 << 10
+)
+
+func (s *Server) routes() http.Handler {
+	client, admin := s.forClients(), s.forAdmin()
+	mux := http.NewServeMux()
+	page.Register(mux)
+	mux.Handle("/healthz", get(s.health))
+
+	mux.Handle("/mcp", client(s.mcp))
+	mux.Handle("/v1/chat/completions", client(post(s.chat.Complete)))
+	mux.Handle("/v1/conversations/{name...}", client(methods{http.MethodDelete: s.chat.EndConversation}))
+	mux.Handle("/v1/models", client(get(s.chat.Models)))
+	mux.Handle("/v1/models/{id...}", client(get(s.chat.Model)))
+	mux.Handle("/", client(http.HandlerFunc(noRoute)))
+
+	mux.Handle("/v1/approvals", admin(get(s.admin.Approvals)))
+	mux.Handle("/v1/approvals/{id}", admin(post(s.admin.Answer)))
+	mux.Handle("/v1/approvals/{id}/screenshot", admin(get(s.admin.ApprovalScreenshot)))
+	mux.Handle("/v1/grants", admin(methods{http.MethodGet: s.admin.Grants, http.MethodDelete: s.admin.Revoke}))
+	mux.Handle("/v1/sessions", admin(get(s.admin.Sessions)))
+	mux.Handle("/v1/sessions/{id}/screenshot", admin(get(s.admin.SessionScreenshot)))
+	mux.Handle("/v1/sessions/{id}/pause", admin(post(s.admin.Pause)))
+	mux.Handle("/v1/sessions/{id}/resume", admin(post(s.admin.Resume)))
+	mux.Handle("/v1/events", admin(get(s.admin.Events)))
+	mux.Handle("/metrics", admin(get(s.admin.Metrics)))
+	return guard.Front(s.opts.Hosts, s.admit(mux))
+}
+
+func (s *Server) forClients() func(http.Handler) http.HandlerFunc {
+	lane := guard.NewLane(s.opts.MaxRequests, s.opts.MaxBodyBytes)
+	return func(next http.Handler) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			if guard.HasToken(r, s.opts.Token) || guard.HasToken(r, s.opts.AdminToken) {
+				lane.Serve(w, r, next)
+				return
+			}
+			guard.Challenge(w, "DESKHAND_TOKEN")
+		}
+	}
+}
+
+func (s *Server) forAdmin() func(http.Handler) http.HandlerFunc {
+	lane := guard.NewLane(maxAdminRequests, maxAdminBody)
+	return func(next http.Handler) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			switch {
+			case guard.HasToken(r, s.opts.AdminToken):
+				lane.Serve(w, r, next)
+			case guard.HasToken(r, s.opts.Token):
+				reply.Fail(w, http.StatusForbidden, "admin_token_required", "this route needs DESKHAND_ADMIN_TOKEN, not DESKHAND_TOKEN")
+			default:
+				guard.Challenge(w, "DESKHAND_ADMIN_TOKEN")
+			}
+		}
+	}
+}
+
+// admit ties a request to the server's life. A GET changes nothing and may be
+// a stream that never ends, so a drain does not wait for it.
+func (s *Server) admit(next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if !s.enter() {
+			reply.Fail(w, http.StatusServiceUnavailable, "closed", "the server is shutting down")
+			return
+		}
+		defer s.requests.Done()
+		life := s.running
+		if r.Method == http.MethodGet {
+			life = s.accepting
+		}
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		defer context.AfterFunc(life, cancel)()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	}
+}
+
+func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
+	reply.JSON(w, map[string]string{"status": "ok"})
+}
+
+func noRoute(w http.ResponseWriter, r *http.Request) {
+	reply.Fail(w, http.StatusNotFound, "not_found", "there is no route %q; an OpenAI client's base URL ends in /v1, and it must use chat completions", r.URL.Path)
+}
+
+// methods stands in for ServeMux's own matching, whose 405 is plain text and
+// comes before the token is checked.
+type methods map[string]http.HandlerFunc
+
+func get(handle http.HandlerFunc) methods {
+	return methods{http.MethodGet: handle, http.MethodHead: handle}
+}
+func post(handle http.HandlerFunc) methods { return methods{http.MethodPost: handle} }
+
+func (m methods) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if handle := m[r.Method]; handle != nil {
+		handle(w, r)
+		return
+	}
+	allowed := strings.Join(slices.Sorted(maps.Keys(m)), ", ")
+	w.Header().Set("Allow", allowed)
+	reply.Fail(w, http.StatusMethodNotAllowed, "method_not_allowed", "this route takes %s", allowed)
+}

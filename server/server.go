@@ -1,0 +1,151 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/internal/mcptool"
+	"github.com/deskhand-engine/deskhand/server/internal/admin"
+	"github.com/deskhand-engine/deskhand/server/internal/chat"
+)
+
+// Options configure a Server.
+type Options struct {
+	// Token opens chat, models and MCP. Default: a random one; see Server.Token.
+	Token string
+	// AdminToken opens everything. It alone answers approvals, so keep it from
+	// whatever holds Token. Default: a random one; see Server.AdminToken.
+	AdminToken string
+	// Hosts are the names by which the server may be reached. Default: only IP
+	// addresses and localhost.
+	Hosts []string
+	// Computer hands every agent computer_use, with a desktop session for each
+	// conversation. Default: agents have only their own tools.
+	Computer bool
+	// Logger never gets a token or a prompt. Default: nothing is logged.
+	Logger *slog.Logger
+
+	// MaxBodyBytes bounds a request's body; MCP's is never over 4 MiB. Default: 16 MiB.
+	MaxBodyBytes int64
+	// MaxRequests is how many chat and MCP requests, streams included, may be in
+	// progress. Admin requests have 64 places of their own. Default: 512.
+	MaxRequests int
+	// MaxSessions bounds the MCP clients, and separately the conversations that
+	// have a desktop session. Default: 128.
+	MaxSessions int
+	// IdleTimeout is how long the session of either outlives its last request
+	// or stream. Default: 10 minutes.
+	IdleTimeout time.Duration
+	// DrainTimeout is how long Serve lets requests finish. Default: 10 s.
+	DrainTimeout time.Duration
+}
+
+func (o Options) withDefaults() (Options, error) {
+	o.Token = cmp.Or(strings.TrimSpace(o.Token), rand.Text())
+	o.AdminToken = cmp.Or(strings.TrimSpace(o.AdminToken), rand.Text())
+	switch {
+	case o.Token == o.AdminToken:
+		return o, fmt.Errorf("%w: the token and the admin token are the same, so a client could approve its own actions", ErrInvalidOptions)
+	case strings.ContainsFunc(o.Token+o.AdminToken, func(r rune) bool { return r < ' ' || r > '~' }):
+		return o, fmt.Errorf("%w: a token may hold only printable ASCII, since it goes in a header", ErrInvalidOptions)
+	case o.MaxBodyBytes < 0, min(o.MaxRequests, o.MaxSessions) < 0, min(o.IdleTimeout, o.DrainTimeout) < 0:
+		return o, fmt.Errorf("%w: a limit or timeout is negative; leave it zero for the default", ErrInvalidOptions)
+	}
+	for _, host := range o.Hosts {
+		if host == "" || strings.ContainsAny(host, "/* ") {
+			return o, fmt.Errorf("%w: the host %q is not a plain name, such as desk.example.com", ErrInvalidOptions, host)
+		}
+	}
+	o.Hosts = slices.Clone(o.Hosts)
+	o.MaxBodyBytes = cmp.Or(o.MaxBodyBytes, 16<<20)
+	o.MaxRequests = cmp.Or(o.MaxRequests, 512)
+	o.MaxSessions = cmp.Or(o.MaxSessions, 128)
+	o.IdleTimeout = cmp.Or(o.IdleTimeout, 10*time.Minute)
+	o.DrainTimeout = cmp.Or(o.DrainTimeout, 10*time.Second)
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	return o, nil
+}
+
+// Server is the engine's HTTP front. It is safe for concurrent use.
+type Server struct {
+	engine  *deskhand.Engine
+	opts    Options
+	handler http.Handler
+	admin   *admin.API
+	chat    *chat.API
+	mcp     *mcptool.Handler
+
+	accepting, running context.Context // the first ends as Shutdown begins, the second as its patience does
+	drain, stop        context.CancelFunc
+	admitting          sync.RWMutex // orders each requests.Add before drain, or after
+	requests           sync.WaitGroup
+}
+
+// New returns a Server for engine, which it never closes. It serves the agents
+// that the engine's Config lists, and its sessions are of the run approval.Server.
+//
+// Set Policy.Queue in the engine's Config. That keeps requests pending for the
+// page to answer, and it makes the engine check before each input that the
+// target has not come to show the page. Without it, only a window that showed
+// the page when it was captured is refused.
+func New(engine *deskhand.Engine, opts Options) (*Server, error) {
+	if engine == nil {
+		return nil, fmt.Errorf("%w: the engine is nil", ErrInvalidOptions)
+	}
+	opts, err := opts.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{engine: engine, opts: opts, admin: admin.New(engine)}
+	s.accepting, s.drain = context.WithCancel(context.Background())
+	s.running, s.stop = context.WithCancel(context.Background())
+	chatOpts := chat.Options{MaxSessions: opts.MaxSessions, IdleTimeout: opts.IdleTimeout, Logger: opts.Logger}
+	if opts.Computer {
+		chatOpts.OpenSession = s.openSession
+	}
+	s.chat = chat.New(engine, chatOpts)
+	s.mcp = mcptool.NewHandler(mcptool.HTTPOptions{
+		Open:       func(ctx context.Context) (*deskhand.Session, func(), error) { return s.openSession(ctx, "mcp") },
+		MaxClients: opts.MaxSessions, IdleTimeout: opts.IdleTimeout,
+	})
+	s.handler = s.routes()
+	return s, nil
+}
+
+// Token returns the token for chat, models and MCP.
+func (s *Server) Token() string { return s.opts.Token }
+
+// AdminToken returns the token for the page and the admin routes. The page
+// takes it from its address, as in http://127.0.0.1:8765/#token=TOKEN.
+func (s *Server) AdminToken() string { return s.opts.AdminToken }
+
+// ServeHTTP serves every route. Under a prefix, use http.StripPrefix.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }
+
+// openSession makes up the id, so that no client can name another's session.
+func (s *Server) openSession(ctx context.Context, prefix string) (*deskhand.Session, func(), error) {
+	session, err := s.engine.Session(prefix + "-" + strings.ToLower(rand.Text()[:8]))
+	if err != nil {
+		return nil, nil, err
+	}
+	release := func() {
+		if err := session.Close(); err != nil {
+			s.opts.Logger.Warn("a session did not close cleanly", "session", session.ID(), "err", err)
+		}
+	}
+	if err := session.Configure(ctx, deskhand.SessionOptions{Run: approval.Server}); err != nil {
+		release()
+		return nil, nil, err
+	}
+	return session, release, nil
+}
