@@ -26,7 +26,7 @@ const answerSchema = `{
 }`
 
 var errCannotElicit = fmt.Errorf("%w: this MCP client does not support elicitation; "+
-	"start engine mcp with --listen to answer on the approval page", approval.ErrUnavailable)
+	"with engine mcp --queue, the user can answer with engine approvals", approval.ErrUnavailable)
 
 // An elicitor puts a form to the client that made a call.
 type elicitor func(context.Context, *mcp.ElicitParams) (*mcp.ElicitResult, error)

@@ -7,6 +7,7 @@ package mcptool
 
 import (
 	"context"
+	"reflect"
 	"runtime/debug"
 	"time"
 
@@ -32,9 +33,14 @@ func newServer(handle mcp.ToolHandler) *mcp.Server {
 	return server
 }
 
+// version is this module's, also in an embedder's program.
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == reflect.TypeFor[deskhand.Tool]().PkgPath() && module.Version != "" {
+				return module.Version
+			}
+		}
 	}
 	return "(devel)"
 }

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/internal/mcptool"
+)
+
+func (a *app) mcpCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Give an MCP host the computer_use tool, over stdio",
+		Long: `Serve the computer_use tool to the MCP host that started this process.
+
+Input needs a grant: --allow, a stored grant, or an answer to the form that the
+host shows. If the host cannot show forms (elicitation), input is refused at once,
+unless --queue keeps it pending for "engine approvals".`,
+		Example: `  In the host's configuration:
+  {"mcpServers": {"deskhand": {"command": "/path/to/engine", "args": ["mcp"]}}}`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.serveMCP(cmd.Context()) },
+	}
+	return showSettings(cmd, stateSettings, gateSettings, desktopSettings)
+}
+
+func (a *app) serveMCP(ctx context.Context) error {
+	eng, err := a.openEngine(ctx)
+	if err != nil {
+		return err
+	}
+	defer a.closeEngine(eng)
+	a.announcePending(ctx, eng)
+
+	// Hosts run several at once, and the journal should tell them apart.
+	session, err := eng.Session("mcp-" + strings.ToLower(rand.Text()[:8]))
+	if err != nil {
+		return err
+	}
+	options := deskhand.SessionOptions{Approver: mcptool.Approver()}
+	if a.settings.Cron {
+		options = deskhand.SessionOptions{Run: approval.Cron}
+	}
+	if err := session.Configure(ctx, options); err != nil {
+		return err
+	}
+	if isTerminal(a.stdin) {
+		a.log.Info("waiting for MCP messages on stdin; this command is for an MCP host to start")
+	}
+	return mcptool.ServeStdio(ctx, session, a.stdin, a.stdout, mcptool.StdioOptions{Queue: a.settings.Policy.Queue})
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/server"
+)
+
+const (
+	tokenVariable      = "DESKHAND_TOKEN"
+	adminTokenVariable = "DESKHAND_ADMIN_TOKEN"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	var options server.Options
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve an OpenAI-style endpoint, MCP and the approval page over HTTP",
+		Long: `Serve the agents at /v1/chat/completions, computer_use at /mcp, and a page at /
+on which you answer their requests.
+
+DESKHAND_TOKEN opens chat, models and MCP. DESKHAND_ADMIN_TOKEN opens the page,
+approvals, sessions, events and metrics. One that is unset is made up, and printed.`,
+		Example: `  engine serve --agent opencode
+  engine serve --agent opencode --computer --desktop private`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), options) },
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&options.Computer, "computer", false, "Hand each conversation's agent the computer_use tool")
+	flags.StringArrayVar(&options.Hosts, "allow-host", nil, "Answer to this host `NAME` as well as to localhost and IP addresses; repeatable")
+	flags.DurationVar(&options.DrainTimeout, "drain-timeout", 10*time.Second, "On a signal, let requests finish for this `DURATION`")
+	return showSettings(cmd, stateSettings, "allow deny yolo", desktopSettings, agentSettings, "listen")
+}
+
+func (a *app) serve(ctx context.Context, options server.Options) error {
+	listener, err := listen(a.settings.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+
+	// The page answers from the queue, and with it the engine keeps input off the page.
+	a.settings.Policy.Queue = true
+	eng, err := a.openEngine(ctx)
+	if err != nil {
+		return err
+	}
+	defer a.closeEngine(eng)
+	a.announcePending(ctx, eng)
+
+	options.Token, options.AdminToken, options.Logger = os.Getenv(tokenVariable), os.Getenv(adminTokenVariable), a.log
+	srv, err := server.New(eng.Engine, options)
+	if err != nil {
+		return usageErrorf("%w", err)
+	}
+	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		a.log.Warn("other machines can connect, and HTTP carries the tokens in the clear; put a TLS proxy in front", "listen", listener.Addr())
+	}
+	fmt.Fprint(a.stdout, serveBanner(listener.Addr().(*net.TCPAddr), srv, options, eng.Engine))
+	defer context.AfterFunc(ctx, func() { a.log.Info("stopping; a second signal stops at once") })()
+	return srv.Serve(ctx, listener)
+}
+
+func listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if _, malformed := errors.AsType[*net.AddrError](err); malformed {
+		return nil, usageErrorf("--listen: %q is not like 127.0.0.1:8765", address)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	return listener, nil
+}
+
+// serveBanner is for stdout, not the log. It shows only the tokens that were
+// made up, which the user has no other way to learn.
+func serveBanner(addr *net.TCPAddr, srv *server.Server, given server.Options, eng *deskhand.Engine) string {
+	base := "http://" + addr.String()
+	if addr.IP.IsUnspecified() {
+		base = "http://127.0.0.1:" + strconv.Itoa(addr.Port)
+	}
+	page := base + "/  (sign in with $" + adminTokenVariable + ")"
+	if strings.TrimSpace(given.AdminToken) == "" {
+		page = base + "/#token=" + srv.AdminToken()
+	}
+	token := "$" + tokenVariable
+	if strings.TrimSpace(given.Token) == "" {
+		token = srv.Token()
+	}
+	models := "no agents: add --agent NAME"
+	if names := eng.Agents(); len(names) > 0 {
+		models = "models: " + strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("Serving on %s\n\n  Approvals  %s\n  OpenAI     %s/v1  (%s)\n  MCP        %s/mcp\n  API key    %s\n\n",
+		base, page, base, models, base, token)
+}
