@@ -11,6 +11,7 @@ func (a *app) commands() []*cobra.Command {
 
 		a.configCommand(),
 
+		a.soakCommand(),
 		a.versionCommand(),
 	}
 }

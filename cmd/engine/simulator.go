@@ -8,6 +8,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/internal/settings"
 	"github.com/deskhand-engine/deskhand/sim"
+	"github.com/deskhand-engine/deskhand/sim/soak"
 )
 
 // The simulators are real children, so that they can be killed and frozen: this
@@ -24,6 +25,8 @@ func runSimulator(verb string, args []string) (exitCode int, ok bool) {
 	switch {
 	case verb == simDriverVerb && len(args) > 0:
 		return sim.DriverMain(args[0], args[1:]), true
+	case verb == soakChildVerb:
+		return soak.ChildMain(args), true
 	case verb == simAgentVerb:
 		return sim.NewAgent(sim.AgentOptions{}).Run(context.Background(), args, os.Environ(), os.Stdin, os.Stdout, os.Stderr), true
 	}
