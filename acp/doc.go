@@ -1,7 +1,6 @@
-// Package acp runs agent programs that speak version 1 of the Agent Client
-// Protocol, and turns their sessions into chat completions.
+// Package acp describes the agent programs that an engine runs as chat models,
+// over version 1 of the Agent Client Protocol.
 //
-// Most embedders need only [Profile], to configure an engine's agents. The rest
-// is what the engine's pool is built from: a [Launcher] starts a [Process], which
-// runs the turns of each [Conversation].
+// A [Profile] goes in deskhand.Config.Agents. The [Shipped] ones work without
+// being listed there.
 package acp

@@ -10,6 +10,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
@@ -25,7 +26,7 @@ var (
 type Agent struct {
 	sys      *System
 	profile  acp.Profile
-	launcher *acp.Launcher
+	launcher *acpclient.Launcher
 }
 
 // agentSet holds the configured agents and the shipped ones. It never changes.
@@ -42,7 +43,7 @@ func newAgentSet(s *System) (agentSet, error) {
 		if s.opts.StateDir != "" {
 			given.Protected = append(slices.Clone(given.Protected), s.opts.StateDir)
 		}
-		launcher, err := acp.NewLauncher(given)
+		launcher, err := acpclient.NewLauncher(given)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrInvalidOptions, err)
 		}
@@ -105,7 +106,7 @@ func (a *Agent) interruption(ctx context.Context, err error) error {
 
 // Stream runs one turn. yield may be nil.
 func (a *Agent) Stream(ctx context.Context, req messages.ChatRequest, yield func(messages.ChatChunk) error) (*messages.ChatResponse, error) {
-	if err := acp.Validate(&req); err != nil {
+	if err := acpclient.Validate(&req); err != nil {
 		return nil, err
 	}
 	if len(req.Conversation) > maxSessionID {

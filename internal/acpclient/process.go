@@ -1,4 +1,4 @@
-package acp
+package acpclient
 
 import (
 	"context"
@@ -11,7 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/workspace"
+	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/internal/workspace"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/internal/child"
 	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
@@ -29,7 +30,7 @@ const (
 // A Process is one running agent. Several conversations may use it at once.
 // Whoever started it must call Stop or Kill, even after it has died.
 type Process struct {
-	profile *Profile
+	profile *acp.Profile
 	child   *child.Process
 	conn    *jsonrpc.Conn
 	files   *workspace.Workspace
@@ -52,7 +53,7 @@ type capabilities struct {
 	missingIsEmpty bool
 }
 
-func newProcess(profile *Profile, started *child.Process, files *workspace.Workspace, secrets []string) *Process {
+func newProcess(profile *acp.Profile, started *child.Process, files *workspace.Workspace, secrets []string) *Process {
 	p := &Process{
 		profile: profile, child: started, files: files, secrets: secrets, done: make(chan struct{}),
 		sessions: map[string]*session{}, seats: map[*Conversation]*session{},
@@ -131,7 +132,7 @@ func (p *Process) closed(reason error) {
 	case p.child.Wait(exitWait):
 		what = "it ended with " + p.child.Exit().String()
 	}
-	advice := p.profile.explains(p.child.StderrTail())
+	advice := p.explains(p.child.StderrTail())
 	p.err = chaterr.New(messages.ChatAgentExited, "%s was lost: %s%s%s", p.profile.Label, what, remedy(advice), p.stderr())
 	close(p.done)
 }

@@ -1,4 +1,4 @@
-package acp
+package acpclient
 
 import (
 	"context"
@@ -16,7 +16,8 @@ import (
 
 	"github.com/mattn/go-shellwords"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/workspace"
+	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/internal/workspace"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/internal/child"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -29,14 +30,14 @@ const (
 
 // A Launcher starts the processes of one agent. It is safe for concurrent use.
 type Launcher struct {
-	profile Profile
+	profile acp.Profile
 	host    *child.Host
 	hasFlag atomic.Pointer[bool] // nil until a probe gives a definite answer
 }
 
 // NewLauncher checks the profile and starts nothing.
-func NewLauncher(profile Profile) (*Launcher, error) {
-	profile, err := profile.resolve()
+func NewLauncher(profile acp.Profile) (*Launcher, error) {
+	profile, err := resolve(profile)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,7 @@ func NewLauncher(profile Profile) (*Launcher, error) {
 }
 
 // Profile returns the profile with its defaults filled in.
-func (l *Launcher) Profile() Profile { return l.profile }
+func (l *Launcher) Profile() acp.Profile { return l.profile }
 
 // Close kills the processes that still run.
 func (l *Launcher) Close() { l.host.Close() }

@@ -1,4 +1,4 @@
-package acp
+package acpclient
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/prompt"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/internal/prompt"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -104,7 +104,7 @@ func (p *Process) newSession(ctx context.Context, c *Conversation, servers []mes
 
 func (p *Process) seat(c *Conversation, id string, reply gjson.Result) (*session, error) {
 	s := &session{id: id}
-	menu, _ := readMenu(reply, p.profile.hides)
+	menu, _ := readMenu(reply, p.hides)
 	s.setMenu(menu)
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -1,4 +1,4 @@
-package acp
+package acpclient
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/workspace"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/internal/workspace"
 	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -51,7 +51,7 @@ func (p *Process) receive(message jsonrpc.Message) {
 func (p *Process) update(s *session, update gjson.Result) {
 	kind := update.Get("sessionUpdate").Str
 	if kind == "config_option_update" {
-		if menu, found := readMenu(update, p.profile.hides); found {
+		if menu, found := readMenu(update, p.hides); found {
 			s.setMenu(menu)
 		}
 	}

@@ -1,4 +1,4 @@
-package acp
+package acpclient
 
 import (
 	"cmp"
@@ -117,7 +117,7 @@ func (t *turn) switchModel(ctx context.Context, menu modelMenu, id string) error
 	if err != nil {
 		return err
 	}
-	if reported, found := readMenu(reply, t.process.profile.hides); found {
+	if reported, found := readMenu(reply, t.process.hides); found {
 		menu = reported
 	} else {
 		menu.current = id
