@@ -2,6 +2,7 @@ package messages
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -17,7 +18,7 @@ func (r *Result) Text() string {
 func (r *Result) writeText(b *strings.Builder) {
 	r.writeOutcome(b)
 	for _, note := range r.Notes {
-		fmt.Fprintf(b, "note: %s\n", note)
+		fmt.Fprintf(b, "note: %s\n", indented(note))
 	}
 	if v := r.Verdict; v.Decision != "" {
 		fmt.Fprintf(b, "verdict: %s", v.Decision)
@@ -36,7 +37,11 @@ func (r *Result) writeText(b *strings.Builder) {
 		b.WriteByte('\n')
 	}
 	for _, w := range r.Windows {
-		fmt.Fprintf(b, "%q %q pid=%d window_id=%d\n", w.App, w.Title, w.PID, w.WindowID)
+		fmt.Fprintf(b, "%q %q pid=%d window_id=%d", w.App, w.Title, w.PID, w.WindowID)
+		if !w.OnScreen {
+			b.WriteString(" off screen")
+		}
+		b.WriteByte('\n')
 	}
 	r.writeScreen(b)
 	if len(r.Meta) > 0 {
@@ -52,12 +57,13 @@ func (r *Result) writeOutcome(b *strings.Builder) {
 	fmt.Fprintf(b, "%s: %s", r.Action, status)
 	writeIf(b, ", code=%s", string(r.Code))
 	writeIf(b, ", effect=%s", r.Effect)
+	writeIf(b, ", degraded=%t", r.Degraded)
 	writeIf(b, ", replayed=%t", r.Replayed)
 	writeIf(b, ", next_step=%s", r.NextStep)
 	if r.Count != nil {
 		fmt.Fprintf(b, ", count=%d", *r.Count)
 	}
-	writeIf(b, ". %s", r.Message)
+	writeIf(b, ". %s", indented(r.Message))
 	b.WriteByte('\n')
 }
 
@@ -87,14 +93,16 @@ func (s *Screen) writeScreen(b *strings.Builder) {
 }
 
 func (e *Element) writeLine(b *strings.Builder) {
-	fmt.Fprintf(b, "[%d] %s", e.Index, e.Role)
-	writeIf(b, " %q", e.Label)
-	if e.LabelTruncated {
-		b.WriteString("(cut)")
+	role := strconv.Quote(e.Role)
+	fmt.Fprintf(b, "[%d] %s", e.Index, role[1:len(role)-1])
+	// Some drivers give a field's text as its label too.
+	if e.Label != e.Value && !(e.LabelTruncated && strings.HasPrefix(e.Value, e.Label)) {
+		writeIf(b, " %q", e.Label)
+		if e.LabelTruncated {
+			b.WriteString("(cut)")
+		}
 	}
-	if e.Value != e.Label {
-		writeIf(b, " =%q", e.Value)
-	}
+	writeIf(b, " =%q", e.Value)
 	if e.ValueTruncated {
 		b.WriteString("(cut)")
 	}
@@ -109,6 +117,11 @@ func (e *Element) writeLine(b *strings.Builder) {
 	}
 	b.WriteByte('\n')
 }
+
+// indented keeps a message, which can quote the screen, from starting a line.
+func indented(message string) string { return lineBreaks.Replace(strings.TrimSpace(message)) }
+
+var lineBreaks = strings.NewReplacer("\r\n", "\n  ", "\r", "\n  ", "\n", "\n  ")
 
 func writeIf[T comparable](b *strings.Builder, format string, value T) {
 	if value != *new(T) {

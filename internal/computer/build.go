@@ -11,13 +11,22 @@ import (
 func (t *Tool) build(ctx context.Context, c *change, catalog *driverio.Catalog) (Request, error) {
 	switch {
 	case c.raw != nil:
-		return t.rawRequest(c), nil
+		return t.rawRequest(c)
 	case c.Kind == m.FocusApp:
 		return Request{}, nil
 	case c.Kind == m.LaunchApp:
 		return t.launchRequest(ctx, &c.Action)
 	}
 	target, captured := t.View.target, t.View.capture
+	element, pixel := c.Element, c.Coordinate
+	if element != nil && needsPointer(t.OS, &c.Action, catalog) {
+		middle, err := captured.pixelOf(element, nil)
+		if err != nil {
+			return Request{}, err
+		}
+		element, pixel = nil, &middle
+	}
+	c.byPixel = pixel != nil || c.Kind == m.Drag
 	tool, own, err := t.inputArgs(c, catalog)
 	if err != nil {
 		return Request{}, err
@@ -27,11 +36,11 @@ func (t *Tool) build(ctx context.Context, c *change, catalog *driverio.Catalog) 
 	}
 	return Request{Tool: tool, Args: func(a *Args) {
 		a.window(&target.window)
-		if c.Element != nil {
-			captured.addElement(a, *c.Element)
+		if element != nil {
+			captured.addElement(a, *element)
 		}
-		if c.Coordinate != nil {
-			captured.addPixel(a, "", *c.Coordinate)
+		if pixel != nil {
+			captured.addPixel(a, "", *pixel)
 		}
 		own(a)
 		if c.Delivery == m.Foreground {
@@ -80,11 +89,14 @@ func (t *Tool) inputArgs(c *change, catalog *driverio.Catalog) (string, func(*Ar
 		return "drag", func(a *Args) { ends(a); pointer(a) }, err
 	case m.DoubleClick:
 		// double_click has neither button nor modifier, which click has.
-		if plain := c.Button == "left" && len(keys) == 0; !catalog.Accepts("click", "count") || plain && c.Element != nil {
+		if plain := c.Button == "left" && len(keys) == 0; !catalog.Accepts("click", "count") || plain && !c.byPixel {
 			return "double_click", pointer, nil
 		}
 		return "click", func(a *Args) { a.Int("count", 2); pointer(a) }, nil
 	default:
+		if c.Button == "right" && !c.byPixel && clickOnlyActivates(t.OS) {
+			return "right_click", func(a *Args) { a.List("modifier", keys) }, nil
+		}
 		return "click", pointer, nil
 	}
 }

@@ -17,8 +17,7 @@ const maxOmissions = 2
 var imageSeed = maphash.MakeSeed()
 
 func (t *Tool) capture(ctx context.Context, a *m.Action) (m.Result, error) {
-	t.forget()
-	if a.PID == 0 && meansScreen(a.App) {
+	if meansScreen(a.App) {
 		return t.captureScreen(ctx, a)
 	}
 	res, err := t.selectAndCapture(ctx, a)
@@ -31,6 +30,7 @@ func (t *Tool) capture(ctx context.Context, a *m.Action) (m.Result, error) {
 func (t *Tool) selectAndCapture(ctx context.Context, a *m.Action) (m.Result, error) {
 	chosen, err := t.selectWindow(ctx, a)
 	if err != nil {
+		t.forget()
 		return m.Result{}, err
 	}
 	return t.captureWindow(ctx, *chosen, a)
@@ -65,7 +65,7 @@ func (t *Tool) captureWindow(ctx context.Context, w target, a *m.Action) (m.Resu
 			Width: c.space.shown.width, Height: c.space.shown.height,
 		}
 		if a.Mode != m.ModeVision {
-			res.Elements, res.TotalElements, res.Truncated = c.list(a.Query), len(c.anchors), st.truncated
+			res.Elements, res.TotalElements, res.Truncated = c.list(a.Query), st.found, st.truncated
 		}
 		return t.show(&res.Screen, st.image, a)
 	}); err != nil {

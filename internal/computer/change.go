@@ -24,6 +24,7 @@ type change struct {
 	raw *rawCall // nil for an action of the tool
 
 	request Request // zero if nothing is sent
+	byPixel bool    // it is aimed at pixels, which a resize would move
 	live    *window // the target just before someone was asked
 }
 
@@ -38,7 +39,7 @@ func (t *Tool) change(ctx context.Context, c *change) (res m.Result, err error) 
 			return res, err
 		}
 	}
-	if c.Kind == m.FocusApp {
+	if c.Kind == m.FocusApp && c.raw == nil {
 		return t.focus(ctx, c)
 	}
 	return t.deliver(ctx, c)
@@ -68,6 +69,11 @@ func (t *Tool) deliver(ctx context.Context, c *change) (res m.Result, err error)
 	// for a key sent to a window that has gone.
 	if c.binding() != Unbound && (asked || c.foreground() || t.PageIsLive || c.binding() == ToWindow) {
 		if err := t.recheck(ctx, c); err != nil {
+			return res, err
+		}
+	}
+	if t.PageIsLive && c.raw != nil && c.raw.unmatched && !IsLifecycle(c.raw.tool) {
+		if err := t.checkPageIsClosed(ctx); err != nil {
 			return res, err
 		}
 	}
@@ -203,6 +209,9 @@ func (c *change) screen(goos string) error {
 	if does := keyboard.BlockedChord(c.Chord, goos); does != "" {
 		return notSent(m.CodeBlocked, "BLOCKED: %s %s, and is never sent. Do not work around it.", c.Chord, does)
 	}
+	if c.raw != nil && c.raw.tool == "replay_trajectory" {
+		return notSent(m.CodeBlocked, "BLOCKED: replay_trajectory sends input that cannot be checked. Send its steps as a batch.")
+	}
 	texts := []string{c.typed()}
 	if c.Kind == m.LaunchApp {
 		texts = append(texts, strings.Join(slices.Concat([]string{c.App}, c.Arguments, c.URLs), " "))
@@ -251,10 +260,10 @@ func (c *change) foreground() bool {
 
 func (c *change) binding() Binding {
 	switch {
+	case c.Kind == m.LaunchApp, c.raw != nil && c.raw.unmatched && !c.raw.aimed:
+		return Unbound
 	case c.Element != nil || c.Coordinate != nil || c.Kind == m.Drag:
 		return ToCapture
-	case c.Kind == m.LaunchApp, c.raw != nil && c.raw.unmatched && c.WindowID == 0:
-		return Unbound
 	default:
 		return ToWindow
 	}

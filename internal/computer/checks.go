@@ -2,6 +2,7 @@ package computer
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	m "github.com/deskhand-engine/deskhand/messages"
@@ -18,7 +19,7 @@ func showsPage(w *window) bool { return strings.Contains(w.Title, PageTitle) }
 // checkView refuses input that does not rest on what the session has observed.
 func (t *Tool) checkView(c *change) error {
 	v := t.View
-	selectsOnly := c.Kind == m.FocusApp && !c.RaiseWindow
+	selectsOnly := c.Kind == m.FocusApp && !c.RaiseWindow && c.raw == nil
 	if v.stale && !selectsOnly && (c.raw == nil || !IsLifecycle(c.raw.tool)) {
 		return notSent(m.CodeFreshStateRequired,
 			`the screen may have changed unseen, as after an unknown outcome; capture first (app "screen" if the window has gone)`)
@@ -97,10 +98,23 @@ func (t *Tool) recheck(ctx context.Context, c *change) error {
 		return errOwnPage
 	case c.live != nil && now.Title != c.live.Title:
 		return targetChanged("the window's title changed while approval was awaited")
-	case (c.Coordinate != nil || c.Kind == m.Drag) && resized(target.bounds, now.bounds):
+	case c.byPixel && t.View.capture != nil && resized(t.View.capture.space.window, now.bounds):
 		return targetChanged("the window was resized since its capture")
 	}
 	return t.View.Holds(c.binding())
+}
+
+// checkPageIsClosed guards the page against a tool whose destination cannot be
+// checked, such as one that drives a browser by its tab.
+func (t *Tool) checkPageIsClosed(ctx context.Context) error {
+	open, err := t.windows(ctx, 0)
+	if err != nil {
+		return unsent(err)
+	}
+	if slices.ContainsFunc(open, func(w window) bool { return showsPage(&w) }) {
+		return notSent(m.CodeBlocked, "BLOCKED: the approval page is on screen, and this tool could reach it. Use an action of computer_use.")
+	}
+	return nil
 }
 
 func resized(before, after m.Rect) bool {

@@ -71,16 +71,28 @@ func decodeNodes(list jsonscan.Value, expected int) []node {
 // keepBest cuts nodes down to limit, first dropping those that are not on
 // screen, such as the items of closed menus.
 func keepBest(nodes []node, limit int) []node {
-	if limit <= 0 {
+	if limit <= 0 || len(nodes) <= limit {
 		return nodes
 	}
-	for i := len(nodes) - 1; i >= 0 && len(nodes) > limit; i-- {
-		if nodes[i].onScreen.Empty() && nodes[i].inImage.Empty() {
-			nodes = slices.Delete(nodes, i, i+1)
+	roomForHidden := limit
+	for i := range nodes {
+		if !nodes[i].hidden() {
+			roomForHidden--
 		}
 	}
-	return nodes[:min(len(nodes), limit)]
+	kept := nodes[:0]
+	for _, n := range nodes {
+		if n.hidden() {
+			if roomForHidden--; roomForHidden < 0 {
+				continue
+			}
+		}
+		kept = append(kept, n)
+	}
+	return kept[:limit]
 }
+
+func (n *node) hidden() bool { return n.onScreen.Empty() && n.inImage.Empty() }
 
 var treeLine = regexp.MustCompile(`(?m)^[\s-]*\[(\d{1,9})\] ([A-Za-z]+(?: [a-z]+\b)*?)(?: \(\d+\))?(?: (?:= )?"([^"\n]*)"| \(([^)\n]*)\)| id=(\S+)| \[|\s*$)`)
 

@@ -22,6 +22,7 @@ func (t *Tool) captureScreen(ctx context.Context, a *m.Action) (m.Result, error)
 	if a.Mode == m.ModeAX || a.Query != "" {
 		return m.Result{}, notSent(m.CodeInvalidAction, `the whole screen has no elements; use mode "vision", or capture an app`)
 	}
+	t.forget()
 	req := Request{Tool: "get_desktop_state", Args: func(args *Args) {
 		if args.Accepts("max_image_dimension") {
 			args.Int("max_image_dimension", picture.MaxSide)

@@ -13,10 +13,11 @@ func isOld(catalog *driverio.Catalog) bool {
 }
 
 // walkBudget widens the bound for an old driver, which spends it on every node
-// of the app, closed menus included: 200 never reaches an editor's text.
+// of the app, closed menus included: 200 never reaches an editor's text. Nor does
+// it say when the budget ran out, so a small one would hide the truncation.
 func walkBudget(catalog *driverio.Catalog, elements int) int {
 	if isOld(catalog) {
-		return 10 * min(elements, 1<<20)
+		return 10 * min(max(elements, 200), 1<<20)
 	}
 	return elements
 }
@@ -40,6 +41,23 @@ func driverKeys(goos string, names []string) ([]string, error) {
 		spelt = append(spelt, name)
 	}
 	return spelt, nil
+}
+
+// clickOnlyActivates: given an element, the Linux driver's click runs its default
+// action whatever the button and count, so a right click on OK would press it.
+func clickOnlyActivates(goos string) bool { return goos == "linux" }
+
+// needsPointer reports whether a click on an element must go to its centre
+// instead, because no tool would do it faithfully by the element.
+func needsPointer(goos string, a *m.Action, catalog *driverio.Catalog) bool {
+	switch {
+	case !clickOnlyActivates(goos):
+		return false
+	case a.Kind == m.DoubleClick:
+		return a.Button != "left" || len(a.Modifiers) > 0
+	default:
+		return a.Button == "middle" || a.Button == "right" && !catalog.Has("right_click")
+	}
 }
 
 // dropsDragModifiers: an old Linux driver takes them, and drags without.

@@ -16,6 +16,9 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
+// Each level is scanned once for every level above it.
+const maxRawDepth = 16
+
 var toolName = regexp.MustCompile(`^[\w.-]{1,128}$`)
 
 // IsLifecycle reports whether a tool starts or ends the driver's session.
@@ -37,6 +40,7 @@ type rawCall struct {
 	args      map[string]jsonscan.Value
 	texts     []string // every string in args
 	unmatched bool     // no action does what this tool does
+	aimed     bool     // args name a process, a window or an element
 }
 
 // Raw calls a driver tool by name. It is gated by what the tool does, and a
@@ -80,6 +84,9 @@ func parseRaw(call *m.RawCall) (*rawCall, error) {
 		if err != nil {
 			return nil, err
 		}
+		if nestsDeeperThan(maxRawDepth, object) {
+			return nil, notSent(m.CodeInvalidAction, "the arguments are nested more than %d deep", maxRawDepth)
+		}
 		for name, v := range object.Members() {
 			raw.args[string(name)] = v
 			raw.texts = appendTexts(raw.texts, v)
@@ -89,16 +96,40 @@ func parseRaw(call *m.RawCall) (*rawCall, error) {
 	return raw, action.CheckKey(call.IdempotencyKey)
 }
 
-func appendTexts(texts []string, v jsonscan.Value) []string {
-	if v.Kind() == jsonscan.String {
-		return append(texts, v.Text())
+func nestsDeeperThan(limit int, v jsonscan.Value) bool {
+	if limit < 0 {
+		return true
 	}
 	for _, member := range v.Members() {
-		texts = appendTexts(texts, member)
+		if nestsDeeperThan(limit-1, member) {
+			return true
+		}
 	}
 	for item := range v.Elements() {
-		texts = appendTexts(texts, item)
+		if nestsDeeperThan(limit-1, item) {
+			return true
+		}
 	}
+	return false
+}
+
+// walk visits v and all that it holds. The items of a list have no name.
+func walk(name string, v jsonscan.Value, visit func(name string, v jsonscan.Value)) {
+	visit(name, v)
+	for key, member := range v.Members() {
+		walk(string(key), member, visit)
+	}
+	for item := range v.Elements() {
+		walk("", item, visit)
+	}
+}
+
+func appendTexts(texts []string, v jsonscan.Value) []string {
+	walk("", v, func(_ string, v jsonscan.Value) {
+		if v.Kind() == jsonscan.String {
+			texts = append(texts, v.Text())
+		}
+	})
 	return texts
 }
 
@@ -125,21 +156,27 @@ func (r *rawCall) summary() string {
 	return string(shown.canonical())
 }
 
-// rawRequest pins an input to the target, if the caller left that out.
-func (t *Tool) rawRequest(c *change) Request {
+// rawRequest pins an input to the target, so that a pid alone cannot reach
+// another window of its process.
+func (t *Tool) rawRequest(c *change) (Request, error) {
+	if c.raw.tool == "click" && c.Element != nil && (c.Button != "left" || c.Kind != m.Click) && clickOnlyActivates(t.OS) {
+		return Request{}, notSent(m.CodeUnsupported, "this driver would make that a plain click on the element; use right_click, double_click, or x and y")
+	}
+	c.byPixel = c.Coordinate != nil || c.Kind == m.Drag
 	target := t.View.target
 	return Request{Tool: c.raw.tool, Mutates: true, Args: func(a *Args) {
 		c.raw.write(a)
 		if c.binding() == Unbound {
 			return
 		}
-		if !c.raw.has("pid") && !c.raw.unmatched {
-			a.Int("pid", int64(target.PID))
+		pin := func(name string, id int64) {
+			if !c.raw.has(name) && (!c.raw.unmatched || a.Accepts(name)) {
+				a.Int(name, id)
+			}
 		}
-		if !c.raw.has("window_id") {
-			a.Int("window_id", target.WindowID)
-		}
-	}}
+		pin("pid", int64(target.PID))
+		pin("window_id", target.WindowID)
+	}}, nil
 }
 
 // rawRead counts a raw get_window_state as a capture, so that raw input can follow it.

@@ -1,6 +1,8 @@
 package computer
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -24,8 +26,7 @@ func (r *rawCall) asAction(captured *capture) (action.Plan, error) {
 		kind = m.Kind(r.tool)
 	}
 	p := action.Plan{Action: m.Action{Kind: kind, Button: "left", Delivery: m.Background}}
-	p.PID, p.WindowID = int(number(r.args["pid"])), number(r.args["window_id"])
-	if err := r.readChord(&p); err != nil {
+	if err := cmp.Or(r.readChord(&p), r.readWindow(&p), r.checkStaysInWindow()); err != nil {
 		return p, err
 	}
 	if mode := r.args["delivery_mode"]; mode != nil {
@@ -33,11 +34,13 @@ func (r *rawCall) asAction(captured *capture) (action.Plan, error) {
 			return p, notSent(m.CodeBadDeliveryMode, `delivery_mode must be "background" or "foreground"`)
 		}
 	}
-	if r.unmatched {
+	p.Coordinate, p.FromCoordinate, p.ToCoordinate = r.pixel(""), r.pixel("from_"), r.pixel("to_")
+	p.Element = r.element(captured)
+	if r.aimed = p.PID != 0 || p.WindowID != 0 || p.Element != nil; r.unmatched {
+		if r.tool == "set_window_frame" { // Its x and y are on the screen.
+			p.Coordinate = nil
+		}
 		return p, nil
-	}
-	if err := r.checkStaysInWindow(&p); err != nil {
-		return p, err
 	}
 	if button := r.args["button"]; button != nil {
 		if p.Button = button.Text(); !slices.Contains([]string{"left", "right", "middle"}, p.Button) {
@@ -55,25 +58,46 @@ func (r *rawCall) asAction(captured *capture) (action.Plan, error) {
 		p.Value = new(r.args["value"].Text())
 	case m.LaunchApp:
 		p.App = r.args["name"].Text() + " " + r.args["launch_path"].Text()
-		p.Arguments = appendTexts(nil, r.args["additional_arguments"])
+		p.Arguments, p.URLs = appendTexts(nil, r.args["additional_arguments"]), appendTexts(nil, r.args["urls"])
 	default:
 	}
-	p.Coordinate, p.FromCoordinate, p.ToCoordinate = r.pixel(""), r.pixel("from_"), r.pixel("to_")
-	p.Element = r.element(captured)
 	return p, nil
+}
+
+var errLeavesWindow = notSent(m.CodeInputTargetMismatch,
+	"raw input goes only to the window last captured; leave out scope, target, coordinate_frame, capture_id and from_zoom, "+
+		"and give its real pid and window_id, as whole numbers, or neither")
+
+// readWindow finds the ids at any depth, as a tool may take a list of gestures
+// that each name a window. They must be exact: the driver could read a 7.4 or a
+// "7" differently from the checks.
+func (r *rawCall) readWindow(p *action.Plan) (err error) {
+	ids := map[string]int64{}
+	for name, v := range r.args {
+		walk(name, v, func(name string, v jsonscan.Value) {
+			if name != "pid" && name != "window_id" {
+				return
+			}
+			id, _ := v.Int()
+			if id <= 0 || ids[name] != 0 && ids[name] != id {
+				err = errLeavesWindow
+			}
+			ids[name] = id
+		})
+	}
+	p.PID, p.WindowID = int(ids["pid"]), ids["window_id"]
+	return err
 }
 
 // checkStaysInWindow refuses the arguments that send input somewhere other than
 // the pixels of the target.
-func (r *rawCall) checkStaysInWindow(p *action.Plan) error {
-	escapes := r.has("target") || r.has("capture_id") || r.has("from_zoom") && string(r.args["from_zoom"]) != "false" ||
-		r.has("pid") && p.PID <= 0 || r.has("window_id") && p.WindowID <= 0
+func (r *rawCall) checkStaysInWindow() error {
+	escapes := r.has("target") || r.has("capture_id") || r.has("from_zoom") && string(r.args["from_zoom"]) != "false"
 	for _, name := range []string{"scope", "coordinate_frame"} {
 		escapes = escapes || r.has(name) && r.args[name].Text() != "window"
 	}
 	if escapes {
-		return notSent(m.CodeInputTargetMismatch,
-			"raw input goes only to the window last captured; leave out scope, target, coordinate_frame, capture_id and from_zoom, and give its real pid and window_id or neither")
+		return errLeavesWindow
 	}
 	return nil
 }
@@ -93,7 +117,13 @@ func (r *rawCall) pixel(prefix string) *m.Point {
 	if !r.has(prefix+"x") && !r.has(prefix+"y") {
 		return nil
 	}
-	return &m.Point{X: int(number(r.args[prefix+"x"])), Y: int(number(r.args[prefix+"y"]))}
+	axis := func(name string) int {
+		if n, ok := r.args[prefix+name].Float(); ok && math.Abs(n) < math.MaxInt32 {
+			return int(math.Floor(n))
+		}
+		return -1 // outside every window
+	}
+	return &m.Point{X: axis("x"), Y: axis("y")}
 }
 
 // element returns the index that a token or an index names in the last

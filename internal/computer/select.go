@@ -28,14 +28,14 @@ func meansScreen(app string) bool {
 // nothing is an error: the front window is never a substitute.
 func (t *Tool) selectWindow(ctx context.Context, a *m.Action) (*target, error) {
 	if a.PID != 0 {
-		return &target{window: window{Window: m.Window{PID: a.PID, WindowID: a.WindowID}}}, nil
+		return t.View.aim(window{Window: m.Window{PID: a.PID, WindowID: a.WindowID}}, ""), nil
 	}
 	all, err := t.windows(ctx, 0)
 	if err != nil {
 		return nil, err
 	}
 	if len(all) == 0 {
-		return nil, refused(m.CodeWindowNotFound, "no window is on screen; launch an app, or if one should be there, %s", noDisplayCauses)
+		return nil, refused(m.CodeWindowNotFound, "no window is on screen; launch an app (if one is running, %s)", noDisplayCauses)
 	}
 	var matches []window
 	switch name := strings.ToLower(a.App); name {
@@ -52,7 +52,7 @@ func (t *Tool) selectWindow(ctx context.Context, a *m.Action) (*target, error) {
 		return nil, noSuchApp(a.App, all)
 	}
 	chosen := max(0, slices.IndexFunc(matches, func(w window) bool { return w.OnScreen }))
-	return &target{window: matches[chosen], selector: a.App}, nil
+	return t.View.aim(matches[chosen], a.App), nil
 }
 
 func (t *Tool) windowsNamed(ctx context.Context, all []window, name string) ([]window, error) {
@@ -130,7 +130,7 @@ func noSuchApp(name string, all []window) error {
 	all = all[:min(len(all), maxCandidates)]
 	var names []string
 	for _, w := range all {
-		if quoted := fmt.Sprintf("%q", w.App); w.App != "" && !slices.Contains(names, quoted) {
+		if quoted := fmt.Sprintf("%.64q", w.App); w.App != "" && !slices.Contains(names, quoted) {
 			names = append(names, quoted)
 		}
 	}

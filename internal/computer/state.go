@@ -19,6 +19,7 @@ type state struct {
 	app, title, snapshot string
 	bounds               m.Rect
 	nodes                []node
+	found                int // elements, before nodes was cut down
 	truncated, degraded  bool
 	image                *m.Image
 	imageErr             error // why image is nil
@@ -60,12 +61,16 @@ func (t *Tool) fetchState(ctx context.Context, w *window, mode m.CaptureMode, wa
 	return st, nil
 }
 
-// captureFailure names the likely causes of a failure that has no code of its own.
+// captureFailure adds the likely causes, which the driver leaves out.
 func captureFailure(err error) error {
-	if cause, ok := errors.AsType[*m.Error](err); ok && cause.Code == m.CodeDriverError {
-		return refused(m.CodeCaptureFailed, "%s (the window may have closed; or %s)", cause.Message, noDisplayCauses)
+	switch cause, ok := errors.AsType[*m.Error](err); {
+	case ok && cause.Code == m.CodeDriverError:
+		return refused(m.CodeCaptureFailed, `%s (a window may have closed, or lie partly off screen, where only mode "ax" works; or %s)`, cause.Message, noDisplayCauses)
+	case ok && cause.Code == m.CodeWindowNotFound: // The driver says the same without a display.
+		return refused(cause.Code, "%s (if it should be there, %s)", cause.Message, noDisplayCauses)
+	default:
+		return err
 	}
-	return err
 }
 
 func decodeState(reply driverio.Reply, walk int) *state {
@@ -107,7 +112,8 @@ func decodeState(reply driverio.Reply, walk int) *state {
 			st.title = cmp.Or(st.title, title[1])
 		}
 	}
-	st.truncated = st.truncated || total > len(st.nodes) || walk > 0 && len(st.nodes) > walk
+	st.found = max(total, len(st.nodes))
 	st.nodes = keepBest(st.nodes, walk)
+	st.truncated = st.truncated || st.found > len(st.nodes)
 	return st
 }

@@ -1,6 +1,7 @@
 package computer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -82,17 +83,17 @@ func (t *Tool) captureAfter(ctx context.Context, a *m.Action, res *m.Result) {
 	err := t.View.Holds(ToWindow)
 	switch {
 	case a.Kind == m.LaunchApp && len(res.Windows) > 0:
-		seen, err = t.captureWindow(ctx, target{window: window{Window: res.Windows[0]}, selector: a.App}, a)
+		seen, err = t.captureWindow(ctx, *t.View.aim(window{Window: res.Windows[0]}, cmp.Or(a.App, a.BundleID)), a)
 	case a.Kind == m.LaunchApp:
 		err = notSent(m.CodeWindowNotFound, "the app has shown no new window yet")
 	case err == nil:
-		seen, err = t.captureWindow(ctx, target{window: window{Window: t.View.target.Window}, selector: t.View.target.selector}, a)
+		seen, err = t.captureWindow(ctx, *t.View.aim(window{Window: t.View.target.Window}, ""), a)
 	}
 	if err != nil {
 		res.Notes = append(res.Notes, "the capture after it failed: "+Failed(m.Capture, err).Message)
 		return
 	}
-	res.Screen, res.Notes = seen.Screen, append(res.Notes, seen.Notes...)
+	res.Screen, res.Notes, res.Degraded = seen.Screen, append(res.Notes, seen.Notes...), res.Degraded || seen.Degraded
 }
 
 func (t *Tool) batch(ctx context.Context, p *action.Plan) (m.Result, error) {
@@ -117,8 +118,9 @@ func (t *Tool) runSteps(ctx context.Context, steps []action.Plan) m.Result {
 		}
 		res.OK, res.Code, res.Cause, res.NextStep, res.MayStillLand = false, step.Code, step.Cause, step.NextStep, step.MayStillLand
 		res.Message = fmt.Sprintf("%s (step %d of %d; the batch stopped there)", step.Message, i+1, len(steps))
-		if res.Outcome = step.Outcome; landed && step.Outcome != m.Unknown {
+		if res.Outcome, res.Effect, res.Verdict = step.Outcome, step.Effect, step.Verdict; landed && step.Outcome != m.Unknown {
 			res.Outcome, res.Effect = m.Delivered, m.EffectPartial
+			res.Verdict = m.Verdict{Decision: m.VerdictVerify, Hint: "The earlier steps landed. Go on from the one that failed, and do not repeat the batch."}
 		}
 		break
 	}

@@ -3,6 +3,7 @@ package computer
 import (
 	"cmp"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ const (
 	codeSessionEnded   m.Code = "session_ended"
 	codeBackground     m.Code = "background_unavailable"
 	codeStaleToken     m.Code = "stale_element_token"
+	codeBadToken       m.Code = "invalid_element_token"
+	codeWindowChord    m.Code = "wm_chord_unavailable"
 	codeNoScreenshot   m.Code = "screenshot_context_missing"
 	codeTypeIncomplete m.Code = "type_text_incomplete"
 	codeLaunchHandoff  m.Code = "launch_handoff_timeout"
@@ -34,8 +37,8 @@ var refusals = []struct {
 	{codeNoScreenshot, "No current snapshot for this window"},
 	{codeSessionEnded, "this session has ended"},
 	{"foreground_unavailable", "foreground_unavailable"},
-	{"wm_chord_unavailable", "wm_chord_unavailable"},
-	{"invalid_element_token", "invalid element_token"},
+	{codeWindowChord, "wm_chord_unavailable"},
+	{codeBadToken, "invalid element_token"},
 	{"snapshot_id_required", "bare element_index is not accepted"},
 	{"invalid_arguments", "unknown argument "},
 	{"invalid_arguments", "Unknown key: "},
@@ -57,23 +60,24 @@ type report struct {
 	escalation m.Escalation
 	degraded   bool
 
-	requestedChars, deliveredChars int64
+	requestedChars, deliveredChars int64 // the latter is -1 if not given
 }
 
 func readReport(tool string, reply driverio.Reply) (r report) {
 	var verified bool
+	r.deliveredChars = -1
 	for key, v := range structure(reply).Members() {
 		switch string(key) {
 		case "code":
-			r.code = cmp.Or(m.Code(v.Text()), r.code)
+			r.code = cmp.Or(readCode(v), r.code)
 		case "reason_code":
-			r.code = cmp.Or(r.code, m.Code(v.Text()))
+			r.code = cmp.Or(r.code, readCode(v))
 		case "refusal":
-			r.code, r.didNothing = cmp.Or(r.code, m.Code(v.Get("code").Text())), r.didNothing || v.Kind() == jsonscan.Object
+			r.code, r.didNothing = cmp.Or(r.code, readCode(v.Get("code"))), r.didNothing || v.Kind() == jsonscan.Object
 		case "status":
 			r.didNothing = r.didNothing || v.Text() == "refused"
 		case "effect":
-			r.effect = m.Effect(v.Text())
+			r.effect = readEffect(v, reply.IsError)
 		case "verified":
 			verified = v.True()
 		case "route", "path":
@@ -99,11 +103,36 @@ func readReport(tool string, reply driverio.Reply) (r report) {
 	if verified && r.effect == "" {
 		r.effect = m.EffectConfirmed
 	}
-	r.didNothing = r.didNothing || r.effect == m.EffectRefused || r.effect == "none" && reply.IsError
+	r.didNothing = r.didNothing || r.effect == m.EffectRefused
 	if reply.IsError {
 		r.recognise(strings.TrimPrefix(reply.Text(), tool+": "))
 	}
 	return r
+}
+
+// Codes and effects reach the journal, events and metrics, where the driver's
+// free text, which can quote what was typed, must not.
+var codeShape = regexp.MustCompile(`^[a-z][a-z0-9_.]{0,63}$`)
+
+func readCode(v jsonscan.Value) m.Code {
+	if !codeShape.Match(v.Bytes()) {
+		return ""
+	}
+	return m.Code(v.Text())
+}
+
+func readEffect(v jsonscan.Value, failed bool) m.Effect {
+	switch effect := m.Effect(v.Text()); effect {
+	case "", m.EffectConfirmed, m.EffectSuspectedNoop, m.EffectPartial, m.EffectRefused:
+		return effect
+	case "none":
+		if failed {
+			return m.EffectRefused
+		}
+		return m.EffectSuspectedNoop
+	default:
+		return m.EffectUnverifiable
+	}
 }
 
 func (r *report) recognise(text string) {
@@ -143,22 +172,28 @@ func judge(tool string, reply driverio.Reply) m.Result {
 	case r.didNothing:
 		res.Outcome, res.Code = m.Refused, cmp.Or(r.code, m.CodeDriverError)
 	case reply.IsError || res.Message == "" && reply.Structured == nil:
-		res.Outcome, res.Code = m.Unknown, cmp.Or(r.code, m.CodeDriverError)
+		res.Outcome, res.Code, res.Effect = m.Unknown, cmp.Or(r.code, m.CodeDriverError), ""
 		res.Message = "the driver failed without saying whether it acted: " + cmp.Or(res.Message, "its answer was empty")
 	default:
 		res.OK = true
 	}
-	if res.Code == codeBackground {
-		res.Escalation.Recommended = cmp.Or(res.Escalation.Recommended, string(m.Foreground))
-	}
+	res.Escalation.Recommended = cmp.Or(res.Escalation.Recommended, nextRung[res.Code])
 	advise(&res)
 	return res
+}
+
+// nextRung is the way past a refusal, for when the driver names none.
+var nextRung = map[m.Code]string{
+	codeBackground:  string(m.Foreground),
+	codeWindowChord: string(m.Foreground),
+	// 0.21 refuses its own tokens in an app's second window, however fresh.
+	codeBadToken: "pixel",
 }
 
 // Failures that a fresh capture mends.
 var needCapture = []m.Code{
 	m.CodeNoTarget, m.CodeFreshStateRequired, m.CodeTargetChanged, m.CodeElementNotFound,
-	codeStaleToken, codeNoScreenshot, "invalid_element_token", "snapshot_id_required",
+	codeStaleToken, codeNoScreenshot, "snapshot_id_required",
 }
 
 // advise sets the verdict. Whatever may have landed is looked at first, even
@@ -178,8 +213,11 @@ func advise(res *m.Result) {
 		return
 	case res.Outcome == m.Refused:
 		res.Verdict = m.Verdict{Decision: m.VerdictEscalate, Recommended: recommended, Hint: "Nothing was done. Mend the cause, or try another route."}
-		if recommended == string(m.Foreground) {
+		switch recommended {
+		case string(m.Foreground):
 			res.Verdict.Hint = `Nothing was done. Repeat it with delivery_mode "foreground".`
+		case "pixel", "px":
+			res.Verdict.Hint = "Nothing was done. Repeat it with a coordinate in place of the element."
 		}
 		return
 	case res.OK && res.Effect == m.EffectConfirmed:

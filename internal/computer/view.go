@@ -21,9 +21,12 @@ type View struct {
 // target is the sticky window.
 type target struct {
 	window
-	// selector is the name that chose the window, which input may repeat.
-	selector string
+	// selectors are the names that have chosen the window, in lower case.
+	// Input may repeat any of them.
+	selectors []string
 }
+
+const maxSelectors = 8
 
 // imageMemo recognises a screenshot that the caller already has.
 type imageMemo struct {
@@ -70,13 +73,24 @@ func (v *View) Holds(b Binding) error {
 
 func (v *View) clear() { v.target, v.capture, v.restarted = nil, nil, false }
 
+// aim returns w as a target that name, if any, has chosen.
+func (v *View) aim(w window, name string) *target {
+	chosen := &target{window: w}
+	if v.target != nil && v.target.is(&w) {
+		chosen.selectors = v.target.selectors
+	}
+	if name = strings.ToLower(name); name != "" && !slices.Contains(chosen.selectors, name) {
+		kept := chosen.selectors[:min(len(chosen.selectors), maxSelectors-1)]
+		chosen.selectors = append([]string{name}, kept...)
+	}
+	return chosen
+}
+
 // answersTo reports whether app could mean this window.
 func (t *target) answersTo(app string) bool {
-	app = strings.ToLower(app)
-	return slices.ContainsFunc([]string{t.App, t.selector}, func(name string) bool {
-		name = strings.ToLower(name)
-		return name != "" && (strings.Contains(name, app) || strings.Contains(app, name))
-	})
+	app, own := strings.ToLower(app), strings.ToLower(t.App)
+	return own != "" && (strings.Contains(own, app) || strings.Contains(app, own)) ||
+		slices.ContainsFunc(t.selectors, func(selector string) bool { return strings.Contains(selector, app) })
 }
 
 // checkNames refuses an action that names another window than the target.

@@ -139,6 +139,7 @@ func checkNeeds(p *Plan) error {
 	p.preferElement(p.Element, &p.Coordinate)
 	p.preferElement(p.FromElement, &p.FromCoordinate)
 	p.preferElement(p.ToElement, &p.ToCoordinate)
+	p.preferExactName()
 	selects := p.Kind == m.Capture || p.Kind == m.FocusApp
 	watchesElement := p.Role != "" || p.Label != ""
 	shapesCapture := p.Mode != modes[0] || p.Query != "" || p.NoMarks || p.ForceImage || p.MaxElements != nil && *p.MaxElements != DefaultMaxElements
@@ -181,6 +182,15 @@ func (p *Plan) preferElement(element *int, pixel **m.Point) {
 	if element != nil && *pixel != nil {
 		*pixel = nil
 		p.Notes = append(p.Notes, "both an element and a coordinate were given; the element was used")
+	}
+}
+
+func (p *Plan) preferExactName() {
+	switch {
+	case p.App != "" && p.Kind == m.Capture && p.PID != 0:
+		p.App, p.Notes = "", append(p.Notes, "both app and a window's ids were given; the ids were used")
+	case p.App != "" && p.BundleID != "":
+		p.App, p.Notes = "", append(p.Notes, "both app and bundle_id were given; bundle_id was used")
 	}
 }
 

@@ -148,13 +148,28 @@ func isEmpty(v jsonscan.Value) bool {
 }
 
 // isFiller reports whether v is what a model writes for "nothing": 0, false,
-// "", [] or [0, 0].
+// "", -1, or a list or object of those.
 func isFiller(v jsonscan.Value) bool {
-	if v.Kind() == jsonscan.Array {
-		return len(bytes.Trim(v, "[]0., \"\t\r\n")) == 0
+	if v.Kind() < jsonscan.Array {
+		return isBlank(v)
 	}
-	n, err := readNumber(v)
-	return isEmpty(v) || string(v) == "false" || err == nil && (n == 0 || n == -1)
+	for item := range v.Elements() {
+		if !isBlank(item) {
+			return false
+		}
+	}
+	for _, member := range v.Members() {
+		if !isBlank(member) {
+			return false
+		}
+	}
+	return true
+}
+
+func isBlank(v jsonscan.Value) bool {
+	s, _ := readText(v)
+	n, err := parseNumber(s)
+	return v.Kind() == jsonscan.Null || isEmpty(v) || fold(s) == "false" || err == nil && (n == 0 || n == -1)
 }
 
 // dropFillers settles the zeros that could also be meant: element 0 and the
@@ -169,7 +184,7 @@ func dropFillers(a *m.Action, filled bool) (notes []string) {
 		if *element != nil && **element == -1 {
 			*element = nil
 		}
-		if *pixel != nil && **pixel == (m.Point{}) && (*element != nil || filled) {
+		if *pixel != nil && (**pixel == m.Point{} || **pixel == m.Point{X: -1, Y: -1}) && (*element != nil || filled) {
 			*pixel = nil
 		}
 		if *element != nil && **element == 0 && (*pixel != nil || filled && spotIsOptional) {

@@ -49,7 +49,10 @@ var keyNames = map[string]string{
 	"backslash": `\`, "semicolon": ";", "quote": "'", "grave": "`", "bracketleft": "[", "bracketright": "]",
 }
 
-var twoWordKeys = strings.NewReplacer("page-up", "pageup", "page-down", "pagedown", "caps-lock", "capslock")
+var (
+	twoWordKeys = strings.NewReplacer("page-up", "pageup", "page-down", "pagedown", "caps-lock", "capslock")
+	wordBreaks  = strings.NewReplacer("_", "", " ", "")
+)
 
 // Parse reads a chord such as "ctrl+s", "Ctrl-S", "cmd+-" or "win+r", to which
 // extra modifiers are added.
@@ -92,7 +95,7 @@ func Modifiers(names []string) ([]string, error) {
 			name, ok := modifierName(token)
 			if !ok {
 				known := []string{"alt", "cmd", "ctrl", "fn", "option", "shift", "win"}
-				return nil, fmt.Errorf("unknown modifier %q; did you mean %q?", token, nearest.Name(token, known))
+				return nil, fmt.Errorf("unknown modifier %.32q; did you mean %q?", token, nearest.Name(token, known))
 			}
 			canonical = addOnce(canonical, name)
 		}
@@ -127,7 +130,7 @@ func modifierName(token string) (string, bool) {
 }
 
 func keyName(token string) (string, error) {
-	bare := strings.NewReplacer("_", "", " ", "").Replace(token)
+	bare := wordBreaks.Replace(token)
 	if name, ok := keyNames[bare]; ok {
 		return name, nil
 	}
@@ -141,7 +144,7 @@ func keyName(token string) (string, error) {
 	}
 	known := slices.Concat(slices.Sorted(maps.Keys(keyNames)), slices.Sorted(maps.Keys(modifierNames)))
 	known = slices.DeleteFunc(known, func(name string) bool { return utf8.RuneCountInString(name) == 1 })
-	return "", fmt.Errorf("unknown key %q; did you mean %q? To enter text, use type", token, nearest.Name(bare, known))
+	return "", fmt.Errorf("unknown key %.32q; did you mean %q? To enter text, use type", token, nearest.Name(bare, known))
 }
 
 func addOnce(names []string, name string) []string {

@@ -90,8 +90,12 @@ func Render(img *messages.Image, marked []messages.Element) (*messages.Image, er
 	} else {
 		draw.BiLinear.Scale(canvas, canvas.Bounds(), source, source.Bounds(), draw.Src, nil)
 	}
+	drawn := 0
 	for _, e := range marked {
-		mark(canvas, e)
+		if !e.Bounds.Empty() {
+			mark(canvas, e, inks[drawn%len(inks)])
+			drawn++
+		}
 	}
 	var out bytes.Buffer
 	if err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, canvas); err != nil {
@@ -103,13 +107,13 @@ func Render(img *messages.Image, marked []messages.Element) (*messages.Image, er
 // Neighbours differ in colour, so that a number is matched to the right box.
 var inks = []color.RGBA{{200, 0, 60, 255}, {0, 90, 200, 255}, {0, 120, 50, 255}, {130, 40, 180, 255}}
 
-func mark(canvas *image.RGBA, e messages.Element) {
+func mark(canvas *image.RGBA, e messages.Element, colour color.RGBA) {
 	b := e.Bounds
 	box := image.Rect(b.X, b.Y, b.X+b.Width, b.Y+b.Height).Intersect(canvas.Bounds())
-	if b.Empty() || box.Empty() {
+	if box.Empty() {
 		return
 	}
-	ink := image.NewUniform(inks[e.Index%len(inks)])
+	ink := image.NewUniform(colour)
 	fill := func(x0, y0, x1, y1 int) { draw.Draw(canvas, image.Rect(x0, y0, x1, y1), ink, image.Point{}, draw.Src) }
 	fill(box.Min.X, box.Min.Y, box.Max.X, box.Min.Y+1)
 	fill(box.Min.X, box.Max.Y-1, box.Max.X, box.Max.Y)
