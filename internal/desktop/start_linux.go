@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	screen       = "1280x800x24"
 	socketDir    = "/tmp/.X11-unix"
 	startTimeout = time.Minute
 )
@@ -38,7 +37,10 @@ const busConfig = `<busconfig>
 // Start runs a desktop and returns once every part of it answers, within a
 // minute. ctx governs the start only. The desktop ends with Close or with this
 // process, however that dies.
-func Start(ctx context.Context) (*Desktop, error) {
+func Start(ctx context.Context) (*Desktop, error) { return StartSized(ctx, 1280, 800) }
+
+// StartSized is Start with a screen of another size.
+func StartSized(ctx context.Context, width, height int) (*Desktop, error) {
 	if err := Check(); err != nil {
 		return nil, err
 	}
@@ -48,14 +50,14 @@ func Start(ctx context.Context) (*Desktop, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start a private desktop: %w", err)
 	}
-	desktop, err := assemble(ctx, g)
+	desktop, err := assemble(ctx, g, fmt.Sprintf("%dx%dx24", width, height))
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start a private desktop: %w", err), g.stop())
 	}
 	return desktop, nil
 }
 
-func assemble(ctx context.Context, g *group) (*Desktop, error) {
+func assemble(ctx context.Context, g *group, screen string) (*Desktop, error) {
 	authority := filepath.Join(g.dir, "Xauthority")
 	config := filepath.Join(g.dir, "bus.conf")
 	services := filepath.Join(g.dir, "services")
