@@ -42,6 +42,7 @@ var refusals = []struct {
 	{"snapshot_id_required", "bare element_index is not accepted"},
 	{"invalid_arguments", "unknown argument "},
 	{"invalid_arguments", "Unknown key: "},
+	{"invalid_arguments", "keys must include at least one non-modifier key"},
 	{"permission_denied", "Permission denied: "},
 	{"bounded_resource_outside_manifest", "protected resource is outside"},
 	{"launch_failed", "Failed to launch: "},

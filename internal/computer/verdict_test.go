@@ -1,0 +1,123 @@
+package computer_test
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/approval"
+	m "github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/sim"
+)
+
+func TestVerdictsInBothDialects(t *testing.T) {
+	// want is: ok, outcome, code, effect, decision, recommended.
+	for _, c := range []struct {
+		isError               bool
+		text, structure, want string
+	}{
+		{false, "", `{"effect":"confirmed"}`, "true delivered - confirmed done -"},
+		{false, "", `{"verified":true}`, "true delivered - confirmed done -"},
+		{false, `{"verified":true}`, `null`, "true delivered - confirmed done -"},
+		{false, "Clicked.", `null`, "true delivered - - verify_fresh_state -"},
+		{false, "", `{"effect":"unverifiable","escalation":{"reason":"delivery_failed","target":"foreground"}}`, "true delivered - unverifiable verify_fresh_state -"},
+		{false, "", `{"effect":"suspected_noop","escalation":{"recommended":"px"}}`, "true delivered - suspected_noop verify_fresh_state px"},
+		{false, "", `{"effect":"a word from the future"}`, "true delivered - unverifiable verify_fresh_state -"},
+		{false, "", `{"status":"refused","refusal":{"code":"policy"}}`, "false refused policy - escalate -"},
+		{true, "", `{"code":"background_unavailable"}`, "false refused background_unavailable - escalate foreground"},
+		{true, "Background delivery is not available: no", `{"exit_code":1}`, "false refused background_unavailable - escalate foreground"},
+		{true, "", `{"reason_code":"x","effect":"refused","escalation":{"target":"page"}}`, "false refused x refused escalate page"},
+		{true, "", `{"code":"foreground_unavailable","effect":"none"}`, "false refused foreground_unavailable refused escalate -"},
+		{true, "", `{"refusal":{"code":"stale_element_token"}}`, "false refused stale_element_token - verify_fresh_state -"},
+		{true, "", `{"refusal":{"code":"invalid_element_token"}}`, "false refused invalid_element_token - escalate pixel"},
+		{true, "", `{"effect":"partial","escalation":{"target":"foreground"}}`, "false delivered driver_error partial verify_fresh_state foreground"},
+		{true, "", `{"refusal":{"code":"x"},"delivery":{"delivered_count":2}}`, "false delivered x partial verify_fresh_state -"},
+		{true, "", `{"code":"type_text_incomplete","requested_chars":5,"delivered_chars":0}`, "false refused type_text_incomplete - escalate set_value"},
+		{true, "", `{"code":"type_text_incomplete","requested_chars":5,"delivered_chars":2}`, "false delivered type_text_incomplete partial verify_fresh_state -"},
+		{true, "", `{"code":"type_text_incomplete","requested_chars":5}`, "false unknown type_text_incomplete - verify_fresh_state -"},
+		{true, "", `{"code":"launch_handoff_timeout","effect":"refused"}`, "true delivered launch_handoff_timeout unverifiable verify_fresh_state -"},
+		{true, "", `{"code":"novel","effect":"confirmed","escalation":{"recommended":"foreground"}}`, "false unknown novel - verify_fresh_state -"},
+		{true, "could not type 'Permission denied: '", `null`, "false unknown driver_error - verify_fresh_state -"},
+		{false, "", `null`, "false unknown driver_error - verify_fresh_state -"},
+	} {
+		r := onForm(t)
+		r.answer("click", `{"isError":%t,"content":[{"type":"text","text":%q}],"structuredContent":%s}`, c.isError, c.text, c.structure)
+		res := r.try(`{"action":"click","element":0}`)
+		got := fmt.Sprintf("%t %s %s %s %s %s", res.OK, res.Outcome, cmp.Or(res.Code, "-"), cmp.Or(res.Effect, "-"), res.Verdict.Decision, cmp.Or(res.Verdict.Recommended, "-"))
+		if got != c.want || (res.Verdict.Hint == "") != (res.Verdict.Decision == m.VerdictDone) || len(r.Requests("click")) != 1 {
+			t.Errorf("%q %s\n got %s\nwant %s", c.text, c.structure, got, c.want)
+		}
+		if next := r.try(`{"action":"click","element":0}`); (next.Code == m.CodeFreshStateRequired) != (res.Outcome == m.Unknown) {
+			t.Errorf("after %s: %s", got, next.Text())
+		}
+	}
+}
+
+func TestTheDriversAccountIsCarried(t *testing.T) {
+	r := onForm(t)
+	for _, structure := range []string{
+		`{"path":"ax","delivery_mode":"background","degraded":true,"evidence":["seen"],"escalation":{"recommended":"page","reason":"why"}}`,
+		`{"route":"ax","delivery":{"mode":"background"},"degraded":true,"evidence":[{"kind":"seen"}],"escalation":{"target":"page","reason":"why"}}`,
+	} {
+		r.structured("click", structure)
+		res := r.do(`{"action":"click","element":0}`)
+		if got := fmt.Sprint(res.Route, res.Delivery, res.Degraded, res.Evidence, res.Escalation); got != "ax{background 0} true [{seen }] {page why}" {
+			t.Errorf("%s gave %s", structure, got)
+		}
+	}
+}
+
+func TestTypedTextStaysOutOfEventsJournalAndLog(t *testing.T) {
+	const secret = "Hunter2 Hunter2"
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer log.Close()
+	r := onForm(t, func(c *deskhand.Config) {
+		c.Logger, c.Policy = slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})), approval.Policy{}
+		c.Approver = approval.Func(func(context.Context, m.ApprovalRequest) (m.Decision, error) {
+			return m.Decision{Answer: m.AnswerOnce}, nil
+		})
+	})
+	events := r.engine.Subscribe(t.Context())
+	for _, action := range []string{
+		`"type","text":%q,"idempotency_key":"k"`, `"set_value","element":2,"value":%q`, `"key","keys":%q`, `"launch_app","app":%q`,
+		`"batch","steps":[{"action":"type","text":%q}]`, `"batch","steps":[{"action":%q}]`, `%q`,
+	} {
+		r.try(`{"action":`+action+`}`, secret)
+		r.do(`{"action":"capture"}`)
+	}
+	r.raw("clipboard_write", `{"text":%q}`, secret)
+	r.raw(secret, `{}`)
+	r.answer("type_text", `{"isError":true,"content":[{"type":"text","text":%[1]q}],"structuredContent":{"code":%[1]q}}`, secret)
+	r.structured("type_text", `{"effect":%q}`, secret)
+	r.Inject(sim.Fault{Kind: sim.Crash, Tool: "type_text"})
+	for range 3 {
+		r.try(`{"action":"type","text":%q}`, secret)
+		r.do(`{"action":"capture"}`)
+	}
+
+	journal, _ := r.engine.Journal(t.Context(), m.JournalFilter{})
+	r.engine.Close()
+	kept, _ := json.Marshal(journal)
+	for event := range events {
+		kept = fmt.Appendf(kept, "\n%+v", event)
+	}
+	logged, _ := os.ReadFile(log.Name())
+	for line := range strings.Lines(string(kept) + "\n" + string(logged)) {
+		if strings.Contains(strings.ToLower(line), "hunter") {
+			t.Errorf("the text is in %.400s", line)
+		}
+	}
+	if len(journal) < 10 || !strings.Contains(string(kept), "Kind:action") {
+		t.Errorf("little was recorded: %s", kept)
+	}
+}
