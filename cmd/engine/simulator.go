@@ -54,3 +54,6 @@ func simAgentCommand() ([]string, error) {
 	}
 	return []string{self, simAgentVerb}, nil
 }
+
+// simDriverDir returns the desktop's folder in a command from simDriverCommand.
+func simDriverDir(command []string) string { return command[len(command)-1] }

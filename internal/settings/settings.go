@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -95,6 +96,11 @@ func Load(flags *pflag.FlagSet, getenv func(string) string) (*Settings, error) {
 	}
 	s.Report = append(s.Report, agentReport...)
 	return s, nil
+}
+
+// IsSet reports whether anything but the default gave a setting its value.
+func (s *Settings) IsSet(key string) bool {
+	return slices.ContainsFunc(s.Report, func(e Entry) bool { return e.Key == key && e.Source != FromDefault })
 }
 
 // outsideFile returns what the flag and the variable say. An empty variable is unset.

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
+	"github.com/deskhand-engine/deskhand/internal/demo"
+)
+
+// demoCallTimeout is short, since the demo waits it out on a frozen driver.
+const demoCallTimeout = 3 * time.Second
+
+func (a *app) demoCommand() *cobra.Command {
+	var screenshot string
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Fill in a real form while the driver is frozen, then killed",
+		Long: `Fill in a real zenity form on a private virtual desktop, while the driver is
+frozen under one input and killed under another. Your own screen is not touched.
+
+It needs Linux, and fetches the pinned driver runtime with npm if that is missing.
+With --driver sim it runs anywhere, and needs nothing.`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context(), screenshot) },
+	}
+	cmd.Flags().StringVar(&screenshot, "screenshot", "deskhand-demo.png", "Save the filled-in form as this PNG `FILE`")
+	return showSettings(cmd, "driver")
+}
+
+// demo keeps no state, and of the settings takes only the driver's command, a
+// call timeout and the deny rules.
+func (a *app) demo(ctx context.Context, screenshot string) (err error) {
+	simulated := isSim(a.settings.Driver.Command)
+	if !simulated {
+		if err := a.prepareRealDemo(ctx); err != nil {
+			return cannotBeReal(err)
+		}
+	}
+	driver, removeSim, err := a.driverConfig()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, removeSim()) }()
+
+	var form demo.Form
+	if simulated {
+		fmt.Fprintln(a.stdout, "Filling in a simulated form, while the driver is frozen, then killed.")
+		form, err = demo.OpenSimulated(simDriverDir(driver.Command))
+	} else {
+		fmt.Fprintln(a.stdout, "Filling in a real form on a private desktop, while the driver is frozen, then killed.")
+		form, err = demo.OpenZenity(ctx)
+		err = cannotBeReal(err)
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, form.Close()) }()
+
+	config := deskhand.Config{
+		Driver:      driverio.Config{Command: driver.Command, Env: driver.Env},
+		Policy:      approval.Policy{Deny: a.settings.Policy.Deny},
+		CallTimeout: demoCallTimeout,
+	}
+	if a.settings.IsSet("call_timeout") {
+		config.CallTimeout = a.settings.CallTimeout
+	}
+	if a.settings.IsSet("log_level") { // Otherwise the log would tell the story twice.
+		config.Logger = a.log
+	}
+	return demo.Run(ctx, demo.Options{Engine: config, Form: form, Screenshot: screenshot, Out: a.stdout, Color: wantsColor(a.stdout)})
+}
+
+func cannotBeReal(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w\nThe demo also runs without a desktop: engine demo --driver sim", err)
+}
+
+// prepareRealDemo fetches the runtime if that is all that is missing.
+func (a *app) prepareRealDemo(ctx context.Context) error {
+	if len(a.settings.Driver.Sandbox) > 0 {
+		return errors.New("the demo's desktop is on this machine, but the sandbox setting keeps the driver elsewhere")
+	}
+	if err := demo.CheckZenity(); err != nil {
+		return err
+	}
+	if command := a.settings.Driver.Command; len(command) > 0 {
+		if filepath.Base(command[0]) != "cuahost" {
+			return nil
+		}
+	} else if installed("cua-driver") {
+		return nil
+	} else if !installed("cuahost") {
+		return errors.New("neither cua-driver nor cuahost is beside this program or on PATH; `go install ./cmd/...` in the checkout builds cuahost too")
+	}
+	if _, err := cuaruntime.Find(cuaruntime.Version); err == nil || os.Getenv(cuaruntime.EnvLibrary) != "" {
+		return nil
+	}
+
+	spec, err := cuaruntime.Package(cuaruntime.Version)
+	if err != nil {
+		return err
+	}
+	root, err := cuaruntime.DefaultRoot()
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stderr, "The driver runtime is missing. Fetching %s with npm pack into %s\n", spec, root)
+	_, err = cuaruntime.Install(ctx, root, cuaruntime.Version)
+	return err
+}
+
+// installed looks where the engine looks for a driver.
+func installed(program string) bool {
+	if self, err := os.Executable(); err == nil {
+		if _, err := exec.LookPath(filepath.Join(filepath.Dir(self), program)); err == nil {
+			return true
+		}
+	}
+	_, err := exec.LookPath(program)
+	return err == nil
+}
