@@ -5,10 +5,15 @@ import "github.com/spf13/cobra"
 // commands lists the commands in the order that help shows them.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		a.demoCommand(),
 		a.runCommand(),
 		a.mcpCommand(),
 		a.serveCommand(),
 
+		a.askCommand(),
+		a.approvalsCommand(),
+		a.journalCommand(),
+		a.doctorCommand(),
 		a.configCommand(),
 
 		a.soakCommand(),

@@ -1,0 +1,265 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/server"
+)
+
+const maxPromptBytes = 16 << 20
+
+type askOptions struct {
+	model                        string
+	computer, listModels, asJSON bool
+}
+
+func (a *app) askCommand() *cobra.Command {
+	var options askOptions
+	cmd := &cobra.Command{
+		Use:   "ask --agent NAME PROMPT",
+		Short: "Put one prompt to an agent CLI, and stream its answer",
+		Long: `Put one prompt to an agent CLI, and stream its answer to stdout. A "-" in the
+prompt stands for stdin. The agent's permission requests go through the gate.
+
+The known agents are opencode, copilot, gemini and codex; sim echoes what it gets.
+The exit code is 3 if a permission was refused, and 4 if the turn was cut short.`,
+		Example: `  engine ask --agent opencode "What does this project do?"
+  git diff | engine ask --agent gemini "Review this:" -
+  engine ask --agent codex --computer "Open the calculator"
+  engine ask --agent 'mine=my-agent --acp' "Hello"`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.ask(cmd.Context(), args, options) },
+	}
+	cmd.Flags().StringVar(&options.model, "model", "", "Use this `MODEL` of the agent's")
+	cmd.Flags().BoolVar(&options.listModels, "list-models", false, "List the agent's models instead")
+	cmd.Flags().BoolVar(&options.computer, "computer", false, "Give the agent the computer_use tool")
+	cmd.Flags().BoolVar(&options.asJSON, "json", false, "Print the whole answer as an OpenAI chat completion")
+	return showSettings(cmd, stateSettings, gateSettings, agentSettings, "driver desktop cron")
+}
+
+func (a *app) ask(ctx context.Context, args []string, options askOptions) error {
+	name, err := a.onlyAgent()
+	if err != nil {
+		return err
+	}
+	var prompt string
+	if !options.listModels {
+		if prompt, err = a.readPrompt(ctx, args); err != nil {
+			return err
+		}
+	}
+	eng, err := a.openEngine(ctx, a.askTerminal)
+	if err != nil {
+		return err
+	}
+	defer a.closeEngine(eng)
+	agent, err := eng.Agent(name)
+	if err != nil {
+		return a.chatFailure(err, options)
+	}
+	if options.listModels {
+		return a.listModels(ctx, agent, options)
+	}
+
+	run := approval.SingleQuery
+	if a.settings.Cron {
+		run = approval.Cron
+	}
+	req := deskhand.ChatRequest{Model: options.model, Run: string(run), Messages: []deskhand.ChatMessage{{Role: "user", Content: prompt}}}
+	if options.computer {
+		computer, err := shareComputer(ctx, eng, run)
+		if err != nil {
+			return err
+		}
+		defer computer.Close()
+		req.MCPServers = append(req.MCPServers, computer.MCPServer())
+	}
+	a.announcePending(ctx, eng)
+	anyActionDenied := watchDenials(ctx, eng)
+
+	response, err := a.answer(ctx, agent, req, options)
+	if err != nil {
+		return a.chatFailure(err, options)
+	}
+	return a.judge(response, anyActionDenied())
+}
+
+// onlyAgent is the agent that was named, or else the only one configured.
+func (a *app) onlyAgent() (string, error) {
+	switch s := a.settings; {
+	case len(s.Chosen) == 1:
+		return s.Chosen[0], nil
+	case len(s.Chosen) == 0 && len(s.Agents) == 1:
+		return s.Agents[0].Name, nil
+	}
+	return "", usageErrorf("name one agent with --agent: opencode, copilot, gemini, codex, a configured one, or NAME=CMD")
+}
+
+func (a *app) readPrompt(ctx context.Context, args []string) (string, error) {
+	words := slices.Clone(args)
+	if i := slices.Index(words, "-"); i >= 0 {
+		input, err := interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(decodeText(a.stdin), maxPromptBytes+1)) })
+		if err != nil {
+			return "", fmt.Errorf("read the prompt: %w", err)
+		}
+		if len(input) > maxPromptBytes {
+			return "", usageErrorf("the prompt is over %d MiB; have the agent read it from a file instead", maxPromptBytes>>20)
+		}
+		words[i] = "\n\n" + string(input) + "\n\n"
+	}
+	prompt := strings.Trim(strings.Join(words, " "), "\r\n")
+	switch {
+	case strings.TrimSpace(prompt) == "":
+		return "", usageErrorf(`the prompt is empty; give it as an argument, or as "-" to read stdin`)
+	case !utf8.ValidString(prompt):
+		return "", usageErrorf("the prompt is not UTF-8 text")
+	}
+	return prompt, nil
+}
+
+func shareComputer(ctx context.Context, eng *engine, run approval.Run) (*server.Computer, error) {
+	session, err := eng.Session(fmt.Sprintf("ask-%d", os.Getpid()))
+	if err != nil {
+		return nil, err
+	}
+	if err := session.Configure(ctx, deskhand.SessionOptions{Run: run}); err != nil {
+		return nil, err
+	}
+	return server.ShareComputer(session, server.ComputerOptions{})
+}
+
+// answer runs the turn, and prints its text as it comes or its JSON at the end.
+func (a *app) answer(ctx context.Context, agent *deskhand.Agent, req deskhand.ChatRequest, options askOptions) (*deskhand.ChatResponse, error) {
+	if options.asJSON {
+		response, err := agent.Chat(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		return response, writeJSON(a.stdout, response)
+	}
+	toTerminal, lineOpen := isTerminal(a.stdout), false
+	response, err := agent.Stream(ctx, req, func(chunk deskhand.ChatChunk) error {
+		text := chunk.Delta().Content
+		if toTerminal {
+			text = withoutControls(text)
+		}
+		if text != "" {
+			lineOpen = !strings.HasSuffix(text, "\n")
+		}
+		_, err := io.WriteString(a.stdout, text)
+		return err
+	})
+	if lineOpen {
+		fmt.Fprintln(a.stdout)
+	}
+	return response, err
+}
+
+// withoutControls keeps an agent from redrawing the terminal on which its own
+// requests are approved.
+func withoutControls(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// watchDenials returns a function that ends the watch, and reports whether a
+// desktop action was denied. Only the agent sees those results.
+func watchDenials(ctx context.Context, eng *engine) func() bool {
+	ctx, stop := context.WithCancel(ctx)
+	events, seen := eng.Subscribe(ctx), make(chan bool, 1)
+	go func() {
+		denied := false
+		for event := range events {
+			denied = denied || event.Kind == messages.EventAction && isDenial(event.Code)
+			if event.Kind == messages.EventTurn {
+				break
+			}
+		}
+		seen <- denied
+	}()
+	return func() bool {
+		defer stop()
+		defer time.AfterFunc(time.Second, stop).Stop() // in case the turn's event was missed
+		return <-seen
+	}
+}
+
+// judge reports what did not go as asked in a finished turn.
+func (a *app) judge(response *deskhand.ChatResponse, actionDenied bool) error {
+	code := exitDone
+	if reason := response.Choices[0].FinishReason; reason != messages.FinishStop {
+		a.log.Warn("the agent stopped before it had finished", "reason", response.Report.StopReason)
+		code = exitFailed
+	}
+	for _, warning := range response.Report.Warnings {
+		a.log.Warn(warning.Message)
+		if warning.Code == messages.WarnPermissionDenied {
+			code = exitDenied
+		}
+	}
+	if actionDenied {
+		a.log.Warn("a desktop action was denied; 'engine journal --kind approval' shows which")
+		code = exitDenied
+	}
+	return exitWith(code)
+}
+
+func (a *app) chatFailure(err error, options askOptions) error {
+	failure, ok := errors.AsType[*deskhand.ChatError](err)
+	if !ok {
+		return err
+	}
+	if options.asJSON {
+		type detail struct {
+			Code    messages.ChatCode `json:"code"`
+			Message string            `json:"message"`
+			Outcome messages.Outcome  `json:"outcome"`
+			Partial string            `json:"partial,omitempty"`
+		}
+		_ = writeJSON(a.stdout, map[string]detail{"error": {failure.Code, failure.Message, failure.Outcome, failure.Partial}}) // stderr gets it too
+	}
+	switch {
+	case failure.Outcome == messages.Unknown:
+		return &exitError{exitUnknown, fmt.Errorf("%w\nThe outcome is unknown: the agent had the prompt, and may have acted on it", err)}
+	case failure.Code == messages.ChatInvalidRequest, failure.Code == messages.ChatUnknownAgent:
+		return usageErrorf("%w", err)
+	}
+	return err
+}
+
+func (a *app) listModels(ctx context.Context, agent *deskhand.Agent, options askOptions) error {
+	models, err := agent.Models(ctx)
+	if err != nil {
+		return a.chatFailure(err, options)
+	}
+	if options.asJSON {
+		return writeJSONLines(a.stdout, models)
+	}
+	t := newTable(a.stdout, "MODEL", "NAME", "DEFAULT")
+	for _, model := range models {
+		isDefault := ""
+		if model.Default {
+			isDefault = "yes"
+		}
+		t.row(model.ID, model.Name, isDefault)
+	}
+	return t.flush()
+}
