@@ -67,6 +67,9 @@ func (t *Tool) inputArgs(c *change, catalog *driverio.Catalog) (string, func(*Ar
 	}
 	switch c.Kind {
 	case m.Type:
+		if c.byPixel && c.Delivery != m.Foreground && typesOnlyAtFocus(t.OS) {
+			return "", nil, notSent(m.CodeUnsupported, `in the background this driver would type at the focus, not at the coordinate; give an element, or delivery_mode "foreground"`)
+		}
 		return "type_text", func(a *Args) { a.Text("text", c.Text) }, nil
 	case m.SetValue:
 		return "set_value", func(a *Args) { a.Text("value", *c.Value) }, nil

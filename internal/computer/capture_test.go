@@ -119,6 +119,16 @@ func TestTruncationIsAlwaysStated(t *testing.T) {
 	}
 }
 
+func TestTheWholeScreenIsCapturedUnderItsSettingWhichIsRestored(t *testing.T) {
+	r := newRig(t, sim.DriverOptions{})
+	r.Inject(sim.Fault{Kind: sim.UnexplainedError, Tool: "get_desktop_state", Text: "capture_scope is window"})
+	r.structured("get_config", `{"capture_scope":"window"}`)
+	r.Inject(sim.Fault{Kind: sim.CannedReply, Tool: "set_config", Times: 2, Text: `{"content":[]}`})
+	if res := r.do(`{"action":"capture","app":"screen"}`); res.Image == nil || r.lastSent() != `set_config {"key":"capture_scope","value":"window"}` {
+		t.Errorf("%s\nlast sent: %s", res.Text(), r.lastSent())
+	}
+}
+
 func TestQueryFiltersAndKeepsTheNumbers(t *testing.T) {
 	r := newRig(t, sim.DriverOptions{})
 	if res := r.do(`{"action":"capture","query":"cancel"}`); len(res.Elements) != 1 || res.Elements[0].Index != 3 || res.TotalElements != 5 || res.Truncated {

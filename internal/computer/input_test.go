@@ -52,6 +52,7 @@ func TestWhatCannotBeDeliveredIsRefused(t *testing.T) {
 		`"click","element":0,"delivery_mode":"loud"`:                 m.CodeBadDeliveryMode,
 		`"click","element":0,"bring_to_front":true`:                  m.CodeBringToFrontRequiresForeground,
 		`"scroll","modifiers":["ctrl"]`:                              m.CodeUnsupported,
+		`"type","text":"a","coordinate":[5,5]`:                       m.CodeUnsupported,
 		`"key","keys":"fn+f1"`:                                       m.CodeUnsupported,
 		`"drag","from_element":0,"to_element":1,"modifiers":["alt"]`: m.CodeUnsupported,
 		`"launch_app","app":"mousepad","new_instance":true`:          m.CodeUnsupported,
@@ -75,6 +76,17 @@ func TestTheEngineNeverEscalates(t *testing.T) {
 	r.do(raised)
 	if effects := r.Effects(); len(effects) != 2 || effects[0].Tool != "bring_to_front" || effects[1].Delivery != "foreground" {
 		t.Errorf("%+v", effects)
+	}
+}
+
+func TestPixelsAreNotSentToAResizedWindow(t *testing.T) {
+	for _, action := range []string{`"click","coordinate":[5,5]`, `"middle_click","element":0`, `"drag","from_element":0,"to_element":1`} {
+		r := onForm(t)
+		form := r.Windows()[0]
+		form.Fields = append(form.Fields, sim.Field{Label: "One more"})
+		r.AddWindow(form)
+		r.do(`{"action":"focus_app","app":"zenity"}`)
+		r.fails(r.try(`{"action":%s,"delivery_mode":"foreground"}`, action), m.NotSent, m.CodeTargetChanged)
 	}
 }
 

@@ -24,8 +24,8 @@ func (t *Tool) captureScreen(ctx context.Context, a *m.Action) (m.Result, error)
 	}
 	t.forget()
 	req := Request{Tool: "get_desktop_state", Args: func(args *Args) {
-		if args.Accepts("max_image_dimension") {
-			args.Int("max_image_dimension", picture.MaxSide)
+		if args.Accepts(imageLimit) {
+			args.Int(imageLimit, picture.MaxSide)
 		}
 	}}
 	reply, err := t.read(ctx, req)

@@ -60,6 +60,10 @@ func needsPointer(goos string, a *m.Action, catalog *driverio.Catalog) bool {
 	}
 }
 
+// typesOnlyAtFocus: in the background the Linux driver takes a pixel to type at,
+// and types into whichever field has the focus.
+func typesOnlyAtFocus(goos string) bool { return goos == "linux" }
+
 // dropsDragModifiers: an old Linux driver takes them, and drags without.
 func dropsDragModifiers(goos string, catalog *driverio.Catalog) bool {
 	return goos == "linux" && isOld(catalog)

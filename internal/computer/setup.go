@@ -9,6 +9,9 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/jsonscan"
 )
 
+// imageLimit is both a setting and an argument of a capture.
+const imageLimit = "max_image_dimension"
+
 // StartSession declares a session label, or revives it.
 func StartSession(label string) Request {
 	return Request{Tool: "start_session", Args: func(a *Args) { a.Text("session", label) }}
@@ -19,8 +22,8 @@ func StartSession(label string) Request {
 func SetUp(catalog *driverio.Catalog, cursor *bool, settings map[string]string) (calls []Request) {
 	// set_config rewrites the user's own config file, so the limit is passed
 	// with each capture where the driver allows that.
-	if catalog.Has("set_config") && !catalog.Accepts("get_window_state", "max_image_dimension") {
-		calls = append(calls, Request{Tool: "set_config", Args: func(a *Args) { a.Int("max_image_dimension", picture.MaxSide) }})
+	if catalog.Has("set_config") && !catalog.Accepts("get_window_state", imageLimit) {
+		calls = append(calls, Request{Tool: "set_config", Args: func(a *Args) { a.Int(imageLimit, picture.MaxSide) }})
 	}
 	if cursor != nil && catalog.Has("set_agent_cursor_enabled") {
 		calls = append(calls, Request{Tool: "set_agent_cursor_enabled", Args: func(a *Args) { a.Bool("enabled", *cursor) }})

@@ -31,8 +31,8 @@ func (t *Tool) fetchState(ctx context.Context, w *window, mode m.CaptureMode, wa
 		if walk > 0 && a.Accepts("max_elements") {
 			a.Int("max_elements", int64(walkBudget(a.catalog, walk)))
 		}
-		if mode != m.ModeAX && a.Accepts("max_image_dimension") {
-			a.Int("max_image_dimension", picture.MaxSide)
+		if mode != m.ModeAX && a.Accepts(imageLimit) && t.DriverSettings[imageLimit] == "" { // The argument would override the setting.
+			a.Int(imageLimit, picture.MaxSide)
 		}
 		if mode == m.ModeAX && a.Accepts("include_screenshot") {
 			a.Bool("include_screenshot", false)

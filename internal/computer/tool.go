@@ -34,6 +34,8 @@ type Tool struct {
 	Host    Host
 	View    *View
 	Session string
+	// DriverSettings are those that SetUp gave the driver.
+	DriverSettings map[string]string
 }
 
 func looksOnly(kind m.Kind) bool {
