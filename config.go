@@ -24,7 +24,8 @@ type Config struct {
 	// StateDir is a folder that agents may neither read nor write through the
 	// engine, such as the store's. Default: none.
 	StateDir string
-	// Logger never gets typed text. Default: nothing is logged.
+	// Logger never gets typed text. It is called from a queue of 1,024 records,
+	// so a slow one loses records and stalls nothing. Default: nothing is logged.
 	Logger *slog.Logger
 
 	// Agents adds ACP agents, or adjusts the shipped ones. Default: only those.

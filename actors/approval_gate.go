@@ -22,11 +22,14 @@ var ErrNotFound = errors.New("not found")
 // that a request was pending, during which the world may have changed.
 func (s *System) approve(ctx context.Context, q question, describe func() messages.ApprovalRequest) (asked bool, err error) {
 	v, err := s.checkRules(ctx, q)
+	if err == nil && v.ruling == ruleUndecided { // A stored grant may yet allow it, and describing costs a read.
+		v, err = s.askSomeone(ctx, q, nil)
+	}
 	if err != nil || v.ruling == ruleAllow {
 		return false, err
 	}
 	shown := printable(describe())
-	shown.Key = q.key
+	shown.Key, shown.Session = visible.Text(q.key), visible.Text(shown.Session)
 	if v.ruling == ruleUndecided {
 		if v, err = s.askSomeone(ctx, q, &shown); err != nil {
 			return false, err
@@ -134,7 +137,7 @@ func (v verdict) refusal(key string) *messages.Error {
 // printable is applied here, where every request passes, so that no approver
 // can be made to print an escape sequence.
 func printable(r messages.ApprovalRequest) messages.ApprovalRequest {
-	fields := []*string{&r.Action, &r.App, &r.WindowTitle, &r.Text, &r.Detail}
+	fields := []*string{&r.Action, &r.Agent, &r.App, &r.WindowTitle, &r.Text, &r.Detail}
 	if r.Element != nil {
 		r.Element = new(*r.Element)
 		fields = append(fields, &r.Element.Role, &r.Element.Label, &r.Element.Value)

@@ -80,6 +80,9 @@ func TestNothingIsLeftBehindByACloseInMidCall(t *testing.T) {
 func TestSessionsAreFoundByID(t *testing.T) {
 	onDesk(t, func(s *deskSetup) { s.MaxSessions = 2 }, func(d *desk) {
 		d.ok(d.do(captureForm))
+		if _, err := d.Session("a\x1b[2J"); !errors.Is(err, m.CodeInvalidAction) {
+			d.Errorf("an id with an escape sequence: %v", err)
+		}
 		other := d.open("another")
 		if _, err := d.Session("third"); !errors.Is(err, m.CodeOverloaded) {
 			d.Errorf("beyond MaxSessions: %v", err)

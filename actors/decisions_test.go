@@ -61,6 +61,7 @@ func TestReplayPolicy(t *testing.T) {
 		fateAnswered:  {moveReport, moveReport},
 		fateUnwritten: {moveResend, moveResend},
 		fateDeaf:      {moveReport, moveReport},
+		fateUnfit:     {moveReport, moveReport},
 		fateDropped:   {moveResend, moveReport},
 		fateTimedOut:  {moveReport, moveReport},
 		fateAbandoned: {moveReport, moveReport},

@@ -124,7 +124,9 @@ func TestAlwaysIsOneStoredGrantThatCanBeRevoked(t *testing.T) {
 		d.ok(d.settle(d.session, clickName, m.Decision{Answer: m.AnswerAlways}))
 		d.session = d.open("other")
 		d.ok(d.do(captureForm))
+		reads := len(d.driver.Requests("list_windows"))
 		d.ok(d.do(clickName))
+		d.asked("list_windows", reads+1) // Only the check for the approval page: nothing was described.
 
 		for _, answer := range []m.Answer{m.AnswerSession, m.AnswerOnce} {
 			grants, err := d.Grants(d.Context())

@@ -64,7 +64,7 @@ func (j *job) perform(ctx context.Context) (res messages.Result) {
 			res = computer.Failed(c.kind(), err)
 		}
 	}()
-	tool := computer.Tool{Settings: &j.sys.desk.tool, Host: j, View: &j.view, Session: j.id}
+	tool := computer.Tool{Settings: &j.sys.desk.tool, Host: j, View: &j.view, Session: j.id, DriverSettings: j.config.DriverSettings}
 	switch {
 	case ctx.Err() != nil:
 		return computer.Failed(c.kind(), interrupted(ctx))
@@ -89,7 +89,7 @@ func (j *job) perform(ctx context.Context) (res messages.Result) {
 // happened to an input is still told.
 func (j *job) withhold(res *messages.Result) {
 	j.Keep(nil)
-	if !j.wrote {
+	if !j.wrote && !recalled(*res) {
 		*res = computer.Failed(res.Action, errPaused)
 		return
 	}
@@ -97,6 +97,19 @@ func (j *job) withhold(res *messages.Result) {
 	for i := range res.Steps {
 		res.Steps[i].Screen, res.Steps[i].Windows = messages.Screen{}, nil
 	}
+}
+
+// recalled reports whether res tells of an earlier call's input.
+func recalled(res messages.Result) bool {
+	return res.Replayed || slices.ContainsFunc(res.Steps, recalled)
+}
+
+func (j *job) WhenSettled(record func()) {
+	if j.unsettled == nil {
+		record()
+		return
+	}
+	j.unsettled.records = append(j.unsettled.records, record)
 }
 
 func (j *job) question(key, app string) question {

@@ -28,6 +28,7 @@ type flight struct {
 	lease    *generation
 	pending  *driverio.Pending // nil once the driver is given up
 	deadline time.Time
+	records  []func() // outcomes that are not final before it is settled
 }
 
 func (j *job) enter(g *generation) {
@@ -143,7 +144,12 @@ func (j *job) try(ctx context.Context, req computer.Request, args []byte) attemp
 		if a.fate, a.err = fateUnwritten, err; ctx.Err() != nil {
 			return a
 		}
-		if g.driver.Err() == nil {
+		switch {
+		case errors.Is(err, driverio.ErrClosed) || g.driver.Err() != nil:
+		case time.Now().Before(deadline):
+			a.fate = fateUnfit
+			return a
+		default:
 			a.fate, a.err = fateDeaf, fmt.Errorf("the driver read nothing for %v", limit)
 		}
 		j.lose(g, a.err)
@@ -228,7 +234,12 @@ func (j *job) settle() {
 	if f == nil {
 		return
 	}
-	defer func() { j.unsettled = nil }()
+	defer func() {
+		j.unsettled = nil
+		for _, record := range f.records {
+			record()
+		}
+	}()
 	if f.pending != nil {
 		limit := time.NewTimer(time.Until(f.deadline))
 		defer limit.Stop()

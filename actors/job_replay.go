@@ -7,6 +7,7 @@ const (
 	fateAnswered  fate = iota
 	fateUnwritten      // the connection had gone, and not one byte was written
 	fateDeaf           // the driver took not one byte before the timeout
+	fateUnfit          // the request cannot be put in a frame
 	fateDropped        // written, and then the connection ended
 	fateTimedOut
 	fateAbandoned // written, and then the caller gave up

@@ -26,7 +26,7 @@ func (j *job) report(ctx context.Context, req computer.Request, a attempt) (driv
 		if !failed {
 			return a.reply, a.err
 		}
-		err.Code, err.Message, canStop = messages.CodeDriverError, "the driver answered with an error: "+rpc.Message, true
+		err.Code, err.Message, canStop = messages.CodeDriverError, fmt.Sprintf("the driver answered with an error: %.2000s", rpc.Message), true
 		if req.IsRead() || rpc.Code <= rpcInvalidRequest && rpc.Code >= rpcInvalidParams {
 			err.Outcome = messages.Refused
 		}
@@ -35,6 +35,8 @@ func (j *job) report(ctx context.Context, req computer.Request, a attempt) (driv
 			return a.reply, interrupted(ctx)
 		}
 		err.Outcome, err.Code, err.Message = messages.NotSent, messages.CodeDriverUnavailable, fmt.Sprintf("nothing was sent (%v); the driver is being replaced", a.err)
+	case fateUnfit:
+		return a.reply, notSent(messages.CodeInvalidAction, "the arguments are too large or too deeply nested (%v)", a.err)
 	case fateDropped:
 		err.Message = fmt.Sprintf("the connection ended before the driver answered (%v); the driver is being replaced", a.err)
 	case fateTimedOut:

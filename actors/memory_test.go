@@ -173,3 +173,18 @@ func TestSecretsStayIn(t *testing.T) {
 		}
 	})
 }
+
+func TestPauseDoesNotHideAnEarlierCallsInput(t *testing.T) {
+	onDesk(t, ungated, func(d *desk) {
+		d.ok(d.do(captureForm))
+		held := d.driver.Inject(sim.Fault{Kind: sim.LateReply, Tool: "click"})
+		other := d.open("other")
+		first, repeat := d.start(d.Context(), d.session, keyedClick), d.start(d.Context(), other, keyedClick)
+		d.must(other.Pause(d.Context()))
+		if res := <-repeat; res.Outcome != m.Unknown || !res.Replayed {
+			d.Error(res.Text())
+		}
+		held.Release()
+		d.ok(<-first)
+	})
+}

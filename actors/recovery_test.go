@@ -300,3 +300,12 @@ func TestWarmStandbyTakesOverWithoutAStart(t *testing.T) {
 		d.ok(d.do(captureForm))
 	})
 }
+
+func TestRequestThatCannotBeFramedCostsNoDriver(t *testing.T) {
+	onDesk(t, ungated, func(d *desk) {
+		d.ok(d.do(listWindows))
+		const depth = 9999 // Valid by itself, and too deep once it is inside a frame.
+		d.fails(d.raw("list_windows", `{"a":`+strings.Repeat("[", depth)+strings.Repeat("]", depth)+`}`), m.NotSent, m.CodeInvalidAction)
+		d.is(m.StateReady, 1)
+	})
+}

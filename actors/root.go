@@ -9,6 +9,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/deskhand-engine/deskhand/internal/visible"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
@@ -128,8 +129,8 @@ func (r *root) open(ctx actor.Context, msg openSession) {
 
 // Session returns the session with this id, opening it if need be.
 func (s *System) Session(id string) (*Session, error) {
-	if id == "" || len(id) > maxSessionID {
-		return nil, notSent(messages.CodeInvalidAction, "a session id must have 1 to %d bytes", maxSessionID)
+	if id == "" || len(id) > maxSessionID || visible.Text(id) != id {
+		return nil, notSent(messages.CodeInvalidAction, "a session id must be 1 to %d bytes of printable text", maxSessionID)
 	}
 	return s.askRootFor(openSession{newRequest[*Session](), id, false})
 }

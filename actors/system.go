@@ -11,6 +11,7 @@ import (
 	"github.com/asynkron/protoactor-go/eventstream"
 
 	"github.com/deskhand-engine/deskhand/internal/eventbus"
+	"github.com/deskhand-engine/deskhand/internal/logqueue"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
@@ -26,6 +27,7 @@ const (
 type System struct {
 	opts   Options
 	log    *slog.Logger
+	logs   *logqueue.Queue
 	store  store.Store
 	events eventbus.Bus
 	tasks  *tasks
@@ -48,7 +50,9 @@ func New(opts Options) (*System, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &System{opts: opts, log: opts.Logger, store: opts.Store, tasks: newTasks(rootTask), actors: newActorSystem()}
+	logs := new(logqueue.Queue)
+	opts.Logger = logs.Wrap(opts.Logger)
+	s := &System{opts: opts, log: opts.Logger, logs: logs, store: opts.Store, tasks: newTasks(rootTask), actors: newActorSystem()}
 	if s.agents, err = newAgentSet(s); err != nil {
 		return nil, err
 	}
@@ -99,6 +103,7 @@ func (s *System) shutDown() error {
 	s.agents.close()
 	s.events.Close()
 	s.actors.Shutdown()
+	s.logs.Flush()
 	if err != nil {
 		return fmt.Errorf("close the engine: %w", err)
 	}

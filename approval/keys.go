@@ -29,6 +29,12 @@ func ToolKey(tool string) string { return toolPrefix + tool }
 // AgentKey returns the key of one kind of an agent's tool calls.
 func AgentKey(agent, kind string) string { return agentPrefix + agent + ":" + kind }
 
+var actionOfTool = map[string]string{
+	"click": "click", "double_click": "double_click", "right_click": "right_click", "middle_click": "middle_click", "drag": "drag",
+	"scroll": "scroll", "type_text": "type", "press_key": "key", "hotkey": "key", "set_value": "set_value",
+	"launch_app": "launch_app", "bring_to_front": "bring_to_front",
+}
+
 func desktopKeys() []string {
 	keys := []string{DesktopKey("bring_to_front", messages.Foreground)}
 	for _, action := range []messages.Kind{
@@ -47,8 +53,13 @@ func checkPattern(pattern string) error {
 	switch {
 	case slices.ContainsFunc(keys, func(key string) bool { return matches(pattern, key) }):
 		return nil
-	case strings.HasPrefix(pattern, toolPrefix) && pattern != toolPrefix, strings.HasPrefix(pattern, "*"):
+	case strings.HasPrefix(pattern, toolPrefix) && pattern != toolPrefix:
+		if action := actionOfTool[strings.TrimPrefix(pattern, toolPrefix)]; action != "" {
+			return fmt.Errorf("%q matches no key, as that tool has the key of its action: use %q", pattern, "cua:"+action+":*")
+		}
 		return nil
+	case strings.HasPrefix(pattern, "*"): // It could match any tool or agent, and so never be found wrong.
+		return fmt.Errorf(`%q is too vague to check: start it with "cua:" or "acp:"`, pattern)
 	case wild && head != "cua:" && strings.HasPrefix(toolPrefix, head), wild && strings.HasPrefix(agentPrefix, head):
 		return nil
 	case strings.HasPrefix(pattern, agentPrefix):

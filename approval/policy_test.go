@@ -44,6 +44,8 @@ func TestRuleThatCanMatchNothingIsAnError(t *testing.T) {
 		"click":               "cua:click:*",
 		"cua:hotkey:*":        "cua:key:*",
 		"cua:*:backgruond":    "did you mean",
+		"cua:tool:type_text":  "cua:type:*",
+		"*clik*":              "start it with",
 		"acp:opencode":        "acp:<agent>:*",
 		"":                    "did you mean",
 	} {

@@ -35,6 +35,8 @@ type JournalEntry struct {
 	OK      bool    `json:"ok,omitempty"`
 	Code    Code    `json:"code,omitempty"`
 	Effect  Effect  `json:"effect,omitempty"`
+	// MayStillLand is as in the Result.
+	MayStillLand bool `json:"may_still_land,omitempty"`
 	// Pending says that a live engine is still waiting for the outcome.
 	Pending bool `json:"pending,omitempty"`
 }

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	columns = "time, kind, session, action, approval_key, app, idempotency_key, answer, outcome, ok, code, effect, owner, digest"
+	columns = "time, kind, session, action, approval_key, app, idempotency_key, answer, outcome, ok, code, effect, may_still_land, owner, digest"
 	// Each pruning takes more than has come since the last, so a backlog
 	// drains without making any one write slow.
 	pruneEvery = 64
@@ -34,7 +34,7 @@ type row struct {
 // If the key is taken, it records nothing and answers as Lookup does.
 func (s *Store) Begin(ctx context.Context, intent store.Intent) (id int64, prior *messages.JournalEntry, err error) {
 	r := row{JournalEntry: intent.Entry}
-	r.Outcome, r.OK, r.Code, r.Effect = messages.Unknown, false, "", ""
+	r.Outcome, r.OK, r.Code, r.Effect, r.MayStillLand = messages.Unknown, false, "", "", false
 	if r.IdempotencyKey != "" {
 		r.digest = s.digest(intent.Fingerprint)
 	}
@@ -170,7 +170,7 @@ func (s *Store) pendingCheck() func(row) bool {
 func scanRow(scan func(...any) error) (r row, err error) {
 	var nanos int64
 	err = scan(&r.ID, &nanos, &r.Kind, &r.Session, &r.Action, &r.Key, &r.App, &r.IdempotencyKey,
-		&r.Answer, &r.Outcome, &r.OK, &r.Code, &r.Effect, &r.owner, &r.digest)
+		&r.Answer, &r.Outcome, &r.OK, &r.Code, &r.Effect, &r.MayStillLand, &r.owner, &r.digest)
 	r.Time = fromNanos(nanos)
 	return r, err
 }
@@ -183,9 +183,9 @@ func (s *Store) insert(r row) (id int64, err error) {
 	if r.digest != nil {
 		digest = r.digest
 	}
-	result, err := s.writer.ExecContext(context.Background(), "INSERT INTO journal ("+columns+") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+	result, err := s.writer.ExecContext(context.Background(), "INSERT INTO journal ("+columns+") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
 		toNanos(r.Time), r.Kind, r.Session, r.Action, r.Key, r.App, r.IdempotencyKey,
-		r.Answer, r.Outcome, r.OK, r.Code, r.Effect, r.owner, digest)
+		r.Answer, r.Outcome, r.OK, r.Code, r.Effect, r.MayStillLand, r.owner, digest)
 	if err != nil {
 		return 0, err
 	}
@@ -215,8 +215,8 @@ func (s *Store) settle(outcomes map[int64]store.Settlement) error {
 		return nil
 	}
 	for id, o := range outcomes {
-		err := s.exec(`UPDATE journal SET outcome = ?, ok = ?, code = ?, effect = ?, owner = '', digest = iif(?, NULL, digest)
-			WHERE id = ? AND owner = ?`, o.Outcome, o.OK, o.Code, o.Effect, o.FreesKey(), id, s.owner.name)
+		err := s.exec(`UPDATE journal SET outcome = ?, ok = ?, code = ?, effect = ?, may_still_land = ?, owner = '', digest = iif(?, NULL, digest)
+			WHERE id = ? AND owner = ?`, o.Outcome, o.OK, o.Code, o.Effect, o.MayStillLand, o.FreesKey(), id, s.owner.name)
 		if err != nil {
 			return err
 		}

@@ -33,6 +33,7 @@ CREATE TABLE journal (
 	ok              INTEGER NOT NULL,
 	code            TEXT NOT NULL,
 	effect          TEXT NOT NULL,
+	may_still_land  INTEGER NOT NULL,
 	owner           TEXT NOT NULL,
 	digest          BLOB
 ) STRICT;

@@ -198,6 +198,7 @@ func (m *Memory) digest(fingerprint []byte) []byte {
 
 func settle(e *messages.JournalEntry, s Settlement) {
 	e.Outcome, e.OK, e.Code, e.Effect, e.Pending = s.Outcome, s.OK, s.Code, s.Effect, false
+	e.MayStillLand = s.MayStillLand
 }
 
 func selects[T ~string](want, got T) bool { return want == "" || want == got }

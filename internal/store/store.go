@@ -35,6 +35,8 @@ type Settlement struct {
 	OK      bool
 	Code    messages.Code
 	Effect  messages.Effect
+
+	MayStillLand bool
 }
 
 // FreesKey reports whether nothing happened, so that the key may be used again.

@@ -17,6 +17,7 @@ CREATE TABLE journal (
 	ok              INTEGER NOT NULL,
 	code            TEXT NOT NULL,
 	effect          TEXT NOT NULL,
+	may_still_land  INTEGER NOT NULL,
 	owner           TEXT NOT NULL,
 	digest          BLOB
 ) STRICT;
@@ -32,9 +33,9 @@ CREATE TABLE grants (
 	UNIQUE (key, app)
 ) STRICT;
 INSERT INTO journal VALUES
-	(1, 946684800000000000, 'approval', 's', 'click', 'cua:click:background', 'Editor', '', 'always', '', 0, '', '', '', NULL),
-	(2, 946684800000000000, 'input', 's', 'click', 'cua:click:background', 'Editor', 'done', '', 'delivered', 1, '', 'confirmed', '',
+	(1, 946684800000000000, 'approval', 's', 'click', 'cua:click:background', 'Editor', '', 'always', '', 0, '', '', 0, '', NULL),
+	(2, 946684800000000000, 'input', 's', 'click', 'cua:click:background', 'Editor', 'done', '', 'delivered', 1, '', 'confirmed', 0, '',
 		x'2c8c7d8a72be3fae5be2e7f31180eda3b4bb7ecfeac7193edf1760f1859bb40f'),
-	(3, 946684800000000000, 'input', 's', 'click', 'cua:click:background', 'Editor', 'cut-off', '', 'unknown', 0, '', '', 'GONE',
+	(3, 946684800000000000, 'input', 's', 'click', 'cua:click:background', 'Editor', 'cut-off', '', 'unknown', 0, '', '', 0, 'GONE',
 		x'2c8c7d8a72be3fae5be2e7f31180eda3b4bb7ecfeac7193edf1760f1859bb40f');
 INSERT INTO grants VALUES (1, 'cua:click:background', 'Editor', '', 946684800000000000);

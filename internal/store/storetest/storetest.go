@@ -35,7 +35,7 @@ type suite struct {
 	store store.Store
 }
 
-var delivered = store.Settlement{Outcome: messages.Delivered, OK: true, Code: "code", Effect: "confirmed"}
+var delivered = store.Settlement{Outcome: messages.Delivered, OK: true, Code: "code", Effect: "confirmed", MayStillLand: true}
 
 // Click returns an intent with the idempotency key, if any, and the fingerprint "click".
 func Click(key string) store.Intent {
@@ -97,6 +97,7 @@ func (s suite) intent() {
 	s.must(s.store.Finish(s.Context(), want.ID, delivered))
 	s.must(s.store.Finish(s.Context(), want.ID+1, store.Settlement{Outcome: messages.Refused}))
 	want.Outcome, want.OK, want.Code, want.Effect, want.Pending = messages.Delivered, true, "code", "confirmed", false
+	want.MayStillLand = true
 	s.wantOnly(want)
 	if next := s.begin(intent); next <= want.ID {
 		s.Errorf("id %d follows %d", next, want.ID)
