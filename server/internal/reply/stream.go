@@ -22,11 +22,11 @@ type Stream struct {
 func NewStream(w http.ResponseWriter) *Stream {
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")
+	_ = http.NewResponseController(w).Flush() // A failure shows at the first event.
 	s := &Stream{w: w}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pulse = time.AfterFunc(keepAlive, func() { _ = s.write(": keep-alive\n\n") })
-	_ = http.NewResponseController(w).Flush() // A failure shows at the first event.
 	return s
 }
 
@@ -48,7 +48,8 @@ func (s *Stream) write(format string, args ...any) error {
 	if s.w == nil {
 		return http.ErrAbortHandler
 	}
-	s.pulse.Reset(keepAlive)
+	s.pulse.Stop()
+	defer s.pulse.Reset(keepAlive)
 	if _, err := fmt.Fprintf(s.w, format, args...); err != nil {
 		return err
 	}
