@@ -29,6 +29,7 @@ func (e *Engine) Close() error { return e.sys.Close() }
 
 // Session returns the session with this id, opening it if need be. Give each
 // conversation its own: a session has its own driver, target and grants.
+// An id that was closed opens afresh, with none of its earlier SessionOptions.
 func (e *Engine) Session(id string) (*Session, error) { return wrapSession(e.sys.Session(id)) }
 
 // FindSession returns the open session with this id, or ErrNotFound.

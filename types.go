@@ -25,7 +25,7 @@ type (
 )
 
 // Store is the engine's memory. Package sqlitestore has the durable one. It
-// cannot be implemented outside this module, and its methods are not for callers.
+// cannot be implemented outside this module, which lets it gain methods.
 type Store = store.Store
 
 var (

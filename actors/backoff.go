@@ -59,7 +59,11 @@ func (b *backoffActor) receive(ctx actor.Context, msg any) {
 		b.unwatch = context.AfterFunc(b.ctx, func() { sys.actors.Root.Stop(self) })
 		ctx.Send(self, attemptDue{})
 	case attemptDue:
-		b.session.tasks.run("a CLI call", func() { sys.send(self, b.attempt()) })
+		b.session.tasks.run("a CLI call", func() {
+			done := attemptDone{err: errActorPanic}
+			defer func() { sys.send(self, done) }()
+			done = b.attempt()
+		})
 	case attemptDone:
 		if msg.err == nil {
 			b.call.answer(msg.reply)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -33,6 +34,7 @@ type call struct {
 	catalog    *driverio.Catalog
 
 	session *Session
+	began   time.Time
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	ticket  atomic.Int32
@@ -52,7 +54,20 @@ func (c *call) kind() messages.Kind {
 
 func (c *call) usesScreen() bool { return c.plan != nil || c.raw != nil }
 
-func (c *call) answer(res messages.Result) { offer(c.reply, &res) }
+func (c *call) answer(res messages.Result) {
+	c.announce(&res)
+	offer(c.reply, &res)
+}
+
+// announce comes before the caller is answered, who might close the engine next.
+func (c *call) announce(res *messages.Result) {
+	if c.usesScreen() {
+		c.session.sys.events.Publish(messages.Event{
+			Kind: messages.EventAction, Session: c.session.id, Action: string(res.Action),
+			Outcome: res.Outcome, Code: res.Code, Duration: time.Since(c.began),
+		})
+	}
+}
 
 // turnAway answers a call that has not started, and sees that it never does.
 func (c *call) turnAway(reason error) {

@@ -70,6 +70,9 @@ func TestNothingIsLeftBehindByACloseInMidCall(t *testing.T) {
 			d.must(closeIt(d))
 			d.driver.Heal()
 			d.landed(0)
+			if !slices.ContainsFunc(d.seen(m.EventAction), func(e m.Event) bool { return e.Outcome == m.Unknown }) {
+				d.Error("subscribers were not told of the unknown outcome")
+			}
 			if states := d.states(); states[len(states)-1] != m.StateClosed || d.info().State != m.StateClosed {
 				d.Errorf("states: %v", states)
 			}

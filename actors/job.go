@@ -38,17 +38,20 @@ var _ computer.Host = (*job)(nil)
 func (j *job) run() {
 	j.enter(j.lease)
 	res := j.perform(j.call.ctx)
-	late := j.unsettled != nil
-	if late {
-		j.call.answer(res)
-		j.settle()
+	j.call.announce(&res)
+	// Deferred, so that the caller's next call finds the session free.
+	defer offer(j.call.reply, &res)
+	defer j.handBack()
+	if j.unsettled != nil {
+		offer(j.call.reply, &res)
+		j.settle(nil)
 	}
+}
+
+func (j *job) handBack() {
 	j.LeaveSeat()
 	j.sys.send(j.self, jobDone{view: j.view, label: j.label, served: j.served})
 	j.sys.send(j.bridge, callDone{j.call})
-	if !late { // After the hand-back, so that the caller's next call finds the session free.
-		j.call.answer(res)
-	}
 }
 
 func (j *job) perform(ctx context.Context) (res messages.Result) {
@@ -102,14 +105,6 @@ func (j *job) withhold(res *messages.Result) {
 // recalled reports whether res tells of an earlier call's input.
 func recalled(res messages.Result) bool {
 	return res.Replayed || slices.ContainsFunc(res.Steps, recalled)
-}
-
-func (j *job) WhenSettled(record func()) {
-	if j.unsettled == nil {
-		record()
-		return
-	}
-	j.unsettled.records = append(j.unsettled.records, record)
 }
 
 func (j *job) question(key, app string) question {

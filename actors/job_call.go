@@ -23,14 +23,6 @@ type attempt struct {
 	err   error
 }
 
-// flight is a call that was written and not answered.
-type flight struct {
-	lease    *generation
-	pending  *driverio.Pending // nil once the driver is given up
-	deadline time.Time
-	records  []func() // outcomes that are not final before it is settled
-}
-
 func (j *job) enter(g *generation) {
 	if j.lease, j.served = g, false; g == nil {
 		j.view.Enter(0)
@@ -96,10 +88,9 @@ func (j *job) Call(ctx context.Context, req computer.Request) (driverio.Reply, e
 // ready returns req's arguments for a driver that can take them now.
 func (j *job) ready(ctx context.Context, req computer.Request) ([]byte, error) {
 	for redeclared := false; ; redeclared = true {
-		if ctx.Err() != nil {
+		if j.settle(ctx.Done()); ctx.Err() != nil {
 			return nil, interrupted(ctx)
 		}
-		j.settle()
 		catalog, err := j.Connect(ctx)
 		if err != nil {
 			return nil, err
@@ -226,37 +217,6 @@ func (j *job) relabel(tool, label string) {
 	}
 	j.label, j.lease.offered, j.lease.declared = label, label, label != ""
 	j.view.RetireCapture()
-}
-
-// settle waits until an unanswered call is answered, or its driver is gone.
-func (j *job) settle() {
-	f := j.unsettled
-	if f == nil {
-		return
-	}
-	defer func() {
-		j.unsettled = nil
-		for _, record := range f.records {
-			record()
-		}
-	}()
-	if f.pending != nil {
-		limit := time.NewTimer(time.Until(f.deadline))
-		defer limit.Stop()
-		cause := errors.New("the driver did not answer a call that its caller had given up")
-		select {
-		case <-f.pending.Done():
-			reply, err := f.pending.Reply()
-			if cause = err; isCongested(reply, err) && f.lease.config.privateDaemon {
-				cause = errCongested
-			} else if !errors.Is(err, driverio.ErrClosed) {
-				return
-			}
-		case <-limit.C:
-		}
-		j.lose(f.lease, cause)
-	}
-	<-f.lease.reaped
 }
 
 // fallBack sends a congested read through the command line.

@@ -86,9 +86,10 @@ func (l *lifecycle) receive(ctx actor.Context, msg any) {
 		var starting context.Context
 		starting, l.abort = context.WithCancel(l.ctx)
 		l.tasks.run("a driver's start", func() {
+			defer l.sys.send(self, driverEntered{l.generation})
+			defer close(l.started)
+			l.err = errActorPanic // It stands only if enter panics.
 			l.err = l.enter(starting, func(cause error) { l.sys.send(self, driverLost{l.generation, cause}) })
-			close(l.started)
-			l.sys.send(self, driverEntered{l.generation})
 		})
 	case driverEntered:
 		l.told = true
@@ -105,10 +106,10 @@ func (l *lifecycle) receive(ctx actor.Context, msg any) {
 	case *actor.Stopping:
 		l.abort()
 		l.tasks.run("a driver's stop", func() {
+			defer l.sys.send(parent, driverReaped{l.generation})
+			defer close(l.reaped)
 			<-l.started
 			l.exit()
-			close(l.reaped)
-			l.sys.send(parent, driverReaped{l.generation})
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package actors_test
 
 import (
+	"context"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -97,4 +98,29 @@ func TestActorThatKeepsPanickingIsSlowedAndNotLost(t *testing.T) {
 			d.ok(d.do(foregroundClick))
 		})
 	}
+}
+
+func TestCallersDeadlineHoldsWhileItsSessionIsSuspended(t *testing.T) {
+	var broken atomic.Bool
+	onDesk(t, func(s *deskSetup) {
+		s.Restart.InitialDelay, s.Restart.MaxDelay = time.Minute, time.Minute
+		s.Trace = func(actor, message string) {
+			if actor == "session" && broken.Load() && !strings.HasPrefix(message, "*actor.") && message != "actors.runCall" {
+				panic("again")
+			}
+		}
+	}, func(d *desk) {
+		d.ok(d.do(listWindows))
+		held := d.driver.Inject(sim.Fault{Kind: sim.Hang, Tool: "list_windows"})
+		ctx, cancel := context.WithTimeout(d.Context(), time.Second)
+		defer cancel()
+		began, done := time.Now(), d.start(ctx, d.session, listWindows)
+		broken.Store(true)
+		d.kill()
+		if <-done; time.Since(began) > time.Second {
+			d.Errorf("the call took %v", time.Since(began))
+		}
+		broken.Store(false)
+		held.Release()
+	})
 }

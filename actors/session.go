@@ -76,6 +76,9 @@ func newSessionActor(s *Session) *sessionActor {
 
 func (a *sessionActor) receive(ctx actor.Context, msg any) {
 	if a.stopping { // A child spawned now would never be stopped.
+		if _, revived := msg.(*actor.Started); revived { // A delayed restart overtook the stop.
+			ctx.Stop(ctx.Self())
+		}
 		drop(msg)
 		return
 	}

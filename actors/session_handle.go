@@ -36,7 +36,7 @@ type Session struct {
 }
 
 func spawnSession(root actor.Context, sys *System, id string) *Session {
-	s := &Session{sys: sys, id: id, scope: strings.ToLower(rand.Text()[:12]), tasks: newTasks(bridgeTask), closed: make(chan struct{})}
+	s := &Session{sys: sys, id: id, scope: strings.ToLower(rand.Text()[:12]), tasks: newTasks(bridgeTask, sys.logPanic), closed: make(chan struct{})}
 	s.ctx, s.cancel = context.WithCancel(sys.ctx)
 	sys.tasks.add(s.taskName())
 	s.bridge = root.Spawn(sys.props("bridge", &bridge{Session: s}, supervisor.Restart(sys.opts.Restart), inline()))
@@ -88,7 +88,7 @@ func (s *Session) DoJSON(ctx context.Context, data []byte) messages.Result {
 
 func (s *Session) perform(ctx context.Context, plan *action.Plan, invalid error) messages.Result {
 	if invalid == nil {
-		return s.observed(ctx, &call{plan: plan})
+		return *s.submit(ctx, &call{plan: plan})
 	}
 	res := computer.Failed(plan.Kind, invalid)
 	// An unknown action's name could be any text, so the event leaves it out.
@@ -98,16 +98,7 @@ func (s *Session) perform(ctx context.Context, plan *action.Plan, invalid error)
 
 // Call calls one of the driver's own tools.
 func (s *Session) Call(ctx context.Context, raw messages.RawCall) messages.Result {
-	return s.observed(ctx, &call{raw: &raw})
-}
-
-func (s *Session) observed(ctx context.Context, c *call) messages.Result {
-	began := time.Now()
-	res := s.submit(ctx, c)
-	s.sys.events.Publish(messages.Event{
-		Kind: messages.EventAction, Session: s.id, Action: string(res.Action), Outcome: res.Outcome, Code: res.Code, Duration: time.Since(began),
-	})
-	return *res
+	return *s.submit(ctx, &call{raw: &raw})
 }
 
 // Capabilities returns the catalog of the driver, starting one if need be.
@@ -127,7 +118,7 @@ func (s *Session) Configure(ctx context.Context, options SessionOptions) error {
 // submit relies on no actor for its own end. While the call is queued the
 // caller can withdraw it, and once it has started its job always answers.
 func (s *Session) submit(ctx context.Context, c *call) *messages.Result {
-	c.session, c.reply = s, make(chan *messages.Result, 1)
+	c.session, c.began, c.reply = s, time.Now(), make(chan *messages.Result, 1)
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	defer c.cancel(nil)
 	if s.ctx.Err() != nil {

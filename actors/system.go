@@ -52,10 +52,11 @@ func New(opts Options) (*System, error) {
 	}
 	logs := new(logqueue.Queue)
 	opts.Logger = logs.Wrap(opts.Logger)
-	s := &System{opts: opts, log: opts.Logger, logs: logs, store: opts.Store, tasks: newTasks(rootTask), actors: newActorSystem()}
+	s := &System{opts: opts, log: opts.Logger, logs: logs, store: opts.Store, actors: newActorSystem()}
 	if s.agents, err = newAgentSet(s); err != nil {
 		return nil, err
 	}
+	s.tasks = newTasks(rootTask, s.logPanic)
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.desk = newDesk(opts)
 	s.close = sync.OnceValue(s.shutDown)

@@ -12,6 +12,8 @@ import (
 // tasks counts the goroutines and actors that must end before something is
 // closed. Unlike a WaitGroup, it can name those that did not.
 type tasks struct {
+	onPanic func(name string, reason any)
+
 	mu      sync.Mutex
 	running map[string]int
 	total   int
@@ -20,15 +22,20 @@ type tasks struct {
 
 // newTasks starts with one task, owner, so that it is not idle before its
 // owner has stopped.
-func newTasks(owner string) *tasks {
-	return &tasks{running: map[string]int{owner: 1}, total: 1, idle: make(chan struct{})}
+func newTasks(owner string, onPanic func(name string, reason any)) *tasks {
+	return &tasks{onPanic: onPanic, running: map[string]int{owner: 1}, total: 1, idle: make(chan struct{})}
 }
 
-// run counts fn's goroutine under name.
+// run counts fn's goroutine under name, and keeps its panic from ending the host.
 func (t *tasks) run(name string, fn func()) {
 	t.add(name)
 	go func() {
 		defer t.done(name)
+		defer func() {
+			if reason := recover(); reason != nil {
+				t.onPanic(name, reason)
+			}
+		}()
 		fn()
 	}()
 }

@@ -20,7 +20,8 @@ import (
 // other way, times out or loses its caller. ctx carries the values of the
 // caller's context.
 //
-// An error, a panic or an unknown answer is a denial.
+// It must not act on the session that is asking, whose next call waits for this
+// one. An error, a panic or an unknown answer is a denial.
 type Approver interface {
 	Approve(ctx context.Context, req messages.ApprovalRequest) (messages.Decision, error)
 }
