@@ -111,7 +111,7 @@ func TestAgentReaderThatGivesUpCancelsTheTurn(t *testing.T) {
 
 func TestAgentFinishReasonFollowsStopReason(t *testing.T) {
 	for stop, want := range map[string]messages.FinishReason{
-		"end_turn": "stop", "max_tokens": "length", "max_turn_requests": "length", "refusal": "content_filter", "cancelled": "cancelled",
+		"end_turn": "stop", "max_tokens": "length", "max_turn_requests": "length", "refusal": "content_filter", "cancelled": "length",
 	} {
 		agentScript(func(turn *sim.AgentTurn) { turn.StopReason = stop }).run(t, func(t *testing.T, f *agentFixture) {
 			if r := f.chat(chatOf("", "hi")); r.Choices[0].FinishReason != want || r.Report.StopReason != stop || r.Usage != nil {
@@ -119,6 +119,17 @@ func TestAgentFinishReasonFollowsStopReason(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAgentThatGivesUpAfterARefusalHasStopped(t *testing.T) {
+	agentScript(func(turn *sim.AgentTurn) {
+		turn.Ask("execute", "make clean")
+		turn.StopReason = "cancelled"
+	}).run(t, func(t *testing.T, f *agentFixture) {
+		if r := f.chat(chatOf("", "hi")); r.Choices[0].FinishReason != messages.FinishStop || r.Report.StopReason != "cancelled" {
+			t.Errorf("got %+v", r)
+		}
+	})
 }
 
 func TestAgentCumulativeUsageIsReportedByTurn(t *testing.T) {

@@ -52,9 +52,9 @@ func TestAgentFaultsEndClearlyAndHeal(t *testing.T) {
 		{promptMethod, sim.AgentError, messages.ChatAgentError, messages.Delivered, 0, "simulated provider failure"},
 		{promptMethod, sim.AgentForgetSession, messages.ChatAgentError, messages.Delivered, 0, ""},
 		{method: promptMethod, fault: sim.AgentReplyThenExit},
-		{method: promptMethod, fault: sim.AgentNoise},
-		{method: promptMethod, fault: sim.AgentRepeatReply},
-		{method: promptMethod, fault: sim.AgentIgnoreEOF},
+		{method: promptMethod, fault: sim.AgentNoise, within: time.Second},
+		{method: promptMethod, fault: sim.AgentRepeatReply, within: time.Second},
+		{method: promptMethod, fault: sim.AgentIgnoreEOF, within: time.Second},
 		{method: promptMethod, fault: sim.AgentLateText, within: time.Second},
 	} {
 		t.Run(string(c.fault)+" at "+filepath.Base(c.method), func(t *testing.T) {

@@ -228,3 +228,26 @@ func TestAgentWriteNeedsOneGrant(t *testing.T) {
 		}
 	})
 }
+
+func TestAgentCallsLeftUnfinishedDoNotHideALaterOnesKind(t *testing.T) {
+	setup := agentScript(func(turn *sim.AgentTurn) {
+		for i := range 1000 {
+			turn.Update(fmt.Appendf(nil, `{"sessionUpdate":"tool_call","toolCallId":"old-%d","kind":"read"}`, i))
+		}
+		runsCommand(turn)
+	})
+	setup.Config.Policy.Allow, setup.Config.Policy.Deny = []string{"acp:*"}, []string{"acp:sim:execute"}
+	setup.run(t, func(t *testing.T, f *agentFixture) {
+		if got := f.chat(chatOf("", "hi")).Message().Content; got != "false" {
+			t.Errorf("allowed is %s", got)
+		}
+	})
+}
+
+// The name is shown to whoever approves, and may come from a remote client.
+func TestAgentConversationNameMustBePrintable(t *testing.T) {
+	agentSetup{}.run(t, func(t *testing.T, f *agentFixture) {
+		_, err := f.Chat(t.Context(), chatOf("a\x1b[2Jb", "hi"))
+		wantChatError(t, err, messages.ChatInvalidRequest, messages.NotSent, "printable")
+	})
+}

@@ -22,12 +22,8 @@ func agentPool(options acp.PoolOptions, release <-chan struct{}) agentSetup {
 
 func TestAgentStaysWarmUntilIdle(t *testing.T) {
 	agentPool(acp.PoolOptions{KeepIdle: time.Minute}, nil).run(t, func(t *testing.T, f *agentFixture) {
-		began := time.Now()
 		f.chat(chatOf("", "one"))
 		f.chat(chatOf("", "two"))
-		if waited := time.Since(began); waited != 0 {
-			t.Errorf("turns that gave text waited %v", waited)
-		}
 		f.expect(sim.AgentStarted, "", 1)
 		f.expect(sim.AgentRequested, "session/close", 2)
 		time.Sleep(time.Minute - 1)

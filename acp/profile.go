@@ -30,6 +30,7 @@ type Profile struct {
 	// removes the variable.
 	Env []string
 	// IsolateEnv makes the agent inherit nothing, so that it gets Env alone.
+	// Default: false.
 	IsolateEnv bool
 	// Workspace is where the agent works unless a request says otherwise.
 	// Default: the current directory.
@@ -39,7 +40,7 @@ type Profile struct {
 	Protected []string
 
 	// InstallHint and LoginHint are the remedies that errors give for a missing
-	// program and for a signed-out agent.
+	// program and for a signed-out agent. Default: none.
 	InstallHint, LoginHint string
 	// AuthMethod is the method to authenticate with when the agent asks for it.
 	// Default: none, since a method may open a browser.
@@ -48,9 +49,10 @@ type Profile struct {
 	// list. Default: only entries marked "disabled" are hidden.
 	ModelDisabled func(id string, entry []byte) bool
 	// ExplainExit may turn the stderr of an agent that exited into advice.
+	// Default: none.
 	ExplainExit func(stderr string) string
 	// CumulativeUsage says that the agent reports a session's total token usage
-	// rather than the turn's.
+	// rather than the turn's. Default: false.
 	CumulativeUsage bool
 
 	// Timeout bounds a request: queueing, start and turn. Default: 15 minutes.
@@ -58,12 +60,13 @@ type Profile struct {
 	// IdleTimeout bounds the agent's silence, except while it waits for an
 	// approval. Default: 10 minutes.
 	IdleTimeout time.Duration
-	// StartTimeout bounds a new process's handshake. Default: 2 minutes.
+	// StartTimeout bounds each step before the prompt, such as the handshake.
+	// Default: 2 minutes.
 	StartTimeout time.Duration
 	// ListTimeout bounds listing models. Default: 15 seconds.
 	ListTimeout time.Duration
 	// StopTimeout bounds each wait for the agent to comply: with a cancellation,
-	// with closing a session, and with stopping. Default: 5 seconds.
+	// and with stopping. Default: 5 seconds.
 	StopTimeout time.Duration
 
 	// Pool bounds the agent's processes.
@@ -86,6 +89,6 @@ type PoolOptions struct {
 	MaxConversations int
 	// KeepIdle is how long an unused process stays warm. Default: 5 minutes.
 	KeepIdle time.Duration
-	// PerRequest gives each request a process of its own.
+	// PerRequest gives each request a process of its own. Default: false.
 	PerRequest bool
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
+	"github.com/deskhand-engine/deskhand/internal/visible"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
@@ -47,6 +48,7 @@ func newAgentSet(s *System) (agentSet, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrInvalidOptions, err)
 		}
+		launcher.Log = s.log
 		agents[given.Name] = &Agent{sys: s, profile: launcher.Profile(), launcher: launcher}
 	}
 	return agents, nil
@@ -109,8 +111,8 @@ func (a *Agent) Stream(ctx context.Context, req messages.ChatRequest, yield func
 	if err := acpclient.Validate(&req); err != nil {
 		return nil, err
 	}
-	if len(req.Conversation) > maxSessionID {
-		return nil, chaterr.New(messages.ChatInvalidRequest, "a conversation's name may have at most %d bytes", maxSessionID)
+	if len(req.Conversation) > maxSessionID || visible.Text(req.Conversation) != req.Conversation {
+		return nil, chaterr.New(messages.ChatInvalidRequest, "a conversation's name must be at most %d bytes of printable text", maxSessionID)
 	}
 	t := &agentTurn{agent: a, request: &req}
 	if yield != nil {
@@ -128,9 +130,9 @@ func (a *Agent) Models(ctx context.Context) ([]messages.ChatModel, error) {
 	var models []messages.ChatModel
 	job := a.begin(ctx, agentWork{
 		budget: a.profile.ListTimeout, workspace: a.profile.Workspace,
-		run: func(ctx context.Context, grant poolGrant) (_ poolReceipt, err error) {
+		run: func(ctx context.Context, grant poolGrant) (err error) {
 			models, err = grant.process.Models(ctx, grant.conversation)
-			return poolReceipt{succeeded: err == nil}, err
+			return err
 		},
 	})
 	<-job.done

@@ -21,7 +21,7 @@ type agentWork struct {
 	workspace    string
 	servers      []messages.MCPServer
 
-	run   func(context.Context, poolGrant) (poolReceipt, error)
+	run   func(context.Context, poolGrant) error
 	ended func(took time.Duration, err error) // optional
 }
 
@@ -105,7 +105,7 @@ func (j *agentJob) needs() (poolNeeds, error) {
 }
 
 // attempt finishes the job, unless it met a warm process that had died without
-// getting the prompt.
+// getting the prompt, or whose workspace has been replaced.
 func (j *agentJob) attempt(ctx context.Context, pool *actor.PID, ticket *poolTicket, mayRepeat bool) {
 	sys := j.agent.sys
 	sys.send(pool, admitTicket{ticket})
@@ -122,7 +122,16 @@ func (j *agentJob) attempt(ctx context.Context, pool *actor.PID, ticket *poolTic
 		j.finish(grant.err)
 		return
 	}
-	receipt, err := j.run(ctx, grant)
+	if mayRepeat && grant.warm && !grant.process.InWorkspace() {
+		sys.send(pool, releaseTicket{ticket, poolReceipt{outdated: true}})
+		return
+	}
+	opened := grant.conversation.Opened()
+	err := j.run(ctx, grant)
+	receipt := poolReceipt{
+		succeeded: err == nil, opened: grant.conversation.Opened() > opened,
+		outdated: errors.Is(err, messages.ChatAuthRequired), // agents read their credentials as they start
+	}
 	if err == nil {
 		sys.send(pool, releaseTicket{ticket, receipt}) // first, so that the caller's next request finds room
 		j.finish(nil)

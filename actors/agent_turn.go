@@ -25,12 +25,12 @@ type agentTurn struct {
 // session is the turn's name in approvals, events and the journal.
 func (t *agentTurn) session() string { return cmp.Or(t.request.Conversation, t.agent.Name()) }
 
-func (t *agentTurn) run(ctx context.Context, grant poolGrant) (poolReceipt, error) {
+func (t *agentTurn) run(ctx context.Context, grant poolGrant) error {
 	sys := t.agent.sys
 	entry := messages.JournalEntry{Time: time.Now(), Kind: messages.EntryTurn, Session: t.session(), Action: turnAction, App: t.agent.Name()}
 	id, _, err := sys.store.Begin(context.WithoutCancel(ctx), store.Intent{Entry: entry})
 	if err != nil {
-		return poolReceipt{}, chaterr.New(messages.ChatUnavailable, "nothing was sent, because the store failed: %w", err)
+		return chaterr.New(messages.ChatUnavailable, "nothing was sent, because the store failed: %w", err)
 	}
 	options := acpclient.TurnOptions{Denies: sys.opts.Policy.Denies, Permit: func(ctx context.Context, req messages.ApprovalRequest) error {
 		req.Session = t.session()
@@ -45,10 +45,7 @@ func (t *agentTurn) run(ctx context.Context, grant poolGrant) (poolReceipt, erro
 	if err := sys.store.Finish(context.WithoutCancel(ctx), id, turnSettlement(err)); err != nil {
 		sys.log.Warn("a turn's outcome was not journaled", "agent", t.agent.Name(), "error", err)
 	}
-	if err != nil {
-		return poolReceipt{}, err
-	}
-	return poolReceipt{succeeded: true, rebuilt: t.response.Report.Session == messages.OriginRebuilt}, nil
+	return err
 }
 
 func turnSettlement(err error) store.Settlement {
@@ -84,7 +81,7 @@ func (t *agentTurn) deliver(job *agentJob, yield func(messages.ChatChunk) error)
 		refused = t.relay.flush(yield)
 	}
 	if refused != nil {
-		job.cancel(refused)
+		job.cancel(chaterr.New(messages.ChatCancelled, "the reader gave up: %w", refused))
 		<-job.done
 	}
 	if job.err != nil {

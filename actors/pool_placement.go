@@ -33,9 +33,11 @@ func (p *poolState) wake(now time.Time) (at time.Time) {
 
 func (s *poolSlot) idle() bool { return len(s.tickets) == 0 && !s.stopping }
 
+func (s *poolSlot) usable() bool { return !s.stopping && !s.suspect && !s.outdated }
+
 func (p *poolState) finished(now time.Time, s *poolSlot) bool {
 	spent := s.owner != nil || s.served >= p.limits.MaxSessions
-	return s.idle() && (s.process == nil || s.suspect || p.limits.PerRequest ||
+	return s.idle() && (s.process == nil || !s.usable() || p.limits.PerRequest ||
 		spent && s.talks == 0 || now.Sub(s.lastUsed) >= p.limits.KeepIdle)
 }
 
@@ -78,7 +80,7 @@ func (p *poolState) tryPlace(scan *queueScan, t *poolTicket) bool {
 		case home == nil:
 		case home.stopping:
 			return false // its session can be restored once the process is gone
-		case home.needs == t.needs && !home.suspect && home.served <= p.limits.MaxSessions:
+		case home.needs == t.needs && home.usable() && home.served <= p.limits.MaxSessions:
 			if scan.starved || len(home.tickets) >= p.limits.MaxTurns {
 				return false
 			}
@@ -117,7 +119,7 @@ func (p *poolState) tryPlace(scan *queueScan, t *poolTicket) bool {
 // share picks the fullest process with room, so that the others can fall idle.
 func (p *poolState) share(t *poolTicket) (best *poolSlot) {
 	for _, s := range p.slots {
-		open := s.owner == nil && !s.stopping && !s.suspect && s.needs == t.needs &&
+		open := s.owner == nil && s.usable() && s.needs == t.needs &&
 			s.served < p.limits.MaxSessions && len(s.tickets) < p.limits.MaxTurns
 		if open && (best == nil || len(s.tickets) > len(best.tickets)) {
 			best = s

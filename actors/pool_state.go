@@ -47,7 +47,8 @@ type poolTicket struct {
 // poolReceipt is how a ticket's use of its process went.
 type poolReceipt struct {
 	succeeded bool
-	rebuilt   bool // the conversation's session was replaced
+	opened    bool // a new session was asked for
+	outdated  bool // the process is sound, but a fresh one would do better
 	suspect   bool // the process died, or left a call unanswered
 }
 
@@ -87,6 +88,7 @@ type poolSlot struct {
 	served   int // sessions ever opened
 	lastUsed time.Time
 	suspect  bool // takes nothing more, and is killed when its turns end
+	outdated bool // takes nothing more, and is stopped when its turns end
 	stopping bool
 }
 
@@ -142,7 +144,8 @@ func (p *poolState) release(now time.Time, t *poolTicket, receipt poolReceipt) {
 	t.slot, t.talk, talk.running = nil, nil, nil
 	slot.tickets = slices.DeleteFunc(slot.tickets, func(held *poolTicket) bool { return held == t })
 	slot.lastUsed, slot.suspect = now, slot.suspect || receipt.suspect
-	if receipt.rebuilt && t.stayed {
+	slot.outdated = slot.outdated || receipt.outdated
+	if receipt.opened && t.stayed {
 		slot.served++
 	}
 	if receipt.succeeded {

@@ -70,7 +70,7 @@ func (s *poolScript) play(words []string) string {
 	case "gone":
 		s.state.gone(now, s.slots[number], messages.ChatAgentExited)
 	default:
-		s.state.release(now, s.tickets[words[1]], poolReceipt{suspect: words[0] == "hung", rebuilt: words[0] == "rebuilt"})
+		s.state.release(now, s.tickets[words[1]], poolReceipt{suspect: words[0] == "hung", opened: words[0] == "rebuilt"})
 	}
 	s.state.advance(now)
 	var done []string

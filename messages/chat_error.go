@@ -1,5 +1,7 @@
 package messages
 
+import "errors"
+
 // ChatCode classifies a ChatError. Each code is also an error, so that
 // errors.Is(err, ChatTimeout) matches.
 type ChatCode string //nolint:errname // a code first, and an error only for errors.Is
@@ -29,7 +31,7 @@ type ChatError struct {
 	// Message names the cause and, where there is one, the remedy.
 	Message string
 	// Outcome is not_sent if no byte of the prompt reached the agent, delivered
-	// if the agent ended the turn with an error, and otherwise unknown.
+	// if the agent ended the turn, and otherwise unknown.
 	Outcome Outcome
 	// Partial is the answer's text up to the failure.
 	Partial string
@@ -39,13 +41,20 @@ type ChatError struct {
 
 func (e *ChatError) Error() string { return e.Message }
 
-// Unwrap lets errors.Is match the code, the outcome and the cause.
-func (e *ChatError) Unwrap() []error {
-	if e.Err == nil {
-		return []error{e.Code, e.Outcome}
+// Is lets errors.Is match the code, the outcome and the cause. A cause's own code
+// and outcome never match, or a prompt that was written could look safe to repeat.
+func (e *ChatError) Is(target error) bool {
+	switch target := target.(type) { //nolint:errorlint // errors.Is does the unwrapping
+	case ChatCode:
+		return target == e.Code
+	case Outcome:
+		return target == e.Outcome
 	}
-	return []error{e.Code, e.Outcome, e.Err}
+	return errors.Is(e.Err, target)
 }
+
+// As lets errors.As find the cause.
+func (e *ChatError) As(target any) bool { return errors.As(e.Err, target) }
 
 // PromptWritten reports whether the agent may have acted on the request. If
 // not, the request is safe to repeat.

@@ -35,13 +35,10 @@ type FinishReason string
 
 // The finish reasons. TurnReport.StopReason has the agent's own word.
 const (
-	FinishStop          FinishReason = "stop"
-	FinishToolCalls     FinishReason = "tool_calls"
-	FinishLength        FinishReason = "length"
-	FinishContentFilter FinishReason = "content_filter"
-	// FinishCancelled, which OpenAI lacks, means that the agent abandoned the
-	// turn unasked, as Codex does when a permission is refused.
-	FinishCancelled FinishReason = "cancelled"
+	FinishStop          FinishReason = "stop"           // it is complete, or the agent gave up after a refused permission
+	FinishToolCalls     FinishReason = "tool_calls"     // it waits for the results of its calls
+	FinishLength        FinishReason = "length"         // it broke off: at a limit, or abandoned by the agent
+	FinishContentFilter FinishReason = "content_filter" // the model refused
 )
 
 // ChatUsage counts tokens as the agent reported them.
@@ -54,7 +51,7 @@ type ChatUsage struct {
 // TurnReport holds what OpenAI's shape has no field for.
 type TurnReport struct {
 	Agent string `json:"agent"`
-	// StopReason is the agent's own, such as "end_turn" or "max_turn_requests".
+	// StopReason is the agent's own, such as "end_turn" or "cancelled".
 	StopReason string        `json:"stop_reason"`
 	Session    SessionOrigin `json:"session"`
 	Warnings   []ChatWarning `json:"warnings,omitempty"`
@@ -80,12 +77,13 @@ type ChatWarning struct {
 
 // The codes of a ChatWarning.
 const (
-	WarnModelFallback     = "model_fallback"
-	WarnMalformedToolCall = "malformed_tool_call"
-	WarnForeignToolCall   = "foreign_tool_call"
-	WarnToolChoiceIgnored = "tool_choice_ignored"
-	WarnPermissionDenied  = "permission_denied"
-	WarnFileRefused       = "file_refused"
+	WarnModelFallback     = "model_fallback"      // another model answered than the one asked for
+	WarnMalformedToolCall = "malformed_tool_call" // a call that does not parse was left in the text
+	WarnForeignToolCall   = "foreign_tool_call"   // so was a call of a tool that the request does not allow
+	WarnToolChoiceIgnored = "tool_choice_ignored" // a call was demanded, and none was made
+	WarnPermissionDenied  = "permission_denied"   // the gate refused a request of the agent's
+	WarnFileRefused       = "file_refused"        // the file bridge refused a read or a write
+	WarnLateText          = "late_text"           // the conversation's previous answer lacks text that came too late
 )
 
 // ChatChunk is a piece of a streamed answer. Its JSON form is OpenAI's chat

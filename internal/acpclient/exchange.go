@@ -14,8 +14,12 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// writeTimeout is how long an agent may leave its input unread.
-const writeTimeout = 30 * time.Second
+const (
+	// writeTimeout is how long an agent may leave its input unread.
+	writeTimeout = 30 * time.Second
+	// cancelWait is how long Stop stays for session/cancel to be written.
+	cancelWait = 100 * time.Millisecond
+)
 
 type rpcError = jsonrpc.Error
 
@@ -103,19 +107,39 @@ func (p *Process) call(ctx context.Context, c *Conversation, method string, para
 	return gjson.Result{}, err
 }
 
-// cancel sends session/cancel after the prompt.
-func (p *Process) cancel(prompt *exchange, sessionID string) {
+// cancel sends session/cancel after the prompt. It does not wait, since the
+// caller's deadline may have passed and the agent may not be reading.
+func (p *Process) cancel(prompt *exchange, s *session) {
 	told := make(chan struct{})
+	p.mu.Lock()
+	s.told = told
+	p.mu.Unlock()
 	go func() {
 		defer close(told)
 		<-prompt.written
-		_ = p.write(sessionParams{sessionID}, func(ctx context.Context, body []byte) error {
+		_ = p.write(sessionParams{s.id}, func(ctx context.Context, body []byte) error {
 			return p.conn.Notify(ctx, "session/cancel", body)
 		})
 	}()
-	select {
-	case <-told:
-	case <-time.After(cancelWait):
+}
+
+// flushCancels gives the cancellations under way a moment to be written.
+func (p *Process) flushCancels() {
+	var pending []chan struct{}
+	p.mu.Lock()
+	for _, s := range p.seats {
+		if s.told != nil {
+			pending = append(pending, s.told)
+		}
+	}
+	p.mu.Unlock()
+	limit := time.After(cancelWait)
+	for _, told := range pending {
+		select {
+		case <-told:
+		case <-limit:
+			return
+		}
 	}
 }
 
@@ -127,6 +151,9 @@ func (p *Process) Settle(c *Conversation) bool {
 		c.unanswered = nil
 		select {
 		case <-x.done:
+			if s := p.sessionOf(c); s != nil {
+				s.after.begin(false, p.lateTextWait(false))
+			}
 		case <-time.After(p.profile.StopTimeout):
 			c.sessionID = "" // no other process may take up a session that still runs here
 			return false

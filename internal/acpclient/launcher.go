@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,9 +31,13 @@ const (
 
 // A Launcher starts the processes of one agent. It is safe for concurrent use.
 type Launcher struct {
-	profile acp.Profile
-	host    *child.Host
-	hasFlag atomic.Pointer[bool] // nil until a probe gives a definite answer
+	// Log may be set before the first Start. Default: nothing is logged.
+	Log *slog.Logger
+
+	profile    acp.Profile
+	host       *child.Host
+	hasFlag    atomic.Pointer[bool] // nil until a probe gives a definite answer
+	speaksLate atomic.Bool          // the agent has sent text after a result
 }
 
 // NewLauncher checks the profile and starts nothing.
@@ -41,7 +46,7 @@ func NewLauncher(profile acp.Profile) (*Launcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Launcher{profile: profile, host: child.NewHost()}, nil
+	return &Launcher{Log: slog.New(slog.DiscardHandler), profile: profile, host: child.NewHost()}, nil
 }
 
 // Profile returns the profile with its defaults filled in.
@@ -67,7 +72,7 @@ func (l *Launcher) Start(ctx context.Context, dir string) (*Process, error) {
 		_ = files.Close()
 		return nil, err
 	}
-	p := newProcess(&l.profile, started, files, credentials(spec.Env))
+	p := newProcess(l, started, files, credentials(spec.Env))
 	if err := p.initialize(ctx); err != nil {
 		failure := p.failure(err, messages.NotSent)
 		p.Kill()

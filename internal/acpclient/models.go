@@ -114,6 +114,10 @@ func (t *turn) switchModel(ctx context.Context, menu modelMenu, id string) error
 	if refusal, ok := errors.AsType[*rpcError](err); menu.configID == "" || ok && refusal.Code == codeMethodNotFound {
 		reply, err = t.process.call(ctx, t.conversation, "session/set_model", setModelParams{t.session.id, id})
 	}
+	if _, refused := errors.AsType[*rpcError](err); err != nil && !refused {
+		menu.current = "" // the switch may yet happen, so the next turn must make its own
+		t.session.setMenu(menu)
+	}
 	if err != nil {
 		return err
 	}

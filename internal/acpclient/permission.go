@@ -1,11 +1,8 @@
 package acpclient
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -13,109 +10,21 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-const (
-	kindEdit  = "edit"
-	kindOther = "other"
-
-	// maxTracked bounds the agent's unfinished tool calls that a turn remembers,
-	// and maxShown each of their details.
-	maxTracked = 256
-	maxShown   = 64 << 10
-)
-
 var cancelledPermission = permissionResult{permissionOutcome{Outcome: "cancelled"}}
-
-// agentCall is a call of one of the agent's own tools. A permission request may
-// give only its id, so the details are gathered from the updates before it.
-type agentCall struct {
-	announced string // the first title, which is the tool's name where any is
-	title     string
-	kind      string
-	input     string
-	newText   string
-	paths     []string
-}
-
-func (c *agentCall) merge(update gjson.Result) {
-	c.title = cmp.Or(clip(update.Get("title").Str), c.title)
-	c.announced = cmp.Or(c.announced, c.title)
-	c.kind = cmp.Or(clip(update.Get("kind").Str), c.kind)
-	if input := update.Get("rawInput"); input.Type != gjson.Null && input.Raw != "{}" {
-		c.input = clip(input.Raw)
-	}
-	var paths, texts []string
-	for _, item := range slices.Concat(update.Get("locations").Array(), update.Get("content").Array()) {
-		if path := item.Get("path").Str; path != "" && len(paths) < maxTracked && !slices.Contains(paths, path) {
-			paths = append(paths, clip(path))
-		}
-		if text := item.Get("newText").Str; text != "" {
-			texts = append(texts, text)
-		}
-	}
-	if len(paths) > 0 {
-		c.paths = paths
-	}
-	c.newText = cmp.Or(clip(strings.Join(texts, "\n")), c.newText)
-}
-
-// keyKind keeps the agent's own words out of approval keys and the journal.
-func (c *agentCall) keyKind() string {
-	switch c.kind {
-	case "read", kindEdit, "delete", "move", "search", "execute", "think", "fetch", "switch_mode":
-		return c.kind
-	}
-	return kindOther
-}
-
-func (c *agentCall) detail() string {
-	lines := []string{c.title}
-	for _, path := range c.paths {
-		if path != c.title {
-			lines = append(lines, path)
-		}
-	}
-	return strings.TrimSpace(strings.Join(append(lines, c.input), "\n"))
-}
-
-// clip copies text out of its frame, and says so if it cuts any.
-func clip(text string) string {
-	if len(text) <= maxShown {
-		return strings.Clone(text)
-	}
-	return fmt.Sprintf("%s... (%d more bytes not shown)", strings.ToValidUTF8(text[:maxShown], ""), len(text)-maxShown)
-}
-
-// track is called with t.mu held.
-func (t *turn) track(update gjson.Result) {
-	id := update.Get("toolCallId").Str
-	if status := update.Get("status").Str; status == "completed" || status == "failed" {
-		delete(t.calls, id)
-		return
-	}
-	if t.calls[id] == nil {
-		if id == "" || len(t.calls) >= maxTracked {
-			return
-		}
-		t.calls[strings.Clone(id)] = new(agentCall)
-	}
-	t.calls[id].merge(update)
-}
 
 func (t *turn) permission(params gjson.Result) (any, error) {
 	asked := params.Get("toolCall")
-	var call agentCall
 	t.mu.Lock()
-	if known := t.calls[asked.Get("toolCallId").Str]; known != nil {
-		call = *known
-	}
+	call, known := t.calls.join(asked)
 	t.mu.Unlock()
-	call.merge(asked)
 
 	// An agent's own "always" would outlast our grant, so it is never chosen.
 	allow, canAllow := choose(params, "allow_once")
 	switch {
 	case !canAllow:
-		t.warn(messages.WarnPermissionDenied, "a request was refused because the agent offered no way to allow it just once")
+		t.refuse("a request was refused because the agent offered no way to allow it just once")
+	case !known:
+		t.refuse("a request was refused because the agent has too many unfinished tool calls to tell which it means")
 	case t.gatedElsewhere(&call, asked):
 		return allow, nil
 	case t.ask(call.keyKind(), call.detail(), call.newText) == nil:
@@ -149,9 +58,16 @@ func (t *turn) ask(kind, detail, text string) error {
 		return errors.New("the turn has ended")
 	}
 	if err != nil {
-		t.warn(messages.WarnPermissionDenied, "%v", err)
+		t.refuse(err.Error())
 	}
 	return err
+}
+
+func (t *turn) refuse(why string) {
+	t.warn(messages.WarnPermissionDenied, "%s", why)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.refused = true
 }
 
 // gatedElsewhere recognises a call of an MCP tool that asks for approval itself.

@@ -30,16 +30,18 @@ const (
 // A Process is one running agent. Several conversations may use it at once.
 // Whoever started it must call Stop or Kill, even after it has died.
 type Process struct {
-	profile *acp.Profile
-	child   *child.Process
-	conn    *jsonrpc.Conn
-	files   *workspace.Workspace
-	secrets []string
-	can     capabilities // fixed before any session opens
+	launcher *Launcher
+	profile  *acp.Profile
+	child    *child.Process
+	conn     *jsonrpc.Conn
+	files    *workspace.Workspace
+	secrets  []string
+	can      capabilities // fixed before any session opens
 
 	done    chan struct{}
 	err     error        // set before done is closed
 	replies atomic.Int32 // owed to the agent
+	tried   atomic.Bool  // a turn has listened in full for late text
 
 	mu       sync.Mutex
 	sessions map[string]*session
@@ -53,9 +55,9 @@ type capabilities struct {
 	missingIsEmpty bool
 }
 
-func newProcess(profile *acp.Profile, started *child.Process, files *workspace.Workspace, secrets []string) *Process {
+func newProcess(launcher *Launcher, started *child.Process, files *workspace.Workspace, secrets []string) *Process {
 	p := &Process{
-		profile: profile, child: started, files: files, secrets: secrets, done: make(chan struct{}),
+		launcher: launcher, profile: &launcher.profile, child: started, files: files, secrets: secrets, done: make(chan struct{}),
 		sessions: map[string]*session{}, seats: map[*Conversation]*session{},
 	}
 	p.mu.Lock() // the reader may call back before New has returned
@@ -91,6 +93,10 @@ func (p *Process) initialize(ctx context.Context) error {
 // PID returns the process id, or 0 for an in-process agent.
 func (p *Process) PID() int { return p.child.PID() }
 
+// InWorkspace reports whether the directory that the process works in still has
+// the path that it was started with.
+func (p *Process) InWorkspace() bool { return p.files.InPlace() }
+
 // Done is closed once the process can no longer answer.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
@@ -107,6 +113,7 @@ func (p *Process) Err() error {
 // Stop closes the agent's stdin, then signals its process group, then kills it.
 // It returns once the process is reaped, and may be repeated.
 func (p *Process) Stop() {
+	p.flushCancels()
 	p.child.Stop(min(stopGrace, p.profile.StopTimeout))
 	p.release()
 }

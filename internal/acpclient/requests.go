@@ -40,9 +40,10 @@ func (p *Process) receive(message jsonrpc.Message) {
 		p.conn.Fail(fmt.Errorf("%w: it sent %d requests without reading the answers", jsonrpc.ErrBroken, maxReplies))
 		return
 	}
-	answer := route(s, message.Method, params)
+	answer, release := route(s, message.Method, params)
 	go func() {
 		defer p.replies.Add(-1)
+		defer release()
 		result, err := answer()
 		p.reply(message.ID, result, err)
 	}()
@@ -55,14 +56,17 @@ func (p *Process) update(s *session, update gjson.Result) {
 			s.setMenu(menu)
 		}
 	}
-	if t := s.turn.Load(); t != nil {
-		t.update(kind, update)
+	t := s.turn.Load()
+	taken := t != nil && t.update(kind, update)
+	if kind == "agent_message_chunk" && (taken || contentText(update.Get("content")) != "") {
+		p.heardText(s, taken)
 	}
 }
 
-// route returns the work that answers a request. Outside a turn there is nobody
-// to act for, so nothing is granted and no file is touched.
-func route(s *session, method string, params gjson.Result) func() (any, error) {
+// route returns the work that answers a request, and what to call once the answer
+// has been written and takes no more memory. Outside a turn there is nobody to
+// act for, so nothing is granted and no file is touched.
+func route(s *session, method string, params gjson.Result) (answer func() (any, error), release func()) {
 	var handle handler
 	var fallback any
 	refusal := errors.New("the session has no turn in progress, or too many requests at once")
@@ -79,12 +83,12 @@ func route(s *session, method string, params gjson.Result) func() (any, error) {
 	if s != nil {
 		if t := s.turn.Load(); t != nil && t.beginServing() {
 			return func() (any, error) {
-				defer t.endServing()
+				defer t.handlers.Done()
 				return handle(t, params)
-			}
+			}, t.endServing
 		}
 	}
-	return func() (any, error) { return fallback, refusal }
+	return func() (any, error) { return fallback, refusal }, func() {}
 }
 
 func (p *Process) reply(id []byte, result any, err error) {
@@ -132,10 +136,9 @@ func (t *turn) beginServing() bool {
 
 func (t *turn) endServing() {
 	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.serving--
 	t.heard = time.Now()
-	t.mu.Unlock()
-	t.handlers.Done()
 }
 
 func (t *turn) readFile(params gjson.Result) (any, error) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -21,9 +22,13 @@ type Conversation struct {
 	workspace    string
 	defaultModel string
 	history      prompt.History
+	opened       int
 	used         bool      // it has been prompted, in whichever session
 	unanswered   *exchange // a call that was given up on
 }
+
+// Opened counts the new sessions that have been asked for on the conversation's behalf.
+func (c *Conversation) Opened() int { return c.opened }
 
 // session is a conversation's place in one process.
 type session struct {
@@ -31,6 +36,11 @@ type session struct {
 	models atomic.Pointer[modelMenu]
 	turn   atomic.Pointer[turn] // nil between turns, when updates are dropped
 	billed messages.ChatUsage   // the last total, if the agent's usage is cumulative
+	after  aftermath
+
+	// Guarded by the process's mu.
+	told   chan struct{} // closed once the last session/cancel has been written
+	closed bool          // it is kept only to notice late text
 }
 
 func (s *session) menu() modelMenu        { return *s.models.Load() }
@@ -54,9 +64,13 @@ func (p *Process) open(ctx context.Context, c *Conversation, req *messages.ChatR
 
 // restore returns no session and no error if the agent cannot bring it back.
 func (p *Process) restore(ctx context.Context, c *Conversation, servers []messages.MCPServer) (*session, messages.SessionOrigin, error) {
-	p.mu.Lock()
-	kept := p.seats[c]
-	p.mu.Unlock()
+	kept := p.sessionOf(c)
+	if kept != nil && !p.awaitQuiet(ctx, kept, kept.after.holdTime()) {
+		if ctx.Err() != nil {
+			return nil, "", chaterr.Ended(ctx)
+		}
+		return nil, "", p.Err() // if it lives, it is still talking about the last turn
+	}
 	switch {
 	case kept != nil && !c.used:
 		return kept, messages.OriginNew, nil
@@ -65,6 +79,7 @@ func (p *Process) restore(ctx context.Context, c *Conversation, servers []messag
 	case c.history.Empty():
 		return nil, "", nil
 	}
+	p.dropClosed(c.sessionID) // a load replays old text, which is not late
 	for _, way := range []struct {
 		offered bool
 		method  string
@@ -76,13 +91,16 @@ func (p *Process) restore(ctx context.Context, c *Conversation, servers []messag
 		if !way.offered {
 			continue
 		}
+		alive := p.conn.Err() == nil
 		reply, err := p.callSignedIn(ctx, c, way.method, p.openParams(c.sessionID, servers))
 		if err == nil {
 			s, err := p.seat(c, c.sessionID, reply)
 			return s, way.origin, err
 		}
 		if _, refused := errors.AsType[*rpcError](err); !refused {
-			c.sessionID = "" // a session that breaks its agent must not do so for ever
+			if alive && ctx.Err() == nil {
+				c.sessionID = "" // a session that breaks its agent must not do so for ever
+			}
 			return nil, "", err
 		}
 	}
@@ -90,6 +108,7 @@ func (p *Process) restore(ctx context.Context, c *Conversation, servers []messag
 }
 
 func (p *Process) newSession(ctx context.Context, c *Conversation, servers []messages.MCPServer) (*session, error) {
+	c.opened++
 	reply, err := p.callSignedIn(ctx, c, "session/new", p.openParams("", servers))
 	if err != nil {
 		return nil, err
@@ -108,7 +127,7 @@ func (p *Process) seat(c *Conversation, id string, reply gjson.Result) (*session
 	s.setMenu(menu)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if id == "" || p.sessions[id] != nil {
+	if other := p.sessions[id]; id == "" || other != nil && !other.closed {
 		c.sessionID = ""
 		return nil, chaterr.New(messages.ChatAgentError, "%s opened a session without an id of its own", p.profile.Label)
 	}
@@ -142,6 +161,20 @@ func (p *Process) openParams(sessionID string, servers []messages.MCPServer) ope
 	return params
 }
 
+func (p *Process) sessionOf(c *Conversation) *session {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.seats[c]
+}
+
+func (p *Process) dropClosed(id string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s := p.sessions[id]; s != nil && s.closed {
+		delete(p.sessions, id)
+	}
+}
+
 // Forget closes the conversation's session in this process, if it has one. It
 // does not wait for the agent.
 func (p *Process) Forget(c *Conversation) {
@@ -149,7 +182,8 @@ func (p *Process) Forget(c *Conversation) {
 	s := p.seats[c]
 	if s != nil {
 		delete(p.seats, c)
-		delete(p.sessions, s.id)
+		s.closed = true
+		time.AfterFunc(lateLimit, func() { p.dropClosed(s.id) })
 	}
 	p.mu.Unlock()
 	if s != nil && p.can.close {

@@ -16,16 +16,8 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-const (
-	// Some agents send the text after the result. Only a turn that ended without
-	// any waits for it: lateWait for its start, then until a gap of lateGap.
-	lateWait  = 500 * time.Millisecond
-	lateGap   = 100 * time.Millisecond
-	lateLimit = 2 * time.Second
-
-	// cancelWait is how long a caller stays for session/cancel to be written.
-	cancelWait = 100 * time.Millisecond
-)
+// stopCancelled is the stop reason of a turn that the agent abandoned.
+const stopCancelled = "cancelled"
 
 // TurnOptions connects a turn to its surroundings.
 type TurnOptions struct {
@@ -51,14 +43,15 @@ type turn struct {
 	ctx      context.Context // ends with the turn, and with it the agent's requests
 	abort    context.CancelCauseFunc
 	handlers sync.WaitGroup
-	spoke    chan struct{} // holds one: text has arrived
 
 	mu       sync.Mutex
 	over     bool
+	spoke    bool // text has arrived
+	refused  bool // the gate has refused a request
 	heard    time.Time
 	serving  int // the agent's requests in progress
 	answer   answer
-	calls    map[string]*agentCall
+	calls    callLog
 	editable map[string]int // writes that approved edits still cover, by path
 	warnings []messages.ChatWarning
 }
@@ -83,7 +76,7 @@ func Validate(req *messages.ChatRequest) error {
 func (p *Process) Chat(ctx context.Context, c *Conversation, req *messages.ChatRequest, options TurnOptions) (*messages.ChatResponse, error) {
 	t := &turn{
 		process: p, conversation: c, request: req, options: options,
-		spoke: make(chan struct{}, 1), calls: map[string]*agentCall{}, editable: map[string]int{},
+		calls: callLog{byID: map[string]*agentCall{}}, editable: map[string]int{},
 	}
 	t.ctx, t.abort = context.WithCancelCause(ctx)
 	defer t.abort(nil)
@@ -94,13 +87,18 @@ func (p *Process) Chat(ctx context.Context, c *Conversation, req *messages.ChatR
 	}
 	t.answer = newAnswer(t.session.menu().current, toolcall.NewScanner(prompt.Allowed(req)), options.OnChunk)
 	t.heard = time.Now()
+	if t.session.after.clear() {
+		t.warn(messages.WarnLateText, "the previous answer is incomplete: the agent sent more text after that turn had returned")
+	}
 	t.session.turn.Store(t)
 	call := p.send("session/prompt", promptParams{t.session.id, blocks})
 	reply, err := t.await(call)
 	if err != nil {
 		return nil, t.fail(call, err)
 	}
-	t.awaitLateText(reply)
+	if !t.awaitLateText(reply.Get("stopReason").Str) {
+		return nil, t.fail(call, chaterr.Ended(t.ctx))
+	}
 	t.end()
 	if t.answer.overflowed {
 		return nil, t.fail(call, errAnswerTooLong())
@@ -169,22 +167,10 @@ func (t *turn) silence() time.Duration {
 	return time.Since(t.heard)
 }
 
-func (t *turn) awaitLateText(reply gjson.Result) {
-	if len(t.spoke) > 0 || reply.Get("stopReason").Str == "cancelled" {
-		return
-	}
-	ctx, cancel := context.WithTimeout(t.ctx, lateLimit)
-	defer cancel()
-	for wait := lateWait; ; wait = lateGap {
-		select {
-		case <-t.spoke:
-			continue
-		case <-time.After(wait):
-		case <-ctx.Done():
-		case <-t.process.Done():
-		}
-		return
-	}
+func (t *turn) hasSpoken() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.spoke
 }
 
 // end stops listening and waits for the agent's requests, so that nothing is
@@ -199,12 +185,15 @@ func (t *turn) end() {
 }
 
 func (t *turn) fail(call *exchange, err error) error {
-	if !isDone(call.done) {
+	answered := isDone(call.done)
+	if !answered {
 		t.conversation.unanswered = call
-		t.process.cancel(call, t.session.id)
+		t.process.cancel(call, t.session)
+	} else if !call.unsent {
+		t.session.after.begin(false, t.process.lateTextWait(false))
 	}
 	outcome := messages.Unknown
-	if _, answered := errors.AsType[*rpcError](err); answered {
+	if _, refused := errors.AsType[*rpcError](err); refused || answered && call.result.IsObject() {
 		outcome = messages.Delivered
 	} else if isDone(call.written) && call.unsent {
 		outcome = messages.NotSent
@@ -229,52 +218,6 @@ func lostSession(err error) bool {
 	return ok && (refusal.Code == codeInvalidParams || refusal.Code == codeNotFound)
 }
 
-func (t *turn) response(reply gjson.Result, origin messages.SessionOrigin) *messages.ChatResponse {
-	message, flagged := t.answer.finish()
-	if len(message.ToolCalls) == 0 && prompt.MustCall(t.request) {
-		t.warn(messages.WarnToolChoiceIgnored, "tool_choice demands a call, but the agent made none")
-	}
-	stop := reply.Get("stopReason").Str
-	return &messages.ChatResponse{
-		ID: t.answer.header.ID, Object: "chat.completion", Created: t.answer.header.Created, Model: t.session.menu().current,
-		Choices: []messages.ChatChoice{{Message: message, FinishReason: finishReason(stop, len(message.ToolCalls) > 0)}},
-		Usage:   t.usage(reply.Get("usage")),
-		Report:  messages.TurnReport{Agent: t.process.profile.Name, StopReason: stop, Session: origin, Warnings: append(t.warnings, flagged...)},
-	}
-}
-
-func finishReason(stop string, calls bool) messages.FinishReason {
-	switch {
-	case stop == "max_tokens", stop == "max_turn_requests":
-		return messages.FinishLength
-	case stop == "refusal":
-		return messages.FinishContentFilter
-	case stop == "cancelled":
-		return messages.FinishCancelled
-	case calls:
-		return messages.FinishToolCalls
-	}
-	return messages.FinishStop
-}
-
-func (t *turn) usage(reported gjson.Result) *messages.ChatUsage {
-	input, output, total := reported.Get("inputTokens"), reported.Get("outputTokens"), reported.Get("totalTokens")
-	if input.Type != gjson.Number || output.Type != gjson.Number {
-		return nil
-	}
-	usage := messages.ChatUsage{PromptTokens: input.Int(), CompletionTokens: output.Int(), TotalTokens: max(total.Int(), input.Int()+output.Int())}
-	if t.process.profile.CumulativeUsage {
-		before := t.session.billed
-		t.session.billed = usage
-		if usage.PromptTokens >= before.PromptTokens && usage.CompletionTokens >= before.CompletionTokens {
-			usage.PromptTokens -= before.PromptTokens
-			usage.CompletionTokens -= before.CompletionTokens
-			usage.TotalTokens -= before.TotalTokens
-		}
-	}
-	return &usage
-}
-
 func (t *turn) warn(code, format string, args ...any) {
 	const maxWarnings = 32
 	t.mu.Lock()
@@ -284,29 +227,26 @@ func (t *turn) warn(code, format string, args ...any) {
 	}
 }
 
-// update takes one session/update, on the reader's goroutine.
-func (t *turn) update(kind string, update gjson.Result) {
+// update takes one session/update, on the reader's goroutine, unless the turn is over.
+func (t *turn) update(kind string, update gjson.Result) (taken bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.over {
-		return
+		return false
 	}
 	t.heard = time.Now()
 	switch kind {
 	case "agent_message_chunk":
-		if text := contentText(update.Get("content")); text != "" {
-			t.answer.addText(text)
-			select {
-			case t.spoke <- struct{}{}:
-			default:
-			}
-		}
+		text := contentText(update.Get("content"))
+		t.answer.addText(text)
+		t.spoke = t.spoke || text != ""
 	case "agent_thought_chunk":
 		t.answer.addReasoning(contentText(update.Get("content")))
 	case "tool_call", "tool_call_update":
-		t.track(update)
+		t.calls.track(update)
 	}
 	if t.answer.overflowed {
 		t.abort(errAnswerTooLong())
 	}
+	return true
 }

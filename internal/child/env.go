@@ -18,7 +18,7 @@ func DriverEnv(base []string) []string {
 // AgentEnv returns base without the host's own secrets. Model providers'
 // credentials stay, HOME is always set, and Python defaults to UTF-8.
 func AgentEnv(base []string) []string {
-	env := without(base, hostOnly)
+	env := without(base, func(name string) bool { return hostOnly(name) || credential(name) && !provider(name) })
 	if Getenv(env, "HOME") == "" {
 		env = Merge(env, []string{"HOME=" + home(env)})
 	}
@@ -111,6 +111,17 @@ func credential(name string) bool {
 		}
 	}
 	return strings.HasSuffix(name, "_BASE_URL") || strings.HasSuffix(name, "_API_BASE") || name == "DATABASE_URL"
+}
+
+// provider reports whether a credential may be a model provider's. There are too
+// many to list, but nearly all name theirs VENDOR_API_KEY.
+func provider(name string) bool {
+	if hasPrefix(name, "STRIPE_", "SENDGRID_", "MAILGUN_", "RESEND_", "DD_", "DATADOG_", "HEROKU_") {
+		return false
+	}
+	return slices.ContainsFunc([]string{"_API_KEY", "_APIKEY", "_BASE_URL", "_API_BASE"}, func(end string) bool { return strings.HasSuffix(name, end) }) ||
+		hasPrefix(name, "ANTHROPIC_", "CLAUDE_", "OPENAI_", "CODEX_", "AZURE_", "GEMINI_", "GOOGLE_", "AWS_", "COPILOT_", "OPENCODE_",
+			"HF_", "HUGGING", "CLOUDFLARE_", "DATABRICKS_", "REPLICATE_")
 }
 
 func hasPrefix(name string, prefixes ...string) bool {

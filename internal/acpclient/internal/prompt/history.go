@@ -15,9 +15,14 @@ import (
 type History struct {
 	system, tools digest
 	dialog        []entry
+	answered      bool // a turn has finished
 }
 
 type digest [16]byte
+
+// unsure matches no text. It stands for what a broken turn carried, which the
+// agent may not have kept.
+var unsure = digest{1}
 
 type entry struct {
 	sum        digest
@@ -39,10 +44,16 @@ func (h History) ContinuedBy(req *messages.ChatRequest) bool {
 // did not finish.
 func (h History) After(req *messages.ChatRequest, reply *messages.ChatMessage) History {
 	news, _ := h.unseen(req)
-	next := History{system: h.system, tools: digestOf(toolList(req)), dialog: slices.Clone(h.dialog)}
+	next := History{system: h.system, tools: digestOf(toolList(req)), dialog: slices.Clone(h.dialog), answered: h.answered || reply != nil}
 	system, dialog := split(news)
 	if len(system) > 0 {
 		next.system = digestAll(system...)
+	}
+	if reply == nil && next.system != h.system {
+		next.system = unsure
+	}
+	if reply == nil && next.tools != h.tools {
+		next.tools = unsure
 	}
 	if again, ok := h.match(req); ok && len(again) == 0 && !h.Empty() && h.dialog[len(h.dialog)-1].unfinished {
 		// A second try at the same turn takes the first one's place.
@@ -80,6 +91,8 @@ func (h History) unseen(req *messages.ChatRequest) ([]messages.ChatMessage, bool
 	switch {
 	case matched && len(rest) > 0:
 		return slices.Concat(system, rest), true
+	case matched && !h.answered: // the caller tries the first turn again, history and all
+		return req.Messages, true
 	case matched && last.unfinished: // the caller tries the broken turn again
 	case len(lastTurn) == len(dialog): // the caller sends only what is new
 	case len(lastTurn) == len(dialog)-1 && digestAll(dialog[0]) == last.sum: // the same, after our last reply

@@ -109,9 +109,12 @@ func TestOnlyTheNewTurnIsSent(t *testing.T) {
 func TestToolsAreSentWhenTheyChange(t *testing.T) {
 	with := chat("u:A")
 	with.Tools = lookup
-	history := History{}.After(with, nil)
+	history := History{}.After(with, &messages.ChatMessage{Role: "assistant", Content: "R"})
 	if text := Render(with, history).Text; strings.Contains(text, "lookup") {
 		t.Errorf("sent again: %q", text)
+	}
+	if text := Render(with, History{}.After(with, nil)).Text; !strings.Contains(text, "lookup") {
+		t.Errorf("not sent again after a broken turn: %q", text)
 	}
 	if text := Render(chat("u:B"), history).Text; !strings.Contains(text, toolsWithdrawn) {
 		t.Errorf("not withdrawn: %q", text)

@@ -20,6 +20,7 @@ var (
 		".netrc", "_netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials",
 		".ssh", ".aws", ".gnupg", ".kube", ".docker", ".azure", ".config/gh", ".config/gcloud",
 		".codex/auth.json", ".gemini/oauth_creds.json", ".local/share/opencode/auth.json",
+		".copilot/config.json", ".claude/.credentials.json",
 	}
 	// /proc holds the engine's own environment.
 	systemSecrets = []string{
@@ -45,7 +46,7 @@ func (w *Workspace) Resolve(path string) (string, error) {
 // the root, which still confines a link that appears after the check.
 func (w *Workspace) locate(path string) (string, error) {
 	outside := fmt.Errorf("%w %s", ErrOutside, w.dir)
-	if !w.plausible(path) {
+	if !w.plausible(path) || !w.InPlace() {
 		return "", outside
 	}
 	given := filepath.Clean(path)
@@ -122,7 +123,7 @@ func isEnvFile(name string) bool {
 }
 
 func protectedPaths(opts Options) []string {
-	paths := slices.Concat(systemSecrets, opts.Protected, []string{opts.StateDir})
+	paths := slices.Concat(systemSecrets, opts.Protected)
 	userHome, _ := os.UserHomeDir() // without one there is nothing in it to protect
 	for _, home := range slices.Compact([]string{opts.Home, userHome}) {
 		for _, name := range homeSecrets {

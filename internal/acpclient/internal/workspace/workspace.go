@@ -28,10 +28,8 @@ const defaultMaxBytes = 8 << 20
 
 // Options configures a Workspace.
 type Options struct {
-	// StateDir is the engine's state directory, which is neither read nor
-	// written. Default: none.
-	StateDir string
-	// Protected lists further such files and directories. Default: none.
+	// Protected lists files and directories that are neither read nor written,
+	// besides the usual credential stores. Default: none.
 	Protected []string
 	// Home is the agent's home directory, if it is not the user's. The
 	// credentials under both are protected.
@@ -72,6 +70,17 @@ func Open(dir string, opts Options) (*Workspace, error) {
 
 // Dir returns the workspace's absolute path, with symbolic links resolved.
 func (w *Workspace) Dir() string { return w.dir }
+
+// InPlace reports whether Dir still leads to the directory that was opened. If
+// that has been moved or removed, paths no longer mean what they say.
+func (w *Workspace) InPlace() bool {
+	opened, err := w.root.Stat(".")
+	if err != nil {
+		return false
+	}
+	named, err := os.Stat(w.dir)
+	return err == nil && os.SameFile(opened, named)
+}
 
 // Close releases the directory.
 func (w *Workspace) Close() error { return w.root.Close() }

@@ -30,8 +30,7 @@ func newFixture(t *testing.T) fixture {
 	must(t, os.Mkdir(dir, 0o755))
 	w, err := Open(dir, Options{
 		Home:      dir,
-		StateDir:  filepath.Join(dir, "state"),
-		Protected: []string{filepath.Join(dir, "engine.yaml")},
+		Protected: []string{filepath.Join(dir, "state"), filepath.Join(dir, "engine.yaml")},
 		MaxBytes:  1 << 14,
 	})
 	must(t, err)

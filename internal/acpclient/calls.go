@@ -1,0 +1,117 @@
+package acpclient
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	kindEdit  = "edit"
+	kindOther = "other"
+
+	// maxTracked bounds the agent's unfinished tool calls that a turn remembers,
+	// and maxShown each of their details.
+	maxTracked = 256
+	maxShown   = 64 << 10
+)
+
+// agentCall is a call of one of the agent's own tools. A permission request may
+// give only its id, so the details are gathered from the updates before it.
+type agentCall struct {
+	order     int    // among the turn's calls
+	announced string // the first title, which is the tool's name where any is
+	title     string
+	kind      string
+	input     string
+	newText   string
+	paths     []string
+}
+
+func (c *agentCall) merge(update gjson.Result) {
+	c.title = cmp.Or(clip(update.Get("title").Str), c.title)
+	c.announced = cmp.Or(c.announced, c.title)
+	c.kind = cmp.Or(clip(update.Get("kind").Str), c.kind)
+	if input := update.Get("rawInput"); input.Type != gjson.Null && input.Raw != "{}" {
+		c.input = clip(input.Raw)
+	}
+	var paths, texts []string
+	for _, item := range slices.Concat(update.Get("locations").Array(), update.Get("content").Array()) {
+		if path := item.Get("path").Str; path != "" && len(paths) < maxTracked && !slices.Contains(paths, path) {
+			paths = append(paths, clip(path))
+		}
+		if text := item.Get("newText").Str; text != "" {
+			texts = append(texts, text)
+		}
+	}
+	if len(paths) > 0 {
+		c.paths = paths
+	}
+	c.newText = cmp.Or(clip(strings.Join(texts, "\n")), c.newText)
+}
+
+// keyKind keeps the agent's own words out of approval keys and the journal.
+func (c *agentCall) keyKind() string {
+	switch c.kind {
+	case "read", kindEdit, "delete", "move", "search", "execute", "think", "fetch", "switch_mode":
+		return c.kind
+	}
+	return kindOther
+}
+
+func (c *agentCall) detail() string {
+	lines := []string{c.title}
+	for _, path := range c.paths {
+		if path != c.title {
+			lines = append(lines, path)
+		}
+	}
+	return strings.TrimSpace(strings.Join(append(lines, c.input), "\n"))
+}
+
+// clip copies text out of its frame, and says so if it cuts any.
+func clip(text string) string {
+	if len(text) <= maxShown {
+		return strings.Clone(text)
+	}
+	return fmt.Sprintf("%s... (%d more bytes not shown)", strings.ToValidUTF8(text[:maxShown], ""), len(text)-maxShown)
+}
+
+// callLog remembers the latest of a turn's unfinished calls.
+type callLog struct {
+	byID   map[string]*agentCall
+	count  int  // of all that were ever tracked
+	forgot bool // some were dropped unfinished
+}
+
+func (l *callLog) track(update gjson.Result) {
+	id := update.Get("toolCallId").Str
+	if status := update.Get("status").Str; id == "" || status == "completed" || status == "failed" {
+		delete(l.byID, id)
+		return
+	}
+	if l.byID[id] == nil {
+		if len(l.byID) >= maxTracked {
+			maps.DeleteFunc(l.byID, func(_ string, call *agentCall) bool { return call.order <= l.count-maxTracked/2 })
+			l.forgot = true
+		}
+		l.count++
+		l.byID[strings.Clone(id)] = &agentCall{order: l.count}
+	}
+	l.byID[id].merge(update)
+}
+
+// join completes the call of a permission request. It reports false if the kind
+// may have been forgotten, since the gate would then judge the wrong key.
+func (l *callLog) join(asked gjson.Result) (call agentCall, ok bool) {
+	known := l.byID[asked.Get("toolCallId").Str]
+	if known != nil {
+		call = *known
+	}
+	call.merge(asked)
+	return call, known != nil || call.kind != "" || !l.forgot
+}
