@@ -99,10 +99,10 @@ func (p *pool) perform(ctx actor.Context, e poolEffect) {
 	case poolAbort:
 		e.ticket.cancel(errConversationEnded)
 	case poolForget:
-		e.slot.process.Forget(&e.talk.state)
-	case poolEndTalk:
-		sys.forgetScope(e.talk.scope)
-		for _, done := range e.talk.waiters {
+		e.slot.process.Forget(&e.conv.state)
+	case poolDismiss:
+		sys.forgetScope(e.conv.scope)
+		for _, done := range e.conv.waiters {
 			close(done)
 		}
 	}

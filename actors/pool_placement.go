@@ -38,7 +38,7 @@ func (s *poolSlot) usable() bool { return !s.stopping && !s.suspect && !s.outdat
 func (p *poolState) finished(now time.Time, s *poolSlot) bool {
 	spent := s.owner != nil || s.served >= p.limits.MaxSessions
 	return s.idle() && (s.process == nil || !s.usable() || p.limits.PerRequest ||
-		spent && s.talks == 0 || now.Sub(s.lastUsed) >= p.limits.KeepIdle)
+		spent && s.sessions == 0 || now.Sub(s.lastUsed) >= p.limits.KeepIdle)
 }
 
 func (p *poolState) stop(slot *poolSlot) {
@@ -73,9 +73,9 @@ func (p *poolState) place(scan *queueScan, t *poolTicket) bool {
 }
 
 func (p *poolState) tryPlace(scan *queueScan, t *poolTicket) bool {
-	if talk := p.named[t.conversation]; talk != nil {
-		switch home := talk.slot; {
-		case talk.running != nil:
+	if conv := p.named[t.conversation]; conv != nil {
+		switch home := conv.slot; {
+		case conv.running != nil:
 			return false
 		case home == nil:
 		case home.stopping:
@@ -86,7 +86,7 @@ func (p *poolState) tryPlace(scan *queueScan, t *poolTicket) bool {
 			}
 			p.seat(t, home)
 			return true
-		case home.owner == talk:
+		case home.owner == conv:
 			p.stop(home)
 			return false
 		}
@@ -111,7 +111,7 @@ func (p *poolState) tryPlace(scan *queueScan, t *poolTicket) bool {
 	p.do(poolEffect{kind: poolStart, slot: slot})
 	p.seat(t, slot)
 	if t.needs.servers != "" || p.limits.PerRequest {
-		slot.owner = t.talk
+		slot.owner = t.conv
 	}
 	return true
 }
@@ -152,36 +152,36 @@ func (p *poolState) makeRoom(scan *queueScan) {
 }
 
 func (p *poolState) seat(t *poolTicket, slot *poolSlot) {
-	talk := p.talkFor(t.conversation)
-	if t.stayed = talk.slot == slot; !t.stayed {
-		p.unseat(talk)
-		talk.slot = slot
-		slot.talks++
+	conv := p.conversationNamed(t.conversation)
+	if t.stayed = conv.slot == slot; !t.stayed {
+		p.unseat(conv)
+		conv.slot = slot
+		slot.sessions++
 		slot.served++
 	}
-	t.talk, t.slot, talk.running = talk, slot, t
+	t.conv, t.slot, conv.running = conv, slot, t
 	slot.tickets = append(slot.tickets, t)
 	if slot.process != nil {
 		p.grant(t, true)
 	}
 }
 
-func (p *poolState) talkFor(name string) *poolTalk {
-	if talk := p.named[name]; talk != nil {
-		p.recent.MoveToBack(talk.place)
-		return talk
+func (p *poolState) conversationNamed(name string) *poolConversation {
+	if conv := p.named[name]; conv != nil {
+		p.recent.MoveToBack(conv.place)
+		return conv
 	}
-	talk := &poolTalk{name: name, scope: rand.Text()}
+	conv := &poolConversation{name: name, scope: rand.Text()}
 	if name == "" {
-		return talk
+		return conv
 	}
 	for e := p.recent.Front(); e != nil && len(p.named) >= p.limits.MaxConversations; {
-		oldest, _ := e.Value.(*poolTalk)
+		oldest, _ := e.Value.(*poolConversation)
 		if e = e.Next(); oldest.running == nil {
 			p.unname(oldest)
 			p.dismiss(oldest)
 		}
 	}
-	p.named[name], talk.place = talk, p.recent.PushBack(talk)
-	return talk
+	p.named[name], conv.place = conv, p.recent.PushBack(conv)
+	return conv
 }

@@ -21,8 +21,8 @@ type poolState struct {
 
 	slots  []*poolSlot
 	queue  []*poolTicket
-	named  map[string]*poolTalk
-	recent list.List // of the named *poolTalk, least recently used first
+	named  map[string]*poolConversation
+	recent list.List // of the named *poolConversation, least recently used first
 
 	budget    supervisor.Budget
 	notBefore time.Time // no process starts earlier
@@ -39,7 +39,7 @@ type poolTicket struct {
 	cancel       context.CancelCauseFunc
 	granted      chan poolGrant // holds one
 
-	talk   *poolTalk
+	conv   *poolConversation
 	slot   *poolSlot // nil while queued
 	stayed bool      // its conversation already had a session in slot
 }
@@ -67,8 +67,8 @@ type poolGrant struct {
 	err          error
 }
 
-// poolTalk is a conversation. An unnamed one lasts for one ticket.
-type poolTalk struct {
+// poolConversation is a conversation. An unnamed one lasts for one ticket.
+type poolConversation struct {
 	name    string
 	scope   string
 	state   acpclient.Conversation // belongs to the holder of the running ticket
@@ -81,10 +81,10 @@ type poolTalk struct {
 // poolSlot is one process, from the decision to start it until it is reaped.
 type poolSlot struct {
 	needs    poolNeeds
-	owner    *poolTalk          // if set, the only conversation that it serves
+	owner    *poolConversation  // if set, the only conversation that it serves
 	process  *acpclient.Process // nil while it starts
 	tickets  []*poolTicket
-	talks    int // conversations with a session here
+	sessions int // conversations with a session here
 	served   int // sessions ever opened
 	lastUsed time.Time
 	suspect  bool // takes nothing more, and is killed when its turns end
@@ -100,20 +100,20 @@ const (
 	poolKill                          // slot
 	poolAnswer                        // ticket, grant
 	poolAbort                         // ticket: cancel its turn
-	poolForget                        // slot, talk: close the session
-	poolEndTalk                       // talk: drop its grants and wake its waiters
+	poolForget                        // slot, conv: close the session
+	poolDismiss                       // conv: drop its grants and wake its waiters
 )
 
 type poolEffect struct {
 	kind   poolEffectKind
 	slot   *poolSlot
 	ticket *poolTicket
-	talk   *poolTalk
+	conv   *poolConversation
 	grant  poolGrant
 }
 
 func newPoolState(limits acp.PoolOptions, policy supervisor.Policy) *poolState {
-	return &poolState{limits: limits, named: map[string]*poolTalk{}, budget: supervisor.NewBudget(policy)}
+	return &poolState{limits: limits, named: map[string]*poolConversation{}, budget: supervisor.NewBudget(policy)}
 }
 
 func (p *poolState) do(effect poolEffect) { p.effects = append(p.effects, effect) }
@@ -136,12 +136,12 @@ func (p *poolState) admit(now time.Time, t *poolTicket) {
 
 // release ends a ticket, whatever became of it.
 func (p *poolState) release(now time.Time, t *poolTicket, receipt poolReceipt) {
-	slot, talk := t.slot, t.talk
-	if talk == nil {
+	slot, conv := t.slot, t.conv
+	if conv == nil {
 		p.queue = slices.DeleteFunc(p.queue, func(queued *poolTicket) bool { return queued == t })
 		return
 	}
-	t.slot, t.talk, talk.running = nil, nil, nil
+	t.slot, t.conv, conv.running = nil, nil, nil
 	slot.tickets = slices.DeleteFunc(slot.tickets, func(held *poolTicket) bool { return held == t })
 	slot.lastUsed, slot.suspect = now, slot.suspect || receipt.suspect
 	slot.outdated = slot.outdated || receipt.outdated
@@ -151,8 +151,8 @@ func (p *poolState) release(now time.Time, t *poolTicket, receipt poolReceipt) {
 	if receipt.succeeded {
 		p.budget = p.budget.Succeed()
 	}
-	if talk.place == nil {
-		p.dismiss(talk)
+	if conv.place == nil {
+		p.dismiss(conv)
 	}
 }
 
@@ -164,41 +164,41 @@ func (p *poolState) end(name string, done chan struct{}) {
 		}
 		return t.conversation == name
 	})
-	talk := p.named[name]
-	if talk == nil {
-		talk = &poolTalk{name: name}
+	conv := p.named[name]
+	if conv == nil {
+		conv = &poolConversation{name: name}
 	} else {
-		p.unname(talk)
+		p.unname(conv)
 	}
-	talk.waiters = append(talk.waiters, done)
-	if talk.running != nil {
-		p.do(poolEffect{kind: poolAbort, ticket: talk.running})
+	conv.waiters = append(conv.waiters, done)
+	if conv.running != nil {
+		p.do(poolEffect{kind: poolAbort, ticket: conv.running})
 		return
 	}
-	p.dismiss(talk)
+	p.dismiss(conv)
 }
 
-func (p *poolState) unname(talk *poolTalk) {
-	delete(p.named, talk.name)
-	p.recent.Remove(talk.place)
-	talk.place = nil
+func (p *poolState) unname(conv *poolConversation) {
+	delete(p.named, conv.name)
+	p.recent.Remove(conv.place)
+	conv.place = nil
 }
 
-func (p *poolState) dismiss(talk *poolTalk) {
-	p.unseat(talk)
-	p.do(poolEffect{kind: poolEndTalk, talk: talk})
+func (p *poolState) dismiss(conv *poolConversation) {
+	p.unseat(conv)
+	p.do(poolEffect{kind: poolDismiss, conv: conv})
 }
 
 // unseat closes a conversation's session, if it has one.
-func (p *poolState) unseat(talk *poolTalk) {
-	slot := talk.slot
+func (p *poolState) unseat(conv *poolConversation) {
+	slot := conv.slot
 	if slot == nil {
 		return
 	}
-	talk.slot = nil
-	slot.talks--
+	conv.slot = nil
+	slot.sessions--
 	if slot.process != nil && !slot.stopping && slot.owner == nil {
-		p.do(poolEffect{kind: poolForget, slot: slot, talk: talk})
+		p.do(poolEffect{kind: poolForget, slot: slot, conv: conv})
 	}
 }
 
@@ -217,9 +217,9 @@ func (p *poolState) gone(now time.Time, slot *poolSlot, cause error) {
 			p.refuse(t, cause)
 		}
 	}
-	for _, talk := range p.named {
-		if talk.slot == slot {
-			talk.slot = nil
+	for _, conv := range p.named {
+		if conv.slot == slot {
+			conv.slot = nil
 		}
 	}
 	expected := slot.stopping && !slot.suspect
@@ -242,7 +242,7 @@ func (p *poolState) gone(now time.Time, slot *poolSlot, cause error) {
 }
 
 func (p *poolState) grant(t *poolTicket, warm bool) {
-	p.do(poolEffect{kind: poolAnswer, ticket: t, grant: poolGrant{process: t.slot.process, conversation: &t.talk.state, scope: t.talk.scope, warm: warm}})
+	p.do(poolEffect{kind: poolAnswer, ticket: t, grant: poolGrant{process: t.slot.process, conversation: &t.conv.state, scope: t.conv.scope, warm: warm}})
 }
 
 func (p *poolState) refuse(t *poolTicket, err error) {
