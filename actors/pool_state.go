@@ -67,7 +67,7 @@ type poolGrant struct {
 	err          error
 }
 
-// poolConversation is a conversation. An unnamed one lasts for one ticket.
+// poolConversation lasts for one ticket, unless it has a name.
 type poolConversation struct {
 	name    string
 	scope   string

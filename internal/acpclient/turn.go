@@ -94,14 +94,15 @@ func (p *Process) Chat(ctx context.Context, c *Conversation, req *messages.ChatR
 	call := p.send("session/prompt", promptParams{t.session.id, blocks})
 	reply, err := t.await(call)
 	if err != nil {
-		return nil, t.fail(call, err)
+		return nil, t.fail(call, err, messages.Unknown)
 	}
-	if !t.awaitLateText(reply.Get("stopReason").Str) {
-		return nil, t.fail(call, chaterr.Ended(t.ctx))
-	}
+	complete := t.awaitLateText(reply.Get("stopReason").Str)
 	t.end()
-	if t.answer.overflowed {
-		return nil, t.fail(call, errAnswerTooLong())
+	switch {
+	case t.answer.overflowed:
+		return nil, t.fail(call, errAnswerTooLong(), messages.Unknown)
+	case !complete:
+		return nil, t.fail(call, chaterr.Ended(t.ctx), messages.Delivered)
 	}
 	response := t.response(reply, origin)
 	c.history, c.used = c.history.After(req, &response.Choices[0].Message), true
@@ -184,16 +185,15 @@ func (t *turn) end() {
 	t.handlers.Wait()
 }
 
-func (t *turn) fail(call *exchange, err error) error {
-	answered := isDone(call.done)
-	if !answered {
+// fail ends the turn with outcome, unless the agent refused the prompt or never got it.
+func (t *turn) fail(call *exchange, err error, outcome messages.Outcome) error {
+	if !isDone(call.done) {
 		t.conversation.unanswered = call
 		t.process.cancel(call, t.session)
 	} else if !call.unsent {
 		t.session.after.begin(false, t.process.lateTextWait(false))
 	}
-	outcome := messages.Unknown
-	if _, refused := errors.AsType[*rpcError](err); refused || answered && call.result.IsObject() {
+	if _, refused := errors.AsType[*rpcError](err); refused {
 		outcome = messages.Delivered
 	} else if isDone(call.written) && call.unsent {
 		outcome = messages.NotSent
