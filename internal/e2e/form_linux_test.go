@@ -56,6 +56,33 @@ func TestTextBeyondASCIIArrivesWholeOrIsReported(t *testing.T) {
 	})
 }
 
+func TestAPasswordBeyondASCIIIsNeverCalledWhole(t *testing.T) {
+	eachRuntime(t, func(r *rig) {
+		app, seen := r.form("--add-password=Password")
+		field := named(seen, "password text")[0].Index
+		r.fails(r.try(`{"action":"type","element":%d,"text":"é世界 ok"}`, field), m.Delivered, m.CodeTextMismatch)
+		if res := r.do(`{"action":"set_value","element":%d,"value":"é世界 ok"}`, field); res.Verdict.Decision != m.VerdictVerify {
+			r.Errorf("verdict %+v on text that cannot be read", res.Verdict)
+		}
+		r.do(`{"action":"click","element":%d}`, named(seen, "OK")[0].Index)
+		r.submitted(app, "é世界 ok")
+	})
+}
+
+func TestTextGoesToTheFieldThatWasNamed(t *testing.T) {
+	eachRuntime(t, func(r *rig) {
+		app, seen := r.form("--add-entry=First", "--add-entry=Second")
+		fields := named(seen, "text")
+		r.fails(r.try(`{"action":"type","text":"stray","coordinate":%s}`, centre(fields[1])), m.NotSent, m.CodeUnsupported)
+		r.do(`{"action":"type","text":"b","coordinate":%s,"delivery_mode":"foreground"}`, centre(fields[1]))
+		r.until("the text to arrive", func() bool { return len(named(r.do(`{"action":"capture"}`), "b")) > 0 })
+		r.do(`{"action":"key","keys":"a","element":%d,"delivery_mode":"foreground"}`, fields[0].Index)
+		r.until("the key to arrive", func() bool { return len(named(r.do(`{"action":"capture"}`), "a")) > 0 })
+		r.do(`{"action":"double_click","element":%d,"delivery_mode":"foreground"}`, named(seen, "OK")[0].Index)
+		r.submitted(app, "a|b")
+	})
+}
+
 func TestWaitForNeverTakesUnknownForSuccess(t *testing.T) {
 	eachRuntime(t, func(r *rig) {
 		_, seen := r.form("--add-entry=Name")
