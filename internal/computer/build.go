@@ -108,7 +108,7 @@ func (t *Tool) inputArgs(c *change, catalog *driverio.Catalog) (string, func(*Ar
 func (c *capture) addElement(a *Args, index int) {
 	_, token := c.element(index)
 	switch {
-	case token != "" && a.Accepts("element_token"):
+	case token != "" && (a.Accepts("element_token") || a.catalog == nil): // A driver that issues tokens takes them.
 		a.Text("element_token", token)
 	case token != "" && a.catalog.Capable(a.tool, "accessibility.element_tokens"):
 		a.Int("element_index", int64(index))

@@ -90,6 +90,7 @@ func (t *Tool) adopt(ctx context.Context, w target, st *state, present func(*cap
 	}
 	w.App, w.Title, w.bounds = cmp.Or(w.App, st.app), cmp.Or(st.title, w.Title), cmp.Or(st.bounds, w.bounds)
 	c := newCapture(newSpace(st.image, w.bounds), st.snapshot, st.nodes)
+	c.noPassword = st.noPassword
 	if err := present(c, &w); err != nil {
 		return err
 	}

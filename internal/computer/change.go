@@ -49,13 +49,7 @@ func (t *Tool) deliver(ctx context.Context, c *change) (res m.Result, err error)
 	if err := t.prepare(ctx, c); err != nil {
 		return res, err
 	}
-	generation := t.View.generation
-	asked, err := t.approve(ctx, c)
-	if err == nil && asked {
-		if _, err = t.Host.Connect(ctx); err == nil && t.View.generation != generation {
-			err = targetChanged(restartedMeanwhile)
-		}
-	}
+	asked, err := t.passGate(ctx, c)
 	if err != nil {
 		return res, err
 	}
@@ -64,6 +58,11 @@ func (t *Tool) deliver(ctx context.Context, c *change) (res m.Result, err error)
 			return res, err
 		}
 		defer t.Host.LeaveSeat()
+		if !asked { // The grant may have been revoked during the wait.
+			if asked, err = t.passGate(ctx, c); err != nil {
+				return res, err
+			}
+		}
 	}
 	// The driver validates an element or a pixel itself, but will report success
 	// for a key sent to a window that has gone.
@@ -79,6 +78,18 @@ func (t *Tool) deliver(ctx context.Context, c *change) (res m.Result, err error)
 	}
 	entry := m.JournalEntry{Action: string(c.Kind), Key: c.key(), App: t.appOf(c), IdempotencyKey: c.IdempotencyKey}
 	return t.journaled(ctx, entry, c.fingerprint(), func() m.Result { return t.send(ctx, c) })
+}
+
+// passGate holds an approval to the driver under which it was asked for.
+func (t *Tool) passGate(ctx context.Context, c *change) (asked bool, err error) {
+	generation := t.View.generation
+	if asked, err = t.approve(ctx, c); err != nil || !asked {
+		return asked, err
+	}
+	if _, err = t.Host.Connect(ctx); err == nil && t.View.generation != generation {
+		err = targetChanged(restartedMeanwhile)
+	}
+	return true, err
 }
 
 // prepare finds all that is wrong with an input before anyone is asked about it.
@@ -143,6 +154,9 @@ func (t *Tool) send(ctx context.Context, c *change) m.Result {
 	}
 	res, reply := t.call(ctx, c, c.request)
 	switch {
+	case c.raises() && (res.Outcome == m.NotSent || res.Outcome == m.Refused):
+		res.Outcome, res.Effect, res.Message = m.Delivered, m.EffectPartial, "the window was raised, and nothing more was done: "+res.Message
+		advise(&res)
 	case c.raw != nil:
 		attach(&res, reply)
 	case c.Kind == m.LaunchApp && res.OK:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -23,6 +22,12 @@ func (t *Tool) describe(ctx context.Context, c *change, name m.Kind) m.ApprovalR
 		c.live, _ = t.locate(ctx, &target.window)
 	}
 	shown.App, shown.WindowTitle = target.App, cmp.Or(c.live, &target.window).Title
+	if shown.Text != "" && captured.mayBePassword(c) {
+		shown.Text = strings.Repeat("•", min(utf8.RuneCountInString(shown.Text), 64))
+		if c.Element == nil {
+			shown.Detail = strings.TrimSpace(shown.Detail + " (masked: it may go to a password field)")
+		}
+	}
 	if captured == nil {
 		return shown
 	}
@@ -34,22 +39,19 @@ func (t *Tool) describe(ctx context.Context, c *change, name m.Kind) m.ApprovalR
 		element, _ := captured.element(*index)
 		shown.Element = &element
 	}
-	if shown.Text != "" && captured.mayBePassword(c) {
-		shown.Text = strings.Repeat("•", min(utf8.RuneCountInString(shown.Text), 64))
-		if shown.Element == nil {
-			shown.Detail = strings.TrimSpace(shown.Detail + " (masked: it may go to a password field)")
-		}
-	}
 	return shown
 }
 
 // mayBePassword errs towards masking: the driver does not say which field has the focus.
 func (c *capture) mayBePassword(input *change) bool {
+	if c == nil {
+		return true
+	}
 	if input.Element != nil {
 		element, _ := c.element(*input.Element)
 		return isPassword(element.Role)
 	}
-	return slices.ContainsFunc(c.list(""), func(e m.Element) bool { return isPassword(e.Role) })
+	return !c.noPassword
 }
 
 func (c *change) detail() string {

@@ -117,6 +117,8 @@ type capture struct {
 	snapshot string
 	text     string // each anchor's role, label, value and token, end to end
 	anchors  []anchor
+	// noPassword says that the whole window was seen, and has no password field.
+	noPassword bool
 }
 
 type anchor struct {
@@ -198,7 +200,12 @@ func (c *capture) list(query string) []m.Element {
 	return elements
 }
 
-func isPassword(role string) bool {
-	role = strings.ToLower(role)
-	return strings.Contains(role, "password") || strings.Contains(role, "secure")
+// isPassword runs on every element of a capture, so it folds case without copying.
+func isPassword[T string | []byte](role T) bool {
+	var buffer [maxRole]byte
+	lower := buffer[:copy(buffer[:], role)]
+	for i := range lower {
+		lower[i] |= 'a' - 'A'
+	}
+	return bytes.Contains(lower, []byte("password")) || bytes.Contains(lower, []byte("secure"))
 }

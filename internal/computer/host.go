@@ -36,6 +36,10 @@ type Host interface {
 	TakeSeat(ctx context.Context) error
 	LeaveSeat()
 
+	// WhenSettled runs f once no call of this session can still land: at once,
+	// or after the caller has had its result.
+	WhenSettled(f func())
+
 	// Keep offers the session's last screenshot, or nil, for approvers to see.
 	Keep(img *m.Image)
 	// Kept returns that screenshot, unless it has been evicted.

@@ -79,6 +79,25 @@ func TestTheEngineNeverEscalates(t *testing.T) {
 	}
 }
 
+func TestARaiseThatLandedIsNeverCalledNothing(t *testing.T) {
+	r := onForm(t)
+	r.structured("click", `{"refusal":{"code":"no"}}`)
+	res := r.fails(r.try(`{"action":"click","element":0,"delivery_mode":"foreground","bring_to_front":true}`), m.Delivered, "no")
+	if r.landed(1); res.Effect != m.EffectPartial || res.Verdict.Decision != m.VerdictVerify {
+		t.Error(res.Text())
+	}
+}
+
+func TestElementsWorkThoughTheDriverListsNoTools(t *testing.T) {
+	eachDialect(t, func(r *rig, _ bool) {
+		r.Inject(sim.Fault{Kind: sim.FailedDiscovery})
+		r.do(`{"action":"capture"}`)
+		r.do(`{"action":"click","element":0}`)
+		r.fails(r.try(`{"action":"click","element":0,"delivery_mode":"foreground"}`), m.NotSent, m.CodeForegroundUnsupported)
+		r.landed(1)
+	})
+}
+
 func TestPixelsAreNotSentToAResizedWindow(t *testing.T) {
 	for _, action := range []string{`"click","coordinate":[5,5]`, `"middle_click","element":0`, `"drag","from_element":0,"to_element":1`} {
 		r := onForm(t)

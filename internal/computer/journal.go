@@ -28,9 +28,15 @@ func (t *Tool) journaled(ctx context.Context, entry m.JournalEntry, fingerprint 
 
 	res = m.Result{Outcome: m.Unknown, Code: m.CodeInternalError} // It stands if send panics.
 	defer func() {
-		outcome := store.Settlement{Outcome: res.Outcome, OK: res.OK, Code: res.Code, Effect: res.Effect}
-		if err := t.Store.Finish(context.WithoutCancel(ctx), id, outcome); err != nil {
-			t.Log.Error("could not record an outcome", "session", t.Session, "entry", id, "err", err)
+		outcome := store.Settlement{Outcome: res.Outcome, OK: res.OK, Code: res.Code, Effect: res.Effect, MayStillLand: res.MayStillLand}
+		// The entry stays pending while the input can land, so that a repeat waits for it.
+		var unrecorded error
+		t.Host.WhenSettled(func() {
+			if unrecorded = t.Store.Finish(context.WithoutCancel(ctx), id, outcome); unrecorded != nil {
+				t.Log.Error("could not record an outcome", "session", t.Session, "entry", id, "err", unrecorded)
+			}
+		})
+		if unrecorded != nil {
 			res.Notes = append(res.Notes, "the store could not record this outcome, so the journal calls it unknown")
 		}
 	}()
@@ -51,14 +57,18 @@ func (t *Tool) earlier(ctx context.Context, key string, fingerprint []byte) (m.R
 		case prior == nil:
 			return m.Result{}, nil
 		case !prior.Pending || time.Now().After(deadline) || t.Host.Sleep(ctx, pause) != nil:
-			return replayed(prior), nil
+			res := replayed(prior)
+			if res.Outcome == m.Unknown {
+				t.View.Doubt()
+			}
+			return res, nil
 		}
 	}
 }
 
 func replayed(prior *m.JournalEntry) m.Result {
 	res := m.Result{
-		OK: prior.OK, Outcome: prior.Outcome, Code: prior.Code, Effect: prior.Effect, Replayed: true, MayStillLand: prior.Pending,
+		OK: prior.OK, Outcome: prior.Outcome, Code: prior.Code, Effect: prior.Effect, Replayed: true, MayStillLand: prior.Pending || prior.MayStillLand,
 		Message: "this idempotency key was used at " + prior.Time.UTC().Format(time.RFC3339) + "; this is that call's outcome, and nothing was sent now",
 	}
 	if res.Outcome == m.Unknown && res.Code == "" { // Its engine died before the answer, or is still waiting.

@@ -66,9 +66,11 @@ func (t *Tool) readInDesktopScope(ctx context.Context, req Request) (driverio.Re
 	}
 	reply, err := t.read(ctx, req)
 	if old := structure(config).Get("capture_scope").Text(); old != "" {
-		if err := setScope(context.WithoutCancel(ctx), old); err != nil {
-			t.Log.Warn("could not restore the driver's capture scope", "session", t.Session)
-		}
+		t.Host.WhenSettled(func() {
+			if err := setScope(context.WithoutCancel(ctx), old); err != nil {
+				t.Log.Warn("could not restore the driver's capture scope", "session", t.Session)
+			}
+		})
 	}
 	return reply, err
 }

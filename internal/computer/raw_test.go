@@ -1,7 +1,6 @@
 package computer_test
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -61,13 +60,10 @@ func withTools(t *testing.T, tools []string, adjust ...func(*deskhand.Config)) *
 func TestRawCallsNeedTheKeyOfWhatTheyDo(t *testing.T) {
 	var asked string
 	r := withTools(t, []string{"launch_app(name)", "kill_app(pid)", "focus_app(app)", "get_desktop_state(x)"},
-		func(c *deskhand.Config) {
-			c.Policy = approval.Policy{}
-			c.Approver = approval.Func(func(_ context.Context, req m.ApprovalRequest) (m.Decision, error) {
-				asked = req.Key
-				return m.Decision{Answer: m.AnswerDeny}, nil
-			})
-		})
+		asking(func(req m.ApprovalRequest) m.Answer {
+			asked = req.Key
+			return m.AnswerDeny
+		}))
 	r.do(`{"action":"capture"}`)
 	for _, c := range [][3]string{
 		{"get_desktop_state", `{"screenshot_out_file":"/x"}`, "cua:tool:get_desktop_state"},

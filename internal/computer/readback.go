@@ -79,6 +79,7 @@ func (t *Tool) reread(ctx context.Context, index *int) ([]node, bool) {
 	}
 	carried := before.carryOver(now, st.nodes)
 	t.View.capture = newCapture(now, st.snapshot, carried)
+	t.View.capture.noPassword = st.noPassword
 	if index == nil {
 		return st.nodes, true
 	}
@@ -127,7 +128,7 @@ func compare(text string, fields []node, addressed, routeCuts bool) arrival {
 		if len(content) == 0 { // An old driver gives a field's text as its label.
 			content = n.label
 		}
-		if isPassword(string(n.role)) {
+		if isPassword(n.role) {
 			if len(fields) == 1 && len(content) > 0 && utf8.RuneCount(content) < runes {
 				return cut
 			}

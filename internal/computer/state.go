@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
@@ -21,6 +22,7 @@ type state struct {
 	nodes                []node
 	found                int // elements, before nodes was cut down
 	truncated, degraded  bool
+	noPassword           bool // as in capture
 	image                *m.Image
 	imageErr             error // why image is nil
 }
@@ -113,6 +115,8 @@ func decodeState(reply driverio.Reply, walk int) *state {
 		}
 	}
 	st.found = max(total, len(st.nodes))
+	sawAll := !st.truncated && !st.degraded && st.found > 0 && st.found == len(st.nodes)
+	st.noPassword = sawAll && !slices.ContainsFunc(st.nodes, func(n node) bool { return isPassword(n.role) })
 	st.nodes = keepBest(st.nodes, walk)
 	st.truncated = st.truncated || st.found > len(st.nodes)
 	return st

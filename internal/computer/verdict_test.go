@@ -2,7 +2,6 @@ package computer_test
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -12,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/deskhand-engine/deskhand"
-	"github.com/deskhand-engine/deskhand/approval"
 	m "github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sim"
 )
@@ -81,11 +79,8 @@ func TestTypedTextStaysOutOfEventsJournalAndLog(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer log.Close()
-	r := onForm(t, func(c *deskhand.Config) {
-		c.Logger, c.Policy = slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})), approval.Policy{}
-		c.Approver = approval.Func(func(context.Context, m.ApprovalRequest) (m.Decision, error) {
-			return m.Decision{Answer: m.AnswerOnce}, nil
-		})
+	r := onForm(t, asking(func(m.ApprovalRequest) m.Answer { return m.AnswerOnce }), func(c *deskhand.Config) {
+		c.Logger = slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	})
 	events := r.engine.Subscribe(t.Context())
 	for _, action := range []string{

@@ -11,7 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/jsonscan"
 	"github.com/deskhand-engine/deskhand/internal/realtest"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -151,6 +153,24 @@ func TestFocusAppRaisesOnlyWhenAsked(t *testing.T) {
 		}
 		r.do(`{"action":"focus_app","app":"zenity","raise_window":true}`)
 		r.until("the form to have the focus", inFront(form.WindowID))
+	})
+}
+
+func TestAnImageLimitSetFromGoShrinksTheWindow(t *testing.T) {
+	eachRuntime(t, func(r *rig) {
+		options := deskhand.SessionOptions{AgentCursor: new(false), DriverSettings: map[string]string{"max_image_dimension": "200"}}
+		if err := r.session.Configure(r.Context(), options); err != nil {
+			r.Fatal(err)
+		}
+		x := r.xev("Events", "400x300")
+		if seen := r.do(`{"action":"capture"}`); seen.Width != 200 || seen.Image.Height != 150 {
+			r.Fatal(seen.Text())
+		}
+		r.do(`{"action":"click","coordinate":[60,70],"delivery_mode":"foreground"}`)
+		x.got(clicks(1, "1", 120, 140, 0)...)
+		if cursor := r.raw("get_agent_cursor_state", `{}`); string(jsonscan.Value(cursor.Meta).Get("enabled")) != "false" {
+			r.Error(cursor.Text())
+		}
 	})
 }
 
