@@ -57,6 +57,7 @@ type response struct {
 }
 
 func (r response) get(path string) string { return gjson.Get(r.body, path).String() }
+func (r response) getInt(path string) int { return int(gjson.Get(r.body, path).Int()) }
 
 // request takes a route such as "GET /healthz", and headers as names and values.
 func (c caller) request(ctx context.Context, bearer, route, body string, headers ...string) *http.Request {
