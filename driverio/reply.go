@@ -1,6 +1,7 @@
 package driverio
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
@@ -8,13 +9,14 @@ import (
 )
 
 // Reply is a tool's result, undecoded. Its slices share the one buffer that the
-// frame was read into, so keeping any of them keeps the image too.
+// frame was read into, so keeping one of them keeps all of it.
 type Reply struct {
 	// IsError says that the tool failed, or that its answer made no sense.
 	IsError bool
 	// Structured is the structured content as valid JSON, or nil.
 	Structured []byte
-	// ImageMIME and ImageBase64 are the first image, if there is one.
+	// ImageMIME and ImageBase64 are the first image, if there is one. Unless
+	// it is seven eighths of the frame it is a copy, so it keeps little else.
 	ImageMIME   string
 	ImageBase64 []byte
 
@@ -40,17 +42,23 @@ func textReply(text string, isError bool) Reply {
 
 // parseReply picks a tool result apart. Parts of unknown types are skipped.
 func parseReply(result jsonscan.Value) Reply {
-	var content, structured, isError, resultType jsonscan.Value
-	for key, value := range result.Members() {
+	var reply Reply
+	var structured, isError, resultType jsonscan.Value
+	var hasContent bool
+	c := result.Cursor()
+	for key := range c.Members() {
 		switch string(key) {
 		case "content":
-			content = value
+			reply, hasContent = Reply{}, c.Kind() == jsonscan.Array
+			for range c.Elements() {
+				reply.addPart(&c)
+			}
 		case "structuredContent":
-			structured = value
+			structured = c.Take()
 		case "isError":
-			isError = value
+			isError = c.Take()
 		case "resultType":
-			resultType = value
+			resultType = c.Take()
 		}
 	}
 	// Neither may pass for success: nobody knows what the tool did.
@@ -60,28 +68,28 @@ func parseReply(result jsonscan.Value) Reply {
 	if structured.Kind() == jsonscan.Null {
 		structured = nil
 	}
-	if content.Kind() != jsonscan.Array && structured == nil {
+	if !hasContent && structured == nil {
 		return textReply("the driver's answer is not a tool result", true)
 	}
-	reply := Reply{IsError: isError.True(), Structured: structured}
-	for part := range content.Elements() {
-		reply.addPart(part)
+	reply.IsError, reply.Structured = isError.True(), structured
+	if image := reply.ImageBase64; len(image) < len(result)-len(result)/8 {
+		reply.ImageBase64 = bytes.Clone(image)
 	}
 	return reply
 }
 
-func (r *Reply) addPart(part jsonscan.Value) {
+func (r *Reply) addPart(part *jsonscan.Cursor) {
 	var kind, text, data, mime jsonscan.Value
-	for key, value := range part.Members() {
+	for key := range part.Members() {
 		switch string(key) {
 		case "type":
-			kind = value
+			kind = part.Take()
 		case "text":
-			text = value
+			text = part.Take()
 		case "data":
-			data = value
+			data = part.Take()
 		case "mimeType":
-			mime = value
+			mime = part.Take()
 		}
 	}
 	switch string(kind.Bytes()) {

@@ -36,6 +36,7 @@ type Message struct {
 // frame is any JSON-RPC message, undecoded.
 type frame struct {
 	id, method, params, result, failure jsonscan.Value
+	versioned                           bool // it says JSON-RPC 2.0, without which it is noise
 }
 
 type lineKind int
@@ -61,8 +62,8 @@ func classify(line []byte) (frame, lineKind) {
 	if len(line) == 0 {
 		return frame{}, lineBlank
 	}
-	value, rest, err := jsonscan.ParsePrefix(line)
-	if f, ok := readFrame(value); ok {
+	f, rest, err := readFrame(line)
+	if f.versioned {
 		if len(rest) > 0 {
 			return f, lineSoiled
 		}
@@ -80,8 +81,7 @@ func classify(line []byte) (frame, lineKind) {
 		}
 		if line = line[brace:]; opensFrame(line) {
 			tries++
-			value, _ := jsonscan.Parse(line)
-			if f, ok := readFrame(value); ok {
+			if f, rest, _ := readFrame(line); f.versioned && len(rest) == 0 {
 				return f, lineSoiled
 			}
 		}
@@ -104,11 +104,12 @@ func opensFrame(text []byte) bool {
 	return false
 }
 
-func readFrame(value jsonscan.Value) (f frame, ok bool) {
-	for key, member := range value.Members() {
+// readFrame reads the JSON value that starts text, and returns what follows it.
+func readFrame(text []byte) (f frame, rest []byte, err error) {
+	_, rest, err = jsonscan.ParsePrefix(text, func(key []byte, member jsonscan.Value) {
 		switch string(key) {
 		case "jsonrpc":
-			ok = string(member.Bytes()) == "2.0"
+			f.versioned = string(member.Bytes()) == "2.0"
 		case "id":
 			f.id = unlessNull(member)
 		case "method":
@@ -120,8 +121,11 @@ func readFrame(value jsonscan.Value) (f frame, ok bool) {
 		case "error":
 			f.failure = unlessNull(member)
 		}
+	})
+	if err != nil {
+		return frame{}, nil, err
 	}
-	return f, ok
+	return f, rest, nil
 }
 
 func unlessNull(v jsonscan.Value) jsonscan.Value {

@@ -84,7 +84,7 @@ func TestLinesAreWholeAndOwnedHoweverTheyArrive(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		want := make([][]byte, 30)
 		for i := range want {
-			edge := []int{1, 100, idleBuffer, largeBuffer, 1 + random.IntN(200_000)}[random.IntN(5)]
+			edge := []int{1, 100, idleBuffer, 8 * idleBuffer, 1 + random.IntN(200_000)}[random.IntN(5)]
 			want[i] = bytes.Repeat([]byte{byte('A' + i)}, edge+random.IntN(3)-1)
 		}
 		lines := newLineReader(choppy{bytes.NewReader(bytes.Join(want, []byte("\n"))), random}, MaxFrame)
@@ -106,7 +106,7 @@ func TestLinesAreWholeAndOwnedHoweverTheyArrive(t *testing.T) {
 }
 
 func TestLineLimitIsExact(t *testing.T) {
-	for _, limit := range []int{10, idleBuffer, largeBuffer, 100_000} {
+	for _, limit := range []int{10, idleBuffer, 8 * idleBuffer, 100_000} {
 		lines := newLineReader(strings.NewReader(strings.Repeat("a", limit)+"\n"+strings.Repeat("b", limit+1)+"\n"), limit)
 		if line, err := lines.next(); len(line) != limit || err != nil {
 			t.Errorf("limit %d: read %d bytes, %v", limit, len(line), err)
@@ -121,7 +121,7 @@ func TestIdleReaderKeepsNoLargeBuffer(t *testing.T) {
 	lines := newLineReader(strings.NewReader(strings.Repeat("a", 1<<20)+"\n"), MaxFrame)
 	lines.next()
 	lines.next() // where it would wait
-	if cap(lines.unread) > idleBuffer || lines.size != idleBuffer {
-		t.Errorf("it keeps %d bytes", lines.size)
+	if cap(lines.unread) > idleBuffer || lines.borrowed != nil {
+		t.Errorf("it keeps %d bytes", cap(lines.unread))
 	}
 }

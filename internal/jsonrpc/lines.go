@@ -4,24 +4,25 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
+	"sync"
 )
 
-const (
-	idleBuffer  = 4 << 10  // all that an idle connection keeps
-	largeBuffer = 32 << 10 // a line beyond this is probably a capture
-)
+// idleBuffer is all that an idle connection keeps.
+const idleBuffer = 4 << 10
 
-// lineReader splits a stream into lines that the caller owns. A long line is
-// read straight into a buffer of its own, which leaves with it. A
-// bufio.Scanner would copy the line, and keep its grown buffer for good.
+// spareBuffers holds the *[]byte in which longer lines are gathered.
+var spareBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// lineReader splits a stream into lines that the caller owns, each allocated
+// once and at its own size. A bufio.Scanner would keep its grown buffer for good.
 type lineReader struct {
-	source io.Reader
-	limit  int
-	idle   []byte
-	unread []byte // in idle, or in a buffer that was grown
-	size   int    // of the array under unread
-	hint   int    // the length of the last large line
-	err    error
+	source   io.Reader
+	limit    int
+	idle     []byte
+	borrowed *[]byte // from spareBuffers; nil while idle is enough
+	unread   []byte  // in one of those two
+	err      error
 }
 
 func newLineReader(source io.Reader, limit int) *lineReader {
@@ -39,7 +40,7 @@ func (r *lineReader) next() ([]byte, error) {
 		}
 		switch {
 		case length > r.limit:
-			return nil, fmt.Errorf("%w: it is longer than the limit of %d bytes", ErrBroken, r.limit)
+			return nil, fmt.Errorf("%w: it is longer than the limit of %s", ErrBroken, sizeText(r.limit))
 		case newline >= 0:
 			return r.take(length), nil
 		case r.err != nil:
@@ -54,27 +55,32 @@ func (r *lineReader) next() ([]byte, error) {
 }
 
 func (r *lineReader) take(length int) []byte {
-	line := r.unread[:length:length]
+	line := bytes.Clone(r.unread[:length])
 	r.unread = r.unread[min(length+1, len(r.unread)):]
-	if length > largeBuffer {
-		r.hint = length
-	}
-	// The idle buffer is reused, and a short line must not pin a large one.
-	if r.size == idleBuffer || length < r.size/8 {
-		return bytes.Clone(line)
-	}
 	return line
 }
 
 func (r *lineReader) makeRoom() {
 	switch have := len(r.unread); {
 	case have < idleBuffer:
-		r.unread, r.size = r.idle[:copy(r.idle, r.unread)], idleBuffer
-	case have == cap(r.unread):
-		r.size = largeBuffer
-		if have >= largeBuffer {
-			r.size = min(max(2*have, r.hint+r.hint/8), r.limit+1)
+		r.unread = r.idle[:copy(r.idle, r.unread)]
+		if r.borrowed != nil {
+			spareBuffers.Put(r.borrowed)
+			r.borrowed = nil
 		}
-		r.unread = append(make([]byte, 0, r.size), r.unread...)
+	case have == cap(r.unread):
+		if r.borrowed == nil {
+			r.borrowed = spareBuffers.Get().(*[]byte)
+		}
+		room := min(2*have, r.limit+1)
+		*r.borrowed = append(slices.Grow((*r.borrowed)[:0], room), r.unread...)
+		r.unread = *r.borrowed
 	}
+}
+
+func sizeText(size int) string {
+	if size%(1<<20) == 0 {
+		return fmt.Sprint(size>>20, " MiB")
+	}
+	return fmt.Sprint(size, " bytes")
 }

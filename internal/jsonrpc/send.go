@@ -142,7 +142,7 @@ func (c *Conn) write(ctx context.Context, id []byte, method, bodyKey string, bod
 		return notSent(err)
 	}
 	if len(line) > c.options.MaxFrame {
-		return notSent(fmt.Errorf("the message is longer than the limit of %d bytes", c.options.MaxFrame))
+		return notSent(fmt.Errorf("the message is longer than the limit of %s", sizeText(c.options.MaxFrame)))
 	}
 	if cap(line) <= maxScratch {
 		c.scratch = line

@@ -3,13 +3,12 @@
 //
 // It exists because a capture is one very long string: encoding/json visits
 // each of its bytes twice through a state machine, where this package crosses
-// it with bytes.IndexByte. It accepts exactly what encoding/json accepts.
+// it with vector instructions. It accepts exactly what encoding/json accepts.
 package jsonscan
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
+	"unicode/utf8"
 )
 
 // ErrSyntax means that the text is not JSON, or is nested too deeply.
@@ -23,34 +22,60 @@ const (
 // Parse checks that data is one JSON value and returns it, trimmed. The Value
 // shares data's memory.
 func Parse(data []byte) (Value, error) {
-	value, rest, err := ParsePrefix(data)
+	value, rest, err := ParsePrefix(data, nil)
 	if err != nil || len(rest) > 0 {
 		return nil, ErrSyntax
 	}
 	return value, nil
 }
 
-// ParsePrefix is Parse for a value that other text may follow.
-func ParsePrefix(data []byte) (value Value, rest []byte, err error) {
+// ParsePrefix is Parse for a value that other text may follow. Unless member is
+// nil, it gets each member of an object on the way, which saves a second pass.
+// What it got counts only if there is no error.
+func ParsePrefix(data []byte, member func(key []byte, value Value)) (value Value, rest []byte, err error) {
+	var end int
 	start := skipSpace(data, 0)
-	end := checkValue(data, start)
+	if member != nil && at(data, start) == '{' && at(data, skipSpace(data, start+1)) != '}' {
+		end = checkMembers(data, start, member)
+	} else {
+		end = checkValue(data, start, maxDepth)
+	}
 	if end == invalid {
 		return nil, nil, ErrSyntax
 	}
 	return data[start:end:end], data[skipSpace(data, end):], nil
 }
 
+// checkMembers is checkValue for an object that is not empty.
+func checkMembers(data []byte, i int, member func(key []byte, value Value)) int {
+	for {
+		key := Cursor{data, skipSpace(data, i+1)}
+		start := checkKey(data, key.at, '}')
+		end := checkValue(data, start, maxDepth-1)
+		if end == invalid {
+			return invalid
+		}
+		member(key.Take().Bytes(), data[start:end:end])
+		if i = skipSpace(data, end); at(data, i) == '}' {
+			return i + 1
+		}
+		if at(data, i) != ',' {
+			return invalid
+		}
+	}
+}
+
 // checkValue returns the end of the value that starts at i. It keeps its own
 // stack, so that deep input cannot grow a goroutine's.
-func checkValue(data []byte, i int) int {
+func checkValue(data []byte, i, depthLeft int) int {
 	closers := make([]byte, 0, 32)
 	for {
 		switch c := at(data, i); c {
 		case '{', '[':
-			if len(closers) == maxDepth {
+			if len(closers) == depthLeft {
 				return invalid
 			}
-			closer := c + 2 // in ASCII
+			closer := closerOf(c)
 			if i = skipSpace(data, i+1); at(data, i) != closer {
 				closers = append(closers, closer)
 				i = checkKey(data, i, closer)
@@ -102,56 +127,23 @@ func checkKey(data []byte, i int, closer byte) int {
 	return skipSpace(data, i+1)
 }
 
-// shortString is the length up to which a plain loop beats IndexByte.
-const shortString = 16
-
 func checkString(data []byte, i int) int {
-	i++
-	for stop := min(len(data), i+shortString); i < stop && data[i] >= ' ' && data[i] != '\\'; i++ {
-		if data[i] == '"' {
+	for i++; i != invalid; {
+		i = skipPlain(data, i)
+		switch c := at(data, i); {
+		case c == '"':
 			return i + 1
-		}
-	}
-	for quote := invalid; i != invalid; {
-		if quote < i {
-			n := bytes.IndexByte(data[i:], '"')
-			if n < 0 {
-				return invalid
-			}
-			quote = i + n
-		}
-		plain := data[i:quote]
-		escape := bytes.IndexByte(plain, '\\')
-		if escape >= 0 {
-			plain = plain[:escape]
-		}
-		if hasControl(plain) {
+		case c == '\\':
+			i = checkEscape(data, i)
+		case c < ' ':
 			return invalid
+		default:
+			for at(data, i) >= utf8.RuneSelf {
+				i++
+			}
 		}
-		if escape < 0 {
-			return quote + 1
-		}
-		i = checkEscape(data, i+escape)
 	}
 	return invalid
-}
-
-// hasControl looks for a byte below the space, eight bytes at a time: taking a
-// space from such a byte sets a top bit that was clear.
-func hasControl(text []byte) bool {
-	const spaces, tops = 0x2020202020202020, 0x8080808080808080
-	var found uint64
-	for ; len(text) >= 32; text = text[32:] {
-		a, b := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[8:])
-		c, d := binary.LittleEndian.Uint64(text[16:]), binary.LittleEndian.Uint64(text[24:])
-		found |= (a-spaces)&^a | (b-spaces)&^b | (c-spaces)&^c | (d-spaces)&^d
-	}
-	for _, c := range text {
-		if c < ' ' {
-			return true
-		}
-	}
-	return found&tops != 0
 }
 
 func checkEscape(data []byte, i int) int {
@@ -228,6 +220,8 @@ func skipSpace(data []byte, i int) int {
 	}
 	return i
 }
+
+func closerOf(opener byte) byte { return opener + 2 } // in ASCII
 
 func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r') }
 

@@ -1,7 +1,6 @@
 package jsonscan
 
 import (
-	"bytes"
 	"iter"
 	"math"
 	"strconv"
@@ -51,12 +50,9 @@ func (v Value) Kind() Kind {
 // Members yields an object's unescaped keys and their values, in order.
 func (v Value) Members() iter.Seq2[[]byte, Value] {
 	return func(yield func([]byte, Value) bool) {
-		if v.Kind() != Object {
-			return
-		}
-		for key, i := v.next(0); key != nil; key, i = v.next(i) {
-			var value Value
-			if value, i = v.next(i); !yield(key.Bytes(), value) {
+		c := v.Cursor()
+		for key := range c.Members() {
+			if !yield(key, c.Take()) {
 				return
 			}
 		}
@@ -66,10 +62,11 @@ func (v Value) Members() iter.Seq2[[]byte, Value] {
 // Elements yields an array's values in order.
 func (v Value) Elements() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
-		if v.Kind() != Array {
-			return
-		}
-		for value, i := v.next(0); value != nil && yield(value); value, i = v.next(i) {
+		c := v.Cursor()
+		for range c.Elements() {
+			if !yield(c.Take()) {
+				return
+			}
 		}
 	}
 }
@@ -112,61 +109,4 @@ func (v Value) Int() (int64, bool) {
 		return int64(f), true
 	}
 	return 0, false
-}
-
-// next returns the value after the bracket, comma or colon at i, and the offset
-// of the punctuation that follows it. It returns nil at the container's end.
-func (v Value) next(i int) (Value, int) {
-	start := skipSpace(v, i+1)
-	end := skipValue(v, start)
-	if end <= start {
-		return nil, len(v)
-	}
-	return v[start:end:end], skipSpace(v, end)
-}
-
-func skipValue(data []byte, i int) int {
-	switch at(data, i) {
-	case '"':
-		return skipString(data, i)
-	case '{', '[':
-		return skipContainer(data, i)
-	}
-	for c := at(data, i); c > ' ' && c != ',' && c != '}' && c != ']'; c = at(data, i) {
-		i++
-	}
-	return i
-}
-
-func skipContainer(data []byte, i int) int {
-	for depth := 0; i < len(data); i++ {
-		switch data[i] {
-		case '"':
-			i = skipString(data, i) - 1
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return len(data)
-}
-
-func skipString(data []byte, i int) int {
-	for i++; ; {
-		n := bytes.IndexByte(data[i:], '"')
-		if n < 0 {
-			return len(data)
-		}
-		i += n + 1
-		backslashes := 0
-		for data[i-2-backslashes] == '\\' {
-			backslashes++
-		}
-		if backslashes%2 == 0 {
-			return i
-		}
-	}
 }
