@@ -128,12 +128,13 @@ func (d *Driver) Stderr() string {
 }
 
 // Err returns nil while the driver can take a call, and then an error that
-// matches ErrClosed. It checks for an exit, so it may know before OnExit does.
+// matches ErrClosed. It checks for an exit, so it may know before OnExit does,
+// and then waits up to 250 ms for the exit status.
 func (d *Driver) Err() error {
 	if err := d.daemon.err(); err != nil {
 		return err
 	}
-	return d.conn.Err()
+	return d.conn.Reason()
 }
 
 // Stop lets the driver exit by itself, and kills it if it does not. Apps that it

@@ -26,6 +26,9 @@ var (
 	// ErrBroken means that it ended on a frame, in either direction, that was
 	// oversized, cut short or not JSON. Such an error matches ErrClosed too.
 	ErrBroken = fmt.Errorf("%w on a broken frame", ErrClosed)
+
+	// errEnding stands in until the child's exit status is known.
+	errEnding = fmt.Errorf("%w: the process is ending", ErrClosed)
 )
 
 const (
@@ -103,9 +106,19 @@ func (c *Conn) Err() error {
 	err := c.err
 	c.mu.Unlock()
 	if err == nil && c.process.Exited() {
-		return fmt.Errorf("%w: the process has exited", ErrClosed)
+		return errEnding
 	}
 	return err
+}
+
+// Reason is Err for a caller that may block: if the child is just ending, it
+// waits a moment for the exit status.
+func (c *Conn) Reason() error {
+	err := c.Err()
+	if err != errEnding { //nolint:errorlint // the very value, not its cause
+		return err
+	}
+	return fmt.Errorf("%w: %s", ErrClosed, c.howItEnded())
 }
 
 // Noise counts the lines and the unexpected replies that were skipped.
@@ -173,8 +186,12 @@ func (c *Conn) ended() bool {
 
 func (c *Conn) whyOutputEnded() string {
 	c.mu.Lock()
-	c.err = cmp.Or(c.err, ErrClosed)
+	c.err = cmp.Or(c.err, errEnding)
 	c.mu.Unlock()
+	return c.howItEnded()
+}
+
+func (c *Conn) howItEnded() string {
 	if c.process.Wait(exitWait) {
 		return "the process ended with " + c.process.Exit().String()
 	}

@@ -147,7 +147,7 @@ func (c *Conn) write(ctx context.Context, id []byte, method, bodyKey string, bod
 	if cap(line) <= maxScratch {
 		c.scratch = line
 	}
-	if err := c.Err(); err != nil {
+	if err := c.Reason(); err != nil {
 		return notSent(err)
 	}
 	n, err := c.process.Write(ctx, line)
