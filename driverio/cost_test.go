@@ -121,3 +121,13 @@ func BenchmarkCall(b *testing.B) {
 		})
 	}
 }
+
+func TestSmallImageDoesNotKeepItsFrame(t *testing.T) {
+	for size, shared := range map[int]bool{100: false, 100_000: true} {
+		frame := fmt.Appendf(nil, `{"content":[{"type":"image","data":%q}],"structuredContent":{"tree":%q}}`, strings.Repeat("A", size), strings.Repeat("t", 1000))
+		image := parseReply(frame).ImageBase64
+		if clear(frame); len(image) != size || (image[0] == 0) != shared {
+			t.Errorf("an image of %d bytes has %d, and starts with %q", size, len(image), image[0])
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/child"
 	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
@@ -57,6 +58,12 @@ func publicError(err error) error {
 // empty. The error matches ErrNotSent if no byte was written; after any other
 // error the call may have arrived, and the connection is dead.
 func (d *Driver) Send(ctx context.Context, tool string, args []byte) (*Pending, error) {
+	return d.SendBy(ctx, time.Time{}, tool, args)
+}
+
+// SendBy is Send that also gives up at a deadline, unless that is the zero time.
+// It costs less than a context's deadline: no timer, unless the write has to wait.
+func (d *Driver) SendBy(ctx context.Context, deadline time.Time, tool string, args []byte) (*Pending, error) {
 	object, err := arguments(args)
 	if err == nil {
 		err = d.daemon.err()
@@ -66,7 +73,7 @@ func (d *Driver) Send(ctx context.Context, tool string, args []byte) (*Pending, 
 	}
 	head := append(make([]byte, 0, 64), `{"name":`...)
 	head = append(jsonrpc.AppendString(head, tool), `,"arguments":`...)
-	call, err := d.conn.Send(ctx, "tools/call", head, object, []byte("}"))
+	call, err := d.conn.SendBy(ctx, deadline, "tools/call", head, object, []byte("}"))
 	if err != nil {
 		return nil, err
 	}

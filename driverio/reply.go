@@ -79,20 +79,21 @@ func parseReply(result jsonscan.Value) Reply {
 }
 
 func (r *Reply) addPart(part *jsonscan.Cursor) {
-	var kind, text, data, mime jsonscan.Value
+	var kind, data, mime []byte
+	var text jsonscan.Value
 	for key := range part.Members() {
 		switch string(key) {
 		case "type":
-			kind = part.Take()
+			kind = part.Bytes()
 		case "text":
 			text = part.Take()
 		case "data":
-			data = part.Take()
+			data = part.Bytes()
 		case "mimeType":
-			mime = part.Take()
+			mime = part.Bytes()
 		}
 	}
-	switch string(kind.Bytes()) {
+	switch string(kind) {
 	case "text":
 		if text.Kind() != jsonscan.String {
 			return
@@ -104,7 +105,7 @@ func (r *Reply) addPart(part *jsonscan.Cursor) {
 		}
 	case "image":
 		if len(r.ImageBase64) == 0 {
-			r.ImageBase64, r.ImageMIME = data.Bytes(), mime.Text()
+			r.ImageBase64, r.ImageMIME = data, string(mime)
 		}
 	}
 }

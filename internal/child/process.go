@@ -107,6 +107,12 @@ func (p *Process) StderrTail() string { return p.stderr.String() }
 // Write writes to the child's stdin until ctx ends, and returns how many bytes
 // went. The error is the context's, or matches ErrBrokenPipe.
 func (p *Process) Write(ctx context.Context, data []byte) (int, error) {
+	return p.WriteBy(ctx, time.Time{}, data)
+}
+
+// WriteBy is Write with a deadline, or the zero time. Unlike a context's, it
+// costs no timer unless the write has to wait.
+func (p *Process) WriteBy(ctx context.Context, deadline time.Time, data []byte) (int, error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}
@@ -115,6 +121,11 @@ func (p *Process) Write(ctx context.Context, data []byte) (int, error) {
 		if written = p.tryWrite(data); written == len(data) {
 			return written, nil
 		}
+	}
+	if !deadline.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline)
+		defer cancel()
 	}
 	n, err := p.writeBlocking(ctx, data[written:])
 	written += n

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -187,6 +188,23 @@ func TestUnsentLeavesTheConnectionUsable(t *testing.T) {
 	})
 }
 
+func TestDeadlineBoundsTheWriteAndTheWaitForItsTurn(t *testing.T) {
+	withPeer(t, Options{}, func(t *testing.T, c *Conn, _ *peer, _ *Pending) {
+		var callers sync.WaitGroup
+		for _, limit := range []time.Duration{time.Minute, time.Second} { // the first blocks in the write
+			callers.Go(func() {
+				deadline := time.Now().Add(limit)
+				_, err := c.SendBy(t.Context(), deadline, "m")
+				if !errors.Is(err, ErrNotSent) || !errors.Is(err, context.DeadlineExceeded) || !time.Now().Equal(deadline) {
+					t.Errorf("%v after the deadline: %v", time.Since(deadline), err)
+				}
+			})
+			synctest.Wait()
+		}
+		callers.Wait()
+	})
+}
+
 func TestPartialWriteIsNotUnsentAndEndsTheConnection(t *testing.T) {
 	withPeer(t, Options{}, func(t *testing.T, c *Conn, p *peer, first *Pending) {
 		go p.stdin.Read(make([]byte, 5))
@@ -285,5 +303,19 @@ func TestRealChildTellsUnansweredFromUnsent(t *testing.T) {
 	}
 	if _, err := c.Call(t.Context(), "echo"); !errors.Is(err, ErrNotSent) {
 		t.Errorf("the call after: %v", err)
+	}
+}
+
+func TestExitStatusIsGivenWhoeverNoticesFirst(t *testing.T) {
+	c := realChild(t)
+	if _, err := c.Send(t.Context(), "crash"); err != nil {
+		t.Fatal(err)
+	}
+	for c.Err() == nil { // to beat the reader
+		runtime.Gosched()
+	}
+	<-c.process.Done() // so that a slow machine cannot use up the wait
+	if err := c.Reason(); !errors.Is(err, ErrClosed) || !strings.Contains(err.Error(), "exit status 7") {
+		t.Error(err)
 	}
 }

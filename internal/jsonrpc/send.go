@@ -68,6 +68,11 @@ func (p *Pending) settle(result []byte, err error) {
 // or in pieces, or absent. An error matches ErrNotSent if no byte was written;
 // after any other the connection is of no further use.
 func (c *Conn) Send(ctx context.Context, method string, params ...[]byte) (*Pending, error) {
+	return c.SendBy(ctx, time.Time{}, method, params...)
+}
+
+// SendBy is Send with a deadline for the write, or the zero time.
+func (c *Conn) SendBy(ctx context.Context, deadline time.Time, method string, params ...[]byte) (*Pending, error) {
 	p := &Pending{conn: c, done: make(chan struct{})}
 	c.mu.Lock()
 	c.lastID++
@@ -78,7 +83,7 @@ func (c *Conn) Send(ctx context.Context, method string, params ...[]byte) (*Pend
 	c.mu.Unlock()
 
 	var digits [20]byte
-	if err := c.write(ctx, strconv.AppendInt(digits[:0], p.id, 10), method, "params", params); err != nil {
+	if err := c.write(ctx, deadline, strconv.AppendInt(digits[:0], p.id, 10), method, "params", params); err != nil {
 		p.Forget()
 		return nil, err
 	}
@@ -98,7 +103,7 @@ func (c *Conn) Call(ctx context.Context, method string, params ...[]byte) ([]byt
 
 // Notify writes a notification. Its errors are those of Send.
 func (c *Conn) Notify(ctx context.Context, method string, params ...[]byte) error {
-	return c.write(ctx, nil, method, "params", params)
+	return c.write(ctx, time.Time{}, nil, method, "params", params)
 }
 
 // Reply answers the peer's request with a JSON result; an empty one is null.
@@ -106,7 +111,7 @@ func (c *Conn) Reply(ctx context.Context, id, result []byte) error {
 	if len(result) == 0 {
 		result = []byte("null")
 	}
-	return c.write(ctx, id, "", "result", [][]byte{result})
+	return c.write(ctx, time.Time{}, id, "", "result", [][]byte{result})
 }
 
 // ReplyError answers the peer's request with an error.
@@ -119,20 +124,26 @@ func (c *Conn) ReplyError(ctx context.Context, id []byte, failure *Error) error 
 	if err != nil {
 		return notSent(err)
 	}
-	return c.write(ctx, id, "", "error", [][]byte{body})
+	return c.write(ctx, time.Time{}, id, "", "error", [][]byte{body})
 }
 
 func notSent(cause error) error { return fmt.Errorf("%w: %w", ErrNotSent, cause) }
 
 // write is the one way to the child's stdin.
-func (c *Conn) write(ctx context.Context, id []byte, method, bodyKey string, body [][]byte) error {
+func (c *Conn) write(ctx context.Context, deadline time.Time, id []byte, method, bodyKey string, body [][]byte) error {
 	select {
 	case c.writeTurn <- struct{}{}:
-	default: // only a writer that must wait pays for a full select
+	default: // only a writer that must wait pays for a timer and a full select
+		var late <-chan time.Time
+		if !deadline.IsZero() {
+			late = time.After(time.Until(deadline))
+		}
 		select {
 		case c.writeTurn <- struct{}{}:
 		case <-ctx.Done():
 			return notSent(ctx.Err())
+		case <-late:
+			return notSent(context.DeadlineExceeded)
 		}
 	}
 	defer func() { <-c.writeTurn }()
@@ -150,7 +161,7 @@ func (c *Conn) write(ctx context.Context, id []byte, method, bodyKey string, bod
 	if err := c.Reason(); err != nil {
 		return notSent(err)
 	}
-	n, err := c.process.Write(ctx, line)
+	n, err := c.process.WriteBy(ctx, deadline, line)
 	switch {
 	case err == nil:
 		return nil

@@ -32,11 +32,22 @@ func (c *Cursor) Take() Value {
 	return c.data[start:c.at:c.at]
 }
 
+// Bytes is Take().Bytes(), in one pass if the string is plain.
+func (c *Cursor) Bytes() []byte {
+	if start := c.at + 1; at(c.data, c.at) == '"' {
+		if end := skipPlain(c.data, start); at(c.data, end) == '"' {
+			c.at = end + 1
+			return c.data[start:end:end]
+		}
+	}
+	return c.Take().Bytes()
+}
+
 // Members yields an object's unescaped keys, with the cursor at each one's value.
 func (c *Cursor) Members() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for more := c.enter('{'); more; {
-			key := c.Take().Bytes()
+			key := c.Bytes()
 			c.pass() // the colon
 			start := c.at
 			more = yield(key) && c.leave(start)

@@ -54,6 +54,8 @@ func walk(c *Cursor, skip uint) any {
 			}
 		}
 		return elements
+	case String:
+		return string(c.Bytes())
 	default:
 		return decode(c.Take())
 	}

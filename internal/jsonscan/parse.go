@@ -55,7 +55,7 @@ func checkMembers(data []byte, i int, member func(key []byte, value Value)) int 
 		if end == invalid {
 			return invalid
 		}
-		member(key.Take().Bytes(), data[start:end:end])
+		member(key.Bytes(), data[start:end:end])
 		if i = skipSpace(data, end); at(data, i) == '}' {
 			return i + 1
 		}

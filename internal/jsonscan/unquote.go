@@ -14,7 +14,7 @@ func (v Value) Bytes() []byte {
 		return nil
 	}
 	text := v[1 : len(v)-1 : len(v)-1]
-	if rest := text[min(skipPlain(v, 1)-1, len(text)):]; len(rest) == 0 || bytes.IndexByte(rest, '\\') < 0 && utf8.Valid(rest) {
+	if bytes.IndexByte(text, '\\') < 0 && utf8.Valid(text) {
 		return text
 	}
 	out := make([]byte, 0, len(text))
