@@ -136,6 +136,9 @@ func (g *gatekeeper) ask(self *actor.PID, msg *askSomeone) {
 	shown := msg.shown
 	shown.ID, shown.Created = strings.ToLower(rand.Text()[:12]), time.Now()
 	shown.Expires = shown.Created.Add(g.policy.Timeout)
+	if gone, ok := msg.ctx.Deadline(); ok && gone.Before(shown.Expires) {
+		shown.Expires = gone
+	}
 	ctx, stop := context.WithCancel(msg.ctx)
 	g.pending[shown.ID] = &pendingAsk{
 		askSomeone:   msg,

@@ -247,8 +247,11 @@ func TestRequestIsAnsweredOnlyByItsIDAndOnlyOnce(t *testing.T) {
 		expired := d.pending().ID
 		d.fails(<-done, m.NotSent, m.CodeApprovalTimeout)
 
-		ctx, cancel := context.WithCancel(d.Context())
+		ctx, cancel := context.WithTimeout(d.Context(), time.Minute)
 		done = d.start(ctx, d.session, clickName)
+		if left := time.Until(d.pending().Expires); left != time.Minute {
+			d.Errorf("the request expires in %v, and its caller in a minute", left)
+		}
 		abandoned := d.pending().ID
 		cancel()
 		d.fails(<-done, m.NotSent, m.CodeCancelled)
