@@ -59,6 +59,9 @@ func (t *Tool) captureWindow(ctx context.Context, w target, a *m.Action) (m.Resu
 	case a.Mode == m.ModeSOM && st.image == nil:
 		res.Degraded, res.Notes = true, []string{st.imageErr.Error() + ", so only elements can be used"}
 	}
+	if st.outOfTime {
+		res.Notes = append(res.Notes, "the app answered too slowly for all its elements to be read; capture again")
+	}
 	if err := t.adopt(ctx, w, st, func(c *capture, w *target) error {
 		res.Screen = m.Screen{
 			Mode: a.Mode, App: w.App, WindowTitle: w.Title, PID: w.PID, WindowID: w.WindowID,

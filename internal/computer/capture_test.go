@@ -129,6 +129,14 @@ func TestTheWholeScreenIsCapturedUnderItsSettingWhichIsRestored(t *testing.T) {
 	}
 }
 
+func TestASlowAppGetsTimeAndIsNamedAsTheCause(t *testing.T) {
+	r := newRig(t, sim.DriverOptions{})
+	r.structured("get_window_state", `{"truncated":true,"truncation_reason":"timeout","elements":[{"element_index":0}]}`)
+	if res := r.do(`{"action":"capture","mode":"ax"}`); !res.Truncated || !strings.Contains(res.Text(), "too slowly") || !strings.Contains(r.lastSent(), `"timeout_ms":10000`) {
+		t.Errorf("%s\nsent %s", res.Text(), r.lastSent())
+	}
+}
+
 func TestQueryFiltersAndKeepsTheNumbers(t *testing.T) {
 	r := newRig(t, sim.DriverOptions{})
 	if res := r.do(`{"action":"capture","query":"cancel"}`); len(res.Elements) != 1 || res.Elements[0].Index != 3 || res.TotalElements != 5 || res.Truncated {

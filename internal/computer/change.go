@@ -53,7 +53,7 @@ func (t *Tool) deliver(ctx context.Context, c *change) (res m.Result, err error)
 	if err != nil {
 		return res, err
 	}
-	if c.foreground() {
+	if c.foreground() || c.Kind == m.LaunchApp { // A new window can take the focus.
 		if err := t.Host.TakeSeat(ctx); err != nil {
 			return res, err
 		}

@@ -84,6 +84,20 @@ func TestAGrantRevokedWhileWaitingForTheSeatNoLongerHolds(t *testing.T) {
 	})
 }
 
+func TestALaunchWaitsForAnotherSessionsForegroundInput(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := onForm(t)
+		other := r.sibling()
+		hold := r.Inject(sim.Fault{Kind: sim.LateReply, Tool: "type_text"})
+		typing := r.start(t.Context(), `{"action":"type","text":"a","delivery_mode":"foreground"}`)
+		launch := other.start(t.Context(), `{"action":"launch_app","app":"zenity"}`)
+		r.landed(1)
+		hold.Release()
+		r.succeeds(<-typing)
+		r.succeeds(<-launch)
+	})
+}
+
 const keyedClick = `{"action":"click","element":0,"idempotency_key":"k"}`
 
 func TestARepeatWaitsWhileTheFirstCanLandAndThenNeedsACapture(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
@@ -20,7 +22,8 @@ type state struct {
 	app, title, snapshot string
 	bounds               m.Rect
 	nodes                []node
-	found                int // elements, before nodes was cut down
+	found                int  // elements, before nodes was cut down
+	outOfTime            bool // it was time, not the bound, that cut the walk
 	truncated, degraded  bool
 	noPassword           bool // as in capture
 	image                *m.Image
@@ -32,6 +35,9 @@ func (t *Tool) fetchState(ctx context.Context, w *window, mode m.CaptureMode, wa
 		a.window(w)
 		if walk > 0 && a.Accepts("max_elements") {
 			a.Int("max_elements", int64(walkBudget(a.catalog, walk)))
+		}
+		if limit := t.walkTime(); limit > 0 && mode != m.ModeVision && a.Accepts("timeout_ms") {
+			a.Int("timeout_ms", limit.Milliseconds())
 		}
 		if mode != m.ModeAX && a.Accepts(imageLimit) && t.DriverSettings[imageLimit] == "" { // The argument would override the setting.
 			a.Int(imageLimit, picture.MaxSide)
@@ -61,6 +67,16 @@ func (t *Tool) fetchState(ctx context.Context, w *window, mode m.CaptureMode, wa
 	default:
 	}
 	return st, nil
+}
+
+// walkTime is a third of a call's timeout, or 0 if that is no more than the
+// driver's own limit, under which a slow app shows only its first elements.
+func (s *Settings) walkTime() time.Duration {
+	const driversDefault, driversMost = 2 * time.Second, 2 * time.Minute
+	if third := s.Patience / 6; third > driversDefault {
+		return min(third, driversMost)
+	}
+	return 0
 }
 
 // captureFailure adds the likely causes, which the driver leaves out.
@@ -98,6 +114,8 @@ func decodeState(reply driverio.Reply, walk int) *state {
 			total = int(number(v))
 		case "truncated":
 			st.truncated = v.True()
+		case "truncation_reason":
+			st.outOfTime = strings.Contains(v.Text(), "time")
 		case "degraded":
 			st.degraded = v.True()
 		case "screenshot_png_b64", "png_b64":

@@ -21,7 +21,8 @@ type Settings struct {
 	OS string
 	// MaxElements bounds the element walk; 0 lifts the bound.
 	MaxElements int
-	// Patience bounds the wait for another call that holds an idempotency key.
+	// Patience, which is two call timeouts, bounds the wait for another call
+	// that holds an idempotency key.
 	Patience time.Duration
 	// PageIsLive says that requests can be answered on the approval page, so
 	// that every input must first check that its window is not showing it.

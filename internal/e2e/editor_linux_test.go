@@ -77,7 +77,7 @@ func TestALaunchedEditorOutlivesADriverFreeze(t *testing.T) {
 		if now := r.info(); now.Generation == frozen.Generation || syscall.Kill(frozen.DriverPID, 0) == nil {
 			r.Errorf("the frozen driver was not replaced: %+v", now)
 		}
-	}, func(c *deskhand.Config) { c.CallTimeout = 15 * time.Second })
+	}, func(c *deskhand.Config) { c.CallTimeout = 30 * time.Second })
 }
 
 func TestCaptureCostsAQuarterOfTheDriversBytes(t *testing.T) {

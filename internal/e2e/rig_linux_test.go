@@ -19,7 +19,7 @@ import (
 )
 
 // patience bounds each wait. It is long because it only ever ends a failing test.
-const patience = time.Minute
+const patience = 3 * time.Minute
 
 func TestMain(tests *testing.M) { goleak.VerifyTestMain(tests) }
 
