@@ -54,7 +54,7 @@ func newGroup() (*group, error) {
 		return nil, err
 	}
 	defer watched.Close()
-	dir, err := os.MkdirTemp("", "deskhand-desktop-")
+	dir, err := os.MkdirTemp(socketParent(), "deskhand-desktop-")
 	if err != nil {
 		return nil, errors.Join(err, lifeline.Close())
 	}
@@ -153,4 +153,14 @@ func quoteLog(path string) string {
 		return ""
 	}
 	return ": " + string(text[max(0, len(text)-maxLogQuoted):])
+}
+
+// socketParent is the temporary folder, unless its path leaves no room in a
+// socket address for the buses below it.
+func socketParent() string {
+	const longest = 48
+	if dir := os.TempDir(); len(dir) <= longest {
+		return dir
+	}
+	return "/tmp"
 }
