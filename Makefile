@@ -5,7 +5,8 @@ DESKHAND_TOOLS ?= .tools
 override DESKHAND_TOOLS := $(if $(filter /%,$(firstword $(DESKHAND_TOOLS))),,$(CURDIR)/)$(DESKHAND_TOOLS)
 export DESKHAND_TOOLS
 
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+# Default: the version that Go records from the tag or the commit.
+VERSION =
 FUZZTIME ?= 20s
 # Two packages at a time: each may run a desktop, a browser or an agent.
 TESTFLAGS ?= -race -count=1 -p 2 -timeout 30m
@@ -17,7 +18,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/engine and bin/cuahost
-	go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/...
+	go build $(if $(VERSION),-ldflags '-X main.version=$(VERSION)' )-o bin/ ./cmd/...
 
 tools: ## Install what the tests need and this machine lacks
 	@scripts/tools.sh test

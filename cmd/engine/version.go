@@ -11,7 +11,7 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
 )
 
-// version is set by the linker for a build that has no version control to ask.
+// version is set by the linker when make is given a VERSION.
 var version string
 
 type build struct {
@@ -22,8 +22,8 @@ type build struct {
 	Runtime string `json:"driver_runtime"`
 }
 
-// currentBuild prefers the module version that Go records, from a tag or a
-// commit, so that make, go install and go build name the same source alike.
+// currentBuild otherwise takes the module version that Go records from a tag or
+// a commit, so that make, go install and go build name the same source alike.
 func currentBuild() build {
 	var recorded string
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
