@@ -110,8 +110,8 @@ func (a *app) onlyAgent() (string, error) {
 }
 
 func (a *app) readPrompt(ctx context.Context, args []string) (string, error) {
-	words := slices.Clone(args)
-	if i := slices.Index(words, "-"); i >= 0 {
+	prompt := strings.Join(args, " ")
+	if i := slices.Index(args, "-"); i >= 0 {
 		input, err := interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(decodeText(a.stdin), maxPromptBytes+1)) })
 		if err != nil {
 			return "", fmt.Errorf("read the prompt: %w", err)
@@ -119,9 +119,8 @@ func (a *app) readPrompt(ctx context.Context, args []string) (string, error) {
 		if len(input) > maxPromptBytes {
 			return "", usageErrorf("the prompt is over %d MiB; have the agent read it from a file instead", maxPromptBytes>>20)
 		}
-		words[i] = "\n\n" + string(input) + "\n\n"
+		prompt = strings.Trim(strings.Join(args[:i], " ")+"\n\n"+string(input)+"\n\n"+strings.Join(args[i+1:], " "), "\r\n")
 	}
-	prompt := strings.Trim(strings.Join(words, " "), "\r\n")
 	switch {
 	case strings.TrimSpace(prompt) == "":
 		return "", usageErrorf(`the prompt is empty; give it as an argument, or as "-" to read stdin`)

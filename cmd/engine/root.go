@@ -62,6 +62,12 @@ Exit codes: 0 done, 1 failed, 2 usage, 3 denied, 4 outcome unknown, 130 interrup
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.AddCommand(a.commands()...)
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		// Only a command that can run checks its arguments. Otherwise a mistyped
+		// shell would put the help text into the user's completion file.
+		completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
 
 	settings.AddFlags(root.PersistentFlags())
 	for _, d := range settings.Definitions() {

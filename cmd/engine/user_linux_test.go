@@ -37,7 +37,9 @@ type user struct {
 
 func newUser(t *testing.T) *user {
 	t.Helper()
-	u := &user{t: t, binary: realtest.Engine(t), home: t.TempDir(), temp: t.TempDir(), workDir: t.TempDir()}
+	u := &user{t: t, binary: realtest.Engine(t), home: t.TempDir(), workDir: t.TempDir()}
+	u.temp, _ = os.MkdirTemp("", "user*.") // short, so that a private desktop's sockets fit in it
+	t.Cleanup(func() { os.RemoveAll(u.temp) })
 	u.env = []string{"HOME=" + u.home, "TMPDIR=" + u.temp, "PATH=" + os.Getenv("PATH")}
 	return u
 }
@@ -235,11 +237,12 @@ func cliEventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-// processes counts those that descend from this user's commands, by their TMPDIR.
+// processes counts those that descend from this user's commands, by a variable
+// that names their temporary folder.
 func (u *user) processes() (count int) {
 	files, _ := filepath.Glob("/proc/[0-9]*/environ")
 	for _, file := range files {
-		if environ, _ := os.ReadFile(file); bytes.Contains(environ, []byte("TMPDIR="+u.temp+"\x00")) {
+		if environ, _ := os.ReadFile(file); bytes.Contains(environ, []byte("="+u.temp)) {
 			count++
 		}
 	}

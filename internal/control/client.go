@@ -39,12 +39,12 @@ func (e Engines) Approvals(ctx context.Context) ([]messages.ApprovalRequest, err
 
 // Screenshot returns a pending request's image, or deskhand.ErrNotFound.
 func (e Engines) Screenshot(ctx context.Context, id string) (*messages.Image, error) {
-	return first(askAll[*messages.Image](ctx, e, http.MethodGet, "/v1/approvals/"+url.PathEscape(id)+"/screenshot", nil))
+	return first(askAll[*messages.Image](ctx, e, http.MethodGet, "/v1/screenshot?id="+url.QueryEscape(id), nil))
 }
 
 // Answer settles a request in the engine that holds it, or gives deskhand.ErrNotFound.
 func (e Engines) Answer(ctx context.Context, id string, decision messages.Decision) error {
-	_, err := first(askAll[struct{}](ctx, e, http.MethodPost, "/v1/approvals/"+url.PathEscape(id), decision))
+	_, err := first(askAll[struct{}](ctx, e, http.MethodPost, "/v1/answer?id="+url.QueryEscape(id), decision))
 	return err
 }
 

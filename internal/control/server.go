@@ -114,23 +114,23 @@ func routes(gate Gate) http.Handler {
 		})
 	}
 	handle("GET /v1/approvals", func(r *http.Request) (any, error) { return gate.Approvals(r.Context()) })
-	handle("GET /v1/approvals/{id}/screenshot", func(r *http.Request) (any, error) {
+	handle("GET /v1/screenshot", func(r *http.Request) (any, error) {
 		pending, err := gate.Approvals(r.Context())
 		if err != nil {
 			return nil, err
 		}
-		i := slices.IndexFunc(pending, func(req messages.ApprovalRequest) bool { return req.ID == r.PathValue("id") })
+		i := slices.IndexFunc(pending, func(req messages.ApprovalRequest) bool { return req.ID == r.URL.Query().Get("id") })
 		if i < 0 || pending[i].Screenshot == nil {
 			return nil, deskhand.ErrNotFound
 		}
 		return pending[i].Screenshot, nil
 	})
-	handle("POST /v1/approvals/{id}", func(r *http.Request) (any, error) {
+	handle("POST /v1/answer", func(r *http.Request) (any, error) {
 		var decision messages.Decision
 		if err := json.NewDecoder(r.Body).Decode(&decision); err != nil {
 			return nil, err
 		}
-		return nil, gate.Answer(r.Context(), r.PathValue("id"), decision)
+		return nil, gate.Answer(r.Context(), r.URL.Query().Get("id"), decision)
 	})
 	handle("GET /v1/grants", func(r *http.Request) (any, error) { return gate.Grants(r.Context()) })
 	handle("DELETE /v1/grants", func(r *http.Request) (any, error) {

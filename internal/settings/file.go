@@ -144,7 +144,9 @@ func (f *file) given(p pair, d Definition) (given, error) {
 			g.items = []string{p.node.Value}
 		}
 		return g, nil
-	case p.node.Kind == yaml.MappingNode && !d.value.takesMapping && !d.lenient:
+	case d.lenient: // Reading it fails, and the default applies.
+		return g, nil
+	case p.node.Kind == yaml.MappingNode && !d.value.takesMapping:
 		return g, errors.New("give a value or a list, not nested keys")
 	}
 	for _, node := range p.node.Content {
