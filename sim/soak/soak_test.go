@@ -1,8 +1,11 @@
 package soak_test
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +13,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
+	"github.com/deskhand-engine/deskhand/internal/realtest"
 	"github.com/deskhand-engine/deskhand/sim/soak"
 )
 
@@ -78,5 +83,73 @@ func TestPromisesHoldOnVirtualTime(t *testing.T) {
 				t.Errorf("too little happened: %+v, %d effects, %v", report.Counts, report.Effects, report.Outcomes)
 			}
 		})
+	}
+}
+
+func TestPromisesHoldWithRealChildren(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts processes")
+	}
+	t.Setenv("GORACE", "atexit_sleep_ms=0") // Each probe would otherwise take a second to exit.
+	report := mustHold(t, watched(t, soak.Options{
+		Seed: *firstSeed, Mode: soak.Children, Sessions: 5, Ops: 250, FaultRate: 0.2, Command: []string{os.Args[0], childVerb},
+	}))
+	if report.Faults == 0 || report.Effects < 5 {
+		t.Errorf("too little happened: %+v, %d effects", report.Counts, report.Effects)
+	}
+}
+
+func TestPromisesHoldOnTheRealRuntime(t *testing.T) {
+	for _, version := range realtest.Versions {
+		t.Run(version, func(t *testing.T) {
+			realtest.Program(t, "xev")
+			report := mustHold(t, watched(t, soak.Options{
+				Seed: *firstSeed, Mode: soak.Runtime, Ops: 36,
+				Command: []string{realtest.Cuahost(t)}, Env: []string{cuaruntime.EnvLibrary + "=" + realtest.Library(t, version)},
+			}))
+			if report.Faults == 0 || report.Effects < report.Sessions {
+				t.Errorf("too little happened: %+v, %d clicks", report.Counts, report.Effects)
+			}
+		})
+	}
+}
+
+func TestWithoutFaultsNothingIsUnknownUntilTheClose(t *testing.T) {
+	report := onVirtualTime(t, soak.Options{Sessions: 10, Ops: 1000, FaultRate: -1})
+	if report.Recovery.Count != 0 || report.Outcomes["unknown"] > report.Codes["closed"] {
+		t.Errorf("%d recoveries, outcomes %v, codes %v", report.Recovery.Count, report.Outcomes, report.Codes)
+	}
+}
+
+func TestDurationAndPaceBoundARun(t *testing.T) {
+	var last soak.Counts
+	report := onVirtualTime(t, soak.Options{Sessions: 4, Duration: time.Minute, Pace: 5, Progress: func(c soak.Counts) { last = c }})
+	if report.Ops < 200 || report.Ops > 500 || report.Elapsed < time.Minute || report.Elapsed > 70*time.Second {
+		t.Errorf("a minute at 5 a second gave %+v", report.Counts)
+	}
+	if last.Ops == 0 || last.Elapsed < 59*time.Second {
+		t.Errorf("the last progress was %+v", last)
+	}
+}
+
+func TestAnInterruptedRunStillChecksRecovery(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		report, err := soak.Run(ctx, soak.Options{Sessions: 6, Duration: time.Hour})
+		if err != nil || report.Violations != 0 || report.Effects < 6 || report.Elapsed > time.Minute {
+			t.Errorf("got %+v, %v", report, err)
+		}
+	})
+}
+
+func TestBadOptionsAreRefused(t *testing.T) {
+	for _, options := range []soak.Options{
+		{Mode: "real"}, {Sessions: -1}, {Sessions: math.MaxInt}, {Ops: -1}, {Duration: -1}, {Pace: math.NaN()},
+		{FaultRate: 6}, {CallTimeout: 1}, {Mode: soak.Children}, {Secrets: []string{""}},
+	} {
+		if _, err := soak.Run(t.Context(), options); !errors.Is(err, soak.ErrInvalidOptions) {
+			t.Errorf("%+v: got %v", options, err)
+		}
 	}
 }

@@ -32,6 +32,8 @@ const (
 	EndSessions Act = "idle_session_ends"
 	Close       Act = "close"
 	Pause       Act = "pause"
+	Reconfigure Act = "reconfigure"
+	Idle        Act = "idle" // the caller returns just as its driver is retired
 )
 
 // The ways in which an approver fails.
@@ -94,10 +96,12 @@ func (n *Nemesis) Next() (s Strike) {
 			s.Trouble.Deadline = n.moment()
 			n.slowDown(&s)
 		case roll < 18:
-			s.Act, s.After = pick(n, Close, Pause), n.moment()
+			s.Act, s.After = pick(n, Close, Close, Pause, Pause, Reconfigure), n.moment()
 			n.slowDown(&s)
 		case n.Victim == Runtime:
 			n.signal(&s)
+		case roll == 18 && n.chance(25):
+			s.Act, s.After = Idle, 0
 		case roll < 25:
 			s.Panic = n.actor()
 		case roll < 31:
@@ -112,6 +116,12 @@ func (n *Nemesis) Next() (s Strike) {
 			n.driverFault(&s)
 		}
 	}
+	return s
+}
+
+// Linger returns a strike that does no more than keep a call in flight.
+func (n *Nemesis) Linger() (s Strike) {
+	n.slowDown(&s)
 	return s
 }
 

@@ -71,7 +71,11 @@ type Report struct {
 	Sessions int    `json:"sessions"`
 	Counts
 	// Effects counts what landed, by the desktops' and agents' own logs.
-	Effects      int            `json:"effects"`
+	Effects int `json:"effects"`
+	// HalfClicks counts those that a real app got as a release alone, because a
+	// driver had died with the button down.
+	HalfClicks int `json:"half_clicks"`
+
 	FaultsByKind map[string]int `json:"faults_by_kind"`
 	Outcomes     map[string]int `json:"outcomes"`
 	Codes        map[string]int `json:"codes"`
@@ -117,6 +121,9 @@ func WriteTable(w io.Writer, r *Report) error {
 			fmt.Fprintf(&text, " %.1f", float64(r.Samples[len(r.Samples)*quarter/4-1].LiveHeap)/(1<<20))
 		}
 		text.WriteString("\n")
+	}
+	if r.HalfClicks > 0 {
+		fmt.Fprintf(&text, "%d clicks arrived as a release alone, after a driver had died with the button down\n", r.HalfClicks)
 	}
 	for _, v := range r.Broken {
 		fmt.Fprintln(&text, "VIOLATION of", v)

@@ -25,8 +25,9 @@ type world interface {
 	// suffer reports whether the act applies to this world.
 	suffer(act nemesis.Act) bool
 	heal()
-	// close reports how many of the engine's processes still run there.
-	close() (running int, err error)
+	// running counts the engine's processes there, if the world can tell.
+	running() int
+	close() error
 }
 
 // client is the engine's side of a lane: a desktop session or a conversation.
@@ -63,6 +64,12 @@ type callerKey struct{}
 func callerOf(ctx context.Context) caller {
 	c, _ := ctx.Value(callerKey{}).(caller)
 	return c
+}
+
+// desk returns nil for a lane that talks to an agent.
+func (l *lane) desk() *desktopClient {
+	desk, _ := l.client.(*desktopClient)
+	return desk
 }
 
 // work makes calls until it has made ops of them, or ctx ends.
@@ -188,18 +195,25 @@ func wantsCapture(res *history.Result) bool {
 // act returns what must follow once no call is running, if anything.
 func (l *lane) act(act nemesis.Act) (undo func()) {
 	ctx := context.Background()
-	desk, onDesktop := l.client.(*desktopClient)
+	desk := l.desk()
 	switch {
 	case act == "":
 		return nil
-	case act == nemesis.Pause && onDesktop:
+	case act == nemesis.Pause && desk != nil:
 		l.giveUp(desk.session.Pause(ctx))
 		l.record(history.Entry{Kind: history.Paused})
 		undo = func() {
 			l.record(history.Entry{Kind: history.Resumed})
 			l.giveUp(desk.session.Resume(ctx))
 		}
-	case act == nemesis.Pause || act == nemesis.Close:
+	case act == nemesis.Idle:
+		time.Sleep(l.run.idleTimeout())
+	case act == nemesis.Reconfigure && desk != nil:
+		desk.options.AgentCursor = new(desk.options.AgentCursor == nil || !*desk.options.AgentCursor)
+		if desk.session.Configure(ctx, desk.options) != nil { // It may time out in the queue, as any call may.
+			return nil
+		}
+	case act == nemesis.Pause || act == nemesis.Close || act == nemesis.Reconfigure:
 		act = nemesis.Close
 		l.giveUp(l.client.close(ctx))
 		undo = func() {
@@ -266,7 +280,7 @@ func (l *lane) revoke() {
 	l.grants = nil
 	l.grantsLock.Unlock()
 	for _, grant := range grants {
-		l.giveUp(l.client.(*desktopClient).revoke(grant))
+		l.giveUp(l.desk().revoke(grant))
 		l.record(history.Entry{Kind: history.Revoked, Grant: &grant})
 	}
 }
@@ -275,7 +289,6 @@ func (l *lane) revoke() {
 // many tries, because a loaded machine makes timeouts of its own.
 func (l *lane) recover() {
 	l.world.heal()
-	_, onDesktop := l.client.(*desktopClient)
 	var last history.Result
 	for deadline := time.Now().Add(l.run.bound()); !l.stuck.Load(); time.Sleep(l.run.CallTimeout / 4) {
 		if time.Now().After(deadline) {
@@ -283,7 +296,7 @@ func (l *lane) recover() {
 			return
 		}
 		l.within("a call after the last fault", func() {
-			if onDesktop {
+			if l.desk() != nil {
 				if last = l.call(l.numbered(l.generator.Look())); !last.OK {
 					return
 				}
@@ -294,4 +307,20 @@ func (l *lane) recover() {
 			return
 		}
 	}
+}
+
+// lastCall is in flight when the engine closes. It calls ready just before it begins.
+func (l *lane) lastCall(ready func()) {
+	l.record(history.Entry{Kind: history.Closed})
+	if l.giveUp(l.client.open(context.Background())); l.stuck.Load() {
+		return
+	}
+	if l.desk() != nil {
+		l.call(l.numbered(l.generator.Look()))
+	}
+	strike, call := l.nemesis.Linger(), l.numbered(l.generator.Proof())
+	l.world.prepare(&strike)
+	call.Trouble = strike.Trouble
+	ready()
+	l.call(call)
 }

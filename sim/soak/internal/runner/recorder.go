@@ -70,7 +70,11 @@ func (r *recorder) count(e *history.Entry) {
 	case e.AgentEvent != nil && e.AgentEvent.Kind == sim.AgentFaulted:
 		fault = "agent_" + e.AgentEvent.Text
 	case e.Event != nil && e.Event.Kind == sim.Landed, e.AgentEvent != nil && e.AgentEvent.Kind == sim.AgentActed:
-		r.tally.update(func(r *report.Report) { r.Effects++ })
+		r.tally.update(func(r *report.Report) {
+			if r.Effects++; e.Event != nil && e.Event.Text == releaseOnly {
+				r.HalfClicks++
+			}
+		})
 	}
 	if fault != "" {
 		r.tally.fault(fault)

@@ -83,6 +83,7 @@ func Run(ctx context.Context, options Options) (report.Report, report.Evidence, 
 	if err == nil {
 		r.work(working)
 		r.recover()
+		r.closeInMidCall()
 	}
 	err = errors.Join(err, r.tearDown())
 	r.awaitNone("after the engines were closed", func() []string {
@@ -99,6 +100,8 @@ func Run(ctx context.Context, options Options) (report.Report, report.Evidence, 
 // bound is beyond the longest that a step can rightly take: three batches in a
 // queue, each of which meets a crash loop and a slow start.
 func (r *run) bound() time.Duration { return 200*r.CallTimeout + r.Slack }
+
+func (r *run) idleTimeout() time.Duration { return 20 * r.CallTimeout }
 
 func (r *run) violate(promise check.Promise, format string, args ...any) {
 	r.tally.violation(promise, "", fmt.Sprintf(format, args...), nil)
@@ -171,24 +174,66 @@ func (r *run) recover() {
 			}
 		})
 	})
-	r.awaitNone("after the sessions were closed", func() []string { return r.actors.living(sessionActors) })
+	r.awaitNone("after the sessions were closed", func() []string {
+		return append(r.actors.living(sessionActors), r.processes(func(l *lane) bool { return l.desk() != nil && !l.stuck.Load() })...)
+	})
 }
 
-func (r *run) tearDown() (err error) {
+// processes names those that the chosen lanes' worlds still have.
+func (r *run) processes(chosen func(*lane) bool) (left []string) {
+	for _, l := range r.lanes {
+		if !chosen(l) {
+			continue
+		}
+		if n := l.world.running(); n > 0 {
+			left = append(left, fmt.Sprintf("%d processes of %s", n, l.session))
+		}
+	}
+	return left
+}
+
+// closeInMidCall opens the first sessions again, to close the engines under their calls.
+func (r *run) closeInMidCall() {
+	var begun, ended sync.WaitGroup
+	for _, l := range r.lanes[:min(len(r.lanes), len(settings))] {
+		if l.stuck.Load() {
+			continue
+		}
+		begun.Add(1)
+		ready := sync.OnceFunc(begun.Done)
+		ended.Go(func() {
+			defer ready()
+			l.within("a call that the engine closed under", func() { l.lastCall(ready) })
+		})
+	}
+	begun.Wait()
+	time.Sleep(r.CallTimeout / 100)
+	r.closeEngines()
+	ended.Wait()
+}
+
+func (r *run) closeEngines() {
 	for _, engine := range r.engines {
 		if err := engine.Close(); err != nil {
 			r.violate(check.NothingLeftBehind, "%v", err)
 		}
 	}
+	r.engines = nil
+	if left := r.processes(func(*lane) bool { return true }); left != nil {
+		r.violate(check.NothingLeftBehind, "Close returned before these had ended: %s", strings.Join(left, "; "))
+	}
+}
+
+func (r *run) tearDown() (err error) {
+	if r.engines != nil {
+		r.closeEngines()
+	}
 	r.watchers.Wait()
 	for _, l := range r.lanes {
-		l.record() // Nothing may have landed since the last call, either.
+		l.record() // Something may have landed since the last call.
 		l.mu.Lock()
-		running, failure := l.world.close()
+		err = errors.Join(err, l.world.close())
 		l.mu.Unlock()
-		if err = errors.Join(err, failure); running > 0 {
-			r.violate(check.NothingLeftBehind, "%d processes of %s outlived the engine", running, l.session)
-		}
 	}
 	if r.closeStore != nil {
 		r.screenFiles(r.storeDir())

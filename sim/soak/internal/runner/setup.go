@@ -105,7 +105,7 @@ func (r *run) setUp(ctx context.Context) (err error) {
 	}
 	for number, l := range r.lanes {
 		engine := r.engines[r.settingOf(number).engine]
-		if desk, ok := l.client.(*desktopClient); ok {
+		if desk := l.desk(); desk != nil {
 			desk.engine = engine
 			err = desk.open(context.WithoutCancel(ctx))
 		} else {
@@ -129,7 +129,7 @@ func (r *run) config(engine int, kept store.Store, drivers map[string]*sim.Drive
 		Driver:   driverio.Config{Command: r.Command, Env: r.Env, StartTimeout: 3 * t, StopTimeout: t},
 		Restart:  supervisor.Policy{Window: 10 * t, InitialDelay: t / 100, MaxDelay: t / 10, CoolDown: t / 2},
 
-		WarmStandby: engine == standbyEngine, CallTimeout: t, QueueTimeout: 20 * t, CLIRetryDelay: t / 100,
+		WarmStandby: engine == standbyEngine, CallTimeout: t, QueueTimeout: 20 * t, IdleTimeout: r.idleTimeout(), CLIRetryDelay: t / 100,
 		MaxSessions: 2 * r.Sessions, Trace: r.trace,
 	}
 	switch r.Mode {
@@ -225,7 +225,7 @@ func (r *run) giveRealDesktop(ctx context.Context, l *lane, s setting, rules *ch
 	rules.EffectsOnly = true
 	l.world, l.client = w, &desktopClient{
 		id: l.session, apps: []string{counterTitle},
-		options: deskhand.SessionOptions{Bypass: s.bypass, Env: append(w.desktop.Env(), "HOME="+home)},
+		options: deskhand.SessionOptions{Bypass: s.bypass, Env: append(w.desktop.Env(), "HOME="+home, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_CACHE_HOME=", "XDG_STATE_HOME=")},
 	}
 	return nil
 }
@@ -234,7 +234,7 @@ func (r *run) giveAgent(l *lane, config *deskhand.Config) error {
 	t := r.CallTimeout
 	profile := acp.Profile{
 		Name: l.session, Workspace: os.TempDir(), IsolateEnv: true,
-		Timeout: 4 * t, IdleTimeout: t, StartTimeout: 2 * t, StopTimeout: t / 2, Pool: acp.PoolOptions{MaxProcesses: 2, MaxTurns: 2},
+		Timeout: 4 * t, IdleTimeout: t, StartTimeout: 2 * t, StopTimeout: t / 2, Pool: acp.PoolOptions{MaxProcesses: 2, MaxTurns: 2, KeepIdle: r.idleTimeout()},
 	}
 	if r.Mode == InProcess {
 		w := newLocalAgent(t / 2)

@@ -70,8 +70,8 @@ func newAgent(delay time.Duration, log func(sim.AgentEvent), due func(method str
 
 // localAgent is an agent in this process.
 type localAgent struct {
-	agent   *sim.Agent
-	running atomic.Int64
+	agent *sim.Agent
+	live  atomic.Int64
 
 	mu     sync.Mutex
 	events []sim.AgentEvent
@@ -94,8 +94,8 @@ func newLocalAgent(delay time.Duration) *localAgent {
 }
 
 func (w *localAgent) run(ctx context.Context, args, env []string, stdin io.ReadCloser, stdout, stderr io.WriteCloser) int {
-	w.running.Add(1)
-	defer w.running.Add(-1)
+	w.live.Add(1)
+	defer w.live.Add(-1)
 	return w.agent.Run(ctx, args, env, stdin, stdout, stderr)
 }
 
@@ -124,7 +124,8 @@ func (w *localAgent) heal() {
 }
 
 func (*localAgent) suffer(nemesis.Act) bool { return false }
-func (w *localAgent) close() (int, error)   { return int(w.running.Load()), nil }
+func (w *localAgent) running() int          { return int(w.live.Load()) }
+func (*localAgent) close() error            { return nil }
 
 // childAgent is an agent whose processes are real. They append to a log in its
 // folder, and each armed fault is a file there, which whoever removes it suffers.
@@ -178,9 +179,8 @@ func (w *childAgent) heal() {
 }
 
 func (*childAgent) suffer(nemesis.Act) bool { return false }
-
-// close leaves the counting of processes to the system.
-func (w *childAgent) close() (int, error) { return 0, errors.Join(w.err, w.log.Close()) }
+func (*childAgent) running() int            { return 0 }
+func (w *childAgent) close() error          { return errors.Join(w.err, w.log.Close()) }
 
 func agentMain(dir string, delay time.Duration) int {
 	log, err := os.OpenFile(filepath.Join(dir, agentLog), os.O_WRONLY|os.O_APPEND, 0)

@@ -20,10 +20,12 @@ const (
 
 // simDesktop is a simulated desktop and its driver.
 type simDesktop struct {
-	driver     *sim.Driver
-	planned    [faultLifetime][]*sim.Injection
-	steps      int
-	stopDaemon func()
+	driver  *sim.Driver
+	planned [faultLifetime][]*sim.Injection
+	steps   int
+
+	stopDaemon   func() // nil without a shared daemon
+	restartDelay time.Duration
 }
 
 func (w *simDesktop) drain(add func(history.Entry)) {
@@ -61,11 +63,19 @@ func (w *simDesktop) suffer(act nemesis.Act) bool {
 
 func (w *simDesktop) heal() { w.driver.Heal() }
 
-func (w *simDesktop) close() (int, error) {
+func (w *simDesktop) running() int {
+	if w.stopDaemon != nil { // It is not the engine's, so it is kept out of the count.
+		w.stopDaemon()
+		defer w.shareDaemon(w.restartDelay)
+	}
+	return w.driver.Live()
+}
+
+func (w *simDesktop) close() error {
 	if w.stopDaemon != nil {
 		w.stopDaemon()
 	}
-	return w.driver.Live(), w.driver.Err()
+	return w.driver.Err()
 }
 
 type nowhere struct{ io.Writer }
@@ -76,7 +86,7 @@ func (nowhere) Close() error { return nil }
 func (w *simDesktop) shareDaemon(restartDelay time.Duration) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
-	w.stopDaemon = func() { cancel(); <-done }
+	w.stopDaemon, w.restartDelay = func() { cancel(); <-done }, restartDelay
 	go func() {
 		defer close(done)
 		for ctx.Err() == nil {

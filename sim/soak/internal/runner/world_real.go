@@ -24,6 +24,9 @@ import (
 const (
 	counterTitle = "Click counter"
 	counterWait  = time.Minute
+	// A driver that dies between a press and its release leaves the button down,
+	// and X then drops the next click's press.
+	releaseOnly = "release only"
 )
 
 var (
@@ -73,33 +76,38 @@ func newRealDesktop(ctx context.Context) (*realDesktop, error) {
 	case <-w.read:
 	case <-time.After(counterWait):
 	}
-	_, err = w.close()
-	return nil, errors.Join(errors.New("xev showed no window"), err)
+	return nil, errors.Join(errors.New("xev showed no window"), w.close())
 }
 
 func (w *realDesktop) listen(out io.Reader) {
 	defer close(w.read)
 	var window int64
-	var previous string
+	var previous, pressed string
 	for lines := bufio.NewScanner(out); lines.Scan(); previous = lines.Text() {
 		line := lines.Text()
 		if found := counterWindow.FindStringSubmatch(line); found != nil {
 			window, _ = strconv.ParseInt(found[1], 0, 64)
 		}
-		switch {
+		switch at := counterPixel.FindStringSubmatch(line); {
 		case strings.HasPrefix(line, "MapNotify"):
 			offer(w.mapped, int(window))
 		case strings.Contains(line, "(_NET_WM_VISIBLE_NAME)"):
 			offer(w.renamed, struct{}{})
+		case at == nil:
 		case strings.HasPrefix(previous, "ButtonPress"):
-			if at := counterPixel.FindStringSubmatch(line); at != nil {
-				args := fmt.Appendf(nil, `{"window_id":%d,"x":%s,"y":%s,"delivery_mode":"foreground"}`, window, at[1], at[2])
-				w.mu.Lock()
-				w.clicks = append(w.clicks, sim.Event{Kind: sim.Landed, Tool: "click", Window: int(window), Args: args})
-				w.mu.Unlock()
-			}
+			pressed = at[0]
+			w.clicked(int(window), at[1], at[2], "")
+		case strings.HasPrefix(previous, "ButtonRelease") && at[0] != pressed:
+			w.clicked(int(window), at[1], at[2], releaseOnly)
 		}
 	}
+}
+
+func (w *realDesktop) clicked(window int, x, y, how string) {
+	args := fmt.Appendf(nil, `{"window_id":%d,"x":%s,"y":%s,"delivery_mode":"foreground"}`, window, x, y)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.clicks = append(w.clicks, sim.Event{Kind: sim.Landed, Tool: "click", Window: window, Args: args, Text: how})
 }
 
 func offer[T any](to chan<- T, value T) {
@@ -147,12 +155,13 @@ func (w *realDesktop) drain(add func(history.Entry)) {
 
 func (*realDesktop) prepare(*nemesis.Strike) {}
 func (*realDesktop) suffer(nemesis.Act) bool { return false }
+func (*realDesktop) running() int            { return 0 }
 func (*realDesktop) heal()                   {}
 
-func (w *realDesktop) close() (int, error) {
+func (w *realDesktop) close() error {
 	w.closed = true
 	_ = w.app.Process.Kill()
 	<-w.read
 	_ = w.app.Wait()
-	return 0, errors.Join(w.err, w.desktop.Close())
+	return errors.Join(w.err, w.desktop.Close())
 }
