@@ -290,9 +290,10 @@ func (l *lane) revoke() {
 func (l *lane) recover() {
 	l.world.heal()
 	var last history.Result
-	for deadline := time.Now().Add(l.run.bound()); !l.stuck.Load(); time.Sleep(l.run.CallTimeout / 4) {
+	limit := 20*l.run.CallTimeout + l.run.Slack
+	for deadline := time.Now().Add(limit); !l.stuck.Load(); time.Sleep(l.run.CallTimeout / 4) {
 		if time.Now().After(deadline) {
-			l.giveUp(fmt.Errorf("the session did not work again within %v of the last fault: %s: %s", l.run.bound(), last.Code, last.Message))
+			l.giveUp(fmt.Errorf("the session did not work again within %v of the last fault: %s: %s", limit, last.Code, last.Message))
 			return
 		}
 		l.within("a call after the last fault", func() {
