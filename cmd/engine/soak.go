@@ -45,7 +45,11 @@ real processes, with real signals), runtime (the real driver on private desktops
 			if !cmd.Flags().Changed("seed") {
 				_ = cmd.Flags().Set("seed", fmt.Sprint(mathrand.Uint32())) // It is a number.
 			}
-			return a.soak(cmd.Context(), &f, soakReplay(cmd.Flags()))
+			replay := soakReplay(cmd.Flags())
+			if cmd.Flags().Changed("fault-rate") && f.FaultRate == 0 {
+				f.FaultRate = -1
+			}
+			return a.soak(cmd.Context(), &f, replay)
 		},
 	}
 	flags := cmd.Flags()
@@ -60,11 +64,6 @@ real processes, with real signals), runtime (the real driver on private desktops
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	flags.StringVar(&f.timeline, "timeline", "", "write a timeline to this HTML `file`")
 	flags.StringVar(&f.history, "history", "", "save a failure's history to this `file` (default soak-SEED.jsonl)")
-	cmd.PreRun = func(*cobra.Command, []string) {
-		if flags.Changed("fault-rate") && f.FaultRate == 0 {
-			f.FaultRate = -1
-		}
-	}
 	completeWith(cmd, "mode", string(soak.InProcess), string(soak.Children), string(soak.Runtime))
 	return showSettings(cmd, "driver")
 }

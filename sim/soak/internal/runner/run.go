@@ -174,8 +174,11 @@ func (r *run) recover() {
 			}
 		})
 	})
+	if slices.ContainsFunc(r.lanes, func(l *lane) bool { return l.stuck.Load() }) {
+		return // Its session is still open.
+	}
 	r.awaitNone("after the sessions were closed", func() []string {
-		return append(r.actors.living(sessionActors), r.processes(func(l *lane) bool { return l.desk() != nil && !l.stuck.Load() })...)
+		return append(r.actors.living(sessionActors), r.processes(func(l *lane) bool { return l.desk() != nil })...)
 	})
 }
 

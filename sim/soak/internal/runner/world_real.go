@@ -72,6 +72,10 @@ func newRealDesktop(ctx context.Context) (*realDesktop, error) {
 	go w.listen(out)
 	select {
 	case w.window = <-w.mapped:
+		// An older driver lists only the windows that name their process.
+		if err := w.setProperty("_NET_WM_PID", "32c", strconv.Itoa(w.app.Process.Pid)); err != nil {
+			return nil, errors.Join(err, w.close())
+		}
 		return w, nil
 	case <-w.read:
 	case <-time.After(counterWait):
@@ -117,25 +121,32 @@ func offer[T any](to chan<- T, value T) {
 	}
 }
 
+func (w *realDesktop) setProperty(name, format, value string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), counterWait)
+	defer cancel()
+	set := exec.CommandContext(ctx, "xprop", "-id", strconv.Itoa(w.window), "-f", name, format, "-set", name, value)
+	set.Env = w.env
+	if out, err := set.CombinedOutput(); err != nil {
+		return fmt.Errorf("xprop: %w: %s", err, out)
+	}
+	return nil
+}
+
 // catchUp returns once the app has reported every click made so far. A click
 // passes through the window manager on its way, so the marker must too: it is
 // the title, set again, which the window manager answers with a property of its own.
 func (w *realDesktop) catchUp() error {
-	ctx, cancel := context.WithTimeout(context.Background(), counterWait)
-	defer cancel()
 	select {
 	case <-w.renamed:
 	default:
 	}
-	rename := exec.CommandContext(ctx, "xprop", "-id", strconv.Itoa(w.window), "-f", "WM_NAME", "8s", "-set", "WM_NAME", counterTitle)
-	rename.Env = w.env
-	if out, err := rename.CombinedOutput(); err != nil {
-		return fmt.Errorf("xprop: %w: %s", err, out)
+	if err := w.setProperty("WM_NAME", "8s", counterTitle); err != nil {
+		return err
 	}
 	select {
 	case <-w.renamed:
 		return nil
-	case <-ctx.Done():
+	case <-time.After(counterWait):
 		return errors.New("xev has stopped reporting")
 	}
 }
