@@ -85,3 +85,12 @@ func TestAgentCallerWhoLeavesBeforeLateTextGetsNoEmptyAnswer(t *testing.T) {
 		f.wantAnswer("c", "ONLY", "", "late_text")
 	})
 }
+
+func TestAgentDeadlineInTheWaitForLateTextCostsNoAnswer(t *testing.T) {
+	setup := lateAgent(250 * time.Millisecond)
+	setup.Profile.Timeout = 400 * time.Millisecond
+	setup.run(t, func(_ *testing.T, f *agentFixture) {
+		f.wantAnswer("", "TAIL", "head tail", "")
+		f.wantAnswer("", "hi", "head", "late_text")
+	})
+}

@@ -83,7 +83,7 @@ const (
 	WarnToolChoiceIgnored = "tool_choice_ignored" // a call was demanded, and none was made
 	WarnPermissionDenied  = "permission_denied"   // the gate refused a request of the agent's
 	WarnFileRefused       = "file_refused"        // the file bridge refused a read or a write
-	WarnLateText          = "late_text"           // the conversation's previous answer lacks text that came too late
+	WarnLateText          = "late_text"           // the previous answer lacks text that came late, or this one may
 )
 
 // ChatChunk is a piece of a streamed answer. Its JSON form is OpenAI's chat

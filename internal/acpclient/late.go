@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/deskhand-engine/deskhand/messages"
 )
 
 // Some agents send text after the prompt's result, and nothing says whether more
@@ -124,7 +126,7 @@ func (p *Process) awaitQuiet(ctx context.Context, s *session, wait time.Duration
 }
 
 // awaitLateText keeps the turn open after its result. It reports false if the
-// caller left while the answer was probably incomplete.
+// request's time ran out before there was any answer to give.
 func (t *turn) awaitLateText(stop string) bool {
 	p, finished := t.process, stop != stopCancelled
 	wait := p.lateTextWait(finished && !t.hasSpoken())
@@ -132,5 +134,11 @@ func (t *turn) awaitLateText(stop string) bool {
 	if p.awaitQuiet(t.ctx, t.session, wait) {
 		p.tried.Store(true)
 	}
-	return t.ctx.Err() == nil || wait < lateWait
+	if t.ctx.Err() == nil || !finished {
+		return true
+	}
+	if p.launcher.speaksLate.Load() {
+		t.warn(messages.WarnLateText, "this answer may be incomplete: the agent has sent text late before, and the request ended during the wait for it")
+	}
+	return t.hasSpoken()
 }
