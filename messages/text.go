@@ -96,7 +96,7 @@ func (e *Element) writeLine(b *strings.Builder) {
 	role := strconv.Quote(e.Role)
 	fmt.Fprintf(b, "[%d] %s", e.Index, role[1:len(role)-1])
 	// Some drivers give a field's text as its label too.
-	if e.Label != e.Value && !(e.LabelTruncated && strings.HasPrefix(e.Value, e.Label)) {
+	if repeats := e.Label == e.Value || e.LabelTruncated && strings.HasPrefix(e.Value, e.Label); !repeats {
 		writeIf(b, " %q", e.Label)
 		if e.LabelTruncated {
 			b.WriteString("(cut)")

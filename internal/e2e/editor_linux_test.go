@@ -18,12 +18,6 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-// typeInEditor adds to the text of a Mousepad window.
-func (r *rig) typeInEditor(editor m.Window, text string) {
-	r.Helper()
-	r.do(`{"action":"type","element":%d,"text":%q}`, named(r.capture(editor, "text"), "text")[0].Index, text)
-}
-
 func (r *rig) fileHolds(path, want string) {
 	r.Helper()
 	r.until("the file to hold "+want, func() bool {
@@ -37,7 +31,7 @@ func TestSaveAFileByClimbingTheLadder(t *testing.T) {
 		const text = "one line\nand \"another\""
 		path := filepath.Join(r.TempDir(), "note.txt")
 		r.launch(`{"action":"launch_app","bundle_id":"org.xfce.mousepad"}`)
-		r.typeInEditor(r.window("Mousepad"), text)
+		r.do(`{"action":"type","element":%d,"text":%q}`, named(r.capture(r.window("Mousepad"), "text"), "text")[0].Index, text)
 
 		refusal := r.fails(r.try(`{"action":"key","keys":"ctrl-s"}`), m.Refused, "background_unavailable")
 		if v := refusal.Verdict; v.Decision != m.VerdictEscalate || v.Recommended != "foreground" {
@@ -45,39 +39,44 @@ func TestSaveAFileByClimbingTheLadder(t *testing.T) {
 		}
 		r.do(`{"action":"key","keys":"ctrl-s","delivery_mode":%q}`, refusal.Verdict.Recommended)
 
-		dialog := r.capture(r.window("Save As"), "Cancel")
-		if front := r.do(`{"action":"capture","app":"mousepad","mode":"vision"}`); front.WindowID != dialog.WindowID {
+		saveAs := r.window("Save As")
+		r.capture(saveAs, "Cancel")
+		if front := r.do(`{"action":"capture","app":"mousepad","mode":"vision"}`); front.WindowID != saveAs.WindowID {
 			r.Fatalf("the app's front window is %q", front.WindowTitle)
 		}
 		r.do(`{"action":"type","text":%q,"delivery_mode":"foreground"}`, path)
-		if name := named(r.capture(r.window("Save As"), "text"), "text")[0]; name.Label != path && name.Value != path {
-			r.Fatalf("the file's name is %+v", name)
-		}
+		r.capture(saveAs, path) // The verdict is to look first, and the keys may still be on their way.
 		r.do(`{"action":"key","keys":"Enter","delivery_mode":"foreground"}`)
 		r.fileHolds(path, text)
 	})
 }
 
+// The call timeout is short here, so text is entered by keys, which need no walk of the app.
 func TestALaunchedEditorOutlivesADriverFreeze(t *testing.T) {
 	eachRuntime(t, func(r *rig) {
 		path := filepath.Join(r.TempDir(), "my note.txt")
 		os.WriteFile(path, nil, 0o600)
 		r.launch(`{"action":"launch_app","app":"mousepad","urls":[%q]}`, path)
 		editor := r.window("my note.txt")
-		r.typeInEditor(editor, "before, ")
+		press := func(keys string) m.Result {
+			return r.try(`{"action":"key","keys":%q,"delivery_mode":"foreground"}`, keys)
+		}
+		r.capture(editor, "text")
+		press("a")
 
-		field, frozen := named(r.capture(editor, "text"), "text")[0], r.info()
+		field, frozen := named(r.capture(editor, "a"), "text")[0], r.info()
 		syscall.Kill(frozen.DriverPID, syscall.SIGSTOP)
 		r.fails(r.try(`{"action":"type","element":%d,"text":"lost"}`, field.Index), m.Unknown, m.CodeTimeoutOutcomeUnknown)
-		r.fails(r.try(`{"action":"type","text":"blind"}`), m.NotSent, m.CodeFreshStateRequired)
+		r.fails(press("x"), m.NotSent, m.CodeFreshStateRequired)
 
-		r.typeInEditor(editor, "after")
+		r.capture(editor, "a")
+		press("b")
 		r.do(`{"action":"key","keys":"ctrl+s","delivery_mode":"foreground","bring_to_front":true}`)
-		r.fileHolds(path, "before, after")
+		r.fileHolds(path, "ab")
 		if now := r.info(); now.Generation == frozen.Generation || syscall.Kill(frozen.DriverPID, 0) == nil {
 			r.Errorf("the frozen driver was not replaced: %+v", now)
 		}
-	}, func(c *deskhand.Config) { c.CallTimeout = 30 * time.Second })
+	}, func(c *deskhand.Config) { c.CallTimeout = 20 * time.Second })
 }
 
 func TestCaptureCostsAQuarterOfTheDriversBytes(t *testing.T) {
