@@ -26,7 +26,7 @@ func agentTable(p *acp.Profile) []Definition {
 		{Key: "cumulative_usage", Default: "false", Help: "The agent reports a session's tokens, not a turn's", value: boolean(&p.CumulativeUsage)},
 		{Key: "timeout", Default: "15m", Help: "Bounds a request: queueing, start and turn", value: duration(&p.Timeout)},
 		{Key: "idle_timeout", Default: "10m", Help: "Bounds the agent's silence", value: duration(&p.IdleTimeout)},
-		{Key: "start_timeout", Default: "2m", Help: "Bounds a new process's handshake", value: duration(&p.StartTimeout)},
+		{Key: "start_timeout", Default: "2m", Help: "Bounds each step before the prompt, such as the handshake", value: duration(&p.StartTimeout)},
 		{Key: "list_timeout", Default: "15s", Help: "Bounds listing models", value: duration(&p.ListTimeout)},
 		{Key: "stop_timeout", Default: "5s", Help: "Bounds each wait for a cancellation or a stop", value: duration(&p.StopTimeout)},
 		{Key: "max_processes", Default: "4", Help: "The most processes at once", value: number(&p.Pool.MaxProcesses, 1)},
