@@ -94,3 +94,23 @@ func TestAgentDeadlineInTheWaitForLateTextCostsNoAnswer(t *testing.T) {
 		f.wantAnswer("", "hi", "head", "late_text")
 	})
 }
+
+func TestAgentSessionThatNeverFallsQuietIsReplaced(t *testing.T) {
+	agentScript(func(turn *sim.AgentTurn) {
+		turn.Say("head")
+		if strings.Contains(turn.Text, "RAMBLE") {
+			go func() {
+				for range 100 {
+					time.Sleep(50 * time.Millisecond)
+					turn.Say(".")
+				}
+			}()
+		}
+	}).run(t, func(t *testing.T, f *agentFixture) {
+		f.chat(chatOf("c", "RAMBLE"))
+		if r := f.chat(chatOf("c", "hi")); r.Message().Content != "head" || r.Report.Session != messages.OriginRebuilt {
+			t.Errorf("got %+v", r)
+		}
+		time.Sleep(5 * time.Second)
+	})
+}

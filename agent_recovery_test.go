@@ -140,3 +140,13 @@ func TestAgentErrorNeverTakesItsCausesOutcome(t *testing.T) {
 		})
 	}
 }
+
+func TestAgentIsToldOfACancelThatComesJustBeforeClose(t *testing.T) {
+	agentSetup{Sim: sim.AgentOptions{Script: obey(nil)}}.run(t, func(t *testing.T, f *agentFixture) {
+		f.giveUp(chatOf("", "STALL"), time.Second)
+		if err := f.engine.Close(); err != nil {
+			t.Fatal(err)
+		}
+		f.expect(sim.AgentRequested, "session/cancel", 1)
+	})
+}

@@ -44,7 +44,7 @@ func (e *ChatError) Error() string { return e.Message }
 // Is lets errors.Is match the code, the outcome and the cause. A cause's own code
 // and outcome never match, or a prompt that was written could look safe to repeat.
 func (e *ChatError) Is(target error) bool {
-	switch target := target.(type) { //nolint:errorlint // errors.Is does the unwrapping
+	switch target := target.(type) {
 	case ChatCode:
 		return target == e.Code
 	case Outcome:
