@@ -27,13 +27,13 @@ type node struct {
 }
 
 // decodeNodes skips a malformed element rather than lose the capture.
-func decodeNodes(list jsonscan.Value, expected int) []node {
+func decodeNodes(c *jsonscan.Cursor, expected int) []node {
 	nodes := make([]node, 0, min(max(expected, 0), 4096))
-	for element := range list.Elements() {
+	for range c.Elements() {
 		n := node{index: -1}
 		var frame jsonscan.Value
-		for key, v := range element.Members() {
-			switch string(key) {
+		for key := range c.Members() {
+			switch v := c.Take(); string(key) {
 			case "element_index":
 				if i, ok := v.Int(); ok && i < 1<<30 {
 					n.index = int(i)

@@ -94,10 +94,14 @@ func captureFailure(err error) error {
 func decodeState(reply driverio.Reply, walk int) *state {
 	st := &state{}
 	encoded, mimeType := reply.ImageBase64, reply.ImageMIME
-	var elements jsonscan.Value
 	var count, total int
-	for key, v := range structure(reply).Members() {
-		switch string(key) {
+	c := structure(reply).Cursor()
+	for key := range c.Members() {
+		if string(key) == "elements" && c.Kind() == jsonscan.Array {
+			st.nodes = decodeNodes(&c, count)
+			continue
+		}
+		switch v := c.Take(); string(key) {
 		case "app_name":
 			st.app = v.Text()
 		case "window_title":
@@ -106,8 +110,6 @@ func decodeState(reply driverio.Reply, walk int) *state {
 			st.snapshot = v.Text()
 		case "window_bounds":
 			st.bounds = decodeRect(v)
-		case "elements":
-			elements = v
 		case "element_count":
 			count = int(number(v))
 		case "total_element_count":
@@ -125,7 +127,7 @@ func decodeState(reply driverio.Reply, walk int) *state {
 		}
 	}
 	st.image, st.imageErr = picture.Measure(mimeType, encoded)
-	if st.nodes = decodeNodes(elements, count); elements.Kind() != jsonscan.Array {
+	if st.nodes == nil { // There was no list, not even an empty one.
 		text := reply.Text()
 		st.nodes = parseTree(text)
 		if title := treeTitle.FindStringSubmatch(text); title != nil {
