@@ -38,7 +38,13 @@ type call struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	ticket  atomic.Int32
-	reply   chan *messages.Result
+	reply   chan turn
+}
+
+// turn ends a call's wait: with its result, or with the job that its caller is to run.
+type turn struct {
+	result *messages.Result
+	job    *job
 }
 
 func (c *call) kind() messages.Kind {
@@ -56,7 +62,7 @@ func (c *call) usesScreen() bool { return c.plan != nil || c.raw != nil }
 
 func (c *call) answer(res messages.Result) {
 	c.announce(&res)
-	offer(c.reply, &res)
+	offer(c.reply, turn{result: &res})
 }
 
 // announce comes before the caller is answered, who might close the engine next.
@@ -67,6 +73,16 @@ func (c *call) announce(res *messages.Result) {
 			Outcome: res.Outcome, Code: res.Code, Duration: time.Since(c.began),
 		})
 	}
+}
+
+// finish waits for the call's turn, which is sure to come once it is not queued.
+func (c *call) finish() messages.Result { return (<-c.reply).take() }
+
+func (t turn) take() messages.Result {
+	if t.job != nil {
+		return t.job.run()
+	}
+	return *t.result
 }
 
 // turnAway answers a call that has not started, and sees that it never does.

@@ -13,8 +13,9 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// job runs one call on a goroutine of its own, so that the tool can be
-// straight-line code and no actor waits on I/O. It borrows the session's view
+// job runs one call on its caller's goroutine, so that the tool can be
+// straight-line code and no actor waits on I/O. (A goroutine of its own cost
+// two wake-ups and a growing stack each time.) It borrows the session's view
 // and label, and hands them back when it is done. It is the tool's Host.
 type job struct {
 	*Session
@@ -33,19 +34,24 @@ type job struct {
 
 var _ computer.Host = (*job)(nil)
 
-// run answers the caller as early as it can, but lets the next call in only
-// when nothing of this one can still land.
-func (j *job) run() {
+const callTask = "a call"
+
+// run returns as early as it can, but lets the next call in only when nothing
+// of this one can still land.
+func (j *job) run() messages.Result {
+	defer j.tasks.done(callTask)
 	j.enter(j.lease)
 	res := j.perform(j.call.ctx)
 	j.call.announce(&res)
-	// Deferred, so that the caller's next call finds the session free.
-	defer offer(j.call.reply, &res)
-	defer j.handBack()
-	if j.unsettled != nil {
-		offer(j.call.reply, &res)
-		j.settle(nil)
+	if j.unsettled == nil {
+		j.handBack()
+		return res
 	}
+	j.tasks.run(callTask, func() {
+		defer j.handBack()
+		j.settle(nil)
+	})
+	return res
 }
 
 func (j *job) handBack() {

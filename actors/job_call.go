@@ -127,10 +127,7 @@ func (j *job) declare(ctx context.Context) bool {
 func (j *job) try(ctx context.Context, req computer.Request, args []byte) attempt {
 	g, limit := j.lease, j.sys.opts.CallTimeout+req.Patience
 	a, deadline := attempt{lease: g, args: args}, time.Now().Add(limit)
-	timed, cancel := context.WithDeadline(ctx, deadline)
-	defer cancel()
-
-	pending, err := g.driver.Send(timed, req.Tool, args)
+	pending, err := g.driver.SendBy(ctx, deadline, req.Tool, args)
 	if errors.Is(err, driverio.ErrNotSent) {
 		if a.fate, a.err = fateUnwritten, err; ctx.Err() != nil {
 			return a
@@ -148,9 +145,11 @@ func (j *job) try(ctx context.Context, req computer.Request, args []byte) attemp
 	}
 	j.wrote = j.wrote || !req.IsRead()
 	if err == nil {
+		g.overdue.Reset(time.Until(deadline))
 		select {
 		case <-pending.Done():
-		case <-timed.Done():
+		case <-ctx.Done():
+		case <-g.overdue.C:
 		}
 		if isClosed(pending.Done()) {
 			if a.reply, err = pending.Reply(); !errors.Is(err, driverio.ErrClosed) {

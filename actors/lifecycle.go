@@ -39,6 +39,8 @@ type generation struct {
 	// Owned by the start, and then by whichever job is running.
 	offered  string // the last label given to start_session
 	declared bool   // whether the driver accepted it
+	// overdue times each call. A new timer would wake a thread each time.
+	overdue *time.Timer
 
 	polite atomic.Bool   // let it exit by itself
 	reaped chan struct{} // closed once nothing of it runs
@@ -74,7 +76,7 @@ type lifecycle struct {
 }
 
 func (a *sessionActor) spawnLifecycle(ctx actor.Context) *generation {
-	g := &generation{config: a.config, started: make(chan struct{}), reaped: make(chan struct{})}
+	g := &generation{config: a.config, started: make(chan struct{}), reaped: make(chan struct{}), overdue: time.NewTimer(0)}
 	g.lifecycle = ctx.Spawn(a.sys.props("lifecycle", &lifecycle{Session: a.Session, generation: g, wanted: a.label}, nil, inline()))
 	return g
 }

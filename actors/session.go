@@ -148,7 +148,8 @@ func (a *sessionActor) run(ctx actor.Context, c *call) {
 		j.lease = a.current
 	}
 	a.busy = true
-	a.tasks.run("a call", j.run)
+	a.tasks.add(callTask)
+	c.reply <- turn{job: j}
 }
 
 func (a *sessionActor) configure(ctx actor.Context, options SessionOptions) {

@@ -88,7 +88,7 @@ func (s *Session) DoJSON(ctx context.Context, data []byte) messages.Result {
 
 func (s *Session) perform(ctx context.Context, plan *action.Plan, invalid error) messages.Result {
 	if invalid == nil {
-		return *s.submit(ctx, &call{plan: plan})
+		return s.submit(ctx, &call{plan: plan})
 	}
 	res := computer.Failed(plan.Kind, invalid)
 	// An unknown action's name could be any text, so the event leaves it out.
@@ -98,42 +98,43 @@ func (s *Session) perform(ctx context.Context, plan *action.Plan, invalid error)
 
 // Call calls one of the driver's own tools.
 func (s *Session) Call(ctx context.Context, raw messages.RawCall) messages.Result {
-	return *s.submit(ctx, &call{raw: &raw})
+	return s.submit(ctx, &call{raw: &raw})
 }
 
 // Capabilities returns the catalog of the driver, starting one if need be.
 func (s *Session) Capabilities(ctx context.Context) (*driverio.Catalog, error) {
 	c := &call{}
-	if err := s.submit(ctx, c).Err(); err != nil {
-		return nil, err
+	if res := s.submit(ctx, c); !res.OK {
+		return nil, res.Err()
 	}
 	return c.catalog, nil
 }
 
 // Configure replaces the session's options, after the calls already queued.
 func (s *Session) Configure(ctx context.Context, options SessionOptions) error {
-	return s.submit(ctx, &call{options: &options}).Err()
+	res := s.submit(ctx, &call{options: &options})
+	return res.Err()
 }
 
 // submit relies on no actor for its own end. While the call is queued the
-// caller can withdraw it, and once it has started its job always answers.
-func (s *Session) submit(ctx context.Context, c *call) *messages.Result {
-	c.session, c.began, c.reply = s, time.Now(), make(chan *messages.Result, 1)
+// caller can withdraw it, and once it has started the caller runs its job.
+func (s *Session) submit(ctx context.Context, c *call) messages.Result {
+	c.session, c.began, c.reply = s, time.Now(), make(chan turn, 1)
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	defer c.cancel(nil)
 	if s.ctx.Err() != nil {
 		c.turnAway(errClosed)
-		return <-c.reply
+		return c.finish()
 	}
 	s.sys.send(s.bridge, c)
 	if c.ticket.Load() != ticketQueued {
-		return <-c.reply
+		return c.finish()
 	}
 	limit := time.NewTimer(s.sys.opts.QueueTimeout)
 	defer limit.Stop()
 	select {
-	case res := <-c.reply:
-		return res
+	case t := <-c.reply:
+		return t.take()
 	case <-c.ctx.Done():
 		c.turnAway(interrupted(c.ctx))
 	case <-s.ctx.Done():
@@ -141,7 +142,7 @@ func (s *Session) submit(ctx context.Context, c *call) *messages.Result {
 	case <-limit.C:
 		c.turnAway(notSent(messages.CodeOverloaded, "the call waited %v behind others on this session", s.sys.opts.QueueTimeout))
 	}
-	return <-c.reply
+	return c.finish()
 }
 
 // SetPaused hands the screen to a person, or takes it back.
