@@ -24,8 +24,8 @@ type screenshot struct {
 	image *messages.Image
 }
 
-// An image is a slice of its frame, which it keeps alive.
-func (s *screenshot) size() int { return cap(s.image.Base64) }
+// An image may be a slice of its frame, and then keeps up to a seventh more alive.
+func (s *screenshot) size() int { return len(s.image.Base64) + len(s.image.Base64)/7 }
 
 // keep replaces a session's image. nil forgets it.
 func (c *screenshots) keep(scope string, image *messages.Image) {
