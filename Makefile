@@ -7,6 +7,8 @@ export DESKHAND_TOOLS
 
 # Default: the version that Go records from the tag or the commit.
 VERSION =
+# Said outright, since GOFLAGS may turn it off, and a checkout that git distrusts would fail the build.
+BUILDVCS = -buildvcs=$(if $(shell git rev-parse HEAD 2>/dev/null),auto,false)
 FUZZTIME ?= 20s
 # Two packages at a time: each may run a desktop, a browser or an agent.
 TESTFLAGS ?= -race -count=1 -p 2 -timeout 30m
@@ -18,7 +20,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/engine and bin/cuahost
-	go build $(if $(VERSION),-ldflags '-X main.version=$(VERSION)' )-o bin/ ./cmd/...
+	go build $(BUILDVCS) $(if $(VERSION),-ldflags '-X main.version=$(VERSION)' )-o bin/ ./cmd/...
 
 tools: ## Install what the tests need and this machine lacks
 	@scripts/tools.sh test
@@ -50,7 +52,7 @@ fuzz: ## Run each fuzz target for FUZZTIME (20s)
 	@scripts/fuzz.sh $(FUZZTIME)
 
 dist: ## Build release archives and their checksums in dist/
-	@scripts/dist.sh $(VERSION)
+	@scripts/dist.sh $(or $(VERSION),"$$(go run $(BUILDVCS:auto=true) ./cmd/engine --version | cut -d ' ' -f 2)")
 
 clean: ## Remove what was built; keep the installed tools
 	rm -rf bin dist bench/out deskhand-demo.png

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-version=${1:-$(go run -buildvcs=true ./cmd/engine --version | cut -d ' ' -f 2)}
+version=${1:?usage: $0 VERSION}
 host=$(go env GOHOSTOS)/$(go env GOHOSTARCH)
 command -v zip >/dev/null || {
 	echo "The Windows archives need zip: sudo apt-get install zip" >&2

@@ -110,7 +110,7 @@ func (a *app) loadSettings(cmd *cobra.Command, _ []string) error {
 		return usageErrorf("%w", err)
 	}
 	a.settings = s
-	a.log = slog.New(tint.NewHandler(a.stderr, &tint.Options{Level: s.LogLevel, TimeFormat: time.TimeOnly, NoColor: !wantsColor(a.stderr)}))
+	a.log = slog.New(tint.NewTextHandler(a.stderr, &tint.Options{Level: s.LogLevel, TimeFormat: time.TimeOnly, NoColor: !wantsColor(a.stderr)}))
 	for _, warning := range s.Warnings {
 		a.log.Warn(warning)
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -254,7 +255,7 @@ func (u *user) leftNothing() {
 	cliEventually(u.t, "every child to end", func() bool { return u.processes() == 0 })
 	temporary, _ := filepath.Glob(filepath.Join(u.temp, "*"))
 	sockets, _ := filepath.Glob(filepath.Join(u.stateDir(), "engines", "*"))
-	if left := append(temporary, sockets...); len(left) > 0 {
+	if left := slices.Concat(temporary, sockets); len(left) > 0 {
 		u.t.Errorf("left behind: %v", left)
 	}
 }

@@ -30,6 +30,7 @@ const (
 	// patience bounds each wait for the form.
 	patience     = 30 * time.Second
 	pollInterval = 50 * time.Millisecond
+	maxAttempts  = 3
 )
 
 // Options say how to run the demo.
@@ -83,8 +84,22 @@ func (d *demo) begin(ctx context.Context) error {
 	if err := d.capture(ctx); err != nil {
 		return err
 	}
-	_, err := d.do(ctx, fmt.Sprintf("type %q", name), d.typing(0, name))
-	return err
+	return d.fill(ctx, 0, name)
+}
+
+// fill types into an empty field. On a very busy machine even a healthy driver
+// times out, and then it does as any caller should: it looks before it repeats.
+func (d *demo) fill(ctx context.Context, field int, text string) error {
+	for attempt := 1; d.fields()[field].Value == ""; attempt++ {
+		_, err := d.do(ctx, fmt.Sprintf("type %q", text), d.typing(field, text))
+		if !errors.Is(err, messages.Unknown) || attempt == maxAttempts {
+			return err
+		}
+		if err := d.capture(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d *demo) freeze(ctx context.Context) error {
@@ -111,7 +126,7 @@ func (d *demo) freeze(ctx context.Context) error {
 	}
 	if d.fields()[1].Value == "" {
 		d.remark("The field is still empty, so now it is safe to type.")
-		if _, err := d.do(ctx, label, d.typing(1, email)); err != nil {
+		if err := d.fill(ctx, 1, email); err != nil {
 			return err
 		}
 		if err := d.capture(ctx); err != nil {
@@ -145,12 +160,10 @@ func (d *demo) kill(ctx context.Context) error {
 	}()
 	result, err := d.session.Do(ctx, click)
 	if err != nil && result.Outcome != messages.Unknown {
-		stopWaiting()
-		<-killed
-		return err
+		stopWaiting() // The click was not made, so there is nothing to wait for.
 	}
-	if err := <-killed; err != nil {
-		return err
+	if failure := <-killed; failure != nil {
+		return cmp.Or(err, failure)
 	}
 	d.fault("kill -KILL %d", pid)
 	d.report(ctx, `click "OK"`, result)

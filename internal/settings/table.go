@@ -11,7 +11,7 @@ import (
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
 
-// Sim, as a driver's or an agent's whole command, selects the simulator.
+// Sim selects the simulator, as a driver's or an agent's whole command.
 const Sim = "sim"
 
 // Settings are the values in force. The table below documents each.
