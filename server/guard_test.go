@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/computer"
@@ -74,17 +74,16 @@ func TestLargeBodyGets413(t *testing.T) {
 }
 
 func TestBusyClientsGet429AndTheAdminStillGetsIn(t *testing.T) {
-	simulated(t, setup{options: server.Options{MaxRequests: 2}}, func(r *rig) {
-		client := r.mcp(token, nil) // Its event stream is the first request.
-		client.want("", captureForm)
-		synctest.Wait()
-		click := client.start(r.Context(), clickName)
+	simulated(t, setup{options: server.Options{MaxRequests: 1}}, func(r *rig) {
+		headers := r.plainClient()
+		var clicking sync.WaitGroup
+		clicking.Go(func() { r.want(200, token, "POST /mcp", toolCall(clickName), headers...) })
 		id := r.nextApproval().ID
 		if res := r.want(429, token, "GET /v1/models", ""); res.Header.Get("Retry-After") == "" {
 			r.Error("no Retry-After")
 		}
 		r.answer(204, id, "once")
-		<-click
+		clicking.Wait()
 		r.wantEffects(1)
 	})
 }

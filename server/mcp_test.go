@@ -28,7 +28,9 @@ func toolCall(action string) string {
 // plainClient opens an MCP session without an event stream, and captures the form.
 func (r *rig) plainClient() (headers []string) {
 	headers = mcpHeaders(r.want(200, token, "POST /mcp", initialize, mcpHeaders("")...).Header.Get("Mcp-Session-Id"))
+	synctest.Wait() // A request holds its place for a moment after its answer.
 	r.want(200, token, "POST /mcp", toolCall(captureForm), headers...)
+	synctest.Wait()
 	return headers
 }
 
@@ -66,7 +68,8 @@ func TestLateApprovalSendsNothingForACallerThatHasGone(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			simulated(t, setup{}, func(r *rig) {
+			// The call fills the server, which must hear of its end all the same.
+			simulated(t, setup{options: server.Options{MaxRequests: 1}}, func(r *rig) {
 				headers := r.plainClient()
 				ctx, hangUp := context.WithCancel(r.Context())
 				defer hangUp()

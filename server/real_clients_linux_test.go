@@ -1,7 +1,9 @@
 package server_test
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
@@ -11,8 +13,11 @@ import (
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 
+	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/internal/agenttest"
 	"github.com/deskhand-engine/deskhand/internal/realtest"
+	"github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/server"
 )
 
 func TestOpenAIClientAgainstARealAgent(t *testing.T) {
@@ -90,6 +95,45 @@ func TestOpenAIClientAgainstARealAgent(t *testing.T) {
 			t.Errorf("the failed turn reached the model %d times", asked)
 		}
 	})
+}
+
+func TestEachRealAgentSeesTheScreenAndIsAskedOnce(t *testing.T) {
+	for _, name := range agenttest.Agents() {
+		t.Run(name, func(t *testing.T) {
+			if !agenttest.Isolated(t) {
+				return
+			}
+			_, recipe := agenttest.Start(t, name, func(_ context.Context, req *agenttest.Request, reply *agenttest.Reply) {
+				switch len(req.Results) {
+				case 0:
+					reply.Call("computer_use", map[string]any{"action": "capture", "app": "Zenity"})
+				case 1:
+					reply.Call("computer_use", map[string]any{"action": "click", "element": 0})
+				default:
+					const pngInBase64 = "iVBORw0KGgo"
+					reply.Say(fmt.Sprintln("image:", bytes.Contains(req.Body, []byte(pngInBase64)), req.Results))
+				}
+			})
+			r := newRig(t, setup{tcp: true, options: server.Options{Computer: true}, real: []acp.Profile{
+				{Name: name, Command: recipe.Argv, Env: recipe.Env, IsolateEnv: true, Workspace: t.TempDir()},
+			}})
+			asked := make(chan string, 10)
+			events := r.engine.Subscribe(t.Context())
+			go func() {
+				for event := range events {
+					if event.Kind == messages.EventApproval && event.Answer == "" {
+						asked <- event.Key
+						r.engine.Answer(t.Context(), event.ApprovalID, messages.Decision{Answer: messages.AnswerOnce})
+					}
+				}
+			}()
+			answer := r.want(200, token, chatRoute, strings.Replace(hello, "sim", name, 1)).get("choices.0.message.content")
+			if !strings.Contains(answer, "image: true") || !strings.Contains(answer, "click: ok") || len(asked) != 1 || <-asked != "cua:click:background" {
+				t.Errorf("%d more approvals, and the model saw %s", len(asked), answer)
+			}
+			r.wantEffects(1)
+		})
+	}
 }
 
 const typeScriptClient = `

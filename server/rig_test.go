@@ -161,6 +161,7 @@ type setup struct {
 	options server.Options
 	policy  approval.Policy
 	agent   sim.AgentOptions
+	real    []acp.Profile
 	// tcp serves on loopback, in place of the pipes that suit testing/synctest.
 	tcp bool
 }
@@ -182,7 +183,7 @@ func newRig(t *testing.T, s setup) *rig {
 	s.policy.Queue, s.options.Token, s.options.AdminToken = true, token, adminToken
 	r.engine, err = deskhand.New(deskhand.Config{
 		Policy: s.policy, Driver: driverio.Config{InProcess: r.driver.Run},
-		Agents: []acp.Profile{{Name: "sim", InProcess: r.agent.Run, Workspace: t.TempDir()}},
+		Agents: append(s.real, acp.Profile{Name: "sim", InProcess: r.agent.Run, Workspace: t.TempDir()}),
 	})
 	r.must(err)
 	r.server, err = server.New(r.engine, s.options)

@@ -68,6 +68,9 @@ func (a *app) serve(ctx context.Context, options server.Options) error {
 		a.log.Warn("other machines can connect, and HTTP carries the tokens in the clear; put a TLS proxy in front", "listen", listener.Addr())
 	}
 	fmt.Fprint(a.stdout, serveBanner(listener.Addr().(*net.TCPAddr), srv, options, eng.Engine))
+	if strings.TrimSpace(options.AdminToken) == "" && isTerminal(a.stdout) && !a.settings.PrivateDesktop {
+		fmt.Fprint(a.stdout, "A client can capture this terminal. Open the link, then clear the screen.\n\n")
+	}
 	defer context.AfterFunc(ctx, func() { a.log.Info("stopping; a second signal stops at once") })()
 	return srv.Serve(ctx, listener)
 }

@@ -28,9 +28,19 @@ func newServer(handle mcp.ToolHandler) *mcp.Server {
 	server.AddTool(&mcp.Tool{Name: tool.Name, Title: "Use the desktop", Description: tool.Description, InputSchema: tool.Schema},
 		func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			defer reportProgress(ctx, req)()
-			return handle(ctx, req)
+			out, err := handle(ctx, req)
+			if err == nil && dropsImages(req.ClientInfo()) {
+				out.StructuredContent = nil
+			}
+			return out, err
 		})
 	return server
+}
+
+// dropsImages knows Codex, which gives its model the structured content in
+// place of the text and the screenshot.
+func dropsImages(client *mcp.Implementation) bool {
+	return client != nil && client.Name == "codex-mcp-client"
 }
 
 // version is this module's, also in an embedder's program.

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"crypto/subtle"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -68,6 +69,8 @@ func Challenge(w http.ResponseWriter, name string) {
 	reply.Fail(w, http.StatusUnauthorized, "invalid_api_key", `the token is missing or wrong; send %s as "Authorization: Bearer TOKEN"`, name)
 }
 
+const maxWithdrawal = 4 << 10
+
 // Lane bounds the requests of one kind of client.
 type Lane struct {
 	slots   chan struct{}
@@ -86,8 +89,10 @@ func (l *Lane) Serve(w http.ResponseWriter, r *http.Request, next http.Handler) 
 	case l.slots <- struct{}{}:
 		defer func() { <-l.slots }()
 	default:
-		reply.Fail(w, http.StatusTooManyRequests, "overloaded", "%d requests are in progress; try again shortly", cap(l.slots))
-		return
+		if !withdraws(r) {
+			reply.Fail(w, http.StatusTooManyRequests, "overloaded", "%d requests are in progress; try again shortly", cap(l.slots))
+			return
+		}
 	}
 	body, err := l.read(w, r)
 	if err != nil {
@@ -106,6 +111,18 @@ func (l *Lane) Serve(w http.ResponseWriter, r *http.Request, next http.Handler) 
 		r.Body = io.NopCloser(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
 		next.ServeHTTP(w, r)
 	}
+}
+
+// withdraws reports whether r only ends other work. If it were turned away, an
+// approval could still send the action that its caller gave up on.
+func withdraws(r *http.Request) bool {
+	if r.ContentLength <= 0 || r.ContentLength > maxWithdrawal {
+		return r.Method == http.MethodDelete && r.ContentLength == 0
+	}
+	body, _ := io.ReadAll(r.Body) // Part of a body does not parse.
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	var message struct{ Method string }
+	return r.URL.Path == "/mcp" && json.Unmarshal(body, &message) == nil && message.Method == "notifications/cancelled"
 }
 
 func (l *Lane) read(w http.ResponseWriter, r *http.Request) ([]byte, error) {
