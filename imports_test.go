@@ -13,15 +13,14 @@ func TestImportsRunOneWay(t *testing.T) {
 	optional := []string{"/sqlitestore", "/server", "/sim", "/cmd", "modernc.org/sqlite", "github.com/spf13/cobra", "github.com/coder/acp-go-sdk", "testing"}
 	knowsNoActor := []string{"/actors", "github.com/asynkron/protoactor-go"}
 	for pkg, banned := range map[string][]string{
-		".":                    optional,
-		"./messages":           {"/"},
-		"./approval":           knowsNoActor,
-		"./driverio":           knowsNoActor,
-		"./acp":                knowsNoActor,
-		"./internal/acpclient": knowsNoActor,
-		"./sim":                knowsNoActor,
-		"./sqlitestore":        knowsNoActor,
-		"./internal/computer":  knowsNoActor,
+		".":                   optional,
+		"./messages":          {"/"},
+		"./approval":          knowsNoActor,
+		"./driverio":          knowsNoActor,
+		"./acp":               knowsNoActor,
+		"./sim":               knowsNoActor,
+		"./sqlitestore":       knowsNoActor,
+		"./internal/computer": knowsNoActor,
 	} {
 		out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{join .Deps "\n"}}`, pkg).Output()
 		if err != nil || len(out) == 0 {

@@ -10,7 +10,6 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/deskhand-engine/deskhand/acp"
-	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/internal/visible"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -27,7 +26,7 @@ var (
 type Agent struct {
 	sys      *System
 	profile  acp.Profile
-	launcher *acpclient.Launcher
+	launcher *acp.Launcher
 }
 
 // agentSet holds the configured agents and the shipped ones. It never changes.
@@ -44,7 +43,7 @@ func newAgentSet(s *System) (agentSet, error) {
 		if s.opts.StateDir != "" {
 			given.Protected = append(slices.Clone(given.Protected), s.opts.StateDir)
 		}
-		launcher, err := acpclient.NewLauncher(given)
+		launcher, err := acp.NewLauncher(given)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrInvalidOptions, err)
 		}
@@ -108,7 +107,7 @@ func (a *Agent) interruption(ctx context.Context, err error) error {
 
 // Stream runs one turn. yield may be nil.
 func (a *Agent) Stream(ctx context.Context, req messages.ChatRequest, yield func(messages.ChatChunk) error) (*messages.ChatResponse, error) {
-	if err := acpclient.Validate(&req); err != nil {
+	if err := acp.Validate(&req); err != nil {
 		return nil, err
 	}
 	if len(req.Conversation) > maxSessionID || visible.Text(req.Conversation) != req.Conversation {

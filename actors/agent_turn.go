@@ -5,8 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/approval"
-	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -32,7 +32,7 @@ func (t *agentTurn) run(ctx context.Context, grant poolGrant) error {
 	if err != nil {
 		return chaterr.New(messages.ChatUnavailable, "nothing was sent, because the store failed: %w", err)
 	}
-	options := acpclient.TurnOptions{Denies: sys.opts.Policy.Denies, Permit: func(ctx context.Context, req messages.ApprovalRequest) error {
+	options := acp.TurnOptions{Denies: sys.opts.Policy.Denies, Permit: func(ctx context.Context, req messages.ApprovalRequest) error {
 		req.Session = t.session()
 		q := question{key: req.Key, scope: grant.scope, run: approval.Run(t.request.Run), approver: t.request.Approver}
 		_, err := sys.approve(ctx, q, func() messages.ApprovalRequest { return req })

@@ -5,7 +5,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/deskhand-engine/deskhand/internal/acpclient"
+	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 )
 
@@ -24,7 +24,7 @@ type (
 
 	agentReady struct {
 		slot    *poolSlot
-		process *acpclient.Process
+		process *acp.Process
 	}
 	agentGone struct {
 		slot  *poolSlot

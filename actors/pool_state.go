@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/acp"
-	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
@@ -60,8 +59,8 @@ type poolNeeds struct {
 
 // poolGrant lets a request go ahead, unless err is set.
 type poolGrant struct {
-	process      *acpclient.Process
-	conversation *acpclient.Conversation
+	process      *acp.Process
+	conversation *acp.Conversation
 	scope        string // owns the conversation's grants
 	warm         bool   // the process was running before the request came
 	err          error
@@ -71,8 +70,8 @@ type poolGrant struct {
 type poolConversation struct {
 	name    string
 	scope   string
-	state   acpclient.Conversation // belongs to the holder of the running ticket
-	slot    *poolSlot              // where its session is open
+	state   acp.Conversation // belongs to the holder of the running ticket
+	slot    *poolSlot        // where its session is open
 	running *poolTicket
 	place   *list.Element   // in recent; nil if unnamed or ended
 	waiters []chan struct{} // closed once it has ended
@@ -81,8 +80,8 @@ type poolConversation struct {
 // poolSlot is one process, from the decision to start it until it is reaped.
 type poolSlot struct {
 	needs    poolNeeds
-	owner    *poolConversation  // if set, the only conversation that it serves
-	process  *acpclient.Process // nil while it starts
+	owner    *poolConversation // if set, the only conversation that it serves
+	process  *acp.Process      // nil while it starts
 	tickets  []*poolTicket
 	sessions int // conversations with a session here
 	served   int // sessions ever opened
@@ -202,7 +201,7 @@ func (p *poolState) unseat(conv *poolConversation) {
 	}
 }
 
-func (p *poolState) ready(now time.Time, slot *poolSlot, process *acpclient.Process) {
+func (p *poolState) ready(now time.Time, slot *poolSlot, process *acp.Process) {
 	slot.process, slot.lastUsed = process, now
 	for _, t := range slot.tickets {
 		p.grant(t, false)

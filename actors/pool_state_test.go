@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/acp"
-	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
@@ -66,7 +65,7 @@ func (s *poolScript) play(words []string) string {
 		s.tickets[words[1]], s.names[ticket] = ticket, words[1]
 		s.state.admit(now, ticket)
 	case "ready":
-		s.state.ready(now, s.slots[number], new(acpclient.Process))
+		s.state.ready(now, s.slots[number], new(acp.Process))
 	case "gone":
 		s.state.gone(now, s.slots[number], messages.ChatAgentExited)
 	default:

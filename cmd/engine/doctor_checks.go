@@ -13,7 +13,6 @@ import (
 
 	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/driverio"
-	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sqlitestore"
@@ -134,7 +133,7 @@ func (a *app) checkAgents(ctx context.Context) ([]check, error) {
 // checkAgent goes as far as the handshake, which needs no login and costs no tokens.
 func checkAgent(ctx context.Context, profile acp.Profile) check {
 	name := "agent." + profile.Name
-	launcher, err := acpclient.NewLauncher(profile)
+	launcher, err := acp.NewLauncher(profile)
 	if err != nil {
 		return failed(name, err, "correct the agent's settings")
 	}

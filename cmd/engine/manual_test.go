@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/deskhand-engine/deskhand/acp"
-	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
 	"github.com/deskhand-engine/deskhand/internal/control"
 	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
@@ -105,7 +104,7 @@ func TestManualsExampleLoadsWithTheLibrarysAgentDefaults(t *testing.T) {
 	}
 
 	resolved := func(profile acp.Profile) acp.Profile {
-		launcher, err := acpclient.NewLauncher(profile)
+		launcher, err := acp.NewLauncher(profile)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -28,7 +28,7 @@ var mutants = []mutant{
 	{"resends a congested input", 1, "actors", "nextMove", `if f == fateCongested && !h.resent { return moveResend }`},
 	{"calls a dropped input unsent", 1, "actors", "job.report", `if a.fate == fateDropped { a.fate = fateUnwritten }`},
 	{"forgets idempotency keys", 1, "internal/store", "Memory.Begin", `intent.Entry.IdempotencyKey = ""`},
-	{"repeats a prompt", 1, "internal/acpclient", "Process.failure", `outcome = "not_sent"`},
+	{"repeats a prompt", 1, "acp", "Process.failure", `outcome = "not_sent"`},
 
 	{"waits for ever", 2, "actors", "job.try", `req.Patience = 1 << 60`},
 	{"ignores the caller's deadline", 2, "actors", "Session.submit", `ctx = context.WithoutCancel(ctx)`},

@@ -1,4 +1,4 @@
-package acpclient
+package acp
 
 import (
 	"context"
@@ -11,8 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/deskhand-engine/deskhand/acp"
-	"github.com/deskhand-engine/deskhand/internal/acpclient/internal/workspace"
+	"github.com/deskhand-engine/deskhand/acp/internal/workspace"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/internal/child"
 	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
@@ -31,7 +30,7 @@ const (
 // Whoever started it must call Stop or Kill, even after it has died.
 type Process struct {
 	launcher *Launcher
-	profile  *acp.Profile
+	profile  *Profile
 	child    *child.Process
 	conn     *jsonrpc.Conn
 	files    *workspace.Workspace

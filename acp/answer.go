@@ -1,4 +1,4 @@
-package acpclient
+package acp
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/deskhand-engine/deskhand/internal/acpclient/internal/toolcall"
+	"github.com/deskhand-engine/deskhand/acp/internal/toolcall"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/messages"
 )

@@ -1,4 +1,4 @@
-package acpclient
+package acp
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/deskhand-engine/deskhand/internal/acpclient/internal/workspace"
+	"github.com/deskhand-engine/deskhand/acp/internal/workspace"
 	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
 	"github.com/deskhand-engine/deskhand/messages"
 )

@@ -1,4 +1,4 @@
-package acpclient_test
+package acp_test
 
 import (
 	"bufio"
@@ -13,14 +13,13 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/acp"
-	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
 // rawTurn runs one turn of an agent that play speaks for, line by line.
-func rawTurn(t *testing.T, dir string, options acpclient.TurnOptions, play func(in *bufio.Scanner, send func(format string, args ...any))) {
+func rawTurn(t *testing.T, dir string, options acp.TurnOptions, play func(in *bufio.Scanner, send func(format string, args ...any))) {
 	t.Helper()
-	launcher, err := acpclient.NewLauncher(acp.Profile{Name: "raw", InProcess: func(_ context.Context, _, _ []string, stdin io.ReadCloser, stdout, _ io.WriteCloser) int {
+	launcher, err := acp.NewLauncher(acp.Profile{Name: "raw", InProcess: func(_ context.Context, _, _ []string, stdin io.ReadCloser, stdout, _ io.WriteCloser) int {
 		in := bufio.NewScanner(stdin)
 		send := func(format string, args ...any) {
 			_, _ = fmt.Fprintf(stdout, `{"jsonrpc":"2.0",`+format+"}\n", args...)
@@ -44,7 +43,7 @@ func rawTurn(t *testing.T, dir string, options acpclient.TurnOptions, play func(
 	}
 	defer process.Stop()
 	req := &messages.ChatRequest{Messages: []messages.ChatMessage{{Role: "user", Content: "hi"}}}
-	if _, err := process.Chat(t.Context(), new(acpclient.Conversation), req, options); err != nil {
+	if _, err := process.Chat(t.Context(), new(acp.Conversation), req, options); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -57,7 +56,7 @@ func TestFilesAreNotPiledUpForAnAgentThatDoesNotRead(t *testing.T) {
 			t.Fatal(err)
 		}
 		held := 0
-		rawTurn(t, filepath.Dir(path), acpclient.TurnOptions{}, func(in *bufio.Scanner, send func(string, ...any)) {
+		rawTurn(t, filepath.Dir(path), acp.TurnOptions{}, func(in *bufio.Scanner, send func(string, ...any)) {
 			for id := range asked {
 				send(`"id":%d,"method":"fs/read_text_file","params":{"sessionId":"s","path":%q}`, id, path)
 				time.Sleep(time.Millisecond)
@@ -76,7 +75,7 @@ func TestFilesAreNotPiledUpForAnAgentThatDoesNotRead(t *testing.T) {
 func TestPermissionForAForgottenCallIsRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var answer string
-		allowAll := acpclient.TurnOptions{Permit: func(context.Context, messages.ApprovalRequest) error { return nil }}
+		allowAll := acp.TurnOptions{Permit: func(context.Context, messages.ApprovalRequest) error { return nil }}
 		rawTurn(t, t.TempDir(), allowAll, func(in *bufio.Scanner, send func(string, ...any)) {
 			for id := range 300 {
 				send(`"method":"session/update","params":{"sessionId":"s","update":{"sessionUpdate":"tool_call","toolCallId":"%d","kind":"execute"}}`, id)

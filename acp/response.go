@@ -1,9 +1,9 @@
-package acpclient
+package acp
 
 import (
 	"github.com/tidwall/gjson"
 
-	"github.com/deskhand-engine/deskhand/internal/acpclient/internal/prompt"
+	"github.com/deskhand-engine/deskhand/acp/internal/prompt"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
