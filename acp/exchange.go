@@ -159,5 +159,5 @@ func (p *Process) Settle(c *Conversation) bool {
 			return false
 		}
 	}
-	return p.conn.Err() == nil
+	return p.alive()
 }

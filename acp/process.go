@@ -195,3 +195,5 @@ func (p *Process) failure(err error, outcome messages.Outcome) *messages.ChatErr
 func needsLogin(refusal *rpcError) bool {
 	return refusal.Code == codeAuthRequired || refusal.Code == 401
 }
+
+func (p *Process) alive() bool { return p.conn.Err() == nil && !p.child.Exited() }

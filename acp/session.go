@@ -91,7 +91,7 @@ func (p *Process) restore(ctx context.Context, c *Conversation, servers []messag
 		if !way.offered {
 			continue
 		}
-		alive := p.conn.Err() == nil
+		alive := p.alive()
 		reply, err := p.callSignedIn(ctx, c, way.method, p.openParams(c.sessionID, servers))
 		if err == nil {
 			s, err := p.seat(c, c.sessionID, reply)

@@ -50,11 +50,16 @@ func (j *job) Connect(ctx context.Context) (*driverio.Catalog, error) {
 			j.enter(g)
 		}
 		g := j.lease
-		err := g.driver.Err()
-		if err == nil {
+		if g.driver.Err() == nil {
 			return g.driver.Catalog(), nil
 		}
-		j.lose(g, err)
+		// Its Lifecycle is about to report the loss, with the exit status.
+		j.enter(nil)
+		select {
+		case <-g.reaped:
+		case <-ctx.Done():
+			return nil, interrupted(ctx)
+		}
 	}
 }
 

@@ -134,14 +134,13 @@ func (d *Driver) Stderr() string {
 	return strings.TrimSpace(d.daemon.stderr() + "\n" + d.process.StderrTail())
 }
 
-// Err returns nil while the driver can take a call, and then an error that
-// matches ErrClosed. It checks for an exit, so it may know before OnExit does,
-// and then waits up to 250 ms for the exit status.
+// Err returns nil until the driver is known to be dead, and then an error that
+// matches ErrClosed. Send also asks the system, so it may be the first to know.
 func (d *Driver) Err() error {
 	if err := d.daemon.err(); err != nil {
 		return err
 	}
-	return d.conn.Reason()
+	return d.conn.Err()
 }
 
 // Stop lets the driver exit by itself, and kills it if it does not. Apps that it

@@ -99,26 +99,31 @@ func New(process *child.Process, options Options) *Conn {
 // Done is closed when the connection has ended and every Pending with it.
 func (c *Conn) Done() <-chan struct{} { return c.done }
 
-// Err returns nil while a message can be sent, and then an error that matches
-// ErrClosed. It checks for the child's exit, so it may know before Done does.
+// Err returns nil until the connection is known to take no more messages, and
+// then an error that matches ErrClosed. It may know before Done does.
 func (c *Conn) Err() error {
 	c.mu.Lock()
-	err := c.err
-	c.mu.Unlock()
-	if err == nil && c.process.Exited() {
-		return errEnding
-	}
-	return err
+	defer c.mu.Unlock()
+	return c.err
 }
 
-// Reason is Err for a caller that may block: if the child is just ending, it
-// waits a moment for the exit status.
-func (c *Conn) Reason() error {
+// unwritable is Err for a writer. It asks the system whether the child has
+// ended, and if so waits a moment for the exit status.
+func (c *Conn) unwritable(ctx context.Context) error {
+	if c.process.Exited() {
+		c.noteEnding()
+	}
 	err := c.Err()
 	if err != errEnding { //nolint:errorlint // the very value, not its cause
 		return err
 	}
-	return fmt.Errorf("%w: %s", ErrClosed, c.howItEnded())
+	return fmt.Errorf("%w: %s", ErrClosed, c.howItEnded(ctx.Done()))
+}
+
+func (c *Conn) noteEnding() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.err = cmp.Or(c.err, errEnding)
 }
 
 // Noise counts the lines and the unexpected replies that were skipped.
@@ -164,11 +169,14 @@ func (c *Conn) read() error {
 			return ErrClosed
 		}
 		broken := !c.receive(line)
+		if err != nil {
+			c.noteEnding()
+		}
 		switch {
 		case err != nil && broken:
-			return fmt.Errorf("%w: it was cut short (%s)", ErrBroken, c.whyOutputEnded())
+			return fmt.Errorf("%w: it was cut short (%s)", ErrBroken, c.howItEnded(nil))
 		case err != nil:
-			return fmt.Errorf("%w: %s", ErrClosed, c.whyOutputEnded())
+			return fmt.Errorf("%w: %s", ErrClosed, c.howItEnded(nil))
 		case broken && c.options.Strict:
 			return fmt.Errorf("%w: %d bytes that are not JSON", ErrBroken, len(line))
 		}
@@ -184,16 +192,14 @@ func (c *Conn) ended() bool {
 	}
 }
 
-func (c *Conn) whyOutputEnded() string {
-	c.mu.Lock()
-	c.err = cmp.Or(c.err, errEnding)
-	c.mu.Unlock()
-	return c.howItEnded()
-}
-
-func (c *Conn) howItEnded() string {
-	if c.process.Wait(exitWait) {
+func (c *Conn) howItEnded(giveUp <-chan struct{}) string {
+	timer := time.NewTimer(exitWait)
+	defer timer.Stop()
+	select {
+	case <-c.process.Done():
 		return "the process ended with " + c.process.Exit().String()
+	case <-timer.C:
+	case <-giveUp:
 	}
 	return "the process closed its output"
 }

@@ -311,11 +311,11 @@ func TestExitStatusIsGivenWhoeverNoticesFirst(t *testing.T) {
 	if _, err := c.Send(t.Context(), "crash"); err != nil {
 		t.Fatal(err)
 	}
-	for c.Err() == nil { // to beat the reader
+	for !c.process.Exited() { // to beat the reader
 		runtime.Gosched()
 	}
 	<-c.process.Done() // so that a slow machine cannot use up the wait
-	if err := c.Reason(); !errors.Is(err, ErrClosed) || !strings.Contains(err.Error(), "exit status 7") {
+	if _, err := c.Send(t.Context(), "echo"); !errors.Is(err, ErrClosed) || !strings.Contains(err.Error(), "exit status 7") {
 		t.Error(err)
 	}
 }

@@ -158,7 +158,7 @@ func (c *Conn) write(ctx context.Context, deadline time.Time, id []byte, method,
 	if cap(line) <= maxScratch {
 		c.scratch = line
 	}
-	if err := c.Reason(); err != nil {
+	if err := c.unwritable(ctx); err != nil {
 		return notSent(err)
 	}
 	n, err := c.process.WriteBy(ctx, deadline, line)
