@@ -1,6 +1,7 @@
 package soak_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -43,6 +44,7 @@ func watched(t *testing.T, options soak.Options) soak.Options {
 	t.Setenv("SOAK_API_KEY", secret)
 	t.Setenv("TMPDIR", dir)
 	options.Secrets, options.TempDir = []string{secret}, dir
+	options.Slack = cmp.Or(options.Slack, time.Minute)
 	return options
 }
 

@@ -293,7 +293,7 @@ func (l *lane) recover() {
 	limit := 20*l.run.CallTimeout + l.run.Slack
 	for deadline := time.Now().Add(limit); !l.stuck.Load(); time.Sleep(l.run.CallTimeout / 4) {
 		if time.Now().After(deadline) {
-			l.giveUp(fmt.Errorf("the session did not work again within %v of the last fault: %s: %s", limit, last.Code, last.Message))
+			l.giveUp(fmt.Errorf("the session did not work again within %v of the last fault: %s: %s", limit, string(last.Code), last.Message))
 			return
 		}
 		l.within("a call after the last fault", func() {
