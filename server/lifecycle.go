@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/messages"
@@ -72,16 +73,16 @@ func (s *Server) denyApprovals(ctx context.Context) (done <-chan struct{}) {
 	return finished
 }
 
-// Shutdown refuses new requests with 503, ends the event streams, and waits for
-// the other requests. If ctx ends first, it cancels them and returns ctx's
-// error. Either way it closes the sessions that the Server opened.
+// Shutdown refuses new requests with 503, and waits for the turns and calls in
+// progress. If ctx ends first, it cancels them and returns ctx's error. Either
+// way it then ends the event streams, and closes the sessions that it opened.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.admitting.Lock()
 	s.drain()
 	s.admitting.Unlock()
 	idle := make(chan struct{})
 	go func() {
-		s.requests.Wait()
+		s.work.Wait()
 		close(idle)
 	}()
 	var err error
@@ -93,6 +94,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	s.mcp.Close() // First, so that a cancelled call can still send its outcome.
 	s.stop()
 	<-idle
+	s.reads.Wait()
 	s.chat.Close()
 	s.admin.Close()
 	return err
@@ -106,12 +108,12 @@ func (s *Server) Close() error {
 	return nil
 }
 
-func (s *Server) enter() bool {
+func (s *Server) enter(group *sync.WaitGroup) bool {
 	s.admitting.RLock()
 	defer s.admitting.RUnlock()
 	if s.accepting.Err() != nil {
 		return false
 	}
-	s.requests.Add(1)
+	group.Add(1)
 	return true
 }

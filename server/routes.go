@@ -75,21 +75,22 @@ func (s *Server) forAdmin() func(http.Handler) http.HandlerFunc {
 }
 
 // admit ties a request to the server's life. A GET changes nothing and may be
-// a stream that never ends, so a drain does not wait for it.
+// a stream that never ends, so a drain does not wait for it. Nor does it end it
+// early: an MCP client that loses its stream may give up on its calls.
 func (s *Server) admit(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if !s.enter() {
+		group := &s.work
+		if r.Method == http.MethodGet {
+			group = &s.reads
+		}
+		if !s.enter(group) {
 			reply.Fail(w, http.StatusServiceUnavailable, "closed", "the server is shutting down")
 			return
 		}
-		defer s.requests.Done()
-		life := s.running
-		if r.Method == http.MethodGet {
-			life = s.accepting
-		}
+		defer group.Done()
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
-		defer context.AfterFunc(life, cancel)()
+		defer context.AfterFunc(s.running, cancel)()
 		next.ServeHTTP(w, r.WithContext(ctx))
 	}
 }

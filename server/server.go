@@ -87,8 +87,8 @@ type Server struct {
 
 	accepting, running context.Context // the first ends as Shutdown begins, the second as its patience does
 	drain, stop        context.CancelFunc
-	admitting          sync.RWMutex // orders each requests.Add before drain, or after
-	requests           sync.WaitGroup
+	admitting          sync.RWMutex   // no request is added once drain has returned
+	work, reads        sync.WaitGroup // the requests in progress
 }
 
 // New returns a Server for engine, which it never closes. It serves the agents
