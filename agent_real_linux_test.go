@@ -16,6 +16,7 @@ import (
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/internal/agenttest"
+	"github.com/deskhand-engine/deskhand/internal/realtest"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -194,9 +195,7 @@ func (a *realAgent) survivesAKill(t *testing.T) {
 	done := chatLater(t.Context(), a.Agent, chatOf("kill", "@@stall!"))
 	awaitStall(t, a.forever, done)
 	before := len(a.model.Requests())
-	if err := syscall.Kill(a.PIDs()[0], syscall.SIGKILL); err != nil {
-		t.Fatal(err)
-	}
+	realtest.Signal(t, a.PIDs()[0], syscall.SIGKILL)
 	wantChatError(t, <-done, messages.ChatAgentExited, messages.Unknown, "killed")
 	response := mustChat(t, a.Agent, chatOf("kill", "@@again!"))
 	want := messages.OriginResumed

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/internal/realtest"
 	"github.com/deskhand-engine/deskhand/sim"
 )
 
@@ -36,7 +37,7 @@ func TestWrappedDriverIsProbedOnceAndNeverOrphaned(t *testing.T) {
 	for generation := range 2 {
 		d := r.start(StartOptions{})
 		driver := r.launches("mcp")[generation].PID
-		syscall.Kill(driver, syscall.SIGSTOP)
+		realtest.Signal(t, driver, syscall.SIGSTOP)
 		if d.Kill(); running(driver) || driver == d.PID() {
 			t.Errorf("the driver %d behind the wrapper %d lives on", driver, d.PID())
 		}

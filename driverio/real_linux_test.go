@@ -88,7 +88,7 @@ func TestRealDriverFrozenOrDeadSparesItsApps(t *testing.T) {
 				}
 				defer syscall.Kill(int(app), syscall.SIGKILL)
 
-				syscall.Kill(executor(d), syscall.SIGSTOP)
+				realtest.Signal(t, executor(d), syscall.SIGSTOP)
 				d.Kill()
 				if <-exit; running(executor(d)) || running(d.PID()) {
 					t.Error("the frozen driver lives on")
@@ -98,7 +98,7 @@ func TestRealDriverFrozenOrDeadSparesItsApps(t *testing.T) {
 				if windows := mustCall(t, d, "list_windows", fmt.Sprintf(`{"pid":%d}`, app)); !strings.Contains(string(windows), "window_id") {
 					t.Errorf("the app did not survive: %s", windows)
 				}
-				syscall.Kill(executor(d), syscall.SIGKILL)
+				realtest.Signal(t, executor(d), syscall.SIGKILL)
 				if err := <-exit; !errors.Is(err, ErrClosed) || !strings.Contains(err.Error(), "killed") {
 					t.Errorf("OnExit got %v", err)
 				}

@@ -65,7 +65,7 @@ func TestALaunchedEditorOutlivesADriverFreeze(t *testing.T) {
 		press("a")
 
 		field, frozen := named(r.capture(editor, "a"), "text")[0], r.info()
-		syscall.Kill(frozen.DriverPID, syscall.SIGSTOP)
+		realtest.Signal(r, frozen.DriverPID, syscall.SIGSTOP)
 		r.fails(r.try(`{"action":"type","element":%d,"text":"lost"}`, field.Index), m.Unknown, m.CodeTimeoutOutcomeUnknown)
 		r.fails(press("x"), m.NotSent, m.CodeFreshStateRequired)
 

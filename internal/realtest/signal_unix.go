@@ -1,0 +1,21 @@
+//go:build unix
+
+package realtest
+
+import (
+	"syscall"
+	"testing"
+)
+
+// Signal sends sig to one process. It fails the test for the id that a
+// session reports when it has no driver, which kill(2) takes for the test's
+// own process group.
+func Signal(t testing.TB, pid int, sig syscall.Signal) {
+	t.Helper()
+	if pid <= 1 {
+		t.Fatalf("cannot send %q to process %d", sig, pid)
+	}
+	if err := syscall.Kill(pid, sig); err != nil {
+		t.Fatalf("send %q to process %d: %v", sig, pid, err)
+	}
+}
