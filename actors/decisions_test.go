@@ -67,6 +67,7 @@ func TestReplayPolicy(t *testing.T) {
 		fateAbandoned: {moveReport, moveReport},
 		fateCongested: {moveCLI, moveReport},
 		fateEnded:     {moveRevive, moveRevive},
+		fateOutdated:  {moveResend, moveReport},
 	} {
 		if read, input := nextMove(f, true, false, history{}), nextMove(f, false, false, history{}); read != want.read || input != want.input {
 			t.Errorf("fate %d: a read gets %d and an input %d, want %+v", f, read, input, want)

@@ -49,7 +49,7 @@ func onDesk(t *testing.T, configure func(*deskSetup), test func(*desk)) {
 		var setup deskSetup
 		configure(&setup)
 		d := &desk{T: t, driver: sim.NewDriver(setup.sim)}
-		if setup.Driver.Command == nil {
+		if command := setup.Driver.Command; command == nil || command[0] == "sim" {
 			setup.Driver.InProcess = d.driver.Run
 		}
 		setup.Logger = slog.New(slog.NewTextHandler(d, &slog.HandlerOptions{Level: slog.LevelDebug}))

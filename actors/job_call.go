@@ -12,7 +12,10 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-var errCongested = errors.New("the way to the driver's daemon failed")
+var (
+	errCongested = errors.New("the way to the driver's daemon failed")
+	errOutdated  = errors.New("the driver's daemon was replaced by another release")
+)
 
 // attempt is one write to one driver, and what came of it.
 type attempt struct {
@@ -188,6 +191,9 @@ func (j *job) answered(req computer.Request, a attempt, err error) attempt {
 		}
 	case err == nil && computer.SessionEnded(req.Tool, a.args, a.reply):
 		a.fate = fateEnded
+	case err == nil && !a.lease.driver.OwnsInput() && computer.CatalogOutdated(a.lease.driver.Catalog(), req.Tool, a.reply):
+		a.fate = fateOutdated
+		j.lose(a.lease, errOutdated)
 	case err == nil && !a.reply.IsError && computer.IsLifecycle(req.Tool):
 		j.relabel(req.Tool, jsonscan.Value(a.args).Get("session").Text())
 	}

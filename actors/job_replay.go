@@ -13,6 +13,7 @@ const (
 	fateAbandoned // written, and then the caller gave up
 	fateCongested // the way to the driver's daemon failed, before or after the effect
 	fateEnded     // the driver did nothing, as its session had ended
+	fateOutdated  // the same, as its daemon is no longer the one that the catalog describes
 )
 
 // move is what to do next about a call.
@@ -32,7 +33,7 @@ type history struct{ resent, revived bool }
 // that nothing was done; everything is tried again at most once.
 func nextMove(f fate, isRead, isLifecycle bool, h history) move {
 	switch {
-	case f == fateUnwritten && !h.resent, f == fateDropped && isRead && !h.resent:
+	case f == fateUnwritten && !h.resent, f == fateDropped && isRead && !h.resent, f == fateOutdated && isRead && !h.resent:
 		return moveResend
 	case f == fateCongested && isRead:
 		return moveCLI

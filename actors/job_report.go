@@ -21,7 +21,7 @@ func (j *job) report(ctx context.Context, req computer.Request, a attempt) (driv
 	err := &messages.Error{Outcome: messages.Unknown, Code: messages.CodeTransportOutcomeUnknown, Cause: a.err}
 	canStop := a.lease.driver.OwnsInput()
 	switch a.fate {
-	case fateAnswered, fateEnded:
+	case fateAnswered, fateEnded, fateOutdated:
 		rpc, failed := errors.AsType[*driverio.RPCError](a.err)
 		if !failed {
 			return a.reply, a.err

@@ -40,15 +40,17 @@ var refusals = []struct {
 	{codeWindowChord, "wm_chord_unavailable"},
 	{codeBadToken, "invalid element_token"},
 	{"snapshot_id_required", "bare element_index is not accepted"},
-	{"invalid_arguments", "unknown argument "},
+	{"invalid_arguments", unknownArgument},
 	{"invalid_arguments", "Unknown key: "},
 	{"invalid_arguments", "keys must include at least one non-modifier key"},
 	{"permission_denied", "Permission denied: "},
 	{"bounded_resource_outside_manifest", "protected resource is outside"},
 	{"launch_failed", "Failed to launch: "},
-	{m.CodeUnsupported, "Unknown tool: "},
+	{m.CodeUnsupported, unknownTool},
 	{m.CodeWindowNotFound, "Window target pid "},
 }
+
+const unknownArgument, unknownTool = "unknown argument ", "Unknown tool: "
 
 // report is the driver's account of a call, in either of its dialects.
 type report struct {
@@ -155,6 +157,21 @@ func SessionEnded(tool string, args []byte, reply driverio.Reply) bool {
 	couldBeEcho := strings.Contains(string(args), "start_session")
 	return code == codeSessionEnded || code == "" && !couldBeEcho && strings.Contains(text, "has ended") && strings.Contains(text, "start_session")
 }
+
+// CatalogOutdated reports whether the driver does not know a tool or an
+// argument that its catalog lists.
+func CatalogOutdated(catalog *driverio.Catalog, tool string, reply driverio.Reply) bool {
+	if !reply.IsError {
+		return false
+	}
+	text := strings.TrimPrefix(reply.Text(), tool+": ")
+	if names, found := strings.CutPrefix(text, unknownArgument); found {
+		return catalog.Accepts(tool, argumentName.FindString(names))
+	}
+	return strings.HasPrefix(text, unknownTool) && catalog.Has(tool)
+}
+
+var argumentName = regexp.MustCompile(`\w+`)
 
 // judge says what a reply to an input means.
 func judge(tool string, reply driverio.Reply) m.Result {
