@@ -217,6 +217,9 @@ func (l *lane) act(act nemesis.Act) (undo func()) {
 		act = nemesis.Close
 		l.giveUp(l.client.close(ctx))
 		undo = func() {
+			if desk == nil { // A turn that the close overtook has begun the conversation anew.
+				l.giveUp(l.client.close(ctx))
+			}
 			l.record(history.Entry{Kind: history.Closed})
 			l.giveUp(l.client.open(ctx))
 		}

@@ -114,12 +114,8 @@ func (r *run) work(ctx context.Context) {
 		defer cancel()
 	}
 	var lanes sync.WaitGroup
-	for i, l := range r.lanes {
-		share := math.MaxInt
-		if r.Ops > 0 {
-			share = (r.Ops + r.Sessions - 1 - i) / r.Sessions
-		}
-		lanes.Go(func() { l.work(ctx, share) })
+	for i, share := range r.shares() {
+		lanes.Go(func() { r.lanes[i].work(ctx, share) })
 	}
 	done := make(chan struct{})
 	go func() {
@@ -142,6 +138,30 @@ func (r *run) work(ctx context.Context) {
 			r.Progress(r.tally.counts())
 		}
 	}
+}
+
+// shares divides the operations among the lanes. A conversation gets a quarter
+// of a desktop's share: the engine's wait for late text does not scale with the
+// call timeout, so with equal shares a run would end with only agents at work.
+func (r *run) shares() []int {
+	if r.Ops <= 0 {
+		return slices.Repeat([]int{math.MaxInt}, len(r.lanes))
+	}
+	var parts []int // of lanes, by index
+	for part := range 4 {
+		for i, l := range r.lanes {
+			if part == 0 || l.desk() != nil {
+				parts = append(parts, i)
+			}
+		}
+	}
+	shares := make([]int, len(r.lanes))
+	for n, i := range parts {
+		if shares[i] += r.Ops / len(parts); n < r.Ops%len(parts) {
+			shares[i]++
+		}
+	}
+	return shares
 }
 
 // eachLane visits the lanes that are not stuck, a few at a time.
