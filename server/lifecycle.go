@@ -21,12 +21,14 @@ const farewell = 2 * time.Second
 // requests finish for Options.DrainTimeout, and closes the Server.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	web := guard.NewHTTPServer(s, 2*(s.opts.MaxRequests+maxAdminRequests), s.opts.Logger)
-	served := make(chan error, 1)
-	go func() { served <- web.Serve(listener) }()
 	var err error
+	served := make(chan struct{})
+	go func() {
+		defer close(served)
+		err = web.Serve(listener)
+	}()
 	select {
-	case err = <-served:
-		served <- err
+	case <-served:
 	case <-ctx.Done():
 	case <-s.accepting.Done():
 	}

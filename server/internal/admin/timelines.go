@@ -38,8 +38,8 @@ func (t *timelines) add(event messages.Event) {
 	case event.Agent == "" && (t.events[id] != nil || t.isOpen(id)):
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		events := append(t.events[id], event)
-		t.events[id] = events[max(0, len(events)-timelineLength):]
+		kept := t.events[id]
+		t.events[id] = append(kept[max(0, len(kept)+1-timelineLength):], event)
 	}
 }
 
