@@ -77,6 +77,24 @@ func TestFindLooksInTheDefaultRoot(t *testing.T) {
 	}
 }
 
+func TestOnlyAPrivateCheckoutIsSearched(t *testing.T) {
+	dir := t.TempDir()
+	program := filepath.Join(dir, "bin", "cuahost")
+	if _, ok := checkoutRoot(program); ok {
+		t.Error("a folder without go.mod counts as a checkout")
+	}
+	write(t, filepath.Join(dir, "go.mod"), "")
+	if root, ok := checkoutRoot(program); !ok || root != filepath.Join(dir, ".tools") {
+		t.Errorf("a checkout gives %q, %t", root, ok)
+	}
+	if err := os.Chmod(dir, 0o777|os.ModeSticky); err != nil {
+		t.Fatal(err)
+	}
+	if _, ok := checkoutRoot(program); ok {
+		t.Error("a shared folder counts as a checkout")
+	}
+}
+
 func TestVersionAtTrustsOnlyOurLayout(t *testing.T) {
 	for path, want := range map[string]string{
 		Path("/tools", Version):               Version,

@@ -69,12 +69,23 @@ func roots() []string {
 		found = append(found, root)
 	}
 	if program, err := os.Executable(); err == nil {
-		found = append(found, filepath.Join(filepath.Dir(program), "..", ".tools"))
+		if root, ok := checkoutRoot(program); ok {
+			found = append(found, root)
+		}
 	}
 	if root, err := userRoot(); err == nil {
 		found = append(found, root)
 	}
 	return found
+}
+
+// checkoutRoot returns the .tools folder of the checkout that built program. A
+// shared folder such as /tmp is none, since anyone could leave a library there.
+func checkoutRoot(program string) (string, bool) {
+	checkout := filepath.Dir(filepath.Dir(program))
+	info, err := os.Stat(checkout)
+	trusted := err == nil && info.Mode()&os.ModeSticky == 0 && isFile(filepath.Join(checkout, "go.mod"))
+	return filepath.Join(checkout, ".tools"), trusted
 }
 
 func userRoot() (string, error) {
