@@ -9,6 +9,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/mcptool"
 )
 
@@ -20,7 +21,10 @@ func (a *app) mcpCommand() *cobra.Command {
 
 Input needs a grant: --allow, a stored grant, or an answer to the form that the
 host shows. If the host cannot show forms (elicitation), input is refused at once,
-unless --queue keeps it pending for "engine approvals".`,
+unless --queue keeps it pending for "engine approvals".
+
+On Linux the host must pass on your desktop's DISPLAY, XAUTHORITY,
+DBUS_SESSION_BUS_ADDRESS and XDG_RUNTIME_DIR, unless you use --desktop private.`,
 		Example: `  In the host's configuration:
   {"mcpServers": {"deskhand": {"command": "/path/to/engine", "args": ["mcp"]}}}`,
 		Args: cobra.NoArgs,
@@ -48,6 +52,9 @@ func (a *app) serveMCP(ctx context.Context) error {
 	}
 	if err := session.Configure(ctx, options); err != nil {
 		return err
+	}
+	if display := a.checkSharedDisplay(); display.Status == driverio.StatusFail && !a.settings.PrivateDesktop {
+		a.log.Warn(display.Message + `, so there are no windows; see "engine mcp --help" for what the host must pass on`)
 	}
 	if isTerminal(a.stdin) {
 		a.log.Info("waiting for MCP messages on stdin; this command is for an MCP host to start")

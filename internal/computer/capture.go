@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"hash/maphash"
 
 	"github.com/cespare/xxhash/v2"
@@ -60,6 +61,10 @@ func (t *Tool) captureWindow(ctx context.Context, w target, a *m.Action) (m.Resu
 		return res, refused(m.CodeCaptureFailed, `the window shows no accessible elements; try mode "vision", or check accessibility with `+"`engine doctor`")
 	case a.Mode == m.ModeSOM && st.image == nil:
 		res.Degraded, res.Notes = true, []string{st.imageErr.Error() + ", so only elements can be used"}
+	}
+	if st.degraded && a.Mode != m.ModeVision {
+		res.Notes = append(res.Notes, fmt.Sprintf("elements may be missing (%.200q); use coordinates, or check accessibility with `engine doctor`",
+			cmp.Or(st.degradedReason, "the driver gave no reason")))
 	}
 	if st.outOfTime {
 		res.Notes = append(res.Notes, "the app answered too slowly for all its elements to be read; capture again")

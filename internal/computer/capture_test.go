@@ -145,6 +145,14 @@ func TestQueryFiltersAndKeepsTheNumbers(t *testing.T) {
 	r.do(`{"action":"click","element":0}`)
 }
 
+func TestADegradedCaptureSaysWhy(t *testing.T) {
+	r := onForm(t)
+	r.structured("get_window_state", `{"degraded":true,"degraded_reason":"atspi_walk_failed","elements":[{"element_index":0,"role":"window"}]}`)
+	if res := r.do(`{"action":"capture","mode":"ax"}`); !res.Degraded || !strings.Contains(res.Text(), `elements may be missing ("atspi_walk_failed")`) {
+		t.Error(res.Text())
+	}
+}
+
 func TestAnEmptyCaptureIsAnErrorWithItsCause(t *testing.T) {
 	for _, content := range []string{`{}`, `{"elements":[],"png_b64":"` + blankPNG(4, 4) + `"}`, `{"png_b64":"not an image"}`} {
 		for mode, cause := range map[string]string{"som": "locked", "vision": "asleep", "ax": "accessibility"} {

@@ -25,6 +25,7 @@ type state struct {
 	found                int  // elements, before nodes was cut down
 	outOfTime            bool // it was time, not the bound, that cut the walk
 	truncated, degraded  bool
+	degradedReason       string
 	noPassword           bool // as in capture
 	image                *m.Image
 	imageErr             error // why image is nil
@@ -120,6 +121,8 @@ func decodeState(reply driverio.Reply, walk int) *state {
 			st.outOfTime = strings.Contains(v.Text(), "time")
 		case "degraded":
 			st.degraded = v.True()
+		case "degraded_reason":
+			st.degradedReason = v.Text()
 		case "screenshot_png_b64", "png_b64":
 			if len(encoded) == 0 {
 				encoded, mimeType = v.Bytes(), ""

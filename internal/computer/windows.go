@@ -10,7 +10,7 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-const noDisplayCauses = "there may be no display, or the session may be locked or the panel asleep; run `engine doctor`"
+const noDisplayCauses = "there may be no display, as on Linux when DISPLAY is not passed to the engine, or the session may be locked or the panel asleep; run `engine doctor`"
 
 // window is a row of list_windows.
 type window struct {
