@@ -50,6 +50,10 @@ func (j *job) report(ctx context.Context, req computer.Request, a attempt) (driv
 			err.Code = messages.CodeTimeoutOutcomeUnknown
 		}
 	}
+	// A close stops the driver, and that news can overtake the call's cancellation.
+	if lost := a.fate == fateUnwritten || a.fate == fateDropped || a.fate == fateCongested; lost && j.ctx.Err() != nil {
+		err.Code, err.Message = errClosed.Code, "the call was cut short: "+errClosed.Message
+	}
 	if err.Outcome == messages.Unknown && !req.IsRead() && !canStop {
 		err.Message += ". The process that executes input is not the engine's to stop, so the input may still land"
 		err.Cause = errors.Join(err.Cause, computer.ErrMayStillLand)
