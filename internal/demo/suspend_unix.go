@@ -2,6 +2,6 @@
 
 package demo
 
-import "syscall"
+import "github.com/deskhand-engine/deskhand/internal/child"
 
-func suspend(pid int) error { return syscall.Kill(pid, syscall.SIGSTOP) }
+func suspend(pid int) error { return child.Freeze(pid) }

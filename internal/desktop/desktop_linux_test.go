@@ -152,7 +152,7 @@ func TestCloseLeavesNothingEvenIfFrozen(t *testing.T) {
 		t.Fatalf("no Xvfb among %v", running)
 	}
 	wait := watch(t, running)
-	syscall.Kill(running["Xvfb"], syscall.SIGSTOP)
+	realtest.Signal(t, running["Xvfb"], syscall.SIGSTOP)
 
 	if err := errors.Join(desk.Close(), desk.Close()); err != nil {
 		t.Fatal(err)

@@ -5,6 +5,8 @@ package realtest
 import (
 	"syscall"
 	"testing"
+
+	"github.com/deskhand-engine/deskhand/internal/child"
 )
 
 // Signal sends sig to one process. It fails the test for the id that a
@@ -15,7 +17,13 @@ func Signal(t testing.TB, pid int, sig syscall.Signal) {
 	if pid <= 1 {
 		t.Fatalf("cannot send %q to process %d", sig, pid)
 	}
-	if err := syscall.Kill(pid, sig); err != nil {
+	var err error
+	if sig == syscall.SIGSTOP {
+		err = child.Freeze(pid)
+	} else {
+		err = syscall.Kill(pid, sig)
+	}
+	if err != nil {
 		t.Fatalf("send %q to process %d: %v", sig, pid, err)
 	}
 }
