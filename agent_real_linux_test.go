@@ -15,8 +15,8 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/acp"
-	"github.com/deskhand-engine/deskhand/internal/agenttest"
-	"github.com/deskhand-engine/deskhand/internal/realtest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/agenttest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 

@@ -4,6 +4,8 @@ import (
 	"log/slog"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
@@ -27,6 +29,9 @@ type Config struct {
 	// Logger never gets typed text. It is called from a queue of 1,024 records,
 	// so a slow one loses records and stalls nothing. Default: nothing is logged.
 	Logger *slog.Logger
+	// TracerProvider gets a span for each call and turn, under the span of its
+	// context. Spans never hold typed text. Default: none.
+	TracerProvider trace.TracerProvider
 
 	// Agents adds ACP agents, or adjusts the shipped ones. Default: only those.
 	Agents []acp.Profile

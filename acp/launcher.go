@@ -19,7 +19,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/acp/internal/workspace"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
-	"github.com/deskhand-engine/deskhand/internal/child"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"github.com/deskhand-engine/deskhand/acp/internal/workspace"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
-	"github.com/deskhand-engine/deskhand/internal/child"
-	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
-	"github.com/deskhand-engine/deskhand/internal/redact"
+	"github.com/deskhand-engine/deskhand/internal/text/redact"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/deskhand-engine/deskhand/acp/internal/workspace"
-	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/visible"
+	"github.com/deskhand-engine/deskhand/internal/text/visible"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 

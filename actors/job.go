@@ -68,7 +68,7 @@ func (j *job) perform(ctx context.Context) (res messages.Result) {
 			err := failure(errDropped)
 			if j.wrote {
 				err.Outcome = messages.Unknown
-				j.view.Doubt()
+				j.view.RequireCapture()
 			}
 			res = computer.Failed(c.kind(), err)
 		}
@@ -121,7 +121,7 @@ func (j *job) Approve(ctx context.Context, key, app string, describe func() mess
 	return j.sys.approve(ctx, j.question(key, app), describe)
 }
 
-func (j *job) Foresee(ctx context.Context, key string) error {
+func (j *job) Precheck(ctx context.Context, key string) error {
 	return j.sys.foresee(ctx, j.question(key, ""))
 }
 

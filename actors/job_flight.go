@@ -17,7 +17,7 @@ type flight struct {
 	records  []func() // outcomes that are not final before it is settled
 }
 
-func (j *job) WhenSettled(record func()) {
+func (j *job) WhenOver(record func()) {
 	if j.unsettled == nil {
 		record()
 		return

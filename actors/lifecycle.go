@@ -10,7 +10,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
-	"github.com/deskhand-engine/deskhand/internal/redact"
+	"github.com/deskhand-engine/deskhand/internal/text/redact"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
@@ -26,6 +28,8 @@ type Options struct {
 	Store    store.Store
 	StateDir string
 	Logger   *slog.Logger
+
+	TracerProvider trace.TracerProvider
 
 	Agents []acp.Profile
 

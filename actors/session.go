@@ -131,7 +131,7 @@ func (a *sessionActor) receive(ctx actor.Context, msg any) {
 
 func (a *sessionActor) run(ctx actor.Context, c *call) {
 	if c.afterPause {
-		a.view.Doubt()
+		a.view.RequireCapture()
 	}
 	if !c.ticket.CompareAndSwap(ticketQueued, ticketStarted) {
 		ctx.Send(a.bridge, callDone{c})

@@ -10,8 +10,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/asynkron/protoactor-go/eventstream"
 
-	"github.com/deskhand-engine/deskhand/internal/eventbus"
-	"github.com/deskhand-engine/deskhand/internal/logqueue"
+	"github.com/deskhand-engine/deskhand/actors/internal/eventbus"
+	"github.com/deskhand-engine/deskhand/actors/internal/logqueue"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deskhand-engine/deskhand/internal/nearest"
+	"github.com/deskhand-engine/deskhand/internal/text/nearest"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/bench/internal/report"
 	"github.com/deskhand-engine/deskhand/bench/internal/work"
-	"github.com/deskhand-engine/deskhand/internal/agenttest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/agenttest"
 )
 
 const (

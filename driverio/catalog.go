@@ -11,8 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
-	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 )
 
 const (

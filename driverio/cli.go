@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/child"
-	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
-	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/child"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
 
 const installRemedy = "install cua-driver, run `engine demo` to set up its runtime, or name a driver with --driver"

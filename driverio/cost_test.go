@@ -14,7 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 )
 
 const cannedManifest = `{"binary_version":"0.34.0","mcp_invocation":{"args":["mcp"]},"subcommands":[` +

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/child"
-	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
 )
 
 const (

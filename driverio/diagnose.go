@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 )
 
 // Status is the result of a Check.

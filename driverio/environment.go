@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deskhand-engine/deskhand/internal/child"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 	sdkrpc "github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
 )
 
 // protocolVersion is the one that cua-driver speaks. Naming it also stops the

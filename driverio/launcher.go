@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/child"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
 
 // Launcher starts drivers, and shares between them what was learnt about the

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/realtest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 	"github.com/deskhand-engine/deskhand/sim"
 )
 

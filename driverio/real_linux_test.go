@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/deskhand-engine/deskhand/internal/realtest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 )
 
 const boundedManifest = `version: 3

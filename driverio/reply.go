@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
-	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 )
 
 // Reply is a tool's result, undecoded. Its slices share the one buffer that the

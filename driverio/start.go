@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
 )
 
 // Start starts one generation of the driver and reads its catalog. The context

@@ -8,6 +8,8 @@ type ApprovalRequest struct {
 	// ID is the only handle by which the request can be answered.
 	ID      string `json:"id"`
 	Session string `json:"session"`
+	// CallID names the call or turn that asks.
+	CallID string `json:"call_id,omitempty"`
 	// Key is what a lasting answer would grant, such as cua:click:background.
 	Key    string `json:"key"`
 	Action string `json:"action"`

@@ -55,6 +55,8 @@ type Event struct {
 	Kind    EventKind `json:"kind"`
 	Time    time.Time `json:"time"`
 	Session string    `json:"session,omitempty"`
+	// CallID names the call or turn of an action, approval or turn event.
+	CallID string `json:"call_id,omitempty"`
 
 	State      State  `json:"state,omitempty"`
 	Reason     string `json:"reason,omitempty"`

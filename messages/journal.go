@@ -20,6 +20,8 @@ type JournalEntry struct {
 	Kind    EntryKind `json:"kind"`
 	Session string    `json:"session"`
 	Action  string    `json:"action"`
+	// CallID names the call or turn. Entries from store format 1 have none.
+	CallID string `json:"call_id,omitempty"`
 	// Key is the approval key.
 	Key string `json:"key,omitempty"`
 	// App is the target app, or the agent's name.

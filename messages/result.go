@@ -26,6 +26,9 @@ const NextFreshState = "fresh_state"
 
 // Result is the answer to one call, whether it succeeded or not.
 type Result struct {
+	// CallID names this call in events, the journal, logs and traces. The steps
+	// of a batch share their batch's, and leave it empty.
+	CallID   string  `json:"call_id,omitempty"`
 	OK       bool    `json:"ok"`
 	Action   Kind    `json:"action"` // for a raw call, the tool's name
 	Outcome  Outcome `json:"outcome"`

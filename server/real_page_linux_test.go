@@ -11,9 +11,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/deskhand-engine/deskhand/internal/agenttest"
 	"github.com/deskhand-engine/deskhand/internal/computer"
-	"github.com/deskhand-engine/deskhand/internal/realtest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/agenttest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sim"
 )

@@ -14,9 +14,9 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
-	"github.com/deskhand-engine/deskhand/internal/mcptool"
 	"github.com/deskhand-engine/deskhand/server/internal/admin"
 	"github.com/deskhand-engine/deskhand/server/internal/chat"
+	"github.com/deskhand-engine/deskhand/server/internal/mcptool"
 )
 
 // Options configure a Server.

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/deskhand-engine/deskhand/internal/store/storetest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/storetest"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 

@@ -18,7 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/deskhand-engine/deskhand/internal/store"
-	"github.com/deskhand-engine/deskhand/internal/store/storetest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/storetest"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 

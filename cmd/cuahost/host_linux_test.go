@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/deskhand-engine/deskhand/internal/desktop"
-	"github.com/deskhand-engine/deskhand/internal/realtest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 )
 
 // A host runs the built cuahost on one real runtime.

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
-	"github.com/deskhand-engine/deskhand/internal/realtest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 )
 
 func TestManifestMeetsTheContract(t *testing.T) {

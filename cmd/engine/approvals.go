@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deskhand-engine/deskhand"
-	"github.com/deskhand-engine/deskhand/internal/control"
-	"github.com/deskhand-engine/deskhand/internal/settings"
-	"github.com/deskhand-engine/deskhand/internal/terminal"
+	"github.com/deskhand-engine/deskhand/cmd/engine/internal/control"
+	"github.com/deskhand-engine/deskhand/cmd/engine/internal/settings"
+	"github.com/deskhand-engine/deskhand/cmd/engine/internal/terminal"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 

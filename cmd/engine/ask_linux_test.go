@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/deskhand-engine/deskhand"
-	"github.com/deskhand-engine/deskhand/internal/agenttest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/agenttest"
 	"github.com/deskhand-engine/deskhand/sim"
 )
 

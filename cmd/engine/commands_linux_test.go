@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/deskhand-engine/deskhand/cmd/engine/internal/settings"
 	"github.com/deskhand-engine/deskhand/driverio"
-	"github.com/deskhand-engine/deskhand/internal/settings"
 	"github.com/deskhand-engine/deskhand/sim"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deskhand-engine/deskhand/internal/settings"
+	"github.com/deskhand-engine/deskhand/cmd/engine/internal/settings"
 )
 
 func (a *app) configCommand() *cobra.Command {

@@ -13,9 +13,9 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/cmd/engine/internal/demo"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
-	"github.com/deskhand-engine/deskhand/internal/demo"
 )
 
 // demoCallTimeout is short, since the demo waits it out on a frozen driver.

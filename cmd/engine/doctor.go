@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deskhand-engine/deskhand/driverio"
-	"github.com/deskhand-engine/deskhand/internal/visible"
+	"github.com/deskhand-engine/deskhand/internal/text/visible"
 )
 
 // exitNoDriver is doctor's code for a driver that is missing or will not talk.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/cmd/engine/internal/control"
+	"github.com/deskhand-engine/deskhand/cmd/engine/internal/settings"
+	"github.com/deskhand-engine/deskhand/cmd/engine/internal/terminal"
 	"github.com/deskhand-engine/deskhand/driverio"
-	"github.com/deskhand-engine/deskhand/internal/control"
 	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
-	"github.com/deskhand-engine/deskhand/internal/settings"
-	"github.com/deskhand-engine/deskhand/internal/terminal"
 	"github.com/deskhand-engine/deskhand/sqlitestore"
 )
 

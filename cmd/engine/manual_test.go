@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/cmd/engine/internal/control"
+	"github.com/deskhand-engine/deskhand/cmd/engine/internal/settings"
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
-	"github.com/deskhand-engine/deskhand/internal/control"
-	"github.com/deskhand-engine/deskhand/internal/jsonrpc"
-	"github.com/deskhand-engine/deskhand/internal/settings"
 	"github.com/deskhand-engine/deskhand/internal/store"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
 )
 
 // manualHas checks that the manual has this text, and prints it to paste if not.

@@ -7,10 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
-	"github.com/deskhand-engine/deskhand/internal/mcptool"
+	"github.com/deskhand-engine/deskhand/server"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -46,12 +45,9 @@ func (a *app) serveMCP(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options := deskhand.SessionOptions{Approver: mcptool.Approver()}
+	options := server.StdioOptions{Queue: a.settings.Policy.Queue}
 	if a.settings.Cron {
-		options = deskhand.SessionOptions{Run: approval.Cron}
-	}
-	if err := session.Configure(ctx, options); err != nil {
-		return err
+		options.Session.Run = approval.Cron
 	}
 	if display := a.checkSharedDisplay(); display.Status == driverio.StatusFail && !a.settings.PrivateDesktop {
 		a.log.Warn(display.Message + `, so there are no windows; see "engine mcp --help" for what the host must pass on`)
@@ -59,5 +55,5 @@ func (a *app) serveMCP(ctx context.Context) error {
 	if isTerminal(a.stdin) {
 		a.log.Info("waiting for MCP messages on stdin; this command is for an MCP host to start")
 	}
-	return mcptool.ServeStdio(ctx, session, a.stdin, a.stdout, mcptool.StdioOptions{Queue: a.settings.Policy.Queue})
+	return server.ServeStdio(ctx, session, a.stdin, a.stdout, options)
 }

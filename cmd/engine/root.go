@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/deskhand-engine/deskhand/internal/settings"
+	"github.com/deskhand-engine/deskhand/cmd/engine/internal/settings"
 )
 
 // app is what the commands share. settings and log are set before one runs.

@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/deskhand-engine/deskhand/internal/settings"
+	"github.com/deskhand-engine/deskhand/cmd/engine/internal/settings"
 	"github.com/deskhand-engine/deskhand/sim"
 	"github.com/deskhand-engine/deskhand/sim/soak"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deskhand-engine/deskhand/internal/realtest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 )
 
 func soakRun(t *testing.T, dir string, args ...string) (stdout, stderr string, code int) {

@@ -96,10 +96,10 @@ func (t *Tool) passGate(ctx context.Context, c *change) (asked bool, err error) 
 func (t *Tool) prepare(ctx context.Context, c *change) error {
 	if err := t.checkView(c); err != nil {
 		// Capturing again would be in vain if the gate is sure to refuse.
-		return cmp.Or(t.Host.Foresee(ctx, c.key()), err)
+		return cmp.Or(t.Host.Precheck(ctx, c.key()), err)
 	}
 	if c.binding() == Unbound { // Nothing has started a driver yet, and a refusal should not.
-		if err := t.Host.Foresee(ctx, c.key()); err != nil {
+		if err := t.Host.Precheck(ctx, c.key()); err != nil {
 			return t.refuse(ctx, c, err)
 		}
 	}
@@ -177,14 +177,14 @@ func (t *Tool) call(ctx context.Context, c *change, req Request) (res m.Result, 
 		res = judge(req.Tool, reply)
 	}
 	if res.Outcome == m.Unknown {
-		t.View.Doubt()
+		t.View.RequireCapture()
 	}
 	return res, reply
 }
 
 // focus selects a window. The old target stands if that is not allowed.
 func (t *Tool) focus(ctx context.Context, c *change) (m.Result, error) {
-	if err := t.Host.Foresee(ctx, c.key()); err != nil {
+	if err := t.Host.Precheck(ctx, c.key()); err != nil {
 		return m.Result{}, t.refuse(ctx, c, err)
 	}
 	chosen, err := t.selectWindow(ctx, &c.Action)

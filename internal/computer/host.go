@@ -30,15 +30,15 @@ type Host interface {
 
 	// Approve passes the gate, and reports whether someone had to be asked.
 	Approve(ctx context.Context, key, app string, describe func() m.ApprovalRequest) (asked bool, err error)
-	// Foresee returns the refusal that Approve is sure to give, or nil.
-	Foresee(ctx context.Context, key string) error
+	// Precheck returns the refusal that Approve is sure to give, or nil.
+	Precheck(ctx context.Context, key string) error
 	// TakeSeat waits for the display's foreground, until LeaveSeat.
 	TakeSeat(ctx context.Context) error
 	LeaveSeat()
 
-	// WhenSettled runs f once no call of this session can still land: at once,
+	// WhenOver runs f once no call of this session can still land: at once,
 	// or after the caller has had its result.
-	WhenSettled(f func())
+	WhenOver(f func())
 
 	// Keep offers the session's last screenshot, or nil, for approvers to see.
 	Keep(img *m.Image)

@@ -14,7 +14,7 @@ import (
 // journaled records an intent, runs send, and records the outcome. If the
 // entry's idempotency key is already used, it returns that outcome instead.
 func (t *Tool) journaled(ctx context.Context, entry m.JournalEntry, fingerprint []byte, send func() m.Result) (res m.Result, err error) {
-	entry.Kind, entry.Session, entry.Time = m.EntryInput, t.Session, time.Now()
+	entry.Kind, entry.Session, entry.CallID, entry.Time = m.EntryInput, t.Session, t.CallID, time.Now()
 	id, prior, err := t.Store.Begin(ctx, store.Intent{Entry: entry, Fingerprint: fingerprint})
 	for prior != nil && err == nil {
 		if res, err := t.earlier(ctx, entry.IdempotencyKey, fingerprint); err != nil || res.Replayed {
@@ -31,7 +31,7 @@ func (t *Tool) journaled(ctx context.Context, entry m.JournalEntry, fingerprint 
 		outcome := store.Settlement{Outcome: res.Outcome, OK: res.OK, Code: res.Code, Effect: res.Effect, MayStillLand: res.MayStillLand}
 		// The entry stays pending while the input can land, so that a repeat waits for it.
 		var unrecorded error
-		t.Host.WhenSettled(func() {
+		t.Host.WhenOver(func() {
 			if unrecorded = t.Store.Finish(context.WithoutCancel(ctx), id, outcome); unrecorded != nil {
 				t.Log.Error("could not record an outcome", "session", t.Session, "entry", id, "err", unrecorded)
 			}
@@ -59,7 +59,7 @@ func (t *Tool) earlier(ctx context.Context, key string, fingerprint []byte) (m.R
 		case !prior.Pending || time.Now().After(deadline) || t.Host.Sleep(ctx, pause) != nil:
 			res := replayed(prior)
 			if res.Outcome == m.Unknown {
-				t.View.Doubt()
+				t.View.RequireCapture()
 			}
 			return res, nil
 		}

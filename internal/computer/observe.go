@@ -66,7 +66,7 @@ func (t *Tool) readInDesktopScope(ctx context.Context, req Request) (driverio.Re
 	}
 	reply, err := t.read(ctx, req)
 	if old := structure(config).Get("capture_scope").Text(); old != "" {
-		t.Host.WhenSettled(func() {
+		t.Host.WhenOver(func() {
 			if err := setScope(context.WithoutCancel(ctx), old); err != nil {
 				t.Log.Warn("could not restore the driver's capture scope", "session", t.Session)
 			}

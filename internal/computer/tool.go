@@ -35,6 +35,7 @@ type Tool struct {
 	Host    Host
 	View    *View
 	Session string
+	CallID  string
 	// DriverSettings are those that SetUp gave the driver.
 	DriverSettings map[string]string
 }

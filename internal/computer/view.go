@@ -45,8 +45,8 @@ func (v *View) Enter(generation uint64) {
 // RetireCapture ends the elements and pixels, and keeps the window.
 func (v *View) RetireCapture() { v.capture = nil }
 
-// Doubt makes input wait for a fresh capture.
-func (v *View) Doubt() { v.stale, v.lastImage = true, imageMemo{} }
+// RequireCapture makes input wait for a fresh capture.
+func (v *View) RequireCapture() { v.stale, v.lastImage = true, imageMemo{} }
 
 // Target names the sticky window, if there is one.
 func (v *View) Target() (app, title string) {

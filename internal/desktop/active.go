@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/child"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
 
 // ActiveWindow asks the X server that overrides select for the focused window.

@@ -20,7 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/deskhand-engine/deskhand/internal/desktop"
-	"github.com/deskhand-engine/deskhand/internal/realtest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 )
 
 const envOwner = "DESKTOP_TEST_OWNER"

@@ -41,14 +41,14 @@ var mutants = []mutant{
 
 	{"keeps its target across a restart", 4, "internal/computer", "View.Enter", `v.generation = generation`},
 
-	{"needs no capture after an unknown outcome", 5, "internal/computer", "View.Doubt", `return`},
+	{"needs no capture after an unknown outcome", 5, "internal/computer", "View.RequireCapture", `return`},
 	{"hides that a shared daemon may carry on", 5, "driverio", "Driver.OwnsInput", `return true`},
 
 	{"does not reap drivers", 6, "actors", "lifecycle.exit", `return`},
 	{"leaks a goroutine", 6, "actors", "System.shutDown", `go func() { select {} }()`},
 	{"leaks a temporary file", 6, "actors", "System.shutDown", `if f, err := mutantOS.CreateTemp("", ""); err == nil { f.Close() }`},
 
-	{"passes keys to the driver", 7, "internal/child", "DriverEnv", `return base`},
+	{"passes keys to the driver", 7, "internal/wire/child", "DriverEnv", `return base`},
 	{"logs typed text", 7, "internal/computer", "Tool.send", `t.Log.Debug("sending", "text", c.Text)`},
 	{"journals typed text", 7, "internal/computer", "Tool.journaled", `entry.App = string(fingerprint)`},
 }

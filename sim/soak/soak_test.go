@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
-	"github.com/deskhand-engine/deskhand/internal/realtest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 	"github.com/deskhand-engine/deskhand/sim/soak"
 )
 

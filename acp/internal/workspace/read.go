@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/deskhand-engine/deskhand/internal/redact"
+	"github.com/deskhand-engine/deskhand/internal/text/redact"
 )
 
 // NoLimit as a limit reads to the end of the file.

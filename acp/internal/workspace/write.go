@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/deskhand-engine/deskhand/internal/redact"
+	"github.com/deskhand-engine/deskhand/internal/text/redact"
 )
 
 // CheckWrite returns the error with which Write would refuse, and changes

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/keyboard"
-	"github.com/deskhand-engine/deskhand/internal/nearest"
+	"github.com/deskhand-engine/deskhand/internal/text/nearest"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 

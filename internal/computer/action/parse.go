@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deskhand-engine/deskhand/internal/jsonscan"
-	"github.com/deskhand-engine/deskhand/internal/nearest"
+	"github.com/deskhand-engine/deskhand/internal/text/nearest"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 

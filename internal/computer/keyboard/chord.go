@@ -13,7 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/deskhand-engine/deskhand/internal/nearest"
+	"github.com/deskhand-engine/deskhand/internal/text/nearest"
 )
 
 // Chord is one key, and the modifiers held with it, under canonical names.

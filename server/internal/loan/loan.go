@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand"
-	"github.com/deskhand-engine/deskhand/internal/mcptool"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server/internal/guard"
+	"github.com/deskhand-engine/deskhand/server/internal/mcptool"
 )
 
 // CallLimit ends a call before the least patient agent gives up on it, at

@@ -14,8 +14,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/child"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
 	"github.com/deskhand-engine/deskhand/sim"
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/history"
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/nemesis"

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/deskhand-engine/deskhand/internal/child"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
 
 // Signal sends sig to one process. It fails the test for the id that a

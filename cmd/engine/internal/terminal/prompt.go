@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/visible"
+	"github.com/deskhand-engine/deskhand/internal/text/visible"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/realtest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 )
 
 // Isolated runs the calling test alone, in a copy of the test binary whose only

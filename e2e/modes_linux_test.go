@@ -11,7 +11,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/driverio"
-	"github.com/deskhand-engine/deskhand/internal/realtest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 

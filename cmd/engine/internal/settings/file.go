@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/deskhand-engine/deskhand/internal/nearest"
+	"github.com/deskhand-engine/deskhand/internal/text/nearest"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 )
 
 // The error codes that JSON-RPC defines.

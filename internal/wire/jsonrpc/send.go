@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/child"
-	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 )
 
 const (

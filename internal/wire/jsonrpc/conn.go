@@ -14,8 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/child"
-	"github.com/deskhand-engine/deskhand/internal/jsonscan"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 )
 
 var (

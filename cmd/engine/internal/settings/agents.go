@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/deskhand-engine/deskhand/acp"
-	"github.com/deskhand-engine/deskhand/internal/nearest"
+	"github.com/deskhand-engine/deskhand/internal/text/nearest"
 )
 
 // AgentDefinitions returns the keys that an entry under "agents" may have.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deskhand-engine/deskhand/internal/realtest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 )
 
 func TestIsolatedHasLoopbackAlone(t *testing.T) {

@@ -2,6 +2,6 @@
 
 package demo
 
-import "github.com/deskhand-engine/deskhand/internal/child"
+import "github.com/deskhand-engine/deskhand/internal/wire/child"
 
 func suspend(pid int) error { return child.Freeze(pid) }

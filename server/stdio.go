@@ -1,0 +1,32 @@
+package server
+
+import (
+	"context"
+	"io"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/server/internal/mcptool"
+)
+
+// StdioOptions configure ServeStdio.
+type StdioOptions struct {
+	// Session replaces the session's options. Unless it names an approver or a
+	// cron run, the host's user is asked about each input.
+	Session deskhand.SessionOptions
+	// Queue says that the engine's policy keeps requests pending, so that they
+	// can also be answered by their id.
+	Queue bool
+}
+
+// ServeStdio gives the MCP host at the other end of in and out the
+// computer_use tool of one session. It returns when in or ctx ends.
+func ServeStdio(ctx context.Context, session *deskhand.Session, in io.Reader, out io.Writer, opts StdioOptions) error {
+	if opts.Session.Approver == nil && opts.Session.Run != approval.Cron {
+		opts.Session.Approver = mcptool.Approver()
+	}
+	if err := session.Configure(ctx, opts.Session); err != nil {
+		return err
+	}
+	return mcptool.ServeStdio(ctx, session, in, out, mcptool.StdioOptions{Queue: opts.Queue})
+}
