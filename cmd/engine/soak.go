@@ -172,7 +172,8 @@ func (a *app) soakProgress() func(soak.Counts) {
 	seconds := 0
 	return func(c soak.Counts) {
 		line := fmt.Sprintf("%v: %d operations, %d faults, %d violations", c.Elapsed.Round(time.Second), c.Ops, c.Faults, c.Violations)
-		if seconds++; isTerminal(a.stderr) {
+		seconds++
+		if isTerminal(a.stderr) {
 			_, _ = fmt.Fprint(a.stderr, "\r\x1b[K"+line)
 		} else if seconds%logEvery == 0 {
 			a.log.Info(line)

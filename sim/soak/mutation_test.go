@@ -147,7 +147,8 @@ func (m mutant) find(t *testing.T, patched map[string]string) (path, source stri
 	files, _ := os.ReadDir(dir)
 	for _, file := range files {
 		path = filepath.Join(dir, file.Name())
-		if source = patched[path]; source == "" && !strings.HasSuffix(path, "_test.go") {
+		source = patched[path]
+		if source == "" && !strings.HasSuffix(path, "_test.go") {
 			data, _ := os.ReadFile(path)
 			source = string(data)
 		}

@@ -168,7 +168,8 @@ func (o Options) withDefaults() (Options, error) {
 	case slices.Contains(o.Secrets, ""):
 		return o, errors.New("a secret is empty")
 	}
-	if o.Sessions = cmp.Or(o.Sessions, usual.Sessions); o.Ops == 0 && o.Duration == 0 {
+	o.Sessions = cmp.Or(o.Sessions, usual.Sessions)
+	if o.Ops == 0 && o.Duration == 0 {
 		o.Ops = usual.Ops * o.Sessions
 	}
 	o.FaultRate, o.CallTimeout, o.Slack = cmp.Or(o.FaultRate, usual.FaultRate), cmp.Or(o.CallTimeout, usual.CallTimeout), cmp.Or(o.Slack, 20*time.Second)

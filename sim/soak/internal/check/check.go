@@ -44,7 +44,7 @@ type Rules struct {
 	EffectsOnly bool
 }
 
-// A settled input is remembered for this many later ones. An effect of one that
+// A finished input is remembered for this many later ones. An effect of one that
 // has been forgotten is still a violation: nobody asked for it.
 const memory = 64
 
@@ -53,10 +53,10 @@ type Checker struct {
 	rules   Rules
 	violate func(Promise, string)
 
-	now    int // counts entries
-	inputs map[int]*input
-	grants grants
-	sight  sight
+	now          int // counts entries
+	inputs       map[int]*input
+	grants       grants
+	observations observations
 }
 
 // input is what is known of one input or prompt.
@@ -99,14 +99,14 @@ func (c *Checker) Observe(e *history.Entry) {
 	case history.Revoked:
 		c.grants.revoke(*e.Grant)
 	case history.Paused:
-		c.sight.paused, c.sight.doubt = true, "a pause"
-		c.sight.fence(c.now, "Pause had returned")
+		c.observations.paused, c.observations.stale = true, "a pause"
+		c.observations.fence(c.now, "Pause had returned")
 	case history.Resumed:
-		c.sight.paused = false
+		c.observations.paused = false
 	case history.Closed:
 		c.grants.endSession()
-		c.sight.seen = view{}
-		c.sight.fence(c.now, "Close had returned")
+		c.observations.seen = view{}
+		c.observations.fence(c.now, "Close had returned")
 	case history.Desktop:
 		c.desktop(e.Event)
 	case history.Agent:
@@ -207,7 +207,8 @@ func (c *Checker) read(id int) *input {
 		c.failf(AtMostOnce, "a child read an input (%d) that no recent call asked for", id)
 		return nil
 	}
-	if in.reads++; in.reads > 1 {
+	in.reads++
+	if in.reads > 1 {
 		c.failf(AtMostOnce, "input %d was written %d times", id, in.reads)
 	}
 	if in.sentAt == 0 {
@@ -218,7 +219,8 @@ func (c *Checker) read(id int) *input {
 }
 
 func (c *Checker) land(in *input) {
-	if in.landed++; in.landed > 1 {
+	in.landed++
+	if in.landed > 1 {
 		c.failf(AtMostOnce, "input %d landed %d times", in.ID, in.landed)
 	}
 	c.checkClaim(in)

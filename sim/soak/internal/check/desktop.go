@@ -15,26 +15,26 @@ import (
 // view is one window as one driver process saw it.
 type view struct{ window, process int }
 
-// sight follows what has been looked at, and what the caller knows of it.
-type sight struct {
-	asked    look // the last request for a capture
-	taken    look // the last one that was carried out
-	seen     view // the last one that the caller was shown
+// observations follow what has been looked at, and what the caller knows of it.
+type observations struct {
+	asked    capture // the last request for a capture
+	taken    capture // the last one that was carried out
+	seen     view    // the last one that the caller was shown
 	previous *input
-	doubt    string // why input must wait for a capture
+	stale    string // why input must wait for a capture
 
 	paused  bool
 	fenceAt int // no input sent before this may still land
 	fenced  string
 }
 
-type look struct {
+type capture struct {
 	view
 	request int64
 	at      int
 }
 
-func (s *sight) fence(at int, why string) {
+func (s *observations) fence(at int, why string) {
 	if at > s.fenceAt {
 		s.fenceAt, s.fenced = at, why
 	}
@@ -47,12 +47,13 @@ var inputTools = map[string]string{
 
 func (c *Checker) desktop(e *sim.Event) {
 	_, isInput := inputTools[e.Tool]
-	s := &c.sight
+	s := &c.observations
 	switch {
 	case e.Kind == sim.Started:
 		c.checkEnvironment(e.Env)
 	case e.Kind == sim.Requested && e.Tool == "get_window_state":
-		if s.asked.request, s.asked.at = e.Request, c.now; !e.CLI { // The command line looks on behalf of the process that failed to.
+		s.asked.request, s.asked.at = e.Request, c.now
+		if !e.CLI { // The command line looks on behalf of the process that failed to.
 			s.asked.process = e.Process
 		}
 	case e.Kind == sim.Captured && e.Request == s.asked.request:
@@ -97,7 +98,7 @@ func keyOf(e *sim.Event) string {
 }
 
 func (c *Checker) requested(e *sim.Event) {
-	in, s := c.read(idOf(e)), &c.sight
+	in, s := c.read(idOf(e)), &c.observations
 	if in == nil {
 		return
 	}
@@ -106,8 +107,8 @@ func (c *Checker) requested(e *sim.Event) {
 	if in.result != nil { // It lay in a pipe after its call had ended.
 		return
 	}
-	if s.doubt != "" {
-		c.failf(FreshCaptureAfterUnknown, "input %d was sent after %s, with no capture between", in.ID, s.doubt)
+	if s.stale != "" {
+		c.failf(FreshCaptureAfterUnknown, "input %d was sent after %s, with no capture between", in.ID, s.stale)
 	}
 	if s.previous != nil && s.previous != in {
 		s.previous.followed = true
@@ -116,7 +117,7 @@ func (c *Checker) requested(e *sim.Event) {
 }
 
 func (c *Checker) landed(e *sim.Event) {
-	in, s := c.inputs[idOf(e)], &c.sight
+	in, s := c.inputs[idOf(e)], &c.observations
 	if in == nil {
 		c.failf(AtMostOnce, "an input (%d) landed that no recent call asked for", idOf(e))
 		return
@@ -147,7 +148,7 @@ func (c *Checker) checkUnknown(in *input) {
 	if in.result.Outcome != messages.Unknown || in.Action == history.Prompt {
 		return
 	}
-	c.sight.doubt = "an unknown outcome"
+	c.observations.stale = "an unknown outcome"
 	if in.followed {
 		c.failf(FreshCaptureAfterUnknown, "input %d ended unknown, and another followed it with no capture between", in.ID)
 	}
@@ -155,7 +156,7 @@ func (c *Checker) checkUnknown(in *input) {
 
 // shown notes that the caller has been given a capture.
 func (c *Checker) shown(call *history.Call, window int) {
-	s := &c.sight
+	s := &c.observations
 	if c.rules.EffectsOnly {
 		s.taken.window, s.previous = window, nil
 		s.fence(c.now, "a later capture")
@@ -163,7 +164,7 @@ func (c *Checker) shown(call *history.Call, window int) {
 	if s.taken.window != window {
 		c.failf(OnlyWhatWasObserved, "call %d showed window %d, and the driver last looked at %d", call.ID, window, s.taken.window)
 	}
-	s.seen, s.doubt = s.taken.view, ""
+	s.seen, s.stale = s.taken.view, ""
 }
 
 func (c *Checker) checkEnvironment(env []string) {

@@ -11,9 +11,9 @@ import (
 type grants struct {
 	once     map[int][]string // keys, by call
 	standing []history.Grant
-	// lapsed covered a call that was cut short. Its input may yet be read from a
+	// expired covered a call that was cut short. Its input may yet be read from a
 	// pipe, after they have gone.
-	lapsed map[int][]history.Grant // by call
+	expired map[int][]history.Grant // by call
 }
 
 func (g *grants) add(call int, grant history.Grant) {
@@ -36,13 +36,13 @@ func (g *grants) endCall(call *history.Call, res *history.Result) {
 	if res.Outcome != messages.Unknown {
 		delete(g.once, call.ID)
 	} else if len(g.standing) > 0 {
-		if g.lapsed == nil {
-			g.lapsed = map[int][]history.Grant{}
+		if g.expired == nil {
+			g.expired = map[int][]history.Grant{}
 		}
-		g.lapsed[call.ID] = slices.Clone(g.standing)
+		g.expired[call.ID] = slices.Clone(g.standing)
 	}
 	delete(g.once, call.ID-memory)
-	delete(g.lapsed, call.ID-memory)
+	delete(g.expired, call.ID-memory)
 }
 
 // spend reports whether a call may use key on app, and uses up a "once".
@@ -52,7 +52,7 @@ func (g *grants) spend(call int, key, app string) bool {
 		return true
 	}
 	covers := func(held history.Grant) bool { return held.Key == key && (held.App == "" || held.App == app) }
-	return slices.ContainsFunc(g.standing, covers) || slices.ContainsFunc(g.lapsed[call], covers)
+	return slices.ContainsFunc(g.standing, covers) || slices.ContainsFunc(g.expired[call], covers)
 }
 
 func (c *Checker) checkGrant(in *input, key, app string) {

@@ -53,7 +53,8 @@ func IDInText(text string) int {
 
 // IDAtPixel returns the id that a pixel carries, or -1.
 func IDAtPixel(x, y int) int {
-	if x, y = x-stripMargin, y-stripMargin; x < 0 || x >= stripWidth || y < 0 || y >= stripHeight {
+	x, y = x-stripMargin, y-stripMargin
+	if x < 0 || x >= stripWidth || y < 0 || y >= stripHeight {
 		return -1
 	}
 	return y*stripWidth + x

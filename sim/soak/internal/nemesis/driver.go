@@ -17,28 +17,28 @@ var callSteps = []sim.Step{sim.BeforeRead, sim.BeforeEffect, sim.AfterEffect, si
 
 // driverFault draws from every kind and step that the simulator has, and
 // arranges for that step to be reached.
-func (n *Nemesis) driverFault(s *Strike) {
+func (n *Nemesis) driverFault(p *Plan) {
 	f := n.drawFault()
 	switch f.Step {
 	case sim.CLICall:
 		f.Times = 1 + n.random.IntN(4)
-		s.Faults = append(s.Faults, sim.Fault{Kind: sim.Congestion, Tool: pick(n, "list_windows", captureTool)})
+		p.Faults = append(p.Faults, sim.Fault{Kind: sim.Congestion, Tool: pick(n, "list_windows", captureTool)})
 	case sim.Shutdown:
-		s.Act, s.After = Close, 0
+		p.Act, p.After = Close, 0
 	case sim.Manifest, sim.Help: // The engine asks again only after a failed start.
-		s.Faults = append(s.Faults, sim.Fault{Kind: sim.Crash, Step: sim.Launch})
-		s.Act, s.After = Kill, 0
+		p.Faults = append(p.Faults, sim.Fault{Kind: sim.Crash, Step: sim.Launch})
+		p.Act, p.After = Kill, 0
 	case sim.Serve, sim.Status:
-		s.Act, s.After = KillDaemon, 0
+		p.Act, p.After = KillDaemon, 0
 	case sim.Launch, sim.Initialize, sim.ListTools:
-		s.Act, s.After = Kill, 0
+		p.Act, p.After = Kill, 0
 	case sim.BeforeRead, sim.BeforeEffect, sim.AfterEffect, sim.MidReply:
 		n.aim(&f)
 	}
 	if f.Kind == sim.Crash && f.Tool == "" && n.chance(15) { // a crash loop, which may outlast the restart budget
 		f.Times = 2 + n.random.IntN(12)
 	}
-	s.Faults = append(s.Faults, f)
+	p.Faults = append(p.Faults, f)
 }
 
 func (n *Nemesis) drawFault() sim.Fault {
@@ -49,7 +49,7 @@ func (n *Nemesis) drawFault() sim.Fault {
 		if other := pick(n, kind.Steps()...); slices.Contains(callSteps, other) { // Calls are where most can go wrong.
 			step = other
 		}
-		if (step == sim.Serve || step == sim.Status) && n.Victim != Daemon || kind == sim.Oversized && !n.chance(oversizedPercent) {
+		if (step == sim.Serve || step == sim.Status) && n.Kind != Daemon || kind == sim.Oversized && !n.chance(oversizedPercent) {
 			continue
 		}
 		// A hold ends in time, too late, or only with the process.

@@ -10,14 +10,14 @@ import (
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/history"
 )
 
-// Victim says what a session runs, and so which faults can reach it.
-type Victim int
+// Kind says what a session runs, and so which faults can reach it.
+type Kind int
 
-// The victims.
+// The kinds of session.
 const (
-	Driver  Victim = iota // a simulated driver that runs its own tools
-	Daemon                // a simulated driver in front of a daemon
-	Runtime               // the real driver, which only signals can reach
+	Driver  Kind = iota // a simulated driver that runs its own tools
+	Daemon              // a simulated driver in front of a daemon
+	Runtime             // the real driver, which only signals can reach
 	Agent
 )
 
@@ -38,15 +38,15 @@ const (
 
 // The ways in which an approver fails.
 const (
-	Stalls     = "stalls" // and then says yes, too late
-	Errs       = "errs"   // and says yes beside its error
-	Panics     = "panics"
-	Babbles    = "babbles"
-	NobodyHome = "unavailable"
+	Stalls      = "stalls" // and then says yes, too late
+	Errs        = "errs"   // and says yes beside its error
+	Panics      = "panics"
+	Nonsense    = "babbles"
+	Unavailable = "unavailable"
 )
 
-// Strike is all that is arranged around one step. The zero Strike is peace.
-type Strike struct {
+// Plan is all that is arranged around one step. The zero Plan has no faults.
+type Plan struct {
 	Faults  []sim.Fault
 	Trouble history.Trouble
 	// Act is done After the step's calls have begun, or before them if that is 0.
@@ -61,13 +61,13 @@ type Strike struct {
 
 // Options describe the session.
 type Options struct {
-	Victim  Victim
-	Rate    float64       // the share of steps that are struck
+	Kind    Kind
+	Rate    float64       // the share of steps that have faults
 	Timeout time.Duration // the engine's call timeout, which delays are drawn around
 	Signals bool          // its children are real processes
 }
 
-// Nemesis makes one session's strikes.
+// Nemesis makes one session's plans.
 type Nemesis struct {
 	Options
 	random *rand.Rand
@@ -82,95 +82,96 @@ func (n *Nemesis) chance(percent int) bool { return n.random.IntN(100) < percent
 
 // moment returns a time within the first part of a call, most often very early.
 func (n *Nemesis) moment() time.Duration {
-	if n.Victim == Runtime {
+	if n.Kind == Runtime {
 		return 1 + time.Duration(n.random.Int64N(int64(n.Timeout/8)>>n.random.IntN(5)))
 	}
 	return 1 + time.Duration(n.random.Int64N(int64(n.Timeout/4)>>n.random.IntN(10)+1))
 }
 
-// Next returns the strike for the next step. One in four has faults that overlap.
-func (n *Nemesis) Next() (s Strike) {
+// Next returns the plan for the next step. One in four has faults that overlap.
+func (n *Nemesis) Next() (p Plan) {
 	for more := n.random.Float64() < n.Rate; more; more = n.chance(25) {
 		switch roll := n.random.IntN(100); {
 		case roll < 12:
-			s.Trouble.Deadline = n.moment()
-			n.slowDown(&s)
+			p.Trouble.Deadline = n.moment()
+			n.slowDown(&p)
 		case roll < 18:
-			s.Act, s.After = pick(n, Close, Close, Pause, Pause, Reconfigure), n.moment()
-			n.slowDown(&s)
-		case n.Victim == Runtime:
-			n.signal(&s)
+			p.Act, p.After = pick(n, Close, Close, Pause, Pause, Reconfigure), n.moment()
+			n.slowDown(&p)
+		case n.Kind == Runtime:
+			n.signal(&p)
 		case roll == 18 && n.chance(25):
-			s.Act, s.After = Idle, 0
+			p.Act, p.After = Idle, 0
 		case roll < 25:
-			s.Panic = n.actor()
+			p.Panic = n.actor()
 		case roll < 31:
-			s.Trouble.Store = pick(n, "begin", "begin", "finish", "finish", "lookup", "record", "grants", "grant")
+			p.Trouble.Store = pick(n, "begin", "begin", "finish", "finish", "lookup", "record", "grants", "grant")
 		case roll < 43:
-			s.Trouble.Approver = pick(n, Stalls, Errs, Panics, Babbles, NobodyHome)
-		case n.Victim == Agent:
-			n.agentFault(&s)
+			p.Trouble.Approver = pick(n, Stalls, Errs, Panics, Nonsense, Unavailable)
+		case n.Kind == Agent:
+			n.agentFault(&p)
 		case roll < 50:
-			n.signal(&s)
+			n.signal(&p)
 		default:
-			n.driverFault(&s)
+			n.driverFault(&p)
 		}
 	}
-	return s
+	return p
 }
 
-// Linger returns a strike that does no more than keep a call in flight.
-func (n *Nemesis) Linger() (s Strike) {
-	n.slowDown(&s)
-	return s
+// Slow returns a plan that does no more than keep a call in flight.
+func (n *Nemesis) Slow() (p Plan) {
+	n.slowDown(&p)
+	return p
 }
 
 func (n *Nemesis) actor() string {
-	if n.Victim == Agent {
+	if n.Kind == Agent {
 		return pick(n, "pool", "agent")
 	}
 	return pick(n, "root", "approval", "seat", "bridge", "session", "session", "lifecycle", "backoff")
 }
 
 // slowDown makes it likely that the call is in flight when something hits it.
-func (n *Nemesis) slowDown(s *Strike) {
+func (n *Nemesis) slowDown(p *Plan) {
 	switch {
-	case n.Victim == Runtime || n.chance(25):
-	case n.Victim == Agent:
-		s.Trouble.Agent = pick(n, sim.AgentLateReply, sim.AgentTrickle, sim.AgentIgnoreCancel)
+	case n.Kind == Runtime || n.chance(25):
+	case n.Kind == Agent:
+		p.Trouble.Agent = pick(n, sim.AgentLateReply, sim.AgentTrickle, sim.AgentIgnoreCancel)
 	default:
-		s.Faults = append(s.Faults, sim.Fault{Kind: pick(n, sim.LateEffect, sim.LateReply), Delay: n.Timeout / 2})
+		p.Faults = append(p.Faults, sim.Fault{Kind: pick(n, sim.LateEffect, sim.LateReply), Delay: n.Timeout / 2})
 	}
 }
 
-func (n *Nemesis) signal(s *Strike) {
+func (n *Nemesis) signal(p *Plan) {
 	acts := []Act{Kill, Kill}
 	if n.Signals {
 		acts = append(acts, Freeze)
 	}
-	if n.Victim != Runtime {
+	if n.Kind != Runtime {
 		acts = append(acts, EndSessions)
 	}
-	if n.Victim == Daemon {
+	if n.Kind == Daemon {
 		acts = append(acts, KillDaemon, KillDaemon)
 	}
-	if s.Act, s.After = pick(n, acts...), 0; n.chance(75) {
-		s.After = n.moment()
-		n.slowDown(s)
+	p.Act, p.After = pick(n, acts...), 0
+	if n.chance(75) {
+		p.After = n.moment()
+		n.slowDown(p)
 	}
 }
 
-func (n *Nemesis) agentFault(s *Strike) {
+func (n *Nemesis) agentFault(p *Plan) {
 	fault := pick(n, sim.AgentFaults()...)
 	if fault == sim.AgentOversized && !n.chance(oversizedPercent) {
 		fault = sim.AgentNoise
 	}
 	if n.chance(75) {
-		s.Trouble.Agent, s.Trouble.MidTurn = fault, n.chance(30)
+		p.Trouble.Agent, p.Trouble.MidTurn = fault, n.chance(30)
 		return
 	}
-	s.AgentFault, s.AgentMethod = fault, pick(n, "", "initialize", "session/new", "session/resume", "session/cancel", "session/close")
-	if s.AgentMethod == "" || s.AgentMethod == "initialize" || s.AgentMethod == "session/resume" {
-		s.Trouble.Agent = sim.AgentReplyThenExit // so that there is a start
+	p.AgentFault, p.AgentMethod = fault, pick(n, "", "initialize", "session/new", "session/resume", "session/cancel", "session/close")
+	if p.AgentMethod == "" || p.AgentMethod == "initialize" || p.AgentMethod == "session/resume" {
+		p.Trouble.Agent = sim.AgentReplyThenExit // so that there is a start
 	}
 }

@@ -13,6 +13,13 @@ import (
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/workload"
 )
 
+// client is the engine's side of a caller: a desktop session or a conversation.
+type client interface {
+	open(ctx context.Context) error
+	do(ctx context.Context, call *history.Call) history.Result
+	close(ctx context.Context) error
+}
+
 type desktopClient struct {
 	engine  *deskhand.Engine
 	id      string

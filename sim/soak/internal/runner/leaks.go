@@ -13,9 +13,9 @@ import (
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/report"
 )
 
-// holdings name what the process has, one string each. Where there is no
+// resources name what the process has, one string each. Where there is no
 // /proc, they lack its descriptors and children.
-func holdings(tempDir string) []string {
+func resources(tempDir string) []string {
 	held := goroutines()
 	for _, pid := range children() {
 		name, _ := os.ReadFile("/proc/" + pid + "/comm")

@@ -71,7 +71,8 @@ func (r *recorder) count(e *history.Entry) {
 		fault = "agent_" + e.AgentEvent.Text
 	case e.Event != nil && e.Event.Kind == sim.Landed, e.AgentEvent != nil && e.AgentEvent.Kind == sim.AgentActed:
 		r.tally.update(func(r *report.Report) {
-			if r.Effects++; e.Event != nil && e.Event.Text == releaseOnly {
+			r.Effects++
+			if e.Event != nil && e.Event.Text == releaseOnly {
 				r.HalfClicks++
 			}
 		})
@@ -90,15 +91,15 @@ func (r *recorder) mark(at, length time.Duration, class, format string, args ...
 
 // violate is the checker's, so the lock is held.
 func (r *recorder) violate(promise check.Promise, message string) {
-	lead := slices.Concat(r.recent[r.next:], r.recent[:r.next])
-	for i, e := range lead {
+	recent := slices.Concat(r.recent[r.next:], r.recent[:r.next])
+	for i, e := range recent {
 		if e.Event != nil && e.Event.Env != nil { // A history gets passed around, and this is the user's environment.
-			lead[i].Event = new(*e.Event)
-			lead[i].Event.Env = nil
+			recent[i].Event = new(*e.Event)
+			recent[i].Event.Env = nil
 		}
 	}
 	r.mark(time.Since(r.tally.began), 0, "violation", "%s", message)
-	r.tally.violation(promise, r.session, message, lead)
+	r.tally.violation(promise, r.session, message, recent)
 }
 
 func (r *recorder) track() report.Track {

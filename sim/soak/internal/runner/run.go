@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -50,28 +48,28 @@ type Options struct {
 	Progress func(report.Counts)
 }
 
-// Sessions take turns, since a thousand at once on a few cores would time out
+// Only this many sessions call at once, since a thousand on a few cores would time out
 // on one another, and test nothing else.
 const activeSessions = 48
 
 type run struct {
 	Options
 	tally  tally
-	turns  chan struct{}
+	slots  chan struct{}
 	actors actorProbes
 
 	dir        string // of the real children's worlds and the store
 	closeStore func() error
 	engines    []*deskhand.Engine
 	watchers   sync.WaitGroup
-	lanes      []*lane
+	callers    []*caller
 }
 
 // Run soaks until the operations are made, the time is up or ctx ends, and then
 // checks recovery and leaks. Its error means that the soak itself could not run.
 func Run(ctx context.Context, options Options) (report.Report, report.Evidence, error) {
-	before := holdings(options.TempDir)
-	r := &run{Options: options, turns: make(chan struct{}, activeSessions), actors: newActorProbes()}
+	before := resources(options.TempDir)
+	r := &run{Options: options, slots: make(chan struct{}, activeSessions), actors: newActorProbes()}
 	working, halt := context.WithCancel(ctx)
 	defer halt()
 	r.tally = tally{began: time.Now(), halt: halt, report: report.Report{
@@ -87,12 +85,12 @@ func Run(ctx context.Context, options Options) (report.Report, report.Evidence, 
 	}
 	err = errors.Join(err, r.tearDown())
 	r.awaitNone("after the engines were closed", func() []string {
-		return append(gained(before, holdings(r.TempDir)), r.actors.living(slices.Sorted(maps.Keys(r.actors)))...)
+		return append(gained(before, resources(r.TempDir)), r.actors.living(slices.Sorted(maps.Keys(r.actors)))...)
 	})
 
 	found, evidence := r.tally.finish()
-	for _, l := range r.lanes[:min(len(r.lanes), keptTracks)] {
-		evidence.Tracks = append(evidence.Tracks, l.track())
+	for _, c := range r.callers[:min(len(r.callers), keptTracks)] {
+		evidence.Tracks = append(evidence.Tracks, c.track())
 	}
 	return found, evidence, err
 }
@@ -113,13 +111,13 @@ func (r *run) work(ctx context.Context) {
 		ctx, cancel = context.WithTimeout(ctx, r.Duration)
 		defer cancel()
 	}
-	var lanes sync.WaitGroup
+	var callers sync.WaitGroup
 	for i, share := range r.shares() {
-		lanes.Go(func() { r.lanes[i].work(ctx, share) })
+		callers.Go(func() { r.callers[i].work(ctx, share) })
 	}
 	done := make(chan struct{})
 	go func() {
-		lanes.Wait()
+		callers.Wait()
 		close(done)
 	}()
 
@@ -140,146 +138,27 @@ func (r *run) work(ctx context.Context) {
 	}
 }
 
-// shares divides the operations among the lanes. A conversation gets a quarter
+// shares divides the operations among the callers. A conversation gets a quarter
 // of a desktop's share: the engine's wait for late text does not scale with the
 // call timeout, so with equal shares a run would end with only agents at work.
 func (r *run) shares() []int {
 	if r.Ops <= 0 {
-		return slices.Repeat([]int{math.MaxInt}, len(r.lanes))
+		return slices.Repeat([]int{math.MaxInt}, len(r.callers))
 	}
-	var parts []int // of lanes, by index
+	var parts []int // of callers, by index
 	for part := range 4 {
-		for i, l := range r.lanes {
-			if part == 0 || l.desk() != nil {
+		for i, c := range r.callers {
+			if part == 0 || c.desk() != nil {
 				parts = append(parts, i)
 			}
 		}
 	}
-	shares := make([]int, len(r.lanes))
+	shares := make([]int, len(r.callers))
 	for n, i := range parts {
-		if shares[i] += r.Ops / len(parts); n < r.Ops%len(parts) {
+		shares[i] += r.Ops / len(parts)
+		if n < r.Ops%len(parts) {
 			shares[i]++
 		}
 	}
 	return shares
-}
-
-// eachLane visits the lanes that are not stuck, a few at a time.
-func (r *run) eachLane(visit func(*lane)) {
-	var visits sync.WaitGroup
-	for _, l := range r.lanes {
-		if !l.stuck.Load() {
-			r.turns <- struct{}{}
-			visits.Go(func() {
-				visit(l)
-				<-r.turns
-			})
-		}
-	}
-	visits.Wait()
-}
-
-func (r *run) recover() {
-	for _, probe := range r.actors {
-		probe.armed.Store(false)
-	}
-	for _, l := range r.lanes { // All first: a probe that hangs on one desktop can hold up every session.
-		l.world.heal()
-	}
-	r.eachLane((*lane).recover)
-	r.eachLane(func(l *lane) {
-		l.within("closing the session", func() {
-			if err := l.client.close(context.Background()); err != nil {
-				r.violate(check.NothingLeftBehind, "%v", err)
-			}
-		})
-	})
-	if slices.ContainsFunc(r.lanes, func(l *lane) bool { return l.stuck.Load() }) {
-		return // Its session is still open.
-	}
-	r.awaitNone("after the sessions were closed", func() []string {
-		return append(r.actors.living(sessionActors), r.processes(func(l *lane) bool { return l.desk() != nil })...)
-	})
-}
-
-// processes names those that the chosen lanes' worlds still have.
-func (r *run) processes(chosen func(*lane) bool) (left []string) {
-	for _, l := range r.lanes {
-		if !chosen(l) {
-			continue
-		}
-		if n := l.world.running(); n > 0 {
-			left = append(left, fmt.Sprintf("%d processes of %s", n, l.session))
-		}
-	}
-	return left
-}
-
-// closeInMidCall opens the first sessions again, to close the engines under their calls.
-func (r *run) closeInMidCall() {
-	var begun, ended sync.WaitGroup
-	for _, l := range r.lanes[:min(len(r.lanes), len(settings))] {
-		if l.stuck.Load() {
-			continue
-		}
-		begun.Add(1)
-		ready := sync.OnceFunc(begun.Done)
-		ended.Go(func() {
-			defer ready()
-			l.within("a call that the engine closed under", func() { l.lastCall(ready) })
-		})
-	}
-	begun.Wait()
-	time.Sleep(r.CallTimeout / 100)
-	r.closeEngines()
-	ended.Wait()
-}
-
-func (r *run) closeEngines() {
-	for _, engine := range r.engines {
-		if err := engine.Close(); err != nil {
-			r.violate(check.NothingLeftBehind, "%v", err)
-		}
-	}
-	r.engines = nil
-	if left := r.processes(func(*lane) bool { return true }); left != nil {
-		r.violate(check.NothingLeftBehind, "Close returned before these had ended: %s", strings.Join(left, "; "))
-	}
-}
-
-func (r *run) tearDown() (err error) {
-	if r.engines != nil {
-		r.closeEngines()
-	}
-	r.watchers.Wait()
-	for _, l := range r.lanes {
-		l.record() // Something may have landed since the last call.
-		l.mu.Lock()
-		err = errors.Join(err, l.world.close())
-		l.mu.Unlock()
-	}
-	if r.closeStore != nil {
-		r.screenFiles(r.storeDir())
-		err = errors.Join(err, r.closeStore())
-	}
-	if r.dir != "" {
-		err = errors.Join(err, os.RemoveAll(r.dir))
-	}
-	return err
-}
-
-// awaitNone gives what is already on its way out the time to go.
-func (r *run) awaitNone(when string, list func() []string) {
-	deadline := time.Now().Add(2*r.CallTimeout + r.Slack)
-	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
-		left := list()
-		if len(left) == 0 {
-			return
-		}
-		if time.Now().After(deadline) {
-			r.violate(check.NothingLeftBehind, "%d things were left %s: %s", len(left), when, strings.Join(left[:min(len(left), 5)], "; "))
-			return
-		}
-		time.Sleep(pause)
-	}
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/acp"
@@ -90,7 +89,7 @@ func (r *run) setUp(ctx context.Context) (err error) {
 		configs[engine] = r.config(engine, kept, drivers)
 	}
 	for number := range r.Sessions {
-		if err := r.addLane(ctx, number, &configs[r.settingOf(number).engine], drivers); err != nil {
+		if err := r.addCaller(ctx, number, &configs[r.settingOf(number).engine], drivers); err != nil {
 			return err
 		}
 	}
@@ -103,13 +102,13 @@ func (r *run) setUp(ctx context.Context) (err error) {
 		events := engine.Subscribe(context.WithoutCancel(ctx))
 		r.watchers.Go(func() { r.watch(events) })
 	}
-	for number, l := range r.lanes {
+	for number, c := range r.callers {
 		engine := r.engines[r.settingOf(number).engine]
-		if desk := l.desk(); desk != nil {
+		if desk := c.desk(); desk != nil {
 			desk.engine = engine
 			err = desk.open(context.WithoutCancel(ctx))
 		} else {
-			l.client.(*agentClient).agent, err = engine.Agent(l.session)
+			c.client.(*agentClient).agent, err = engine.Agent(c.session)
 		}
 		if err != nil {
 			return err
@@ -125,7 +124,7 @@ func (r *run) config(engine int, kept store.Store, drivers map[string]*sim.Drive
 		Approver: approval.Func(approve),
 		Policy:   approval.Policy{Allow: workload.Allow, Deny: workload.Deny, Timeout: t},
 		Store:    faultyStore{kept, r},
-		Logger:   slog.New(slog.NewTextHandler(logScreen{r}, &slog.HandlerOptions{Level: slog.LevelDebug})),
+		Logger:   slog.New(slog.NewTextHandler(logChecker{r}, &slog.HandlerOptions{Level: slog.LevelDebug})),
 		Driver:   driverio.Config{Command: r.Command, Env: r.Env, StartTimeout: 3 * t, StopTimeout: t},
 		Restart:  supervisor.Policy{Window: 10 * t, InitialDelay: t / 100, MaxDelay: t / 10, CoolDown: t / 2},
 
@@ -153,49 +152,49 @@ func (r *run) random(number int, stream uint64) *rand.Rand {
 	return rand.New(rand.NewPCG(r.Seed, uint64(number)<<2|stream))
 }
 
-func (r *run) addLane(ctx context.Context, number int, config *deskhand.Config, drivers map[string]*sim.Driver) (err error) {
+func (r *run) addCaller(ctx context.Context, number int, config *deskhand.Config, drivers map[string]*sim.Driver) (err error) {
 	s := r.settingOf(number)
-	l := &lane{run: r, pacer: r.random(number, 2)}
-	l.session, l.tally, l.tracked = fmt.Sprintf("s%d-%s", number, s.name), &r.tally, number < keptTracks
+	c := &caller{run: r, pacer: r.random(number, 2)}
+	c.session, c.tally, c.tracked = fmt.Sprintf("s%d-%s", number, s.name), &r.tally, number < keptTracks
 	rules := check.Rules{Allow: workload.Allow, Deny: workload.Deny, Bypass: s.bypass, Secrets: r.Secrets, Slack: r.Slack}
-	mix, victim := workload.Desktop, nemesis.Driver
+	mix, kind := workload.Desktop, nemesis.Driver
 	switch {
 	case s.agent:
-		mix, victim = workload.Prompts, nemesis.Agent
-		err = r.giveAgent(l, config)
+		mix, kind = workload.Prompts, nemesis.Agent
+		err = r.attachAgent(c, config)
 	case r.Mode == Runtime:
-		mix, victim = workload.Clicks, nemesis.Runtime
-		err = r.giveRealDesktop(ctx, l, s, &rules)
+		mix, kind = workload.Clicks, nemesis.Runtime
+		err = r.attachRealDesktop(ctx, c, s, &rules)
 	default:
 		if s.bypass || s.engine == sharedDaemonEngine {
-			victim = nemesis.Daemon
+			kind = nemesis.Daemon
 		}
-		err = r.giveDesktop(l, number, &rules, drivers)
+		err = r.attachDesktop(c, number, &rules, drivers)
 	}
 	if err != nil {
 		return err
 	}
-	l.blind.Store(!s.agent)
-	l.checker = check.New(rules, l.violate)
-	l.generator = workload.New(r.random(number, 0), mix, l.session)
-	l.nemesis = nemesis.New(r.random(number, 1), nemesis.Options{Victim: victim, Rate: r.FaultRate, Timeout: r.CallTimeout, Signals: r.Mode != InProcess})
-	r.lanes = append(r.lanes, l)
+	c.mustCapture.Store(!s.agent)
+	c.checker = check.New(rules, c.violate)
+	c.generator = workload.New(r.random(number, 0), mix, c.session)
+	c.nemesis = nemesis.New(r.random(number, 1), nemesis.Options{Kind: kind, Rate: r.FaultRate, Timeout: r.CallTimeout, Signals: r.Mode != InProcess})
+	r.callers = append(r.callers, c)
 	return nil
 }
 
-func (r *run) giveDesktop(l *lane, number int, rules *check.Rules, drivers map[string]*sim.Driver) (err error) {
+func (r *run) attachDesktop(c *caller, number int, rules *check.Rules, drivers map[string]*sim.Driver) (err error) {
 	s := r.settingOf(number)
 	options := sim.DriverOptions{Version: s.version, PageSize: number % 3 * 20}
-	client := &desktopClient{id: l.session, apps: []string{"Left " + l.session, "Right " + l.session}}
+	client := &desktopClient{id: c.session, apps: []string{"Left " + c.session, "Right " + c.session}}
 	for _, app := range client.apps {
 		options.Windows = append(options.Windows, sim.Window{App: app, Title: app, KeepOpen: true, Fields: slices.Repeat([]sim.Field{{Label: "Name"}}, workload.Fields)})
 	}
-	w, name := &simDesktop{}, l.session
+	w, name := &simDesktop{}, c.session
 	if r.Mode == InProcess {
 		w.driver = sim.NewDriver(options)
 		drivers[name] = w.driver
 	} else {
-		name = filepath.Join(r.dir, l.session)
+		name = filepath.Join(r.dir, c.session)
 		if w.driver, err = sim.OpenDriver(name, options); err != nil {
 			return err
 		}
@@ -209,12 +208,12 @@ func (r *run) giveDesktop(l *lane, number int, rules *check.Rules, drivers map[s
 	}
 	// Four sessions contend for each seat. The display is only a name.
 	client.options = deskhand.SessionOptions{Bypass: s.bypass, Env: []string{envWorld + "=" + name, "DISPLAY=", fmt.Sprint("WAYLAND_DISPLAY=soak-", number/4)}}
-	l.world, l.client = w, client
+	c.world, c.client = w, client
 	return nil
 }
 
-func (r *run) giveRealDesktop(ctx context.Context, l *lane, s setting, rules *check.Rules) error {
-	home := filepath.Join(r.dir, l.session)
+func (r *run) attachRealDesktop(ctx context.Context, c *caller, s setting, rules *check.Rules) error {
+	home := filepath.Join(r.dir, c.session)
 	if err := os.Mkdir(home, 0o700); err != nil {
 		return err
 	}
@@ -223,43 +222,29 @@ func (r *run) giveRealDesktop(ctx context.Context, l *lane, s setting, rules *ch
 		return err
 	}
 	rules.EffectsOnly = true
-	l.world, l.client = w, &desktopClient{
-		id: l.session, apps: []string{counterTitle},
+	c.world, c.client = w, &desktopClient{
+		id: c.session, apps: []string{counterTitle},
 		options: deskhand.SessionOptions{Bypass: s.bypass, Env: append(w.desktop.Env(), "HOME="+home, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_CACHE_HOME=", "XDG_STATE_HOME=")},
 	}
 	return nil
 }
 
-func (r *run) giveAgent(l *lane, config *deskhand.Config) error {
+func (r *run) attachAgent(c *caller, config *deskhand.Config) error {
 	t := r.CallTimeout
 	profile := acp.Profile{
-		Name: l.session, Workspace: os.TempDir(), IsolateEnv: true,
+		Name: c.session, Workspace: os.TempDir(), IsolateEnv: true,
 		Timeout: 4 * t, IdleTimeout: t, StartTimeout: 2 * t, StopTimeout: t / 2, Pool: acp.PoolOptions{MaxProcesses: 2, MaxTurns: 2, KeepIdle: r.idleTimeout()},
 	}
 	if r.Mode == InProcess {
 		w := newLocalAgent(t / 2)
-		l.world, profile.Command, profile.InProcess = w, []string{"sim"}, w.run
+		c.world, profile.Command, profile.InProcess = w, []string{"sim"}, w.run
 	} else {
-		w, err := newChildAgent(filepath.Join(r.dir, l.session))
+		w, err := newChildAgent(filepath.Join(r.dir, c.session))
 		if err != nil {
 			return err
 		}
-		l.world, profile.Command = w, append(slices.Clone(r.Command), "agent", w.dir, (t/2).String())
+		c.world, profile.Command = w, append(slices.Clone(r.Command), "agent", w.dir, (t/2).String())
 	}
-	l.client, config.Agents = &agentClient{conversation: l.session}, append(config.Agents, profile)
+	c.client, config.Agents = &agentClient{conversation: c.session}, append(config.Agents, profile)
 	return nil
-}
-
-// ChildMain is a real child of a run in Children mode.
-func ChildMain(args []string) int {
-	if len(args) > 0 && args[0] == "driver" {
-		return sim.DriverMain(os.Getenv(envWorld), args[1:])
-	}
-	if len(args) == 3 && args[0] == "agent" {
-		if delay, err := time.ParseDuration(args[2]); err == nil {
-			return agentMain(args[1], delay)
-		}
-	}
-	fmt.Fprintln(os.Stderr, "this command is only for a soak to start")
-	return 2
 }

@@ -58,12 +58,13 @@ func (t *tally) result(res *history.Result) {
 	})
 }
 
-func (t *tally) violation(promise check.Promise, session, message string, lead []history.Entry) {
+func (t *tally) violation(promise check.Promise, session, message string, recent []history.Entry) {
 	t.halt()
 	t.update(func(r *report.Report) {
-		if r.Violations++; len(r.Broken) < keptViolations {
+		r.Violations++
+		if len(r.Broken) < keptViolations {
 			r.Broken = append(r.Broken, report.Violation{Promise: int(promise), Name: promise.String(), Session: session, Message: message})
-			t.evidence.Histories = append(t.evidence.Histories, lead)
+			t.evidence.Histories = append(t.evidence.Histories, recent)
 		}
 	})
 }
@@ -87,7 +88,8 @@ func (t *tally) sample() (thinned bool) {
 	now.At = time.Since(t.began)
 	t.update(func(r *report.Report) {
 		r.Samples = append(r.Samples, now)
-		if thinned = len(r.Samples) == keptSamples; thinned {
+		thinned = len(r.Samples) == keptSamples
+		if thinned {
 			for i := range keptSamples / 2 {
 				r.Samples[i] = r.Samples[2*i+1]
 			}

@@ -32,31 +32,31 @@ func promptFor(call *history.Call) string {
 	return fmt.Sprintf(promptFormat, call.Inputs[0].Text(), call.Tool, before, during)
 }
 
-type orders struct {
+type instructions struct {
 	text, tool     string
 	before, during sim.AgentFault
 }
 
-func readOrders(prompt string) (o orders) {
+func readInstructions(prompt string) (o instructions) {
 	if at := strings.LastIndex(prompt, history.Marker); at >= 0 {
 		_, _ = fmt.Sscanf(prompt[at:], promptFormat, &o.text, &o.tool, &o.before, &o.during)
 	}
 	return o
 }
 
-// newAgent returns an agent that follows its orders. due gives the fault, if
+// newAgent returns an agent that follows its instructions. due gives the fault, if
 // any, for a request that is not a prompt.
 func newAgent(delay time.Duration, log func(sim.AgentEvent), due func(method string) sim.AgentFault) *sim.Agent {
 	return sim.NewAgent(sim.AgentOptions{
 		Resume: true, Close: true, Delay: delay, OnEvent: log, OversizedBytes: 65 << 20, CrashText: "could not answer " + history.Marker,
 		Fault: func(e sim.AgentEvent) sim.AgentFault {
 			if e.Kind == sim.AgentPrompted {
-				return readOrders(e.Text).before
+				return readInstructions(e.Text).before
 			}
 			return due(e.Method)
 		},
 		Script: func(_ context.Context, turn *sim.AgentTurn) error {
-			o := readOrders(turn.Text)
+			o := readInstructions(turn.Text)
 			turn.Effect(o.text)
 			turn.Say(o.text)
 			turn.Fail(o.during)
@@ -109,7 +109,7 @@ func (w *localAgent) drain(add func(history.Entry)) {
 	}
 }
 
-func (w *localAgent) prepare(s *nemesis.Strike) {
+func (w *localAgent) prepare(s *nemesis.Plan) {
 	if s.AgentFault != "" {
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -123,9 +123,9 @@ func (w *localAgent) heal() {
 	clear(w.armed)
 }
 
-func (*localAgent) suffer(nemesis.Act) bool { return false }
-func (w *localAgent) running() int          { return int(w.live.Load()) }
-func (*localAgent) close() error            { return nil }
+func (*localAgent) apply(nemesis.Act) bool { return false }
+func (w *localAgent) running() int         { return int(w.live.Load()) }
+func (*localAgent) close() error           { return nil }
 
 // childAgent is an agent whose processes are real. They append to a log in its
 // folder, and each armed fault is a file there, which whoever removes it suffers.
@@ -154,7 +154,8 @@ func newChildAgent(dir string) (*childAgent, error) {
 func (w *childAgent) drain(add func(history.Entry)) {
 	for {
 		line, err := w.lines.ReadBytes('\n')
-		if w.partial = append(w.partial, line...); err != nil {
+		w.partial = append(w.partial, line...)
+		if err != nil {
 			return
 		}
 		var e sim.AgentEvent
@@ -165,7 +166,7 @@ func (w *childAgent) drain(add func(history.Entry)) {
 	}
 }
 
-func (w *childAgent) prepare(s *nemesis.Strike) {
+func (w *childAgent) prepare(s *nemesis.Plan) {
 	if s.AgentFault != "" && w.err == nil {
 		w.err = os.WriteFile(armedFile(w.dir, s.AgentMethod), []byte(s.AgentFault), 0o600)
 	}
@@ -178,9 +179,9 @@ func (w *childAgent) heal() {
 	}
 }
 
-func (*childAgent) suffer(nemesis.Act) bool { return false }
-func (*childAgent) running() int            { return 0 }
-func (w *childAgent) close() error          { return errors.Join(w.err, w.log.Close()) }
+func (*childAgent) apply(nemesis.Act) bool { return false }
+func (*childAgent) running() int           { return 0 }
+func (w *childAgent) close() error         { return errors.Join(w.err, w.log.Close()) }
 
 func agentMain(dir string, delay time.Duration) int {
 	log, err := os.OpenFile(filepath.Join(dir, agentLog), os.O_WRONLY|os.O_APPEND, 0)

@@ -35,7 +35,7 @@ func (w *simDesktop) drain(add func(history.Entry)) {
 	}
 }
 
-func (w *simDesktop) prepare(s *nemesis.Strike) {
+func (w *simDesktop) prepare(s *nemesis.Plan) {
 	w.steps++
 	slot := &w.planned[w.steps%faultLifetime]
 	for _, old := range *slot {
@@ -47,7 +47,7 @@ func (w *simDesktop) prepare(s *nemesis.Strike) {
 	}
 }
 
-func (w *simDesktop) suffer(act nemesis.Act) bool {
+func (w *simDesktop) apply(act nemesis.Act) bool {
 	switch act {
 	case nemesis.Kill:
 		w.driver.Kill()

@@ -164,10 +164,10 @@ func (w *realDesktop) drain(add func(history.Entry)) {
 	}
 }
 
-func (*realDesktop) prepare(*nemesis.Strike) {}
-func (*realDesktop) suffer(nemesis.Act) bool { return false }
-func (*realDesktop) running() int            { return 0 }
-func (*realDesktop) heal()                   {}
+func (*realDesktop) prepare(*nemesis.Plan)  {}
+func (*realDesktop) apply(nemesis.Act) bool { return false }
+func (*realDesktop) running() int           { return 0 }
+func (*realDesktop) heal()                  {}
 
 func (w *realDesktop) close() error {
 	w.closed = true

@@ -36,8 +36,8 @@ const Fields = 2
 type Step struct {
 	// Calls are made all at once. Their ids are left to the caller.
 	Calls []*history.Call
-	// Heed makes the caller capture first, if its last result told it to.
-	Heed bool
+	// CaptureIfAsked makes the caller capture first, if its last result told it to.
+	CaptureIfAsked bool
 	// Revoke withdraws the session's grants first.
 	Revoke bool
 }
@@ -62,13 +62,14 @@ func pick[T any](g *Generator, from ...T) T { return from[g.random.IntN(len(from
 
 // Next returns the next step.
 func (g *Generator) Next() Step {
-	step := Step{Heed: g.chance(75), Revoke: g.chance(4)}
+	step := Step{CaptureIfAsked: g.chance(75), Revoke: g.chance(4)}
 	keyed := g.keyed
 	g.keyed = nil
 	var call *history.Call
 	switch roll := g.random.IntN(100); {
 	case g.mix == Prompts:
-		if call = g.prompt(); roll < 15 {
+		call = g.prompt()
+		if roll < 15 {
 			step.Calls = []*history.Call{g.prompt(), g.prompt()}
 		}
 	case keyed != nil && g.chance(60):
@@ -91,17 +92,17 @@ func (g *Generator) Next() Step {
 	return step
 }
 
-// Look returns the capture that a caller makes when it is told to. It draws
+// Recapture returns the capture that a caller makes when it is told to. It draws
 // nothing, so results do not shift the steps that follow.
-func (g *Generator) Look() *history.Call {
+func (g *Generator) Recapture() *history.Call {
 	if g.mix == Clicks {
 		return &history.Call{Action: m.Capture, Mode: m.ModeVision}
 	}
 	return &history.Call{Action: m.Capture, Window: g.inputs % 2, Mode: m.ModeSOM}
 }
 
-// Proof returns an input or a prompt that a healthy session must carry out.
-func (g *Generator) Proof() *history.Call {
+// HealthCheck returns an input or a prompt that a healthy session must carry out.
+func (g *Generator) HealthCheck() *history.Call {
 	action := m.Click
 	if g.mix == Prompts {
 		action = history.Prompt
@@ -117,7 +118,7 @@ func (g *Generator) nextID() int {
 
 func (g *Generator) capture() *history.Call {
 	if g.mix == Clicks {
-		return g.Look()
+		return g.Recapture()
 	}
 	return &history.Call{Action: m.Capture, Window: g.random.IntN(2), Mode: pick(g, m.ModeSOM, m.ModeSOM, m.ModeSOM, m.ModeSOM, m.ModeAX, m.ModeVision)}
 }

@@ -11,7 +11,7 @@ import (
 func TestExtraCapturesDoNotShiftTheSteps(t *testing.T) {
 	plain, looking := New(rand.New(rand.NewPCG(1, 0)), Desktop, "s"), New(rand.New(rand.NewPCG(1, 0)), Desktop, "s")
 	for i := range 1000 {
-		looking.Look()
+		looking.Recapture()
 		if a, b := plain.Next(), looking.Next(); !reflect.DeepEqual(a, b) {
 			t.Fatalf("step %d: %+v, and %+v", i, a, b)
 		}

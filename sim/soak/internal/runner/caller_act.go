@@ -1,0 +1,48 @@
+package runner
+
+import (
+	"context"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/sim/soak/internal/history"
+	"github.com/deskhand-engine/deskhand/sim/soak/internal/nemesis"
+)
+
+// act returns what must follow once no call is running, if anything.
+func (c *caller) act(act nemesis.Act) (undo func()) {
+	ctx := context.Background()
+	desk := c.desk()
+	switch {
+	case act == "":
+		return nil
+	case act == nemesis.Pause && desk != nil:
+		c.abandonOn(desk.session.Pause(ctx))
+		c.record(history.Entry{Kind: history.Paused})
+		undo = func() {
+			c.record(history.Entry{Kind: history.Resumed})
+			c.abandonOn(desk.session.Resume(ctx))
+		}
+	case act == nemesis.Idle:
+		time.Sleep(c.run.idleTimeout())
+	case act == nemesis.Reconfigure && desk != nil:
+		desk.options.AgentCursor = new(desk.options.AgentCursor == nil || !*desk.options.AgentCursor)
+		if desk.session.Configure(ctx, desk.options) != nil { // It may time out in the queue, as any call may.
+			return nil
+		}
+	case act == nemesis.Pause || act == nemesis.Close || act == nemesis.Reconfigure:
+		act = nemesis.Close
+		c.abandonOn(c.client.close(ctx))
+		undo = func() {
+			if desk == nil { // A turn that the close overtook has begun the conversation anew.
+				c.abandonOn(c.client.close(ctx))
+			}
+			c.record(history.Entry{Kind: history.Closed})
+			c.abandonOn(c.client.open(ctx))
+		}
+	case c.world.apply(act):
+	case !desk.signal(act, 2*c.run.CallTimeout):
+		return nil
+	}
+	c.injected(string(act))
+	return undo
+}
