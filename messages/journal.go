@@ -50,6 +50,7 @@ type JournalFilter struct {
 	Action         string
 	Outcome        Outcome
 	IdempotencyKey string
+	CallID         string
 	Since          time.Time
 	// Limit keeps only the newest entries.
 	Limit int

@@ -56,7 +56,8 @@ func (s *Store) prepareFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.secret, err = os.ReadFile(secretPath); err == nil && len(s.secret) != secretBytes { //nolint:gosec // the store's own file
+	s.secret, err = os.ReadFile(secretPath) //nolint:gosec // the store's own file
+	if err == nil && len(s.secret) != secretBytes {
 		return fmt.Errorf("%w: %s is damaged", ErrCorrupt, secretPath)
 	}
 	return err

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	columns = "time, kind, session, action, approval_key, app, idempotency_key, answer, outcome, ok, code, effect, may_still_land, owner, digest"
+	columns = "time, kind, session, action, approval_key, app, idempotency_key, answer, outcome, ok, code, effect, may_still_land, owner, digest, call_id"
 	// Each pruning takes more than has come since the last, so a backlog
 	// drains without making any one write slow.
 	pruneEvery = 64
@@ -40,7 +40,8 @@ func (s *Store) Begin(ctx context.Context, intent store.Intent) (id int64, prior
 	}
 	err = s.write(ctx, durably, func() (err error) {
 		if r.digest != nil {
-			if prior, err = s.holder(context.WithoutCancel(ctx), s.writer, r.IdempotencyKey, r.digest); prior != nil || err != nil {
+			prior, err = s.holder(context.WithoutCancel(ctx), s.writer, r.IdempotencyKey, r.digest)
+			if prior != nil || err != nil {
 				id = 0
 				return err
 			}
@@ -115,8 +116,8 @@ func (s *Store) Journal(ctx context.Context, filter messages.JournalFilter) ([]m
 		pending := s.pendingCheck()
 		rows, err := s.db.QueryContext(ctx, "SELECT id, "+columns+` FROM journal
 			WHERE ?1 IN ('', session) AND ?2 IN ('', kind) AND ?3 IN ('', action) AND ?4 IN ('', outcome)
-			AND ?5 IN ('', idempotency_key) AND time >= ?6 ORDER BY id DESC LIMIT ?7`,
-			filter.Session, filter.Kind, filter.Action, filter.Outcome, filter.IdempotencyKey, toNanos(filter.Since), limit)
+			AND ?5 IN ('', idempotency_key) AND ?6 IN ('', call_id) AND time >= ?7 ORDER BY id DESC LIMIT ?8`,
+			filter.Session, filter.Kind, filter.Action, filter.Outcome, filter.IdempotencyKey, filter.CallID, toNanos(filter.Since), limit)
 		if err != nil {
 			return err
 		}
@@ -146,7 +147,8 @@ func (s *Store) holder(ctx context.Context, q querier, key string, digest []byte
 	} else if err != nil {
 		return nil, err
 	}
-	if r.Pending = pending(r); !r.Pending && time.Since(r.Time) > store.KeyLifetime {
+	r.Pending = pending(r)
+	if !r.Pending && time.Since(r.Time) > store.KeyLifetime {
 		return nil, nil
 	}
 	if !hmac.Equal(r.digest, digest) {
@@ -170,7 +172,7 @@ func (s *Store) pendingCheck() func(row) bool {
 func scanRow(scan func(...any) error) (r row, err error) {
 	var nanos int64
 	err = scan(&r.ID, &nanos, &r.Kind, &r.Session, &r.Action, &r.Key, &r.App, &r.IdempotencyKey,
-		&r.Answer, &r.Outcome, &r.OK, &r.Code, &r.Effect, &r.MayStillLand, &r.owner, &r.digest)
+		&r.Answer, &r.Outcome, &r.OK, &r.Code, &r.Effect, &r.MayStillLand, &r.owner, &r.digest, &r.CallID)
 	r.Time = fromNanos(nanos)
 	return r, err
 }
@@ -183,13 +185,14 @@ func (s *Store) insert(r row) (id int64, err error) {
 	if r.digest != nil {
 		digest = r.digest
 	}
-	result, err := s.writer.ExecContext(context.Background(), "INSERT INTO journal ("+columns+") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+	result, err := s.writer.ExecContext(context.Background(), "INSERT INTO journal ("+columns+") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
 		toNanos(r.Time), r.Kind, r.Session, r.Action, r.Key, r.App, r.IdempotencyKey,
-		r.Answer, r.Outcome, r.OK, r.Code, r.Effect, r.MayStillLand, r.owner, digest)
+		r.Answer, r.Outcome, r.OK, r.Code, r.Effect, r.MayStillLand, r.owner, digest, r.CallID)
 	if err != nil {
 		return 0, err
 	}
-	if id, err = result.LastInsertId(); err == nil && id%pruneEvery == 0 {
+	id, err = result.LastInsertId()
+	if err == nil && id%pruneEvery == 0 {
 		err = s.prune()
 	}
 	return id, err

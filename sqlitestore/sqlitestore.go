@@ -61,6 +61,9 @@ var _ store.Store = (*Store)(nil)
 
 // Open opens the store in dir, creating both if need be. It checks the whole
 // file first, and leaves one that it cannot use as it found it.
+//
+// A store from an earlier release is migrated. That release can then no longer
+// use it, and gives ErrNewer.
 func Open(ctx context.Context, dir string, opts Options) (*Store, error) {
 	if dir == "" {
 		return nil, errors.New("open the store: no directory was given")
@@ -106,6 +109,10 @@ func (s *Store) open(ctx context.Context, maxBytes int64) (err error) {
 			}
 		}
 		s.durable = true
+		// The size limit comes second, so that a full store can still be migrated.
+		if err := s.migrate(ctx); err != nil {
+			return err
+		}
 		return s.exec(fmt.Sprintf("PRAGMA max_page_count = %d", max(1, maxBytes/pageBytes)))
 	})
 }

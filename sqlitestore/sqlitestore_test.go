@@ -160,7 +160,7 @@ func TestUnusableFileIsLeftAsItWas(t *testing.T) {
 		"truncated": {damage: func(b []byte) []byte { return b[:len(b)/2] }, want: ErrCorrupt},
 		"bad page":  {damage: func(b []byte) []byte { clear(b[2*pageBytes : 3*pageBytes]); return b }, want: ErrCorrupt},
 		"foreign":   {sql: "PRAGMA application_id = 0", want: ErrCorrupt},
-		"newer":     {sql: "PRAGMA user_version = 2", want: ErrNewer},
+		"newer":     {sql: fmt.Sprint("PRAGMA user_version = ", currentFormat+1), want: ErrNewer},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
@@ -191,7 +191,7 @@ func TestUnusableFileIsLeftAsItWas(t *testing.T) {
 func TestStopsWhenTheFileChangesUnderIt(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir, Options{})
-	execute(t, outsider(t, dir), "PRAGMA user_version = 2")
+	execute(t, outsider(t, dir), fmt.Sprint("PRAGMA user_version = ", currentFormat+1))
 	wantError(t, click(t, s, storetest.Click("")), ErrNewer)
 	_, err := s.Grants(t.Context())
 	wantError(t, err, ErrNewer)

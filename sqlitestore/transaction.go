@@ -56,7 +56,7 @@ func (s *Store) read(ctx context.Context, query func() error) error {
 		if err := s.usable(); err != nil {
 			return err
 		}
-		if err := checkVersion(ctx, s.db); err != nil {
+		if _, err := readFormat(ctx, s.db); err != nil {
 			return err
 		}
 		return query()
@@ -109,7 +109,7 @@ func (s *Store) transact(durable bool, change func() error) (err error) {
 			_ = s.exec("ROLLBACK") // after some failures SQLite has done it already
 		}
 	}()
-	if err := checkVersion(context.Background(), s.writer); err != nil {
+	if _, err := readFormat(context.Background(), s.writer); err != nil {
 		return err
 	}
 	outcomes := s.unsavedOutcomes()

@@ -68,6 +68,7 @@ engine died before the answer reads as unknown. The journal holds no typed text.
 	flags.StringVar(&filter.Action, "action", "", "Only this `ACTION`, such as click")
 	flags.StringVar(&outcome, "outcome", "", "Only this `OUTCOME`: not_sent, refused, delivered or unknown")
 	flags.StringVar(&filter.IdempotencyKey, "idempotency-key", "", "Only the entries with this idempotency `KEY`")
+	flags.StringVar(&filter.CallID, "call-id", "", "Only the entries of the call or turn with this `ID`")
 	flags.StringVar(&since, "since", "", "Only from this `TIME` on: 90m, 7d, 2026-01-31 or an RFC 3339 time")
 	flags.IntVarP(&filter.Limit, "limit", "n", 0, "Only the newest `N` entries")
 	flags.BoolVar(&asJSON, "json", false, "Print one JSON object a line")
@@ -81,13 +82,13 @@ func (a *app) printJournal(entries []messages.JournalEntry) error {
 		fmt.Fprintf(a.stderr, "No matching entries in %s.\n", a.settings.StateDir)
 		return nil
 	}
-	t := newTable(a.stdout, "ID", "TIME", "KIND", "SESSION", "ACTION", "APP", "RESULT", "DETAIL", "IDEMPOTENCY KEY")
+	t := newTable(a.stdout, "ID", "TIME", "KIND", "SESSION", "ACTION", "APP", "RESULT", "DETAIL", "IDEMPOTENCY KEY", "CALL ID")
 	for _, e := range entries {
 		result, detail := cmp.Or(string(e.Answer), string(e.Outcome)), cmp.Or(string(e.Code), string(e.Effect), e.Key)
 		if e.Pending {
 			detail = "still running"
 		}
-		t.row(strconv.FormatInt(e.ID, 10), e.Time.Local().Format(time.DateTime), string(e.Kind), e.Session, e.Action, e.App, result, detail, e.IdempotencyKey)
+		t.row(strconv.FormatInt(e.ID, 10), e.Time.Local().Format(time.DateTime), string(e.Kind), e.Session, e.Action, e.App, result, detail, e.IdempotencyKey, e.CallID)
 	}
 	return t.flush()
 }

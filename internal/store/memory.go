@@ -62,7 +62,8 @@ func (m *Memory) Begin(_ context.Context, intent Intent) (int64, *messages.Journ
 	if prior, err := m.holder(key, digest); prior != nil || err != nil {
 		return 0, prior, err
 	}
-	if m.sweep(); len(m.claims) >= memoryKeys {
+	m.sweep()
+	if len(m.claims) >= memoryKeys {
 		return 0, nil, fmt.Errorf("%w: it holds %d idempotency keys; use sqlitestore", ErrFull, memoryKeys)
 	}
 	c := &claim{entry: m.add(entry), digest: digest}
@@ -111,7 +112,8 @@ func (m *Memory) Journal(_ context.Context, f messages.JournalFilter) ([]message
 	for id := m.lastID; id > max(0, m.lastID-memoryEntries) && (f.Limit <= 0 || len(found) < f.Limit); id-- {
 		e := m.journal[(id-1)%memoryEntries]
 		if selects(f.Session, e.Session) && selects(f.Kind, e.Kind) && selects(f.Action, e.Action) &&
-			selects(f.Outcome, e.Outcome) && selects(f.IdempotencyKey, e.IdempotencyKey) && !e.Time.Before(f.Since) {
+			selects(f.Outcome, e.Outcome) && selects(f.IdempotencyKey, e.IdempotencyKey) &&
+			selects(f.CallID, e.CallID) && !e.Time.Before(f.Since) {
 			found = append(found, e)
 		}
 	}

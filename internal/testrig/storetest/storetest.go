@@ -40,7 +40,7 @@ var delivered = store.Settlement{Outcome: messages.Delivered, OK: true, Code: "c
 // Click returns an intent with the idempotency key, if any, and the fingerprint "click".
 func Click(key string) store.Intent {
 	return store.Intent{
-		Entry:       messages.JournalEntry{Kind: messages.EntryInput, Session: "s", Action: "click", IdempotencyKey: key},
+		Entry:       messages.JournalEntry{Kind: messages.EntryInput, Session: "s", Action: "click", CallID: "call", IdempotencyKey: key},
 		Fingerprint: []byte("click"),
 	}
 }
@@ -147,7 +147,8 @@ func (s suite) race() {
 			}
 		})
 	}
-	if group.Wait(); winners.Load() != 1 {
+	group.Wait()
+	if winners.Load() != 1 {
 		s.Errorf("%d claims won", winners.Load())
 	}
 }
@@ -180,7 +181,7 @@ func (s suite) cancelledFinish() {
 func (s suite) record() {
 	entry := messages.JournalEntry{
 		Time: time.Now(), Kind: messages.EntryApproval, Session: "'); DROP TABLE journal; --", Action: "007",
-		Key: "cua:click:background", App: "日本語\xff", IdempotencyKey: "a\x00b", Answer: "once",
+		Key: "cua:click:background", App: "日本語\xff", IdempotencyKey: "a\x00b", Answer: "once", CallID: "call",
 	}
 	s.must(s.store.Record(s.Context(), entry))
 	entry.ID = 1
@@ -194,9 +195,9 @@ func (s suite) filters() {
 	start := time.Now()
 	for i, entry := range []messages.JournalEntry{
 		{Kind: messages.EntryInput, Session: "a", Action: "click", Outcome: messages.Delivered},
-		{Kind: messages.EntryApproval, Session: "a", Action: "type"},
+		{Kind: messages.EntryApproval, Session: "a", Action: "type", CallID: "c"},
 		{Kind: messages.EntryInput, Session: "b", Action: "type", Outcome: messages.Unknown, IdempotencyKey: "k"},
-		{Kind: messages.EntryInput, Session: "a", Action: "type", Outcome: messages.Delivered},
+		{Kind: messages.EntryInput, Session: "a", Action: "type", Outcome: messages.Delivered, CallID: "c"},
 	} {
 		entry.Time = start.Add(time.Duration(i))
 		s.must(s.store.Record(s.Context(), entry))
@@ -210,6 +211,8 @@ func (s suite) filters() {
 		{Session: "a", Action: "type"}:      {2, 4},
 		{Outcome: messages.Unknown}:         {3},
 		{IdempotencyKey: "k"}:               {3},
+		{CallID: "c"}:                       {2, 4},
+		{CallID: "other"}:                   nil,
 		{Since: start.Add(2)}:               {3, 4},
 		{Since: start.AddDate(1000, 0, 0)}:  nil,
 		{Since: start.AddDate(-1000, 0, 0)}: {1, 2, 3, 4},

@@ -1,0 +1,74 @@
+package sqlitestore
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// migrations[n] takes a store from format n to format n+1, and a new store runs
+// them all. To change the schema, append one. Never edit one that was released.
+var migrations = [...]string{
+	// Format 1. Times are Unix nanoseconds. An entry's owner names the Store that
+	// still owes its outcome. An entry holds its idempotency key for as long as
+	// it has a digest.
+	`CREATE TABLE journal (
+		id              INTEGER PRIMARY KEY,
+		time            INTEGER NOT NULL,
+		kind            TEXT NOT NULL,
+		session         TEXT NOT NULL,
+		action          TEXT NOT NULL,
+		approval_key    TEXT NOT NULL,
+		app             TEXT NOT NULL,
+		idempotency_key TEXT NOT NULL,
+		answer          TEXT NOT NULL,
+		outcome         TEXT NOT NULL,
+		ok              INTEGER NOT NULL,
+		code            TEXT NOT NULL,
+		effect          TEXT NOT NULL,
+		may_still_land  INTEGER NOT NULL,
+		owner           TEXT NOT NULL,
+		digest          BLOB
+	) STRICT;
+	CREATE UNIQUE INDEX claims ON journal (idempotency_key) WHERE digest IS NOT NULL;
+	CREATE INDEX claims_by_age ON journal (time) WHERE digest IS NOT NULL;
+	CREATE INDEX unclaimed ON journal (id) WHERE digest IS NULL;
+	CREATE TABLE grants (
+		id      INTEGER PRIMARY KEY,
+		key     TEXT NOT NULL,
+		app     TEXT NOT NULL,
+		session TEXT NOT NULL,
+		created INTEGER NOT NULL,
+		UNIQUE (key, app)
+	) STRICT;`,
+
+	// Format 2. An entry names its call or turn.
+	`ALTER TABLE journal ADD COLUMN call_id TEXT NOT NULL DEFAULT '';`,
+}
+
+// currentFormat is the format that this release writes. SQLite keeps a file's
+// format as its user_version.
+const currentFormat = len(migrations)
+
+// migrationsFrom returns the statements that take a format to the current one.
+func migrationsFrom(format int) string {
+	return fmt.Sprintf("%s\nPRAGMA user_version = %d;", strings.Join(migrations[format:], "\n"), currentFormat)
+}
+
+// migrate brings the file to the current format in one transaction, so a crash
+// or a failure leaves it in the format that it had.
+func (s *Store) migrate(ctx context.Context) error {
+	// A current store must open without waiting for another process's write.
+	format, err := readFormat(ctx, s.writer)
+	if err != nil || format == currentFormat {
+		return err
+	}
+	return s.transact(durably, func() error {
+		// Another process may have migrated the file before we got the write lock.
+		format, err := readFormat(ctx, s.writer)
+		if err != nil {
+			return err
+		}
+		return s.exec(migrationsFrom(format))
+	})
+}
