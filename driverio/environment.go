@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
 
@@ -25,6 +26,9 @@ func (l *Launcher) environment(options StartOptions) (inherited, settings []stri
 		})
 	}
 	settings = slices.Concat(l.config.Env, options.Env)
+	if len(l.config.Sandbox) == 0 {
+		inherited = child.Merge(inherited, runtimeEnv(child.Merge(inherited, settings)))
+	}
 	telemetry, wayland := "0", ""
 	if l.config.Telemetry {
 		telemetry = "1"
@@ -34,6 +38,20 @@ func (l *Launcher) environment(options StartOptions) (inherited, settings []stri
 		wayland = "1"
 	}
 	return inherited, append(settings, envTelemetry+"="+telemetry, envWayland+"="+wayland, envMode+"=", envBypass+"=")
+}
+
+// runtimeEnv tells cuahost which library to load, unless env already says where
+// to look. cuahost cannot search as this process does, because no child inherits
+// a DESKHAND_* variable. If we find nothing, its own search reports the failure.
+func runtimeEnv(env []string) []string {
+	if child.Getenv(env, cuaruntime.EnvLibrary) != "" || child.Getenv(env, cuaruntime.EnvTools) != "" {
+		return nil
+	}
+	library, err := cuaruntime.Find(cuaruntime.Version)
+	if err != nil {
+		return nil
+	}
+	return []string{cuaruntime.EnvLibrary + "=" + library}
 }
 
 // envCommand applies settings inside a sandbox, as few pass variables in.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"slices"
 
 	"github.com/deskhand-engine/deskhand"
@@ -13,7 +12,6 @@ import (
 	"github.com/deskhand-engine/deskhand/cmd/engine/internal/settings"
 	"github.com/deskhand-engine/deskhand/cmd/engine/internal/terminal"
 	"github.com/deskhand-engine/deskhand/driverio"
-	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
 	"github.com/deskhand-engine/deskhand/sqlitestore"
 )
 
@@ -131,12 +129,6 @@ func (a *app) driverConfig() (config driverio.Config, cleanup func() error, err 
 	if isSim(config.Command) {
 		config.Command, cleanup, err = simDriverCommand()
 		return config, cleanup, err
-	}
-	// cuahost cannot search as we do, since no child gets a DESKHAND_* variable.
-	if len(config.Sandbox) == 0 && os.Getenv(cuaruntime.EnvLibrary) == "" {
-		if library, err := cuaruntime.Find(cuaruntime.Version); err == nil {
-			config.Env = slices.Concat([]string{cuaruntime.EnvLibrary + "=" + library}, config.Env)
-		}
 	}
 	return config, func() error { return nil }, nil
 }

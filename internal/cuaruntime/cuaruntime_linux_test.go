@@ -50,7 +50,7 @@ func publish(t *testing.T, name, content string) release {
 
 func TestFindPrefersTheToolsFolder(t *testing.T) {
 	tools, data := t.TempDir(), t.TempDir()
-	t.Setenv(envTools, tools)
+	t.Setenv(EnvTools, tools)
 	t.Setenv("XDG_DATA_HOME", data)
 	if _, err := Find(Version); !errors.Is(err, ErrNotInstalled) || !strings.Contains(err.Error(), tools) {
 		t.Fatalf("with nothing installed: %v", err)
@@ -64,7 +64,7 @@ func TestFindPrefersTheToolsFolder(t *testing.T) {
 }
 
 func TestFindLooksInTheDefaultRoot(t *testing.T) {
-	t.Setenv(envTools, "")
+	t.Setenv(EnvTools, "")
 	t.Setenv("XDG_DATA_HOME", "")
 	t.Setenv("HOME", t.TempDir())
 	root, err := DefaultRoot()

@@ -15,8 +15,9 @@ const (
 	Version = "0.34.0"
 	// EnvLibrary names the variable that points cuahost at a library.
 	EnvLibrary = "CUAHOST_LIBRARY"
+	// EnvTools names the variable that says where the runtimes are installed.
+	EnvTools = "DESKHAND_TOOLS"
 
-	envTools    = "DESKHAND_TOOLS"
 	libraryName = "libcua_driver_sdk.so"
 )
 
@@ -46,7 +47,7 @@ func Path(root, version string) string {
 // DefaultRoot returns the folder to install into: $DESKHAND_TOOLS if it is
 // set, else the user's data folder.
 func DefaultRoot() (string, error) {
-	if root := os.Getenv(envTools); root != "" {
+	if root := os.Getenv(EnvTools); root != "" {
 		return root, nil
 	}
 	return userRoot()
@@ -65,7 +66,7 @@ func VersionAt(path string) (string, bool) {
 
 func roots() []string {
 	var found []string
-	if root := os.Getenv(envTools); root != "" {
+	if root := os.Getenv(EnvTools); root != "" {
 		found = append(found, root)
 	}
 	if program, err := os.Executable(); err == nil {
@@ -94,7 +95,7 @@ func userRoot() (string, error) {
 	}
 	home, err := os.UserHomeDir()
 	if err != nil {
-		return "", fmt.Errorf("no data folder (set %s to one): %w", envTools, err)
+		return "", fmt.Errorf("no data folder (set %s to one): %w", EnvTools, err)
 	}
 	return filepath.Join(home, ".local", "share", "deskhand"), nil
 }
