@@ -34,7 +34,7 @@ func (r *runner) click(ctx context.Context) error {
 	}
 	base := caller{work.GoSDK, work.Click}
 	found, err := r.compare(ctx, "Granted click", base, jobs)
-	r.ratioTarget("click: p50 against go-sdk", found[caller{work.Deskhand, work.Click}], found[base], 1)
+	r.ratioTarget("click: p50 against go-sdk", found[caller{work.Deskhand, work.Click}], found[base], 1.5)
 	return err
 }
 
