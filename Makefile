@@ -12,9 +12,9 @@ BUILDVCS = -buildvcs=$(if $(shell git rev-parse HEAD 2>/dev/null),auto,false)
 FUZZTIME ?= 20s
 # Two packages at a time: each may run a desktop, a browser or an agent.
 TESTFLAGS ?= -race -count=1 -p 2 -timeout 30m
-MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod))
+MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod examples/vendors/go.mod scripts/apicheck/go.mod))
 
-.PHONY: help build tools demo test lint cross soak bench fuzz dist clean
+.PHONY: help build tools demo test lint cross api soak bench fuzz dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' Makefile
@@ -41,6 +41,9 @@ lint: ## Run the pinned golangci-lint
 
 cross: ## Check that everything compiles for Linux, macOS and Windows
 	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build ./... || exit; done
+
+api: ## Check with apidiff that the exported API still suits every release's programs
+	cd scripts/apicheck && go run . ../.. release-*.zip
 
 soak: build ## Run sessions under injected faults and check the promises (takes ARGS)
 	bin/engine soak $(ARGS)
