@@ -69,7 +69,8 @@ func (p *Process) write(message any, write func(context.Context, []byte) error) 
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 	defer cancel()
-	if err = write(ctx, body); errors.Is(err, context.DeadlineExceeded) {
+	err = write(ctx, body)
+	if errors.Is(err, context.DeadlineExceeded) {
 		p.conn.Fail(fmt.Errorf("%w: it left its input unread for %v", jsonrpc.ErrBroken, writeTimeout))
 		return errors.Join(jsonrpc.ErrClosed, err)
 	}
@@ -127,7 +128,7 @@ func (p *Process) cancel(prompt *exchange, s *session) {
 func (p *Process) flushCancels() {
 	var pending []chan struct{}
 	p.mu.Lock()
-	for _, s := range p.seats {
+	for _, s := range p.byConversation {
 		if s.told != nil {
 			pending = append(pending, s.told)
 		}

@@ -63,7 +63,8 @@ func (a *aftermath) hear(taken bool) (late, firstMissed bool) {
 	if a.ended.IsZero() {
 		return false, false
 	}
-	if a.heard = time.Now(); !a.finished {
+	a.heard = time.Now()
+	if !a.finished {
 		return false, false
 	}
 	firstMissed = !taken && !a.missed

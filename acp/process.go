@@ -42,9 +42,9 @@ type Process struct {
 	replies atomic.Int32 // owed to the agent
 	tried   atomic.Bool  // a turn has listened in full for late text
 
-	mu       sync.Mutex
-	sessions map[string]*session
-	seats    map[*Conversation]*session
+	mu             sync.Mutex
+	sessions       map[string]*session
+	byConversation map[*Conversation]*session
 }
 
 type capabilities struct {
@@ -57,7 +57,7 @@ type capabilities struct {
 func newProcess(launcher *Launcher, started *child.Process, files *workspace.Workspace, secrets []string) *Process {
 	p := &Process{
 		launcher: launcher, profile: &launcher.profile, child: started, files: files, secrets: secrets, done: make(chan struct{}),
-		sessions: map[string]*session{}, seats: map[*Conversation]*session{},
+		sessions: map[string]*session{}, byConversation: map[*Conversation]*session{},
 	}
 	p.mu.Lock() // the reader may call back before New has returned
 	defer p.mu.Unlock()
@@ -185,7 +185,8 @@ func (p *Process) failure(err error, outcome messages.Outcome) *messages.ChatErr
 	} else if ok {
 		failure = chaterr.New(messages.ChatAgentError, "%s answered with error %d: %s", p.profile.Label, refusal.Code, p.describe(refusal))
 	}
-	if failure.Outcome = outcome; outcome == messages.Unknown {
+	failure.Outcome = outcome
+	if outcome == messages.Unknown {
 		failure.Message += "\nThe agent may have acted on the prompt, which is not sent again."
 	}
 	return failure

@@ -36,7 +36,8 @@ func (p *Process) receive(message jsonrpc.Message) {
 		}
 		return
 	}
-	if p.replies.Add(1) > maxReplies {
+	owed := p.replies.Add(1)
+	if owed > maxReplies {
 		p.conn.Fail(fmt.Errorf("%w: it sent %d requests without reading the answers", jsonrpc.ErrBroken, maxReplies))
 		return
 	}
@@ -144,7 +145,8 @@ func (t *turn) endServing() {
 func (t *turn) readFile(params gjson.Result) (any, error) {
 	line, limit := params.Get("line").Int(), int64(workspace.NoLimit)
 	if given := params.Get("limit"); given.Type != gjson.Null {
-		if limit = given.Int(); given.Type != gjson.Number || limit < 0 {
+		limit = given.Int()
+		if given.Type != gjson.Number || limit < 0 {
 			return nil, errors.New("limit must be a number of lines, not below 0")
 		}
 	}

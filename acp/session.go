@@ -94,7 +94,7 @@ func (p *Process) restore(ctx context.Context, c *Conversation, servers []messag
 		alive := p.alive()
 		reply, err := p.callSignedIn(ctx, c, way.method, p.openParams(c.sessionID, servers))
 		if err == nil {
-			s, err := p.seat(c, c.sessionID, reply)
+			s, err := p.addSession(c, c.sessionID, reply)
 			return s, way.origin, err
 		}
 		if _, refused := errors.AsType[*rpcError](err); !refused {
@@ -113,7 +113,7 @@ func (p *Process) newSession(ctx context.Context, c *Conversation, servers []mes
 	if err != nil {
 		return nil, err
 	}
-	s, err := p.seat(c, reply.Get("sessionId").Str, reply)
+	s, err := p.addSession(c, reply.Get("sessionId").Str, reply)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +121,7 @@ func (p *Process) newSession(ctx context.Context, c *Conversation, servers []mes
 	return s, nil
 }
 
-func (p *Process) seat(c *Conversation, id string, reply gjson.Result) (*session, error) {
+func (p *Process) addSession(c *Conversation, id string, reply gjson.Result) (*session, error) {
 	s := &session{id: id}
 	menu, _ := readMenu(reply, p.hides)
 	s.setMenu(menu)
@@ -131,7 +131,7 @@ func (p *Process) seat(c *Conversation, id string, reply gjson.Result) (*session
 		c.sessionID = ""
 		return nil, chaterr.New(messages.ChatAgentError, "%s opened a session without an id of its own", p.profile.Label)
 	}
-	p.sessions[id], p.seats[c] = s, s
+	p.sessions[id], p.byConversation[c] = s, s
 	return s, nil
 }
 
@@ -164,7 +164,7 @@ func (p *Process) openParams(sessionID string, servers []messages.MCPServer) ope
 func (p *Process) sessionOf(c *Conversation) *session {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.seats[c]
+	return p.byConversation[c]
 }
 
 func (p *Process) dropClosed(id string) {
@@ -179,9 +179,9 @@ func (p *Process) dropClosed(id string) {
 // does not wait for the agent.
 func (p *Process) Forget(c *Conversation) {
 	p.mu.Lock()
-	s := p.seats[c]
+	s := p.byConversation[c]
 	if s != nil {
-		delete(p.seats, c)
+		delete(p.byConversation, c)
 		s.closed = true
 		time.AfterFunc(lateLimit, func() { p.dropClosed(s.id) })
 	}

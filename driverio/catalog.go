@@ -106,7 +106,8 @@ func listTools(ctx context.Context, conn *jsonrpc.Conn) (pages []jsonscan.Value,
 		}
 		pages, size = append(pages, page), size+len(page)
 		// A cursor that comes round again has nothing new behind it.
-		if cursor = page.Get("nextCursor").Text(); cursor == "" || slices.Contains(cursors, cursor) {
+		cursor = page.Get("nextCursor").Text()
+		if cursor == "" || slices.Contains(cursors, cursor) {
 			return pages, nil
 		}
 		cursors = append(cursors, cursor)

@@ -114,7 +114,8 @@ func parseCLI(result child.Result) (Reply, error) {
 	switch {
 	case failed:
 		reply = textReply(cmp.Or(result.Stderr, string(stdout), "the driver ended with "+result.Exit.String()), true)
-		if reply.Structured = object; object == nil {
+		reply.Structured = object
+		if object == nil {
 			reply.Structured = fmt.Appendf(nil, `{"exit_code":%d}`, result.Exit.Code)
 		}
 	case object != nil:
@@ -217,7 +218,8 @@ func lastObject(output []byte) (found jsonscan.Value, err error) {
 func withMember(object jsonscan.Value, key, text string) jsonscan.Value {
 	members := bytes.TrimSpace(object[1 : len(object)-1])
 	out := append(jsonrpc.AppendString([]byte("{"), key), ':')
-	if out = jsonrpc.AppendString(out, text); len(members) > 0 {
+	out = jsonrpc.AppendString(out, text)
+	if len(members) > 0 {
 		out = append(out, ',')
 	}
 	return slices.Concat(out, members, []byte("}"))

@@ -58,7 +58,8 @@ func (l *Launcher) newDaemon(c command) (*daemon, error) {
 		// In a folder that other users cannot enter: whoever reaches the
 		// socket has the daemon's permissions.
 		const socketName = "cua.sock"
-		if d.dir = filepath.Join(os.TempDir(), name); len(filepath.Join(d.dir, socketName)) > maxSocketPath {
+		d.dir = filepath.Join(os.TempDir(), name)
+		if len(filepath.Join(d.dir, socketName)) > maxSocketPath {
 			d.dir = filepath.Join("/tmp", name)
 		}
 		if err := os.Mkdir(d.dir, 0o700); err != nil {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/messages"
-	"github.com/deskhand-engine/deskhand/server/internal/loan"
+	"github.com/deskhand-engine/deskhand/server/internal/agentmcp"
 )
 
 // ComputerOptions configure ShareComputer.
@@ -20,7 +20,7 @@ type ComputerOptions struct {
 }
 
 // Computer is one session's computer_use, served for an agent to call.
-type Computer struct{ loan *loan.Loan }
+type Computer struct{ endpoint *agentmcp.Endpoint }
 
 // ShareComputer serves session over MCP on a loopback port, behind a token
 // that opens nothing else. Each action passes the session's approval gate.
@@ -32,20 +32,20 @@ func ShareComputer(session *deskhand.Session, opts ComputerOptions) (*Computer, 
 	if session == nil || opts.CallLimit < 0 {
 		return nil, fmt.Errorf("%w: ShareComputer needs a session, and a CallLimit that is not negative", ErrInvalidOptions)
 	}
-	lent, err := loan.New(session, cmp.Or(opts.CallLimit, loan.CallLimit))
+	endpoint, err := agentmcp.New(session, cmp.Or(opts.CallLimit, agentmcp.CallLimit))
 	if err != nil {
 		return nil, err
 	}
-	return &Computer{lent}, nil
+	return &Computer{endpoint}, nil
 }
 
 // MCPServer returns the entry for a ChatRequest's MCPServers. It holds the
 // token, and is the same for every turn.
-func (c *Computer) MCPServer() messages.MCPServer { return c.loan.MCPServer() }
+func (c *Computer) MCPServer() messages.MCPServer { return c.endpoint.MCPServer() }
 
 // CancelCalls cancels the calls that are running or await approval. Call it
 // after each turn when one Computer serves several.
-func (c *Computer) CancelCalls() { c.loan.CancelCalls() }
+func (c *Computer) CancelCalls() { c.endpoint.CancelCalls() }
 
 // Close cancels the calls and stops listening. It leaves the session open.
-func (c *Computer) Close() error { return c.loan.Close() }
+func (c *Computer) Close() error { return c.endpoint.Close() }

@@ -105,7 +105,7 @@ func TestVanishedClientIsClosedAndAConnectedOneKept(t *testing.T) {
 
 func TestSharedComputerReachesOneSession(t *testing.T) {
 	r := newRig(t, setup{tcp: true})
-	session, err := r.engine.Session("lent")
+	session, err := r.engine.Session("shared")
 	r.must(err)
 	share := func(options server.ComputerOptions) (*server.Computer, caller, string) {
 		computer, err := server.ShareComputer(session, options)
@@ -114,17 +114,17 @@ func TestSharedComputerReachesOneSession(t *testing.T) {
 		entry := computer.MCPServer()
 		return computer, newCaller(t, strings.TrimSuffix(entry.URL, "/mcp"), &http.Transport{}), strings.TrimPrefix(entry.Headers["Authorization"], "Bearer ")
 	}
-	computer, agent, lent := share(server.ComputerOptions{})
+	computer, agent, token := share(server.ComputerOptions{})
 	agent.want(401, token, "POST /mcp", initialize)
-	agent.want(404, lent, "GET /v1/approvals", "")
-	r.want(401, lent, "POST /mcp", initialize)
+	agent.want(404, token, "GET /v1/approvals", "")
+	r.want(401, token, "POST /mcp", initialize)
 
-	client := agent.mcp(lent, nil)
+	client := agent.mcp(token, nil)
 	client.want("", captureForm)
 	click := client.start(t.Context(), clickName)
 	asked := r.nextApproval()
 	computer.CancelCalls()
-	if res := <-click; asked.Session != "lent" || res.Code != messages.CodeCancelled {
+	if res := <-click; asked.Session != "shared" || res.Code != messages.CodeCancelled {
 		t.Errorf("%+v ended with %+v", asked, res)
 	}
 	r.answer(404, asked.ID, "once")

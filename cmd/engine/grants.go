@@ -116,7 +116,8 @@ func (c *approvals) revoke(ctx context.Context, chosen messages.Grant) error {
 				return err
 			})
 		}
-		if failures = errors.Join(failures, err); err == nil {
+		failures = errors.Join(failures, err)
+		if err == nil {
 			revoked = append(revoked, grant)
 		}
 	}

@@ -71,7 +71,8 @@ func skipLines(r *bufio.Reader, n int) (string, error) {
 		if !midLine && n <= leadLines {
 			lead.WriteString(strings.TrimSuffix(string(part), "\n") + "\n")
 		}
-		if skipped += len(part); skipped > maxSkipBytes {
+		skipped += len(part)
+		if skipped > maxSkipBytes {
 			return "", fmt.Errorf("%w: the line lies beyond the first %d bytes", ErrTooLarge, maxSkipBytes)
 		}
 		midLine = errors.Is(err, bufio.ErrBufferFull)

@@ -35,7 +35,8 @@ func batchCommandLine(argv []string) (string, error) {
 				line.WriteString(`%%cd:~,`)
 			}
 			line.WriteByte(c)
-			if backslashes++; c != '\\' {
+			backslashes++
+			if c != '\\' {
 				backslashes = 0
 			}
 		}

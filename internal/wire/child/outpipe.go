@@ -55,7 +55,8 @@ func (o *outPipe) read(buf []byte) (int, error) {
 
 // Close interrupts Read and leaves the pipe to the Host.
 func (o *outPipe) Close() error {
-	if o.closed.Swap(true) {
+	wasClosed := o.closed.Swap(true)
+	if wasClosed {
 		return nil
 	}
 	_ = o.file.SetReadDeadline(longAgo)

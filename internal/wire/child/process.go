@@ -118,7 +118,8 @@ func (p *Process) WriteBy(ctx context.Context, deadline time.Time, data []byte) 
 	}
 	written := 0
 	if p.tryWrite != nil {
-		if written = p.tryWrite(data); written == len(data) {
+		written = p.tryWrite(data)
+		if written == len(data) {
 			return written, nil
 		}
 	}

@@ -252,7 +252,8 @@ func (c *Conn) claim(id int64) *Pending {
 // Refuse answers a request with "method not found". It does not block, so
 // Handle may call it. A peer that floods without reading gets no answer.
 func (c *Conn) Refuse(id []byte) {
-	if c.refusals.Add(1) > maxRefusals {
+	owed := c.refusals.Add(1)
+	if owed > maxRefusals {
 		c.refusals.Add(-1)
 		c.noise.Add(1)
 		return

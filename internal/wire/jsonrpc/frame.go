@@ -79,7 +79,8 @@ func classify(line []byte) (frame, lineKind) {
 		if brace < 0 {
 			break
 		}
-		if line = line[brace:]; opensFrame(line) {
+		line = line[brace:]
+		if opensFrame(line) {
 			tries++
 			if f, rest, _ := readFrame(line); f.versioned && len(rest) == 0 {
 				return f, lineSoiled

@@ -26,7 +26,8 @@ func (c *Cursor) Kind() Kind { return Value(c.data[c.at:]).Kind() }
 // Take returns the value at the cursor, and passes it.
 func (c *Cursor) Take() Value {
 	start := c.at
-	if c.at = skipValue(c.data, start); c.at == start {
+	c.at = skipValue(c.data, start)
+	if c.at == start {
 		return nil
 	}
 	return c.data[start:c.at:c.at]
@@ -71,7 +72,8 @@ func (c *Cursor) enter(opener byte) bool {
 	if at(c.data, c.at) != opener {
 		return false
 	}
-	if c.pass(); at(c.data, c.at) == closerOf(opener) {
+	c.pass()
+	if at(c.data, c.at) == closerOf(opener) {
 		c.pass()
 		return false
 	}
@@ -115,7 +117,8 @@ func skipContainer(data []byte, i int) int {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		}

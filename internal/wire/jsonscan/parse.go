@@ -56,7 +56,8 @@ func checkMembers(data []byte, i int, member func(key []byte, value Value)) int 
 			return invalid
 		}
 		member(key.Bytes(), data[start:end:end])
-		if i = skipSpace(data, end); at(data, i) == '}' {
+		i = skipSpace(data, end)
+		if at(data, i) == '}' {
 			return i + 1
 		}
 		if at(data, i) != ',' {
@@ -76,7 +77,8 @@ func checkValue(data []byte, i, depthLeft int) int {
 				return invalid
 			}
 			closer := closerOf(c)
-			if i = skipSpace(data, i+1); at(data, i) != closer {
+			i = skipSpace(data, i+1)
+			if at(data, i) != closer {
 				closers = append(closers, closer)
 				i = checkKey(data, i, closer)
 				continue
@@ -121,7 +123,8 @@ func checkKey(data []byte, i int, closer byte) int {
 	if at(data, i) != '"' {
 		return invalid
 	}
-	if i = skipSpace(data, checkString(data, i)); at(data, i) != ':' {
+	i = skipSpace(data, checkString(data, i))
+	if at(data, i) != ':' {
 		return invalid
 	}
 	return skipSpace(data, i+1)
@@ -195,7 +198,8 @@ func checkNumber(data []byte, i int) int {
 		i = checkDigits(data, i+1)
 	}
 	if c := at(data, i); c == 'e' || c == 'E' {
-		if i++; at(data, i) == '+' || at(data, i) == '-' {
+		i++
+		if at(data, i) == '+' || at(data, i) == '-' {
 			i++
 		}
 		i = checkDigits(data, i)

@@ -21,7 +21,8 @@ func skipPlain(data []byte, i int) int {
 		if found := (w | (w - ones*' ') | ((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones)) & tops; found != 0 {
 			return i + bits.TrailingZeros64(found)/8
 		}
-		if i += 8; i == long {
+		i += 8
+		if i == long {
 			i = skipPlainBlocks(data, i)
 		}
 	}

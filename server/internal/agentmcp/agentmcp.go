@@ -1,6 +1,6 @@
-// Package loan lends one session's computer_use to an agent, over HTTP MCP on
-// loopback, which is the one transport that every agent takes.
-package loan
+// Package agentmcp serves one session's computer_use to an agent, over HTTP MCP
+// on loopback, which is the one transport that every agent takes.
+package agentmcp
 
 import (
 	"context"
@@ -28,57 +28,57 @@ const (
 	idleTimeout = time.Hour
 )
 
-// Loan is a listener and a token that reach one session and nothing else.
-type Loan struct {
+// Endpoint is a listener and a token that reach one session and nothing else.
+type Endpoint struct {
 	url, token string
 	tool       *mcptool.Handler
 	server     *http.Server
 	served     chan struct{}
 }
 
-// New starts to serve session. Close the Loan when done.
-func New(session *deskhand.Session, callLimit time.Duration) (*Loan, error) {
+// New starts to serve session. Close the Endpoint when done.
+func New(session *deskhand.Session, callLimit time.Duration) (*Endpoint, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("listen on loopback for the agent: %w", err)
 	}
-	l := &Loan{url: "http://" + listener.Addr().String() + "/mcp", token: rand.Text(), served: make(chan struct{})}
-	l.tool = mcptool.NewHandler(mcptool.HTTPOptions{
+	e := &Endpoint{url: "http://" + listener.Addr().String() + "/mcp", token: rand.Text(), served: make(chan struct{})}
+	e.tool = mcptool.NewHandler(mcptool.HTTPOptions{
 		Open:       func(context.Context) (*deskhand.Session, func(), error) { return session, func() {}, nil },
 		MaxClients: maxClients, IdleTimeout: idleTimeout, CallLimit: callLimit,
 	})
 	lane, mux := guard.NewLane(maxRequests, maxBody), http.NewServeMux()
 	mux.HandleFunc("/mcp", func(w http.ResponseWriter, r *http.Request) {
-		if !guard.HasToken(r, l.token) {
+		if !guard.HasToken(r, e.token) {
 			guard.Challenge(w, "this session's token")
 			return
 		}
-		lane.Serve(w, r, l.tool)
+		lane.Serve(w, r, e.tool)
 	})
-	l.server = guard.NewHTTPServer(guard.Front(nil, mux), maxRequests, slog.New(slog.DiscardHandler))
+	e.server = guard.NewHTTPServer(guard.Front(nil, mux), maxRequests, slog.New(slog.DiscardHandler))
 	go func() {
-		defer close(l.served)
-		_ = l.server.Serve(listener) // If it fails, the agent reports that it cannot connect.
+		defer close(e.served)
+		_ = e.server.Serve(listener) // If it fails, the agent reports that it cannot connect.
 	}()
-	return l, nil
+	return e, nil
 }
 
 // MCPServer is what to hand to the agent.
-func (l *Loan) MCPServer() messages.MCPServer {
+func (e *Endpoint) MCPServer() messages.MCPServer {
 	return messages.MCPServer{
-		Name: "deskhand", URL: l.url,
-		Headers:    map[string]string{"Authorization": "Bearer " + l.token},
+		Name: "deskhand", URL: e.url,
+		Headers:    map[string]string{"Authorization": "Bearer " + e.token},
 		GatedTools: []string{deskhand.ComputerTool().Name},
 	}
 }
 
 // CancelCalls cancels the calls that have begun.
-func (l *Loan) CancelCalls() { l.tool.CancelCalls() }
+func (e *Endpoint) CancelCalls() { e.tool.CancelCalls() }
 
 // Close cancels the calls and stops listening. The session stays open.
-func (l *Loan) Close() error {
-	err := l.server.Close()
-	<-l.served
-	l.tool.Close()
+func (e *Endpoint) Close() error {
+	err := e.server.Close()
+	<-e.served
+	e.tool.Close()
 	return err
 }

@@ -134,7 +134,7 @@ func (a *API) run(ctx context.Context, req *request, out *answer) (result turnRe
 	}
 	if computer != nil {
 		defer func() { a.computers.release(computer, result.promptWritten()) }()
-		req.MCPServers = []messages.MCPServer{computer.loan.MCPServer()}
+		req.MCPServers = []messages.MCPServer{computer.endpoint.MCPServer()}
 	}
 	if req.Stream {
 		result.response, err = req.agent.Stream(ctx, req.ChatRequest, out.chunk)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/messages"
-	"github.com/deskhand-engine/deskhand/server/internal/loan"
+	"github.com/deskhand-engine/deskhand/server/internal/agentmcp"
 )
 
 // conversationID has an empty name for a turn that stands alone.
@@ -26,7 +26,7 @@ type computers struct {
 
 type computer struct {
 	id           conversationID
-	loan         *loan.Loan
+	endpoint     *agentmcp.Endpoint
 	closeSession func()
 
 	turns int         // that hold it, under computers.mu
@@ -45,7 +45,8 @@ func (p *computers) acquire(ctx context.Context, id conversationID) (*computer, 
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if c := p.named[id]; c != nil {
-		if c.turns++; c.idle != nil {
+		c.turns++
+		if c.idle != nil {
 			c.idle.Stop()
 			c.idle = nil
 		}
@@ -58,12 +59,12 @@ func (p *computers) acquire(ctx context.Context, id conversationID) (*computer, 
 	if err != nil {
 		return nil, err
 	}
-	lent, err := loan.New(session, loan.CallLimit)
+	endpoint, err := agentmcp.New(session, agentmcp.CallLimit)
 	if err != nil {
 		closeSession()
 		return nil, err
 	}
-	c := &computer{id: id, loan: lent, closeSession: closeSession, turns: 1}
+	c := &computer{id: id, endpoint: endpoint, closeSession: closeSession, turns: 1}
 	if id.name != "" {
 		p.named[id] = c
 	}
@@ -76,11 +77,12 @@ func (p *computers) acquire(ctx context.Context, id conversationID) (*computer, 
 // only queued, the calls are another turn's.
 func (p *computers) release(c *computer, ran bool) {
 	if ran {
-		c.loan.CancelCalls()
+		c.endpoint.CancelCalls()
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if c.turns--; c.turns > 0 {
+	c.turns--
+	if c.turns > 0 {
 		return
 	}
 	if p.named[c.id] != c {
@@ -130,7 +132,7 @@ func (p *computers) drop(c *computer) {
 	p.count--
 	go func() {
 		defer p.open.Done()
-		_ = c.loan.Close() // Its listener is gone either way.
+		_ = c.endpoint.Close() // Its listener is gone either way.
 		c.closeSession()
 	}()
 }

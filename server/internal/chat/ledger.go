@@ -118,7 +118,8 @@ func (l *ledger) unkeyed(ctx context.Context, request fingerprint, retry bool, r
 		if stop() {
 			return
 		}
-		if record := <-claimed; record != nil {
+		record := <-claimed
+		if record != nil {
 			l.settle(record, result)
 		}
 	}()

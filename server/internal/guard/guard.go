@@ -19,7 +19,7 @@ import (
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
 
-// Front goes outermost. It bounds slow clients, and turns away what another
+// Front goes outermost. It bounds slow clients, and refuses what another
 // site's page could send: a Host that is not an IP address, localhost or one
 // of hosts (DNS rebinding), and a foreign Origin.
 func Front(hosts []string, next http.Handler) http.Handler {

@@ -124,7 +124,8 @@ func (h *Handler) admit(r *http.Request) (done func(), ok bool) {
 	c.active++
 	c.idle.Stop()
 	return h.locked(func() {
-		if c.active--; c.active == 0 && c.life.Err() == nil {
+		c.active--
+		if c.active == 0 && c.life.Err() == nil {
 			c.idle.Reset(h.opts.IdleTimeout)
 		}
 	}), true

@@ -162,7 +162,8 @@ func (d *demo) kill(ctx context.Context) error {
 	if err != nil && result.Outcome != messages.Unknown {
 		stopWaiting() // The click was not made, so there is nothing to wait for.
 	}
-	if failure := <-killed; failure != nil {
+	failure := <-killed
+	if failure != nil {
 		return cmp.Or(err, failure)
 	}
 	d.fault("kill -KILL %d", pid)

@@ -92,7 +92,8 @@ func (n *narrator) follow(ctx context.Context, awaited ...messages.EventKind) {
 	for len(awaited) > 0 {
 		select {
 		case event, open := <-n.events:
-			if n.event(event); !open || event.State == messages.StateFailed {
+			n.event(event)
+			if !open || event.State == messages.StateFailed {
 				return
 			}
 			awaited = slices.DeleteFunc(awaited, func(kind messages.EventKind) bool { return kind == event.Kind })

@@ -150,7 +150,8 @@ func (f *file) given(p pair, d Definition) (given, error) {
 		return g, errors.New("give a value or a list, not nested keys")
 	}
 	for _, node := range p.node.Content {
-		if node = unalias(node); node.Kind != yaml.ScalarNode {
+		node = unalias(node)
+		if node.Kind != yaml.ScalarNode {
 			return g, fmt.Errorf("the item on line %d is not plain text; put it in quotes", node.Line)
 		}
 		g.items = append(g.items, node.Value)

@@ -109,7 +109,7 @@ func (s *Settings) table() []Definition {
 		{Key: "call_timeout", Default: "30s", Help: "Give up on a driver request after this `DURATION`", value: duration(&s.CallTimeout)},
 		{Key: "start_timeout", Default: "30s", Help: "Give up on a driver's start after this `DURATION`", value: duration(&s.Driver.StartTimeout)},
 		{Key: "stop_timeout", Default: "5s", Help: "Terminate a driver that has not exited after this `DURATION`", value: duration(&s.Driver.StopTimeout)},
-		{Key: "queue_timeout", Default: "10m", Help: "Give up on a call that has waited its turn for this `DURATION`", value: duration(&s.QueueTimeout)},
+		{Key: "queue_timeout", Default: "10m", Help: "Give up on a call that has waited in the queue for this `DURATION`", value: duration(&s.QueueTimeout)},
 		{Key: "idle_timeout", Default: "10m", Help: "Stop a driver that is unused for this `DURATION`, or never", value: durationOrNever(&s.IdleTimeout)},
 		{Key: "cli_retry_delay", Default: "500ms", Help: "The first pause (`DURATION`) between attempts of a congested read", value: duration(&s.CLIRetryDelay)},
 		{Key: "max_elements", Default: "200", Help: "List at most `N` elements in a capture; 0 lifts the bound", value: number(&s.MaxElements, 0), lenient: true},

@@ -155,7 +155,8 @@ func commaList[T any](field *[]T, choices []string, parse func(string) (T, error
 	return value{choices: choices, set: func(g given) (string, error) {
 		var shown []string
 		for word := range strings.SplitSeq(strings.Join(g.items, ","), ",") {
-			if word = strings.TrimSpace(word); word == "" {
+			word = strings.TrimSpace(word)
+			if word == "" {
 				continue
 			}
 			parsed, err := parse(word)
@@ -274,7 +275,8 @@ func splitWords(line string) ([]string, error) {
 func joinWords(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word; word == "" || strings.ContainsAny(word, " \t\n\"'") {
+		quoted[i] = word
+		if word == "" || strings.ContainsAny(word, " \t\n\"'") {
 			quoted[i] = strconv.Quote(word)
 		}
 	}

@@ -28,19 +28,19 @@ type console interface {
 
 // Approver is an approval.Approver that asks one question at a time.
 type Approver struct {
-	open func() (console, error)
-	turn chan struct{}
+	open   func() (console, error)
+	asking chan struct{} // full while a question is on the terminal
 }
 
 // NewApprover returns an Approver. It looks for the terminal at each request.
-func NewApprover() *Approver { return &Approver{open: openConsole, turn: make(chan struct{}, 1)} }
+func NewApprover() *Approver { return &Approver{open: openConsole, asking: make(chan struct{}, 1)} }
 
 // Approve asks about req, and withdraws the question when ctx ends. Without a
 // terminal it returns approval.ErrUnavailable.
 func (a *Approver) Approve(ctx context.Context, req messages.ApprovalRequest) (messages.Decision, error) {
 	select {
-	case a.turn <- struct{}{}:
-		defer func() { <-a.turn }()
+	case a.asking <- struct{}{}:
+		defer func() { <-a.asking }()
 	case <-ctx.Done():
 	}
 	if ctx.Err() != nil {
@@ -120,7 +120,9 @@ func saveScreenshot(image *messages.Image) string {
 	if err != nil {
 		return ""
 	}
-	if _, err = file.Write(content); errors.Join(err, file.Close()) != nil {
+	_, err = file.Write(content)
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		_ = os.Remove(file.Name())
 		return ""
 	}
