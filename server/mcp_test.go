@@ -114,12 +114,12 @@ func TestSharedComputerReachesOneSession(t *testing.T) {
 		entry := computer.MCPServer()
 		return computer, newCaller(t, strings.TrimSuffix(entry.URL, "/mcp"), &http.Transport{}), strings.TrimPrefix(entry.Headers["Authorization"], "Bearer ")
 	}
-	computer, agent, token := share(server.ComputerOptions{})
+	computer, agent, agentToken := share(server.ComputerOptions{})
 	agent.want(401, token, "POST /mcp", initialize)
-	agent.want(404, token, "GET /v1/approvals", "")
-	r.want(401, token, "POST /mcp", initialize)
+	agent.want(404, agentToken, "GET /v1/approvals", "")
+	r.want(401, agentToken, "POST /mcp", initialize)
 
-	client := agent.mcp(token, nil)
+	client := agent.mcp(agentToken, nil)
 	client.want("", captureForm)
 	click := client.start(t.Context(), clickName)
 	asked := r.nextApproval()
