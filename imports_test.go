@@ -2,6 +2,7 @@ package deskhand_test
 
 import (
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -11,9 +12,15 @@ const module = "github.com/deskhand-engine/deskhand"
 // A name that starts with a slash is one of this module's packages.
 func TestImportsRunOneWay(t *testing.T) {
 	optional := []string{"/sqlitestore", "/server", "/sim", "/cmd", "modernc.org/sqlite", "github.com/spf13/cobra", "github.com/coder/acp-go-sdk", "testing"}
+	// Proto.Actor itself links the Prometheus exporter, which the engine never starts.
+	exporters := []string{
+		"go.opentelemetry.io/otel/exporters/otlp", "go.opentelemetry.io/otel/exporters/stdout", "go.opentelemetry.io/otel/exporters/zipkin",
+		"go.opentelemetry.io/proto", "google.golang.org/grpc",
+	}
 	knowsNoActor := []string{"/actors", "github.com/asynkron/protoactor-go"}
 	for pkg, banned := range map[string][]string{
-		".":                   optional,
+		".":                   slices.Concat(optional, exporters),
+		"./server":            exporters,
 		"./messages":          {"/"},
 		"./approval":          knowsNoActor,
 		"./driverio":          knowsNoActor,
@@ -32,6 +39,26 @@ func TestImportsRunOneWay(t *testing.T) {
 				if strings.HasPrefix(dependency, strings.TrimSuffix(name, "/")+"/") {
 					t.Errorf("%s links %s", pkg, dependency)
 				}
+			}
+		}
+	}
+}
+
+// The packages in internal/ stand below the engine. They may use each other and
+// the few public packages that the engine is itself built from.
+func TestInternalPackagesImportNothingAboveThem(t *testing.T) {
+	below := []string{"internal", "messages", "approval", "driverio"}
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./internal/...").Output()
+	if err != nil || len(out) == 0 {
+		t.Fatalf("go list: %v", err)
+	}
+	for line := range strings.Lines(string(out)) {
+		paths := strings.Fields(line)
+		for _, dependency := range paths[1:] {
+			rest, ours := strings.CutPrefix(dependency+"/", module+"/")
+			folder, _, _ := strings.Cut(rest, "/")
+			if ours && !slices.Contains(below, folder) {
+				t.Errorf("%s links %s", paths[0], dependency)
 			}
 		}
 	}
