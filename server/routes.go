@@ -42,7 +42,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("/v1/sessions/{id}/resume", admin(post(s.admin.Resume)))
 	mux.Handle("/v1/events", admin(get(s.admin.Events)))
 	mux.Handle("/metrics", admin(get(s.admin.Metrics)))
-	return guard.Front(s.opts.Hosts, s.admit(mux))
+	return guard.Front(s.opts.Hosts, s.admit(guard.ContinueTrace(mux)))
 }
 
 func (s *Server) forClients() func(http.Handler) http.HandlerFunc {

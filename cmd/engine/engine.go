@@ -11,6 +11,7 @@ import (
 	"github.com/deskhand-engine/deskhand/cmd/engine/internal/control"
 	"github.com/deskhand-engine/deskhand/cmd/engine/internal/settings"
 	"github.com/deskhand-engine/deskhand/cmd/engine/internal/terminal"
+	"github.com/deskhand-engine/deskhand/cmd/engine/internal/tracing"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/sqlitestore"
 )
@@ -37,6 +38,12 @@ func (a *app) openEngine(ctx context.Context, adjustments ...func(*deskhand.Conf
 	}()
 
 	config := a.engineConfig()
+	provider, stopTracing := tracing.Start(ctx, currentBuild().Version, a.log)
+	config.TracerProvider = provider
+	e.closers = append(e.closers, func() error {
+		stopTracing()
+		return nil
+	})
 	driver, removeSim, err := a.driverConfig()
 	if err != nil {
 		return nil, err

@@ -240,10 +240,13 @@ func cliEventually(t *testing.T, what string, holds func() bool) {
 
 // processes counts those that descend from this user's commands, by a variable
 // that names their temporary folder.
-func (u *user) processes() (count int) {
+func (u *user) processes() int { return processesWith("=" + u.temp) }
+
+// processesWith counts those whose environment holds this text.
+func processesWith(text string) (count int) {
 	files, _ := filepath.Glob("/proc/[0-9]*/environ")
 	for _, file := range files {
-		if environ, _ := os.ReadFile(file); bytes.Contains(environ, []byte("="+u.temp)) {
+		if environ, _ := os.ReadFile(file); bytes.Contains(environ, []byte(text)) {
 			count++
 		}
 	}

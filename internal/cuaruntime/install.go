@@ -14,6 +14,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -116,6 +118,8 @@ func (r release) pack(ctx context.Context, dir string) ([]byte, error) {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "npm", "pack", "--ignore-scripts", "--loglevel=error", r.spec)
 	cmd.Dir = dir
+	// npm may need the user's credentials for a registry, but never a collector's.
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "OTEL_") })
 	cmd.WaitDelay = time.Second
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr

@@ -88,6 +88,7 @@ func hostOnly(name string) bool {
 		return true
 	}
 	return hasPrefix(name, "DESKHAND_", "GITHUB_APP_") ||
+		hasPrefix(name, "OTEL_") && strings.HasSuffix(name, "_HEADERS") || // they hold a collector's key
 		credential(name) && hasPrefix(name,
 			"TELEGRAM_", "DISCORD_", "SLACK_", "WHATSAPP_", "SIGNAL_", "MATRIX_", "MATTERMOST_", "TEAMS_",
 			"TWILIO_", "EMAIL_", "SMTP_", "IMAP_", "GATEWAY_", "RELAY_", "DASHBOARD_", "AUXILIARY_")

@@ -17,7 +17,8 @@ func TestWhoInheritsWhat(t *testing.T) {
 		{false, false, []string{"DESKHAND_TOKEN", "Deskhand_Admin_Token", "DESKHAND_YOLO", "GH_TOKEN", "github_token",
 			"GITHUB_APP_ID", "SLACK_SIGNING_SECRET", "TELEGRAM_BOT_TOKEN", "EMAIL_PASSWORD", "MODAL_TOKEN_ID",
 			"DAYTONA_API_KEY", "STRIPE_SECRET_KEY", "STRIPE_API_KEY", "DATABASE_URL", "NPM_TOKEN", "PGPASSWORD", "JWT_SECRET",
-			"VIRTUAL_ENV", "PYTHONHOME", "NOTIFY_SOCKET"}},
+			"VIRTUAL_ENV", "PYTHONHOME", "NOTIFY_SOCKET",
+			"OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS", "OTEL_EXPORTER_OTLP_CLIENT_KEY"}},
 	} {
 		for _, name := range group.names {
 			entry := name + "=value"

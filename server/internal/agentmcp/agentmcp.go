@@ -55,7 +55,7 @@ func New(session *deskhand.Session, callLimit time.Duration) (*Endpoint, error) 
 		}
 		lane.Serve(w, r, e.tool)
 	})
-	e.server = guard.NewHTTPServer(guard.Front(nil, mux), maxRequests, slog.New(slog.DiscardHandler))
+	e.server = guard.NewHTTPServer(guard.Front(nil, guard.ContinueTrace(mux)), maxRequests, slog.New(slog.DiscardHandler))
 	go func() {
 		defer close(e.served)
 		_ = e.server.Serve(listener) // If it fails, the agent reports that it cannot connect.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -177,6 +178,8 @@ func (h *Handler) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Call
 	if c == nil || !connected {
 		return nil, errClientGone
 	}
+	// The SDK's context has the values of the request that opened the MCP session.
+	ctx = trace.ContextWithSpan(ctx, trace.SpanFromContext(request))
 	ctx, cancel := endWith(ctx, request, c.calls, calls)
 	defer cancel()
 	if h.opts.CallLimit > 0 {
