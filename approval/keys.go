@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/text/nearest"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -29,19 +30,22 @@ func ToolKey(tool string) string { return toolPrefix + tool }
 // AgentKey returns the key of one kind of an agent's tool calls.
 func AgentKey(agent, kind string) string { return agentPrefix + agent + ":" + kind }
 
-var actionOfTool = map[string]string{
-	"click": "click", "double_click": "double_click", "right_click": "right_click", "middle_click": "middle_click", "drag": "drag",
-	"scroll": "scroll", "type_text": "type", "press_key": "key", "hotkey": "key", "set_value": "set_value",
-	"launch_app": "launch_app", "bring_to_front": "bring_to_front",
+// actionOfTool returns the action whose key a raw call of tool needs, or "" if
+// the tool has a key of its own.
+func actionOfTool(tool string) messages.Kind {
+	if row := action.OfRawTool(tool); row != nil {
+		return row.Kind
+	}
+	if tool == string(action.Raise) {
+		return action.Raise
+	}
+	return ""
 }
 
 func desktopKeys() []string {
-	keys := []string{DesktopKey("bring_to_front", messages.Foreground)}
-	for _, action := range []messages.Kind{
-		messages.Click, messages.DoubleClick, messages.RightClick, messages.MiddleClick, messages.Drag,
-		messages.Scroll, messages.Type, messages.Key, messages.SetValue, messages.FocusApp, messages.LaunchApp,
-	} {
-		keys = append(keys, DesktopKey(action, messages.Background), DesktopKey(action, messages.Foreground))
+	keys := []string{DesktopKey(action.Raise, messages.Foreground)}
+	for _, kind := range action.Gated() {
+		keys = append(keys, DesktopKey(kind, messages.Background), DesktopKey(kind, messages.Foreground))
 	}
 	return keys
 }
@@ -54,8 +58,8 @@ func checkPattern(pattern string) error {
 	case slices.ContainsFunc(keys, func(key string) bool { return matches(pattern, key) }):
 		return nil
 	case strings.HasPrefix(pattern, toolPrefix) && pattern != toolPrefix:
-		if action := actionOfTool[strings.TrimPrefix(pattern, toolPrefix)]; action != "" {
-			return fmt.Errorf("%q matches no key, as that tool has the key of its action: use %q", pattern, "cua:"+action+":*")
+		if kind := actionOfTool(strings.TrimPrefix(pattern, toolPrefix)); kind != "" {
+			return fmt.Errorf("%q matches no key, as that tool has the key of its action: use %q", pattern, "cua:"+kind+":*")
 		}
 		return nil
 	case strings.HasPrefix(pattern, "*"): // It could match any tool or agent, and so never be found wrong.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -52,6 +53,10 @@ func (t *Tool) apps(ctx context.Context) ([]app, error) {
 	return found, nil
 }
 
+func (t performer) ListApps(ctx context.Context, _ *action.Plan) (m.Result, error) {
+	return observe(t.Tool, func(t *Tool) (m.Result, error) { return t.listApps(ctx) })
+}
+
 func (t *Tool) listApps(ctx context.Context) (m.Result, error) {
 	rows, err := t.apps(ctx)
 	if err != nil {
@@ -74,38 +79,4 @@ func (t *Tool) listApps(ctx context.Context) (m.Result, error) {
 		res.Apps[i] = row.App
 	}
 	return res, nil
-}
-
-// launchRequest works round the Linux driver, which knows no bundle ids, and
-// given URLs opens them in the default app, whatever app was named.
-func (t *Tool) launchRequest(ctx context.Context, a *m.Action) (Request, error) {
-	name, bundle, path, urls, arguments := a.App, a.BundleID, "", a.URLs, a.Arguments
-	if t.OS == "linux" {
-		urls, arguments = nil, slices.Concat(arguments, urls)
-	}
-	if t.OS == "linux" && bundle != "" {
-		installed, err := t.apps(ctx)
-		if err != nil {
-			return Request{}, unsent(err)
-		}
-		i := slices.IndexFunc(installed, func(a app) bool { return strings.EqualFold(a.BundleID, bundle) })
-		if i < 0 {
-			return Request{}, notSent(m.CodeInvalidAction, "no installed app has the bundle id %.64q; list_apps shows them", bundle)
-		}
-		if name, bundle, path = "", "", installed[i].launchPath; path == "" {
-			name = installed[i].Name
-		}
-	}
-	return Request{Tool: "launch_app", Args: func(args *Args) {
-		for _, arg := range [][2]string{{"name", name}, {"bundle_id", bundle}, {"launch_path", path}} {
-			if arg[1] != "" {
-				args.Text(arg[0], arg[1])
-			}
-		}
-		args.List("urls", urls)
-		args.List("additional_arguments", arguments)
-		if a.NewInstance {
-			args.Bool("creates_new_application_instance", true)
-		}
-	}}, nil
 }

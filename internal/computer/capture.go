@@ -3,12 +3,12 @@ package computer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"hash/maphash"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -19,15 +19,11 @@ const maxOmissions = 2
 
 var imageSeed = maphash.MakeSeed()
 
-func (t *Tool) capture(ctx context.Context, a *m.Action) (m.Result, error) {
-	if meansScreen(a.App) {
-		return t.captureScreen(ctx, a)
+func (t performer) Capture(ctx context.Context, p *action.Plan) (m.Result, error) {
+	if meansScreen(p.App) {
+		return t.captureScreen(ctx, &p.Action)
 	}
-	res, err := t.selectAndCapture(ctx, a)
-	if errors.Is(err, errRestartedMidway) { // The window's id came from a driver that has since died.
-		res, err = t.selectAndCapture(ctx, a)
-	}
-	return res, err
+	return observe(t.Tool, func(t *Tool) (m.Result, error) { return t.selectAndCapture(ctx, &p.Action) })
 }
 
 func (t *Tool) selectAndCapture(ctx context.Context, a *m.Action) (m.Result, error) {
@@ -39,7 +35,8 @@ func (t *Tool) selectAndCapture(ctx context.Context, a *m.Action) (m.Result, err
 	return t.captureWindow(ctx, *chosen, a)
 }
 
-// forget comes before any capture, so that a failed one leaves no target.
+// forget drops the target and its screenshot. Every capture starts with it, so
+// that a failed one leaves no target.
 func (t *Tool) forget() {
 	t.View.clear()
 	t.Host.Keep(nil)
@@ -69,7 +66,7 @@ func (t *Tool) captureWindow(ctx context.Context, w target, a *m.Action) (m.Resu
 	if st.outOfTime {
 		res.Notes = append(res.Notes, "the app answered too slowly for all its elements to be read; capture again")
 	}
-	if err := t.adopt(ctx, w, st, func(c *capture, w *target) error {
+	err = t.adopt(ctx, w, st, func(c *capture, w *target) error {
 		res.Screen = m.Screen{
 			Mode: a.Mode, App: w.App, WindowTitle: w.Title, PID: w.PID, WindowID: w.WindowID,
 			Width: c.space.shown.width, Height: c.space.shown.height,
@@ -78,23 +75,21 @@ func (t *Tool) captureWindow(ctx context.Context, w target, a *m.Action) (m.Resu
 			res.Elements, res.TotalElements, res.Truncated = c.list(a.Query), st.found, st.truncated
 		}
 		return t.show(&res.Screen, st.image, a)
-	}); err != nil {
+	})
+	if err != nil {
 		return m.Result{}, err
 	}
 	return res, nil
 }
 
-// adopt makes st the view, once present has put it before the caller.
+// adopt makes w the target and st its capture, unless present, which puts them
+// into the caller's result, fails.
 func (t *Tool) adopt(ctx context.Context, w target, st *state, present func(*capture, *target) error) error {
 	// An older driver does not say where the window is, or whose.
 	if st.app == "" && w.App == "" || st.bounds.Empty() && w.bounds.Empty() {
-		before := t.View.generation
 		row, err := t.locate(ctx, &w.window)
 		if err != nil && !answered(err) {
 			return err
-		}
-		if t.View.generation != before {
-			return errRestartedMidway
 		}
 		w.window = *cmp.Or(row, &w.window)
 	}
@@ -122,11 +117,12 @@ func (t *Tool) show(screen *m.Screen, img *m.Image, a *m.Action) error {
 	if last := t.View.lastImage; last.digest == memo.digest && last.omitted < maxOmissions && !a.ForceImage {
 		memo.omitted, screen.ScreenUnchanged = last.omitted+1, true
 	} else {
-		var err error
-		if screen.Image, err = picture.Render(img, marks); err != nil {
+		rendered, err := picture.Render(img, marks)
+		if err != nil {
 			t.Host.Keep(nil)
 			return refused(m.CodeCaptureFailed, "%v; capture again", err)
 		}
+		screen.Image = rendered
 	}
 	t.View.lastImage = memo
 	return nil

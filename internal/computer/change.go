@@ -13,36 +13,51 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-const raiseAction m.Kind = "bring_to_front"
+var raiseKey = approval.DesktopKey(action.Raise, m.Foreground)
 
-var raiseKey = approval.DesktopKey(raiseAction, m.Foreground)
+// A builder chooses the driver's tool for a change, and its arguments.
+type builder func(context.Context, *change, *driverio.Catalog) (Request, error)
 
 // change is an action that needs a grant. A raw call becomes one too, so every
 // input takes the same path.
 type change struct {
 	*action.Plan
+	// build is nil only for an action that has no driver call of its own.
+	build builder
+	// finish, if set, completes the result once the driver has answered.
+	finish func(context.Context, *change, driverio.Reply, *m.Result)
+
+	row *action.Row
 	raw *rawCall // nil for an action of the tool
 
 	request Request // zero if nothing is sent
-	byPixel bool    // it is aimed at pixels, which a resize would move
+	spot    spot    // where the request is aimed
 	live    *window // the target just before someone was asked
 }
 
 // change runs an input's checks, from the cheapest to the one that must be the
 // freshest, and then sends it.
-func (t *Tool) change(ctx context.Context, c *change) (res m.Result, err error) {
-	if err := c.screen(t.OS); err != nil {
+func (t *Tool) change(ctx context.Context, c *change) (m.Result, error) {
+	res, err := t.admit(ctx, c)
+	if err != nil || res.Replayed {
 		return res, err
 	}
-	if c.IdempotencyKey != "" { // A repeat is answered without a target, a grant or a driver.
-		if res, err = t.earlier(ctx, c.IdempotencyKey, c.fingerprint()); err != nil || res.Replayed {
+	return t.deliver(ctx, c)
+}
+
+// admit finds c's row, applies the hard blocks, and answers a repeat. None of
+// this needs a target, a grant or a driver.
+func (t *Tool) admit(ctx context.Context, c *change) (res m.Result, err error) {
+	if c.raw == nil {
+		c.row, err = action.Find(c.Kind)
+		if err != nil {
 			return res, err
 		}
 	}
-	if c.Kind == m.FocusApp && c.raw == nil {
-		return t.focus(ctx, c)
+	if err := c.checkBlocks(t.OS); err != nil || c.IdempotencyKey == "" {
+		return res, err
 	}
-	return t.deliver(ctx, c)
+	return t.earlier(ctx, c.IdempotencyKey, c.fingerprint())
 }
 
 func (t *Tool) deliver(ctx context.Context, c *change) (res m.Result, err error) {
@@ -53,13 +68,14 @@ func (t *Tool) deliver(ctx context.Context, c *change) (res m.Result, err error)
 	if err != nil {
 		return res, err
 	}
-	if c.foreground() || c.Kind == m.LaunchApp { // A new window can take the focus.
+	if c.foreground() || c.row.MovesFocus {
 		if err := t.Host.TakeSeat(ctx); err != nil {
 			return res, err
 		}
 		defer t.Host.LeaveSeat()
 		if !asked { // The grant may have been revoked during the wait.
-			if asked, err = t.passGate(ctx, c); err != nil {
+			asked, err = t.passGate(ctx, c)
+			if err != nil {
 				return res, err
 			}
 		}
@@ -80,13 +96,16 @@ func (t *Tool) deliver(ctx context.Context, c *change) (res m.Result, err error)
 	return t.journaled(ctx, entry, c.fingerprint(), func() m.Result { return t.send(ctx, c) })
 }
 
-// passGate holds an approval to the driver under which it was asked for.
+// passGate gets approval for c. If the driver is restarted while someone is being
+// asked, the approval is void, because it was for what the old driver showed.
 func (t *Tool) passGate(ctx context.Context, c *change) (asked bool, err error) {
 	generation := t.View.generation
-	if asked, err = t.approve(ctx, c); err != nil || !asked {
+	asked, err = t.approve(ctx, c)
+	if err != nil || !asked {
 		return asked, err
 	}
-	if _, err = t.Host.Connect(ctx); err == nil && t.View.generation != generation {
+	_, err = t.Host.Connect(ctx)
+	if err == nil && t.View.generation != generation {
 		err = targetChanged(restartedMeanwhile)
 	}
 	return true, err
@@ -110,10 +129,14 @@ func (t *Tool) prepare(ctx context.Context, c *change) error {
 	if err := t.View.Holds(c.binding()); err != nil {
 		return err
 	}
-	if c.raises() && catalog != nil && !catalog.Has(string(raiseAction)) {
+	if c.raises() && catalog != nil && !catalog.Has(string(action.Raise)) {
 		return notSent(m.CodeBringToFrontUnsupported, "this driver cannot raise a window; upgrade it, or act without raising")
 	}
-	if c.request, err = t.build(ctx, c, catalog); err != nil || c.request.Tool == "" {
+	if c.build == nil {
+		return nil
+	}
+	c.request, err = c.build(ctx, c, catalog)
+	if err != nil {
 		return err
 	}
 	c.request.Binding = c.binding()
@@ -121,10 +144,11 @@ func (t *Tool) prepare(ctx context.Context, c *change) error {
 	return err
 }
 
-// refuse takes a foreseen refusal through the gate, which journals it.
-func (t *Tool) refuse(ctx context.Context, c *change, foreseen error) error {
+// refuse passes a change that Precheck has refused to the gate all the same, so
+// that the refusal is journaled.
+func (t *Tool) refuse(ctx context.Context, c *change, refusal error) error {
 	_, err := t.approve(ctx, c)
-	return cmp.Or(err, foreseen)
+	return cmp.Or(err, refusal)
 }
 
 func (t *Tool) approve(ctx context.Context, c *change) (asked bool, err error) {
@@ -132,10 +156,11 @@ func (t *Tool) approve(ctx context.Context, c *change) (asked bool, err error) {
 	ask := func(key string, name m.Kind) (bool, error) {
 		return t.Host.Approve(ctx, key, app, func() m.ApprovalRequest { return t.describe(ctx, c, name) })
 	}
-	if asked, err = ask(c.key(), c.Kind); err != nil || !c.raises() {
+	asked, err = ask(c.key(), c.Kind)
+	if err != nil || !c.raises() {
 		return asked, err
 	}
-	askedAgain, err := ask(raiseKey, raiseAction)
+	askedAgain, err := ask(raiseKey, action.Raise)
 	return asked || askedAgain, err
 }
 
@@ -143,8 +168,9 @@ func (t *Tool) send(ctx context.Context, c *change) m.Result {
 	res := m.Result{OK: true, Outcome: m.Delivered}
 	if c.raises() {
 		w := t.View.target
-		raise := Request{Tool: string(raiseAction), Binding: ToWindow, Args: func(a *Args) { a.window(&w.window) }}
-		if res, _ = t.call(ctx, c, raise); !res.OK {
+		raise := Request{Tool: string(action.Raise), Binding: ToWindow, Args: func(a *Args) { a.window(&w.window) }}
+		res, _ = t.call(ctx, c, raise)
+		if !res.OK {
 			res.Message = "raising the window failed, so nothing more was sent: " + res.Message
 			return res
 		}
@@ -153,18 +179,13 @@ func (t *Tool) send(ctx context.Context, c *change) m.Result {
 		return res
 	}
 	res, reply := t.call(ctx, c, c.request)
-	switch {
-	case c.raises() && (res.Outcome == m.NotSent || res.Outcome == m.Refused):
+	if c.raises() && (res.Outcome == m.NotSent || res.Outcome == m.Refused) {
 		res.Outcome, res.Effect, res.Message = m.Delivered, m.EffectPartial, "the window was raised, and nothing more was done: "+res.Message
 		advise(&res)
-	case c.raw != nil:
-		attach(&res, reply)
-	case c.Kind == m.LaunchApp && res.OK:
-		launched := structure(reply)
-		res.PID, res.Windows = int(number(launched.Get("pid"))), publicWindows(decodeWindows(launched))
+		return res
 	}
-	if res.OK && (c.Kind == m.Type || c.Kind == m.SetValue) {
-		t.readBack(ctx, c, &res)
+	if c.finish != nil {
+		c.finish(ctx, c, reply, &res)
 	}
 	return res
 }
@@ -182,44 +203,8 @@ func (t *Tool) call(ctx context.Context, c *change, req Request) (res m.Result, 
 	return res, reply
 }
 
-// focus selects a window. The old target stands if that is not allowed.
-func (t *Tool) focus(ctx context.Context, c *change) (m.Result, error) {
-	if err := t.Host.Precheck(ctx, c.key()); err != nil {
-		return m.Result{}, t.refuse(ctx, c, err)
-	}
-	chosen, err := t.selectWindow(ctx, &c.Action)
-	if err == nil && c.PID != 0 {
-		var row *window
-		if row, err = t.locate(ctx, &chosen.window); row != nil {
-			chosen.window = *row
-		} else if err == nil {
-			err = refused(m.CodeWindowNotFound, "process %d has no window %d; list_windows shows what there is", c.PID, c.WindowID)
-		}
-	}
-	if err != nil {
-		if answered(err) {
-			return m.Result{}, err
-		}
-		return m.Result{}, unsent(err)
-	}
-	before := *t.View
-	if t.View.target = chosen; before.target == nil || !before.target.is(&chosen.window) {
-		t.View.RetireCapture()
-	}
-	res, err := t.deliver(ctx, c)
-	if (err != nil || !res.OK || res.Replayed) && t.View.generation == before.generation {
-		t.View.target, t.View.capture = before.target, nil
-		if err != nil {
-			t.View.capture = before.capture
-		}
-		return res, err
-	}
-	res.Screen = m.Screen{App: chosen.App, WindowTitle: chosen.Title, PID: chosen.PID, WindowID: chosen.WindowID}
-	return res, err
-}
-
-// screen applies the hard blocks.
-func (c *change) screen(goos string) error {
+// checkBlocks applies the hard blocks, which no grant lifts.
+func (c *change) checkBlocks(goos string) error {
 	if does := keyboard.BlockedChord(c.Chord, goos); does != "" {
 		return notSent(m.CodeBlocked, "BLOCKED: %s %s, and is never sent. Do not work around it.", c.Chord, does)
 	}
@@ -227,7 +212,7 @@ func (c *change) screen(goos string) error {
 		return notSent(m.CodeBlocked, "BLOCKED: replay_trajectory sends input that cannot be checked. Send its steps as a batch.")
 	}
 	texts := []string{c.typed()}
-	if c.Kind == m.LaunchApp {
+	if c.row.Takes("arguments") { // It runs a command line.
 		texts = append(texts, strings.Join(slices.Concat([]string{c.App}, c.Arguments, c.URLs), " "))
 	}
 	if c.raw != nil {
@@ -251,32 +236,34 @@ func (c *change) typed() string {
 	return c.Text
 }
 
-// key goes by what the action does, so that click with the right button cannot
-// slip past a rule about right_click.
+// key is the approval key that c needs.
 func (c *change) key() string {
-	kind := c.Kind
 	switch {
 	case c.raw != nil && c.raw.unmatched:
 		return approval.ToolKey(c.raw.tool)
-	case kind == raiseAction:
+	case c.Kind == action.Raise:
 		return raiseKey
-	case kind == m.Click && c.Button != "left":
-		kind = m.Kind(c.Button + "_click")
+	default:
+		return approval.DesktopKey(c.row.Key(c.Plan), c.Delivery)
 	}
-	return approval.DesktopKey(kind, c.Delivery)
 }
+
+func (c *change) drags() bool { return c.row.Takes("from_coordinate") }
+
+// byPixel reports whether c is aimed at pixels, which a resize would move.
+func (c *change) byPixel() bool { return c.spot.pixel != nil || c.drags() }
 
 func (c *change) raises() bool { return c.BringToFront || c.RaiseWindow }
 
 func (c *change) foreground() bool {
-	return c.Delivery == m.Foreground || c.raises() || c.Kind == raiseAction
+	return c.Delivery == m.Foreground || c.raises() || c.Kind == action.Raise
 }
 
 func (c *change) binding() Binding {
 	switch {
-	case c.Kind == m.LaunchApp, c.raw != nil && c.raw.unmatched && !c.raw.aimed:
+	case c.row.Target == action.NoTarget:
 		return Unbound
-	case c.Element != nil || c.Coordinate != nil || c.Kind == m.Drag:
+	case c.Element != nil || c.Coordinate != nil || c.drags():
 		return ToCapture
 	default:
 		return ToWindow
@@ -290,7 +277,7 @@ func (c *change) fingerprint() []byte {
 	case c.raw != nil:
 		return c.raw.canonical()
 	default:
-		return fingerprint(nil, c.Plan)
+		return c.Fingerprint()
 	}
 }
 

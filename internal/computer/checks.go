@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -19,7 +20,7 @@ func showsPage(w *window) bool { return strings.Contains(w.Title, PageTitle) }
 // checkView refuses input that does not rest on what the session has observed.
 func (t *Tool) checkView(c *change) error {
 	v := t.View
-	selectsOnly := c.Kind == m.FocusApp && !c.RaiseWindow && c.raw == nil
+	selectsOnly := c.row.Target == action.ChoosesTarget && !c.raises()
 	if v.stale && !selectsOnly && (c.raw == nil || !IsLifecycle(c.raw.tool)) {
 		return notSent(m.CodeFreshStateRequired,
 			`the screen may have changed unseen, as after an unknown outcome; capture first (app "screen" if the window has gone)`)
@@ -27,7 +28,7 @@ func (t *Tool) checkView(c *change) error {
 	if c.binding() == Unbound {
 		return nil
 	}
-	if v.target == nil && c.Kind == raiseAction {
+	if v.target == nil && c.Kind == action.Raise {
 		return notSent(m.CodeBringToFrontTargetRequired, "there is no window to raise; capture one first")
 	}
 	if err := v.Holds(c.binding()); err != nil {
@@ -98,7 +99,7 @@ func (t *Tool) recheck(ctx context.Context, c *change) error {
 		return errOwnPage
 	case c.live != nil && now.Title != c.live.Title:
 		return targetChanged("the window's title changed while approval was awaited")
-	case c.byPixel && t.View.capture != nil && resized(t.View.capture.space.window, now.bounds):
+	case c.byPixel() && t.View.capture != nil && resized(t.View.capture.space.window, now.bounds):
 		return targetChanged("the window was resized since its capture")
 	}
 	return t.View.Holds(c.binding())
@@ -119,4 +120,12 @@ func (t *Tool) checkPageIsClosed(ctx context.Context) error {
 
 func resized(before, after m.Rect) bool {
 	return !before.Empty() && !after.Empty() && (before.Width != after.Width || before.Height != after.Height)
+}
+
+// watched returns the target for a read that is about it.
+func (t *Tool) watched(a *m.Action, needs Binding) (*target, error) {
+	if err := t.View.Holds(needs); err != nil {
+		return nil, err
+	}
+	return t.View.target, t.View.target.checkNames(a)
 }

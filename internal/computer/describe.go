@@ -3,7 +3,6 @@ package computer
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -58,28 +57,5 @@ func (c *change) detail() string {
 	if c.raw != nil {
 		return c.raw.summary()
 	}
-	var parts []string
-	add := func(when bool, format string, args ...any) {
-		if when {
-			parts = append(parts, fmt.Sprintf(format, args...))
-		}
-	}
-	add(c.Kind == m.Key, "%s", c.Keys)
-	add(c.Kind == m.Scroll, "%s by %d", c.Direction, c.Amount)
-	add(c.Button != "left", "%s button", c.Button)
-	add(len(c.Modifiers) > 0, "holding %s", strings.Join(c.Modifiers, "+"))
-	if c.ToElement != nil {
-		add(true, "to element %d", *c.ToElement)
-	}
-	if c.ToCoordinate != nil {
-		add(true, "to [%d, %d]", c.ToCoordinate.X, c.ToCoordinate.Y)
-	}
-	if c.Kind == m.LaunchApp {
-		add(c.App != "", "run %q", c.App)
-		add(c.BundleID != "", "run %q", c.BundleID)
-		add(len(c.Arguments) > 0, "with %q", c.Arguments)
-		add(len(c.URLs) > 0, "opening %q", c.URLs)
-		add(c.NewInstance, "as a new instance")
-	}
-	return strings.Join(parts, ", ")
+	return strings.Join(c.row.Describe(c.Plan), ", ")
 }

@@ -43,7 +43,8 @@ func decodeNodes(c *jsonscan.Cursor, expected int) []node {
 			case "label":
 				n.label = v.Bytes()
 			case "value":
-				if n.value = v.Bytes(); v.Kind() == jsonscan.Number || v.Kind() == jsonscan.Bool {
+				n.value = v.Bytes()
+				if v.Kind() == jsonscan.Number || v.Kind() == jsonscan.Bool {
 					n.value = v
 				}
 			case "element_token":

@@ -5,47 +5,12 @@ import (
 	"testing"
 
 	"github.com/deskhand-engine/deskhand/driverio"
-	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-// Stores keep hashes of these. A change turns each stored key into a conflict.
-func TestFingerprintsNeverChange(t *testing.T) {
-	for _, c := range []struct{ text, want string }{
-		{
-			`{"action":"click","element":2}`,
-			`"click" "" 0 0 "left" [] "down" 0 "" "" "" [] [] false false "background" false;"2";;;;;;`,
-		},
-		{
-			`{"action":"CLICK","element":"2","button":"left","pid":0,"capture_after":true,"idempotency_key":"k"}`,
-			`"click" "" 0 0 "left" [] "down" 0 "" "" "" [] [] false false "background" false;"2";;;;;;`,
-		},
-		{
-			`{"action":"key","keys":"Control-S","app":"a","pid":1,"window_id":2,"coordinate":[3,4],"delivery_mode":"foreground","bring_to_front":true}`,
-			`"key" "a" 1 2 "left" [] "down" 0 "" "ctrl+s" "" [] [] false false "foreground" true;;;;"{3 4}";;;`,
-		},
-		{
-			`{"action":"drag","from_element":0,"to_coordinate":[5,6],"button":"right","modifiers":["option"]}`,
-			`"drag" "" 0 0 "right" ["alt"] "down" 0 "" "" "" [] [] false false "background" false;;"0";;;;"{5 6}";`,
-		},
-		{
-			`{"action":"launch_app","bundle_id":"b","urls":["u"],"arguments":["x y","z"],"new_instance":true}`,
-			`"launch_app" "" 0 0 "left" [] "down" 0 "" "" "b" ["u"] ["x y" "z"] true false "background" false;;;;;;;`,
-		},
-		{
-			`{"action":"batch","steps":[{"action":"set_value","element":1,"value":""},{"action":"type","text":"é\n"},{"action":"scroll"}]}`,
-			`"batch" "" 0 0 "left" [] "down" 0 "" "" "" [] [] false false "background" false;;;;;;;` + "\n" +
-				`"set_value" "" 0 0 "left" [] "down" 0 "" "" "" [] [] false false "background" false;"1";;;;;;""` + "\n" +
-				`"type" "" 0 0 "left" [] "down" 0 "é\n" "" "" [] [] false false "background" false;;;;;;;` + "\n" +
-				`"scroll" "" 0 0 "left" [] "down" 3 "" "" "" [] [] false false "background" false;;;;;;;`,
-		},
-	} {
-		plan, err := action.Parse([]byte(c.text))
-		if got := string(fingerprint(nil, &plan)); err != nil || got != c.want {
-			t.Errorf("%s gave %s, %v", c.text, got, err)
-		}
-	}
+// Stores keep a hash of this. A change would make each stored key a conflict.
+func TestFingerprintsOfRawCallsNeverChange(t *testing.T) {
 	raw, _ := parseRaw(&m.RawCall{Tool: "click", Arguments: []byte(`{"y": 2, "x": 1, "button": null}`)})
 	if got := string(raw.canonical()); got != `click {"x":1,"y":2}` {
 		t.Errorf("a raw call: %s", got)

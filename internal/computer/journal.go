@@ -3,10 +3,8 @@ package computer
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -88,28 +86,4 @@ func (t *Tool) storeFailure(ctx context.Context, key string, cause error) error 
 	err := notSent(m.CodeStoreError, "nothing was sent, because the store failed: %v", cause)
 	err.Cause = cause
 	return err
-}
-
-// fingerprint identifies what an action would do. Stores keep a hash of it from
-// one release to the next, so it must not change for an existing action.
-func fingerprint(b []byte, p *action.Plan) []byte {
-	b = fmt.Appendf(b, "%q %q %d %d %q %q %q %d %q %q %q %q %q %t %t %q %t", p.Kind, p.App, p.PID, p.WindowID,
-		p.Button, p.Modifiers, p.Direction, p.Amount, p.Text, p.Keys, p.BundleID, p.URLs, p.Arguments,
-		p.NewInstance, p.RaiseWindow, p.Delivery, p.BringToFront)
-	b = appendSet(b, p.Element, p.FromElement, p.ToElement)
-	b = appendSet(b, p.Coordinate, p.FromCoordinate, p.ToCoordinate)
-	b = appendSet(b, p.Value)
-	for i := range p.Plans {
-		b = fingerprint(append(b, '\n'), &p.Plans[i])
-	}
-	return b
-}
-
-func appendSet[T any](b []byte, values ...*T) []byte {
-	for _, v := range values {
-		if b = append(b, ';'); v != nil {
-			b = fmt.Appendf(b, "%q", fmt.Sprint(*v))
-		}
-	}
-	return b
 }

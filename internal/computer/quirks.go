@@ -43,28 +43,15 @@ func driverKeys(goos string, names []string) ([]string, error) {
 	return spelt, nil
 }
 
-// clickOnlyActivates: given an element, the Linux driver's click runs its default
-// action whatever the button and count, so a right click on OK would press it.
+// clickOnlyActivates reports whether a click on an element runs its default action
+// whatever the button and count, so that a right click on OK would press it.
 func clickOnlyActivates(goos string) bool { return goos == "linux" }
 
-// needsPointer reports whether a click on an element must go to its centre
-// instead, because no tool would do it faithfully by the element.
-func needsPointer(goos string, a *m.Action, catalog *driverio.Catalog) bool {
-	switch {
-	case !clickOnlyActivates(goos):
-		return false
-	case a.Kind == m.DoubleClick:
-		return a.Button != "left" || len(a.Modifiers) > 0
-	default:
-		return a.Button == "middle" || a.Button == "right" && !catalog.Has("right_click")
-	}
-}
-
-// typesOnlyAtFocus: in the background the Linux driver takes a pixel to type at,
-// and types into whichever field has the focus.
+// typesOnlyAtFocus reports whether background typing ignores the pixel that it
+// is given, and goes to whichever field has the focus.
 func typesOnlyAtFocus(goos string) bool { return goos == "linux" }
 
-// dropsDragModifiers: an old Linux driver takes them, and drags without.
+// dropsDragModifiers reports whether a drag accepts modifiers and then ignores them.
 func dropsDragModifiers(goos string, catalog *driverio.Catalog) bool {
 	return goos == "linux" && isOld(catalog)
 }

@@ -40,7 +40,6 @@ type rawCall struct {
 	args      map[string]jsonscan.Value
 	texts     []string // every string in args
 	unmatched bool     // no action does what this tool does
-	aimed     bool     // args name a process, a window or an element
 }
 
 // Raw calls a driver tool by name. It is gated by what the tool does, and a
@@ -61,7 +60,7 @@ func (t *Tool) performRaw(ctx context.Context, call *m.RawCall) (m.Result, error
 		return m.Result{}, err
 	}
 	if Replayable(raw.tool) && !raw.has("screenshot_out_file") {
-		return t.rawRead(ctx, raw)
+		return observe(t, func(t *Tool) (m.Result, error) { return t.rawRead(ctx, raw) })
 	}
 	plan, err := raw.asAction(t.View.capture)
 	if err != nil {
@@ -71,7 +70,12 @@ func (t *Tool) performRaw(ctx context.Context, call *m.RawCall) (m.Result, error
 	if raw.tool == "get_window_state" {
 		defer t.View.RetireCapture()
 	}
-	return t.change(ctx, &change{Plan: &plan, raw: raw})
+	return t.change(ctx, &change{Plan: &plan, raw: raw, row: raw.row(&plan), build: t.rawRequest, finish: t.finishRaw})
+}
+
+func (t *Tool) finishRaw(ctx context.Context, c *change, reply driverio.Reply, res *m.Result) {
+	attach(res, reply)
+	t.readBack(ctx, c, reply, res)
 }
 
 func parseRaw(call *m.RawCall) (*rawCall, error) {
@@ -158,11 +162,11 @@ func (r *rawCall) summary() string {
 
 // rawRequest pins an input to the target, so that a pid alone cannot reach
 // another window of its process.
-func (t *Tool) rawRequest(c *change) (Request, error) {
+func (t *Tool) rawRequest(_ context.Context, c *change, _ *driverio.Catalog) (Request, error) {
 	if c.raw.tool == "click" && c.Element != nil && (c.Button != "left" || c.Kind != m.Click) && clickOnlyActivates(t.OS) {
 		return Request{}, notSent(m.CodeUnsupported, "this driver would make that a plain click on the element; use right_click, double_click, or x and y")
 	}
-	c.byPixel = c.Coordinate != nil || c.Kind == m.Drag
+	c.spot = spot{c.Element, c.Coordinate}
 	target := t.View.target
 	return Request{Tool: c.raw.tool, Mutates: true, Args: func(a *Args) {
 		c.raw.write(a)

@@ -12,56 +12,73 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-var rawActions = map[string]m.Kind{
-	"click": m.Click, "double_click": m.DoubleClick, "right_click": m.RightClick, "middle_click": m.MiddleClick,
-	"drag": m.Drag, "scroll": m.Scroll, "type_text": m.Type, "press_key": m.Key, "hotkey": m.Key,
-	"set_value": m.SetValue, "launch_app": m.LaunchApp, "bring_to_front": raiseAction,
-}
-
 // asAction says what a raw call does, in the terms that the checks and the gate
 // understand.
 func (r *rawCall) asAction(captured *capture) (action.Plan, error) {
-	kind, matched := rawActions[r.tool]
-	if r.unmatched = !matched; r.unmatched {
-		kind = m.Kind(r.tool)
+	kind, row := m.Kind(r.tool), action.OfRawTool(r.tool)
+	if row != nil {
+		kind = row.Kind
 	}
+	r.unmatched = row == nil && kind != action.Raise
 	p := action.Plan{Action: m.Action{Kind: kind, Button: "left", Delivery: m.Background}}
 	if err := cmp.Or(r.readChord(&p), r.readWindow(&p), r.checkStaysInWindow()); err != nil {
 		return p, err
 	}
 	if mode := r.args["delivery_mode"]; mode != nil {
-		if p.Delivery = m.DeliveryMode(mode.Text()); p.Delivery != m.Background && p.Delivery != m.Foreground {
+		p.Delivery = m.DeliveryMode(mode.Text())
+		if p.Delivery != m.Background && p.Delivery != m.Foreground {
 			return p, notSent(m.CodeBadDeliveryMode, `delivery_mode must be "background" or "foreground"`)
 		}
 	}
 	p.Coordinate, p.FromCoordinate, p.ToCoordinate = r.pixel(""), r.pixel("from_"), r.pixel("to_")
 	p.Element = r.element(captured)
-	if r.aimed = p.PID != 0 || p.WindowID != 0 || p.Element != nil; r.unmatched {
+	if r.unmatched {
 		if r.tool == "set_window_frame" { // Its x and y are on the screen.
 			p.Coordinate = nil
 		}
 		return p, nil
 	}
 	if button := r.args["button"]; button != nil {
-		if p.Button = button.Text(); !slices.Contains([]string{"left", "right", "middle"}, p.Button) {
+		p.Button = button.Text()
+		if !slices.Contains([]string{"left", "right", "middle"}, p.Button) {
 			return p, notSent(m.CodeInvalidAction, `button must be "left", "right" or "middle"`)
 		}
 	}
-	switch kind {
-	case m.Click:
-		if number(r.args["count"]) > 1 {
-			p.Kind = m.DoubleClick
-		}
-	case m.Type:
-		p.Text = r.args["text"].Text()
-	case m.SetValue:
-		p.Value = new(r.args["value"].Text())
-	case m.LaunchApp:
-		p.App = r.args["name"].Text() + " " + r.args["launch_path"].Text()
-		p.Arguments, p.URLs = appendTexts(nil, r.args["additional_arguments"]), appendTexts(nil, r.args["urls"])
-	default:
+	if row != nil {
+		r.readParams(&p, row)
 	}
 	return p, nil
+}
+
+// readParams finds the parameters that row takes under the driver's names for them.
+func (r *rawCall) readParams(p *action.Plan, row *action.Row) {
+	if r.tool == "click" && number(r.args["count"]) > 1 {
+		p.Kind = m.DoubleClick
+	}
+	if row.Takes("text") {
+		p.Text = r.args["text"].Text()
+	}
+	if row.Takes("value") {
+		p.Value = new(r.args["value"].Text())
+	}
+	if row.Takes("arguments") {
+		p.App = r.args["name"].Text() + " " + r.args["launch_path"].Text()
+		p.Arguments, p.URLs = appendTexts(nil, r.args["additional_arguments"]), appendTexts(nil, r.args["urls"])
+	}
+}
+
+// row returns the row of the action that p, from asAction, amounts to. A tool
+// that is like no action gets a row of its own, which uses the target if the
+// call names a process, a window or an element.
+func (r *rawCall) row(p *action.Plan) *action.Row {
+	if row, err := action.Find(p.Kind); err == nil && !r.unmatched {
+		return row
+	}
+	row := &action.Row{Kind: p.Kind, Effect: action.Changes, Target: action.NoTarget}
+	if p.Kind == action.Raise || p.PID != 0 || p.WindowID != 0 || p.Element != nil {
+		row.Target = action.UsesTarget
+	}
+	return row
 }
 
 var errLeavesWindow = notSent(m.CodeInputTargetMismatch,

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/deskhand-engine/deskhand/driverio"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -24,9 +25,9 @@ const (
 
 // readBack checks text beyond ASCII, which the driver can cut while reporting
 // success.
-func (t *Tool) readBack(ctx context.Context, c *change, res *m.Result) {
+func (t *Tool) readBack(ctx context.Context, c *change, _ driverio.Reply, res *m.Result) {
 	text := c.typed()
-	if len(text) == utf8.RuneCountInString(text) || c.Kind == m.SetValue && res.Effect == m.EffectConfirmed || t.View.target == nil {
+	if !res.OK || len(text) == utf8.RuneCountInString(text) || c.Kind == m.SetValue && res.Effect == m.EffectConfirmed || t.View.target == nil {
 		return
 	}
 	got := unreadable
@@ -54,12 +55,14 @@ func (t *Tool) readBack(ctx context.Context, c *change, res *m.Result) {
 	advise(res)
 }
 
-// reread returns the one element, or all, as they are now. Reading retires the
-// driver's tokens, so the caller's elements are given new ones.
+// reread returns the element at index as it is now, or every element if that one
+// cannot be singled out. A read makes the driver's old element tokens invalid, so
+// the capture is rebuilt with new tokens under the numbers that the caller knows.
 func (t *Tool) reread(ctx context.Context, index *int) ([]node, bool) {
 	target, before := t.View.target, t.View.capture
 	mode := m.ModeAX
-	if before != nil && before.space.hasPixels() { // A read without an image would disarm them.
+	// A capture without an image makes the driver reject pixel clicks, so ask for one.
+	if before != nil && before.space.hasPixels() {
 		mode = m.ModeSOM
 	}
 	t.View.RetireCapture()
@@ -116,11 +119,11 @@ func holdsText(n *node) bool {
 }
 
 // compare judges what arrived. A driver that cuts keeps as many bytes as the
-// text has characters, and that stump gives it away even where the field held
-// the whole text before.
+// text has characters, so finding that prefix reveals a cut even where the field
+// held the whole text before.
 func compare(text string, fields []node, addressed, routeCuts bool) arrival {
 	runes := utf8.RuneCountInString(text)
-	stump := []byte(strings.ToValidUTF8(text[:runes], ""))
+	prefix := []byte(strings.ToValidUTF8(text[:runes], ""))
 	result, readable, hidden := unreadable, false, false
 	for i := range fields {
 		n := &fields[i]
@@ -140,8 +143,8 @@ func compare(text string, fields []node, addressed, routeCuts bool) arrival {
 		}
 		readable = readable || holdsText(n)
 		found := bytes.Count(content, []byte(text))
-		switch hasStump := len(stump) > 0 && bytes.Count(content, stump) > found*bytes.Count([]byte(text), stump); {
-		case hasStump && routeCuts:
+		switch hasPrefix := len(prefix) > 0 && bytes.Count(content, prefix) > found*bytes.Count([]byte(text), prefix); {
+		case hasPrefix && routeCuts:
 			return cut
 		case found > 0:
 			result = whole

@@ -44,7 +44,8 @@ func (t *Tool) selectWindow(ctx context.Context, a *m.Action) (*target, error) {
 	case "desktop":
 		matches = firstTier(all, shellWindow("progman", "workerw", "program manager", "finder", "desktop"), shellWindow("shell_traywnd", "taskbar", "dock"))
 	default:
-		if matches, err = t.windowsNamed(ctx, all, name); err != nil {
+		matches, err = t.windowsNamed(ctx, all, name)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -60,13 +61,9 @@ func (t *Tool) windowsNamed(ctx context.Context, all []window, name string) ([]w
 		return exact, nil
 	}
 	// A localised window name is reached through its app's other names.
-	before := t.View.generation
 	apps, err := t.apps(ctx)
 	if err != nil && !answered(err) {
 		return nil, err
-	}
-	if t.View.generation != before {
-		return nil, errRestartedMidway
 	}
 	alias := func(match func(alias, name string) bool) func(window) bool {
 		return func(w window) bool {
@@ -82,8 +79,6 @@ func (t *Tool) windowsNamed(ctx context.Context, all []window, name string) ([]w
 		func(w window) bool { return w.App == "" && strings.Contains(strings.ToLower(w.Title), name) },
 	), nil
 }
-
-var errRestartedMidway = refused(m.CodeFreshStateRequired, "the driver was restarted while the window was being chosen; try again")
 
 // frontWindows leaves out the shell's own windows, which Linux stacks on top.
 func (t *Tool) frontWindows(ctx context.Context, all []window) []window {

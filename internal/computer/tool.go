@@ -3,7 +3,6 @@ package computer
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"slices"
 	"time"
@@ -40,8 +39,14 @@ type Tool struct {
 	DriverSettings map[string]string
 }
 
+// performer is the Tool as the table of actions sees it: one method for each
+// way to carry an action out.
+type performer struct{ *Tool }
+
+// looksOnly reports whether an action, or a raw call of that name, changes nothing.
 func looksOnly(kind m.Kind) bool {
-	return slices.Contains([]m.Kind{m.Capture, m.ListApps, m.ListWindows, m.Wait, m.WaitFor, m.Zoom}, kind) || Replayable(string(kind))
+	row, err := action.Find(kind)
+	return err == nil && row.Kind == kind && row.Effect == action.Looks || Replayable(string(kind))
 }
 
 // Run performs an action.
@@ -61,74 +66,30 @@ func (t *Tool) Run(ctx context.Context, p *action.Plan) m.Result {
 }
 
 func (t *Tool) perform(ctx context.Context, p *action.Plan) (m.Result, error) {
-	switch p.Kind {
-	case m.Capture:
-		return t.capture(ctx, &p.Action)
-	case m.ListWindows:
-		return t.listWindows(ctx, p.PID)
-	case m.ListApps:
-		return t.listApps(ctx)
-	case m.Wait:
-		return m.Result{OK: true, Outcome: m.Delivered}, t.Host.Sleep(ctx, duration(*p.Seconds))
-	case m.WaitFor:
-		return t.waitFor(ctx, &p.Action)
-	case m.Zoom:
-		return t.zoom(ctx, &p.Action)
-	case m.Batch:
-		return t.batch(ctx, p)
-	default:
-		return t.change(ctx, &change{Plan: p})
+	row, err := action.Find(p.Kind)
+	if err != nil {
+		return m.Result{}, err
 	}
+	return row.Perform(performer{t}, ctx, p)
 }
 
 // captureAfter never turns a success into a failure: the action has happened.
 func (t *Tool) captureAfter(ctx context.Context, a *m.Action, res *m.Result) {
-	var seen m.Result
-	err := t.View.Holds(ToWindow)
-	switch {
-	case a.Kind == m.LaunchApp && len(res.Windows) > 0:
-		seen, err = t.captureWindow(ctx, *t.View.aim(window{Window: res.Windows[0]}, cmp.Or(a.App, a.BundleID)), a)
-	case a.Kind == m.LaunchApp:
-		err = notSent(m.CodeWindowNotFound, "the app has shown no new window yet")
-	case err == nil:
-		seen, err = t.captureWindow(ctx, *t.View.aim(window{Window: t.View.target.Window}, ""), a)
-	}
+	seen, err := t.continueObserving(func(t *Tool) (m.Result, error) {
+		if a.Kind != m.LaunchApp {
+			if err := t.View.Holds(ToWindow); err != nil {
+				return m.Result{}, err
+			}
+			return t.captureWindow(ctx, *t.View.aim(window{Window: t.View.target.Window}, ""), a)
+		}
+		if len(res.Windows) == 0 {
+			return m.Result{}, notSent(m.CodeWindowNotFound, "the app has shown no new window yet")
+		}
+		return t.captureWindow(ctx, *t.View.aim(window{Window: res.Windows[0]}, cmp.Or(a.App, a.BundleID)), a)
+	})
 	if err != nil {
 		res.Notes = append(res.Notes, "the capture after it failed: "+Failed(m.Capture, err).Message)
 		return
 	}
 	res.Screen, res.Notes, res.Degraded = seen.Screen, append(res.Notes, seen.Notes...), res.Degraded || seen.Degraded
 }
-
-func (t *Tool) batch(ctx context.Context, p *action.Plan) (m.Result, error) {
-	if p.IdempotencyKey == "" {
-		return t.runSteps(ctx, p.Plans), nil
-	}
-	entry := m.JournalEntry{Action: string(m.Batch), IdempotencyKey: p.IdempotencyKey}
-	return t.journaled(ctx, entry, fingerprint(nil, p), func() m.Result { return t.runSteps(ctx, p.Plans) })
-}
-
-// runSteps gives the batch an outcome that says whether all of it may be
-// repeated: once any input has landed, it is never not_sent or refused.
-func (t *Tool) runSteps(ctx context.Context, steps []action.Plan) m.Result {
-	res := m.Result{OK: true, Outcome: m.Delivered}
-	landed := false
-	for i := range steps {
-		step := t.Run(ctx, &steps[i])
-		res.Steps = append(res.Steps, step)
-		if step.OK {
-			landed = landed || !looksOnly(step.Action)
-			continue
-		}
-		res.OK, res.Code, res.Cause, res.NextStep, res.MayStillLand = false, step.Code, step.Cause, step.NextStep, step.MayStillLand
-		res.Message = fmt.Sprintf("%s (step %d of %d; the batch stopped there)", step.Message, i+1, len(steps))
-		if res.Outcome, res.Effect, res.Verdict = step.Outcome, step.Effect, step.Verdict; landed && step.Outcome != m.Unknown {
-			res.Outcome, res.Effect = m.Delivered, m.EffectPartial
-			res.Verdict = m.Verdict{Decision: m.VerdictVerify, Hint: "The earlier steps landed. Go on from the one that failed, and do not repeat the batch."}
-		}
-		break
-	}
-	return res
-}
-
-func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }

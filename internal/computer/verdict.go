@@ -195,20 +195,20 @@ func judge(tool string, reply driverio.Reply) m.Result {
 	default:
 		res.OK = true
 	}
-	res.Escalation.Recommended = cmp.Or(res.Escalation.Recommended, nextRung[res.Code])
+	res.Escalation.Recommended = cmp.Or(res.Escalation.Recommended, escalationFor[res.Code])
 	advise(&res)
 	return res
 }
 
-// nextRung is the way past a refusal, for when the driver names none.
-var nextRung = map[m.Code]string{
+// escalationFor is the way past a refusal, for when the driver names none.
+var escalationFor = map[m.Code]string{
 	codeBackground:  string(m.Foreground),
 	codeWindowChord: string(m.Foreground),
 	// 0.21 refuses its own tokens in an app's second window, however fresh.
 	codeBadToken: "pixel",
 }
 
-// Failures that a fresh capture mends.
+// needCapture lists the failures that a fresh capture cures.
 var needCapture = []m.Code{
 	m.CodeNoTarget, m.CodeFreshStateRequired, m.CodeTargetChanged, m.CodeElementNotFound,
 	codeStaleToken, codeNoScreenshot, "snapshot_id_required",

@@ -18,7 +18,7 @@ type View struct {
 	lastImage  imageMemo
 }
 
-// target is the sticky window.
+// target is the window that input goes to.
 type target struct {
 	window
 	// selectors are the names that have chosen the window, in lower case.
@@ -42,13 +42,13 @@ func (v *View) Enter(generation uint64) {
 	}
 }
 
-// RetireCapture ends the elements and pixels, and keeps the window.
+// RetireCapture makes the last capture's elements and pixels unusable, and keeps the target.
 func (v *View) RetireCapture() { v.capture = nil }
 
 // RequireCapture makes input wait for a fresh capture.
 func (v *View) RequireCapture() { v.stale, v.lastImage = true, imageMemo{} }
 
-// Target names the sticky window, if there is one.
+// Target names the window that input goes to, if there is one.
 func (v *View) Target() (app, title string) {
 	if v.target == nil {
 		return "", ""
@@ -73,13 +73,14 @@ func (v *View) Holds(b Binding) error {
 
 func (v *View) clear() { v.target, v.capture, v.restarted = nil, nil, false }
 
-// aim returns w as a target that name, if any, has chosen.
+// aim returns w as a target, which remembers the name, if any, that chose it.
 func (v *View) aim(w window, name string) *target {
 	chosen := &target{window: w}
 	if v.target != nil && v.target.is(&w) {
 		chosen.selectors = v.target.selectors
 	}
-	if name = strings.ToLower(name); name != "" && !slices.Contains(chosen.selectors, name) {
+	name = strings.ToLower(name)
+	if name != "" && !slices.Contains(chosen.selectors, name) {
 		kept := chosen.selectors[:min(len(chosen.selectors), maxSelectors-1)]
 		chosen.selectors = append([]string{name}, kept...)
 	}

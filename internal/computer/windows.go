@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -64,10 +65,10 @@ func (t *Tool) locate(ctx context.Context, w *window) (*window, error) {
 	return nil, err
 }
 
-func (t *Tool) listWindows(ctx context.Context, pid int) (m.Result, error) {
-	rows, err := t.windows(ctx, pid)
+func (t performer) ListWindows(ctx context.Context, p *action.Plan) (m.Result, error) {
+	rows, err := t.windows(ctx, p.PID)
 	res := m.Result{OK: true, Outcome: m.Delivered, Windows: publicWindows(rows), Count: new(len(rows))}
-	if len(rows) == 0 && pid == 0 {
+	if len(rows) == 0 && p.PID == 0 {
 		res.Message = "no window is on screen; if one should be, " + noDisplayCauses
 	}
 	return res, err

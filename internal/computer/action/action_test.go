@@ -68,8 +68,8 @@ func TestFillingEveryFieldChangesNoAction(t *testing.T) {
 		}
 		zeros, nulls = zeros+`"`+p.name+`":`+zero+",", nulls+`"`+p.name+`":null,`
 	}
-	if len(smallest) != len(kinds) {
-		t.Errorf("%d examples for %d actions", len(smallest), len(kinds))
+	if len(smallest) != len(table) {
+		t.Errorf("%d examples for %d actions", len(smallest), len(table))
 	}
 	for _, text := range smallest {
 		want, err := Parse([]byte(`{"action":` + text + `}`))

@@ -23,8 +23,8 @@ func readFile(t *testing.T, path string) string {
 	return strings.ReplaceAll(string(data), "\r\n", "\n")
 }
 
-// table maps each name in the first column under a heading of the manual to its second column.
-func table(t *testing.T, heading string) map[string]string {
+// manualTable maps each name in the first column under a heading of the manual to its second column.
+func manualTable(t *testing.T, heading string) map[string]string {
 	t.Helper()
 	_, section, _ := strings.Cut(readFile(t, "docs/tool.md"), "\n## "+heading+"\n")
 	section, _, _ = strings.Cut(section, "\n## ")
@@ -48,11 +48,14 @@ func sameNames(t *testing.T, what string, documented, actual []string) {
 }
 
 func TestTheManualsTablesMatchTheCode(t *testing.T) {
-	listed := func(heading string) []string { return slices.Collect(maps.Keys(table(t, heading))) }
-	sameNames(t, "actions", listed("Actions"), names(kinds))
+	listed := func(heading string) []string { return slices.Collect(maps.Keys(manualTable(t, heading))) }
+	sameNames(t, "actions", listed("Actions"), names(Kinds()))
 
-	groups := map[string][]m.Kind{"clicks": clicks, "inputs": inputs, "followed": thenLook, "all": kinds}
-	rows := table(t, "Parameters")
+	groups := map[string][]m.Kind{
+		"clicks": kindsWhere(func(r *Row) bool { return r.Takes("button") && r.Takes("element") }),
+		"inputs": takersOf("delivery_mode"), "followed": takersOf("capture_after"), "all": Kinds(),
+	}
+	rows := manualTable(t, "Parameters")
 	var parameters []string
 	for _, p := range params {
 		parameters = append(parameters, p.name)
@@ -62,7 +65,7 @@ func TestTheManualsTablesMatchTheCode(t *testing.T) {
 				takers = append(takers, name)
 			}
 		}
-		sameNames(t, "actions that take "+p.name, takers, names(p.kinds))
+		sameNames(t, "actions that take "+p.name, takers, names(takersOf(p.name)))
 	}
 	sameNames(t, "parameters", listed("Parameters"), parameters)
 

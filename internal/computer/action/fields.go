@@ -18,6 +18,7 @@ func bind[T any](s schema, at func(*m.Action) *T, read func(jsonscan.Value) (T, 
 			*at(a), err = read(v)
 			return err
 		},
+		get:   func(a *m.Action) any { return *at(a) },
 		meant: func(a *m.Action) bool { return meant(*at(a)) },
 	}
 }
@@ -77,7 +78,7 @@ func scrollAmount() field {
 		func(n int) bool { return n != 0 && n != defaultAmount })
 }
 
-// walkBound lets an unreadable value fall to the default, as -1.
+// walkBound reads an unreadable value as -1, which Check replaces with the default.
 func walkBound() field {
 	read := func(v jsonscan.Value) (*int, error) {
 		if n, err := readInt[int](v); err == nil {
@@ -172,7 +173,8 @@ func readInt[T int | int64](v jsonscan.Value) (T, error) {
 
 // readList also takes one bare string.
 func readList(v jsonscan.Value) ([]string, error) {
-	if v = unwrap(v, jsonscan.Array); v.Kind() != jsonscan.Array {
+	v = unwrap(v, jsonscan.Array)
+	if v.Kind() != jsonscan.Array {
 		s, err := readText(v)
 		return []string{s}, err
 	}
@@ -190,7 +192,8 @@ func readList(v jsonscan.Value) ([]string, error) {
 // readPixels takes [1, 2], "1, 2" or {"x": 1, "y": 2}, and rounds fractions.
 func readPixels(v jsonscan.Value, parts ...string) ([]int, error) {
 	var numbers []string
-	switch v = unwrap(v, jsonscan.Object); v.Kind() {
+	v = unwrap(v, jsonscan.Object)
+	switch v.Kind() {
 	case jsonscan.Object:
 		for _, part := range parts {
 			s, _ := readText(v.Get(part))

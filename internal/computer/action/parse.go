@@ -53,7 +53,8 @@ func Object(data []byte) (jsonscan.Value, error) {
 		reason := json.Unmarshal(data, new(json.RawMessage)) // It says where and why.
 		return nil, invalid(`not JSON (%v); send one object such as {"action":"capture"}`, cmp.Or(reason, err))
 	}
-	if v = unwrap(v, jsonscan.Object); v.Kind() != jsonscan.Object {
+	v = unwrap(v, jsonscan.Object)
+	if v.Kind() != jsonscan.Object {
 		return nil, invalid(`not a JSON object; send one such as {"action":"capture"}`)
 	}
 	return v, nil
@@ -75,12 +76,14 @@ func readAction(object jsonscan.Value, isStep bool) (a m.Action, notes []string,
 		}
 	}
 	// A misspelt field is the likelier mistake only when the action is missing.
-	if err := checkKind(a.Kind); err != nil && (a.Kind != "" || len(unknown) == 0) {
+	row, err := Find(a.Kind)
+	if err != nil && (a.Kind != "" || len(unknown) == 0) {
 		return a, nil, err
 	}
 	if len(unknown) > 0 {
 		return a, nil, unknownField(unknown[0])
 	}
+	a.Kind = row.Kind
 
 	filled := false // whether the sender fills in fields that it does not mean
 	for i := range params {
@@ -88,14 +91,15 @@ func readAction(object jsonscan.Value, isStep bool) (a m.Action, notes []string,
 		v := given[p]
 		switch {
 		case v.Kind() <= jsonscan.Null:
-		case isFiller(v) && (!p.takenBy(a.Kind) || p.name == "pid" || p.name == "window_id"):
+		case isFiller(v) && (!row.Takes(p.name) || p.name == "pid" || p.name == "window_id"):
 			filled = true
 		case isEmpty(v) && p.name != "value":
 		case p.name == stepsParam:
 			if isStep {
 				return a, nil, invalid("a step cannot have steps of its own")
 			}
-			if a.Steps, notes, err = readSteps(v); err != nil {
+			a.Steps, notes, err = readSteps(v)
+			if err != nil {
 				return a, nil, err
 			}
 		default:
@@ -104,7 +108,7 @@ func readAction(object jsonscan.Value, isStep bool) (a m.Action, notes []string,
 			}
 		}
 	}
-	return a, append(notes, dropFillers(&a, filled)...), nil
+	return a, append(notes, row.dropFillers(&a, filled)...), nil
 }
 
 func sameName(snake, bare string) bool {
@@ -114,7 +118,8 @@ func sameName(snake, bare string) bool {
 }
 
 func readSteps(v jsonscan.Value) (steps []m.Action, notes []string, err error) {
-	if v = unwrap(v, jsonscan.Array); v.Kind() != jsonscan.Array {
+	v = unwrap(v, jsonscan.Array)
+	if v.Kind() != jsonscan.Array {
 		return nil, nil, invalid("steps must be a list of actions")
 	}
 	for item := range v.Elements() {
@@ -172,10 +177,10 @@ func isBlank(v jsonscan.Value) bool {
 	return v.Kind() == jsonscan.Null || isEmpty(v) || fold(s) == "false" || err == nil && (n == 0 || n == -1)
 }
 
-// dropFillers settles the zeros that could also be meant: element 0 and the
-// pixel [0, 0] both exist.
-func dropFillers(a *m.Action, filled bool) (notes []string) {
-	spotIsOptional := a.Kind == m.Scroll || a.Kind == m.Type || a.Kind == m.Key
+// dropFillers decides whether a zero is a filler where it could also be meant:
+// element 0 and the pixel [0, 0] both exist.
+func (r *Row) dropFillers(a *m.Action, filled bool) (notes []string) {
+	zeroIsUnset := func(param string) bool { return filled && slices.Contains(r.zeroIsUnset, param) }
 	for _, spot := range []struct {
 		element **int
 		pixel   **m.Point
@@ -187,13 +192,16 @@ func dropFillers(a *m.Action, filled bool) (notes []string) {
 		if *pixel != nil && (**pixel == m.Point{} || **pixel == m.Point{X: -1, Y: -1}) && (*element != nil || filled) {
 			*pixel = nil
 		}
-		if *element != nil && **element == 0 && (*pixel != nil || filled && spotIsOptional) {
+		if *element != nil && **element == 0 && (*pixel != nil || zeroIsUnset("element")) {
 			*element = nil
 			notes = append(notes, "element 0 was read as unset; to mean it, leave out the fields that you do not use")
 		}
 	}
-	if filled && a.Kind == m.WaitFor {
-		a.Value, a.Seconds = unlessZero(a.Value), unlessZero(a.Seconds)
+	if zeroIsUnset("value") {
+		a.Value = unlessZero(a.Value)
+	}
+	if zeroIsUnset("seconds") {
+		a.Seconds = unlessZero(a.Seconds)
 	}
 	if filled {
 		a.MaxElements = unlessZero(a.MaxElements)

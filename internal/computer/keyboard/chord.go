@@ -117,7 +117,8 @@ func split(text string) []string {
 		}
 		tokens = append(tokens, strings.TrimSpace(rest[:end]))
 		separator := rest[end : end+1]
-		if rest = strings.TrimSpace(rest[end+1:]); rest == "" { // "ctrl+" means ctrl and plus.
+		rest = strings.TrimSpace(rest[end+1:])
+		if rest == "" { // "ctrl+" means ctrl and plus.
 			tokens = append(tokens, separator)
 		}
 	}

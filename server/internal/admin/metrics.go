@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -25,11 +26,7 @@ const (
 var (
 	codeShape = regexp.MustCompile(`^[a-z][a-z_]{0,47}$`)
 	// A raw call is named by its caller, so only these become label values.
-	actionLabels = []messages.Kind{
-		messages.Capture, messages.ListApps, messages.ListWindows, messages.Wait, messages.WaitFor, messages.Zoom,
-		messages.Click, messages.DoubleClick, messages.RightClick, messages.MiddleClick, messages.Drag, messages.Scroll,
-		messages.Type, messages.Key, messages.SetValue, messages.FocusApp, messages.LaunchApp, messages.Batch, "invalid",
-	}
+	actionLabels = append(action.Kinds(), "invalid")
 )
 
 // metrics has a registry of its own, to stay out of the embedder's.
@@ -70,12 +67,12 @@ func newMetrics(engine *deskhand.Engine) *metrics {
 func (m *metrics) count(event messages.Event) {
 	switch event.Kind {
 	case messages.EventAction:
-		action := event.Action
-		if !slices.Contains(actionLabels, messages.Kind(action)) {
-			action = otherLabel
+		label := event.Action
+		if !slices.Contains(actionLabels, messages.Kind(label)) {
+			label = otherLabel
 		}
-		m.calls.WithLabelValues(action, string(event.Outcome)).Inc()
-		m.callTime.WithLabelValues(action).Observe(event.Duration.Seconds())
+		m.calls.WithLabelValues(label, string(event.Outcome)).Inc()
+		m.callTime.WithLabelValues(label).Observe(event.Duration.Seconds())
 		if event.Code != "" {
 			m.failures.WithLabelValues(m.codeLabel(event.Code)).Inc()
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
 )
 
 // given is a setting as one source wrote it.
@@ -171,8 +172,8 @@ func commaList[T any](field *[]T, choices []string, parse func(string) (T, error
 
 func rules(field *[]string) value {
 	choices := []string{"cua:*", "cua:*:background", "cua:*:foreground", "cua:tool:*", "acp:*"}
-	for action := range strings.FieldsSeq("click double_click right_click middle_click drag scroll type key set_value focus_app launch_app") {
-		choices = append(choices, "cua:"+action+":background", "cua:"+action+":foreground")
+	for _, kind := range action.Gated() {
+		choices = append(choices, "cua:"+string(kind)+":background", "cua:"+string(kind)+":foreground")
 	}
 	return commaList(field, choices, func(rule string) (string, error) {
 		return rule, (&approval.Policy{Allow: []string{rule}}).Validate()

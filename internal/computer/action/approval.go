@@ -1,0 +1,60 @@
+package action
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// This file holds the keys and descriptions that rows use.
+
+func ownKey(p *Plan) m.Kind { return p.Kind }
+
+// keyOfButton keeps a click with the right button from slipping past a rule
+// about right_click.
+func keyOfButton(p *Plan) m.Kind {
+	if p.Button == "left" {
+		return m.Click
+	}
+	return m.Kind(p.Button + "_click")
+}
+
+// describeNothingMore is for an action whose name, window, element and text say it all.
+func describeNothingMore(*Plan) []string { return nil }
+
+func describePointer(p *Plan) (phrases []string) {
+	if p.Button != "left" {
+		phrases = append(phrases, p.Button+" button")
+	}
+	if len(p.Modifiers) > 0 {
+		phrases = append(phrases, "holding "+strings.Join(p.Modifiers, "+"))
+	}
+	return phrases
+}
+
+func describeScroll(p *Plan) []string {
+	return append([]string{fmt.Sprintf("%s by %d", p.Direction, p.Amount)}, describePointer(p)...)
+}
+
+func describeDrag(p *Plan) []string {
+	if p.ToElement != nil {
+		return append(describePointer(p), fmt.Sprintf("to element %d", *p.ToElement))
+	}
+	return append(describePointer(p), fmt.Sprintf("to [%d, %d]", p.ToCoordinate.X, p.ToCoordinate.Y))
+}
+
+func describeLaunch(p *Plan) []string {
+	phrases := []string{fmt.Sprintf("run %q", cmp.Or(p.BundleID, p.App))}
+	if len(p.Arguments) > 0 {
+		phrases = append(phrases, fmt.Sprintf("with %q", p.Arguments))
+	}
+	if len(p.URLs) > 0 {
+		phrases = append(phrases, fmt.Sprintf("opening %q", p.URLs))
+	}
+	if p.NewInstance {
+		phrases = append(phrases, "as a new instance")
+	}
+	return phrases
+}

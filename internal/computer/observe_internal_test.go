@@ -1,0 +1,70 @@
+package computer
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// restartingHost plays a strained daemon, whose captures come back empty unless
+// the command line asks. Each generation gives the app's window another id. It
+// restarts between two reads, which no fault of the simulator can time exactly.
+type restartingHost struct {
+	Host
+	view         *View
+	reads        int
+	restartsWhen func(read int) bool
+}
+
+func (h *restartingHost) Keep(*m.Image) {}
+
+func (h *restartingHost) Call(_ context.Context, req Request) (driverio.Reply, error) {
+	return h.answer(req.Tool, `{}`), nil
+}
+
+func (h *restartingHost) CallByCLI(_ context.Context, req Request) (driverio.Reply, error) {
+	return h.answer(req.Tool, `{"elements":[{"element_index":0,"role":"button","label":"OK"}]}`), nil
+}
+
+func (h *restartingHost) answer(tool, state string) driverio.Reply {
+	h.reads++
+	if h.reads == 1 || h.restartsWhen(h.reads) {
+		h.view.Enter(h.view.generation + 1)
+	}
+	if tool == "list_windows" {
+		state = fmt.Sprintf(`{"windows":[{"app_name":"Editor","pid":1,"window_id":%d}]}`, h.view.generation)
+	}
+	return driverio.Reply{Structured: []byte(state)}
+}
+
+func captureWithRestarts(t *testing.T, when func(read int) bool) (m.Result, *View) {
+	view := &View{stale: true}
+	tool := Tool{Settings: &Settings{}, Host: &restartingHost{view: view, restartsWhen: when}, View: view}
+	plan, err := action.Check(m.Action{Kind: m.Capture, App: "edit", Mode: m.ModeAX})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return tool.Run(t.Context(), &plan), view
+}
+
+// The capture's reads are the windows, the apps, the empty state, the state by
+// the command line, and the window's bounds.
+func TestACaptureStartsOverWhereverTheDriverRestarts(t *testing.T) {
+	for at := 2; at <= 5; at++ {
+		res, view := captureWithRestarts(t, func(read int) bool { return read == at })
+		if !res.OK || res.WindowID != 2 || view.target.WindowID != 2 {
+			t.Errorf("after a restart before read %d, want the new driver's window 2; got %s", at, res.Text())
+		}
+	}
+}
+
+func TestACaptureThatNoDriverSeesThroughLeavesNoTarget(t *testing.T) {
+	res, view := captureWithRestarts(t, func(read int) bool { return read%5 == 0 })
+	if res.Code != m.CodeFreshStateRequired || view.target != nil || !view.stale {
+		t.Errorf("got %s, and the view %+v", res.Text(), view)
+	}
+}
