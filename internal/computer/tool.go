@@ -73,7 +73,8 @@ func (t *Tool) perform(ctx context.Context, p *action.Plan) (m.Result, error) {
 	return row.Perform(performer{t}, ctx, p)
 }
 
-// captureAfter never turns a success into a failure: the action has happened.
+// captureAfter adds a capture to a success. If the capture fails, the result is
+// still a success, because the action has happened.
 func (t *Tool) captureAfter(ctx context.Context, a *m.Action, res *m.Result) {
 	seen, err := t.continueObserving(func(t *Tool) (m.Result, error) {
 		if a.Kind != m.LaunchApp {

@@ -1,4 +1,4 @@
-// Package action turns what a model or a program asked for into a checked
+// Package action converts what a model or a program asked for into a checked
 // plan. One table of actions and one of parameters drive the JSON schema, the
 // lenient parser, the validation and the fingerprint, so these cannot disagree.
 package action
