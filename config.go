@@ -69,8 +69,9 @@ type Config struct {
 	// are kept for approvers. Negative keeps none. Default: 32 MiB.
 	CaptureBudget int
 
-	// Trace is called in each actor before it handles a message, with names
-	// for both that may change between releases. It must not block. A panic in
-	// it is that actor's panic, which is how the soak injects them. Default: none.
+	// Trace is called in each actor before it handles a message and before each
+	// thing that it then does, and at each step of a call's worker. The names
+	// may change between releases. It must not block. A panic in it is that
+	// actor's or worker's, which is how the soak injects them. Default: none.
 	Trace func(actor, message string)
 }

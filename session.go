@@ -66,6 +66,9 @@ func (s *Session) Configure(ctx context.Context, options SessionOptions) error {
 
 // Pause hands the screen to a person: until Resume, this session's actions fail
 // with human_has_control. It returns once the running action can land no more.
+//
+// An input that a shared daemon or a sandbox never answered cannot be stopped.
+// The session is then paused all the same, and the error matches ErrMayStillLand.
 func (s *Session) Pause(ctx context.Context) error { return s.handle.SetPaused(ctx, true) }
 
 // Resume ends a Pause. Input then waits for a fresh capture.

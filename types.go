@@ -2,6 +2,7 @@ package deskhand
 
 import (
 	"github.com/deskhand-engine/deskhand/actors"
+	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -33,4 +34,7 @@ var (
 	ErrInvalidConfig = actors.ErrInvalidOptions
 	// ErrNotFound means that there is no such session, pending request or grant.
 	ErrNotFound = actors.ErrNotFound
+	// ErrMayStillLand is matched by the error of an input, or of a Pause, when
+	// that input is unanswered in a process that the engine cannot stop.
+	ErrMayStillLand = computer.ErrMayStillLand
 )

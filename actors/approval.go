@@ -2,239 +2,221 @@ package actors
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
+	"log/slog"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/actors/internal/eventbus"
+	"github.com/deskhand-engine/deskhand/actors/internal/gate"
+	"github.com/deskhand-engine/deskhand/actors/internal/task"
+	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
 const maxPendingApprovals = 4096
 
-// verdict answers a checkRules or an askSomeone.
-type verdict struct {
-	ruling   ruling
-	decision messages.Decision
-	asked    bool // a request was pending, so time has passed
-}
-
+// Package gate has the messages that come from workers.
 type (
-	// checkRules is the whole exchange for a call that is already granted.
-	checkRules struct {
-		request[verdict]
-		question
-	}
-	askSomeone struct {
-		request[verdict]
-		question
-		ctx    context.Context
-		stored []messages.Grant
-		// shown is nil to learn whether anyone could be asked, without asking.
-		shown *messages.ApprovalRequest
-	}
-	withdraw struct{ ask *askSomeone }
-	decide   struct {
-		request[bool]
+	decide struct {
+		tree.Request[bool]
 		id       string
 		decision messages.Decision
 	}
 	nobodyToAsk struct{ id, remedy string }
-	forgetScope struct{ scope string }
 	listPending struct {
-		request[[]messages.ApprovalRequest]
+		tree.Request[[]messages.ApprovalRequest]
 	}
-	listGrants  struct{ request[[]messages.Grant] }
+	listGrants struct {
+		tree.Request[[]messages.Grant]
+	}
 	revokeGrant struct {
-		request[bool]
+		tree.Request[bool]
 		grant messages.Grant
 	}
 )
 
-// gatekeeper is the Approval actor. It alone rules, holds the session grants
-// and knows what is pending.
-type gatekeeper struct {
-	sys     *System
-	policy  *approval.Policy
+func newDecide(id string, decision messages.Decision) decide {
+	return decide{tree.NewRequest[bool](), id, decision}
+}
+
+// approvalActor is the Approval actor. It holds the session grants and knows
+// what is pending. A restart forgets both, which can only lead to more asking.
+type approvalActor struct {
+	policy   *approval.Policy
+	approver approval.Approver
+	events   *eventbus.Bus
+	log      *slog.Logger
+
 	grants  map[string][]messages.Grant // by scope
 	pending map[string]*pendingAsk      // by request id
 }
 
 type pendingAsk struct {
-	*askSomeone
-	expiry       *time.Timer
+	gate.Ask
+	shown        messages.ApprovalRequest
+	expiry       tree.Timer
 	stopApprover context.CancelFunc
 }
 
-func newGatekeeper(sys *System) *gatekeeper {
-	return &gatekeeper{sys: sys, policy: &sys.opts.Policy, grants: map[string][]messages.Grant{}, pending: map[string]*pendingAsk{}}
+func newApprovalActor(policy *approval.Policy, approver approval.Approver, events *eventbus.Bus, log *slog.Logger) *approvalActor {
+	return &approvalActor{
+		policy: policy, approver: approver, events: events, log: log,
+		grants: map[string][]messages.Grant{}, pending: map[string]*pendingAsk{},
+	}
 }
 
-func (g *gatekeeper) receive(ctx actor.Context, msg any) {
+func (a *approvalActor) Receive(ctx tree.Context, msg any) {
 	switch msg := msg.(type) {
-	case *checkRules:
-		msg.answer(verdict{ruling: standingRule(g.policy, msg.question, g.grants[msg.scope])})
-	case *askSomeone:
-		g.ask(ctx.Self(), msg)
+	case gate.Check:
+		msg.Answer(gate.Resolution{Ruling: gate.StandingRule(a.policy, msg.Question, a.grants[msg.Scope])})
+	case gate.Ask:
+		a.ask(ctx, msg)
 	case decide:
-		msg.answer(g.decide(msg.id, msg.decision))
+		msg.Answer(a.decide(msg.id, msg.decision))
 	case nobodyToAsk:
-		if p := g.pending[msg.id]; p != nil {
-			if ruling := unattendedRule(g.policy, p.run); ruling != ruleUndecided {
-				g.settle(p, verdict{ruling: ruling, decision: messages.Decision{Reason: msg.remedy}})
+		if p := a.pending[msg.id]; p != nil {
+			if ruling := gate.UnattendedRule(a.policy, p.Run); ruling != gate.Undecided {
+				a.resolve(p, gate.Resolution{Ruling: ruling, Decision: messages.Decision{Reason: msg.remedy}})
 			}
 		}
-	case withdraw:
-		g.denyAll(func(p *pendingAsk) bool { return p.askSomeone == msg.ask }, "the caller has gone")
-	case forgetScope:
-		delete(g.grants, msg.scope)
-		g.denyAll(func(p *pendingAsk) bool { return p.scope == msg.scope }, "the session was closed")
-	case *actor.Stopping:
-		g.denyAll(func(*pendingAsk) bool { return true }, "the engine was closed")
-	case listPending:
-		requests := make([]messages.ApprovalRequest, 0, len(g.pending))
-		for _, p := range g.pending {
-			requests = append(requests, *p.shown)
+	case gate.Withdraw:
+		if p := a.pending[msg.ID]; p != nil {
+			a.resolve(p, gate.Denial("the caller has gone"))
 		}
-		msg.answer(requests)
+	case gate.ForgetScope:
+		a.forget(msg.Scope)
+	case listPending:
+		requests := make([]messages.ApprovalRequest, 0, len(a.pending))
+		for _, p := range a.pending {
+			requests = append(requests, p.shown)
+		}
+		msg.Answer(requests)
 	case listGrants:
 		var all []messages.Grant
-		for _, grants := range g.grants {
+		for _, grants := range a.grants {
 			all = append(all, grants...)
 		}
-		msg.answer(all)
+		msg.Answer(all)
 	case revokeGrant:
-		msg.answer(g.revoke(msg.grant))
+		msg.Answer(a.revoke(msg.grant))
+	case *actor.Stopping:
+		for _, p := range a.pending {
+			p.Drop() // Nobody denied it, and its caller is told so.
+			a.resolve(p, gate.Denial(""))
+		}
 	}
 }
 
-func (g *gatekeeper) ask(self *actor.PID, msg *askSomeone) {
-	approver := msg.approver
+func (a *approvalActor) ask(ctx tree.Context, msg gate.Ask) {
+	approver := msg.Approver
 	if approver == nil {
-		approver = g.sys.opts.Approver
+		approver = a.approver
 	}
-	ruling := standingRule(g.policy, msg.question, g.grants[msg.scope], msg.stored)
-	if ruling == ruleUndecided && approver == nil {
-		ruling = unattendedRule(g.policy, msg.run)
+	ruling := gate.StandingRule(a.policy, msg.Question, a.grants[msg.Scope], msg.Stored)
+	if ruling == gate.Undecided && approver == nil {
+		ruling = gate.UnattendedRule(a.policy, msg.Run)
 	}
 	switch {
-	case ruling != ruleUndecided || msg.shown == nil:
-		msg.answer(verdict{ruling: ruling})
+	case ruling != gate.Undecided || msg.Shown == nil:
+		msg.Answer(gate.Resolution{Ruling: ruling})
 		return
-	case msg.ctx.Err() != nil:
-		msg.fail(interrupted(msg.ctx))
+	case msg.Ctx.Err() != nil:
+		msg.Fail(callerr.Ended(msg.Ctx))
 		return
-	case len(g.pending) >= maxPendingApprovals:
-		msg.fail(notSent(messages.CodeOverloaded, "%d approvals are pending; answer some first", maxPendingApprovals))
+	case len(a.pending) >= maxPendingApprovals:
+		msg.Fail(callerr.NotSent(messages.CodeOverloaded, "%d approvals are pending; answer some first", maxPendingApprovals))
 		return
 	}
 
-	shown := msg.shown
-	shown.ID, shown.Created = strings.ToLower(rand.Text()[:12]), time.Now()
-	shown.Expires = shown.Created.Add(g.policy.Timeout)
-	if gone, ok := msg.ctx.Deadline(); ok && gone.Before(shown.Expires) {
+	shown := *msg.Shown
+	shown.Created = time.Now()
+	shown.Expires = shown.Created.Add(a.policy.Timeout)
+	if gone, ok := msg.Ctx.Deadline(); ok && gone.Before(shown.Expires) {
 		shown.Expires = gone
 	}
-	ctx, stop := context.WithCancel(msg.ctx)
-	g.pending[shown.ID] = &pendingAsk{
-		askSomeone:   msg,
-		stopApprover: stop,
-		expiry:       g.sys.after(g.policy.Timeout, self, decide{id: shown.ID, decision: messages.Decision{Answer: messages.AnswerTimeout}}),
-	}
-	g.announce(shown, "")
+	asking, stop := context.WithCancel(msg.Ctx)
+	p := &pendingAsk{Ask: msg, shown: shown, stopApprover: stop}
+	p.expiry.Set(ctx, a.policy.Timeout, newDecide(shown.ID, messages.Decision{Answer: messages.AnswerTimeout}))
+	a.pending[shown.ID] = p
+	a.announce(&shown, "")
 	if approver != nil {
-		// Not a counted task: Close must not wait on an approver that is stuck reading a terminal.
-		go g.consult(ctx, self, approver, *shown)
+		t, self := ctx.Tree(), ctx.Self()
+		// It is not a counted task: Close must not wait on an approver that is stuck reading a terminal.
+		go func() { t.Send(self, consult(asking, a.log, approver, shown)) }()
 	}
 }
 
-func (g *gatekeeper) consult(ctx context.Context, self *actor.PID, approver approval.Approver, shown messages.ApprovalRequest) {
-	var report any = decide{id: shown.ID, decision: messages.Decision{Answer: messages.AnswerDeny, Reason: "the approver failed"}}
-	defer func() {
-		if reason := recover(); reason != nil {
-			g.sys.logPanic("the approver", reason)
+// consult asks an approver, and returns the message that tells the actor its word.
+func consult(ctx context.Context, log *slog.Logger, approver approval.Approver, shown messages.ApprovalRequest) (report any) {
+	report = newDecide(shown.ID, messages.Decision{Answer: messages.AnswerDeny, Reason: "the approver failed"})
+	task.Try(log, "the approver", func() {
+		switch decision, err := approver.Approve(ctx, shown); {
+		case err == nil:
+			report = newDecide(shown.ID, decision)
+		case errors.Is(err, approval.ErrUnavailable):
+			report = nobodyToAsk{shown.ID, err.Error()}
 		}
-		g.sys.send(self, report)
-	}()
-	switch decision, err := approver.Approve(ctx, shown); {
-	case err == nil:
-		report = decide{id: shown.ID, decision: decision}
-	case errors.Is(err, approval.ErrUnavailable):
-		report = nobodyToAsk{shown.ID, err.Error()}
-	}
+	})
+	return report
 }
 
 // decide reports whether the request was still open to an answer.
-func (g *gatekeeper) decide(id string, decision messages.Decision) bool {
-	p := g.pending[id]
+func (a *approvalActor) decide(id string, decision messages.Decision) bool {
+	p := a.pending[id]
 	if p == nil {
 		return false
 	}
-	if p.ctx.Err() != nil {
-		g.deny(p, "the caller has gone")
+	if p.Ctx.Err() != nil {
+		a.resolve(p, gate.Denial("the caller has gone"))
 		return false
 	}
-	decision = understood(decision, p.app)
-	if decision.Answer == messages.AnswerSession && !slices.ContainsFunc(g.grants[p.scope], p.coveredBy) {
-		grant := p.grantFor(decision)
+	decision = gate.Understood(decision, p.App)
+	if decision.Answer == messages.AnswerSession && !slices.ContainsFunc(a.grants[p.Scope], p.CoveredBy) {
+		grant := p.GrantFor(decision)
 		grant.Session, grant.Created = p.shown.Session, time.Now()
-		g.grants[p.scope] = append(g.grants[p.scope], grant)
+		a.grants[p.Scope] = append(a.grants[p.Scope], grant)
 	}
-	g.settle(p, verdict{ruling: rulingOf(decision.Answer), decision: decision})
+	a.resolve(p, gate.Resolution{Ruling: gate.RulingOf(decision.Answer), Decision: decision})
 	return true
 }
 
-func (g *gatekeeper) denyAll(chosen func(*pendingAsk) bool, reason string) {
-	for _, p := range g.pending {
-		if chosen(p) {
-			g.deny(p, reason)
+func (a *approvalActor) forget(scope string) {
+	delete(a.grants, scope)
+	for _, p := range a.pending {
+		if p.Scope == scope {
+			a.resolve(p, gate.Denial("the session was closed"))
 		}
 	}
 }
 
-func (g *gatekeeper) deny(p *pendingAsk, reason string) {
-	g.settle(p, verdict{ruling: ruleDeny, decision: messages.Decision{Answer: messages.AnswerDeny, Reason: reason}})
-}
-
-func (g *gatekeeper) settle(p *pendingAsk, v verdict) {
-	delete(g.pending, p.shown.ID)
+func (a *approvalActor) resolve(p *pendingAsk, r gate.Resolution) {
+	delete(a.pending, p.shown.ID)
 	p.expiry.Stop()
 	p.stopApprover()
-	v.asked = true
-	g.announce(p.shown, v.recordedAnswer())
-	p.answer(v)
+	r.Asked = true
+	a.announce(&p.shown, r.Answer())
+	p.Answer(r)
 }
 
-func (g *gatekeeper) announce(shown *messages.ApprovalRequest, answer messages.Answer) {
-	g.sys.events.Publish(messages.Event{
-		Kind: messages.EventApproval, Session: shown.Session, Agent: shown.Agent,
+func (a *approvalActor) announce(shown *messages.ApprovalRequest, answer messages.Answer) {
+	a.events.Publish(messages.Event{
+		Kind: messages.EventApproval, Session: shown.Session, CallID: shown.CallID, Agent: shown.Agent,
 		ApprovalID: shown.ID, Key: shown.Key, Action: shown.Action, Answer: answer,
 	})
 }
 
-func (g *gatekeeper) revoke(target messages.Grant) (found bool) {
-	for scope, grants := range g.grants {
-		g.grants[scope] = slices.DeleteFunc(grants, func(held messages.Grant) bool {
+func (a *approvalActor) revoke(target messages.Grant) (found bool) {
+	for scope, grants := range a.grants {
+		a.grants[scope] = slices.DeleteFunc(grants, func(held messages.Grant) bool {
 			same := held.Session == target.Session && held.Key == target.Key && held.App == target.App
 			found = found || same
 			return same
 		})
 	}
 	return found
-}
-
-// recordedAnswer names even a ruling that nobody answered.
-func (v verdict) recordedAnswer() messages.Answer {
-	switch {
-	case v.decision.Answer != "":
-		return v.decision.Answer
-	case v.ruling == ruleAllow:
-		return messages.AnswerOnce
-	default:
-		return messages.AnswerDeny
-	}
 }

@@ -8,17 +8,17 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/cenkalti/backoff/v4"
 
+	"github.com/deskhand-engine/deskhand/actors/internal/task"
+	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/driverio"
 )
-
-const cliAttempts = 4
 
 var errStillCongested = errors.New("the driver's daemon is still congested")
 
 type (
 	// cliCall sends a read through the driver's command line.
 	cliCall struct {
-		request[driverio.Reply]
+		tree.Request[driverio.Reply]
 		ctx      context.Context
 		driver   *driverio.Driver
 		tool     string
@@ -35,55 +35,61 @@ type (
 // backoffActor is the Backoff actor. It makes one cliCall's timed attempts, and
 // then stops.
 type backoffActor struct {
-	session *Session
-	call    *cliCall
+	call    cliCall
+	tasks   *task.Group
+	timeout time.Duration // of each attempt
 	delays  backoff.BackOff
 
 	ctx     context.Context
 	cancel  context.CancelFunc
 	unwatch func() bool
-	timer   *time.Timer
+	retryAt tree.Timer
 }
 
-func newBackoff(session *Session, call *cliCall) *backoffActor {
-	delays := backoff.NewExponentialBackOff(backoff.WithInitialInterval(session.sys.opts.CLIRetryDelay),
+func newBackoff(call cliCall, tasks *task.Group, firstDelay, timeout time.Duration) *backoffActor {
+	delays := backoff.NewExponentialBackOff(backoff.WithInitialInterval(firstDelay),
 		backoff.WithMultiplier(2), backoff.WithRandomizationFactor(0), backoff.WithMaxElapsedTime(0))
-	return &backoffActor{session: session, call: call, delays: backoff.WithMaxRetries(delays, call.attempts-1)}
+	return &backoffActor{call: call, tasks: tasks, timeout: timeout, delays: backoff.WithMaxRetries(delays, call.attempts-1)}
 }
 
-func (b *backoffActor) receive(ctx actor.Context, msg any) {
-	sys, self := b.session.sys, ctx.Self()
+func (b *backoffActor) Receive(ctx tree.Context, msg any) {
+	t, self := ctx.Tree(), ctx.Self()
 	switch msg := msg.(type) {
 	case *actor.Started:
 		b.ctx, b.cancel = context.WithCancel(b.call.ctx)
-		b.unwatch = context.AfterFunc(b.ctx, func() { sys.actors.Root.Stop(self) })
+		b.unwatch = context.AfterFunc(b.ctx, func() { t.Stop(self) })
 		ctx.Send(self, attemptDue{})
 	case attemptDue:
-		b.session.tasks.run("a CLI call", func() {
-			done := attemptDone{err: errActorPanic}
-			defer func() { sys.send(self, done) }()
+		b.tasks.Go("a CLI call", func() {
+			done := attemptDone{err: tree.ErrPanic}
+			defer func() { t.Send(self, done) }()
 			done = b.attempt()
 		})
 	case attemptDone:
-		if msg.err == nil {
-			b.call.answer(msg.reply)
-		} else if delay := b.delays.NextBackOff(); delay != backoff.Stop && !errors.Is(msg.err, driverio.ErrNoDaemon) {
-			b.timer = sys.after(delay, self, attemptDue{})
-			return
-		} else {
-			b.call.fail(msg.err)
-		}
-		ctx.Stop(self)
+		b.attemptDone(ctx, msg)
 	case *actor.Stopping:
 		b.unwatch()
 		b.cancel()
-		stopTimer(b.timer)
-		b.call.drop()
+		b.retryAt.Stop()
+		b.call.Drop()
 	}
 }
 
+func (b *backoffActor) attemptDone(ctx tree.Context, done attemptDone) {
+	switch delay := b.delays.NextBackOff(); {
+	case done.err == nil:
+		b.call.Answer(done.reply)
+	case delay == backoff.Stop || errors.Is(done.err, driverio.ErrNoDaemon):
+		b.call.Fail(done.err)
+	default:
+		b.retryAt.Set(ctx, delay, attemptDue{})
+		return
+	}
+	ctx.Stop(ctx.Self())
+}
+
 func (b *backoffActor) attempt() attemptDone {
-	ctx, cancel := context.WithTimeout(b.ctx, b.session.sys.opts.CallTimeout)
+	ctx, cancel := context.WithTimeout(b.ctx, b.timeout)
 	defer cancel()
 	reply, err := b.call.driver.CallCLI(ctx, b.call.tool, b.call.args)
 	if err == nil && reply.IsError && driverio.Congested(reply.Text()) {

@@ -1,227 +1,238 @@
 package actors
 
 import (
-	"context"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/actors/internal/call"
+	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/actors/internal/eventbus"
+	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/internal/computer"
-	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
 
-// A ticket settles the race between starting a call and giving up on it. Whoever
-// moves it from queued decides, so a caller told not_sent is told the truth.
-const (
-	ticketQueued int32 = iota
-	ticketStarted
-	ticketWithdrawn
-)
-
-// call is one caller's request. With none of plan, raw and options it asks
-// only for the driver's catalog.
-type call struct {
-	plan    *action.Plan
-	raw     *messages.RawCall
-	options *SessionOptions
-
-	afterPause bool // a person has had the screen since the last call
-	catalog    *driverio.Catalog
-
-	session *Session
+// sessionCall is a command on its way through a session's queue.
+type sessionCall struct {
+	*call.Call[port.Reply]
+	command port.Command
+	config  *sessionConfig // what a Configure asks for
 	began   time.Time
-	ctx     context.Context
-	cancel  context.CancelCauseFunc
-	ticket  atomic.Int32
-	reply   chan turn
+	closing func() bool // whether its session is
 }
 
-// turn ends a call's wait: with its result, or with the job that its caller is to run.
-type turn struct {
-	result *messages.Result
-	job    *job
+// Drop implements tree.Droppable.
+func (c *sessionCall) Drop() {
+	c.Withdraw(c.whyLost())
 }
 
-func (c *call) kind() messages.Kind {
-	switch {
-	case c.plan != nil:
-		return c.plan.Kind
-	case c.raw != nil:
-		return computer.RawKind(c.raw.Tool)
-	default:
-		return ""
+// whyLost is the reason for a call's end when its actor has stopped or failed.
+func (c *sessionCall) whyLost() error {
+	if c.closing() {
+		return callerr.ErrClosed
 	}
-}
-
-func (c *call) usesScreen() bool { return c.plan != nil || c.raw != nil }
-
-func (c *call) answer(res messages.Result) {
-	c.announce(&res)
-	offer(c.reply, turn{result: &res})
-}
-
-// announce comes before the caller is answered, who might close the engine next.
-func (c *call) announce(res *messages.Result) {
-	if c.usesScreen() {
-		c.session.sys.events.Publish(messages.Event{
-			Kind: messages.EventAction, Session: c.session.id, Action: string(res.Action),
-			Outcome: res.Outcome, Code: res.Code, Duration: time.Since(c.began),
-		})
-	}
-}
-
-// finish waits for the call's turn, which is sure to come once it is not queued.
-func (c *call) finish() messages.Result { return (<-c.reply).take() }
-
-func (t turn) take() messages.Result {
-	if t.job != nil {
-		return t.job.run()
-	}
-	return *t.result
-}
-
-// turnAway answers a call that has not started, and sees that it never does.
-func (c *call) turnAway(reason error) {
-	if c.ticket.CompareAndSwap(ticketQueued, ticketWithdrawn) {
-		c.answer(computer.Failed(c.kind(), reason))
-	}
-}
-
-func (c *call) drop() {
-	if c.session.ctx.Err() != nil {
-		c.turnAway(errClosed)
-	}
-	c.turnAway(errDropped)
+	return callerr.ErrPanic
 }
 
 type (
-	// callDone says that a call is over, and that nothing of it can still land.
-	callDone struct{ call *call }
+	// callOver only wakes the Bridge. The call itself says that it is over, so
+	// that a panic cannot lose the news.
+	callOver struct{}
 	setPause struct {
-		request[struct{}]
+		tree.Request[struct{}]
 		paused bool
 	}
 	describeSession struct {
-		request[messages.SessionInfo]
+		tree.Request[messages.SessionInfo]
 		info messages.SessionInfo // as far as it is known
 	}
 )
+
+// bridgeMemory outlives a restart of the Bridge, because forgetting any of it
+// would break a promise.
+type bridgeMemory struct {
+	config  *sessionConfig
+	paused  bool
+	running *sessionCall
+	// mustCapture says that the screen may have changed unseen since the last call.
+	mustCapture bool
+	// lostInput is when an input was last lost to a process that the engine
+	// cannot stop. It is zero again after a resume.
+	lostInput time.Time
+}
 
 // bridge is the Bridge actor, a session's door. It admits calls and passes them
 // to the Session one at a time. That is what makes a capture wait for an input
 // whose outcome is unknown, even across a restart of the Session.
 type bridge struct {
-	*Session
-	session  *actor.PID
-	queue    []*call
-	running  *call
-	paused   bool
-	wasAway  bool       // a pause has ended, and no call has run since
-	handover []setPause // pauses that wait for the running call to end
-	stopping bool
+	*bridgeMemory
+	id           string
+	maxQueue     int
+	queueTimeout time.Duration
+	events       *eventbus.Bus
+	strategy     *supervisor.Strategy
+	newSession   func() tree.Actor
+	stopped      func()
+
+	session    *actor.PID
+	queue      []waitingCall
+	pauses     []setPause        // they wait for the running call to be over
+	describing []describeSession // they were passed on, and are lost if the Session stops
 }
 
-func (b *bridge) receive(ctx actor.Context, msg any) {
-	if _, stopped := msg.(*actor.Stopped); stopped {
-		b.tasks.done(bridgeTask)
-		go b.finish()
-		return
-	}
-	if b.stopping {
-		drop(msg)
-		return
-	}
+type waitingCall struct {
+	*sessionCall
+	expiry *time.Timer
+}
+
+func (b *bridge) Strategy(*actor.PID) actor.SupervisorStrategy { return b.strategy }
+
+func (b *bridge) Receive(ctx tree.Context, msg any) {
 	switch msg := msg.(type) {
 	case *actor.Started:
-		b.session = ctx.Spawn(b.sys.props("session", newSessionActor(b.Session), supervisor.Stop(), inline()))
-	case *call:
-		b.admit(msg)
-	case callDone:
-		if b.running == msg.call {
-			b.running = nil
-		}
+		b.session = ctx.Spawn("session", b.newSession)
+	case *sessionCall:
+		b.admit(ctx, msg)
 	case setPause:
 		b.setPause(msg)
 	case describeSession:
 		b.forgetWithdrawn()
 		msg.info.Paused, msg.info.Queued = b.paused, len(b.queue)
+		b.describing = append(slices.DeleteFunc(b.describing, describeSession.Answered), msg)
 		ctx.Send(b.session, msg)
 	case *actor.Stopping:
 		b.stop()
+		return
+	case *actor.Stopped:
+		b.stopped()
+		return
 	}
 	b.advance(ctx)
 }
 
-func (b *bridge) admit(c *call) {
-	limit := b.sys.opts.MaxQueue
-	if len(b.queue) >= limit {
+func (b *bridge) admit(ctx tree.Context, c *sessionCall) {
+	b.advance(ctx)
+	if len(b.queue) >= b.maxQueue {
 		b.forgetWithdrawn()
 	}
 	switch {
-	case b.paused && c.usesScreen():
-		c.turnAway(errPaused)
-	case len(b.queue) >= limit:
-		c.turnAway(notSent(messages.CodeOverloaded, "%d calls already wait on this session; send fewer at once", limit))
+	case b.paused && c.command.UsesScreen():
+		c.Withdraw(callerr.ErrPaused)
+	case b.running == nil:
+		b.begin(ctx, c)
+	case len(b.queue) >= b.maxQueue:
+		c.Withdraw(callerr.NotSent(messages.CodeOverloaded, "%d calls already wait on this session; send fewer at once", b.maxQueue))
 	default:
-		b.queue = append(b.queue, c)
+		limit := b.queueTimeout
+		expiry := time.AfterFunc(limit, func() {
+			c.Withdraw(callerr.NotSent(messages.CodeOverloaded, "the call waited %v behind others on this session", limit))
+		})
+		b.queue = append(b.queue, waitingCall{c, expiry})
 	}
 }
 
 func (b *bridge) forgetWithdrawn() {
-	b.queue = slices.DeleteFunc(b.queue, func(c *call) bool { return c.ticket.Load() == ticketWithdrawn })
+	b.queue = slices.DeleteFunc(b.queue, func(c waitingCall) bool {
+		withdrawn := c.IsOver()
+		if withdrawn {
+			c.expiry.Stop()
+		}
+		return withdrawn
+	})
 }
 
-func (b *bridge) advance(ctx actor.Context) {
-	if b.running != nil {
+// advance lets the next call in, if the running one is over.
+func (b *bridge) advance(ctx tree.Context) {
+	if c := b.running; c != nil {
+		if !c.IsOver() {
+			return
+		}
+		b.running = nil
+		b.mustCapture = b.mustCapture || c.Abandoned()
+		if c.Progress().MayStillLand {
+			b.lostInput = time.Now()
+		}
+	}
+	for _, pause := range b.pauses {
+		b.answerPause(pause)
+	}
+	b.pauses = nil
+	for b.running == nil && len(b.queue) > 0 {
+		next := b.queue[0]
+		b.queue = slices.Delete(b.queue, 0, 1)
+		next.expiry.Stop()
+		b.begin(ctx, next.sessionCall)
+	}
+}
+
+func (b *bridge) begin(ctx tree.Context, c *sessionCall) {
+	if c.command.Op != port.Configure {
+		msg := runCall{c, b.config, b.mustCapture}
+		b.running, b.mustCapture = c, false
+		ctx.Send(b.session, msg)
 		return
 	}
-	for _, pause := range b.handover {
-		pause.answer(struct{}{})
+	inTime := c.Skip(port.Done(nil))
+	if inTime {
+		b.config = c.config
+		ctx.Send(b.session, reconfigure{b.config})
 	}
-	b.handover = nil
-	if len(b.queue) == 0 {
-		return
-	}
-	b.running = b.queue[0]
-	b.queue = slices.Delete(b.queue, 0, 1)
-	b.running.afterPause, b.wasAway = b.wasAway, false
-	ctx.Send(b.session, runCall{b.running})
 }
 
 func (b *bridge) setPause(msg setPause) {
 	if msg.paused != b.paused {
-		b.paused, b.wasAway = msg.paused, b.wasAway || !msg.paused
-		b.sys.events.Publish(messages.Event{Kind: messages.EventPause, Session: b.id, Paused: b.paused})
+		b.paused = msg.paused
+		b.events.Publish(messages.Event{Kind: messages.EventPause, Session: b.id, Paused: b.paused})
+		if !b.paused {
+			b.mustCapture, b.lostInput = true, time.Time{}
+		}
 	}
 	if !b.paused {
-		msg.answer(struct{}{})
+		msg.Answer(struct{}{})
 		return
 	}
 	for _, c := range b.queue {
-		if c.usesScreen() {
-			c.turnAway(errPaused)
+		if c.command.UsesScreen() {
+			c.Withdraw(callerr.ErrPaused)
 		}
 	}
-	if b.running != nil && b.running.usesScreen() {
-		b.running.cancel(errPaused)
+	if b.running != nil && b.running.command.UsesScreen() {
+		b.running.Cancel(callerr.ErrPaused)
 	}
-	b.handover = append(b.handover, msg)
+	b.pauses = append(slices.DeleteFunc(b.pauses, setPause.Answered), msg)
 }
 
+func (b *bridge) answerPause(msg setPause) {
+	if b.lostInput.IsZero() {
+		msg.Answer(struct{}{})
+		return
+	}
+	msg.Fail(&messages.Error{
+		Outcome: messages.Unknown, Code: messages.CodeTransportOutcomeUnknown, Cause: computer.ErrMayStillLand,
+		Message: "the session is paused, but an input that went unanswered " + time.Since(b.lostInput).Round(time.Second).String() +
+			" ago may still land: the process that executes it is not the engine's to stop",
+	})
+}
+
+// stop answers everyone who waits, before a close or a restart.
 func (b *bridge) stop() {
-	b.stopping = true
-	b.cancel()
+	b.strategy.Close()
 	for _, c := range b.queue {
-		c.turnAway(errClosed)
+		c.expiry.Stop()
+		c.Drop()
 	}
-	b.queue = nil
-	if b.running != nil {
-		b.running.cancel(errClosed)
+	if c := b.running; c != nil {
+		c.Drop()
+		c.Cancel(c.whyLost())
 	}
-	b.sys.forgetScope(b.scope)
+	for _, msg := range b.pauses {
+		msg.Drop()
+	}
+	for _, msg := range b.describing {
+		msg.Drop()
+	}
 }

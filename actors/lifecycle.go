@@ -3,13 +3,19 @@ package actors
 import (
 	"context"
 	"errors"
-	"sync/atomic"
+	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/deskhand-engine/deskhand/actors/internal/display"
+	"github.com/deskhand-engine/deskhand/actors/internal/task"
+	"github.com/deskhand-engine/deskhand/actors/internal/tree"
+	"github.com/deskhand-engine/deskhand/actors/internal/worker"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/text/redact"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
@@ -17,188 +23,197 @@ import (
 const (
 	// setUpPhase follows the phases of driverio's start.
 	setUpPhase = "session-setup"
-	// farewellLimit bounds the end_session that precedes a polite stop.
-	farewellLimit = time.Second
+	// endSessionLimit bounds the end_session that precedes a graceful stop.
+	endSessionLimit = time.Second
 )
 
-// generation is one driver, from its start to its reaping.
-type generation struct {
-	lifecycle *actor.PID
-	config    *sessionConfig
-
-	// Set by the start, and readable once started is closed.
-	started chan struct{}
-	driver  *driverio.Driver
-	env     []string
-	err     error
-
-	// Owned by the Session.
-	entered bool
-	number  uint64 // 0 until it is ready
-
-	// Owned by the start, and then by whichever job is running.
-	offered  string // the last label given to start_session
-	declared bool   // whether the driver accepted it
-	// overdue times each call. A new timer would wake a thread each time.
-	overdue *time.Timer
-
-	polite atomic.Bool   // let it exit by itself
-	reaped chan struct{} // closed once nothing of it runs
-}
-
-// label is what calls carry as their session.
-func (g *generation) label() string {
-	if g.declared {
-		return g.offered
-	}
-	return ""
-}
-
-// Each names its generation, so that news of an old driver cannot touch a new one.
+// What a Lifecycle tells its Session. Each names the Lifecycle by number, so
+// that news of an old driver cannot touch a new one.
 type (
-	driverEntered struct{ generation *generation }
-	driverReaped  struct{ generation *generation }
-	driverLost    struct {
-		generation *generation
-		cause      error
+	driverReady struct {
+		number     uint64
+		generation *worker.Generation
 	}
+	driverReaped struct{ number uint64 }
 )
 
-// lifecycle is the Lifecycle actor. It alone starts and reaps its driver, and
-// reaps it however the actor comes to stop.
+// What a Lifecycle is told.
+type (
+	startEnded struct{ err error }
+	// driverLost says that the driver has died, or that a worker distrusts it.
+	driverLost struct{ cause error }
+)
+
+// driverDeps is what a Lifecycle is given. It never changes.
+type driverDeps struct {
+	launcher    *driverio.Launcher
+	desktop     *display.Private
+	callTimeout time.Duration
+	open        context.Context
+	tasks       *task.Group
+	log         *slog.Logger
+}
+
+// lifecycle is the Lifecycle actor, which stands for one driver. It fails when
+// that driver is lost, and reaps it however the actor comes to stop.
 type lifecycle struct {
-	*Session
-	*generation
-	wanted string // the label to declare
-	abort  context.CancelFunc
-	told   bool        // the Session knows how the start ended
-	early  *driverLost // a loss that came before that
+	*driverDeps
+	number uint64
+	config *sessionConfig
+	label  string // to declare
+
+	generation *worker.Generation // the start's, until started is closed
+	started    chan struct{}
+	reaped     chan struct{}
+	abortStart context.CancelFunc
+
+	ready bool  // the Session has been given the driver
+	lost  error // why the driver is not to be trusted
 }
 
-func (a *sessionActor) spawnLifecycle(ctx actor.Context) *generation {
-	g := &generation{config: a.config, started: make(chan struct{}), reaped: make(chan struct{}), overdue: time.NewTimer(0)}
-	g.lifecycle = ctx.Spawn(a.sys.props("lifecycle", &lifecycle{Session: a.Session, generation: g, wanted: a.label}, nil, inline()))
-	return g
+func newLifecycle(deps *driverDeps, number uint64, config *sessionConfig, label string) *lifecycle {
+	return &lifecycle{driverDeps: deps, number: number, config: config, label: label, started: make(chan struct{}), reaped: make(chan struct{})}
 }
 
-func (l *lifecycle) receive(ctx actor.Context, msg any) {
-	self, parent := ctx.Self(), ctx.Parent()
+func (l *lifecycle) Receive(ctx tree.Context, msg any) {
+	t, self, parent := ctx.Tree(), ctx.Self(), ctx.Parent()
 	switch msg := msg.(type) {
 	case *actor.Started:
+		l.generation = &worker.Generation{
+			PrivateDaemon: l.config.privateDaemon, Reaped: l.reaped,
+			Distrust: func(cause error) { t.Send(self, driverLost{cause}) },
+		}
 		var starting context.Context
-		starting, l.abort = context.WithCancel(l.ctx)
-		l.tasks.run("a driver's start", func() {
-			defer l.sys.send(self, driverEntered{l.generation})
+		starting, l.abortStart = context.WithCancel(l.open)
+		l.tasks.Go("a driver's start", func() {
+			err := tree.ErrPanic // It stands only if start panics.
+			defer func() { t.Send(self, startEnded{err}) }()
 			defer close(l.started)
-			l.err = errActorPanic // It stands only if enter panics.
-			l.err = l.enter(starting, func(cause error) { l.sys.send(self, driverLost{l.generation, cause}) })
+			err = l.start(starting)
 		})
-	case driverEntered:
-		l.told = true
-		ctx.Send(parent, msg)
-		if l.early != nil {
-			ctx.Send(parent, *l.early)
+	case startEnded:
+		if msg.err != nil { // A start that fails kills its driver, and has the better account of why.
+			l.lost = msg.err
+		} else {
+			l.ready = true
+			ctx.Send(parent, driverReady{l.number, l.generation})
+		}
+		if l.lost != nil {
+			ctx.Fail(l.lost)
 		}
 	case driverLost:
-		if l.told {
-			ctx.Send(parent, msg)
-		} else { // A start that fails kills its driver, and has the better account of why.
-			l.early = &msg
+		l.lost = msg.cause
+		if l.ready {
+			ctx.Fail(l.lost)
 		}
 	case *actor.Stopping:
-		l.abort()
-		l.tasks.run("a driver's stop", func() {
-			defer l.sys.send(parent, driverReaped{l.generation})
+		l.abortStart()
+		// A driver in the middle of a call is killed, so that nothing lands after the stop.
+		graceful := l.lost == nil && l.generation.Idle.Load()
+		l.tasks.Go("a driver's stop", func() {
+			defer t.Send(parent, driverReaped{l.number})
 			defer close(l.reaped)
 			<-l.started
-			l.exit()
+			l.exit(graceful)
 		})
 	}
 }
 
-func (l *lifecycle) enter(ctx context.Context, onExit func(error)) (err error) {
-	if l.env, err = l.display.env(ctx, l.config); err != nil {
-		return err
+func (l *lifecycle) start(ctx context.Context) (err error) {
+	g := l.generation
+	g.Env, err = l.env(ctx)
+	if err == nil {
+		g.Driver, err = l.launcher.Start(ctx, driverio.StartOptions{Env: g.Env, Unrestricted: l.config.unrestricted, OnExit: g.Distrust})
 	}
-	l.driver, err = l.sys.desk.launcher.Start(ctx, driverio.StartOptions{Env: l.env, Unrestricted: l.config.unrestricted, OnExit: onExit})
-	if errors.Is(err, driverio.ErrPermanent) {
+	if errors.Is(err, driverio.ErrPermanent) || errors.Is(err, desktop.ErrUnavailable) {
 		return permanent{err}
 	}
 	if err != nil {
 		return err
 	}
 	began := time.Now()
-	ctx, cancel := context.WithTimeout(ctx, l.sys.opts.CallTimeout)
+	ctx, cancel := context.WithTimeout(ctx, l.callTimeout)
 	defer cancel()
 	if err := l.setUp(ctx); err != nil {
-		l.driver.Kill()
+		g.Driver.Kill()
 		// It has been given no text to type yet, so its stderr is safe to log.
-		return &driverio.StartError{Phase: setUpPhase, Timings: []driverio.Timing{{Phase: setUpPhase, Took: time.Since(began)}}, Stderr: redact.Text(l.driver.Stderr()), Err: err}
+		return &driverio.StartError{Phase: setUpPhase, Timings: []driverio.Timing{{Phase: setUpPhase, Took: time.Since(began)}}, Stderr: redact.Text(g.Driver.Stderr()), Err: err}
 	}
 	return nil
 }
 
+// env returns the variables that put the driver on the session's display.
+func (l *lifecycle) env(ctx context.Context) ([]string, error) {
+	if !l.config.PrivateDesktop {
+		return l.config.Env, nil
+	}
+	private, err := l.desktop.Env(ctx)
+	return slices.Concat(l.config.Env, private), err
+}
+
 // setUp fails only if the driver stops answering. A refusal is tolerated, since
 // a bounded driver refuses whatever its manifest omits.
-func (l *lifecycle) setUp(ctx context.Context) (err error) {
-	if l.offered = l.wanted; l.offered != "" {
-		if l.declared, err = l.tell(ctx, computer.StartSession(l.offered)); err != nil {
+func (l *lifecycle) setUp(ctx context.Context) error {
+	g := l.generation
+	if l.label != "" {
+		accepted, err := l.tell(ctx, computer.StartSession(l.label))
+		if err != nil {
 			return err
 		}
+		g.SetLabel(l.label, accepted)
 	}
 	cursor := l.config.AgentCursor
-	if cursor == nil && !l.driver.Overlay() {
+	if cursor == nil && !g.Driver.Overlay() {
 		cursor = new(false)
 	}
-	for _, req := range computer.SetUp(l.driver.Catalog(), cursor, l.config.DriverSettings) {
+	for _, req := range computer.SetUp(g.Driver.Catalog(), cursor, l.config.DriverSettings) {
 		accepted, err := l.tell(ctx, req)
 		if err != nil {
 			return err
 		}
 		if !accepted && (l.config.AgentCursor != nil || len(l.config.DriverSettings) > 0) {
-			l.sys.log.Warn("the driver refused a setting", "session", l.id, "tool", req.Tool)
+			l.log.Warn("the driver refused a setting", "tool", req.Tool)
 		}
 	}
 	return nil
 }
 
 func (l *lifecycle) tell(ctx context.Context, req computer.Request) (accepted bool, err error) {
-	args, unsupported := req.Encode(l.driver.Catalog(), l.label())
+	g := l.generation
+	args, unsupported := req.Encode(g.Driver.Catalog(), g.Label())
 	if unsupported == nil {
 		var reply driverio.Reply
-		reply, err = l.driver.Call(ctx, req.Tool, args)
+		reply, err = g.Driver.Call(ctx, req.Tool, args)
 		accepted = err == nil && !reply.IsError
 	}
-	if isRPCError(err) {
+	if _, refused := errors.AsType[*driverio.RPCError](err); refused {
 		return false, nil
 	}
 	return accepted, err
 }
 
-func (l *lifecycle) exit() {
-	if l.driver == nil {
+func (l *lifecycle) exit(graceful bool) {
+	driver := l.generation.Driver
+	if driver == nil {
 		return
 	}
-	if l.polite.Load() && l.farewell() {
-		l.driver.Stop()
+	defer driver.Kill()
+	if !graceful {
+		return
 	}
-	l.driver.Kill()
+	if err := l.endSession(); err == nil { // It is well enough to be left to exit.
+		driver.Stop()
+	}
 }
 
-// farewell reports whether the driver is still well enough to be left to exit.
-func (l *lifecycle) farewell() bool {
-	if l.label() == "" {
-		return true
+func (l *lifecycle) endSession() error {
+	if l.generation.Label() == "" {
+		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), min(farewellLimit, l.sys.opts.CallTimeout))
+	ctx, cancel := context.WithTimeout(context.Background(), min(endSessionLimit, l.callTimeout))
 	defer cancel()
 	_, err := l.tell(ctx, computer.Request{Tool: "end_session"})
-	return err == nil
-}
-
-func isRPCError(err error) bool {
-	_, ok := errors.AsType[*driverio.RPCError](err)
-	return ok
+	return err
 }
 
 // permanent marks an error for the supervisor without changing its text.

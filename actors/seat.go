@@ -1,43 +1,67 @@
 package actors
 
 import (
+	"context"
 	"slices"
+	"sync/atomic"
 
-	"github.com/asynkron/protoactor-go/actor"
+	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/actors/internal/tree"
+	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// seatClaim is one action's wish to have a display's focus to itself.
-type seatClaim struct {
-	request[struct{}]
-	display string
-}
-
-// The root routes both to the display's Seat. leaveSeat also withdraws a claim
-// that is still waiting.
 type (
-	takeSeat  struct{ *seatClaim }
-	leaveSeat struct{ *seatClaim }
+	// seatClaim is one action's wish to have a display's focus to itself.
+	seatClaim struct {
+		tree.Request[struct{}]
+		left atomic.Bool
+	}
+	// seatLeft only wakes the Seat. The claim itself says that it was left, so
+	// that a panic cannot lose the news.
+	seatLeft struct{}
 )
 
-// seat lets one action at a time use a display's foreground. Such input goes to
-// whichever window has the focus, so two at once could swap their targets. A
-// session has at most one claim, which bounds the line.
+// seat is the Seat actor, which lets one action at a time use a display's
+// foreground. Such input goes to whichever window has the focus, so two at once
+// could swap their targets. A session has at most one claim, which bounds the line.
 type seat struct {
-	line []*seatClaim // the first holds the seat
+	// The first in line holds the seat. The line outlives a restart, since its
+	// holder may be in the middle of an input.
+	line *[]*seatClaim
 }
 
-func (s *seat) receive(_ actor.Context, msg any) {
-	switch msg := msg.(type) {
-	case takeSeat:
-		if !slices.Contains(s.line, msg.seatClaim) {
-			s.line = append(s.line, msg.seatClaim)
-		}
-	case leaveSeat:
-		s.line = slices.DeleteFunc(s.line, func(c *seatClaim) bool { return c == msg.seatClaim })
-	default:
-		return
+func (s seat) Receive(_ tree.Context, msg any) {
+	if claim, ok := msg.(*seatClaim); ok {
+		*s.line = append(*s.line, claim)
 	}
-	if len(s.line) > 0 {
-		s.line[0].answer(struct{}{})
+	*s.line = slices.DeleteFunc(*s.line, func(c *seatClaim) bool { return c.left.Load() })
+	if len(*s.line) > 0 {
+		(*s.line)[0].Answer(struct{}{})
 	}
+}
+
+// takeSeat waits for a shared display's foreground, for at most the queue timeout.
+func (s *System) takeSeat(ctx context.Context, display string) (leave func(), err error) {
+	line := new([]*seatClaim)
+	pid, err := s.service(ctx, "seat", display, func() tree.Actor { return seat{line} })
+	if err != nil {
+		return nil, err
+	}
+	claim := &seatClaim{Request: tree.NewRequest[struct{}]()}
+	leave = func() {
+		claim.left.Store(true)
+		s.tree.Send(pid, seatLeft{})
+	}
+	s.tree.Send(pid, claim)
+	waiting, cancel := context.WithTimeout(ctx, s.opts.QueueTimeout)
+	defer cancel()
+	_, err = claim.Await(waiting, s.open)
+	if err == nil {
+		return leave, nil
+	}
+	leave()
+	if ctx.Err() == nil && waiting.Err() != nil {
+		return nil, callerr.NotSent(messages.CodeOverloaded, "other sessions kept this display's foreground for %v", s.opts.QueueTimeout)
+	}
+	return nil, err
 }

@@ -6,36 +6,27 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/port"
 )
 
-// sessionConfig is SessionOptions with the engine's settings applied. It never
-// changes: Configure makes a new one.
+// sessionConfig is a session's options with the engine's settings applied. It
+// never changes: Configure makes a new one.
 type sessionConfig struct {
-	SessionOptions
+	port.Options
 	unrestricted  bool
 	privateDaemon bool
-	seat          string // names the display
+	display       string // names a shared display, and so its seat
 }
 
-func (s *Session) configFrom(options SessionOptions) *sessionConfig {
-	engine := &s.sys.opts
-	c := &sessionConfig{SessionOptions: options, unrestricted: options.Bypass || engine.Policy.Bypass, seat: s.scope}
-	c.Env, c.DriverSettings = slices.Clone(c.Env), maps.Clone(c.DriverSettings)
-	if c.AgentCursor != nil {
-		c.AgentCursor = new(*c.AgentCursor)
-	}
-	if f, ok := c.Approver.(approval.Func); ok && f == nil {
-		c.Approver = nil
-	}
+func newSessionConfig(engine *Options, options port.Options) *sessionConfig {
+	c := &sessionConfig{Options: options, unrestricted: options.Bypass || engine.Policy.Bypass}
 	c.privateDaemon = c.unrestricted || strings.EqualFold(strings.TrimSpace(string(engine.Driver.Mode)), string(driverio.ModeBounded))
-	if c.PrivateDesktop = c.PrivateDesktop || engine.PrivateDesktop; !c.PrivateDesktop {
-		overrides := slices.Concat(engine.Driver.Env, c.Env)
-		c.seat = strings.TrimSuffix(lookUp(overrides, "DISPLAY"), ".0")
-		if c.seat == "" {
-			c.seat = lookUp(overrides, "WAYLAND_DISPLAY")
-		}
+	c.PrivateDesktop = c.PrivateDesktop || engine.PrivateDesktop
+	overrides := slices.Concat(engine.Driver.Env, c.Env)
+	c.display = strings.TrimSuffix(lookUp(overrides, "DISPLAY"), ".0")
+	if c.display == "" {
+		c.display = lookUp(overrides, "WAYLAND_DISPLAY")
 	}
 	return c
 }

@@ -2,73 +2,73 @@ package actors
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
-	"fmt"
-	"log/slog"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/asynkron/protoactor-go/actor"
+	"go.opentelemetry.io/otel/trace"
 
+	"github.com/deskhand-engine/deskhand/actors/internal/call"
+	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/actors/internal/tree"
+	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/internal/text/visible"
 	"github.com/deskhand-engine/deskhand/messages"
-	"github.com/deskhand-engine/deskhand/supervisor"
 )
 
-const bridgeTask = "the session's actors"
+const maxSessionID = 256
 
-// Session is a caller's handle on one session's actors. Its methods are those
-// of deskhand.Session, which documents them.
+// Session is a caller's handle on one session. It knows only the session's
+// port. Its methods are those of deskhand.Session, which documents them.
 type Session struct {
-	sys     *System
-	id      string
-	scope   string // unique to this session, where id may be used again
-	bridge  *actor.PID
-	tasks   *tasks
-	display display
-
-	ctx    context.Context // ends when the session begins to close
-	cancel context.CancelFunc
-	closed chan struct{} // closed once nothing of the session is left
+	id       string
+	port     port.Port
+	tracer   trace.Tracer
+	announce func(messages.Event) // for an action that never reaches the port
 }
 
-func spawnSession(root actor.Context, sys *System, id string) *Session {
-	s := &Session{sys: sys, id: id, scope: strings.ToLower(rand.Text()[:12]), tasks: newTasks(bridgeTask, sys.logPanic), closed: make(chan struct{})}
-	s.ctx, s.cancel = context.WithCancel(sys.ctx)
-	sys.tasks.add(s.taskName())
-	s.bridge = root.Spawn(sys.props("bridge", &bridge{Session: s}, supervisor.Restart(sys.opts.Restart), inline()))
-	return s
+// Session returns the session with this id, opening it if need be.
+func (s *System) Session(id string) (*Session, error) {
+	if id == "" || len(id) > maxSessionID || visible.Text(id) != id {
+		return nil, callerr.NotSent(messages.CodeInvalidAction, "a session id must be 1 to %d bytes of printable text", maxSessionID)
+	}
+	return s.findSession(id, false)
 }
 
-func (s *Session) taskName() string { return fmt.Sprintf("session %q", s.id) }
+// FindSession returns the open session with this id, or ErrNotFound.
+func (s *System) FindSession(id string) (*Session, error) { return s.findSession(id, true) }
 
-// finish runs once the actors have stopped, and outlasts their goroutines.
-func (s *Session) finish() {
-	<-s.tasks.idle
-	if err := s.display.close(); err != nil {
-		s.sys.log.Warn("the private desktop did not close cleanly", "session", s.id, "err", err)
+func (s *System) findSession(id string, existing bool) (*Session, error) {
+	local, err := askRoot(context.Background(), s, func(r tree.Request[*localSession]) any { return openSession{r, id, existing} })
+	if err != nil {
+		return nil, err
 	}
-	s.sys.desk.screenshots.keep(s.scope, nil)
-	s.announce(messages.StateClosed, nil)
-	close(s.closed)
-	s.sys.tasks.done(s.taskName())
+	return local.handle, nil
 }
 
-// announce leaves the reason off the states in which it is old news.
-func (s *Session) announce(state messages.State, reason error) {
-	event := messages.Event{Kind: messages.EventState, Session: s.id, State: state}
-	level, attrs := slog.LevelDebug, []any{"session", s.id}
-	if reason != nil && state != messages.StateStarting && state != messages.StateReady {
-		event.Reason, attrs = reason.Error(), append(attrs, "reason", reason)
+// Sessions describes the open sessions, ordered by id.
+func (s *System) Sessions(ctx context.Context) ([]messages.SessionInfo, error) {
+	sessions, err := askRoot(ctx, s, func(r tree.Request[[]*localSession]) any { return listSessions{r} })
+	if err != nil {
+		return nil, err
 	}
-	if state == messages.StateSuspect || state == messages.StateFailed {
-		level = slog.LevelWarn
+	infos := make([]messages.SessionInfo, 0, len(sessions))
+	for _, session := range sessions {
+		info, err := session.handle.Info(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if info.State != messages.StateClosed {
+			infos = append(infos, info)
+		}
 	}
-	s.sys.log.Log(s.ctx, level, "session is "+string(state), attrs...)
-	s.sys.events.Publish(event)
+	slices.SortFunc(infos, func(a, b messages.SessionInfo) int { return strings.Compare(a.ID, b.ID) })
+	return infos, nil
 }
 
 // ID returns the session's id.
@@ -77,103 +77,96 @@ func (s *Session) ID() string { return s.id }
 // Do performs an action.
 func (s *Session) Do(ctx context.Context, a messages.Action) messages.Result {
 	plan, err := action.Check(a)
-	return s.perform(ctx, &plan, err)
+	return s.act(ctx, &plan, err)
 }
 
 // DoJSON performs an action as a model wrote it.
 func (s *Session) DoJSON(ctx context.Context, data []byte) messages.Result {
 	plan, err := action.Parse(data)
-	return s.perform(ctx, &plan, err)
+	return s.act(ctx, &plan, err)
 }
 
-func (s *Session) perform(ctx context.Context, plan *action.Plan, invalid error) messages.Result {
+func (s *Session) act(ctx context.Context, plan *action.Plan, invalid error) messages.Result {
 	if invalid == nil {
-		return s.submit(ctx, &call{plan: plan})
+		return s.perform(ctx, port.Command{Op: port.Act, Plan: plan})
 	}
 	res := computer.Failed(plan.Kind, invalid)
-	// An unknown action's name could be any text, so the event leaves it out.
-	s.sys.events.Publish(messages.Event{Kind: messages.EventAction, Session: s.id, Action: "invalid", Outcome: res.Outcome, Code: res.Code})
+	res.CallID = call.NewID()
+	event := actionEvent(s.id, &res, time.Now())
+	event.Action = "invalid" // An unknown action's name could be any text.
+	s.announce(event)
 	return res
 }
 
 // Call calls one of the driver's own tools.
 func (s *Session) Call(ctx context.Context, raw messages.RawCall) messages.Result {
-	return s.submit(ctx, &call{raw: &raw})
+	raw.Arguments = slices.Clone(raw.Arguments)
+	return s.perform(ctx, port.Command{Op: port.CallRaw, Raw: &raw})
+}
+
+// perform sends a command that uses the screen, under an id and a span of its own.
+func (s *Session) perform(ctx context.Context, cmd port.Command) messages.Result {
+	began := time.Now()
+	ctx, span := s.tracer.Start(ctx, "deskhand.call")
+	cmd.CallID = call.NewID()
+	res := s.send(ctx, cmd).Result
+	call.EndSpan(span, new(actionEvent(s.id, &res, began)))
+	return res
+}
+
+func actionEvent(session string, res *messages.Result, began time.Time) messages.Event {
+	return messages.Event{
+		Kind: messages.EventAction, Session: session, CallID: res.CallID, Action: string(res.Action),
+		Outcome: res.Outcome, Code: res.Code, Duration: time.Since(began),
+	}
+}
+
+func (s *Session) send(ctx context.Context, cmd port.Command) port.Reply {
+	return s.port.Send(ctx, cmd.Stamped(ctx))
 }
 
 // Capabilities returns the catalog of the driver, starting one if need be.
 func (s *Session) Capabilities(ctx context.Context) (*driverio.Catalog, error) {
-	c := &call{}
-	if res := s.submit(ctx, c); !res.OK {
-		return nil, res.Err()
-	}
-	return c.catalog, nil
+	reply := s.send(ctx, port.Command{Op: port.Catalog, CallID: call.NewID()})
+	return reply.Catalog, reply.Result.Err()
 }
 
 // Configure replaces the session's options, after the calls already queued.
 func (s *Session) Configure(ctx context.Context, options SessionOptions) error {
-	res := s.submit(ctx, &call{options: &options})
-	return res.Err()
-}
-
-// submit relies on no actor for its own end. While the call is queued the
-// caller can withdraw it, and once it has started the caller runs its job.
-func (s *Session) submit(ctx context.Context, c *call) messages.Result {
-	c.session, c.began, c.reply = s, time.Now(), make(chan turn, 1)
-	c.ctx, c.cancel = context.WithCancelCause(ctx)
-	defer c.cancel(nil)
-	if s.ctx.Err() != nil {
-		c.turnAway(errClosed)
-		return c.finish()
+	options.Env, options.DriverSettings = slices.Clone(options.Env), maps.Clone(options.DriverSettings)
+	if options.AgentCursor != nil {
+		options.AgentCursor = new(*options.AgentCursor)
 	}
-	s.sys.send(s.bridge, c)
-	if c.ticket.Load() != ticketQueued {
-		return c.finish()
+	if f, ok := options.Approver.(approval.Func); ok && f == nil {
+		options.Approver = nil
 	}
-	limit := time.NewTimer(s.sys.opts.QueueTimeout)
-	defer limit.Stop()
-	select {
-	case t := <-c.reply:
-		return t.take()
-	case <-c.ctx.Done():
-		c.turnAway(interrupted(c.ctx))
-	case <-s.ctx.Done():
-		c.turnAway(errClosed)
-	case <-limit.C:
-		c.turnAway(notSent(messages.CodeOverloaded, "the call waited %v behind others on this session", s.sys.opts.QueueTimeout))
-	}
-	return c.finish()
+	reply := s.send(ctx, port.Command{Op: port.Configure, Options: new(port.Options(options))})
+	return reply.Result.Err()
 }
 
 // SetPaused hands the screen to a person, or takes it back.
 func (s *Session) SetPaused(ctx context.Context, paused bool) error {
-	msg := setPause{newRequest[struct{}](), paused}
-	s.sys.send(s.bridge, msg)
-	_, err := msg.await(ctx, s.ctx)
-	return err
+	cmd := port.Command{Op: port.Resume}
+	if paused {
+		cmd.Op = port.Pause
+	}
+	reply := s.send(ctx, cmd)
+	return reply.Result.Err()
 }
 
 // Info describes the session as it is now.
 func (s *Session) Info(ctx context.Context) (messages.SessionInfo, error) {
-	msg := describeSession{newRequest[messages.SessionInfo](), messages.SessionInfo{ID: s.id}}
-	s.sys.send(s.bridge, msg)
-	info, err := msg.await(ctx, s.ctx)
-	if errors.Is(err, messages.CodeClosed) {
-		return messages.SessionInfo{ID: s.id, State: messages.StateClosed}, nil
-	}
-	return info, err
+	reply := s.send(ctx, port.Command{Op: port.Describe})
+	return reply.Info, reply.Result.Err()
 }
 
 // LastScreenshot returns the last capture's image, if it is still held.
-func (s *Session) LastScreenshot() *messages.Image { return s.sys.desk.screenshots.kept(s.scope) }
+func (s *Session) LastScreenshot() *messages.Image {
+	return s.send(context.Background(), port.Command{Op: port.Screenshot}).Result.Image
+}
 
 // Close ends the session and waits until nothing of it is left.
 func (s *Session) Close() error {
-	s.cancel()
-	s.sys.send(s.sys.root, closeSession{s})
-	if err := s.tasks.wait(closeLimit + s.sys.opts.Driver.StopTimeout); err != nil {
-		return fmt.Errorf("close %s: %w", s.taskName(), err)
-	}
-	<-s.closed
-	return nil
+	reply := s.send(context.Background(), port.Command{Op: port.Close})
+	return reply.Result.Err()
 }

@@ -9,41 +9,40 @@ import (
 
 // machine is a session's state machine. It is pure: step maps a state and an
 // event to the next state and its effects, which the Session actor performs.
+// Whether and when a driver is replaced is the supervisor's decision, which
+// arrives with the failure.
 type machine struct {
-	state      messages.State
-	generation uint64 // drivers that have become ready
-	budget     supervisor.Budget
-	reason     error               // why the last driver was lost
-	next       supervisor.Decision // while suspect: what follows the reaping
-	coolUntil  time.Time           // while failed
+	state     messages.State
+	reason    error               // why the last driver was lost
+	decision  supervisor.Decision // about that loss
+	coolUntil time.Time           // while failed
 }
 
 type eventKind int
 
 const (
-	needed      eventKind = iota // a call wants a driver
-	becameReady                  // the driver finished its start
-	startFailed                  // it did not, and is gone
-	startWedged                  // the same, after using up the whole start timeout
-	lost                         // the ready driver died, timed out or broke a frame
-	reaped                       // nothing of the lost driver still runs
+	needed       eventKind = iota // a call wants a driver
+	becameReady                   // the driver finished its start
+	driverFailed                  // it did not start, died, or was distrusted
+	startWedged                   // it failed by using up the whole start timeout
+	reaped                        // nothing of the failed driver still runs
 	delayOver
-	served  // the driver answered a call
 	retired // the driver is no longer wanted: the session idled, or was reconfigured
 )
 
 type event struct {
-	kind  eventKind
-	now   time.Time
-	cause error
+	kind     eventKind
+	now      time.Time
+	cause    error
+	decision supervisor.Decision
 }
 
 // effects are performed in the order of their fields.
 type effects struct {
-	kill, stop    bool // end the driver at once, or politely
-	launch        bool
-	launchAfter   time.Duration
-	grant, refuse bool // answer the call that waits for a driver
+	stop         bool
+	launchAfter  time.Duration
+	lend, refuse bool // answer the worker that waits for a driver
+	launch       bool
 }
 
 func (m machine) step(e event) (machine, effects) {
@@ -55,48 +54,38 @@ func (m machine) step(e event) (machine, effects) {
 	case is(messages.StateFailed, needed):
 		return m, effects{refuse: true}
 	case is(messages.StateReady, needed):
-		return m, effects{grant: true}
+		return m, effects{lend: true}
 
 	case is(messages.StateStarting, delayOver):
 		return m, effects{launch: true}
 	case is(messages.StateStarting, becameReady):
 		m.state = messages.StateReady
-		m.generation++
-		return m, effects{grant: true}
-	case is(messages.StateStarting, startFailed), is(messages.StateStarting, startWedged):
-		m, fx := m.count(e).follow(e.now)
+		return m, effects{lend: true}
+	case is(messages.StateStarting, driverFailed), is(messages.StateStarting, startWedged):
+		m.reason, m.decision = e.cause, e.decision
+		m, fx := m.follow(e.now)
 		// The restarts go on, but the caller has waited long enough to be told.
-		fx.kill, fx.refuse = true, fx.refuse || e.kind == startWedged
+		fx.refuse = fx.refuse || e.kind == startWedged
 		return m, fx
 
-	case is(messages.StateReady, served):
-		m.budget = m.budget.Succeed()
-	case is(messages.StateReady, lost):
-		m = m.count(e)
-		m.state = messages.StateSuspect
-		return m, effects{kill: true}
+	case is(messages.StateReady, driverFailed):
+		m.state, m.reason, m.decision = messages.StateSuspect, e.cause, e.decision
 	case is(messages.StateSuspect, reaped):
 		return m.follow(e.now)
 
 	case is(messages.StateReady, retired), is(messages.StateStarting, retired), is(messages.StateFailed, retired):
-		m.state, m.reason, m.budget = messages.StateIdle, e.cause, m.budget.Succeed()
+		m.state, m.reason = messages.StateIdle, e.cause
 		return m, effects{stop: true}
 	}
 	return m, effects{}
 }
 
-func (m machine) count(failure event) machine {
-	m.reason = failure.cause
-	m.budget, m.next = m.budget.Fail(failure.now, failure.cause)
-	return m
-}
-
 // follow acts on the supervisor's decision.
 func (m machine) follow(now time.Time) (machine, effects) {
-	if !m.next.Restart {
-		m.state, m.coolUntil = messages.StateFailed, now.Add(m.next.Delay)
+	if !m.decision.Restart {
+		m.state, m.coolUntil = messages.StateFailed, now.Add(m.decision.Delay)
 		return m, effects{refuse: true}
 	}
 	m.state = messages.StateStarting
-	return m, effects{launch: m.next.Delay == 0, launchAfter: m.next.Delay}
+	return m, effects{launch: m.decision.Delay == 0, launchAfter: m.decision.Delay}
 }

@@ -3,16 +3,22 @@ package actors
 import (
 	"context"
 	"fmt"
-	"log/slog"
+	"runtime"
 	"sync"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
-	"github.com/asynkron/protoactor-go/eventstream"
 
+	"github.com/deskhand-engine/deskhand/actors/internal/boundedstore"
 	"github.com/deskhand-engine/deskhand/actors/internal/eventbus"
+	"github.com/deskhand-engine/deskhand/actors/internal/gate"
 	"github.com/deskhand-engine/deskhand/actors/internal/logqueue"
-	"github.com/deskhand-engine/deskhand/internal/store"
+	"github.com/deskhand-engine/deskhand/actors/internal/screenshots"
+	"github.com/deskhand-engine/deskhand/actors/internal/task"
+	"github.com/deskhand-engine/deskhand/actors/internal/tree"
+	"github.com/deskhand-engine/deskhand/actors/internal/worker"
+	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
@@ -21,27 +27,27 @@ const (
 	rootTask = "the root actor"
 	// closeLimit is well beyond the bounded stop of any child.
 	closeLimit = 30 * time.Second
+	tracerName = "github.com/deskhand-engine/deskhand"
 )
 
-// System is one running actor tree.
+// System is one running actor tree. It wires the actors together, and none of
+// them knows it.
 type System struct {
 	opts   Options
-	log    *slog.Logger
 	logs   *logqueue.Queue
-	store  store.Store
-	events eventbus.Bus
-	tasks  *tasks
-	desk   *desk
-	agents agentSet
+	events *eventbus.Bus
+	tasks  *task.Group
 
-	ctx    context.Context // ends when Close begins
-	cancel context.CancelFunc
+	open      context.Context // ends when Close begins
+	beginStop context.CancelFunc
+	close     func() error
 
-	actors   *actor.ActorSystem
+	tree     *tree.Tree
 	root     *actor.PID
-	approval *actor.PID
-
-	close func() error
+	gate     *gate.Gate
+	launcher *driverio.Launcher
+	workers  *worker.Shared
+	agents   map[string]*Agent
 }
 
 // New starts a System. It starts no process: drivers and agents start on first use.
@@ -50,38 +56,65 @@ func New(opts Options) (*System, error) {
 	if err != nil {
 		return nil, err
 	}
-	logs := new(logqueue.Queue)
-	opts.Logger = logs.Wrap(opts.Logger)
-	s := &System{opts: opts, log: opts.Logger, logs: logs, store: opts.Store, actors: newActorSystem()}
-	if s.agents, err = newAgentSet(s); err != nil {
+	s := &System{opts: opts, logs: new(logqueue.Queue), events: new(eventbus.Bus)}
+	log := s.logs.Wrap(opts.Logger)
+	s.tasks = task.NewGroup(rootTask, log)
+	s.opts.Logger, s.opts.Store = log, boundedstore.Wrap(opts.Store, s.tasks, log)
+	launchers, err := agentLaunchers(&s.opts)
+	if err != nil {
 		return nil, err
 	}
-	s.tasks = newTasks(rootTask, s.logPanic)
-	s.ctx, s.cancel = context.WithCancel(context.Background())
-	s.desk = newDesk(opts)
+	s.open, s.beginStop = context.WithCancel(context.Background())
 	s.close = sync.OnceValue(s.shutDown)
-
-	started := make(chan *actor.PID, 1)
-	guardian := supervisor.Resume(opts.Restart)
-	s.root = s.actors.Root.Spawn(s.props("root", newRoot(s, guardian, started), supervisor.Resume(opts.Restart), actor.WithGuardian(guardian)))
-	s.approval = <-started
+	s.tree = tree.New(log, opts.Trace)
+	s.launcher = driverio.NewLauncher(opts.Driver, log)
+	s.gate = &gate.Gate{
+		Tree: s.tree, Actor: s.spawnRoot(), Policy: &s.opts.Policy, Store: s.opts.Store,
+		Tracer: opts.TracerProvider.Tracer(tracerName), Open: s.open,
+	}
+	s.workers = s.sharedByWorkers()
+	s.agents = map[string]*Agent{}
+	for name, launcher := range launchers {
+		s.agents[name] = s.newAgent(launcher)
+	}
 	return s, nil
 }
 
-func newActorSystem() *actor.ActorSystem {
-	system := actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
-		return slog.New(slog.DiscardHandler)
-	}))
-	// The stock subscribers log dead letters whole, typed text included, and
-	// leave a goroutine behind for a second. Without them Watch misses an actor
-	// that has already stopped, so we do not use it.
-	system.EventStream = eventstream.NewEventStream()
-	system.EventStream.Subscribe(func(event any) {
-		if letter, ok := event.(*actor.DeadLetterEvent); ok {
-			drop(letter.Message)
-		}
-	})
-	return system
+// spawnRoot starts the root, and returns the address of its Approval actor.
+func (s *System) spawnRoot() *actor.PID {
+	started := make(chan *actor.PID, 1)
+	// The root is only a directory. It goes on after a panic, since a restart
+	// would end every session.
+	guardian := supervisor.Resume(s.opts.Restart)
+	s.root = s.tree.SpawnRoot("root", &root{
+		guardian: guardian, children: supervisor.Restart(s.opts.Restart),
+		maxSessions: s.opts.MaxSessions, spawnSession: s.spawnSession,
+		started: func(ctx tree.Context) {
+			started <- ctx.Spawn("approval", func() tree.Actor {
+				return newApprovalActor(&s.opts.Policy, s.opts.Approver, s.events, s.opts.Logger)
+			})
+		},
+		stopped:  func() { s.tasks.Done(rootTask) },
+		sessions: map[string]*localSession{}, services: map[string]*actor.PID{},
+	}, guardian)
+	return <-started
+}
+
+func (s *System) sharedByWorkers() *worker.Shared {
+	opts := &s.opts
+	shared := &worker.Shared{
+		Tool: computer.Settings{
+			Store: opts.Store, Log: opts.Logger, OS: runtime.GOOS, MaxElements: *opts.MaxElements,
+			Patience: 2 * opts.CallTimeout, PageIsLive: opts.Policy.Queue,
+		},
+		Gate: s.gate, Tracer: s.gate.Tracer, Screenshots: &screenshots.Cache{Budget: opts.CaptureBudget},
+		Driver: opts.Driver, CallTimeout: opts.CallTimeout,
+		Step: func(step string) { s.tree.Step("worker", step) },
+	}
+	if len(opts.Driver.Sandbox) > 0 || opts.Driver.InProcess != nil { // Containers and the simulator are Linux on any host.
+		shared.Tool.OS = "linux"
+	}
+	return shared
 }
 
 // Subscribe returns the events from now on, until ctx ends or the System closes.
@@ -89,7 +122,7 @@ func (s *System) Subscribe(ctx context.Context) <-chan messages.Event { return s
 
 // Journal returns the matching entries, oldest first.
 func (s *System) Journal(ctx context.Context, filter messages.JournalFilter) ([]messages.JournalEntry, error) {
-	return s.store.Journal(ctx, filter)
+	return s.opts.Store.Journal(ctx, filter)
 }
 
 // Close ends every call, stops every child and waits for them. Its error names
@@ -97,59 +130,18 @@ func (s *System) Journal(ctx context.Context, filter messages.JournalFilter) ([]
 func (s *System) Close() error { return s.close() }
 
 func (s *System) shutDown() error {
-	s.cancel()
-	s.actors.Root.Stop(s.root)
-	err := s.tasks.wait(closeLimit + s.opts.Driver.StopTimeout)
-	s.desk.close()
-	s.agents.close()
+	s.beginStop()
+	s.tree.Stop(s.root)
+	err := s.tasks.Wait(closeLimit + s.opts.Driver.StopTimeout)
+	s.launcher.Close()
+	for _, agent := range s.agents {
+		agent.launcher.Close()
+	}
 	s.events.Close()
-	s.actors.Shutdown()
+	s.tree.Shutdown()
 	s.logs.Flush()
 	if err != nil {
 		return fmt.Errorf("close the engine: %w", err)
 	}
 	return nil
-}
-
-func (s *System) send(to *actor.PID, msg any) { s.actors.Root.Send(to, msg) }
-
-// after sends msg once d has passed. It stands in for protoactor's receive
-// timeout, which is a data race.
-func (s *System) after(d time.Duration, to *actor.PID, msg any) *time.Timer {
-	return time.AfterFunc(d, func() { s.send(to, msg) })
-}
-
-// request is a message that is answered with a T.
-type request[T any] struct{ reply chan response[T] }
-
-type response[T any] struct {
-	value T
-	err   error
-}
-
-func newRequest[T any]() request[T] { return request[T]{reply: make(chan response[T], 1)} }
-
-func (r request[T]) answer(value T) { offer(r.reply, response[T]{value: value}) }
-func (r request[T]) fail(err error) { offer(r.reply, response[T]{err: err}) }
-func (r request[T]) drop()          { r.fail(errDropped) }
-
-// await also watches owner, the context of the actor that was asked, because a
-// stop overtakes queued messages and they vanish without a dead letter.
-func (r request[T]) await(ctx, owner context.Context) (T, error) {
-	var got response[T]
-	select {
-	case got = <-r.reply:
-	default: // An inline actor has usually answered already, and this is cheaper.
-		select {
-		case got = <-r.reply:
-		case <-ctx.Done():
-			got.err = interrupted(ctx)
-		case <-owner.Done():
-			got.err = errClosed
-		}
-	}
-	if got.err == error(errDropped) && owner.Err() != nil { //nolint:errorlint // the very value, not its code
-		got.err = errClosed
-	}
-	return got.value, got.err
 }

@@ -28,6 +28,9 @@ func (c ChatCode) Error() string { return string(c) }
 // ChatError is the type of every error that an agent's methods return.
 type ChatError struct {
 	Code ChatCode
+	// CallID names the turn in events, the journal, logs and traces. It is empty
+	// if the request was invalid, and so never became a turn.
+	CallID string
 	// Message names the cause and, where there is one, the remedy.
 	Message string
 	// Outcome is not_sent if no byte of the prompt reached the agent, delivered

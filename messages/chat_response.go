@@ -50,7 +50,9 @@ type ChatUsage struct {
 
 // TurnReport holds what OpenAI's shape has no field for.
 type TurnReport struct {
-	Agent string `json:"agent"`
+	// CallID names the turn in events, the journal, logs and traces.
+	CallID string `json:"call_id,omitempty"`
+	Agent  string `json:"agent"`
 	// StopReason is the agent's own, such as "end_turn" or "cancelled".
 	StopReason string        `json:"stop_reason"`
 	Session    SessionOrigin `json:"session"`

@@ -1,6 +1,6 @@
-// Package supervisor decides every restart, delay and give-up: a Budget for a
-// child process that died or is distrusted, and a Strategy, built on the same
-// Budget, for an actor that panicked.
+// Package supervisor decides every restart, delay and give-up. A Replacer
+// supervises the actors that stand for a driver or an agent, and a Strategy the
+// others. Both count failures in a Budget.
 package supervisor
 
 import (

@@ -30,8 +30,8 @@ func (t *Tool) journaled(ctx context.Context, entry m.JournalEntry, fingerprint 
 		// The entry stays pending while the input can land, so that a repeat waits for it.
 		var unrecorded error
 		t.Host.WhenOver(func() {
-			if unrecorded = t.Store.Finish(context.WithoutCancel(ctx), id, outcome); unrecorded != nil {
-				t.Log.Error("could not record an outcome", "session", t.Session, "entry", id, "err", unrecorded)
+			if unrecorded = t.Store.Finish(ctx, id, outcome); unrecorded != nil {
+				t.Log.Error("could not record an outcome", "session", t.Session, "call", t.CallID, "entry", id, "err", unrecorded)
 			}
 		})
 		if unrecorded != nil {

@@ -49,7 +49,8 @@ type Store interface {
 	// Begin records an intent durably and claims its key, in one step. If the
 	// key is taken, it records nothing and answers as Lookup does.
 	Begin(ctx context.Context, intent Intent) (id int64, prior *messages.JournalEntry, err error)
-	// Finish records the outcome of the intent that Begin numbered.
+	// Finish records the outcome of the intent that Begin numbered. Like Record
+	// and Grant, it is carried out even if ctx has ended, where the engine calls it.
 	Finish(ctx context.Context, id int64, s Settlement) error
 	// Lookup returns the entry that holds a key, nil if the key is free, or
 	// ErrKeyConflict if it is held for another fingerprint.

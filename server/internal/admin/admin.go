@@ -118,9 +118,16 @@ func (a *API) Sessions(w http.ResponseWriter, r *http.Request) {
 
 // Pause answers POST /v1/sessions/{id}/pause.
 func (a *API) Pause(w http.ResponseWriter, r *http.Request) {
-	if session, err := a.engine.FindSession(r.PathValue("id")); !failed(w, err) {
-		done(w, session.Pause(r.Context()))
+	session, err := a.engine.FindSession(r.PathValue("id"))
+	if failed(w, err) {
+		return
 	}
+	err = session.Pause(r.Context())
+	if errors.Is(err, deskhand.ErrMayStillLand) { // The session is paused all the same.
+		w.Header().Set("X-Deskhand-May-Still-Land", "true")
+		err = nil
+	}
+	done(w, err)
 }
 
 // Resume answers POST /v1/sessions/{id}/resume.

@@ -1,0 +1,75 @@
+package gate
+
+import (
+	"context"
+
+	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/actors/internal/tree"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+// The messages that a Gate sends to the Approval actor.
+type (
+	// Check asks whether a session grant covers a question.
+	Check struct {
+		tree.Request[Resolution]
+		Question
+	}
+	// Ask puts a question to an approver, unless a rule or a grant answers it.
+	Ask struct {
+		tree.Request[Resolution]
+		Question
+		Ctx    context.Context
+		Stored []messages.Grant
+		// Shown is nil to learn whether anyone could be asked, without asking.
+		Shown *messages.ApprovalRequest
+	}
+	// Withdraw says that nobody waits for a request any more.
+	Withdraw struct{ ID string }
+	// ForgetScope drops the grants of a closed session or conversation, and denies its requests.
+	ForgetScope struct{ Scope string }
+)
+
+// Resolution answers a Check or an Ask.
+type Resolution struct {
+	Ruling   Ruling
+	Decision messages.Decision
+	Asked    bool // a request was pending, so time has passed
+}
+
+// Denial resolves a pending request that nobody answered.
+func Denial(reason string) Resolution {
+	return Resolution{Ruling: Deny, Decision: messages.Decision{Answer: messages.AnswerDeny, Reason: reason}, Asked: true}
+}
+
+// Answer names even a ruling that nobody answered, for events and the journal.
+func (r Resolution) Answer() messages.Answer {
+	switch {
+	case r.Decision.Answer != "":
+		return r.Decision.Answer
+	case r.Ruling == Allow:
+		return messages.AnswerOnce
+	default:
+		return messages.AnswerDeny
+	}
+}
+
+func (r Resolution) refusal(key string) *messages.Error {
+	reason := ""
+	if r.Decision.Reason != "" {
+		reason = " (" + r.Decision.Reason + ")"
+	}
+	switch {
+	case r.Ruling == Allow:
+		return nil
+	case r.Ruling == Timeout:
+		return callerr.NotSent(messages.CodeApprovalTimeout, "BLOCKED: nobody approved %s in time. Do not retry until the user says so.", key)
+	case r.Ruling == Unavailable:
+		return callerr.NotSent(messages.CodeApprovalUnavailable,
+			"BLOCKED: %s needs approval, and there is nobody to ask%s. Do not retry: the user must grant it (--allow %s) or set up an approver.", key, reason, key)
+	case !r.Asked:
+		return callerr.NotSent(messages.CodeApprovalDenied, "BLOCKED: a deny rule forbids %s. Do not retry it or work around it.", key)
+	default:
+		return callerr.NotSent(messages.CodeApprovalDenied, "BLOCKED: %s was denied%s. Do not retry it or work around it.", key, reason)
+	}
+}

@@ -1,0 +1,105 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+// Question is what the gate needs in order to rule.
+type Question struct {
+	CallID string
+	Key    string
+	App    string // the target app, which a narrowed grant must match
+	// Scope owns the session grants. It is unique to one session or
+	// conversation, even if a later one takes the same name.
+	Scope    string
+	Bypass   bool
+	Run      approval.Run
+	Approver approval.Approver // nil for the engine's
+
+	anyApp bool // for a precheck, when the app is not known yet
+}
+
+// Ruling is the gate's word on a question.
+type Ruling int
+
+// The rulings.
+const (
+	Undecided Ruling = iota // no standing rule or grant applies
+	Allow
+	Deny
+	Unavailable
+	Timeout
+)
+
+// StandingRule applies the policy and the grants, in their order of rank.
+func StandingRule(policy *approval.Policy, q Question, grants ...[]messages.Grant) Ruling {
+	if policy.Denies(q.Key) {
+		return Deny
+	}
+	if q.Bypass || policy.Allows(q.Key) {
+		return Allow
+	}
+	for _, list := range grants {
+		if slices.ContainsFunc(list, q.CoveredBy) {
+			return Allow
+		}
+	}
+	return Undecided
+}
+
+// CoveredBy reports whether g allows q. A grant is never a pattern: it covers its one key.
+func (q Question) CoveredBy(g messages.Grant) bool {
+	return g.Key == q.Key && (g.App == "" || q.anyApp || strings.EqualFold(g.App, q.App))
+}
+
+// UnattendedRule applies when there is nobody to ask.
+func UnattendedRule(policy *approval.Policy, run approval.Run) Ruling {
+	switch {
+	case slices.Contains(policy.Unattended, run):
+		return Allow
+	case policy.Queue:
+		return Undecided
+	default:
+		return Unavailable
+	}
+}
+
+// Understood turns any decision into one of the five answers, failing closed.
+func Understood(d messages.Decision, app string) messages.Decision {
+	switch d.Answer {
+	case messages.AnswerSession, messages.AnswerAlways:
+		if d.OnlyApp && app == "" { // Granting every app would be more than was meant.
+			return messages.Decision{Answer: messages.AnswerOnce}
+		}
+		return d
+	case messages.AnswerOnce, messages.AnswerDeny, messages.AnswerTimeout:
+		return d
+	default:
+		return messages.Decision{Answer: messages.AnswerDeny, Reason: "the approver's answer was not understood"}
+	}
+}
+
+// RulingOf is the ruling that an answer amounts to.
+func RulingOf(answer messages.Answer) Ruling {
+	switch answer {
+	case messages.AnswerOnce, messages.AnswerSession, messages.AnswerAlways:
+		return Allow
+	case messages.AnswerTimeout:
+		return Timeout
+	default:
+		return Deny
+	}
+}
+
+// GrantFor is the grant that a lasting decision makes.
+func (q Question) GrantFor(d messages.Decision) messages.Grant {
+	grant := messages.Grant{Key: q.Key}
+	if d.OnlyApp {
+		grant.App = q.App
+	}
+	return grant
+}

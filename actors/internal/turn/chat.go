@@ -1,0 +1,143 @@
+package turn
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/actors/internal/call"
+	"github.com/deskhand-engine/deskhand/actors/internal/gate"
+	"github.com/deskhand-engine/deskhand/actors/internal/placement"
+	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/internal/chaterr"
+	"github.com/deskhand-engine/deskhand/internal/store"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+const chatAction = "chat"
+
+// chat ties one turn to the gate, the journal and its caller.
+type chat struct {
+	*Runner
+	id      string
+	began   time.Time
+	request *messages.ChatRequest
+	relay   *relay // nil unless the caller streams
+
+	ended atomic.Pointer[messages.Event] // nil if yield panics before the turn is answered
+}
+
+// Chat runs one turn of a valid request. yield may be nil.
+func (r *Runner) Chat(ctx context.Context, req messages.ChatRequest, yield func(messages.ChatChunk) error) (*messages.ChatResponse, error) {
+	req.Messages = slices.Clone(req.Messages) // The worker can outlive its caller.
+	c := &chat{Runner: r, id: call.NewID(), began: time.Now(), request: &req}
+	ctx, span := r.Tracer.Start(ctx, "deskhand.turn")
+	defer func() { call.EndSpan(span, c.ended.Load()) }()
+	work := request{
+		id: c.id, budget: r.Profile.Timeout, conversation: req.Conversation, servers: req.MCPServers,
+		workspace: cmp.Or(req.Workspace, r.Profile.Workspace), run: c.run, answered: c.announce,
+	}
+	if yield != nil {
+		return c.stream(ctx, work, yield)
+	}
+	got := r.await(ctx, work, nil, nil)
+	return got.response, got.err
+}
+
+// stream passes chunks to yield on the caller's goroutine until the turn ends.
+func (c *chat) stream(ctx context.Context, work request, yield func(messages.ChatChunk) error) (*messages.ChatResponse, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	c.relay = newRelay()
+	var refused error
+	take := func() {
+		if refused == nil {
+			refused = c.relay.flush(yield)
+		}
+		if refused != nil {
+			cancel(chaterr.New(messages.ChatCancelled, "the reader gave up: %w", refused))
+		}
+	}
+	got := c.await(ctx, work, c.relay.ready, take)
+	take()
+	if got.err != nil {
+		return nil, got.err
+	}
+	if refused == nil {
+		refused = c.relay.finish(got.response, yield)
+	}
+	if refused != nil {
+		failure := chaterr.New(messages.ChatCancelled, "the turn finished, but its reader gave up: %w", refused)
+		failure.CallID, failure.Outcome, failure.Partial = c.id, messages.Delivered, got.response.Message().Content
+		return nil, failure
+	}
+	return got.response, nil
+}
+
+// session is the turn's name in approvals, events and the journal.
+func (c *chat) session() string { return cmp.Or(c.request.Conversation, c.Profile.Name) }
+
+// run is on the worker's goroutine.
+func (c *chat) run(ctx context.Context, ticket *call.Call[reply], place placement.Place) (got reply) {
+	entry := messages.JournalEntry{Time: time.Now(), Kind: messages.EntryTurn, Session: c.session(), CallID: c.id, Action: chatAction, App: c.Profile.Name}
+	id, _, err := c.Store.Begin(ctx, store.Intent{Entry: entry})
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return reply{err: chaterr.Ended(ctx)}
+	case err != nil:
+		return reply{err: chaterr.New(messages.ChatUnavailable, "nothing was sent, because the store failed: %w", err)}
+	}
+	got.err = &messages.ChatError{Code: messages.ChatAgentError, Outcome: messages.Unknown} // It is journaled after a panic.
+	defer func() {
+		if err := c.Store.Finish(ctx, id, settlement(got.err)); err != nil {
+			c.Log.Warn("a turn's outcome was not journaled", "agent", c.Profile.Name, "call", c.id, "err", err)
+		}
+	}()
+	if !ticket.MayWrite(false) {
+		return reply{err: chaterr.Ended(ctx)}
+	}
+	c.Step("write")
+	prompting, span := c.Tracer.Start(ctx, "deskhand.agent.prompt")
+	defer span.End()
+	got.response, got.err = place.Process.Chat(prompting, place.Conversation, c.request, c.options(place.Scope))
+	c.Step("reply")
+	return got
+}
+
+func (c *chat) options(scope string) acp.TurnOptions {
+	options := acp.TurnOptions{Denies: c.Gate.Policy.Denies, Permit: func(ctx context.Context, req messages.ApprovalRequest) error {
+		req.Session = c.session()
+		q := gate.Question{CallID: c.id, Key: req.Key, Scope: scope, Run: approval.Run(c.request.Run), Approver: c.request.Approver}
+		_, err := c.Gate.Approve(ctx, q, func() messages.ApprovalRequest { return req })
+		return err
+	}}
+	if c.relay != nil {
+		options.OnChunk = c.relay.put
+	}
+	return options
+}
+
+func settlement(err error) store.Settlement {
+	if err == nil {
+		return store.Settlement{Outcome: messages.Delivered, OK: true}
+	}
+	failure := chaterr.From(err)
+	return store.Settlement{Outcome: failure.Outcome, Code: messages.Code(failure.Code)}
+}
+
+func (c *chat) announce(got *reply) {
+	if got.response != nil {
+		got.response.Report.CallID = c.id
+	}
+	s := settlement(got.err)
+	event := messages.Event{
+		Kind: messages.EventTurn, Session: c.session(), CallID: c.id, Agent: c.Profile.Name,
+		Action: chatAction, Outcome: s.Outcome, Code: s.Code, Duration: time.Since(c.began),
+	}
+	call.Log(c.Log, event)
+	c.Events.Publish(event)
+	c.ended.Store(&event)
+}

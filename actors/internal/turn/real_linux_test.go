@@ -1,0 +1,227 @@
+package turn_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/internal/testrig/agenttest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+// realAgent is a real agent CLI, whose scripted model obeys words in the prompt.
+type realAgent struct {
+	*deskhand.Agent
+	model  *agenttest.Model
+	recipe agenttest.Recipe
+	dir    string
+
+	midStream, together, forever *agenttest.Stall
+}
+
+func TestRealAgents(t *testing.T) {
+	for _, name := range agenttest.Agents() {
+		t.Run(name, func(t *testing.T) {
+			if !agenttest.Isolated(t) {
+				return
+			}
+			a := &realAgent{dir: t.TempDir(), midStream: agenttest.NewStall(), together: agenttest.NewStall(), forever: agenttest.NewStall()}
+			a.model, a.recipe = agenttest.Start(t, name, a.script)
+			_, a.Agent = openAgent(t, deskhand.Config{Agents: []acp.Profile{
+				{Name: name, Command: a.recipe.Argv, Env: a.recipe.Env, IsolateEnv: true, Workspace: a.dir},
+			}})
+			t.Run("streamed answer", a.streams)
+			t.Run("tool call and result", a.callsTool)
+			t.Run("two conversations at once", a.holdsTwoConversations)
+			t.Run("models", a.switchesModel)
+			t.Run("permission", a.asksPermission)
+			t.Run("cancel", a.cancels)
+			t.Run("kill in mid-turn", a.survivesAKill)
+			t.Run("gated MCP tool", a.usesGatedTool)
+		})
+	}
+}
+
+func (a *realAgent) script(ctx context.Context, req *agenttest.Request, reply *agenttest.Reply) {
+	// An agent may merge a broken turn into the next one, so the last word counts.
+	word, _, _ := strings.Cut(req.Prompt[strings.LastIndex(req.Prompt, "@@")+2:], "!")
+	verb, argument, _ := strings.Cut(word, " ")
+	switch {
+	case len(req.Results) > 0:
+		reply.Say("result: " + req.Results[0])
+	case verb == "stream":
+		reply.Think("Pondering.")
+		reply.Say("Hello, ")
+		a.midStream.Wait(ctx)
+		reply.Say("world.")
+	case verb == "weather":
+		reply.Say("One moment. " + weatherCall[:40])
+		reply.Say(weatherCall[40:])
+	case verb == "meet":
+		a.together.Wait(ctx)
+		reply.Say(argument)
+	case verb == "stall":
+		a.forever.Wait(ctx)
+	case verb == "write":
+		reply.WriteFile(filepath.Join(a.dir, argument), "written\n")
+	case verb == "mcp":
+		reply.Call("computer_use", map[string]any{})
+	default:
+		reply.Say(word)
+	}
+}
+
+func (a *realAgent) lastRequest() *agenttest.Request {
+	requests := a.model.Requests()
+	return requests[len(requests)-1]
+}
+
+func (a *realAgent) streams(t *testing.T) {
+	var text string
+	response, err := a.Stream(t.Context(), chatOf("", "/logout @@stream!"), func(chunk deskhand.ChatChunk) error {
+		if text += chunk.Delta().Content; text != "" {
+			a.midStream.Release() // the model finishes only once its first words are here
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if m := response.Message(); text != "Hello, world." || m.Content != text || !strings.Contains(m.Reasoning, "Pondering") {
+		t.Errorf("streamed %q, and answered %+v", text, m)
+	}
+	if usage := response.Usage; (usage == nil) != (a.Name() == agenttest.Codex) || usage != nil && usage.PromptTokens != agenttest.InputTokens {
+		t.Errorf("usage: %+v", usage)
+	}
+}
+
+func (a *realAgent) callsTool(t *testing.T) {
+	req := chatOf("tools", "@@weather!")
+	req.Tools = weatherTool
+	call := mustChat(t, a.Agent, req).Message()
+	if call.Content != "One moment." || len(call.ToolCalls) != 1 {
+		t.Fatalf("got %+v", call)
+	}
+	req.Messages = append(req.Messages, call, deskhand.ChatMessage{Role: "tool", ToolCallID: call.ToolCalls[0].ID, Content: "@@sunny!"})
+	response := mustChat(t, a.Agent, req)
+	if prompt := a.lastRequest().Prompt; response.Message().Content != "sunny" || response.Report.Session != messages.OriginKept ||
+		!strings.Contains(prompt, call.ToolCalls[0].ID) || strings.Contains(prompt, "@@weather") {
+		t.Errorf("got %+v for the prompt %q", response, prompt)
+	}
+}
+
+func (a *realAgent) holdsTwoConversations(t *testing.T) {
+	results := make(chan error, 2)
+	for _, name := range []string{"left", "right"} {
+		go func() {
+			response, err := a.Chat(t.Context(), chatOf(name, "@@meet "+name+"!"))
+			if err == nil && response.Message().Content != name {
+				err = errors.New(name + " got " + response.Message().Content)
+			}
+			results <- err
+		}()
+		awaitStall(t, a.together, results)
+	}
+	a.together.Release()
+	if err := errors.Join(<-results, <-results); err != nil || len(a.PIDs()) != 1 {
+		t.Errorf("%v, on the processes %v", err, a.PIDs())
+	}
+}
+
+func awaitStall(t *testing.T, stall *agenttest.Stall, ended <-chan error) {
+	t.Helper()
+	select {
+	case <-stall.Reached():
+	case err := <-ended:
+		t.Fatalf("the turn ended early: %v", err)
+	}
+}
+
+func (a *realAgent) switchesModel(t *testing.T) {
+	models, err := a.Models(t.Context())
+	if err != nil || len(models) < 2 {
+		t.Fatalf("got %+v, %v", models, err)
+	}
+	for _, c := range [][2]string{{a.recipe.OtherModel, a.recipe.OtherModel}, {"", a.recipe.Model}, {"absent", a.recipe.Model}} {
+		req := chatOf("", "@@hi!")
+		req.Model = c[0]
+		response := mustChat(t, a.Agent, req)
+		if used := a.lastRequest().Model; response.Model != c[1] || used != strings.TrimPrefix(c[1], "mock/") || (warningCodes(response) != "") != (c[0] == "absent") {
+			t.Errorf("asked for %q, used %q, and got %+v", c[0], used, response)
+		}
+	}
+}
+
+func (a *realAgent) asksPermission(t *testing.T) {
+	for answer, granted := range map[messages.Answer]bool{messages.AnswerOnce: true, messages.AnswerDeny: false} {
+		approver, req := &agentApprover{answer: answer}, chatOf("", "@@write "+string(answer)+".txt!")
+		req.Approver = approver
+		response := mustChat(t, a.Agent, req)
+		_, err := os.Stat(filepath.Join(a.dir, string(answer)+".txt"))
+		if (err == nil) != granted || (warningCodes(response) == messages.WarnPermissionDenied) == granted {
+			t.Errorf("%s: the file gave %v, and the turn %+v", answer, err, response)
+		}
+		if asked := approver.requests(); len(asked) != 1 || !strings.Contains(asked[0].Detail, string(answer)+".txt") {
+			t.Errorf("%s: asked %+v", answer, asked)
+		}
+	}
+}
+
+func (a *realAgent) cancels(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	done := chatLater(ctx, a.Agent, chatOf("cancel", "@@stall!"))
+	awaitStall(t, a.forever, done)
+	cancel()
+	wantChatError(t, <-done, messages.ChatCancelled, messages.Unknown)
+	if response := mustChat(t, a.Agent, chatOf("cancel", "@@again!")); response.Message().Content != "again" || response.Report.Session != messages.OriginKept {
+		t.Errorf("afterwards: %+v", response)
+	}
+}
+
+func (a *realAgent) survivesAKill(t *testing.T) {
+	mustChat(t, a.Agent, chatOf("kill", "@@remember the heron!"))
+	done := chatLater(t.Context(), a.Agent, chatOf("kill", "@@stall!"))
+	awaitStall(t, a.forever, done)
+	before := len(a.model.Requests())
+	realtest.Signal(t, a.PIDs()[0], syscall.SIGKILL)
+	wantChatError(t, <-done, messages.ChatAgentExited, messages.Unknown, "killed")
+	response := mustChat(t, a.Agent, chatOf("kill", "@@again!"))
+	want := messages.OriginResumed
+	if a.Name() == agenttest.Gemini {
+		want = messages.OriginLoaded
+	}
+	if response.Message().Content != "again" || response.Report.Session != want || !strings.Contains(string(a.lastRequest().Body), "heron") {
+		t.Errorf("afterwards: %+v", response)
+	}
+	if n := len(a.model.Requests()) - before; n != 1 {
+		t.Errorf("the model was asked %d times after the kill", n)
+	}
+}
+
+func (a *realAgent) usesGatedTool(t *testing.T) {
+	server := mcp.NewServer(&mcp.Implementation{Name: "desk", Version: "1"}, nil)
+	mcp.AddTool(server, &mcp.Tool{Name: "computer_use", Description: "Works the desktop."},
+		func(_ context.Context, call *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "called by " + call.Extra.Header.Get("X-Caller")}}}, nil, nil
+		})
+	web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}))
+	defer web.Close()
+	approver, req := &agentApprover{answer: messages.AnswerDeny}, chatOf("", "@@mcp!")
+	req.Approver = approver
+	req.MCPServers = []messages.MCPServer{{Name: "desk", URL: web.URL, Headers: map[string]string{"X-Caller": "test"}, GatedTools: []string{"computer_use"}}}
+	if response := mustChat(t, a.Agent, req); !strings.Contains(response.Message().Content, "called by test") || len(approver.requests()) > 0 {
+		t.Errorf("got %+v, and asked %+v", response, approver.requests())
+	}
+}

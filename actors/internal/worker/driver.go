@@ -1,0 +1,107 @@
+package worker
+
+import (
+	"context"
+
+	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/computer"
+)
+
+// use moves the worker to a driver, or to none.
+func (w *Worker) use(g *Generation) {
+	w.lease = g
+	if g == nil {
+		w.State.View.Enter(0)
+		return
+	}
+	w.State.View.Enter(g.Number)
+}
+
+// distrust gives a driver up. The call is not over, and asks for no other
+// driver, until this one has been reaped.
+func (w *Worker) distrust(g *Generation, cause error) {
+	if w.unanswered == nil {
+		w.unanswered = &unanswered{generation: g}
+	}
+	w.unanswered.pending = nil
+	g.Distrust(cause)
+	w.use(nil)
+}
+
+// Connect implements computer.Host. Its loop is bounded by the restart budget,
+// on which each dead driver draws.
+func (w *Worker) Connect(ctx context.Context) (*driverio.Catalog, error) {
+	for {
+		if !w.awaitUnanswered(ctx.Done()) {
+			return nil, callerr.Ended(ctx)
+		}
+		if w.lease == nil {
+			_, span := w.Tracer.Start(ctx, "deskhand.driver.start")
+			g, err := w.Session.Driver(ctx)
+			span.End()
+			if err != nil {
+				return nil, err
+			}
+			w.use(g)
+		}
+		if w.lease.Driver.Err() == nil {
+			return w.lease.Driver.Catalog(), nil
+		}
+		// Its Lifecycle is about to fail by itself, and has the exit status to tell.
+		w.unanswered = &unanswered{generation: w.lease}
+		w.use(nil)
+	}
+}
+
+// encode returns req's arguments for a driver that can take them now.
+func (w *Worker) encode(ctx context.Context, req computer.Request) ([]byte, error) {
+	for declared := false; ; declared = true {
+		if ctx.Err() != nil {
+			return nil, callerr.Ended(ctx)
+		}
+		catalog, err := w.Connect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		// A driver may have been started before the label last changed.
+		if w.State.Label == "" {
+			w.lease.SetLabel("", false)
+		} else if !w.lease.wasOffered(w.State.Label) && !declared {
+			w.declare(ctx)
+			continue
+		}
+		if err := w.State.View.Holds(req.Binding); err != nil {
+			return nil, err
+		}
+		return req.Encode(catalog, w.lease.Label())
+	}
+}
+
+// declare starts or revives the label on the leased driver, and reports whether
+// the driver accepted it.
+func (w *Worker) declare(ctx context.Context) (accepted bool) {
+	g, label := w.lease, w.State.Label
+	req := computer.StartSession(label)
+	if args, err := req.Encode(g.Driver.Catalog(), ""); err == nil {
+		a := w.try(ctx, req, args, false)
+		accepted = a.end == answered && a.err == nil && !a.reply.IsError
+	}
+	g.SetLabel(label, accepted || g.Label() == label)
+	return accepted
+}
+
+// relabel follows a start_session or end_session that the driver accepted.
+func (w *Worker) relabel(tool, label string) {
+	if tool == "end_session" {
+		if label != w.lease.Label() {
+			return
+		}
+		label = ""
+	} else if label == "" {
+		return
+	}
+	w.State.Label = label
+	w.lease.SetLabel(label, label != "")
+	w.State.View.RetireCapture()
+}

@@ -1,0 +1,52 @@
+package worker
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/deskhand-engine/deskhand/driverio"
+)
+
+// Generation is one started driver. Its Lifecycle owns the process, and the
+// Session lends it to one worker at a time.
+type Generation struct {
+	// Number is set by the Session, before any worker gets the driver.
+	Number        uint64
+	Driver        *driverio.Driver
+	Env           []string
+	PrivateDaemon bool
+	// Distrust fails the Lifecycle. The cause reaches logs, so it never quotes the driver.
+	Distrust func(cause error)
+	// Reaped is closed once nothing of the driver runs.
+	Reaped <-chan struct{}
+	// Idle says that the driver is in service and owes no reply, so that a stop
+	// may let it exit by itself.
+	Idle atomic.Bool
+
+	mu       sync.Mutex // a stop can overlap the end of a cancelled call
+	offered  string     // the last label given to start_session
+	accepted bool
+}
+
+// Label is what calls carry as their session, or "" if the driver has accepted none.
+func (g *Generation) Label() string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.accepted {
+		return g.offered
+	}
+	return ""
+}
+
+// SetLabel notes the driver's answer to a start_session.
+func (g *Generation) SetLabel(label string, accepted bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.offered, g.accepted = label, accepted
+}
+
+func (g *Generation) wasOffered(label string) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.offered == label
+}

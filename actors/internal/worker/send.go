@@ -1,0 +1,215 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/actors/internal/task"
+	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+const cliAttempts = 4
+
+var (
+	errCongested = errors.New("the way to the driver's daemon failed")
+	errOutdated  = errors.New("the driver's daemon was replaced by another release")
+)
+
+// attempt is one write to one driver, and what came of it.
+type attempt struct {
+	generation *Generation
+	args       []byte
+	isInput    bool
+
+	end   ending
+	reply driverio.Reply
+	err   error
+}
+
+// Call implements computer.Host.
+func (w *Worker) Call(ctx context.Context, req computer.Request) (driverio.Reply, error) {
+	for h := (history{}); ; {
+		args, err := w.encode(ctx, req)
+		if err != nil {
+			return driverio.Reply{}, err
+		}
+		a := w.try(ctx, req, args, !req.IsRead())
+		switch nextMove(a.end, req.IsRead(), computer.IsLifecycle(req.Tool), h) {
+		case moveResend:
+			h.resent = true
+		case moveCLI:
+			return w.fallBack(ctx, req, a)
+		case moveRevive:
+			h.revived = true
+			w.State.View.RetireCapture()
+			revived := w.State.Label != "" && w.declare(ctx)
+			if !revived {
+				return a.reply, nil
+			}
+			if req.Binding == computer.ToCapture {
+				return driverio.Reply{}, &messages.Error{Outcome: messages.Refused, Code: messages.CodeFreshStateRequired,
+					Message: "the driver's session had ended, and reviving it retired the capture; capture again"}
+			}
+		case moveReport:
+			return w.report(ctx, req, a)
+		}
+	}
+}
+
+// try writes a request once, and waits for its reply.
+func (w *Worker) try(ctx context.Context, req computer.Request, args []byte, isInput bool) attempt {
+	g, limit := w.lease, w.CallTimeout+req.Patience
+	a, deadline := attempt{generation: g, args: args, isInput: isInput}, time.Now().Add(limit)
+	if isInput && !w.Ticket.MayWrite(!g.Driver.OwnsInput()) {
+		a.end, a.err = unwritten, ctx.Err()
+		return a
+	}
+	_, span := w.Tracer.Start(ctx, "deskhand.driver.call")
+	defer span.End()
+	span.SetAttributes(attribute.String("deskhand.tool", string(computer.RawKind(req.Tool))), attribute.Int64("deskhand.generation", int64(g.Number)))
+
+	w.Step("write")
+	g.Idle.Store(false)
+	pending, err := g.Driver.SendBy(ctx, deadline, req.Tool, args)
+	if errors.Is(err, driverio.ErrNotSent) {
+		return w.notWritten(ctx, a, err, deadline, limit)
+	}
+	w.wrote = w.wrote || isInput
+	// It is noted at once, so that not even a panic lets the next call overtake it.
+	w.unanswered = &unanswered{generation: g, pending: pending, deadline: deadline, isInput: isInput}
+	if err == nil {
+		select {
+		case <-pending.Done():
+		case <-ctx.Done():
+		case <-time.After(time.Until(deadline)):
+		}
+		w.Step("reply")
+		if task.IsClosed(pending.Done()) {
+			a.reply, err = pending.Reply()
+			if !errors.Is(err, driverio.ErrClosed) {
+				return w.replied(req, a, err)
+			}
+		}
+	}
+	switch {
+	case ctx.Err() != nil && err == nil: // The driver may be healthy, and gets its full time.
+		a.end = abandoned
+		return a
+	case ctx.Err() != nil:
+		a.end, a.err = abandoned, err
+	case !time.Now().Before(deadline):
+		a.end, a.err = timedOut, fmt.Errorf("the driver did not answer %s within %v", req.Tool, limit)
+	default:
+		a.end, a.err = dropped, err
+	}
+	w.distrust(g, a.err)
+	return a
+}
+
+// notWritten ends an attempt of which not one byte was written.
+func (w *Worker) notWritten(ctx context.Context, a attempt, err error, deadline time.Time, limit time.Duration) attempt {
+	g := a.generation
+	w.requestOver(g, a.isInput)
+	a.end, a.err = unwritten, err
+	switch {
+	case ctx.Err() != nil:
+	case errors.Is(err, driverio.ErrClosed) || g.Driver.Err() != nil:
+		w.distrust(g, a.err)
+	case time.Now().Before(deadline):
+		a.end = tooLarge
+	default:
+		a.end, a.err = unread, fmt.Errorf("the driver read nothing for %v", limit)
+		w.distrust(g, a.err)
+	}
+	return a
+}
+
+// replied ends an attempt that got a reply, or an error in place of one.
+func (w *Worker) replied(req computer.Request, a attempt, err error) attempt {
+	g := a.generation
+	w.unanswered, w.State.Served, a.err = nil, g.Number, err
+	if isCongested(a.reply, err) {
+		a.end = congested
+		w.lostInDaemon(g, a.isInput)
+		return a
+	}
+	w.requestOver(g, a.isInput)
+	switch {
+	case err != nil:
+	case computer.SessionEnded(req.Tool, a.args, a.reply):
+		a.end = sessionEnded
+	case !g.Driver.OwnsInput() && computer.CatalogOutdated(g.Driver.Catalog(), req.Tool, a.reply):
+		a.end = outdated
+		w.distrust(g, errOutdated)
+	case !a.reply.IsError && computer.IsLifecycle(req.Tool):
+		w.relabel(req.Tool, jsonscan.Value(a.args).Get("session").Text())
+	}
+	return a
+}
+
+// requestOver notes that a request can take effect no more.
+func (w *Worker) requestOver(g *Generation, isInput bool) {
+	g.Idle.Store(true)
+	if isInput {
+		w.Ticket.SetMayStillLand(false)
+	}
+}
+
+// lostInDaemon deals with a request that a congested daemon may yet carry out.
+// If it is an input, a private daemon is ended, and a shared one cannot be.
+func (w *Worker) lostInDaemon(g *Generation, isInput bool) {
+	switch {
+	case !isInput:
+		g.Idle.Store(true)
+	case g.PrivateDaemon:
+		w.distrust(g, errCongested)
+	default:
+		g.Idle.Store(true)
+		w.Ticket.SetMayStillLand(true)
+	}
+}
+
+func isCongested(reply driverio.Reply, err error) bool {
+	if err != nil {
+		return driverio.Congested(err.Error())
+	}
+	return reply.IsError && driverio.Congested(reply.Text())
+}
+
+// fallBack sends a congested read through the command line.
+func (w *Worker) fallBack(ctx context.Context, req computer.Request, a attempt) (driverio.Reply, error) {
+	reply, err := w.byCLI(ctx, req.Tool, a.args, cliAttempts)
+	if _, ours := errors.AsType[*messages.Error](err); err == nil || ours {
+		return reply, err
+	}
+	w.distrust(a.generation, errCongested) // A new proxy can find, or start, a daemon that the old one lost.
+	return reply, &messages.Error{Outcome: messages.Refused, Code: messages.CodeDriverUnavailable, Cause: err,
+		Message: fmt.Sprintf("%v, and so did its command line (%v); see `engine doctor`", errCongested, err)}
+}
+
+// CallByCLI implements computer.Host.
+func (w *Worker) CallByCLI(ctx context.Context, req computer.Request) (driverio.Reply, error) {
+	args, err := w.encode(ctx, req)
+	if err != nil {
+		return driverio.Reply{}, err
+	}
+	return w.byCLI(ctx, req.Tool, args, 1)
+}
+
+func (w *Worker) byCLI(ctx context.Context, tool string, args []byte, attempts uint64) (driverio.Reply, error) {
+	_, span := w.Tracer.Start(ctx, "deskhand.driver.cli")
+	defer span.End()
+	reply, err := w.Session.CallByCLI(ctx, w.lease.Driver, tool, args, attempts)
+	if err != nil && ctx.Err() != nil {
+		err = callerr.Ended(ctx)
+	}
+	return reply, err
+}

@@ -1,0 +1,216 @@
+// Package worker runs one desktop call on a goroutine of its own, so that the
+// tool can be straight-line code and no actor waits on I/O. A Worker is the
+// tool's Host: it finds a driver, passes the gate, and writes at most once.
+package worker
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/deskhand-engine/deskhand/actors/internal/call"
+	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/actors/internal/gate"
+	"github.com/deskhand-engine/deskhand/actors/internal/screenshots"
+	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+// Shared is what the workers of one engine have in common.
+type Shared struct {
+	Tool        computer.Settings
+	Gate        *gate.Gate
+	Screenshots *screenshots.Cache
+	Tracer      trace.Tracer
+	Driver      driverio.Config
+	CallTimeout time.Duration
+	// Step tells Config.Trace where the worker is.
+	Step func(step string)
+}
+
+// Session is a worker's way to the actors. Its errors are *messages.Error.
+type Session interface {
+	// Driver waits for a ready driver.
+	Driver(ctx context.Context) (*Generation, error)
+	// CallByCLI sends a read through the driver's command line.
+	CallByCLI(ctx context.Context, driver *driverio.Driver, tool string, args []byte, attempts uint64) (driverio.Reply, error)
+	// TakeSeat waits for the display's foreground.
+	TakeSeat(ctx context.Context) (leave func(), err error)
+	// Return hands back the state that the worker borrowed.
+	Return(state State)
+	// Closing reports whether the session has begun to close.
+	Closing() bool
+}
+
+// State is what a worker borrows from its session.
+type State struct {
+	View  computer.View
+	Label string // the driver-side session; empty after end_session
+	// Served is the last generation that answered this worker, or 0.
+	Served uint64
+}
+
+// Job is all that a Worker is given.
+type Job struct {
+	*Shared
+	Session   Session
+	SessionID string
+	Scope     string
+	Options   *port.Options
+
+	Command port.Command
+	Ticket  *call.Call[port.Reply]
+	Began   time.Time
+	State   State
+	// Ready is the session's driver, or nil if it has none now.
+	Ready *Generation
+}
+
+// Worker does one Job.
+type Worker struct {
+	Job
+	lease      *Generation // nil while it has no driver
+	leaveSeat  func()      // nil unless it holds the seat
+	unanswered *unanswered // a request that the driver may still be carrying out
+	wrote      bool        // an input may have reached the driver
+}
+
+var (
+	_ computer.Host         = (*Worker)(nil)
+	_ call.Work[port.Reply] = (*Worker)(nil)
+)
+
+// Do implements call.Work. The state goes back before the caller is answered,
+// so that whatever the caller asks next sees it.
+func (w *Worker) Do(ctx context.Context) port.Reply {
+	defer func() { w.Session.Return(w.State) }()
+	w.Step("start")
+	_, queued := w.Tracer.Start(ctx, "deskhand.queue", trace.WithTimestamp(w.Began))
+	queued.End()
+	w.use(w.Ready)
+	if ctx.Err() != nil {
+		return w.Command.Failed(callerr.Ended(ctx))
+	}
+	if w.Command.Op == port.Catalog {
+		catalog, err := w.Connect(ctx)
+		reply := port.Done(err)
+		reply.Catalog = catalog
+		return reply
+	}
+	res := w.runTool(ctx)
+	if errors.Is(context.Cause(ctx), callerr.ErrPaused) {
+		w.withhold(&res)
+	}
+	w.Step("finish")
+	return port.Reply{Result: res}
+}
+
+// Finish implements call.Work. The next call waits for it, which is why a
+// capture cannot overtake a late click.
+func (w *Worker) Finish() {
+	defer w.releaseSeat()
+	w.awaitUnanswered(nil)
+}
+
+func (w *Worker) runTool(ctx context.Context) messages.Result {
+	tool := computer.Tool{
+		Settings: &w.Tool, Host: w, View: &w.State.View,
+		Session: w.SessionID, CallID: w.Command.CallID, DriverSettings: w.Options.DriverSettings,
+	}
+	if w.Command.Op == port.CallRaw {
+		return tool.Raw(ctx, w.Command.Raw)
+	}
+	return tool.Run(ctx, w.Command.Plan)
+}
+
+// withhold discards what was seen once a person had taken the screen. What
+// happened to an input is still told.
+func (w *Worker) withhold(res *messages.Result) {
+	w.Keep(nil)
+	if !w.wrote && !isReplay(*res) {
+		*res = computer.Failed(res.Action, callerr.ErrPaused)
+		return
+	}
+	res.Screen = messages.Screen{}
+	for i := range res.Steps {
+		res.Steps[i].Screen, res.Steps[i].Windows = messages.Screen{}, nil
+	}
+}
+
+// isReplay reports whether res tells of an earlier call's input.
+func isReplay(res messages.Result) bool {
+	return res.Replayed || slices.ContainsFunc(res.Steps, isReplay)
+}
+
+func (w *Worker) question(key, app string) gate.Question {
+	return gate.Question{
+		CallID: w.Command.CallID, Key: key, App: app,
+		Scope: w.Scope, Bypass: w.Options.Bypass, Run: w.Options.Run, Approver: w.Options.Approver,
+	}
+}
+
+// Approve implements computer.Host.
+func (w *Worker) Approve(ctx context.Context, key, app string, describe func() messages.ApprovalRequest) (bool, error) {
+	w.Step("approve")
+	return w.Gate.Approve(ctx, w.question(key, app), describe)
+}
+
+// Precheck implements computer.Host.
+func (w *Worker) Precheck(ctx context.Context, key string) error {
+	return w.Gate.Precheck(ctx, w.question(key, ""))
+}
+
+// TakeSeat implements computer.Host.
+func (w *Worker) TakeSeat(ctx context.Context) (err error) {
+	if w.leaveSeat == nil {
+		w.leaveSeat, err = w.Session.TakeSeat(ctx)
+	}
+	return err
+}
+
+// LeaveSeat implements computer.Host. While an input may still land, the seat
+// is kept until Finish.
+func (w *Worker) LeaveSeat() {
+	if w.unanswered == nil {
+		w.releaseSeat()
+	}
+}
+
+func (w *Worker) releaseSeat() {
+	if w.leaveSeat != nil {
+		w.leaveSeat()
+		w.leaveSeat = nil
+	}
+}
+
+// Keep implements computer.Host.
+func (w *Worker) Keep(img *messages.Image) { w.Screenshots.Keep(w.Scope, img) }
+
+// Kept implements computer.Host.
+func (w *Worker) Kept() *messages.Image { return w.Screenshots.Kept(w.Scope) }
+
+// Sleep implements computer.Host.
+func (w *Worker) Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return callerr.Ended(ctx)
+	}
+	return nil
+}
+
+// ActiveWindow implements computer.Host.
+func (w *Worker) ActiveWindow(ctx context.Context) int64 {
+	if w.lease == nil || w.Driver.InProcess != nil || len(w.Driver.Sandbox) > 0 {
+		return 0 // The driver's display is not one that this process can ask.
+	}
+	return desktop.ActiveWindow(ctx, slices.Concat(w.Driver.Env, w.lease.Env))
+}

@@ -1,0 +1,42 @@
+package actors
+
+import (
+	"context"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/deskhand-engine/deskhand/actors/internal/tree"
+	"github.com/deskhand-engine/deskhand/actors/internal/worker"
+	"github.com/deskhand-engine/deskhand/driverio"
+)
+
+// sessionLink turns a worker's needs into messages. It implements worker.Session.
+type sessionLink struct {
+	deps    *sessionDeps
+	config  *sessionConfig
+	tree    *tree.Tree
+	session *actor.PID
+}
+
+func (l *sessionLink) Driver(ctx context.Context) (*worker.Generation, error) {
+	msg := needDriver{tree.NewRequest[*worker.Generation]()}
+	l.tree.Send(l.session, msg)
+	return msg.Await(ctx, l.deps.open)
+}
+
+func (l *sessionLink) CallByCLI(ctx context.Context, driver *driverio.Driver, tool string, args []byte, attempts uint64) (driverio.Reply, error) {
+	msg := cliCall{tree.NewRequest[driverio.Reply](), ctx, driver, tool, args, attempts}
+	l.tree.Send(l.session, msg)
+	return msg.Await(ctx, l.deps.open)
+}
+
+func (l *sessionLink) TakeSeat(ctx context.Context) (leave func(), err error) {
+	if l.config.PrivateDesktop { // No other session can take its focus.
+		return func() {}, nil
+	}
+	return l.deps.takeSeat(ctx, l.config.display)
+}
+
+func (l *sessionLink) Return(state worker.State) { l.tree.Send(l.session, stateReturned{state}) }
+
+func (l *sessionLink) Closing() bool { return l.deps.open.Err() != nil }

@@ -1,0 +1,160 @@
+package actors
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/deskhand-engine/deskhand/actors/internal/call"
+	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/actors/internal/display"
+	"github.com/deskhand-engine/deskhand/actors/internal/task"
+	"github.com/deskhand-engine/deskhand/actors/internal/tree"
+	"github.com/deskhand-engine/deskhand/actors/internal/worker"
+	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/supervisor"
+)
+
+const bridgeTask = "the session's actors"
+
+// localSession is the port of a session whose actors run in this process.
+type localSession struct {
+	sys    *System
+	id     string
+	scope  string // unique to this session, where id may be used again
+	handle *Session
+	bridge *actor.PID
+	tasks  *task.Group
+
+	open      context.Context // ends when the session begins to close
+	beginStop context.CancelFunc
+	closed    chan struct{} // closed once nothing of the session is left
+}
+
+var _ port.Port = (*localSession)(nil)
+
+// spawnSession wires up a session's actors. It runs in the root.
+func (s *System) spawnSession(root tree.Context, id string) *localSession {
+	opts, log := &s.opts, s.opts.Logger.With("session", id)
+	l := &localSession{sys: s, id: id, scope: strings.ToLower(rand.Text()[:12]), tasks: task.NewGroup(bridgeTask, log), closed: make(chan struct{})}
+	l.handle = &Session{id: id, port: l, tracer: s.gate.Tracer, announce: l.announce}
+	l.open, l.beginStop = context.WithCancel(s.open)
+	desktop := new(display.Private)
+	deps := &sessionDeps{
+		id: id, scope: l.scope, open: l.open, tasks: l.tasks, log: log, events: s.events,
+		restart: opts.Restart, warmStandby: opts.WarmStandby, idleTimeout: opts.IdleTimeout, cliRetryDelay: opts.CLIRetryDelay,
+		workers: s.workers, takeSeat: s.takeSeat,
+		drivers: driverDeps{launcher: s.launcher, desktop: desktop, callTimeout: opts.CallTimeout, open: l.open, tasks: l.tasks, log: log},
+	}
+	// These two outlive restarts.
+	memory, counts := &bridgeMemory{config: newSessionConfig(opts, port.Options{})}, new(sessionCounts)
+	l.bridge = root.Spawn("bridge", func() tree.Actor {
+		return &bridge{
+			bridgeMemory: memory, id: id, maxQueue: opts.MaxQueue, queueTimeout: opts.QueueTimeout,
+			events: s.events, strategy: supervisor.Restart(opts.Restart),
+			newSession: func() tree.Actor { return newSessionActor(deps, counts) },
+			stopped:    func() { s.tasks.Go(l.taskName(), func() { l.finish(desktop) }) },
+		}
+	})
+	return l
+}
+
+func (l *localSession) taskName() string { return fmt.Sprintf("session %q", l.id) }
+
+func (l *localSession) isClosing() bool { return l.open.Err() != nil }
+
+// finish runs once the actors have stopped, and outlasts their goroutines.
+func (l *localSession) finish(desktop *display.Private) {
+	defer close(l.closed)
+	l.beginStop()
+	l.sys.gate.ForgetScope(l.scope)
+	l.tasks.Done(bridgeTask)
+	<-l.tasks.Idle()
+	if err := desktop.Close(); err != nil {
+		l.sys.opts.Logger.Warn("the private desktop did not close cleanly", "session", l.id, "err", err)
+	}
+	l.sys.workers.Screenshots.Keep(l.scope, nil)
+	l.sys.events.Publish(messages.Event{Kind: messages.EventState, Session: l.id, State: messages.StateClosed})
+}
+
+// Send implements port.Port.
+func (l *localSession) Send(ctx context.Context, cmd port.Command) port.Reply {
+	ctx, cancel := cmd.Context(ctx)
+	defer cancel()
+	switch cmd.Op {
+	case port.Act, port.CallRaw, port.Catalog, port.Configure:
+		return l.enqueue(ctx, cmd)
+	case port.Pause, port.Resume:
+		msg := setPause{tree.NewRequest[struct{}](), cmd.Op == port.Pause}
+		l.sys.tree.Send(l.bridge, msg)
+		_, err := msg.Await(ctx, l.open)
+		return port.Done(err)
+	case port.Describe:
+		return l.describe(ctx)
+	case port.Screenshot:
+		reply := port.Done(nil)
+		reply.Result.Image = l.sys.workers.Screenshots.Kept(l.scope)
+		return reply
+	case port.Close:
+		return port.Done(l.close())
+	}
+	return port.Done(callerr.NotSent(messages.CodeUnsupported, "this release has no command %.64q", cmd.Op))
+}
+
+func (l *localSession) enqueue(ctx context.Context, cmd port.Command) port.Reply {
+	c := &sessionCall{command: cmd, began: time.Now(), closing: l.isClosing}
+	if cmd.Op == port.Configure {
+		c.config = newSessionConfig(&l.sys.opts, *cmd.Options)
+	}
+	c.Call = call.New(ctx, call.Hooks[port.Reply]{
+		Ended:    func(ctx context.Context) error { return callerr.Ended(ctx) },
+		CutShort: func(reason error, p call.Progress) port.Reply { return cmd.Failed(worker.CutShort(reason, p)) },
+		Answered: func(reply *port.Reply) {
+			reply.Result.CallID = cmd.CallID
+			if cmd.UsesScreen() {
+				l.announce(actionEvent(l.id, &reply.Result, c.began))
+			}
+		},
+		Over: func() { l.sys.tree.Send(l.bridge, callOver{}) },
+	})
+	if l.isClosing() {
+		c.Withdraw(callerr.ErrClosed)
+	} else {
+		l.sys.tree.Send(l.bridge, c)
+	}
+	return c.Wait(call.Waiter{Closed: l.open.Done(), ErrClosed: callerr.ErrClosed})
+}
+
+func (l *localSession) announce(event messages.Event) {
+	call.Log(l.sys.opts.Logger, event)
+	l.sys.events.Publish(event)
+}
+
+func (l *localSession) describe(ctx context.Context) port.Reply {
+	msg := describeSession{tree.NewRequest[messages.SessionInfo](), messages.SessionInfo{ID: l.id}}
+	l.sys.tree.Send(l.bridge, msg)
+	info, err := msg.Await(ctx, l.open)
+	if errors.Is(err, messages.CodeClosed) {
+		info, err = messages.SessionInfo{ID: l.id, State: messages.StateClosed}, nil
+	}
+	reply := port.Done(err)
+	reply.Info = info
+	return reply
+}
+
+func (l *localSession) close() error {
+	l.beginStop()
+	l.sys.tree.Stop(l.bridge)
+	l.sys.tree.Send(l.sys.root, sessionClosed{l.id})
+	if err := l.tasks.Wait(closeLimit + l.sys.opts.Driver.StopTimeout); err != nil {
+		return fmt.Errorf("close %s: %w", l.taskName(), err)
+	}
+	<-l.closed
+	return nil
+}
