@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -242,19 +243,37 @@ func TestAgentProfilesAreCheckedAtOnce(t *testing.T) {
 	}
 }
 
-func TestAgentActorPanicsCostNoRequest(t *testing.T) {
-	var seen sync.Map
-	setup := agentPool(acp.PoolOptions{PerRequest: true}, nil)
-	setup.Config.Trace = func(actor, message string) {
-		if _, again := seen.LoadOrStore(actor+message, true); !again && (actor == "pool" || actor == "agent") {
-			panic("injected")
+// Each step that two turns take, in the actors and in their workers, is made to panic in turn.
+func TestAgentPanicCostsNoCallerAnAnswer(t *testing.T) {
+	var struck sync.Map
+	for nth, reached := int32(1), true; reached && !t.Failed(); nth++ {
+		var seen atomic.Int32
+		setup := agentPool(acp.PoolOptions{PerRequest: true}, nil)
+		setup.Config.Trace = func(actor, _ string) {
+			if seen.Add(1) == nth {
+				struck.Store(actor, true)
+				panic("injected")
+			}
+		}
+		setup.run(t, func(t *testing.T, f *agentFixture) {
+			mayBeWritten := 0
+			for _, text := range []string{"one", "two"} {
+				if _, err := f.Chat(t.Context(), chatOf("", text)); !errors.Is(err, messages.NotSent) {
+					mayBeWritten++
+				}
+			}
+			time.Sleep(time.Minute)
+			reached = seen.Add(1<<20) >= 1<<20+nth
+			if written := len(f.seen(sim.AgentPrompted, "")); written > mayBeWritten {
+				t.Errorf("step %d: the agent got %d prompts, and the caller was told of %d", nth, written, mayBeWritten)
+			}
+			f.expect(sim.AgentExited, "", len(f.seen(sim.AgentStarted, "")))
+			f.chat(chatOf("", "three"))
+		})
+	}
+	for _, actor := range []string{"root", "pool", "agent", "turn"} {
+		if _, ok := struck.Load(actor); !ok {
+			t.Errorf("%s never panicked", actor)
 		}
 	}
-	setup.run(t, func(_ *testing.T, f *agentFixture) {
-		f.chat(chatOf("", "one"))
-		f.chat(chatOf("", "two"))
-		time.Sleep(time.Minute)
-		f.expect(sim.AgentPrompted, "", 2)
-		f.expect(sim.AgentExited, "", 2)
-	})
 }
