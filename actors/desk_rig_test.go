@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 
 	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/acp"
 	m "github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sim"
 )
@@ -37,7 +38,8 @@ type desk struct {
 
 type deskSetup struct {
 	deskhand.Config
-	sim sim.DriverOptions
+	sim   sim.DriverOptions
+	agent sim.AgentOptions
 }
 
 // ungated is the setup of most tests: everything is granted.
@@ -52,7 +54,10 @@ func onDesk(t *testing.T, configure func(*deskSetup), test func(*desk)) {
 		if command := setup.Driver.Command; command == nil || command[0] == "sim" {
 			setup.Driver.InProcess = d.driver.Run
 		}
-		setup.Logger = slog.New(slog.NewTextHandler(d, &slog.HandlerOptions{Level: slog.LevelDebug}))
+		if setup.Logger == nil {
+			setup.Logger = slog.New(slog.NewTextHandler(d, &slog.HandlerOptions{Level: slog.LevelDebug}))
+		}
+		setup.Agents = []acp.Profile{{Name: "sim", InProcess: sim.NewAgent(setup.agent).Run, Workspace: t.TempDir()}}
 		var err error
 		d.Engine, err = deskhand.New(setup.Config)
 		d.must(err)
@@ -104,6 +109,12 @@ func (d *desk) do(action string) m.Result {
 func (d *desk) raw(tool, arguments string) m.Result {
 	res, _ := d.session.Call(d.Context(), deskhand.RawCall{Tool: tool, Arguments: []byte(arguments)})
 	return res
+}
+
+func (d *desk) chat(ctx context.Context) (*m.ChatResponse, error) {
+	agent, err := d.Agent("sim")
+	d.must(err)
+	return agent.Chat(ctx, m.ChatRequest{Messages: []m.ChatMessage{{Role: m.RoleUser, Content: "hi"}}})
 }
 
 // kill kills the driver, and lets the engine notice.

@@ -2,6 +2,7 @@ package actors_test
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -11,6 +12,7 @@ import (
 
 	m "github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sim"
+	"github.com/deskhand-engine/deskhand/supervisor"
 )
 
 // visitEveryActor runs calls that between them pass through each desktop actor.
@@ -32,7 +34,8 @@ func visitEveryActor(d *desk) {
 	}
 }
 
-// Each message that the calls cause is made to panic in turn.
+// Each step that the calls cause is made to panic in turn: before a handler, in
+// the middle of one, and in a worker.
 func TestPanicInAnyActorCostsNoCallerAnAnswer(t *testing.T) {
 	var actors sync.Map
 	for nth := int32(1); ; nth++ {
@@ -69,7 +72,7 @@ func TestPanicInAnyActorCostsNoCallerAnAnswer(t *testing.T) {
 			break
 		}
 	}
-	for _, actor := range []string{"root", "approval", "seat", "bridge", "session", "lifecycle", "backoff"} {
+	for _, actor := range []string{"root", "approval", "seat", "bridge", "session", "lifecycle", "backoff", "worker"} {
 		if _, ok := actors.Load(actor); !ok {
 			t.Errorf("%s never panicked", actor)
 		}
@@ -77,23 +80,34 @@ func TestPanicInAnyActorCostsNoCallerAnAnswer(t *testing.T) {
 }
 
 func TestActorThatKeepsPanickingIsSlowedAndNotLost(t *testing.T) {
+	const ms = time.Millisecond
 	for _, victim := range []string{"bridge", "session", "approval", "root"} {
 		var broken atomic.Bool
+		var panics []time.Time
 		onDesk(t, func(s *deskSetup) {
 			ungated(s)
-			s.Trace = func(actor, _ string) {
-				if actor == victim && broken.Load() {
+			s.Restart = supervisor.Policy{MaxRestarts: 4, InitialDelay: 100 * ms, MaxDelay: 300 * ms, CoolDown: time.Second}
+			s.Trace = func(actor, message string) {
+				if actor == victim && broken.Load() && !strings.HasPrefix(message, "*actor.") {
+					panics = append(panics, time.Now())
 					panic("again")
 				}
 			}
 		}, func(d *desk) {
 			broken.Store(true)
-			for range 8 {
-				d.do(captureForm)
-				d.do(foregroundClick)
+			for range 6 {
+				d.Sessions(d.Context())
+				d.Approvals(d.Context())
 			}
+			synctest.Wait()
 			broken.Store(false)
-			time.Sleep(time.Minute)
+			var waits []time.Duration
+			for i := 1; i < min(len(panics), 6); i++ {
+				waits = append(waits, panics[i].Sub(panics[i-1]))
+			}
+			if want := []time.Duration{0, 100 * ms, 200 * ms, 300 * ms, time.Second}; !slices.Equal(waits, want) {
+				d.Errorf("%s waited %v between its panics, want %v", victim, waits, want)
+			}
 			d.ok(d.do(captureForm))
 			d.ok(d.do(foregroundClick))
 		})
@@ -105,7 +119,7 @@ func TestCallersDeadlineHoldsWhileItsSessionIsSuspended(t *testing.T) {
 	onDesk(t, func(s *deskSetup) {
 		s.Restart.InitialDelay, s.Restart.MaxDelay = time.Minute, time.Minute
 		s.Trace = func(actor, message string) {
-			if actor == "session" && broken.Load() && !strings.HasPrefix(message, "*actor.") && message != "actors.runCall" {
+			if actor == "session" && broken.Load() && !strings.HasPrefix(message, "*actor.") && message != "actors.runCall" && message != "spawn" {
 				panic("again")
 			}
 		}

@@ -54,7 +54,7 @@ func TestInputIsWrittenAtMostOnce(t *testing.T) {
 	}
 }
 
-func TestEveryCallEndsByItsDeadline(t *testing.T) {
+func TestDriverThatDoesNotAnswerIsReplaced(t *testing.T) {
 	onDesk(t, ungated, func(d *desk) {
 		d.ok(d.do(captureForm))
 		d.driver.Inject(sim.Fault{Kind: sim.Hang, Tool: "click"})
