@@ -73,7 +73,9 @@ type Options struct {
 	// delays. Default: 100 ms in process, 1 s for Children and 4 s for Runtime.
 	CallTimeout time.Duration
 	// Slack is how late a busy machine may make a call or a clean-up before that
-	// is a violation. On virtual time a nanosecond will do. Default: 20 s.
+	// is a violation. A caller's own deadline is held tighter, to 100 ms plus four
+	// times the scheduler's measured lateness, if that is less. On virtual time a
+	// nanosecond will do. Default: 20 s.
 	Slack time.Duration
 
 	// Command starts a child. For Children it is required, and must pass its

@@ -84,6 +84,14 @@ func TestPromisesHoldOnVirtualTime(t *testing.T) {
 			if report.Faults < 250 || report.Effects < 500 || report.Outcomes["unknown"] == 0 {
 				t.Errorf("too little happened: %+v, %d effects, %v", report.Counts, report.Effects, report.Outcomes)
 			}
+			for _, fault := range []string{"store_slow", "store_locked", "log_blocked", "panic_in_worker_at_", "_at_send"} {
+				if !strings.Contains(fmt.Sprint(report.FaultsByKind), fault) {
+					t.Errorf("no fault like %s struck: %v", fault, report.FaultsByKind)
+				}
+			}
+			if d := report.Deadlines; d.Reached < 25 || d.CallerLate != 0 {
+				t.Errorf("callers' deadlines: %+v", d)
+			}
 		})
 	}
 }

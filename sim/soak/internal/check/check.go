@@ -39,7 +39,8 @@ type Rules struct {
 	Bypass      bool           // all that Deny does not name is allowed
 	Apps        map[int]string // by window id
 	Secrets     []string       // values that no driver may inherit
-	Slack       time.Duration  // how long after its deadline a call may end
+	// Allowance says how long after its deadline a call may end.
+	Allowance func() time.Duration
 	// EffectsOnly says that the desktop logs what lands and nothing else, as a real app does.
 	EffectsOnly bool
 }
@@ -66,6 +67,7 @@ type input struct {
 	result *history.Result // nil until that call returns
 	free   bool            // the call did nothing, so its idempotency key may send again
 
+	askedAt  int // when its call began
 	sentAt   int // when it was first read, or else its call returned
 	reads    int // by a child, less those that it turned away for an ended session
 	approved bool
@@ -101,10 +103,14 @@ func (c *Checker) Observe(e *history.Entry) {
 	case history.Paused:
 		c.observations.paused, c.observations.stale = true, "a pause"
 		c.observations.fence(c.now, "Pause had returned")
+		if e.Note == "" {
+			c.observations.quietAt = c.now
+		}
 	case history.Resumed:
 		c.observations.paused = false
 	case history.Closed:
 		c.grants.endSession()
+		c.observations.openedAt = c.now
 		c.observations.seen = view{}
 		c.observations.fence(c.now, "Close had returned")
 	case history.Desktop:
@@ -120,7 +126,7 @@ func (c *Checker) invoked(call *history.Call) {
 		if old := c.inputs[sent.ID]; old != nil && call.Key != "" && old.Input == sent && !old.free && c.now-old.sentAt < history.IDs {
 			continue // A repeat, which must send nothing.
 		}
-		c.inputs[sent.ID] = &input{Input: sent, call: call.ID}
+		c.inputs[sent.ID] = &input{Input: sent, call: call.ID, askedAt: c.now}
 		past := (sent.ID + history.IDs - memory) % history.IDs
 		if old := c.inputs[past]; old != nil && old.result != nil && (old.landed > 0 || !old.mayComeLate()) {
 			delete(c.inputs, past)
@@ -184,8 +190,8 @@ func (c *Checker) checkEnding(call *history.Call, res *history.Result) {
 	if !known || res.OK && res.Outcome != messages.Delivered || !res.OK && res.Code == "" {
 		c.failf(EveryCallEnds, "call %d has no typed outcome: ok %t, outcome %q, code %q", call.ID, res.OK, res.Outcome, res.Code)
 	}
-	if limit := call.Trouble.Deadline; limit > 0 && res.Took > limit+c.rules.Slack {
-		c.failf(EveryCallEnds, "call %d had a deadline of %v, and took %v", call.ID, limit, res.Took)
+	if limit, allowed := call.Trouble.Deadline, c.rules.Allowance(); limit > 0 && res.Took > limit+allowed {
+		c.failf(EveryCallEnds, "call %d had a deadline of %v, and took %v; it may be %v late", call.ID, limit, res.Took, allowed)
 	}
 }
 

@@ -26,6 +26,9 @@ type observations struct {
 	paused  bool
 	fenceAt int // no input sent before this may still land
 	fenced  string
+
+	openedAt int // when the session was last opened anew; it knows of no earlier input
+	quietAt  int // when Pause last returned with no warning
 }
 
 type capture struct {
@@ -129,6 +132,9 @@ func (c *Checker) landed(e *sim.Event) {
 	}
 	if in.Element != nil && e.Element != *in.Element {
 		c.failf(OnlyWhatWasObserved, "input %d was for element %d, and reached %d", in.ID, *in.Element, e.Element)
+	}
+	if s.openedAt < in.askedAt && in.askedAt < s.quietAt && (in.sentAt < s.quietAt || s.paused) {
+		c.failf(FreshCaptureAfterUnknown, "input %d landed after Pause had returned with no warning", in.ID)
 	}
 	if in.sentAt < s.fenceAt || s.paused {
 		in.overtook = s.fenced

@@ -19,7 +19,7 @@ const (
 	Stuck    Kind = "stuck"    // Note: what did not end within its bound
 	Answered Kind = "answered" // Call, Grant: the approver said yes
 	Revoked  Kind = "revoked"  // Grant
-	Paused   Kind = "paused"   // Pause has returned
+	Paused   Kind = "paused"   // Pause has returned; Note: its warning that an input may still land
 	Resumed  Kind = "resumed"  // Resume is about to be called
 	Closed   Kind = "closed"   // Close has returned, and no call is running
 	Injected Kind = "injected" // Note: a fault that no simulator logs
@@ -67,11 +67,12 @@ type Call struct {
 
 // Trouble is what has been arranged to go wrong with one call.
 type Trouble struct {
-	Deadline time.Duration  `json:"deadline_ns,omitempty"` // when the caller gives up
-	Approver string         `json:"approver,omitempty"`    // how the approver fails
-	Store    string         `json:"store,omitempty"`       // the method that fails
-	Agent    sim.AgentFault `json:"agent,omitempty"`
-	MidTurn  bool           `json:"mid_turn,omitempty"` // the agent fails once it has begun
+	Deadline   time.Duration  `json:"deadline_ns,omitempty"`    // when the caller gives up
+	Approver   string         `json:"approver,omitempty"`       // how the approver fails
+	Store      string         `json:"store,omitempty"`          // the method that fails or is slow
+	StoreDelay time.Duration  `json:"store_delay_ns,omitempty"` // how slow; without one it fails
+	Agent      sim.AgentFault `json:"agent,omitempty"`
+	MidTurn    bool           `json:"mid_turn,omitempty"` // the agent fails once it has begun
 }
 
 // Result is what the caller was told.

@@ -52,8 +52,10 @@ type Plan struct {
 	// Act is done After the step's calls have begun, or before them if that is 0.
 	Act   Act
 	After time.Duration
-	// Panic names an actor that is to panic at its next message.
-	Panic string
+	Panic Panic
+	// LockStore and BlockLog are how long the store and the log handler, which
+	// all sessions share, answer nobody.
+	LockStore, BlockLog time.Duration
 	// AgentFault strikes the agent's next request of AgentMethod; "" is its start.
 	AgentFault  sim.AgentFault
 	AgentMethod string
@@ -98,19 +100,21 @@ func (n *Nemesis) Next() (p Plan) {
 		case roll < 18:
 			p.Act, p.After = pick(n, Close, Close, Pause, Pause, Reconfigure), n.moment()
 			n.slowDown(&p)
+		case roll < 25:
+			n.stall(&p)
 		case n.Kind == Runtime:
 			n.signal(&p)
-		case roll == 18 && n.chance(25):
+		case roll == 25 && n.chance(25):
 			p.Act, p.After = Idle, 0
-		case roll < 25:
-			p.Panic = n.actor()
-		case roll < 31:
-			p.Trouble.Store = pick(n, "begin", "begin", "finish", "finish", "lookup", "record", "grants", "grant")
-		case roll < 43:
+		case roll < 36:
+			p.Panic = n.drawPanic()
+		case roll < 41:
+			p.Trouble.Store = pick(n, storeMethods...)
+		case roll < 51:
 			p.Trouble.Approver = pick(n, Stalls, Errs, Panics, Nonsense, Unavailable)
 		case n.Kind == Agent:
 			n.agentFault(&p)
-		case roll < 50:
+		case roll < 57:
 			n.signal(&p)
 		default:
 			n.driverFault(&p)
@@ -122,14 +126,31 @@ func (n *Nemesis) Next() (p Plan) {
 // Slow returns a plan that does no more than keep a call in flight.
 func (n *Nemesis) Slow() (p Plan) {
 	n.slowDown(&p)
+	if n.chance(30) {
+		p.Trouble.Store, p.Trouble.StoreDelay = pick(n, "begin", "finish"), n.Timeout
+	}
 	return p
 }
 
-func (n *Nemesis) actor() string {
-	if n.Kind == Agent {
-		return pick(n, "pool", "agent")
+var storeMethods = []string{"begin", "begin", "finish", "finish", "lookup", "record", "grants", "grant"}
+
+// stall holds up the store or the log handler, most often past the caller's deadline.
+func (n *Nemesis) stall(p *Plan) {
+	length := pick(n, n.Timeout/2, n.Timeout, 3*n.Timeout)
+	switch roll := n.random.IntN(100); {
+	case roll < 50:
+		p.Trouble.Store, p.Trouble.StoreDelay = pick(n, storeMethods...), length
+	case roll < 75:
+		p.LockStore = length
+	default:
+		p.BlockLog = length
+		if n.Kind != Agent && n.chance(50) { // The loss of a driver is sure to be logged.
+			p.Act, p.After = Kill, 0
+		}
 	}
-	return pick(n, "root", "approval", "seat", "bridge", "session", "session", "lifecycle", "backoff")
+	if n.chance(75) {
+		p.Trouble.Deadline = n.moment()
+	}
 }
 
 // slowDown makes it likely that the call is in flight when something hits it.

@@ -55,6 +55,15 @@ func PercentilesOf(sample []time.Duration, count int, longest time.Duration) Per
 	return Percentiles{count, at(50), at(90), at(99), longest}
 }
 
+// Deadlines say how closely calls kept to their callers' own.
+type Deadlines struct {
+	Reached int `json:"reached"` // calls that were running at their deadline
+	// CallerLate is the longest that one of them went on after it.
+	CallerLate time.Duration `json:"caller_late_ns"`
+	// SchedulerLate is the longest that the machine kept a sleeping goroutine waiting.
+	SchedulerLate time.Duration `json:"scheduler_late_ns"`
+}
+
 // Sample is what the process held at one moment.
 type Sample struct {
 	At         time.Duration `json:"at_ns"`
@@ -80,7 +89,8 @@ type Report struct {
 	Outcomes     map[string]int `json:"outcomes"`
 	Codes        map[string]int `json:"codes"`
 	// Recovery is the time from losing a driver to having another ready.
-	Recovery Percentiles `json:"recovery"`
+	Recovery  Percentiles `json:"recovery"`
+	Deadlines Deadlines   `json:"deadlines"`
 	// EventsMissed counts engine events that came too fast to be checked or timed.
 	EventsMissed int      `json:"events_missed"`
 	Samples      []Sample `json:"samples"`
@@ -115,6 +125,8 @@ func WriteTable(w io.Writer, r *Report) error {
 	_ = t.Flush() // A Builder cannot fail.
 	p, round := r.Recovery, func(d time.Duration) time.Duration { return d.Round(10 * time.Microsecond) }
 	fmt.Fprintf(&text, "Recovery  %d times: p50 %v, p90 %v, p99 %v, max %v\n", p.Count, round(p.P50), round(p.P90), round(p.P99), round(p.Max))
+	d := r.Deadlines
+	fmt.Fprintf(&text, "Deadlines %d reached: the latest call ended %v after its own; the scheduler was up to %v late\n", d.Reached, round(d.CallerLate), round(d.SchedulerLate))
 	if len(r.Samples) >= 4 {
 		text.WriteString("Live heap at the end of each quarter, in MiB:")
 		for quarter := 1; quarter <= 4; quarter++ {

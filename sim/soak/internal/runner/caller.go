@@ -26,14 +26,17 @@ type caller struct {
 	calls       int
 	mustCapture atomic.Bool // the last result asked for a capture
 	stuck       atomic.Bool
+
 	grantsLock  sync.Mutex
 	grants      []history.Grant // to revoke
+	grantWrites int             // that the store has not finished
 }
 
 // origin travels in a call's context, to the approver and the store.
 type origin struct {
 	caller *caller
 	call   *history.Call
+	always *atomic.Pointer[history.Grant] // the last lasting grant that the approver gave this call
 }
 
 type originKey struct{}
@@ -104,9 +107,7 @@ func (c *caller) step(step workload.Step, plan nemesis.Plan, ops int) {
 		c.call(c.numbered(c.generator.Recapture()))
 	}
 	c.world.prepare(&plan)
-	if plan.Panic != "" {
-		c.run.actors[plan.Panic].armed.Store(true)
-	}
+	c.disturbShared(&plan)
 	var others sync.WaitGroup
 	var undo func()
 	if plan.After > 0 {
@@ -130,6 +131,17 @@ func (c *caller) step(step workload.Step, plan nemesis.Plan, ops int) {
 	}
 }
 
+// disturbShared sets off the faults that may hit any session.
+func (c *caller) disturbShared(plan *nemesis.Plan) {
+	c.run.probes.arm(plan.Panic)
+	if c.run.lockStore(plan.LockStore) {
+		c.injected("store_locked")
+	}
+	if c.run.logOutage.begin(plan.BlockLog) {
+		c.injected("log_blocked")
+	}
+}
+
 func (c *caller) numbered(call *history.Call) *history.Call {
 	c.calls++
 	call.ID = c.calls
@@ -137,7 +149,7 @@ func (c *caller) numbered(call *history.Call) *history.Call {
 }
 
 func (c *caller) call(call *history.Call) history.Result {
-	ctx := context.WithValue(context.Background(), originKey{}, origin{c, call})
+	ctx := context.WithValue(context.Background(), originKey{}, origin{c, call, new(atomic.Pointer[history.Grant])})
 	c.record(history.Entry{Kind: history.Invoked, Call: call})
 	began := time.Now()
 	if limit := call.Trouble.Deadline; limit > 0 {

@@ -2,8 +2,10 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/history"
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/nemesis"
 )
@@ -16,17 +18,16 @@ func (c *caller) act(act nemesis.Act) (undo func()) {
 	case act == "":
 		return nil
 	case act == nemesis.Pause && desk != nil:
-		c.abandonOn(desk.session.Pause(ctx))
-		c.record(history.Entry{Kind: history.Paused})
+		c.pause(ctx, desk.session)
 		undo = func() {
 			c.record(history.Entry{Kind: history.Resumed})
-			c.abandonOn(desk.session.Resume(ctx))
+			c.abandonOn(despitePanics(func() error { return desk.session.Resume(ctx) }))
 		}
 	case act == nemesis.Idle:
 		time.Sleep(c.run.idleTimeout())
 	case act == nemesis.Reconfigure && desk != nil:
 		desk.options.AgentCursor = new(desk.options.AgentCursor == nil || !*desk.options.AgentCursor)
-		if desk.session.Configure(ctx, desk.options) != nil { // It may time out in the queue, as any call may.
+		if err := desk.session.Configure(ctx, desk.options); err != nil { // It may time out in the queue, as any call may.
 			return nil
 		}
 	case act == nemesis.Pause || act == nemesis.Close || act == nemesis.Reconfigure:
@@ -45,4 +46,14 @@ func (c *caller) act(act nemesis.Act) (undo func()) {
 	}
 	c.injected(string(act))
 	return undo
+}
+
+func (c *caller) pause(ctx context.Context, session *deskhand.Session) {
+	paused := history.Entry{Kind: history.Paused}
+	err := despitePanics(func() error { return session.Pause(ctx) })
+	if errors.Is(err, deskhand.ErrMayStillLand) {
+		paused.Note, err = err.Error(), nil
+	}
+	c.abandonOn(err)
+	c.record(paused)
 }

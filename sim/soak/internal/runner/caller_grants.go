@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/deskhand-engine/deskhand/approval"
@@ -35,12 +36,13 @@ func approve(ctx context.Context, req m.ApprovalRequest) (m.Decision, error) {
 	}
 	decision := origin.call.Decision
 	if decision.Answer != m.AnswerDeny && decision.Answer != m.AnswerTimeout {
-		origin.caller.granted(origin.call, &req)
+		origin.caller.granted(origin, &req)
 	}
 	return decision, nil
 }
 
-func (c *caller) granted(call *history.Call, req *m.ApprovalRequest) {
+func (c *caller) granted(origin origin, req *m.ApprovalRequest) {
+	call := origin.call
 	grant := history.Grant{Key: req.Key, Answer: call.Decision.Answer}
 	if call.Decision.OnlyApp {
 		grant.App = req.App
@@ -55,16 +57,44 @@ func (c *caller) granted(call *history.Call, req *m.ApprovalRequest) {
 		c.grants = append(c.grants, grant)
 		c.grantsLock.Unlock()
 	}
+	if grant.Answer == m.AnswerAlways {
+		origin.always.Store(&grant)
+	}
 	c.record(history.Entry{Kind: history.Answered, Call: call, Grant: &grant})
 }
 
-func (c *caller) revoke() {
+// storing notes that the store has begun to write a grant, which it may finish
+// after the call has ended. A Revoke that came first found nothing to revoke,
+// so the approver's yes counts again from here.
+func (c *caller) storing(origin origin) (done func()) {
 	c.grantsLock.Lock()
-	grants := c.grants
-	c.grants = nil
+	defer c.grantsLock.Unlock()
+	if grant := origin.always.Load(); grant != nil {
+		c.grants = append(c.grants, *grant)
+		c.record(history.Entry{Kind: history.Answered, Call: origin.call, Grant: grant})
+	}
+	c.grantWrites++
+	return func() {
+		c.grantsLock.Lock()
+		defer c.grantsLock.Unlock()
+		c.grantWrites--
+	}
+}
+
+// revoke withdraws the grants so far, unless one is still being written.
+func (c *caller) revoke() {
+	var grants []history.Grant
+	c.grantsLock.Lock()
+	if c.grantWrites == 0 {
+		grants, c.grants = c.grants, nil
+	}
 	c.grantsLock.Unlock()
 	for _, grant := range grants {
 		c.abandonOn(c.desk().revoke(grant))
-		c.record(history.Entry{Kind: history.Revoked, Grant: &grant})
+		c.grantsLock.Lock()
+		if !slices.Contains(c.grants, grant) { // Otherwise its write began meanwhile.
+			c.record(history.Entry{Kind: history.Revoked, Grant: &grant})
+		}
+		c.grantsLock.Unlock()
 	}
 }

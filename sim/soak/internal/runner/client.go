@@ -28,11 +28,14 @@ type desktopClient struct {
 	session *deskhand.Session
 }
 
-func (c *desktopClient) open(ctx context.Context) (err error) {
-	if c.session, err = c.engine.Session(c.id); err != nil {
-		return err
-	}
-	return c.session.Configure(ctx, c.options)
+func (c *desktopClient) open(ctx context.Context) error {
+	return despitePanics(func() (err error) {
+		c.session, err = c.engine.Session(c.id)
+		if err != nil {
+			return err
+		}
+		return c.session.Configure(ctx, c.options)
+	})
 }
 
 func (c *desktopClient) close(context.Context) error { return c.session.Close() }
@@ -53,7 +56,8 @@ func (c *desktopClient) revoke(grant history.Grant) error {
 	if grant.Answer == m.AnswerSession {
 		held.Session = c.id
 	}
-	if err := c.engine.Revoke(context.Background(), held); !errors.Is(err, deskhand.ErrNotFound) {
+	err := despitePanics(func() error { return c.engine.Revoke(context.Background(), held) })
+	if !errors.Is(err, deskhand.ErrNotFound) {
 		return err
 	}
 	return nil
@@ -90,7 +94,7 @@ type agentClient struct {
 func (c *agentClient) open(context.Context) error { return nil }
 
 func (c *agentClient) close(ctx context.Context) error {
-	return c.agent.EndConversation(ctx, c.conversation)
+	return despitePanics(func() error { return c.agent.EndConversation(ctx, c.conversation) })
 }
 
 func (c *agentClient) do(ctx context.Context, call *history.Call) history.Result {

@@ -1,50 +1,106 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
+
+	"github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/sim/soak/internal/nemesis"
 )
 
 type injectedPanic struct{}
 
-// actorProbe counts the actors of one name, and makes one panic on demand.
-type actorProbe struct {
-	live  atomic.Int64
-	armed atomic.Bool
+var (
+	sessionActors = []string{"bridge", "session", "lifecycle", "backoff", "seat"}
+	allActors     = append([]string{"root", "approval", "pool", "agent"}, sessionActors...)
+)
+
+// probes count the engine's actors, and make it panic on demand. The maps do
+// not change once they are made.
+type probes struct {
+	live map[string]*atomic.Int64
+	// countdowns fall at each visit to a site. The visit that brings one to zero panics.
+	countdowns map[nemesis.Site]*atomic.Int64
 }
 
-type actorProbes map[string]*actorProbe
-
-var sessionActors = []string{"bridge", "session", "lifecycle", "backoff", "seat"}
-
-func newActorProbes() actorProbes {
-	probes := actorProbes{}
-	for _, name := range append([]string{"root", "approval", "pool", "agent"}, sessionActors...) {
-		probes[name] = &actorProbe{}
+func newProbes() probes {
+	p := probes{map[string]*atomic.Int64{}, map[nemesis.Site]*atomic.Int64{}}
+	for _, name := range allActors {
+		p.live[name] = new(atomic.Int64)
 	}
-	return probes
+	for _, site := range nemesis.Sites() {
+		p.countdowns[site] = new(atomic.Int64)
+	}
+	return p
 }
 
-func (r *run) trace(actor, message string) {
-	switch probe := r.actors[actor]; {
-	case probe == nil:
-	case message == "*actor.Started":
-		probe.live.Add(1)
-	case message == "*actor.Stopped", message == "*actor.Restarting":
-		probe.live.Add(-1)
-	case probe.armed.Load() && !strings.HasPrefix(message, "*actor.") && probe.armed.Swap(false):
-		r.tally.fault("panic_in_" + actor)
-		panic(injectedPanic{})
+func (p probes) arm(planned nemesis.Panic) {
+	if countdown := p.countdowns[planned.Site]; countdown != nil {
+		countdown.Store(int64(planned.Visit))
+	}
+}
+
+func (p probes) disarm() {
+	for _, countdown := range p.countdowns {
+		countdown.Store(0)
 	}
 }
 
 // living names those of the actors that have not stopped.
-func (p actorProbes) living(names []string) (left []string) {
+func (p probes) living(names []string) (left []string) {
 	for _, name := range names {
-		if n := p[name].live.Load(); n > 0 {
+		if n := p.live[name].Load(); n > 0 {
 			left = append(left, fmt.Sprintf("%d %s actors", n, name))
 		}
 	}
 	return left
+}
+
+// trace is the engines' Config.Trace.
+func (r *run) trace(actor, message string) {
+	if strings.HasPrefix(message, "*actor.") {
+		r.probes.count(actor, message)
+		return
+	}
+	step, _, _ := strings.Cut(message, " ")
+	site := nemesis.Site{Actor: actor, Step: step}
+	if r.probes.countdowns[site] == nil { // Then message is the name of one that the actor is about to handle.
+		site.Step = ""
+	}
+	if r.probes.visit(site) {
+		r.tally.fault("panic_in_" + site.String())
+		panic(injectedPanic{})
+	}
+}
+
+func (p probes) count(actor, event string) {
+	switch live := p.live[actor]; {
+	case live == nil:
+	case event == "*actor.Started":
+		live.Add(1)
+	case event == "*actor.Stopped", event == "*actor.Restarting":
+		live.Add(-1)
+	}
+}
+
+// visit reports whether this is the visit to a site that is to panic.
+func (p probes) visit(site nemesis.Site) bool {
+	countdown := p.countdowns[site]
+	return countdown != nil && countdown.Load() > 0 && countdown.Add(-1) == 0
+}
+
+// Any session may arm the panic that hits a request, so it can happen several times in a row.
+const panicRetries = 10
+
+// despitePanics repeats a request that a panic failed, as a user would.
+func despitePanics(request func() error) (err error) {
+	for range panicRetries {
+		err = request()
+		if !errors.Is(err, messages.CodeInternalError) {
+			break
+		}
+	}
+	return err
 }

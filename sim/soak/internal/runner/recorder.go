@@ -61,7 +61,7 @@ func (r *recorder) count(e *history.Entry) {
 	var fault string
 	switch {
 	case e.Kind == history.Returned:
-		r.tally.result(e.Result)
+		r.tally.result(e.Call, e.Result)
 		r.mark(e.At-e.Result.Took, e.Result.Took, string(e.Result.Outcome), "%s: %s %s", e.Call.Action, e.Result.Outcome, e.Result.Code)
 	case e.Kind == history.Injected:
 		fault = e.Note

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -56,7 +55,11 @@ type run struct {
 	Options
 	tally  tally
 	slots  chan struct{}
-	actors actorProbes
+	probes probes
+
+	store                  *faultyStore
+	storeOutage, logOutage outage
+	lateness               latenessMeter
 
 	dir        string // of the real children's worlds and the store
 	closeStore func() error
@@ -69,7 +72,7 @@ type run struct {
 // checks recovery and leaks. Its error means that the soak itself could not run.
 func Run(ctx context.Context, options Options) (report.Report, report.Evidence, error) {
 	before := resources(options.TempDir)
-	r := &run{Options: options, slots: make(chan struct{}, activeSessions), actors: newActorProbes()}
+	r := &run{Options: options, slots: make(chan struct{}, activeSessions), probes: newProbes()}
 	working, halt := context.WithCancel(ctx)
 	defer halt()
 	r.tally = tally{began: time.Now(), halt: halt, report: report.Report{
@@ -77,18 +80,25 @@ func Run(ctx context.Context, options Options) (report.Report, report.Evidence, 
 		FaultsByKind: map[string]int{}, Outcomes: map[string]int{}, Codes: map[string]int{},
 	}}
 
+	measuring, stopMeasuring := context.WithCancel(context.WithoutCancel(ctx))
+	if r.Slack > baseAllowance { // A smaller one is the allowance, however late the scheduler is.
+		r.watchers.Go(func() { r.lateness.run(measuring) })
+	}
+
 	err := r.setUp(ctx)
 	if err == nil {
 		r.work(working)
 		r.recover()
 		r.closeInMidCall()
 	}
+	stopMeasuring()
 	err = errors.Join(err, r.tearDown())
 	r.awaitNone("after the engines were closed", func() []string {
-		return append(gained(before, resources(r.TempDir)), r.actors.living(slices.Sorted(maps.Keys(r.actors)))...)
+		return append(gained(before, resources(r.TempDir)), r.probes.living(allActors)...)
 	})
 
 	found, evidence := r.tally.finish()
+	found.Deadlines.SchedulerLate = r.lateness.worstSoFar()
 	for _, c := range r.callers[:min(len(r.callers), keptTracks)] {
 		evidence.Tracks = append(evidence.Tracks, c.track())
 	}

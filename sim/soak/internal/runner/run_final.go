@@ -29,9 +29,9 @@ func (r *run) eachCaller(visit func(*caller)) {
 }
 
 func (r *run) recover() {
-	for _, probe := range r.actors {
-		probe.armed.Store(false)
-	}
+	r.probes.disarm()
+	r.storeOutage.wait()
+	r.logOutage.wait()
 	for _, c := range r.callers { // All first: a probe that hangs on one desktop can hold up every session.
 		c.world.heal()
 	}
@@ -47,7 +47,7 @@ func (r *run) recover() {
 		return // Its session is still open.
 	}
 	r.awaitNone("after the sessions were closed", func() []string {
-		return append(r.actors.living(sessionActors), r.processes(func(c *caller) bool { return c.desk() != nil })...)
+		return append(r.probes.living(sessionActors), r.processes(func(c *caller) bool { return c.desk() != nil })...)
 	})
 }
 
@@ -91,6 +91,7 @@ func (r *run) closeEngines() {
 		}
 	}
 	r.engines = nil
+	r.store.checkIdle()
 	if left := r.processes(func(*caller) bool { return true }); left != nil {
 		r.violate(check.NothingLeftBehind, "Close returned before these had ended: %s", strings.Join(left, "; "))
 	}

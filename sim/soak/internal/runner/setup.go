@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -83,10 +82,11 @@ func (r *run) setUp(ctx context.Context) (err error) {
 		}
 		kept, r.closeStore = durable, durable.Close
 	}
+	r.store = &faultyStore{Store: kept, run: r}
 	configs := make([]deskhand.Config, engineCount)
 	drivers := map[string]*sim.Driver{}
 	for engine := range configs {
-		configs[engine] = r.config(engine, kept, drivers)
+		configs[engine] = r.config(engine, drivers)
 	}
 	for number := range r.Sessions {
 		if err := r.addCaller(ctx, number, &configs[r.settingOf(number).engine], drivers); err != nil {
@@ -118,13 +118,13 @@ func (r *run) setUp(ctx context.Context) (err error) {
 }
 
 // config scales every timeout from the call timeout.
-func (r *run) config(engine int, kept store.Store, drivers map[string]*sim.Driver) deskhand.Config {
+func (r *run) config(engine int, drivers map[string]*sim.Driver) deskhand.Config {
 	t := r.CallTimeout
 	config := deskhand.Config{
 		Approver: approval.Func(approve),
 		Policy:   approval.Policy{Allow: workload.Allow, Deny: workload.Deny, Timeout: t},
-		Store:    faultyStore{kept, r},
-		Logger:   slog.New(slog.NewTextHandler(logChecker{r}, &slog.HandlerOptions{Level: slog.LevelDebug})),
+		Store:    r.store,
+		Logger:   r.logger(),
 		Driver:   driverio.Config{Command: r.Command, Env: r.Env, StartTimeout: 3 * t, StopTimeout: t},
 		Restart:  supervisor.Policy{Window: 10 * t, InitialDelay: t / 100, MaxDelay: t / 10, CoolDown: t / 2},
 
@@ -156,7 +156,7 @@ func (r *run) addCaller(ctx context.Context, number int, config *deskhand.Config
 	s := r.settingOf(number)
 	c := &caller{run: r, pacer: r.random(number, 2)}
 	c.session, c.tally, c.tracked = fmt.Sprintf("s%d-%s", number, s.name), &r.tally, number < keptTracks
-	rules := check.Rules{Allow: workload.Allow, Deny: workload.Deny, Bypass: s.bypass, Secrets: r.Secrets, Slack: r.Slack}
+	rules := check.Rules{Allow: workload.Allow, Deny: workload.Deny, Bypass: s.bypass, Secrets: r.Secrets, Allowance: r.allowance}
 	mix, kind := workload.Desktop, nemesis.Driver
 	switch {
 	case s.agent:

@@ -48,9 +48,13 @@ func (t *tally) fault(kind string) {
 	})
 }
 
-func (t *tally) result(res *history.Result) {
+func (t *tally) result(call *history.Call, res *history.Result) {
 	t.update(func(r *report.Report) {
 		r.Ops++
+		if limit := call.Trouble.Deadline; limit > 0 && res.Took >= limit {
+			r.Deadlines.Reached++
+			r.Deadlines.CallerLate = max(r.Deadlines.CallerLate, res.Took-limit)
+		}
 		r.Outcomes[string(res.Outcome)]++
 		if res.Code != "" {
 			r.Codes[string(res.Code)]++
