@@ -99,6 +99,9 @@ func (n *Nemesis) Next() (p Plan) {
 			n.slowDown(&p)
 		case roll < 18:
 			p.Act, p.After = pick(n, Close, Close, Pause, Pause, Reconfigure), n.moment()
+			if p.Act == Pause && n.Kind == Daemon && n.chance(50) { // A shared daemon lands this after the engine has given up on it.
+				p.Faults = append(p.Faults, sim.Fault{Kind: sim.LateEffect, Tool: sim.AnyInput, Delay: 2 * n.Timeout})
+			}
 			n.slowDown(&p)
 		case roll < 25:
 			n.stall(&p)
