@@ -104,6 +104,10 @@ func (a *sessionActor) Receive(ctx tree.Context, msg any) {
 		msg.Answer(a.describe(msg.info))
 
 	case needDriver:
+		if a.running == nil { // It is from the worker of an earlier instance, whose call has failed.
+			msg.Drop()
+			return
+		}
 		a.waiter = &msg
 		a.step(ctx, event{kind: needed})
 	case cliCall:
