@@ -25,26 +25,33 @@ type mutant struct {
 }
 
 var mutants = []mutant{
-	{"resends a congested input", 1, "actors", "nextMove", `if f == fateCongested && !h.resent { return moveResend }`},
-	{"calls a dropped input unsent", 1, "actors", "job.report", `if a.fate == fateDropped { a.fate = fateUnwritten }`},
+	{"resends a congested input", 1, "actors/internal/worker", "nextMove", `if end == congested && !h.resent { return moveResend }`},
+	{"calls a dropped input unsent", 1, "actors/internal/worker", "Worker.report", `if a.end == dropped { a.end = unwritten }`},
 	{"forgets idempotency keys", 1, "internal/store", "Memory.Begin", `intent.Entry.IdempotencyKey = ""`},
 	{"repeats a prompt", 1, "acp", "Process.failure", `outcome = "not_sent"`},
 
-	{"waits for ever", 2, "actors", "job.try", `req.Patience = 1 << 60`},
-	{"ignores the caller's deadline", 2, "actors", "Session.submit", `ctx = context.WithoutCancel(ctx)`},
+	{"waits for ever", 2, "actors/internal/worker", "Worker.try", `req.Patience = 1 << 60`},
+	{"ignores the caller's deadline", 2, "actors", "Session.send", `ctx = context.WithoutCancel(ctx)`},
+	{"waits on the store past the deadline", 2, "actors/internal/boundedstore", "Wrap", `return inner`},
+	{"calls the log handler in place", 2, "actors/internal/logqueue", "Queue.Wrap", `return log`},
+	{"loses a caller after a worker's panic", 2, "actors/internal/call", "Call.abandon", `if reason == callerr.ErrPanic { return }`},
+	{"loses a request that made an actor panic", 2, "actors/internal/tree", "drop", `return`},
+	{"gives a call no id", 2, "actors/internal/call", "NewID", `return ""`},
 	{"never leaves the failed state", 2, "actors", "machine.step", `if m.state == "failed" { return m, effects{refuse: true} }`},
 
 	{"lets raw calls past the gate", 3, "internal/computer", "Tool.approve", `if c.raw != nil { return false, nil }`},
-	{"takes any answer for a yes", 3, "actors", "understood", `if d.Answer == "yes please" { d.Answer = "once" }`},
-	{"keeps a revoked grant", 3, "actors", "gatekeeper.revoke", `return true`},
-	{"lets agents past the gate", 3, "actors", "standingRule", `if strings.HasPrefix(q.key, "acp:") { return ruleAllow }`},
+	{"takes any answer for a yes", 3, "actors/internal/gate", "Understood", `if d.Answer == "yes please" { d.Answer = "once" }`},
+	{"keeps a revoked grant", 3, "actors", "approvalActor.revoke", `return true`},
+	{"lets agents past the gate", 3, "actors/internal/gate", "StandingRule", `if strings.HasPrefix(q.Key, "acp:") { return Allow }`},
 
 	{"keeps its target across a restart", 4, "internal/computer", "View.Enter", `v.generation = generation`},
 
 	{"needs no capture after an unknown outcome", 5, "internal/computer", "View.RequireCapture", `return`},
+	{"pauses with no warning", 5, "actors", "bridge.answerPause", `msg.Answer(struct{}{})`},
 	{"hides that a shared daemon may carry on", 5, "driverio", "Driver.OwnsInput", `return true`},
 
 	{"does not reap drivers", 6, "actors", "lifecycle.exit", `return`},
+	{"records no outcome once the caller has left", 6, "actors/internal/boundedstore", "bounded.Finish", `if ctx.Err() != nil { return nil }`},
 	{"leaks a goroutine", 6, "actors", "System.shutDown", `go func() { select {} }()`},
 	{"leaks a temporary file", 6, "actors", "System.shutDown", `if f, err := mutantOS.CreateTemp("", ""); err == nil { f.Close() }`},
 
@@ -140,7 +147,7 @@ func writeOverlay(t *testing.T) string {
 func (m mutant) find(t *testing.T, patched map[string]string) (path, source string, at int) {
 	pattern := m.function
 	if receiver, name, isMethod := strings.Cut(m.function, "."); isMethod {
-		pattern = `\(\w+ \*?` + receiver + `\) ` + name
+		pattern = `\(\w+ \*?` + receiver + `(?:\[T\])?\) ` + name
 	}
 	header := regexp.MustCompile(`(?m)^func ` + pattern + `\(.*? \{`)
 	dir, _ := filepath.Abs(filepath.Join("..", "..", m.dir))

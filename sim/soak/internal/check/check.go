@@ -150,6 +150,9 @@ func (c *Checker) returned(call *history.Call, res *history.Result) {
 			continue
 		}
 		in.result, in.free = resultOf(call, res, i), didNothing(res)
+		if lostItsSteps(call, res) { // Its next step followed while this one's outcome was still known.
+			in.followed = false
+		}
 		if in.sentAt == 0 {
 			in.sentAt = c.now
 		}
@@ -173,12 +176,20 @@ func (c *Checker) returned(call *history.Call, res *history.Result) {
 // resultOf returns what a call's result says of its ith input.
 func resultOf(call *history.Call, res *history.Result, i int) *history.Result {
 	switch {
+	case lostItsSteps(call, res):
+		return res
 	case res.Replayed, call.Action == messages.Batch && i >= len(res.Steps):
 		return &history.Result{Outcome: messages.NotSent}
 	case call.Action == messages.Batch:
 		return &res.Steps[i]
 	}
 	return res
+}
+
+// lostItsSteps reports whether a batch ended with no account of its steps, as
+// after a panic. Each of its inputs is then unknown.
+func lostItsSteps(call *history.Call, res *history.Result) bool {
+	return call.Action == messages.Batch && res.Outcome == messages.Unknown && !res.Replayed && len(res.Steps) == 0
 }
 
 func didNothing(res *history.Result) bool {
@@ -189,6 +200,9 @@ func (c *Checker) checkEnding(call *history.Call, res *history.Result) {
 	known := slices.Contains([]messages.Outcome{messages.NotSent, messages.Refused, messages.Delivered, messages.Unknown}, res.Outcome)
 	if !known || res.OK && res.Outcome != messages.Delivered || !res.OK && res.Code == "" {
 		c.failf(EveryCallEnds, "call %d has no typed outcome: ok %t, outcome %q, code %q", call.ID, res.OK, res.Outcome, res.Code)
+	}
+	if res.CallID == "" {
+		c.failf(EveryCallEnds, "call %d has no id in its result", call.ID)
 	}
 	if limit, allowed := call.Trouble.Deadline, c.rules.Allowance(); limit > 0 && res.Took > limit+allowed {
 		c.failf(EveryCallEnds, "call %d had a deadline of %v, and took %v; it may be %v late", call.ID, limit, res.Took, allowed)

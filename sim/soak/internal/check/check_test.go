@@ -26,7 +26,7 @@ func TestPauseMustWarnOfAnInputThatCanStillLand(t *testing.T) {
 	lost := []history.Entry{
 		{Kind: history.Invoked, Call: call},
 		{Kind: history.Desktop, Event: &sim.Event{Kind: sim.Requested, Tool: "type_text", Args: args}},
-		{Kind: history.Returned, Call: call, Result: &history.Result{Outcome: messages.Unknown, Code: messages.CodeTimeoutOutcomeUnknown, MayStillLand: true}},
+		{Kind: history.Returned, Call: call, Result: &history.Result{CallID: "a", Outcome: messages.Unknown, Code: messages.CodeTimeoutOutcomeUnknown, MayStillLand: true}},
 	}
 	lands := []history.Entry{{Kind: history.Desktop, Event: &sim.Event{Kind: sim.Landed, Tool: "type_text", Args: args}}}
 	for name, test := range map[string]struct {
@@ -47,7 +47,7 @@ func TestPauseMustWarnOfAnInputThatCanStillLand(t *testing.T) {
 func TestACallMayOutlastItsDeadlineOnlyByTheAllowance(t *testing.T) {
 	call := &history.Call{ID: 1, Action: messages.ListWindows, Trouble: history.Trouble{Deadline: time.Second}}
 	for late, want := range map[time.Duration][]Promise{time.Millisecond: nil, time.Millisecond + 1: {EveryCallEnds}} {
-		res := &history.Result{OK: true, Outcome: messages.Delivered, Took: time.Second + late}
+		res := &history.Result{CallID: "a", OK: true, Outcome: messages.Delivered, Took: time.Second + late}
 		if got := broken(history.Entry{Kind: history.Returned, Call: call, Result: res}); !slices.Equal(got, want) {
 			t.Errorf("%v late: broke %v, want %v", late, got, want)
 		}

@@ -77,6 +77,7 @@ type Trouble struct {
 
 // Result is what the caller was told.
 type Result struct {
+	CallID       string           `json:"call_id,omitempty"` // the engine's
 	OK           bool             `json:"ok"`
 	Outcome      messages.Outcome `json:"outcome"`
 	Code         messages.Code    `json:"code,omitempty"`
@@ -91,7 +92,7 @@ type Result struct {
 // Summarize keeps what the checkers need of r.
 func Summarize(r *messages.Result) Result {
 	s := Result{
-		OK: r.OK, Outcome: r.Outcome, Code: r.Code, Message: r.Message,
+		CallID: r.CallID, OK: r.OK, Outcome: r.Outcome, Code: r.Code, Message: r.Message,
 		Replayed: r.Replayed, MayStillLand: r.MayStillLand, Window: int(r.WindowID),
 	}
 	for i := range r.Steps {

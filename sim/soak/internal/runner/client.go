@@ -110,11 +110,11 @@ func (c *agentClient) do(ctx context.Context, call *history.Call) history.Result
 		resp, err = c.agent.Chat(ctx, req)
 	}
 	if err == nil {
-		return history.Result{OK: true, Outcome: m.Delivered, Message: resp.Message().Content}
+		return history.Result{CallID: resp.Report.CallID, OK: true, Outcome: m.Delivered, Message: resp.Message().Content}
 	}
 	res := history.Result{Message: err.Error()}
 	if failure, typed := errors.AsType[*m.ChatError](err); typed {
-		res.Outcome, res.Code = failure.Outcome, m.Code(failure.Code)
+		res.CallID, res.Outcome, res.Code = failure.CallID, failure.Outcome, m.Code(failure.Code)
 	}
 	return res
 }

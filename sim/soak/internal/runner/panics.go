@@ -13,8 +13,8 @@ import (
 type injectedPanic struct{}
 
 var (
-	sessionActors = []string{"bridge", "session", "lifecycle", "backoff", "seat"}
-	allActors     = append([]string{"root", "approval", "pool", "agent"}, sessionActors...)
+	sessionActors = []string{"bridge", "session", "lifecycle", "backoff"}
+	allActors     = append([]string{"root", "approval", "seat", "pool", "agent"}, sessionActors...)
 )
 
 // probes count the engine's actors, and make it panic on demand. The maps do
