@@ -18,10 +18,13 @@ func (c *caller) act(act nemesis.Act) (undo func()) {
 	case act == "":
 		return nil
 	case act == nemesis.Pause && desk != nil:
-		c.pause(ctx, desk.session)
+		warned := c.pause(ctx, desk.session)
 		undo = func() {
-			c.record(history.Entry{Kind: history.Resumed})
-			c.abandonOn(despitePanics(func() error { return desk.session.Resume(ctx) }))
+			c.resume(ctx, desk.session)
+			if warned { // A resume stops no input, so the next pause must warn again.
+				c.pause(ctx, desk.session)
+				c.resume(ctx, desk.session)
+			}
 		}
 	case act == nemesis.Idle:
 		time.Sleep(c.run.idleTimeout())
@@ -48,7 +51,7 @@ func (c *caller) act(act nemesis.Act) (undo func()) {
 	return undo
 }
 
-func (c *caller) pause(ctx context.Context, session *deskhand.Session) {
+func (c *caller) pause(ctx context.Context, session *deskhand.Session) (warned bool) {
 	paused := history.Entry{Kind: history.Paused}
 	err := despitePanics(func() error { return session.Pause(ctx) })
 	if errors.Is(err, deskhand.ErrMayStillLand) {
@@ -56,4 +59,10 @@ func (c *caller) pause(ctx context.Context, session *deskhand.Session) {
 	}
 	c.abandonOn(err)
 	c.record(paused)
+	return paused.Note != ""
+}
+
+func (c *caller) resume(ctx context.Context, session *deskhand.Session) {
+	c.record(history.Entry{Kind: history.Resumed})
+	c.abandonOn(despitePanics(func() error { return session.Resume(ctx) }))
 }
