@@ -61,7 +61,7 @@ type bridgeMemory struct {
 	// mustCapture says that the screen may have changed unseen since the last call.
 	mustCapture bool
 	// lostInput is when an input was last lost to a process that the engine
-	// cannot stop. It is zero again after a resume.
+	// cannot stop. Nothing tells the engine when that input is over, so it stays.
 	lostInput time.Time
 }
 
@@ -188,7 +188,7 @@ func (b *bridge) setPause(msg setPause) {
 		b.paused = msg.paused
 		b.events.Publish(messages.Event{Kind: messages.EventPause, Session: b.id, Paused: b.paused})
 		if !b.paused {
-			b.mustCapture, b.lostInput = true, time.Time{}
+			b.mustCapture = true
 		}
 	}
 	if !b.paused {

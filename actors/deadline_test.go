@@ -232,7 +232,9 @@ func TestPauseTellsOfAnInputThatCannotBeStopped(t *testing.T) {
 				d.Errorf("the daemon answers: %t, and Pause gave %v", answers, err)
 			}
 			d.must(d.session.Resume(d.Context()))
-			d.must(d.session.Pause(d.Context()))
+			if err := d.session.Pause(d.Context()); errors.Is(err, deskhand.ErrMayStillLand) == answers || answers && err != nil {
+				d.Errorf("the daemon answers: %t, and a second Pause gave %v", answers, err)
+			}
 		})
 	}
 }
