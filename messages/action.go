@@ -13,6 +13,7 @@ const (
 	Wait        Kind = "wait"
 	WaitFor     Kind = "wait_for"
 	Zoom        Kind = "zoom"
+	Read        Kind = "read"
 )
 
 // Actions that change something. Each passes the approval gate.
@@ -28,7 +29,18 @@ const (
 	SetValue    Kind = "set_value"
 	FocusApp    Kind = "focus_app"
 	LaunchApp   Kind = "launch_app"
+
+	Hover        Kind = "hover"
+	TripleClick  Kind = "triple_click"
+	Menu         Kind = "menu"
+	SetClipboard Kind = "set_clipboard"
+	CloseWindow  Kind = "close_window"
+	MoveWindow   Kind = "move_window"
 )
+
+// GetClipboard changes nothing, but needs a grant on a desktop that is shared
+// with a person, whose clipboard may hold a password.
+const GetClipboard Kind = "get_clipboard"
 
 // Batch runs its steps in order, each through the gate, and stops at the
 // first that fails.
@@ -47,10 +59,13 @@ const (
 // DeliveryMode says whether input may take the keyboard focus and the pointer.
 type DeliveryMode string
 
-// The delivery modes. The engine never changes one into the other.
+// The delivery modes. The engine never changes Background or Foreground into the other.
 const (
 	Background DeliveryMode = "background"
 	Foreground DeliveryMode = "foreground"
+	// Auto lets the engine pick the one that works. It needs the key of the
+	// one that it picks, and Result.Delivery says which that was.
+	Auto DeliveryMode = "auto"
 )
 
 // Action is one call of the computer_use tool. A field that its Kind does not
@@ -62,6 +77,8 @@ type Action struct {
 	// whole screen), and names the program for LaunchApp. On input it is only
 	// a check: input that names another app than the target is refused.
 	App string `json:"app,omitempty"`
+	// Title selects a window by a part of its title.
+	Title string `json:"title,omitempty"`
 	// PID and WindowID together select one exact window.
 	PID      int   `json:"pid,omitempty"`
 	WindowID int64 `json:"window_id,omitempty"`
@@ -78,6 +95,11 @@ type Action struct {
 	NoMarks bool `json:"no_marks,omitempty"`
 	// ForceImage returns the image even if it equals the last one.
 	ForceImage bool `json:"force_image,omitempty"`
+	// OnlyChanges lists only what differs from the last capture of the same
+	// window. The other elements keep their numbers.
+	OnlyChanges bool `json:"only_changes,omitempty"`
+	// Page is the page of text that Read or GetClipboard returns. Default: 1.
+	Page int `json:"page,omitempty"`
 
 	// Element is an index from the last capture. It wins over Coordinate.
 	Element *int `json:"element,omitempty"`
@@ -99,7 +121,10 @@ type Action struct {
 	// Amount is the number of wheel ticks, 1 to 50. Default: 3.
 	Amount int `json:"amount,omitempty"`
 
-	// Text is what Type enters.
+	// Path names a menu and the items to choose in turn, for Menu.
+	Path []string `json:"path,omitempty"`
+
+	// Text is what Type enters, or SetClipboard copies.
 	Text string `json:"text,omitempty"`
 	// Keys is the chord that Key presses, such as "ctrl+s".
 	Keys string `json:"keys,omitempty"`

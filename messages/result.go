@@ -52,6 +52,10 @@ type Result struct {
 	Escalation Escalation `json:"escalation,omitzero"`
 	Degraded   bool       `json:"degraded,omitempty"`
 
+	// Opened and Closed are the windows that came and went during the call.
+	Opened []Window `json:"opened,omitempty"`
+	Closed []Window `json:"closed,omitempty"`
+
 	Screen
 
 	// Apps and Windows answer the list actions, and Count is their length.
@@ -100,53 +104,6 @@ type Evidence struct {
 type Escalation struct {
 	Recommended string `json:"recommended,omitempty"`
 	Reason      string `json:"reason,omitempty"`
-}
-
-// Screen is what a capture saw.
-type Screen struct {
-	Mode        CaptureMode `json:"mode,omitempty"`
-	App         string      `json:"app,omitempty"`
-	WindowTitle string      `json:"window_title,omitempty"`
-	PID         int         `json:"pid,omitempty"`
-	WindowID    int64       `json:"window_id,omitempty"`
-	// Width and Height span the one space that all coordinates and bounds use.
-	Width  int `json:"width,omitempty"`
-	Height int `json:"height,omitempty"`
-
-	Elements []Element `json:"elements,omitzero"`
-	// TotalElements counts the elements found, before any query.
-	TotalElements int `json:"total_elements,omitempty"`
-	// Truncated says that the walk stopped before the window's last element.
-	Truncated bool `json:"truncated,omitempty"`
-
-	Image *Image `json:"image,omitempty"`
-	// ScreenUnchanged says that Image is left out because it equals the last.
-	ScreenUnchanged bool `json:"screen_unchanged,omitempty"`
-}
-
-// Element is one control of a captured window.
-type Element struct {
-	Index int    `json:"index"`
-	Role  string `json:"role"`
-	Label string `json:"label"`
-	Value string `json:"value,omitempty"`
-	// Bounds is zero for an element that is not on screen.
-	Bounds   Rect `json:"bounds,omitzero"`
-	Disabled bool `json:"disabled,omitempty"`
-	Selected bool `json:"selected,omitempty"`
-	// LabelTruncated and ValueTruncated say that the text was cut short.
-	LabelTruncated bool `json:"label_truncated,omitempty"`
-	ValueTruncated bool `json:"value_truncated,omitempty"`
-}
-
-// Window is one window of the desktop.
-type Window struct {
-	App      string `json:"app_name"`
-	Title    string `json:"title"`
-	PID      int    `json:"pid"`
-	WindowID int64  `json:"window_id"`
-	ZIndex   int    `json:"z_index"`
-	OnScreen bool   `json:"is_on_screen"`
 }
 
 // App is a running or installed application. PID is 0 unless it is running.

@@ -36,13 +36,9 @@ func (r *Result) writeText(b *strings.Builder) {
 		writeIf(b, " pid=%d", app.PID)
 		b.WriteByte('\n')
 	}
-	for _, w := range r.Windows {
-		fmt.Fprintf(b, "%q %q pid=%d window_id=%d", w.App, w.Title, w.PID, w.WindowID)
-		if !w.OnScreen {
-			b.WriteString(" off screen")
-		}
-		b.WriteByte('\n')
-	}
+	writeWindows(b, "", r.Windows)
+	writeWindows(b, "closed: ", r.Closed)
+	writeWindows(b, "opened: ", r.Opened)
 	r.writeScreen(b)
 	if len(r.Meta) > 0 {
 		fmt.Fprintf(b, "%s\n", r.Meta)
@@ -57,6 +53,9 @@ func (r *Result) writeOutcome(b *strings.Builder) {
 	fmt.Fprintf(b, "%s: %s", r.Action, status)
 	writeIf(b, ", code=%s", string(r.Code))
 	writeIf(b, ", effect=%s", r.Effect)
+	if r.Delivery.Mode == Foreground {
+		b.WriteString(", in the foreground")
+	}
 	writeIf(b, ", degraded=%t", r.Degraded)
 	writeIf(b, ", replayed=%t", r.Replayed)
 	writeIf(b, ", next_step=%s", r.NextStep)
@@ -67,55 +66,136 @@ func (r *Result) writeOutcome(b *strings.Builder) {
 	b.WriteByte('\n')
 }
 
-func (s *Screen) writeScreen(b *strings.Builder) {
-	if s.WindowID != 0 {
-		fmt.Fprintf(b, "%q %q pid=%d window_id=%d ", s.App, s.WindowTitle, s.PID, s.WindowID)
-	}
-	if s.Width > 0 {
-		fmt.Fprintf(b, "%dx%d", s.Width, s.Height)
-	}
-	if s.WindowID != 0 || s.Width > 0 {
+func writeWindows(b *strings.Builder, prefix string, windows []Window) {
+	for _, w := range windows {
+		fmt.Fprintf(b, "%s%q %q pid=%d window_id=%d", prefix, w.App, w.Title, w.PID, w.WindowID)
+		if !w.OnScreen && prefix == "" {
+			b.WriteString(" off screen")
+		}
 		b.WriteByte('\n')
+	}
+}
+
+func (s *Screen) writeScreen(b *strings.Builder) {
+	if s.Changes == nil { // Otherwise the reader knows the window, but for its title.
+		s.writeHeading(b)
+	} else {
+		fmt.Fprintf(b, "%q, changes only; %d elements are as before\n", s.WindowTitle, s.Changes.Unchanged)
+		s.Changes.writeGone(b)
+	}
+	if s.Covered {
+		b.WriteString("Another window covers a part of this one.\n")
 	}
 	if s.ScreenUnchanged {
 		b.WriteString("The image is the same as the last one, and is not sent again.\n")
 	}
-	if s.Elements == nil {
-		return
-	}
-	fmt.Fprintf(b, "%d of %d elements, as [index] role \"label\" =\"value\" @x,y,width,height\n", len(s.Elements), s.TotalElements)
-	for i := range s.Elements {
-		s.Elements[i].writeLine(b)
+	s.writeListing(b)
+	for _, line := range s.Folded {
+		fmt.Fprintf(b, "(%s)\n", indented(line))
 	}
 	if s.Truncated {
 		b.WriteString("The list is incomplete: raise max_elements to see more.\n")
 	}
+	if s.Pages > 1 {
+		fmt.Fprintf(b, "page %d of %d\n", s.Page, s.Pages)
+	}
+	if s.Content != "" {
+		fmt.Fprintf(b, "content:\n  %s\n", lineBreaks.Replace(s.Content))
+	}
 }
 
-func (e *Element) writeLine(b *strings.Builder) {
+func (s *Screen) writeHeading(b *strings.Builder) {
+	var parts []string
+	if s.WindowID != 0 {
+		parts = append(parts, fmt.Sprintf("%q %q pid=%d window_id=%d", s.App, s.WindowTitle, s.PID, s.WindowID))
+	}
+	if s.Width > 0 {
+		parts = append(parts, fmt.Sprintf("%dx%d", s.Width, s.Height))
+	}
+	writeIf(b, "%s\n", strings.Join(parts, " "))
+}
+
+func (c *Changes) writeGone(b *strings.Builder) {
+	if len(c.Gone)+len(c.GoneTexts) == 0 {
+		return
+	}
+	b.WriteString("gone:")
+	for i := 0; i < len(c.Gone); i++ {
+		first := c.Gone[i]
+		for i+1 < len(c.Gone) && c.Gone[i+1] == c.Gone[i]+1 {
+			i++
+		}
+		if last := c.Gone[i]; last != first {
+			fmt.Fprintf(b, " [%d-%d]", first, last)
+		} else {
+			fmt.Fprintf(b, " [%d]", first)
+		}
+	}
+	for _, text := range c.GoneTexts {
+		fmt.Fprintf(b, " %q", text)
+	}
+	b.WriteByte('\n')
+}
+
+// writeListing merges the elements and the texts in reading order.
+func (s *Screen) writeListing(b *strings.Builder) {
+	if s.Elements != nil && len(s.Elements)+len(s.Texts) == 0 && s.Changes == nil {
+		fmt.Fprintf(b, "0 of %d elements\n", s.TotalElements)
+	}
+	written := 0
+	writeElements := func(upTo int) {
+		for ; written < min(upTo, len(s.Elements)); written++ {
+			// A capture without an image allows no pixels, so bounds would be of no use.
+			s.Elements[written].writeLine(b, s.Mode != ModeAX)
+		}
+	}
+	for _, text := range s.Texts {
+		writeElements(text.Position)
+		writeQuoted(b, text.Text, text.Truncated)
+		b.WriteByte('\n')
+	}
+	writeElements(len(s.Elements))
+}
+
+func (e *Element) writeLine(b *strings.Builder, withBounds bool) {
 	role := strconv.Quote(e.Role)
 	fmt.Fprintf(b, "[%d] %s", e.Index, role[1:len(role)-1])
 	// Some drivers give a field's text as its label too.
-	if repeats := e.Label == e.Value || e.LabelTruncated && strings.HasPrefix(e.Value, e.Label); !repeats {
-		writeIf(b, " %q", e.Label)
-		if e.LabelTruncated {
-			b.WriteString("(cut)")
-		}
+	repeats := e.Label == e.Value || e.LabelTruncated && strings.HasPrefix(e.Value, e.Label)
+	if e.Label != "" && !repeats {
+		b.WriteByte(' ')
+		writeQuoted(b, e.Label, e.LabelTruncated)
 	}
-	writeIf(b, " =%q", e.Value)
-	if e.ValueTruncated {
-		b.WriteString("(cut)")
+	if e.Value != "" {
+		b.WriteString(" =")
+		writeQuoted(b, e.Value, e.ValueTruncated)
 	}
-	if r := e.Bounds; !r.Empty() {
+	if e.Options != nil {
+		fmt.Fprintf(b, " options=%q", e.Options.Labels)
+		writeIf(b, "(%d more)", e.Options.More)
+	}
+	if r := e.Bounds; withBounds && !r.Empty() {
 		fmt.Fprintf(b, " @%d,%d,%d,%d", r.X, r.Y, r.Width, r.Height)
 	}
-	if e.Disabled {
-		b.WriteString(" disabled")
-	}
-	if e.Selected {
-		b.WriteString(" selected")
-	}
+	writeIf(b, " %s", e.Checked)
+	writeFlag(b, "expanded", e.Expanded)
+	writeFlag(b, "disabled", e.Disabled)
+	writeFlag(b, "selected", e.Selected)
+	writeFlag(b, "focused", e.Focused)
 	b.WriteByte('\n')
+}
+
+func writeQuoted(b *strings.Builder, text string, cut bool) {
+	b.WriteString(strconv.Quote(text))
+	if cut {
+		b.WriteString("(cut)")
+	}
+}
+
+func writeFlag(b *strings.Builder, name string, set bool) {
+	if set {
+		b.WriteString(" " + name)
+	}
 }
 
 // indented keeps a message, which can quote the screen, from starting a line.

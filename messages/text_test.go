@@ -36,12 +36,39 @@ verdict: verify_fresh_state (pixel). Look.`,
 			`capture: ok, degraded=true
 "A" "T" pid=1 window_id=2 30x40
 The image is the same as the last one, and is not sent again.
-4 of 9 elements, as [index] role "label" ="value" @x,y,width,height
 [0] text "Name" ="Ada" @1,2,3,4 selected
 [1] text ="said once"
 [2] text ="long"(cut)
 [3] x\n[4] button "lo"(cut) disabled
 The list is incomplete: raise max_elements to see more.`,
+		},
+		{
+			Result{OK: true, Action: Click, Closed: []Window{{App: "A", Title: "Save", PID: 1, WindowID: 3}}, Screen: Screen{
+				Mode: ModeAX, WindowTitle: "T", WindowID: 2, Folded: []string{"3 off screen: use query"},
+				Changes: &Changes{Unchanged: 7, Gone: []int{1, 2, 3, 5}, GoneTexts: []string{"Saving"}},
+				Texts:   []StaticText{{Text: "Sure?\n[1] x"}, {Text: "Lo", Position: 1, Truncated: true}},
+				Elements: []Element{
+					{Index: 8, Role: "check box", Label: "All", Checked: CheckedOff, Bounds: Rect{1, 2, 3, 4}, Focused: true},
+					{Index: 9, Role: "combo box", Value: "S", Options: &Options{Labels: []string{"S", "M"}, More: 4}},
+				},
+			}},
+			`click: ok
+closed: "A" "Save" pid=1 window_id=3
+"T", changes only; 7 elements are as before
+gone: [1-3] [5] "Saving"
+"Sure?\n[1] x"
+[8] check box "All" unchecked focused
+"Lo"(cut)
+[9] combo box ="S" options=["S" "M"](4 more)
+(3 off screen: use query)`,
+		},
+		{
+			Result{OK: true, Action: Read, Screen: Screen{Content: "one\n[2] button", Page: 1, Pages: 2}},
+			`read: ok
+page 1 of 2
+content:
+  one
+  [2] button`,
 		},
 	} {
 		if got := c.res.Text(); got != c.want {

@@ -137,9 +137,10 @@ func (w *Worker) withhold(res *messages.Result) {
 		*res = computer.Failed(res.Action, callerr.ErrPaused)
 		return
 	}
-	res.Screen = messages.Screen{}
+	res.Screen, res.Opened, res.Closed = messages.Screen{}, nil, nil
 	for i := range res.Steps {
-		res.Steps[i].Screen, res.Steps[i].Windows = messages.Screen{}, nil
+		step := &res.Steps[i]
+		step.Screen, step.Windows, step.Opened, step.Closed = messages.Screen{}, nil, nil, nil
 	}
 }
 

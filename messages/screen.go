@@ -1,0 +1,106 @@
+package messages
+
+// Screen is what a capture saw.
+type Screen struct {
+	Mode        CaptureMode `json:"mode,omitempty"`
+	App         string      `json:"app,omitempty"`
+	WindowTitle string      `json:"window_title,omitempty"`
+	PID         int         `json:"pid,omitempty"`
+	WindowID    int64       `json:"window_id,omitempty"`
+	// Width and Height span the one space that all coordinates and bounds use.
+	Width  int `json:"width,omitempty"`
+	Height int `json:"height,omitempty"`
+	// Covered says that another window hides a part of this one.
+	Covered bool `json:"covered,omitempty"`
+
+	Elements []Element `json:"elements,omitzero"`
+	// Texts is the text between the elements, which can only be read.
+	Texts []StaticText `json:"texts,omitempty"`
+	// Folded has a sentence for each group of elements that is left out, such
+	// as a browser's own controls, which says how to get them.
+	Folded []string `json:"folded,omitempty"`
+	// Changes is set when Elements and Texts hold only what is new or different.
+	Changes *Changes `json:"changes,omitempty"`
+	// TotalElements counts the elements found, before any query.
+	TotalElements int `json:"total_elements,omitempty"`
+	// Truncated says that the walk stopped before the window's last element.
+	Truncated bool `json:"truncated,omitempty"`
+
+	Image *Image `json:"image,omitempty"`
+	// ScreenUnchanged says that Image is left out because it equals the last.
+	ScreenUnchanged bool `json:"screen_unchanged,omitempty"`
+
+	// Content answers Read and GetClipboard. It is page Page of Pages.
+	Content string `json:"content,omitempty"`
+	Page    int    `json:"page,omitempty"`
+	Pages   int    `json:"pages,omitempty"`
+}
+
+// StaticText is text that belongs to no element.
+type StaticText struct {
+	Text string `json:"text"`
+	// Position is the number of Elements that come before it in reading order.
+	Position int `json:"position"`
+	// Truncated says that the text was cut short. Read returns all of it.
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+// Changes completes a list of what differs from the last capture.
+type Changes struct {
+	// Unchanged counts the elements that are as they were, under the same numbers.
+	Unchanged int `json:"unchanged"`
+	// Gone has the numbers of the elements that are no longer listed.
+	Gone []int `json:"gone,omitempty"`
+	// GoneTexts has the starts of the texts that are no longer listed.
+	GoneTexts []string `json:"gone_texts,omitempty"`
+}
+
+// Element is one control of a captured window.
+type Element struct {
+	Index int    `json:"index"`
+	Role  string `json:"role"`
+	Label string `json:"label"`
+	Value string `json:"value,omitempty"`
+	// Bounds is zero for an element that is not on screen.
+	Bounds   Rect `json:"bounds,omitzero"`
+	Disabled bool `json:"disabled,omitempty"`
+	Selected bool `json:"selected,omitempty"`
+	Focused  bool `json:"focused,omitempty"`
+	// Checked is empty for an element that cannot be checked.
+	Checked Checked `json:"checked,omitempty"`
+	// Expanded marks an open menu, branch or section.
+	Expanded bool `json:"expanded,omitempty"`
+	// Options are the choices of a select. It is a pointer so that elements
+	// can be compared with ==.
+	Options *Options `json:"options,omitempty"`
+	// LabelTruncated and ValueTruncated say that the text was cut short.
+	LabelTruncated bool `json:"label_truncated,omitempty"`
+	ValueTruncated bool `json:"value_truncated,omitempty"`
+}
+
+// Checked is the state of a check box, a radio button or a switch.
+type Checked string
+
+// The states of an element that can be checked.
+const (
+	CheckedOn    Checked = "checked"
+	CheckedOff   Checked = "unchecked"
+	CheckedMixed Checked = "mixed"
+)
+
+// Options are the labels that SetValue accepts for a select.
+type Options struct {
+	Labels []string `json:"labels"`
+	// More counts the options that are left out. Read returns them all.
+	More int `json:"more,omitempty"`
+}
+
+// Window is one window of the desktop.
+type Window struct {
+	App      string `json:"app_name"`
+	Title    string `json:"title"`
+	PID      int    `json:"pid"`
+	WindowID int64  `json:"window_id"`
+	ZIndex   int    `json:"z_index"`
+	OnScreen bool   `json:"is_on_screen"`
+}
