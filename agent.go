@@ -48,11 +48,12 @@ func (a *Agent) Chat(ctx context.Context, req ChatRequest) (*ChatResponse, error
 	return a.inner.Stream(ctx, req, nil)
 }
 
-// Stream is Chat, and also calls yield with the answer as it arrives.
+// Stream is Chat, and also calls yield with the answer as it arrives, and with
+// the agent's own tool calls and plans, in [ChatChunk.Work].
 //
 // yield runs on the caller's goroutine, and not before the agent has produced
-// something. It may be slow: chunks merge meanwhile, and no other conversation
-// waits. An error from it cancels the turn.
+// something, unless the request has AnnounceStart. It may be slow: text merges
+// meanwhile, and no other conversation waits. An error from it cancels the turn.
 func (a *Agent) Stream(ctx context.Context, req ChatRequest, yield func(ChatChunk) error) (*ChatResponse, error) {
 	return a.inner.Stream(ctx, req, yield)
 }

@@ -25,16 +25,26 @@ func errAnswerTooLong() error {
 type answer struct {
 	header  messages.ChatChunk
 	scanner *toolcall.Scanner
-	onChunk func(messages.ChatChunk)
+	options TurnOptions
+	begun   bool
 
 	text, reasoning strings.Builder
 	size            int
 	overflowed      bool
 }
 
-func newAnswer(model string, scanner *toolcall.Scanner, onChunk func(messages.ChatChunk)) answer {
+func newAnswer(model string, scanner *toolcall.Scanner, options TurnOptions) answer {
 	header := messages.ChatChunk{ID: "chatcmpl-" + rand.Text(), Object: "chat.completion.chunk", Created: time.Now().Unix(), Model: model}
-	return answer{header: header, scanner: scanner, onChunk: onChunk}
+	return answer{header: header, scanner: scanner, options: options}
+}
+
+// begin tells that the prompt is written. The agent's first output may get here
+// before the writer does.
+func (a *answer) begin() {
+	if !a.begun && a.options.OnWritten != nil {
+		a.options.OnWritten(a.header)
+	}
+	a.begun = true
 }
 
 func (a *answer) admit(text string) bool {
@@ -58,10 +68,20 @@ func (a *answer) addReasoning(text string) {
 func (a *answer) show(text, reasoning string) {
 	a.text.WriteString(text)
 	a.reasoning.WriteString(reasoning)
-	if a.onChunk != nil && (text != "" || reasoning != "") {
+	if a.options.OnChunk != nil && (text != "" || reasoning != "") {
 		chunk := a.header
 		chunk.Choices = []messages.ChunkChoice{{Delta: messages.ChatDelta{Content: text, Reasoning: reasoning, ReasoningContent: reasoning}}}
-		a.onChunk(chunk)
+		a.begin()
+		a.options.OnChunk(chunk)
+	}
+}
+
+func (a *answer) showWork(work messages.AgentWork) {
+	if a.options.OnWork != nil {
+		chunk := a.header
+		chunk.Work = &work
+		a.begin()
+		a.options.OnWork(chunk)
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/deskhand-engine/deskhand/messages"
 )
 
 const (
@@ -27,6 +29,7 @@ type agentCall struct {
 	announced string // the first title, which is the tool's name where any is
 	title     string
 	kind      string
+	status    messages.WorkStatus
 	input     string
 	newText   string
 	paths     []string
@@ -36,6 +39,7 @@ func (c *agentCall) merge(update gjson.Result) {
 	c.title = cmp.Or(clip(update.Get("title").Str), c.title)
 	c.announced = cmp.Or(c.announced, c.title)
 	c.kind = cmp.Or(clip(update.Get("kind").Str), c.kind)
+	c.status = readStatus(update, cmp.Or(c.status, messages.WorkPending))
 	if input := update.Get("rawInput"); input.Type != gjson.Null && input.Raw != "{}" {
 		c.input = clip(input.Raw)
 	}
@@ -88,11 +92,10 @@ type callLog struct {
 	forgot bool // some were dropped unfinished
 }
 
-func (l *callLog) track(update gjson.Result) {
-	id := update.Get("toolCallId").Str
-	if status := update.Get("status").Str; id == "" || status == "completed" || status == "failed" {
-		delete(l.byID, id)
-		return
+// track returns the call if the update began it, or changed how it is shown.
+func (l *callLog) track(id string, update gjson.Result) (changed *agentCall) {
+	if id == "" {
+		return nil
 	}
 	if l.byID[id] == nil {
 		if len(l.byID) >= maxTracked {
@@ -102,7 +105,16 @@ func (l *callLog) track(update gjson.Result) {
 		l.count++
 		l.byID[strings.Clone(id)] = &agentCall{order: l.count}
 	}
-	l.byID[id].merge(update)
+	call := l.byID[id]
+	before := *call
+	call.merge(update)
+	if call.status == messages.WorkCompleted || call.status == messages.WorkFailed {
+		delete(l.byID, id)
+	}
+	if call.title == before.title && call.kind == before.kind && call.status == before.status {
+		return nil
+	}
+	return call
 }
 
 // join completes the call of a permission request. It reports false if the kind

@@ -24,6 +24,12 @@ type TurnOptions struct {
 	// OnChunk receives text and reasoning as they arrive. It must not block: it
 	// runs on the reader that the process's sessions share. Default: none.
 	OnChunk func(messages.ChatChunk)
+	// OnWork receives the chunks that show tool calls and plans, in the same way.
+	// Default: none.
+	OnWork func(messages.ChatChunk)
+	// OnWritten is called once the prompt is written, before the others, with a
+	// chunk that adds nothing. It must not block. Default: none.
+	OnWritten func(messages.ChatChunk)
 	// Permit returns nil to grant a request, and must return once ctx ends.
 	// Default: everything is refused.
 	Permit func(ctx context.Context, req messages.ApprovalRequest) error
@@ -44,16 +50,17 @@ type turn struct {
 	abort    context.CancelCauseFunc
 	handlers sync.WaitGroup
 
-	mu       sync.Mutex
-	over     bool
-	spoke    bool // text has arrived
-	refused  bool // the gate has refused a request
-	heard    time.Time
-	serving  int // the agent's requests in progress
-	answer   answer
-	calls    callLog
-	editable map[string]int // writes that approved edits still cover, by path
-	warnings []messages.ChatWarning
+	mu        sync.Mutex
+	over      bool
+	spoke     bool // text has arrived
+	refused   bool // the gate has refused a request
+	heard     time.Time
+	serving   int // the agent's requests in progress
+	answer    answer
+	calls     callLog
+	workShown int            // bytes
+	editable  map[string]int // writes that approved edits still cover, by path
+	warnings  []messages.ChatWarning
 }
 
 // Validate reports what is wrong with a request, whichever agent it is for.
@@ -85,7 +92,7 @@ func (p *Process) Chat(ctx context.Context, c *Conversation, req *messages.ChatR
 	if err != nil {
 		return nil, p.failure(err, messages.NotSent)
 	}
-	t.answer = newAnswer(t.session.menu().current, toolcall.NewScanner(prompt.Allowed(req)), options.OnChunk)
+	t.answer = newAnswer(t.session.menu().current, toolcall.NewScanner(prompt.Allowed(req)), options)
 	t.heard = time.Now()
 	if t.session.after.clear() {
 		t.warn(messages.WarnLateText, "the previous answer is incomplete: the agent sent more text after that turn had returned")
@@ -139,9 +146,14 @@ func (t *turn) await(call *exchange) (gjson.Result, error) {
 	limit := t.process.profile.IdleTimeout
 	timer := time.NewTimer(limit)
 	defer timer.Stop()
+	written := call.written
 	for {
 		select {
+		case <-written:
+			written = nil
+			t.noteWritten(call)
 		case <-call.done:
+			t.noteWritten(call)
 			if call.err == nil && !call.result.IsObject() {
 				return call.result, chaterr.New(messages.ChatAgentError, "%s ended the turn with a result that is not an object", t.process.profile.Label)
 			}
@@ -156,6 +168,15 @@ func (t *turn) await(call *exchange) (gjson.Result, error) {
 			}
 			timer.Reset(limit - silence)
 		}
+	}
+}
+
+// noteWritten follows the end of the prompt's write, and may be repeated.
+func (t *turn) noteWritten(call *exchange) {
+	if !call.unsent {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.answer.begin()
 	}
 }
 
@@ -243,7 +264,12 @@ func (t *turn) update(kind string, update gjson.Result) (taken bool) {
 	case "agent_thought_chunk":
 		t.answer.addReasoning(contentText(update.Get("content")))
 	case "tool_call", "tool_call_update":
-		t.calls.track(update)
+		id := update.Get("toolCallId").Str
+		if call := t.calls.track(id, update); call != nil {
+			t.showCall(id, call)
+		}
+	case "plan":
+		t.showPlan(update.Get("entries").Array())
 	}
 	if t.answer.overflowed {
 		t.abort(errAnswerTooLong())

@@ -21,6 +21,9 @@ type ChatRequest struct {
 	Tools []ChatTool `json:"tools,omitempty"`
 	// ToolChoice steers the use of Tools. Default: the agent decides.
 	ToolChoice ToolChoice `json:"tool_choice,omitzero"`
+	// Effort is how hard the model thinks, such as "low". An agent that does not
+	// offer the value gives a warning. Default: the profile's, else the agent's.
+	Effort string `json:"reasoning_effort,omitempty"`
 
 	// Conversation names a session to keep between requests. Default: a fresh
 	// session that ends with this turn.
@@ -28,6 +31,11 @@ type ChatRequest struct {
 	// Workspace is the directory that the agent works in. Default: the
 	// profile's, else the current directory.
 	Workspace string `json:"-"`
+	// Mode is one of the agent's modes, such as "plan". Some let it act without
+	// asking. Default: the profile's.
+	Mode string `json:"-"`
+	// Options sets the agent's other config options, by id. Default: the profile's.
+	Options map[string]string `json:"-"`
 	// MCPServers are handed to the agent. A process that has been given any
 	// serves this conversation alone.
 	MCPServers []MCPServer `json:"-"`
@@ -39,6 +47,9 @@ type ChatRequest struct {
 	// Run, an approval.Run, is the kind of run, which decides a permission when
 	// nobody can be asked. Default: an ordinary one.
 	Run string `json:"-"`
+	// AnnounceStart makes a stream begin as soon as the prompt is written, with
+	// a chunk that has only the role. Default: it begins with the agent's output.
+	AnnounceStart bool `json:"-"`
 }
 
 // MCPServer is a streamable HTTP MCP server for an agent to use.

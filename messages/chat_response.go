@@ -46,6 +46,20 @@ type ChatUsage struct {
 	PromptTokens     int64 `json:"prompt_tokens"`
 	CompletionTokens int64 `json:"completion_tokens"`
 	TotalTokens      int64 `json:"total_tokens"`
+
+	PromptDetails     PromptTokenDetails     `json:"prompt_tokens_details,omitzero"`
+	CompletionDetails CompletionTokenDetails `json:"completion_tokens_details,omitzero"`
+}
+
+// PromptTokenDetails tells apart some of the prompt's tokens.
+type PromptTokenDetails struct {
+	// CachedTokens were read from the provider's cache.
+	CachedTokens int64 `json:"cached_tokens"`
+}
+
+// CompletionTokenDetails tells apart some of the completion's tokens.
+type CompletionTokenDetails struct {
+	ReasoningTokens int64 `json:"reasoning_tokens"`
 }
 
 // TurnReport holds what OpenAI's shape has no field for.
@@ -100,6 +114,10 @@ type ChatChunk struct {
 	Choices []ChunkChoice `json:"choices"`
 	Usage   *ChatUsage    `json:"usage,omitempty"`
 	Report  *TurnReport   `json:"deskhand,omitempty"`
+	// Work is set on a chunk of its own, which adds nothing to the answer.
+	Work *AgentWork `json:"deskhand_work,omitempty"`
+	// CallID names the turn, as in TurnReport.
+	CallID string `json:"-"`
 }
 
 // Delta returns what the chunk adds to the answer.

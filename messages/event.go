@@ -47,6 +47,7 @@ const (
 	EventApproval   EventKind = "approval"   // ApprovalID, Key, Action; Answer once it is settled
 	EventPause      EventKind = "pause"      // Paused
 	EventTurn       EventKind = "turn"       // Agent, Outcome, Code, Duration
+	EventWork       EventKind = "work"       // Agent, Work: a tool call or a plan, in mid-turn
 	EventMissed     EventKind = "missed"     // Missed: events dropped here because the subscriber was slow
 )
 
@@ -55,7 +56,7 @@ type Event struct {
 	Kind    EventKind `json:"kind"`
 	Time    time.Time `json:"time"`
 	Session string    `json:"session,omitempty"`
-	// CallID names the call or turn of an action, approval or turn event.
+	// CallID names the call or turn of an action, approval, turn or work event.
 	CallID string `json:"call_id,omitempty"`
 
 	State      State  `json:"state,omitempty"`
@@ -73,6 +74,8 @@ type Event struct {
 	ApprovalID string `json:"approval_id,omitempty"`
 	Key        string `json:"key,omitempty"`
 	Answer     Answer `json:"answer,omitempty"`
+
+	Work *AgentWork `json:"work,omitempty"`
 
 	Missed int `json:"missed,omitempty"`
 }

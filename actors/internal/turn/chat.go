@@ -51,7 +51,7 @@ func (r *Runner) Chat(ctx context.Context, req messages.ChatRequest, yield func(
 func (c *chat) stream(ctx context.Context, work request, yield func(messages.ChatChunk) error) (*messages.ChatResponse, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	c.relay = newRelay()
+	c.relay = newRelay(c.id)
 	var refused error
 	take := func() {
 		if refused == nil {
@@ -114,10 +114,22 @@ func (c *chat) options(scope string) acp.TurnOptions {
 		_, err := c.Gate.Approve(ctx, q, func() messages.ApprovalRequest { return req })
 		return err
 	}}
+	options.OnWork = c.showWork
 	if c.relay != nil {
 		options.OnChunk = c.relay.put
+		if c.request.AnnounceStart {
+			options.OnWritten = c.relay.put
+		}
 	}
 	return options
+}
+
+func (c *chat) showWork(chunk messages.ChatChunk) {
+	chunk.Work.CallID = c.id
+	c.Events.Publish(messages.Event{Kind: messages.EventWork, Session: c.session(), CallID: c.id, Agent: c.Profile.Name, Work: chunk.Work})
+	if c.relay != nil {
+		c.relay.put(chunk)
+	}
 }
 
 func settlement(err error) store.Settlement {

@@ -7,27 +7,34 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// relay carries an answer from the agent's reader, which must never wait,
-// to a caller that may be slow. What the caller has not yet taken is merged into
-// one chunk, so the relay holds no more than the answer, which is bounded.
+// relay carries an answer from the agent's reader, which must never wait, to a
+// caller that may be slow. Text that the caller has not yet taken is merged, so
+// the relay holds no more than the answer and the work, which are both bounded.
 type relay struct {
-	ready chan struct{} // holds one
+	callID string
+	ready  chan struct{} // holds one
 
 	mu              sync.Mutex
+	waiting         []messages.ChatChunk
 	header          messages.ChatChunk
-	text, reasoning strings.Builder
+	text, reasoning strings.Builder // what came after the waiting chunks
 
 	begun bool // the caller's own: a chunk has carried the role
 }
 
-func newRelay() *relay { return &relay{ready: make(chan struct{}, 1)} }
+func newRelay(callID string) *relay { return &relay{callID: callID, ready: make(chan struct{}, 1)} }
 
 func (r *relay) put(chunk messages.ChatChunk) {
 	delta := chunk.Delta()
 	r.mu.Lock()
-	r.header = chunk
-	r.text.WriteString(delta.Content)
-	r.reasoning.WriteString(delta.Reasoning)
+	if delta.Content == "" && delta.Reasoning == "" {
+		r.queueText()
+		r.waiting = append(r.waiting, chunk)
+	} else {
+		r.header = chunk
+		r.text.WriteString(delta.Content)
+		r.reasoning.WriteString(delta.Reasoning)
+	}
 	r.mu.Unlock()
 	select {
 	case r.ready <- struct{}{}:
@@ -35,18 +42,31 @@ func (r *relay) put(chunk messages.ChatChunk) {
 	}
 }
 
+// queueText makes one chunk of the merged text. It needs r.mu.
+func (r *relay) queueText() {
+	if r.text.Len() == 0 && r.reasoning.Len() == 0 {
+		return
+	}
+	delta := messages.ChatDelta{Content: r.text.String(), Reasoning: r.reasoning.String(), ReasoningContent: r.reasoning.String()}
+	r.header.Choices = []messages.ChunkChoice{{Delta: delta}}
+	r.waiting = append(r.waiting, r.header)
+	r.text.Reset()
+	r.reasoning.Reset()
+}
+
 // flush passes on whatever has arrived.
 func (r *relay) flush(yield func(messages.ChatChunk) error) error {
 	r.mu.Lock()
-	chunk := r.header
-	delta := messages.ChatDelta{Content: r.text.String(), Reasoning: r.reasoning.String(), ReasoningContent: r.reasoning.String()}
-	r.text.Reset()
-	r.reasoning.Reset()
+	r.queueText()
+	chunks := r.waiting
+	r.waiting = nil
 	r.mu.Unlock()
-	if delta.Content == "" && delta.Reasoning == "" {
-		return nil
+	for _, chunk := range chunks {
+		if err := yield(r.with(chunk, chunk.Delta())); err != nil {
+			return err
+		}
 	}
-	return yield(r.with(chunk, delta))
+	return nil
 }
 
 // finish passes on the tool calls, then the chunk that ends the stream.
@@ -70,6 +90,6 @@ func (r *relay) with(header messages.ChatChunk, delta messages.ChatDelta) messag
 	if !r.begun {
 		r.begun, delta.Role = true, messages.RoleAssistant
 	}
-	header.Choices = []messages.ChunkChoice{{Delta: delta}}
+	header.CallID, header.Choices = r.callID, []messages.ChunkChoice{{Delta: delta}}
 	return header
 }
