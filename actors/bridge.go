@@ -60,7 +60,7 @@ type bridgeMemory struct {
 	running *sessionCall
 	// mustCapture says that the screen may have changed unseen since the last call.
 	mustCapture bool
-	// lostInput is when an input was last lost to a process that the engine
+	// lostInput is when the last call began whose input was lost to a process that the engine
 	// cannot stop. Nothing tells the engine when that input is over, so it stays.
 	lostInput time.Time
 }
@@ -149,12 +149,13 @@ func (b *bridge) forgetWithdrawn() {
 func (b *bridge) advance(ctx tree.Context) {
 	if c := b.running; c != nil {
 		if !c.IsOver() {
+			b.wakeWhenOver(ctx)
 			return
 		}
 		b.running = nil
 		b.mustCapture = b.mustCapture || c.Abandoned()
 		if c.Progress().MayStillLand {
-			b.lostInput = time.Now()
+			b.lostInput = c.began
 		}
 	}
 	for _, pause := range b.pauses {
@@ -166,6 +167,15 @@ func (b *bridge) advance(ctx tree.Context) {
 		b.queue = slices.Delete(b.queue, 0, 1)
 		next.expiry.Stop()
 		b.begin(ctx, next.sessionCall)
+	}
+	b.wakeWhenOver(ctx)
+}
+
+// wakeWhenOver asks for a message at the running call's end, if anything waits for that.
+func (b *bridge) wakeWhenOver(ctx tree.Context) {
+	if b.running != nil && len(b.queue)+len(b.pauses) > 0 {
+		t, self := ctx.Tree(), ctx.Self()
+		b.running.WhenOver(func() { t.Send(self, callOver{}) })
 	}
 }
 
@@ -213,7 +223,7 @@ func (b *bridge) answerPause(msg setPause) {
 	}
 	msg.Fail(&messages.Error{
 		Outcome: messages.Unknown, Code: messages.CodeTransportOutcomeUnknown, Cause: computer.ErrMayStillLand,
-		Message: "the session is paused, but an input that went unanswered " + time.Since(b.lostInput).Round(time.Second).String() +
+		Message: "the session is paused, but an unanswered input from " + time.Since(b.lostInput).Round(time.Second).String() +
 			" ago may still land: the process that executes it is not the engine's to stop",
 	})
 }

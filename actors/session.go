@@ -165,7 +165,7 @@ func (a *sessionActor) run(ctx tree.Context, msg runCall) {
 		job.Ready = a.current.generation
 	}
 	a.running = msg.sessionCall
-	msg.Run(a.tasks, a.log.With("call", msg.command.CallID), "a call", &worker.Worker{Job: job})
+	msg.Run(a.tasks, a.log, "call "+msg.command.CallID, &worker.Worker{Job: job})
 }
 
 // takeBack ignores the worker of an earlier instance, whose driver is gone.

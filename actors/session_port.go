@@ -121,7 +121,6 @@ func (l *localSession) enqueue(ctx context.Context, cmd port.Command) port.Reply
 				l.announce(actionEvent(l.id, &reply.Result, c.began))
 			}
 		},
-		Over: func() { l.sys.tree.Send(l.bridge, callOver{}) },
 	})
 	if l.isClosing() {
 		c.Withdraw(callerr.ErrClosed)

@@ -38,8 +38,6 @@ type Hooks[T any] struct {
 	CutShort func(reason error, p Progress) T
 	// Answered sees the reply before the caller does, who might close the engine next.
 	Answered func(reply *T)
-	// Over, if set, is called once nothing of the call can happen any more.
-	Over func()
 }
 
 // Call is one call, whose reply is a T.
@@ -53,10 +51,11 @@ type Call[T any] struct {
 	hasReply  bool
 	abandoned bool
 	progress  Progress
+	isOver    bool
+	whenOver  func()
 
 	reply    T
 	answered chan struct{} // closed once reply is set
-	over     chan struct{}
 }
 
 // NewID returns the id of a new call.
@@ -64,7 +63,7 @@ func NewID() string { return strings.ToLower(rand.Text()[:16]) }
 
 // New returns a call that has not started. Its caller must Wait.
 func New[T any](ctx context.Context, hooks Hooks[T]) *Call[T] {
-	c := &Call[T]{hooks: hooks, answered: make(chan struct{}), over: make(chan struct{})}
+	c := &Call[T]{hooks: hooks, answered: make(chan struct{})}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	return c
 }
@@ -85,7 +84,7 @@ func (c *Call[T]) Wait(w Waiter) T {
 	for c.ctx.Err() == nil {
 		select {
 		case <-c.answered:
-			return c.reply
+			return c.takeReply()
 		case <-w.More:
 			w.Take()
 		case <-w.Closed:
@@ -101,7 +100,14 @@ func (c *Call[T]) Wait(w Waiter) T {
 		c.abandon(reason)
 		<-c.answered // Whoever won the reply is about to give it.
 	}
-	return c.reply
+	return c.takeReply()
+}
+
+// takeReply leaves no copy behind, since an actor may hold on to the call for
+// long, and a reply can hold a screenshot.
+func (c *Call[T]) takeReply() (reply T) {
+	reply, c.reply = c.reply, reply
+	return reply
 }
 
 // Cancel asks the call to end, for a reason of the engine's.
@@ -135,6 +141,7 @@ type Work[T any] interface {
 // ends, the caller is answered and the call comes to be over.
 func (c *Call[T]) Run(tasks *task.Group, log *slog.Logger, name string, work Work[T]) {
 	tasks.Go(name, func() {
+		growStack(0)
 		if !c.start() {
 			return
 		}
@@ -143,6 +150,15 @@ func (c *Call[T]) Run(tasks *task.Group, log *slog.Logger, name string, work Wor
 		defer c.abandon(callerr.ErrPanic)
 		task.Try(log, name, func() { c.Answer(work.Do(c.ctx)) })
 	})
+}
+
+// growStack makes room for a call while the stack is shallow and cheap to move.
+// Growing it in steps, deep inside the call, took a seventh of a click's CPU.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [24 << 10]byte
+	return room[i]
 }
 
 // MayWrite must precede each write of an input or a prompt. It reports false if
@@ -178,7 +194,22 @@ func (c *Call[T]) Abandoned() bool {
 }
 
 // IsOver reports whether nothing of the call can happen any more.
-func (c *Call[T]) IsOver() bool { return task.IsClosed(c.over) }
+func (c *Call[T]) IsOver() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.isOver
+}
+
+// WhenOver calls f once the call is over, in place of any earlier f. It must not block.
+func (c *Call[T]) WhenOver(f func()) {
+	c.mu.Lock()
+	over := c.isOver
+	c.whenOver = f
+	c.mu.Unlock()
+	if over {
+		f()
+	}
+}
 
 // Answer gives the caller its reply, unless it has one.
 func (c *Call[T]) Answer(reply T) {
@@ -217,8 +248,11 @@ func (c *Call[T]) start() bool {
 }
 
 func (c *Call[T]) end() {
-	close(c.over)
-	if c.hooks.Over != nil {
-		c.hooks.Over()
+	c.mu.Lock()
+	notify := c.whenOver
+	c.isOver = true
+	c.mu.Unlock()
+	if notify != nil {
+		notify()
 	}
 }

@@ -3,6 +3,7 @@ package worker
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/deskhand-engine/deskhand/driverio"
 )
@@ -23,9 +24,20 @@ type Generation struct {
 	// may let it exit by itself.
 	Idle atomic.Bool
 
+	timer *time.Timer // belongs to the worker that has the driver
+
 	mu       sync.Mutex // a stop can overlap the end of a cancelled call
 	offered  string     // the last label given to start_session
 	accepted bool
+}
+
+// after is time.After on one timer. A new timer for each request would wake a thread each time.
+func (g *Generation) after(d time.Duration) <-chan time.Time {
+	if g.timer == nil {
+		g.timer = time.NewTimer(d)
+	}
+	g.timer.Reset(d)
+	return g.timer.C
 }
 
 // Label is what calls carry as their session, or "" if the driver has accepted none.

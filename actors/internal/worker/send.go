@@ -74,7 +74,9 @@ func (w *Worker) try(ctx context.Context, req computer.Request, args []byte, isI
 	}
 	_, span := w.Tracer.Start(ctx, "deskhand.driver.call")
 	defer span.End()
-	span.SetAttributes(attribute.String("deskhand.tool", string(computer.RawKind(req.Tool))), attribute.Int64("deskhand.generation", int64(g.Number)))
+	if span.IsRecording() {
+		span.SetAttributes(attribute.String("deskhand.tool", string(computer.RawKind(req.Tool))), attribute.Int64("deskhand.generation", int64(g.Number)))
+	}
 
 	w.Step("write")
 	g.Idle.Store(false)
@@ -89,7 +91,7 @@ func (w *Worker) try(ctx context.Context, req computer.Request, args []byte, isI
 		select {
 		case <-pending.Done():
 		case <-ctx.Done():
-		case <-time.After(time.Until(deadline)):
+		case <-g.after(time.Until(deadline)):
 		}
 		w.Step("reply")
 		if task.IsClosed(pending.Done()) {

@@ -66,7 +66,7 @@ func (p Plan) copyWith(convert func(string) string) Plan {
 // as it would in JSON.
 func detach(v reflect.Value, convert func(string) string) {
 	switch kind := v.Kind(); {
-	case kind == reflect.String:
+	case kind == reflect.String && v.Len() > 0:
 		v.SetString(convert(v.String()))
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
@@ -77,7 +77,7 @@ func detach(v reflect.Value, convert func(string) string) {
 		own.Elem().Set(v.Elem())
 		detach(own.Elem(), convert)
 		v.Set(own)
-	case kind == reflect.Slice:
+	case kind == reflect.Slice && !v.IsNil():
 		v.Set(reflect.AppendSlice(reflect.Zero(v.Type()), v))
 		for i := range v.Len() {
 			detach(v.Index(i), convert)
