@@ -17,6 +17,7 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/text/redact"
+	"github.com/deskhand-engine/deskhand/internal/x11"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
 
@@ -131,6 +132,7 @@ func (l *lifecycle) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	g.Display = x11.New(g.Driver.LocalEnv())
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, l.callTimeout)
 	defer cancel()
@@ -196,6 +198,9 @@ func (l *lifecycle) exit(graceful bool) {
 	driver := l.generation.Driver
 	if driver == nil {
 		return
+	}
+	if display := l.generation.Display; display != nil {
+		defer display.Close()
 	}
 	defer driver.Kill()
 	if !graceful {

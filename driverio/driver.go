@@ -28,6 +28,7 @@ type Driver struct {
 	overlay   bool
 	ownsInput bool
 	limited   bool // by a capability manifest
+	simulated bool
 }
 
 // Pending is a call that was written to the driver.

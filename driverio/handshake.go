@@ -16,10 +16,10 @@ import (
 // SDK from opening with server/discover, which older drivers may not answer.
 const protocolVersion = "2025-06-18"
 
-// handshake lets the SDK negotiate, then releases it, and returns the version
-// that the driver gave for itself. Calls do not go through the SDK: it can
+// handshake lets the SDK negotiate, then releases it, and returns what the
+// driver said of itself. Calls do not go through the SDK: it can
 // resend one, and cannot tell unsent from unanswered.
-func handshake(ctx context.Context, conn *jsonrpc.Conn) (version string, err error) {
+func handshake(ctx context.Context, conn *jsonrpc.Conn) (server mcp.Implementation, err error) {
 	client := mcp.NewClient(&mcp.Implementation{Name: "deskhand", Version: "1"}, &mcp.ClientOptions{
 		Capabilities:   &mcp.ClientCapabilities{},
 		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true},
@@ -27,12 +27,12 @@ func handshake(ctx context.Context, conn *jsonrpc.Conn) (version string, err err
 	link := &sdkLink{conn: conn, replies: make(chan sdkrpc.Message, 1), released: make(chan struct{})}
 	session, err := client.Connect(ctx, link, &mcp.ClientSessionOptions{ProtocolVersion: protocolVersion})
 	if err != nil {
-		return "", link.explain(err)
+		return server, link.explain(err)
 	}
-	if server := session.InitializeResult().ServerInfo; server != nil {
-		version = server.Version
+	if info := session.InitializeResult().ServerInfo; info != nil {
+		server = *info
 	}
-	return version, session.Close()
+	return server, session.Close()
 }
 
 // sdkLink lends a connection to the SDK. Closing it leaves the connection open.

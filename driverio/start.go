@@ -123,8 +123,8 @@ func (s *startup) connect(ctx context.Context) (err error) {
 	} else { // on macOS, mcp is always a proxy for the app's daemon
 		s.ownsInput = c.socket == "" && !c.sandboxed() && (l.goos != "darwin" || c.program != nil)
 	}
-	version, err := handshake(ctx, s.conn)
-	s.version = cmp.Or(version, s.probe.version)
+	server, err := handshake(ctx, s.conn)
+	s.version, s.simulated = cmp.Or(server.Version, s.probe.version), server.Title == simulatorTitle
 	// Nothing has been launched yet, so any descendant is part of the driver.
 	s.process.Adopt()
 	return err

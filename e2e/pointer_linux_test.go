@@ -15,6 +15,7 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
+	"github.com/deskhand-engine/deskhand/internal/x11"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -144,8 +145,13 @@ func TestFocusAppRaisesOnlyWhenAsked(t *testing.T) {
 	eachRuntime(t, func(r *rig) {
 		_, form := r.form("--add-entry=Name")
 		cover := r.xev("Cover", "600x400")
+		display := x11.New(r.desk.Environ(nil))
+		defer display.Close()
 		inFront := func(id int64) func() bool {
-			return func() bool { return desktop.ActiveWindow(r.Context(), r.desk.Env()) == id }
+			return func() bool {
+				active, _ := display.ActiveWindow(r.Context())
+				return active == id
+			}
 		}
 		r.until("the cover to have the focus", inFront(cover.window.WindowID))
 		if res := r.do(`{"action":"focus_app","app":"zenity"}`); res.WindowID != form.WindowID || !inFront(cover.window.WindowID)() {

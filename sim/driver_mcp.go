@@ -110,7 +110,7 @@ func (s *server) initialize() {
 		s.send(rpcResult(cua.Encode(cua.Object{
 			"protocolVersion": "2025-06-18",
 			"capabilities":    cua.Object{"tools": cua.Object{}},
-			"serverInfo":      cua.Object{"name": "cua-driver", "version": s.traits.Version},
+			"serverInfo":      cua.Object{"name": "cua-driver", "title": "simulator", "version": s.traits.Version},
 		})))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/x11"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -25,8 +26,14 @@ type Host interface {
 	Call(ctx context.Context, req Request) (driverio.Reply, error)
 	// CallByCLI asks the driver's command line for a second opinion on a read.
 	CallByCLI(ctx context.Context, req Request) (driverio.Reply, error)
-	// ActiveWindow returns the focused X11 window, or 0.
-	ActiveWindow(ctx context.Context) int64
+
+	// Display returns the X server of the driver that Connect made ready. It is nil
+	// on other systems, and where a sandbox or a manifest confines the driver.
+	Display() *x11.Display
+	// Direct is Call for input that goes straight to that server, and like Call it
+	// belongs behind the gate and the journal. If send fails with a *messages.Error,
+	// that stands. Any other failure is unknown once something has been written.
+	Direct(ctx context.Context, needs Binding, send func(*x11.Input) error) error
 
 	// Approve passes the gate, and reports whether someone had to be asked.
 	Approve(ctx context.Context, key, app string, describe func() m.ApprovalRequest) (asked bool, err error)

@@ -90,8 +90,8 @@ func (t *Tool) frontWindows(ctx context.Context, all []window) []window {
 			return strings.HasPrefix(w.Title, prefix)
 		})
 	}, anyWindow)
-	if len(front) > 1 && front[0].ZIndex == front[len(front)-1].ZIndex {
-		active := t.Host.ActiveWindow(ctx)
+	if len(front) > 1 && front[0].ZIndex == front[len(front)-1].ZIndex && t.Host.Display() != nil {
+		active, _ := t.Host.Display().ActiveWindow(ctx) // Without an answer, any of them will do.
 		return firstTier(front, func(w window) bool { return w.WindowID == active }, anyWindow)
 	}
 	return front

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/x11"
 )
 
 // Generation is one started driver. Its Lifecycle owns the process, and the
@@ -16,6 +17,8 @@ type Generation struct {
 	Driver        *driverio.Driver
 	Env           []string
 	PrivateDaemon bool
+	// Display is the driver's X server, or nil if the engine may not use it itself.
+	Display *x11.Display
 	// Distrust fails the Lifecycle. The cause reaches logs, so it never quotes the driver.
 	Distrust func(cause error)
 	// Reaped is closed once nothing of the driver runs.

@@ -17,7 +17,6 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/screenshots"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
-	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -206,12 +205,4 @@ func (w *Worker) Sleep(ctx context.Context, d time.Duration) error {
 		return callerr.Ended(ctx)
 	}
 	return nil
-}
-
-// ActiveWindow implements computer.Host.
-func (w *Worker) ActiveWindow(ctx context.Context) int64 {
-	if w.lease == nil || w.Driver.InProcess != nil || len(w.Driver.Sandbox) > 0 {
-		return 0 // The driver's display is not one that this process can ask.
-	}
-	return desktop.ActiveWindow(ctx, slices.Concat(w.Driver.Env, w.lease.Env))
 }

@@ -1,0 +1,162 @@
+package x11
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"net"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/jezek/xgb"
+	"github.com/jezek/xgb/xproto"
+)
+
+// conn is one connection to the server. Its requests block until they are
+// answered or it is cut.
+type conn struct {
+	x      *xgb.Conn
+	root   xproto.Window
+	socket *socket
+	ended  chan struct{} // closed once the last event has been handled
+	atoms  map[string]xproto.Atom
+}
+
+// dial connects to a display. onEvent is called for each event, on a goroutine
+// of the connection's, and must not wait for a reply.
+func dial(ctx context.Context, display, authority string, onEvent func(xgb.Event)) (*conn, error) {
+	addr, err := parseDisplay(display)
+	if err != nil {
+		return nil, err
+	}
+	raw, err := addr.dial(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
+	}
+	c := &conn{socket: &socket{Conn: raw}, ended: make(chan struct{}), atoms: map[string]xproto.Atom{}}
+	defer context.AfterFunc(ctx, c.cut)()
+	c.x, err = xgb.NewConnNetWithCookieHex(c.socket, hex.EncodeToString(addr.cookie(authority)))
+	if err != nil {
+		c.cut()
+		return nil, fmt.Errorf("%w: display %s: %w", ErrUnreachable, display, err)
+	}
+	go c.handleEvents(onEvent)
+	screens := xproto.Setup(c.x).Roots
+	if addr.screen >= len(screens) {
+		c.close()
+		return nil, fmt.Errorf("%w: display %s has no such screen", ErrUnreachable, display)
+	}
+	c.root = screens[addr.screen].Root
+	return c, nil
+}
+
+// handleEvents always reads, because xgb stops reading replies while its queue
+// of events is full. It drops the errors of unchecked requests.
+func (c *conn) handleEvents(onEvent func(xgb.Event)) {
+	defer close(c.ended)
+	for {
+		event, err := c.x.WaitForEvent()
+		if event != nil {
+			onEvent(event)
+		} else if err == nil {
+			return
+		}
+	}
+}
+
+// cut ends the connection without a word to the server, which may be frozen.
+func (c *conn) cut() { _ = c.socket.Close() }
+
+func (c *conn) close() {
+	c.cut()
+	<-c.ended
+}
+
+func (c *conn) isLost() bool { return c.socket.lost.Load() }
+
+// sync returns once the server has carried out every earlier request.
+func (c *conn) sync() error {
+	_, err := xproto.GetInputFocus(c.x).Reply()
+	return err
+}
+
+// atom returns the server's number for a name. If the connection is lost it
+// returns 0, and the request that uses it fails.
+func (c *conn) atom(name string) xproto.Atom {
+	if c.atoms[name] == 0 {
+		reply, err := xproto.InternAtom(c.x, false, uint16(len(name)), name).Reply()
+		if err != nil {
+			return 0
+		}
+		c.atoms[name] = reply.Atom
+	}
+	return c.atoms[name]
+}
+
+// extension makes an extension usable, and returns its opcode. It stands in for
+// xgb's Init functions, which write to global maps without a lock.
+func (c *conn) extension(name string) (opcode byte, err error) {
+	c.x.ExtLock.RLock()
+	opcode = c.x.Extensions[name]
+	c.x.ExtLock.RUnlock()
+	if opcode != 0 {
+		return opcode, nil
+	}
+	reply, err := xproto.QueryExtension(c.x, uint16(len(name)), name).Reply()
+	if err != nil {
+		return 0, err
+	}
+	if !reply.Present {
+		return 0, fmt.Errorf("the X server lacks the %s extension", name)
+	}
+	c.x.ExtLock.Lock()
+	defer c.x.ExtLock.Unlock()
+	c.x.Extensions[name] = reply.MajorOpcode
+	return reply.MajorOpcode, nil
+}
+
+// socket keeps failures from xgb, which would print them to stderr.
+type socket struct {
+	net.Conn
+	lost atomic.Bool
+	// The handshake reads twice on its caller's goroutine: a header, then as many
+	// bytes as the header says. Every later read is by xgb's own reader.
+	header    []byte
+	bytesRead int
+}
+
+const handshakeHeader = 8
+
+func (s *socket) inHandshake() bool {
+	return len(s.header) < handshakeHeader || s.bytesRead < handshakeHeader+4*int(xgb.Get16(s.header[6:]))
+}
+
+// Read ends xgb's reader instead of returning an error to it. The reader's
+// deferred calls then fail all requests and stop xgb's other goroutines.
+func (s *socket) Read(p []byte) (int, error) {
+	inHandshake := s.inHandshake()
+	n, err := s.Conn.Read(p)
+	if inHandshake {
+		s.header = append(s.header, p[:min(n, handshakeHeader-len(s.header))]...)
+		s.bytesRead += n
+		return n, err
+	}
+	if err != nil {
+		s.lost.Store(true)
+		runtime.Goexit()
+	}
+	return n, nil
+}
+
+// Write closes the socket on a failure, and leaves it to the reader to notice.
+func (s *socket) Write(p []byte) (int, error) {
+	if _, err := s.Conn.Write(p); err != nil {
+		_ = s.Close()
+	}
+	return len(p), nil
+}
+
+func (s *socket) Close() error {
+	s.lost.Store(true)
+	return s.Conn.Close()
+}

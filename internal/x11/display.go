@@ -1,0 +1,118 @@
+// Package x11 speaks to an X server, for what the driver lacks or gets wrong.
+// It is the only package that does.
+//
+// A Display answers questions. Whatever changes the desktop is a method of
+// Input, which asks its caller before each write, so that direct input keeps the
+// promises that a driver call keeps.
+package x11
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/jezek/xgb"
+
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
+)
+
+// answerLimit bounds one exchange with the server, whatever its context allows.
+const answerLimit = 10 * time.Second
+
+var (
+	// ErrUnreachable reports that the server could not be reached, or stopped answering.
+	ErrUnreachable = errors.New("the X server does not answer")
+	errClosed      = fmt.Errorf("%w: the display is closed", ErrUnreachable)
+)
+
+// A Display is one X server. It connects on first use, and again after a
+// failure. Its methods may be called from several goroutines, and take turns.
+type Display struct {
+	name      string
+	authority string // the path of the Xauthority file
+
+	turn   chan struct{} // holds a token while the fields below are in use
+	conn   *conn         // nil until it is needed
+	closed bool
+}
+
+// New returns the display that a program with this environment would use. It
+// returns nil if there is none, or if the desktop is Wayland's, where X11 shows
+// only some of the windows.
+func New(env []string) *Display {
+	get := func(name string) string { return child.Getenv(env, name) }
+	if get("DISPLAY") == "" || get("WAYLAND_DISPLAY") != "" || get("XDG_SESSION_TYPE") == "wayland" {
+		return nil
+	}
+	authority := cmp.Or(get("XAUTHORITY"), filepath.Join(get("HOME"), ".Xauthority"))
+	return &Display{name: get("DISPLAY"), authority: authority, turn: make(chan struct{}, 1)}
+}
+
+// Close disconnects. It may be called more than once.
+func (d *Display) Close() {
+	d.turn <- struct{}{}
+	defer func() { <-d.turn }()
+	d.closed = true
+	d.disconnect()
+}
+
+// do runs one exchange with the server. When ctx ends, or after answerLimit, the
+// connection is cut, which fails every request that exchange is waiting for.
+// An error of the X protocol is returned as it is.
+func (d *Display) do(ctx context.Context, exchange func(*conn) error) error {
+	limited, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	select {
+	case d.turn <- struct{}{}:
+		defer func() { <-d.turn }()
+	case <-limited.Done():
+		return cmp.Or(ctx.Err(), ErrUnreachable)
+	}
+	if err := d.connect(limited); err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	stop := context.AfterFunc(limited, d.conn.cut)
+	err := exchange(d.conn)
+	if stop() && !d.conn.isLost() {
+		return err
+	}
+	d.disconnect()
+	if err == nil {
+		return nil
+	}
+	return cmp.Or(ctx.Err(), ErrUnreachable)
+}
+
+// ask is do for an exchange that has an answer.
+func ask[T any](ctx context.Context, d *Display, exchange func(*conn) (T, error)) (answer T, err error) {
+	err = d.do(ctx, func(c *conn) error {
+		answer, err = exchange(c)
+		return err
+	})
+	return answer, err
+}
+
+func (d *Display) connect(ctx context.Context) (err error) {
+	if d.conn != nil && d.conn.isLost() {
+		d.disconnect()
+	}
+	switch {
+	case d.closed:
+		return errClosed
+	case ctx.Err() != nil:
+		return ErrUnreachable
+	case d.conn == nil:
+		d.conn, err = dial(ctx, d.name, d.authority, func(xgb.Event) {})
+	}
+	return err
+}
+
+func (d *Display) disconnect() {
+	if d.conn != nil {
+		d.conn.close()
+		d.conn = nil
+	}
+}
