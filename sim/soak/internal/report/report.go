@@ -60,7 +60,7 @@ type Deadlines struct {
 	Reached int `json:"reached"` // calls that were running at their deadline
 	// CallerLate is the longest that one of them went on after it.
 	CallerLate time.Duration `json:"caller_late_ns"`
-	// SchedulerLate is the longest that the machine kept a sleeping goroutine waiting.
+	// SchedulerLate is the longest that the machine held a goroutine up.
 	SchedulerLate time.Duration `json:"scheduler_late_ns"`
 }
 
