@@ -11,6 +11,7 @@ import (
 
 const (
 	envTelemetry = "CUA_DRIVER_RS_TELEMETRY_ENABLED"
+	envUpdates   = "CUA_DRIVER_RS_UPDATE_CHECK"
 	envWayland   = "CUA_DRIVER_RS_ENABLE_WAYLAND"
 	envMode      = "CUA_DRIVER_PERMISSION_MODE"
 	envBypass    = "CUA_DRIVER_DANGEROUSLY_BYPASS_APPROVALS"
@@ -37,7 +38,7 @@ func (l *Launcher) environment(options StartOptions) (inherited, settings []stri
 	if l.config.Wayland && (len(l.config.Sandbox) > 0 || child.Getenv(child.Merge(inherited, settings), "WAYLAND_DISPLAY") != "") {
 		wayland = "1"
 	}
-	return inherited, append(settings, envTelemetry+"="+telemetry, envWayland+"="+wayland, envMode+"=", envBypass+"=")
+	return inherited, append(settings, envTelemetry+"="+telemetry, envUpdates+"=false", envWayland+"="+wayland, envMode+"=", envBypass+"=")
 }
 
 // runtimeEnv tells cuahost which library to load, unless env already says where

@@ -7,12 +7,14 @@ cd "$(dirname "$0")/.."
 purpose=${1:-}
 tools=${DESKHAND_TOOLS:-$PWD/.tools}
 runtimes=(0.34.0)
+executables=()
 agents=()
 
 case $purpose in
 demo) ;;
 test)
 	runtimes+=(0.21.0)
+	executables=(0.37.0 0.21.0)
 	agents=(
 		@google/gemini-cli@0.72.0
 		@modelcontextprotocol/sdk@1.32.3
@@ -49,9 +51,12 @@ want() {
 }
 
 find_missing() {
-	missing_packages=() missing_runtimes=() missing_agents=()
+	missing_packages=() missing_runtimes=() missing_executables=() missing_agents=()
 	for version in "${runtimes[@]}"; do
 		[[ -f $tools/cua/$version/libcua_driver_sdk.so ]] || missing_runtimes+=("$version")
+	done
+	for version in "${executables[@]}"; do
+		[[ -f $tools/cua-driver/$version/cua-driver ]] || missing_executables+=("$version")
 	done
 	for agent in "${agents[@]}"; do
 		has_agent "$agent" || missing_agents+=("$agent")
@@ -74,6 +79,7 @@ find_missing() {
 		want npm has_program npm
 	fi
 	if [[ $purpose == test ]]; then
+		want python3-pip has_program pip3
 		want mousepad has_program mousepad
 		want x11-utils has_program xprop
 		want xdg-utils has_program xdg-open
@@ -113,13 +119,17 @@ has_program go || fail "go is not on PATH. Install Go $(awk '$1 == "go" { print 
 find_missing
 announce "Debian packages, with apt-get" "${missing_packages[@]}"
 announce "cua-driver runtimes, with npm pack, into $tools/cua" "${missing_runtimes[@]}"
+announce "cua-driver executables, with pip download, into $tools/cua-driver" "${missing_executables[@]}"
 announce "npm packages into $tools/agents" "${missing_agents[@]}"
 
 if ((${#missing_packages[@]})); then
 	install_packages "${missing_packages[@]}"
 fi
 if ((${#missing_runtimes[@]})); then
-	go run ./internal/cuaruntime/fetch "$tools" "${missing_runtimes[@]}" || fail "the driver runtime could not be fetched."
+	go run ./internal/cuaruntime/fetch library "$tools" "${missing_runtimes[@]}" || fail "the driver runtime could not be fetched."
+fi
+if ((${#missing_executables[@]})); then
+	go run ./internal/cuaruntime/fetch executable "$tools" "${missing_executables[@]}" || fail "the driver executable could not be fetched."
 fi
 if ((${#missing_agents[@]})); then
 	install_agents

@@ -1,5 +1,5 @@
-// Package cuaruntime finds and installs the cua-driver runtime, the shared
-// library that cuahost loads.
+// Package cuaruntime finds and installs cua-driver in its two forms: the
+// executable, and the runtime as a shared library, which cuahost loads.
 package cuaruntime
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 )
 
@@ -42,6 +43,28 @@ func Find(version string) (string, error) {
 // Path returns where a version's library belongs under root.
 func Path(root, version string) string {
 	return filepath.Join(root, "cua", version, libraryName)
+}
+
+// FindExecutable returns the path of the pinned executable, from the folders that Find searches.
+func FindExecutable() (string, bool) {
+	for _, root := range roots() {
+		if path, err := filepath.Abs(ExecutablePath(root, ExecutableVersion)); err == nil && isFile(path) {
+			return path, true
+		}
+	}
+	return "", false
+}
+
+// ExecutablePath returns where a version's executable belongs under root.
+func ExecutablePath(root, version string) string {
+	return filepath.Join(root, "cua-driver", version, executableName())
+}
+
+func executableName() string {
+	if runtime.GOOS == "windows" {
+		return "cua-driver.exe"
+	}
+	return "cua-driver"
 }
 
 // DefaultRoot returns the folder to install into: $DESKHAND_TOOLS if it is
@@ -91,6 +114,9 @@ func checkoutRoot(program string) (string, bool) {
 
 func userRoot() (string, error) {
 	if data := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(data) {
+		return filepath.Join(data, "deskhand"), nil
+	}
+	if data := os.Getenv("LOCALAPPDATA"); runtime.GOOS == "windows" && filepath.IsAbs(data) {
 		return filepath.Join(data, "deskhand"), nil
 	}
 	home, err := os.UserHomeDir()

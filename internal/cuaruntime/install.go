@@ -14,12 +14,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"time"
 )
 
-// fetchTimeout bounds the download, which is under 20 MB.
+// fetchTimeout bounds a download, which is under 70 MB.
 const fetchTimeout = 10 * time.Minute
 
 // ErrChecksum reports a download that is not the pinned package.
@@ -116,21 +114,12 @@ func (r release) install(ctx context.Context, path string) error {
 func (r release) pack(ctx context.Context, dir string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "npm", "pack", "--ignore-scripts", "--loglevel=error", r.spec)
-	cmd.Dir = dir
-	// npm may need the user's credentials for a registry, but never a collector's.
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "OTEL_") })
-	cmd.WaitDelay = time.Second
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	name, err := cmd.Output()
+	name, err := runFetcher(ctx, dir, nil, "npm", "pack", "--ignore-scripts", "--loglevel=error", r.spec)
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, fmt.Errorf("%w; install npm (sudo apt-get install npm)", err)
-	case ctx.Err() != nil:
-		return nil, fmt.Errorf("npm pack: %w", ctx.Err())
 	case err != nil:
-		return nil, fmt.Errorf("npm pack: %w\n%s", err, bytes.TrimSpace(stderr.Bytes()))
+		return nil, fmt.Errorf("npm pack: %w", err)
 	}
 	return os.ReadFile(filepath.Join(dir, filepath.Base(string(bytes.TrimSpace(name)))))
 }

@@ -1,6 +1,6 @@
-// Fetch installs cua-driver runtimes for `make tools` and `make demo`.
+// Fetch installs cua-driver for `make tools` and `make demo`.
 //
-//	fetch ROOT VERSION...
+//	fetch library|executable ROOT VERSION...
 package main
 
 import (
@@ -21,17 +21,30 @@ func main() {
 }
 
 func run(args []string) error {
-	if len(args) < 2 {
-		return errors.New("usage: fetch ROOT VERSION [VERSION]")
+	if len(args) < 3 || installers[args[0]] == nil {
+		return errors.New("usage: fetch library|executable ROOT VERSION [VERSION]")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	for _, version := range args[1:] {
-		path, err := cuaruntime.Install(ctx, args[0], version)
+	for _, version := range args[2:] {
+		path, err := installers[args[0]](ctx, args[1], version)
 		if err != nil {
 			return err
 		}
 		fmt.Println("installed", path)
 	}
 	return nil
+}
+
+var installers = map[string]func(ctx context.Context, root, version string) (string, error){
+	"library":    cuaruntime.Install,
+	"executable": installExecutable,
+}
+
+func installExecutable(ctx context.Context, root, version string) (string, error) {
+	wheel, err := cuaruntime.WheelFor(version)
+	if err != nil {
+		return "", err
+	}
+	return wheel.Install(ctx, root, cuaruntime.Source{})
 }

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 )
 
@@ -42,7 +41,13 @@ func Desktop(t testing.TB) *desktop.Desktop {
 // means no display.
 func DriverEnv(t testing.TB, desk *desktop.Desktop, version string) []string {
 	t.Helper()
-	env := append(freshHome(t), cuaruntime.EnvLibrary+"="+Library(t, version))
+	return Driver{Version: version, Hosted: true}.Env(t, desk)
+}
+
+// desktopEnv returns the overrides that put a program on desk, with a fresh home.
+func desktopEnv(t testing.TB, desk *desktop.Desktop) []string {
+	t.Helper()
+	env := freshHome(t)
 	if desk == nil {
 		return append(env, "DISPLAY=", "WAYLAND_DISPLAY=", "DBUS_SESSION_BUS_ADDRESS=", "XDG_RUNTIME_DIR=")
 	}

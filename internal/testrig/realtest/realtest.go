@@ -1,4 +1,4 @@
-// Package realtest gives tests the real parts: the driver runtimes, the built
+// Package realtest gives tests the real parts: the drivers, the built
 // commands, a private desktop and apps on it. Each helper skips its test under
 // -short and otherwise fails it if a part is missing.
 package realtest
