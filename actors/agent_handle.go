@@ -15,6 +15,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/turn"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
+	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/internal/text/visible"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -94,6 +95,9 @@ func (a *Agent) Stream(ctx context.Context, req messages.ChatRequest, yield func
 	}
 	if len(req.Conversation) > maxSessionID || visible.Text(req.Conversation) != req.Conversation {
 		return nil, chaterr.New(messages.ChatInvalidRequest, "a conversation's name must be at most %d bytes of printable text", maxSessionID)
+	}
+	if err := store.CheckOwner(req.Owner); err != nil {
+		return nil, chaterr.New(messages.ChatInvalidRequest, "%w", err)
 	}
 	return a.runner.Chat(ctx, req, yield)
 }

@@ -213,7 +213,7 @@ func (a *approvalActor) announce(shown *messages.ApprovalRequest, answer message
 func (a *approvalActor) revoke(target messages.Grant) (found bool) {
 	for scope, grants := range a.grants {
 		a.grants[scope] = slices.DeleteFunc(grants, func(held messages.Grant) bool {
-			same := held.Session == target.Session && held.Key == target.Key && held.App == target.App
+			same := held.Owner == target.Owner && held.Session == target.Session && held.Key == target.Key && held.App == target.App
 			found = found || same
 			return same
 		})

@@ -50,12 +50,12 @@ func (s *System) Grants(ctx context.Context) ([]messages.Grant, error) {
 	return append(stored, held...), err
 }
 
-// Revoke removes the grant with this key, app and session, or gives ErrNotFound.
+// Revoke removes the grant with this owner, key, app and session, or gives ErrNotFound.
 func (s *System) Revoke(ctx context.Context, grant messages.Grant) error {
 	var found bool
 	var err error
 	if grant.Session == "" {
-		found, err = s.opts.Store.Revoke(ctx, grant.Key, grant.App)
+		found, err = s.opts.Store.RevokeOwned(ctx, grant.Owner, grant.Key, grant.App)
 	} else {
 		msg := revokeGrant{tree.NewRequest[bool](), grant}
 		s.tree.Send(s.gate.Actor, msg)

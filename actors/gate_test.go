@@ -153,9 +153,10 @@ func TestGrantNarrowedToAnApp(t *testing.T) {
 			d.ok(d.do(`{"action":"capture","app":"mousepad"}`))
 			d.fails(d.settle(d.session, clickName, m.Decision{Answer: m.AnswerDeny}), m.NotSent, m.CodeApprovalDenied)
 
-			// With no app to narrow to, it must not become a grant for all.
 			d.ok(d.settle(d.session, `{"action":"launch_app","app":"zenity"}`, narrowed))
-			if grants, _ := d.Grants(d.Context()); len(grants) != 1 || grants[0].App != "Zenity" {
+			d.ok(d.do(`{"action":"launch_app","app":"zenity","arguments":["--info"]}`))
+			d.fails(d.settle(d.session, `{"action":"launch_app","app":"mousepad"}`, m.Decision{Answer: m.AnswerDeny}), m.NotSent, m.CodeApprovalDenied)
+			if grants, _ := d.Grants(d.Context()); len(grants) != 2 || grants[0].App != "Zenity" || grants[1].App != "zenity" {
 				d.Errorf("grants: %+v", grants)
 			}
 		})

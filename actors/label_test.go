@@ -32,8 +32,8 @@ func TestLabelIsDeclaredRestoredAndForgotten(t *testing.T) {
 		d.asked("start_session", 2)
 
 		d.driver.Inject(sim.Fault{Kind: sim.CannedReply, Step: sim.BeforeEffect, Tool: "start_session",
-			Text: `{"isError":true,"content":[{"type":"text","text":"no"}],"structuredContent":{"status":"refused"}}`})
-		d.fails(d.raw("start_session", `{"session":"refused"}`), m.Refused, m.CodeDriverError)
+			Text: `{"isError":true,"content":[{"type":"text","text":"no"}],"structuredContent":{"refusal":{"code":"session_unavailable"}}}`})
+		d.fails(d.raw("start_session", `{"session":"refused"}`), m.Refused, "session_unavailable")
 		expect(first, "after a refused start_session")
 
 		d.ok(d.raw("start_session", `{"session":"mine"}`))

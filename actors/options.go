@@ -108,4 +108,8 @@ type SessionOptions struct {
 	// JSON values: {"capture_mode": `"ax"`}. They come from the embedder, not
 	// from a model, so they pass no gate.
 	DriverSettings map[string]string
+	// Owner says whose idempotency keys and lasting grants these are, in up to
+	// 256 bytes of printable text. Owners share neither. Default: the keys and
+	// grants of all callers that name no owner.
+	Owner string
 }

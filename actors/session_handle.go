@@ -2,6 +2,7 @@ package actors
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/internal/text/visible"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -90,7 +92,7 @@ func (s *Session) act(ctx context.Context, plan *action.Plan, invalid error) mes
 	if invalid == nil {
 		return s.perform(ctx, port.Command{Op: port.Act, Plan: plan})
 	}
-	res := computer.Failed(plan.Kind, invalid)
+	res := computer.Failed(messages.Kind(fmt.Sprintf("%.64s", plan.Kind)), invalid)
 	res.CallID = call.NewID()
 	event := actionEvent(s.id, &res, time.Now())
 	event.Action = "invalid" // An unknown action's name could be any text.
@@ -133,6 +135,9 @@ func (s *Session) Capabilities(ctx context.Context) (*driverio.Catalog, error) {
 
 // Configure replaces the session's options, after the calls already queued.
 func (s *Session) Configure(ctx context.Context, options SessionOptions) error {
+	if err := store.CheckOwner(options.Owner); err != nil {
+		return callerr.NotSent(messages.CodeInvalidAction, "%v", err)
+	}
 	options.Env, options.DriverSettings = slices.Clone(options.Env), maps.Clone(options.DriverSettings)
 	if options.AgentCursor != nil {
 		options.AgentCursor = new(*options.AgentCursor)

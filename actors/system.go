@@ -104,7 +104,7 @@ func (s *System) sharedByWorkers() *worker.Shared {
 	opts := &s.opts
 	shared := &worker.Shared{
 		Tool: computer.Settings{
-			Store: opts.Store, Log: opts.Logger, OS: runtime.GOOS, MaxElements: *opts.MaxElements,
+			Store: opts.Store, Log: opts.Logger, Deny: opts.Policy.Deny, OS: runtime.GOOS, MaxElements: *opts.MaxElements,
 			Patience: 2 * opts.CallTimeout, PageIsLive: opts.Policy.Queue,
 		},
 		Gate: s.gate, Tracer: s.gate.Tracer, Screenshots: &screenshots.Cache{Budget: opts.CaptureBudget},

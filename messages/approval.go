@@ -10,6 +10,8 @@ type ApprovalRequest struct {
 	Session string `json:"session"`
 	// CallID names the call or turn that asks.
 	CallID string `json:"call_id,omitempty"`
+	// Owner is whom a lasting answer would serve.
+	Owner string `json:"owner,omitempty"`
 	// Key is what a lasting answer would grant, such as cua:click:background.
 	Key    string `json:"key"`
 	Action string `json:"action"`
@@ -59,10 +61,12 @@ type Decision struct {
 // Grant is a standing approval of one key.
 type Grant struct {
 	Key string `json:"key"`
-	// App narrows the grant to one app. Empty means any.
+	// App narrows the grant to one app, or a launch to one program. Empty means any.
 	App string `json:"app,omitempty"`
+	// Owner is the one owner whom the grant serves. Empty means callers that name none.
+	Owner string `json:"owner,omitempty"`
 	// Session is the session that holds the grant. Empty means a stored grant,
-	// which serves every session.
+	// which serves every session of its owner.
 	Session string    `json:"session,omitempty"`
 	Created time.Time `json:"created"`
 }

@@ -47,6 +47,9 @@ type ChatRequest struct {
 	// Run, an approval.Run, is the kind of run, which decides a permission when
 	// nobody can be asked. Default: an ordinary one.
 	Run string `json:"-"`
+	// Owner says whose lasting grants serve this turn, and whose an "always"
+	// answer makes. Default: those of callers that name no owner.
+	Owner string `json:"-"`
 	// AnnounceStart makes a stream begin as soon as the prompt is written, with
 	// a chunk that has only the role. Default: it begins with the agent's output.
 	AnnounceStart bool `json:"-"`

@@ -22,6 +22,8 @@ type JournalEntry struct {
 	Action  string    `json:"action"`
 	// CallID names the call or turn. Entries from store format 1 have none.
 	CallID string `json:"call_id,omitempty"`
+	// Owner is the caller's, and scopes IdempotencyKey.
+	Owner string `json:"owner,omitempty"`
 	// Key is the approval key.
 	Key string `json:"key,omitempty"`
 	// App is the target app, or the agent's name.

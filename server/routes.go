@@ -50,7 +50,7 @@ func (s *Server) forClients() func(http.Handler) http.HandlerFunc {
 	return func(next http.Handler) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
 			if guard.HasToken(r, s.opts.Token) || guard.HasToken(r, s.opts.AdminToken) {
-				lane.Serve(w, r, next)
+				lane.Serve(w, r, guard.CheckOwner(next))
 				return
 			}
 			guard.Challenge(w, "DESKHAND_TOKEN")

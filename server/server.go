@@ -115,7 +115,9 @@ func New(engine *deskhand.Engine, opts Options) (*Server, error) {
 	}
 	s.chat = chat.New(engine, chatOpts)
 	s.mcp = mcptool.NewHandler(mcptool.HTTPOptions{
-		Open:       func(ctx context.Context) (*deskhand.Session, func(), error) { return s.openSession(ctx, "mcp") },
+		Open: func(ctx context.Context, owner string) (*deskhand.Session, func(), error) {
+			return s.openSession(ctx, "mcp", owner)
+		},
 		MaxClients: opts.MaxSessions, IdleTimeout: opts.IdleTimeout,
 	})
 	s.handler = s.routes()
@@ -133,7 +135,7 @@ func (s *Server) AdminToken() string { return s.opts.AdminToken }
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }
 
 // openSession makes up the id, so that no client can name another's session.
-func (s *Server) openSession(ctx context.Context, prefix string) (*deskhand.Session, func(), error) {
+func (s *Server) openSession(ctx context.Context, prefix, owner string) (*deskhand.Session, func(), error) {
 	session, err := s.engine.Session(prefix + "-" + strings.ToLower(rand.Text()[:8]))
 	if err != nil {
 		return nil, nil, err
@@ -143,7 +145,7 @@ func (s *Server) openSession(ctx context.Context, prefix string) (*deskhand.Sess
 			s.opts.Logger.Warn("a session did not close cleanly", "session", session.ID(), "err", err)
 		}
 	}
-	if err := session.Configure(ctx, deskhand.SessionOptions{Run: approval.Server}); err != nil {
+	if err := session.Configure(ctx, deskhand.SessionOptions{Run: approval.Server, Owner: owner}); err != nil {
 		release()
 		return nil, nil, err
 	}

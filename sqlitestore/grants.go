@@ -12,7 +12,7 @@ func (s *Store) Grants(ctx context.Context) ([]messages.Grant, error) {
 	var grants []messages.Grant
 	err := s.read(ctx, func() error {
 		grants = nil
-		rows, err := s.db.QueryContext(ctx, "SELECT key, app, session, created FROM grants ORDER BY id")
+		rows, err := s.db.QueryContext(ctx, "SELECT owner, key, app, session, created FROM grants ORDER BY id")
 		if err != nil {
 			return err
 		}
@@ -20,7 +20,7 @@ func (s *Store) Grants(ctx context.Context) ([]messages.Grant, error) {
 		for rows.Next() {
 			var grant messages.Grant
 			var created int64
-			if err := rows.Scan(&grant.Key, &grant.App, &grant.Session, &created); err != nil {
+			if err := rows.Scan(&grant.Owner, &grant.Key, &grant.App, &grant.Session, &created); err != nil {
 				return err
 			}
 			grant.Created = fromNanos(created)
@@ -34,20 +34,25 @@ func (s *Store) Grants(ctx context.Context) ([]messages.Grant, error) {
 	return grants, nil
 }
 
-// Grant stores a grant. There is one entry for each key and app.
+// Grant stores a grant. There is one entry for each owner, key and app.
 func (s *Store) Grant(ctx context.Context, grant messages.Grant) error {
 	return s.write(ctx, durably, func() error {
-		return s.exec("INSERT INTO grants (key, app, session, created) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
-			grant.Key, grant.App, grant.Session, toNanos(grant.Created))
+		return s.exec("INSERT INTO grants (owner, key, app, session, created) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+			grant.Owner, grant.Key, grant.App, grant.Session, toNanos(grant.Created))
 	})
 }
 
-// Revoke removes the grant for exactly this key and app, and reports whether
-// there was one.
+// Revoke is RevokeOwned for the empty owner.
 func (s *Store) Revoke(ctx context.Context, key, app string) (bool, error) {
+	return s.RevokeOwned(ctx, "", key, app)
+}
+
+// RevokeOwned removes the grant for exactly this owner, key and app, and reports
+// whether there was one.
+func (s *Store) RevokeOwned(ctx context.Context, owner, key, app string) (bool, error) {
 	var removed int64
 	err := s.write(ctx, durably, func() error {
-		result, err := s.writer.ExecContext(context.WithoutCancel(ctx), "DELETE FROM grants WHERE key = ? AND app = ?", key, app)
+		result, err := s.writer.ExecContext(context.WithoutCancel(ctx), "DELETE FROM grants WHERE owner = ? AND key = ? AND app = ?", owner, key, app)
 		if err == nil {
 			removed, err = result.RowsAffected()
 		}

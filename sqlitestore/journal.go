@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	columns = "time, kind, session, action, approval_key, app, idempotency_key, answer, outcome, ok, code, effect, may_still_land, owner, digest, call_id"
+	columns  = "time, kind, session, action, approval_key, app, idempotency_key, answer, outcome, ok, code, effect, may_still_land, owner, digest, call_id, key_owner"
+	holdsKey = "key_owner = ? AND idempotency_key = ? AND digest IS NOT NULL"
 	// Each pruning takes more than has come since the last, so a backlog
 	// drains without making any one write slow.
 	pruneEvery = 64
@@ -40,13 +41,13 @@ func (s *Store) Begin(ctx context.Context, intent store.Intent) (id int64, prior
 	}
 	err = s.write(ctx, durably, func() (err error) {
 		if r.digest != nil {
-			prior, err = s.holder(context.WithoutCancel(ctx), s.writer, r.IdempotencyKey, r.digest)
+			prior, err = s.holder(context.WithoutCancel(ctx), s.writer, r.Owner, r.IdempotencyKey, r.digest)
 			if prior != nil || err != nil {
 				id = 0
 				return err
 			}
 			// An expired claim may not have been pruned yet.
-			if err := s.exec("UPDATE journal SET digest = NULL WHERE idempotency_key = ? AND digest IS NOT NULL", r.IdempotencyKey); err != nil {
+			if err := s.exec("UPDATE journal SET digest = NULL WHERE "+holdsKey, r.Owner, r.IdempotencyKey); err != nil {
 				return err
 			}
 		}
@@ -79,9 +80,14 @@ func (s *Store) saveOutcomes(ctx context.Context) error {
 	return s.write(ctx, lazily, func() error { return nil })
 }
 
-// Lookup returns the entry that holds an idempotency key, or nil if the key is
-// free. It fails if the key is held for an action with another fingerprint.
-func (s *Store) Lookup(ctx context.Context, key string, fingerprint []byte) (entry *messages.JournalEntry, err error) {
+// Lookup is LookupOwned for the empty owner.
+func (s *Store) Lookup(ctx context.Context, key string, fingerprint []byte) (*messages.JournalEntry, error) {
+	return s.LookupOwned(ctx, "", key, fingerprint)
+}
+
+// LookupOwned returns the entry that holds an owner's idempotency key, or nil if
+// the key is free. It fails if the key is held for an action with another fingerprint.
+func (s *Store) LookupOwned(ctx context.Context, owner, key string, fingerprint []byte) (entry *messages.JournalEntry, err error) {
 	// A repeat must not be left waiting for an outcome that is already known.
 	if len(s.unsavedOutcomes()) > 0 {
 		if err := s.saveOutcomes(ctx); err != nil {
@@ -89,7 +95,7 @@ func (s *Store) Lookup(ctx context.Context, key string, fingerprint []byte) (ent
 		}
 	}
 	err = s.read(ctx, func() (err error) {
-		entry, err = s.holder(ctx, s.db, key, s.digest(fingerprint))
+		entry, err = s.holder(ctx, s.db, owner, key, s.digest(fingerprint))
 		return err
 	})
 	return entry, err
@@ -139,9 +145,9 @@ func (s *Store) Journal(ctx context.Context, filter messages.JournalFilter) ([]m
 	return entries, nil
 }
 
-func (s *Store) holder(ctx context.Context, q querier, key string, digest []byte) (*messages.JournalEntry, error) {
+func (s *Store) holder(ctx context.Context, q querier, owner, key string, digest []byte) (*messages.JournalEntry, error) {
 	pending := s.pendingCheck()
-	r, err := scanRow(q.QueryRowContext(ctx, "SELECT id, "+columns+" FROM journal WHERE idempotency_key = ? AND digest IS NOT NULL", key).Scan)
+	r, err := scanRow(q.QueryRowContext(ctx, "SELECT id, "+columns+" FROM journal WHERE "+holdsKey, owner, key).Scan)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	} else if err != nil {
@@ -172,7 +178,7 @@ func (s *Store) pendingCheck() func(row) bool {
 func scanRow(scan func(...any) error) (r row, err error) {
 	var nanos int64
 	err = scan(&r.ID, &nanos, &r.Kind, &r.Session, &r.Action, &r.Key, &r.App, &r.IdempotencyKey,
-		&r.Answer, &r.Outcome, &r.OK, &r.Code, &r.Effect, &r.MayStillLand, &r.owner, &r.digest, &r.CallID)
+		&r.Answer, &r.Outcome, &r.OK, &r.Code, &r.Effect, &r.MayStillLand, &r.owner, &r.digest, &r.CallID, &r.Owner)
 	r.Time = fromNanos(nanos)
 	return r, err
 }
@@ -185,9 +191,9 @@ func (s *Store) insert(r row) (id int64, err error) {
 	if r.digest != nil {
 		digest = r.digest
 	}
-	result, err := s.writer.ExecContext(context.Background(), "INSERT INTO journal ("+columns+") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+	result, err := s.writer.ExecContext(context.Background(), "INSERT INTO journal ("+columns+") VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
 		toNanos(r.Time), r.Kind, r.Session, r.Action, r.Key, r.App, r.IdempotencyKey,
-		r.Answer, r.Outcome, r.OK, r.Code, r.Effect, r.MayStillLand, r.owner, digest, r.CallID)
+		r.Answer, r.Outcome, r.OK, r.Code, r.Effect, r.MayStillLand, r.owner, digest, r.CallID, r.Owner)
 	if err != nil {
 		return 0, err
 	}

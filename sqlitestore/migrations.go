@@ -44,6 +44,24 @@ var migrations = [...]string{
 
 	// Format 2. An entry names its call or turn.
 	`ALTER TABLE journal ADD COLUMN call_id TEXT NOT NULL DEFAULT '';`,
+
+	// Format 3. Keys and grants belong to an owner. The journal's column is
+	// key_owner, because its owner column names a process.
+	`ALTER TABLE journal ADD COLUMN key_owner TEXT NOT NULL DEFAULT '';
+	DROP INDEX claims;
+	CREATE UNIQUE INDEX claims ON journal (key_owner, idempotency_key) WHERE digest IS NOT NULL;
+	CREATE TABLE owned_grants (
+		id      INTEGER PRIMARY KEY,
+		key     TEXT NOT NULL,
+		app     TEXT NOT NULL,
+		session TEXT NOT NULL,
+		created INTEGER NOT NULL,
+		owner   TEXT NOT NULL DEFAULT '',
+		UNIQUE (owner, key, app)
+	) STRICT;
+	INSERT INTO owned_grants (id, key, app, session, created) SELECT id, key, app, session, created FROM grants;
+	DROP TABLE grants;
+	ALTER TABLE owned_grants RENAME TO grants;`,
 }
 
 // currentFormat is the format that this release writes. SQLite keeps a file's

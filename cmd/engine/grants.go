@@ -40,6 +40,9 @@ func (c *approvals) printGrants(grants []messages.Grant) error {
 		if g.Session != "" {
 			holder = "session " + g.Session
 		}
+		if g.Owner != "" {
+			holder += " of " + g.Owner
+		}
 		t.row(g.Key, cmp.Or(g.App, "any"), holder, g.Created.Local().Format(time.DateTime))
 	}
 	return t.flush()
@@ -85,6 +88,7 @@ was removed. An "allow" setting is not a grant: it holds until its engine ends.`
 	}
 	cmd.Flags().StringVar(&chosen.App, "app", "", "Only the grants narrowed to this `APP`")
 	cmd.Flags().StringVar(&chosen.Session, "session", "", "Only the grants of the session with this `ID`")
+	cmd.Flags().StringVar(&chosen.Owner, "owner", "", "Only the grants of this `OWNER`")
 	cmd.Flags().BoolVar(&all, "all", false, "Remove the grants of every key")
 	return cmd
 }
@@ -100,6 +104,7 @@ func (c *approvals) revoke(ctx context.Context, chosen messages.Grant) error {
 	grants = slices.DeleteFunc(grants, func(g messages.Grant) bool {
 		return chosen.Key != "" && !strings.EqualFold(g.Key, chosen.Key) ||
 			chosen.App != "" && !strings.EqualFold(g.App, chosen.App) ||
+			chosen.Owner != "" && g.Owner != chosen.Owner ||
 			chosen.Session != "" && g.Session != chosen.Session
 	})
 	if len(grants) == 0 && failures == nil && chosen.Key != "" {
@@ -112,7 +117,7 @@ func (c *approvals) revoke(ctx context.Context, chosen messages.Grant) error {
 			err = engines.Revoke(ctx, grant)
 		} else {
 			err = c.withStore(ctx, func(store *sqlitestore.Store) error {
-				_, err := store.Revoke(ctx, grant.Key, grant.App)
+				_, err := store.RevokeOwned(ctx, grant.Owner, grant.Key, grant.App)
 				return err
 			})
 		}

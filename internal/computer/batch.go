@@ -3,17 +3,76 @@ package computer
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
 func (t performer) Batch(ctx context.Context, p *action.Plan) (m.Result, error) {
-	if p.IdempotencyKey == "" {
-		return t.runSteps(ctx, p.Plans), nil
+	steps := make([]*change, len(p.Plans))
+	for i := range steps {
+		row, err := action.Find(p.Plans[i].Kind)
+		if err != nil {
+			return m.Result{}, err
+		}
+		steps[i] = &change{Plan: &p.Plans[i], row: row}
 	}
-	entry := m.JournalEntry{Action: string(m.Batch), IdempotencyKey: p.IdempotencyKey}
-	return t.journaled(ctx, entry, p.Fingerprint(), func() m.Result { return t.runSteps(ctx, p.Plans) })
+	run := func() m.Result {
+		if i, err := t.firstForbidden(ctx, steps); err != nil {
+			res := Failed(m.Batch, err)
+			res.Message = fmt.Sprintf("%s (step %d of %d; no step was run)", res.Message, i+1, len(steps))
+			return res
+		}
+		return t.runSteps(ctx, p.Plans)
+	}
+	if p.IdempotencyKey == "" {
+		return run(), nil
+	}
+	aim := t.aimOfSteps(steps)
+	entry := m.JournalEntry{Action: string(m.Batch), App: aim.app, IdempotencyKey: p.IdempotencyKey}
+	return t.journaled(ctx, entry, p.Fingerprint(), aim, run)
+}
+
+// firstForbidden finds a step that a hard block or a deny rule is sure to stop,
+// so that a batch which cannot finish does not start.
+func (t *Tool) firstForbidden(ctx context.Context, steps []*change) (index int, refusal error) {
+	captured := t.View.capture
+	for i, c := range steps {
+		if c.row.Effect == action.Changes {
+			if err := c.checkBlocks(t.OS); err != nil {
+				return i, err
+			}
+			if key := t.deniedKey(c, captured); key != "" {
+				return i, t.refuseKey(ctx, key, c.Kind)
+			}
+		}
+		if movesTarget(c) || c.CaptureAfter {
+			captured = nil // Later steps name the elements of a capture that is yet to come.
+		}
+	}
+	return 0, nil
+}
+
+func movesTarget(c *change) bool {
+	return c.row.Target == action.ChoosesTarget || c.Kind == m.LaunchApp && c.CaptureAfter
+}
+
+// aimOfSteps is the aim of the first input, unless a step before it names its own window.
+func (t *Tool) aimOfSteps(steps []*change) (first aim) {
+	for _, c := range steps {
+		if movesTarget(c) && (c.App != "" || c.PID != 0 || c.BundleID != "") {
+			break
+		}
+		if c.row.Effect == action.Changes && c.row.Target == action.UsesTarget {
+			first = t.aimedAt(c)
+			break
+		}
+	}
+	if slices.ContainsFunc(steps, movesTarget) {
+		first.movedBy = t.Session
+	}
+	return first
 }
 
 // runSteps gives the batch an outcome that says whether all of it may be

@@ -57,7 +57,7 @@ func (t *Tool) admit(ctx context.Context, c *change) (res m.Result, err error) {
 	if err := c.checkBlocks(t.OS); err != nil || c.IdempotencyKey == "" {
 		return res, err
 	}
-	return t.earlier(ctx, c.IdempotencyKey, c.fingerprint())
+	return t.earlier(ctx, c.IdempotencyKey, c.fingerprint(), t.aimedAt(c))
 }
 
 func (t *Tool) deliver(ctx context.Context, c *change) (res m.Result, err error) {
@@ -93,7 +93,7 @@ func (t *Tool) deliver(ctx context.Context, c *change) (res m.Result, err error)
 		}
 	}
 	entry := m.JournalEntry{Action: string(c.Kind), Key: c.key(), App: t.appOf(c), IdempotencyKey: c.IdempotencyKey}
-	return t.journaled(ctx, entry, c.fingerprint(), func() m.Result { return t.send(ctx, c) })
+	return t.journaled(ctx, entry, c.fingerprint(), t.aimedAt(c), func() m.Result { return t.send(ctx, c) })
 }
 
 // passGate gets approval for c. If the driver is restarted while someone is being
@@ -115,10 +115,10 @@ func (t *Tool) passGate(ctx context.Context, c *change) (asked bool, err error) 
 func (t *Tool) prepare(ctx context.Context, c *change) error {
 	if err := t.checkView(c); err != nil {
 		// Capturing again would be in vain if the gate is sure to refuse.
-		return cmp.Or(t.Host.Precheck(ctx, c.key()), err)
+		return cmp.Or(t.Host.Precheck(ctx, t.gateKey(c)), err)
 	}
 	if c.binding() == Unbound { // Nothing has started a driver yet, and a refusal should not.
-		if err := t.Host.Precheck(ctx, c.key()); err != nil {
+		if err := t.Host.Precheck(ctx, t.gateKey(c)); err != nil {
 			return t.refuse(ctx, c, err)
 		}
 	}
@@ -131,6 +131,9 @@ func (t *Tool) prepare(ctx context.Context, c *change) error {
 	}
 	if c.raises() && catalog != nil && !catalog.Has(string(action.Raise)) {
 		return notSent(m.CodeBringToFrontUnsupported, "this driver cannot raise a window; upgrade it, or act without raising")
+	}
+	if err := t.checkKeyIsHeard(c); err != nil {
+		return cmp.Or(t.Host.Precheck(ctx, t.gateKey(c)), err)
 	}
 	if c.build == nil {
 		return nil
@@ -152,11 +155,11 @@ func (t *Tool) refuse(ctx context.Context, c *change, refusal error) error {
 }
 
 func (t *Tool) approve(ctx context.Context, c *change) (asked bool, err error) {
-	app := t.appOf(c)
+	app := cmp.Or(t.appOf(c), t.programOf(c))
 	ask := func(key string, name m.Kind) (bool, error) {
 		return t.Host.Approve(ctx, key, app, func() m.ApprovalRequest { return t.describe(ctx, c, name) })
 	}
-	asked, err = ask(c.key(), c.Kind)
+	asked, err = ask(t.gateKey(c), c.Kind)
 	if err != nil || !c.raises() {
 		return asked, err
 	}
@@ -281,8 +284,7 @@ func (c *change) fingerprint() []byte {
 	}
 }
 
-// appOf is the app that a narrowed grant must name. A launch has none: its name
-// may be a whole command line, which the journal must not hold.
+// appOf is the app that c goes to, for the journal and for a narrowed grant.
 func (t *Tool) appOf(c *change) string {
 	if c.binding() == Unbound || t.View.target == nil {
 		return ""

@@ -15,6 +15,7 @@ func (t *Tool) describe(ctx context.Context, c *change, name m.Kind) m.ApprovalR
 	shown := m.ApprovalRequest{Session: t.Session, Action: string(name), Foreground: c.foreground(), Text: c.typed(), Detail: c.detail()}
 	target, captured := t.View.target, t.View.capture
 	if c.binding() == Unbound || target == nil {
+		shown.App = t.programOf(c)
 		return shown
 	}
 	if c.live == nil { // The title may have moved on since the capture. If this fails, so will the recheck.

@@ -14,7 +14,7 @@ func (t performer) FocusApp(ctx context.Context, p *action.Plan) (m.Result, erro
 	if err != nil || res.Replayed {
 		return res, err
 	}
-	if err := t.Host.Precheck(ctx, c.key()); err != nil {
+	if err := t.Host.Precheck(ctx, t.gateKey(c)); err != nil {
 		return m.Result{}, t.refuse(ctx, c, err)
 	}
 	chosen, err := observe(t.Tool, func(t *Tool) (*target, error) { return t.selectOpenWindow(ctx, &p.Action) })

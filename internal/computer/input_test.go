@@ -70,8 +70,8 @@ func TestTheEngineNeverEscalates(t *testing.T) {
 	r.landed(0)
 
 	const raised = `{"action":"key","keys":"ctrl+s","delivery_mode":"foreground","bring_to_front":true}`
-	r.answer("bring_to_front", `{"content":[],"isError":true,"structuredContent":{"refusal":{"code":"no"}}}`)
-	r.fails(r.try(raised), m.Refused, "no")
+	r.answer("bring_to_front", `{"content":[],"isError":true,"structuredContent":{"refusal":{"code":"input_busy"}}}`)
+	r.fails(r.try(raised), m.Refused, "input_busy")
 	r.landed(0)
 	r.do(raised)
 	if effects := r.Effects(); len(effects) != 2 || effects[0].Tool != "bring_to_front" || effects[1].Delivery != "foreground" {
@@ -81,8 +81,8 @@ func TestTheEngineNeverEscalates(t *testing.T) {
 
 func TestARaiseThatLandedIsNeverCalledNothing(t *testing.T) {
 	r := onForm(t)
-	r.structured("click", `{"refusal":{"code":"no"}}`)
-	res := r.fails(r.try(`{"action":"click","element":0,"delivery_mode":"foreground","bring_to_front":true}`), m.Delivered, "no")
+	r.structured("click", `{"refusal":{"code":"input_busy"}}`)
+	res := r.fails(r.try(`{"action":"click","element":0,"delivery_mode":"foreground","bring_to_front":true}`), m.Delivered, "input_busy")
 	if r.landed(1); res.Effect != m.EffectPartial || res.Verdict.Decision != m.VerdictVerify {
 		t.Error(res.Text())
 	}
@@ -152,7 +152,8 @@ func TestABatchStopsAtItsFirstFailure(t *testing.T) {
 	}{
 		{typing + `,` + refusal + `,` + typing, m.Delivered, m.CodeElementNotFound, 2, 1},
 		{`{"action":"capture"},` + refusal, m.NotSent, m.CodeElementNotFound, 2, 0},
-		{typing + `,{"action":"scroll"},` + typing, m.Delivered, m.CodeApprovalDenied, 2, 1},
+		{typing + `,{"action":"scroll"},` + typing, m.NotSent, m.CodeApprovalDenied, 0, 0},
+		{typing + `,{"action":"type","text":"rm -rf /"}`, m.NotSent, m.CodeBlocked, 0, 0},
 		{typing + `,{"action":"click","element":0},` + typing, m.Unknown, m.CodeDriverError, 2, 2},
 		{typing + `,{"action":"clik"}`, m.NotSent, m.CodeInvalidAction, 0, 0},
 	} {

@@ -3,19 +3,43 @@ package computer
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
+// An aim is where a keyed call is going. A fingerprint leaves the target out, so
+// that a repeat is known after a restart, when there is none. The journal has
+// the app, and that tells a repeat from the same action meant for another app.
+type aim struct {
+	app string // empty if there is no target, or if the call says where it goes
+	// movedBy is the session of a batch that changes the target as it runs. In
+	// that session, a true repeat finds another app than the first call did.
+	movedBy string
+}
+
+func (a aim) differsFrom(prior *m.JournalEntry) bool {
+	return a.app != "" && prior.App != "" && !strings.EqualFold(a.app, prior.App) && a.movedBy != prior.Session
+}
+
+func (t *Tool) aimedAt(c *change) aim {
+	if c.row.Target != action.UsesTarget || c.App != "" || c.PID != 0 {
+		return aim{}
+	}
+	return aim{app: t.appOf(c)}
+}
+
 // journaled records an intent, runs send, and records the outcome. If the
 // entry's idempotency key is already used, it returns that outcome instead.
-func (t *Tool) journaled(ctx context.Context, entry m.JournalEntry, fingerprint []byte, send func() m.Result) (res m.Result, err error) {
+func (t *Tool) journaled(ctx context.Context, entry m.JournalEntry, fingerprint []byte, aim aim, send func() m.Result) (res m.Result, err error) {
 	entry.Kind, entry.Session, entry.CallID, entry.Time = m.EntryInput, t.Session, t.CallID, time.Now()
+	entry.Owner = t.Owner
 	id, prior, err := t.Store.Begin(ctx, store.Intent{Entry: entry, Fingerprint: fingerprint})
 	for prior != nil && err == nil {
-		if res, err := t.earlier(ctx, entry.IdempotencyKey, fingerprint); err != nil || res.Replayed {
+		if res, err := t.earlier(ctx, entry.IdempotencyKey, fingerprint, aim); err != nil || res.Replayed {
 			return res, err
 		}
 		id, prior, err = t.Store.Begin(ctx, store.Intent{Entry: entry, Fingerprint: fingerprint})
@@ -44,16 +68,19 @@ func (t *Tool) journaled(ctx context.Context, entry m.JournalEntry, fingerprint 
 // earlier returns the outcome of an earlier use of a key, marked Replayed, or a
 // zero Result if the key is free. The holder may be another process, so a use
 // still in progress is polled.
-func (t *Tool) earlier(ctx context.Context, key string, fingerprint []byte) (m.Result, error) {
+func (t *Tool) earlier(ctx context.Context, key string, fingerprint []byte, aim aim) (m.Result, error) {
 	const firstPoll, slowestPoll = time.Millisecond, 100 * time.Millisecond
 	deadline := time.Now().Add(t.Patience)
 	for pause := firstPoll; ; pause = min(2*pause, slowestPoll) {
-		prior, err := t.Store.Lookup(ctx, key, fingerprint)
+		prior, err := t.Store.LookupOwned(ctx, t.Owner, key, fingerprint)
 		switch {
 		case err != nil:
 			return m.Result{}, t.storeFailure(ctx, key, err)
 		case prior == nil:
 			return m.Result{}, nil
+		case aim.differsFrom(prior):
+			return m.Result{}, notSent(m.CodeIdempotencyConflict,
+				"idempotency_key %q was used for this action in %q, and the target is now %q. Unless this is a repeat of that call, use a new, unique key", key, prior.App, aim.app)
 		case !prior.Pending || time.Now().After(deadline) || t.Host.Sleep(ctx, pause) != nil:
 			res := replayed(prior)
 			if res.Outcome == m.Unknown {
@@ -78,7 +105,7 @@ func replayed(prior *m.JournalEntry) m.Result {
 
 func (t *Tool) storeFailure(ctx context.Context, key string, cause error) error {
 	if errors.Is(cause, store.ErrKeyConflict) {
-		return notSent(m.CodeIdempotencyConflict, "idempotency_key %q was used for another action; use a new key", key)
+		return notSent(m.CodeIdempotencyConflict, "idempotency_key %q was used for another action; use a new, unique key", key)
 	}
 	if err := t.Host.Sleep(ctx, 0); err != nil {
 		return err

@@ -1,7 +1,9 @@
 package computer
 
 import (
+	"cmp"
 	"context"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -48,6 +50,29 @@ func (t *Tool) launchRequest(ctx context.Context, c *change, _ *driverio.Catalog
 			args.Bool("creates_new_application_instance", true)
 		}
 	}}, nil
+}
+
+// programOf is what a grant for a launch can be narrowed to. It is empty for any
+// other action, and for a raw launch that leaves the driver a choice of programs.
+func (t *Tool) programOf(c *change) string {
+	if c.Kind != m.LaunchApp {
+		return ""
+	}
+	name := cmp.Or(c.BundleID, c.App)
+	if c.raw != nil {
+		names := slices.Concat(appendTexts(nil, c.raw.args["launch_path"]), appendTexts(nil, c.raw.args["name"]), appendTexts(nil, c.raw.args["bundle_id"]))
+		if len(names) != 1 || len(c.URLs) > 0 {
+			return ""
+		}
+		name = names[0]
+	}
+	// On Linux a name such as "Text Editor" is an app's, unless its first word can be run.
+	if words := strings.Fields(name); t.OS == "linux" && len(words) > 1 {
+		if _, err := exec.LookPath(words[0]); err == nil {
+			return words[0]
+		}
+	}
+	return strings.TrimSpace(name)
 }
 
 func reportLaunch(_ context.Context, _ *change, reply driverio.Reply, res *m.Result) {

@@ -16,6 +16,8 @@ import (
 type Settings struct {
 	Store store.Store
 	Log   *slog.Logger
+	// Deny holds the policy's deny rules.
+	Deny []string
 	// OS is the driver's system, as GOOS names it.
 	OS string
 	// MaxElements bounds the element walk; 0 lifts the bound.
@@ -34,6 +36,7 @@ type Tool struct {
 	Host    Host
 	View    *View
 	Session string
+	Owner   string
 	CallID  string
 	// DriverSettings are those that SetUp gave the driver.
 	DriverSettings map[string]string

@@ -23,39 +23,11 @@ const (
 	codeLaunchHandoff  m.Code = "launch_handoff_timeout"
 )
 
-// refusals are the errors that prove that nothing was done. Any other error on
-// an input leaves its outcome unknown.
-//
-// Through a daemon only the text survives. It must start the message, because
-// further on a message can quote what was typed.
-var refusals = []struct {
-	code m.Code
-	text string
-}{
-	{codeBackground, "Background delivery is not available"},
-	{codeStaleToken, "element_token is stale"},
-	{codeNoScreenshot, "No current snapshot for this window"},
-	{codeSessionEnded, "this session has ended"},
-	{"foreground_unavailable", "foreground_unavailable"},
-	{codeWindowChord, "wm_chord_unavailable"},
-	{codeBadToken, "invalid element_token"},
-	{"snapshot_id_required", "bare element_index is not accepted"},
-	{"invalid_arguments", unknownArgument},
-	{"invalid_arguments", "Unknown key: "},
-	{"invalid_arguments", "keys must include at least one non-modifier key"},
-	{"permission_denied", "Permission denied: "},
-	{"bounded_resource_outside_manifest", "protected resource is outside"},
-	{"launch_failed", "Failed to launch: "},
-	{m.CodeUnsupported, unknownTool},
-	{m.CodeWindowNotFound, "Window target pid "},
-}
-
-const unknownArgument, unknownTool = "unknown argument ", "Unknown tool: "
-
 // report is the driver's account of a call, in either of its dialects.
 type report struct {
 	code       m.Code
-	didNothing bool
+	failed     bool
+	didNothing bool // the failure is one that proves it
 	effect     m.Effect
 	route      string
 	delivery   m.Delivery
@@ -67,7 +39,7 @@ type report struct {
 }
 
 func readReport(tool string, reply driverio.Reply) (r report) {
-	var verified bool
+	var verified, saysRefused bool
 	r.deliveredChars = -1
 	for key, v := range structure(reply).Members() {
 		switch string(key) {
@@ -76,9 +48,9 @@ func readReport(tool string, reply driverio.Reply) (r report) {
 		case "reason_code":
 			r.code = cmp.Or(r.code, readCode(v))
 		case "refusal":
-			r.code, r.didNothing = cmp.Or(r.code, readCode(v.Get("code"))), r.didNothing || v.Kind() == jsonscan.Object
+			r.code, saysRefused = cmp.Or(r.code, readCode(v.Get("code"))), saysRefused || v.Kind() == jsonscan.Object
 		case "status":
-			r.didNothing = r.didNothing || v.Text() == "refused"
+			saysRefused = saysRefused || v.Text() == "refused"
 		case "effect":
 			r.effect = readEffect(v, reply.IsError)
 		case "verified":
@@ -106,9 +78,12 @@ func readReport(tool string, reply driverio.Reply) (r report) {
 	if verified && r.effect == "" {
 		r.effect = m.EffectConfirmed
 	}
-	r.didNothing = r.didNothing || r.effect == m.EffectRefused
-	if reply.IsError {
-		r.recognise(strings.TrimPrefix(reply.Text(), tool+": "))
+	if r.effect == m.EffectConfirmed && !r.sawEffect(reply.Text()) {
+		r.effect = m.EffectUnverifiable
+	}
+	r.failed = reply.IsError || saysRefused || r.effect == m.EffectRefused
+	if r.failed {
+		r.code, r.didNothing = readRefusal(tool, r.code, reply)
 	}
 	return r
 }
@@ -138,14 +113,19 @@ func readEffect(v jsonscan.Value, failed bool) m.Effect {
 	}
 }
 
-func (r *report) recognise(text string) {
-	for _, refusal := range refusals {
-		if r.code == refusal.code || r.code == "" && strings.HasPrefix(text, refusal.text) {
-			r.code, r.didNothing = refusal.code, true
-			return
-		}
+// sawEffect reports whether the driver's "confirmed" rests on the effect that was
+// asked for. It also says so when any window opened, closed or took the focus.
+func (r *report) sawEffect(text string) bool {
+	if len(r.evidence) == 0 {
+		return !notVerified.MatchString(text)
 	}
+	return slices.ContainsFunc(r.evidence, func(e m.Evidence) bool { return e.Kind != evidenceOfWindows })
 }
+
+const evidenceOfWindows = "window_change"
+
+// notVerified is the driver's stock warning, which it gives whatever it then finds.
+var notVerified = regexp.MustCompile(`(?i)[;,]? ?\bnot (driver-)?verified\b[^.\n]*`)
 
 // SessionEnded reports whether the driver did nothing because the call's
 // session label has ended.
@@ -185,17 +165,17 @@ func judge(tool string, reply driverio.Reply) m.Result {
 		res.OK, res.Effect = true, m.EffectUnverifiable
 	case r.code == codeTypeIncomplete && r.requestedChars > 0 && r.deliveredChars == 0:
 		res.Outcome, res.Escalation.Recommended = m.Refused, string(m.SetValue)
-	case r.effect == m.EffectPartial || r.deliveredChars > 0 && r.deliveredChars < r.requestedChars || reply.IsError && r.delivery.DeliveredCount > 0:
+	case r.effect == m.EffectPartial || r.deliveredChars > 0 && r.deliveredChars < r.requestedChars || r.failed && r.delivery.DeliveredCount > 0:
 		res.Effect, res.Code = m.EffectPartial, cmp.Or(r.code, m.CodeDriverError)
 	case r.didNothing:
 		res.Outcome, res.Code = m.Refused, cmp.Or(r.code, m.CodeDriverError)
-	case reply.IsError || res.Message == "" && reply.Structured == nil:
+	case r.failed || res.Message == "" && reply.Structured == nil:
 		res.Outcome, res.Code, res.Effect = m.Unknown, cmp.Or(r.code, m.CodeDriverError), ""
-		res.Message = "the driver failed without saying whether it acted: " + cmp.Or(res.Message, "its answer was empty")
+		res.Escalation = m.Escalation{} // Another route would be a second send.
+		res.Message = "the driver failed, and may have acted first: " + cmp.Or(res.Message, "its answer was empty")
 	default:
 		res.OK = true
 	}
-	res.Escalation.Recommended = cmp.Or(res.Escalation.Recommended, escalationFor[res.Code])
 	advise(&res)
 	return res
 }
@@ -218,6 +198,9 @@ var needCapture = []m.Code{
 // when the driver advises a retry: it advises one after text that did arrive.
 func advise(res *m.Result) {
 	verify := m.Verdict{Decision: m.VerdictVerify}
+	if res.Outcome == m.Refused {
+		res.Escalation.Recommended = cmp.Or(res.Escalation.Recommended, escalationFor[res.Code])
+	}
 	recommended := res.Escalation.Recommended
 	switch {
 	case res.Outcome == m.Unknown:
@@ -240,6 +223,7 @@ func advise(res *m.Result) {
 		return
 	case res.OK && res.Effect == m.EffectConfirmed:
 		res.Verdict = m.Verdict{Decision: m.VerdictDone}
+		res.Message = notVerified.ReplaceAllString(res.Message, "")
 		return
 	case res.Effect == m.EffectPartial:
 		res.NextStep, verify.Recommended, verify.Hint = m.NextFreshState, recommended, "Part of it landed. Capture before you mend it."

@@ -28,10 +28,20 @@ func TestVerdictsInBothDialects(t *testing.T) {
 		{false, "", `{"effect":"unverifiable","escalation":{"reason":"delivery_failed","target":"foreground"}}`, "true delivered - unverifiable verify_fresh_state -"},
 		{false, "", `{"effect":"suspected_noop","escalation":{"recommended":"px"}}`, "true delivered - suspected_noop verify_fresh_state px"},
 		{false, "", `{"effect":"a word from the future"}`, "true delivered - unverifiable verify_fresh_state -"},
-		{false, "", `{"status":"refused","refusal":{"code":"policy"}}`, "false refused policy - escalate -"},
+		{false, "", `{"status":"refused","refusal":{"code":"permission_denied"}}`, "false refused permission_denied - escalate -"},
+		{false, "", `{"status":"refused","refusal":{"code":"novel"}}`, "false unknown novel - verify_fresh_state -"},
+		{false, "", `{"effect":"refused","refusal":{"code":"browser_input_trust_unavailable"},"escalation":{"target":"page"}}`, "false unknown browser_input_trust_unavailable - verify_fresh_state -"},
+		{true, "", `{"status":"refused","refusal":{"code":"menu_path_unavailable"}}`, "false unknown menu_path_unavailable - verify_fresh_state -"},
+		{true, "", `{"refusal":{"code":"browser_ref_stale","message":"the call timed out"}}`, "false unknown browser_ref_stale - verify_fresh_state -"},
+		{true, "", `{"refusal":{"code":"browser_consent_required","detail":{"setup_side_effects":{"opened":true}}}}`, "false unknown browser_consent_required - verify_fresh_state -"},
+		{true, "", `{"refusal":{"code":"browser_consent_required","detail":{"setup_side_effects":{"opened":false}}}}`, "false refused browser_consent_required - escalate -"},
+		{true, "Chromium remote-debugging flags moved to browser_prepare", `null`, "false refused invalid_arguments - escalate -"},
+		{false, "", `{"effect":"confirmed","evidence":[{"kind":"window_change"}]}`, "true delivered - unverifiable verify_fresh_state -"},
+		{false, "Clicked; not verified — look.", `{"effect":"confirmed"}`, "true delivered - unverifiable verify_fresh_state -"},
+		{false, "Clicked; not verified — look.", `{"effect":"confirmed","evidence":[{"kind":"value_readback"}]}`, "true delivered - confirmed done -"},
 		{true, "", `{"code":"background_unavailable"}`, "false refused background_unavailable - escalate foreground"},
 		{true, "Background delivery is not available: no", `{"exit_code":1}`, "false refused background_unavailable - escalate foreground"},
-		{true, "", `{"reason_code":"x","effect":"refused","escalation":{"target":"page"}}`, "false refused x refused escalate page"},
+		{true, "", `{"reason_code":"input_busy","effect":"refused","escalation":{"target":"page"}}`, "false refused input_busy refused escalate page"},
 		{true, "", `{"code":"foreground_unavailable","effect":"none"}`, "false refused foreground_unavailable refused escalate -"},
 		{true, "", `{"refusal":{"code":"stale_element_token"}}`, "false refused stale_element_token - verify_fresh_state -"},
 		{true, "", `{"refusal":{"code":"invalid_element_token"}}`, "false refused invalid_element_token - escalate pixel"},
@@ -51,6 +61,9 @@ func TestVerdictsInBothDialects(t *testing.T) {
 		got := fmt.Sprintf("%t %s %s %s %s %s", res.OK, res.Outcome, cmp.Or(res.Code, "-"), cmp.Or(res.Effect, "-"), res.Verdict.Decision, cmp.Or(res.Verdict.Recommended, "-"))
 		if got != c.want || (res.Verdict.Hint == "") != (res.Verdict.Decision == m.VerdictDone) || len(r.Requests("click")) != 1 {
 			t.Errorf("%q %s\n got %s\nwant %s", c.text, c.structure, got, c.want)
+		}
+		if res.Effect == m.EffectConfirmed && strings.Contains(res.Text(), "not verified") {
+			t.Errorf("it contradicts itself: %s", res.Text())
 		}
 		if next := r.try(`{"action":"click","element":0}`); (next.Code == m.CodeFreshStateRequired) != (res.Outcome == m.Unknown) {
 			t.Errorf("after %s: %s", got, next.Text())

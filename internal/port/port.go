@@ -64,6 +64,7 @@ type Options struct {
 	PrivateDesktop bool              `json:"private_desktop,omitempty"`
 	AgentCursor    *bool             `json:"agent_cursor,omitempty"`
 	DriverSettings map[string]string `json:"driver_settings,omitempty"`
+	Owner          string            `json:"owner,omitempty"`
 }
 
 // Stamped returns c with the deadline and the span of its caller's context.

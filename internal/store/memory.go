@@ -27,11 +27,15 @@ type Memory struct {
 	mu      sync.Mutex
 	lastID  int64
 	journal []messages.JournalEntry // a ring: entry n is at (n-1) % memoryEntries
-	claims  map[string]*claim
+	claims  map[ownedKey]*claim
 	open    map[int64]*claim // claims whose intent is unfinished
 	sweepAt time.Time
 	grants  []messages.Grant
 }
+
+type ownedKey struct{ owner, key string }
+
+func keyOf(e *messages.JournalEntry) ownedKey { return ownedKey{e.Owner, e.IdempotencyKey} }
 
 type claim struct {
 	entry  messages.JournalEntry
@@ -44,18 +48,18 @@ func (c *claim) expired(now time.Time) bool {
 
 // NewMemory returns an empty store.
 func NewMemory() *Memory {
-	return &Memory{secret: []byte(rand.Text()), claims: map[string]*claim{}, open: map[int64]*claim{}}
+	return &Memory{secret: []byte(rand.Text()), claims: map[ownedKey]*claim{}, open: map[int64]*claim{}}
 }
 
 // Begin implements Store.
 func (m *Memory) Begin(_ context.Context, intent Intent) (int64, *messages.JournalEntry, error) {
-	entry, key := intent.Entry, intent.Entry.IdempotencyKey
+	entry, key := intent.Entry, keyOf(&intent.Entry)
 	settle(&entry, Settlement{Outcome: messages.Unknown})
 	entry.Pending = true
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if key == "" {
+	if entry.IdempotencyKey == "" {
 		return m.add(entry).ID, nil, nil
 	}
 	digest := m.digest(intent.Fingerprint)
@@ -82,18 +86,23 @@ func (m *Memory) Finish(_ context.Context, id int64, s Settlement) error {
 		delete(m.open, id)
 		settle(&c.entry, s)
 		if s.FreesKey() {
-			delete(m.claims, c.entry.IdempotencyKey)
+			delete(m.claims, keyOf(&c.entry))
 		}
 	}
 	return nil
 }
 
 // Lookup implements Store.
-func (m *Memory) Lookup(_ context.Context, key string, fingerprint []byte) (*messages.JournalEntry, error) {
+func (m *Memory) Lookup(ctx context.Context, key string, fingerprint []byte) (*messages.JournalEntry, error) {
+	return m.LookupOwned(ctx, "", key, fingerprint)
+}
+
+// LookupOwned implements Store.
+func (m *Memory) LookupOwned(_ context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error) {
 	digest := m.digest(fingerprint)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.holder(key, digest)
+	return m.holder(ownedKey{owner, key}, digest)
 }
 
 // Record implements Store.
@@ -132,25 +141,30 @@ func (m *Memory) Grants(context.Context) ([]messages.Grant, error) {
 func (m *Memory) Grant(_ context.Context, grant messages.Grant) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.grantIndex(grant.Key, grant.App) < 0 {
+	if m.grantIndex(grant.Owner, grant.Key, grant.App) < 0 {
 		m.grants = append(m.grants, grant)
 	}
 	return nil
 }
 
 // Revoke implements Store.
-func (m *Memory) Revoke(_ context.Context, key, app string) (bool, error) {
+func (m *Memory) Revoke(ctx context.Context, key, app string) (bool, error) {
+	return m.RevokeOwned(ctx, "", key, app)
+}
+
+// RevokeOwned implements Store.
+func (m *Memory) RevokeOwned(_ context.Context, owner, key, app string) (bool, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	i := m.grantIndex(key, app)
+	i := m.grantIndex(owner, key, app)
 	if i >= 0 {
 		m.grants = slices.Delete(m.grants, i, i+1)
 	}
 	return i >= 0, nil
 }
 
-func (m *Memory) grantIndex(key, app string) int {
-	return slices.IndexFunc(m.grants, func(g messages.Grant) bool { return g.Key == key && g.App == app })
+func (m *Memory) grantIndex(owner, key, app string) int {
+	return slices.IndexFunc(m.grants, func(g messages.Grant) bool { return g.Owner == owner && g.Key == key && g.App == app })
 }
 
 func (m *Memory) add(entry messages.JournalEntry) messages.JournalEntry {
@@ -167,7 +181,7 @@ func (m *Memory) add(entry messages.JournalEntry) messages.JournalEntry {
 	return entry
 }
 
-func (m *Memory) holder(key string, digest []byte) (*messages.JournalEntry, error) {
+func (m *Memory) holder(key ownedKey, digest []byte) (*messages.JournalEntry, error) {
 	c := m.claims[key]
 	if c == nil || c.expired(time.Now()) {
 		return nil, nil

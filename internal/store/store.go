@@ -5,8 +5,10 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/internal/text/visible"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -19,6 +21,16 @@ var (
 	ErrKeyConflict = errors.New("the idempotency key was used for another action")
 	ErrFull        = errors.New("the store is full")
 )
+
+const maxOwner = 256
+
+// CheckOwner rejects a name that cannot own keys and grants.
+func CheckOwner(owner string) error {
+	if len(owner) > maxOwner || visible.Text(owner) != owner {
+		return fmt.Errorf("an owner must be at most %d bytes of printable text", maxOwner)
+	}
+	return nil
+}
 
 // Intent is an input that is about to be written to a child.
 type Intent struct {
@@ -46,14 +58,16 @@ func (s Settlement) FreesKey() bool {
 
 // Store is safe for concurrent use.
 type Store interface {
-	// Begin records an intent durably and claims its key, in one step. If the
-	// key is taken, it records nothing and answers as Lookup does.
+	// Begin records an intent durably and claims its owner's key, in one step.
+	// If the key is taken, it records nothing and answers as LookupOwned does.
 	Begin(ctx context.Context, intent Intent) (id int64, prior *messages.JournalEntry, err error)
 	// Finish records the outcome of the intent that Begin numbered. Like Record
 	// and Grant, it is carried out even if ctx has ended, where the engine calls it.
 	Finish(ctx context.Context, id int64, s Settlement) error
-	// Lookup returns the entry that holds a key, nil if the key is free, or
-	// ErrKeyConflict if it is held for another fingerprint.
+	// LookupOwned returns the entry that holds an owner's key, nil if the key is
+	// free, or ErrKeyConflict if it is held for another fingerprint.
+	LookupOwned(ctx context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error)
+	// Lookup is LookupOwned for the empty owner.
 	Lookup(ctx context.Context, key string, fingerprint []byte) (*messages.JournalEntry, error)
 	// Record adds a finished entry that claims no key.
 	Record(ctx context.Context, entry messages.JournalEntry) error
@@ -62,10 +76,12 @@ type Store interface {
 
 	// Grants returns the stored grants, oldest first.
 	Grants(ctx context.Context) ([]messages.Grant, error)
-	// Grant stores a grant. There is one entry for each key and app.
+	// Grant stores a grant. There is one entry for each owner, key and app.
 	Grant(ctx context.Context, grant messages.Grant) error
-	// Revoke removes the grant for exactly this key and app, and reports
-	// whether there was one.
+	// RevokeOwned removes the grant for exactly this owner, key and app, and
+	// reports whether there was one.
+	RevokeOwned(ctx context.Context, owner, key, app string) (bool, error)
+	// Revoke is RevokeOwned for the empty owner.
 	Revoke(ctx context.Context, key, app string) (bool, error)
 
 	sealed()

@@ -136,6 +136,22 @@ func (s *bounded) Lookup(ctx context.Context, key string, fingerprint []byte) (*
 	return run(ctx, s, func() (*messages.JournalEntry, error) { return s.inner.Lookup(ctx, key, fingerprint) }, nil)
 }
 
+// LookupOwned and RevokeOwned use the plain method where it will do, since a
+// program that wraps a store may know only that one.
+func (s *bounded) LookupOwned(ctx context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error) {
+	if owner == "" {
+		return s.Lookup(ctx, key, fingerprint)
+	}
+	return run(ctx, s, func() (*messages.JournalEntry, error) { return s.inner.LookupOwned(ctx, owner, key, fingerprint) }, nil)
+}
+
+func (s *bounded) RevokeOwned(ctx context.Context, owner, key, app string) (bool, error) {
+	if owner == "" {
+		return s.Revoke(ctx, key, app)
+	}
+	return run(ctx, s, func() (bool, error) { return s.inner.RevokeOwned(ctx, owner, key, app) }, nil)
+}
+
 func (s *bounded) Journal(ctx context.Context, filter messages.JournalFilter) ([]messages.JournalEntry, error) {
 	return run(ctx, s, func() ([]messages.JournalEntry, error) { return s.inner.Journal(ctx, filter) }, nil)
 }

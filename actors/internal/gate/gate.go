@@ -48,7 +48,7 @@ func (g *Gate) Approve(ctx context.Context, q Question, describe func() messages
 		return false, err
 	}
 	shown := printable(describe())
-	shown.ID, shown.CallID = strings.ToLower(rand.Text()[:12]), q.CallID
+	shown.ID, shown.CallID, shown.Owner = strings.ToLower(rand.Text()[:12]), q.CallID, q.Owner
 	shown.Key, shown.Session = visible.Text(q.Key), visible.Text(shown.Session)
 	if r.Ruling == Undecided {
 		r, err = g.ask(ctx, q, new(shown))
@@ -121,7 +121,10 @@ func (g *Gate) ask(ctx context.Context, q Question, shown *messages.ApprovalRequ
 func (g *Gate) record(ctx context.Context, q Question, shown *messages.ApprovalRequest, r Resolution) error {
 	entry := messages.JournalEntry{
 		Time: time.Now(), Kind: messages.EntryApproval, Session: shown.Session, CallID: q.CallID, Action: shown.Action,
-		Key: q.Key, App: cmp.Or(shown.Agent, q.App), Answer: r.Answer(), OK: true,
+		Owner: q.Owner, Key: q.Key, App: cmp.Or(shown.Agent, q.App), Answer: r.Answer(), OK: true,
+	}
+	if shown.Action == string(messages.LaunchApp) { // A model wrote the program's name, so it may be any text.
+		entry.App = ""
 	}
 	if refusal := r.refusal(q.Key); refusal != nil {
 		entry.OK, entry.Code = false, refusal.Code

@@ -13,6 +13,7 @@ type Question struct {
 	CallID string
 	Key    string
 	App    string // the target app, which a narrowed grant must match
+	Owner  string // whose grants count
 	// Scope owns the session grants. It is unique to one session or
 	// conversation, even if a later one takes the same name.
 	Scope    string
@@ -53,7 +54,7 @@ func StandingRule(policy *approval.Policy, q Question, grants ...[]messages.Gran
 
 // CoveredBy reports whether g allows q. A grant is never a pattern: it covers its one key.
 func (q Question) CoveredBy(g messages.Grant) bool {
-	return g.Key == q.Key && (g.App == "" || q.anyApp || strings.EqualFold(g.App, q.App))
+	return g.Owner == q.Owner && g.Key == q.Key && (g.App == "" || q.anyApp || strings.EqualFold(g.App, q.App))
 }
 
 // UnattendedRule applies when there is nobody to ask.
@@ -97,7 +98,7 @@ func RulingOf(answer messages.Answer) Ruling {
 
 // GrantFor is the grant that a lasting decision makes.
 func (q Question) GrantFor(d messages.Decision) messages.Grant {
-	grant := messages.Grant{Key: q.Key}
+	grant := messages.Grant{Key: q.Key, Owner: q.Owner}
 	if d.OnlyApp {
 		grant.App = q.App
 	}

@@ -82,7 +82,7 @@ func (c *chat) session() string { return cmp.Or(c.request.Conversation, c.Profil
 
 // run is on the worker's goroutine.
 func (c *chat) run(ctx context.Context, ticket *call.Call[reply], place placement.Place) (got reply) {
-	entry := messages.JournalEntry{Time: time.Now(), Kind: messages.EntryTurn, Session: c.session(), CallID: c.id, Action: chatAction, App: c.Profile.Name}
+	entry := messages.JournalEntry{Time: time.Now(), Kind: messages.EntryTurn, Session: c.session(), Owner: c.request.Owner, CallID: c.id, Action: chatAction, App: c.Profile.Name}
 	id, _, err := c.Store.Begin(ctx, store.Intent{Entry: entry})
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -110,7 +110,7 @@ func (c *chat) run(ctx context.Context, ticket *call.Call[reply], place placemen
 func (c *chat) options(scope string) acp.TurnOptions {
 	options := acp.TurnOptions{Denies: c.Gate.Policy.Denies, Permit: func(ctx context.Context, req messages.ApprovalRequest) error {
 		req.Session = c.session()
-		q := gate.Question{CallID: c.id, Key: req.Key, Scope: scope, Run: approval.Run(c.request.Run), Approver: c.request.Approver}
+		q := gate.Question{CallID: c.id, Key: req.Key, Owner: c.request.Owner, Scope: scope, Run: approval.Run(c.request.Run), Approver: c.request.Approver}
 		_, err := c.Gate.Approve(ctx, q, func() messages.ApprovalRequest { return req })
 		return err
 	}}

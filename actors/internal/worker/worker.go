@@ -120,7 +120,7 @@ func (w *Worker) Finish() {
 func (w *Worker) runTool(ctx context.Context) messages.Result {
 	tool := computer.Tool{
 		Settings: &w.Tool, Host: w, View: &w.State.View,
-		Session: w.SessionID, CallID: w.Command.CallID, DriverSettings: w.Options.DriverSettings,
+		Session: w.SessionID, Owner: w.Options.Owner, CallID: w.Command.CallID, DriverSettings: w.Options.DriverSettings,
 	}
 	if w.Command.Op == port.CallRaw {
 		return tool.Raw(ctx, w.Command.Raw)
@@ -150,7 +150,7 @@ func isReplay(res messages.Result) bool {
 
 func (w *Worker) question(key, app string) gate.Question {
 	return gate.Question{
-		CallID: w.Command.CallID, Key: key, App: app,
+		CallID: w.Command.CallID, Key: key, App: app, Owner: w.Options.Owner,
 		Scope: w.Scope, Bypass: w.Options.Bypass, Run: w.Options.Run, Approver: w.Options.Approver,
 	}
 }

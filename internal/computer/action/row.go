@@ -32,6 +32,10 @@ type Row struct {
 	// Key returns the action whose approval key a plan needs. It goes by what
 	// the plan does, so it may name another action. Only Changes have one.
 	Key func(*Plan) m.Kind
+	// AmountsTo returns the other actions whose effect a plan has, or may have.
+	// A deny rule on any of them refuses it; they need no grant. Every row
+	// that Changes has one, from effects.go.
+	AmountsTo func(*Plan) []m.Kind
 	// Describe returns phrases that tell an approver what a plan would do.
 	// They never hold typed text, which is shown apart so that it can be
 	// masked. Only Changes have them.

@@ -80,28 +80,28 @@ var table = []Row{
 		hints: []m.Kind{"left_click", "tap"}, rawTools: []string{"click"},
 		params: clickParams,
 		checks: []check{needsSpot},
-		Key:    keyOfButton, Describe: describePointer,
+		Key:    keyOfButton, AmountsTo: nothingElse, Describe: describePointer,
 	},
 	{
 		Kind: m.DoubleClick, Effect: Changes, Target: UsesTarget, Perform: Performer.DoubleClick,
 		rawTools: []string{"double_click"},
 		params:   clickParams,
 		checks:   []check{needsSpot},
-		Key:      ownKey, Describe: describePointer,
+		Key:      ownKey, AmountsTo: clicksOfButton, Describe: describePointer,
 	},
 	{
 		Kind: m.RightClick, Effect: Changes, Target: UsesTarget, Perform: Performer.Click,
 		rawTools: []string{"right_click"},
 		params:   clickParams,
 		checks:   []check{impliesButton("right"), needsSpot},
-		Key:      ownKey, Describe: describePointer,
+		Key:      ownKey, AmountsTo: nothingElse, Describe: describePointer,
 	},
 	{
 		Kind: m.MiddleClick, Effect: Changes, Target: UsesTarget, Perform: Performer.Click,
 		rawTools: []string{"middle_click"},
 		params:   clickParams,
 		checks:   []check{impliesButton("middle"), needsSpot},
-		Key:      ownKey, Describe: describePointer,
+		Key:      ownKey, AmountsTo: nothingElse, Describe: describePointer,
 	},
 	{
 		Kind: m.Scroll, Effect: Changes, Target: UsesTarget, Perform: Performer.Scroll,
@@ -109,7 +109,7 @@ var table = []Row{
 		params:      with(spotParams, "modifiers", "direction", "amount"),
 		zeroIsUnset: []string{"element"},
 		checks:      []check{clampAmount},
-		Key:         ownKey, Describe: describeScroll,
+		Key:         ownKey, AmountsTo: nothingElse, Describe: describeScroll,
 	},
 	{
 		Kind: m.Type, Effect: Changes, Target: UsesTarget, Perform: Performer.Type,
@@ -117,7 +117,7 @@ var table = []Row{
 		params:      with(spotParams, "text"),
 		zeroIsUnset: []string{"element"},
 		checks:      []check{needs("text", func(p *Plan) bool { return p.Text != "" })},
-		Key:         ownKey, Describe: describeNothingMore,
+		Key:         ownKey, AmountsTo: keysOfText, Describe: describeNothingMore,
 	},
 	{
 		Kind: m.Key, Effect: Changes, Target: UsesTarget, Perform: Performer.Key,
@@ -125,7 +125,7 @@ var table = []Row{
 		params:      with(spotParams, "modifiers", "keys"),
 		zeroIsUnset: []string{"element"},
 		checks:      []check{parseChord},
-		Key:         ownKey, Describe: func(p *Plan) []string { return []string{p.Keys} },
+		Key:         ownKey, AmountsTo: textOfKeys, Describe: func(p *Plan) []string { return []string{p.Keys} },
 	},
 	{
 		Kind: m.Drag, Effect: Changes, Target: UsesTarget, Perform: Performer.Drag,
@@ -134,14 +134,14 @@ var table = []Row{
 		checks: []check{needs("from_element or from_coordinate, and to_element or to_coordinate", func(p *Plan) bool {
 			return (p.FromElement != nil || p.FromCoordinate != nil) && (p.ToElement != nil || p.ToCoordinate != nil)
 		})},
-		Key: ownKey, Describe: describeDrag,
+		Key: ownKey, AmountsTo: clickOfDrag, Describe: describeDrag,
 	},
 	{
 		Kind: m.SetValue, Effect: Changes, Target: UsesTarget, Perform: Performer.SetValue,
 		hints: []m.Kind{"fill"}, rawTools: []string{"set_value"},
 		params: with(inputParams, "element", "value"),
 		checks: []check{needs("element and value", func(p *Plan) bool { return p.Element != nil && p.Value != nil })},
-		Key:    ownKey, Describe: describeNothingMore,
+		Key:    ownKey, AmountsTo: always(m.Type), Describe: describeNothingMore,
 	},
 
 	{
@@ -149,14 +149,14 @@ var table = []Row{
 		hints:  []m.Kind{Raise},
 		params: with(followedParams, "raise_window"),
 		checks: []check{needsBothIDs, needs("app", func(p *Plan) bool { return p.App != "" || p.PID != 0 })},
-		Key:    ownKey, Describe: describeNothingMore,
+		Key:    ownKey, AmountsTo: nothingElse, Describe: describeNothingMore,
 	},
 	{
 		Kind: m.LaunchApp, Effect: Changes, Target: NoTarget, MovesFocus: true, Perform: Performer.LaunchApp,
 		hints: []m.Kind{"open", "open_app"}, rawTools: []string{"launch_app"},
 		params: with(captureAfterParams, "app", "name", "bundle_id", "urls", "arguments", "new_instance"),
 		checks: []check{preferBundleID, needs("app or bundle_id", func(p *Plan) bool { return p.App != "" || p.BundleID != "" })},
-		Key:    ownKey, Describe: describeLaunch,
+		Key:    ownKey, AmountsTo: nothingElse, Describe: describeLaunch,
 	},
 
 	{

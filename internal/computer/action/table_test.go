@@ -35,6 +35,7 @@ func flaws(r Row) (found []string) {
 	want(r.Target != 0, "it has no Target")
 	want(r.Perform != nil, "it has no Perform")
 	want((r.Key != nil) == (r.Effect == Changes), "a row has a Key exactly if it changes something")
+	want((r.AmountsTo != nil) == (r.Effect == Changes), "a row has an AmountsTo exactly if it changes something")
 	want((r.Describe != nil) == (r.Effect == Changes), "a row has a Describe exactly if it changes something")
 	want(r.rawTools == nil || r.Effect == Changes, "only a row that changes something gates raw tools")
 	want(r.Target != NoTarget || !r.Takes("element") && !r.Takes("coordinate"), "an element or a pixel needs a target")

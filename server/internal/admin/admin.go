@@ -85,12 +85,12 @@ func (a *API) Grants(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// Revoke answers DELETE /v1/grants?key=&app=&session=.
+// Revoke answers DELETE /v1/grants?key=&app=&session=&owner=.
 func (a *API) Revoke(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
-	grant := messages.Grant{Key: query.Get("key"), App: query.Get("app"), Session: query.Get("session")}
+	grant := messages.Grant{Key: query.Get("key"), App: query.Get("app"), Session: query.Get("session"), Owner: query.Get("owner")}
 	if grant.Key == "" {
-		reply.Fail(w, http.StatusBadRequest, "invalid_request", "name the grant with ?key=KEY, and with app and session if it has them")
+		reply.Fail(w, http.StatusBadRequest, "invalid_request", "name the grant with ?key=KEY, and with app, session and owner if it has them")
 		return
 	}
 	done(w, a.engine.Revoke(r.Context(), grant))

@@ -16,6 +16,7 @@ import (
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/server/internal/guard"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
 
@@ -28,7 +29,7 @@ const (
 // Options configure an API.
 type Options struct {
 	// OpenSession, if set, opens the desktop session that a turn's agent gets.
-	OpenSession func(ctx context.Context, prefix string) (session *deskhand.Session, release func(), err error)
+	OpenSession func(ctx context.Context, prefix, owner string) (session *deskhand.Session, release func(), err error)
 	// MaxSessions and IdleTimeout bound those sessions.
 	MaxSessions int
 	IdleTimeout time.Duration
@@ -88,6 +89,7 @@ func (a *API) parse(r *http.Request) (*request, *reply.Failure) {
 		return nil, invalid("%s may not be a JSON %s", strings.TrimPrefix(wrong.Field, "ChatRequest."), wrong.Value)
 	}
 	req.Conversation, req.Run = r.Header.Get(conversationHeader), string(approval.Server)
+	req.Owner = guard.Owner(r)
 	switch {
 	case err != nil:
 		return nil, invalid("the body is not a chat completion request: %v", err)
@@ -128,7 +130,7 @@ func (a *API) onOffer() string {
 }
 
 func (a *API) run(ctx context.Context, req *request, out *answer) (result turnResult) {
-	computer, err := a.computers.acquire(ctx, conversationID{req.agent.Name(), req.Conversation})
+	computer, err := a.computers.acquire(ctx, conversationID{req.agent.Name(), req.Conversation, req.Owner})
 	if err != nil {
 		return turnResult{failure: failureOf(err)}
 	}
@@ -159,7 +161,7 @@ func (a *API) EndConversation(w http.ResponseWriter, r *http.Request) {
 			failureOf(err).Send(w)
 			return
 		}
-		a.computers.end(conversationID{name, conversation})
+		a.computers.end(name, conversation)
 	}
 	w.WriteHeader(http.StatusNoContent)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // conversationID has an empty name for a turn that stands alone.
-type conversationID struct{ agent, name string }
+type conversationID struct{ agent, name, owner string }
 
 // computers keeps the desktop session of each conversation. A named one has
 // the same session, URL and token from turn to turn, or its agent would restart.
@@ -55,7 +55,7 @@ func (p *computers) acquire(ctx context.Context, id conversationID) (*computer, 
 	if p.count >= p.opts.MaxSessions {
 		return nil, fmt.Errorf("%w: %d conversations have a desktop session; end one with DELETE /v1/conversations/NAME", messages.CodeOverloaded, p.count)
 	}
-	session, closeSession, err := p.opts.OpenSession(ctx, id.agent) // It starts no driver, so it is quick.
+	session, closeSession, err := p.opts.OpenSession(ctx, id.agent, id.owner) // It starts no driver, so it is quick.
 	if err != nil {
 		return nil, err
 	}
@@ -100,11 +100,14 @@ func (p *computers) release(c *computer, ran bool) {
 	c.idle = idle
 }
 
-func (p *computers) end(id conversationID) {
+// end closes a conversation's desktop sessions, of which each owner has one.
+func (p *computers) end(agent, name string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if c := p.named[id]; c != nil {
-		p.forget(c)
+	for id, c := range p.named {
+		if id.agent == agent && id.name == name {
+			p.forget(c)
+		}
 	}
 }
 

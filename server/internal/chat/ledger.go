@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/server/internal/guard"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
 
@@ -33,15 +34,15 @@ type fingerprint [sha256.Size]byte
 
 func fingerprintOf(req *request) (sum fingerprint) {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%q %q ", req.agent.Name(), req.Conversation)
+	fmt.Fprintf(hash, "%q %q %q ", req.Owner, req.agent.Name(), req.Conversation)
 	_ = json.NewEncoder(hash).Encode(req.ChatRequest) // It was decoded from JSON.
 	return fingerprint(hash.Sum(nil))
 }
 
 // turnID has a key, or else the fingerprint of a request whose client left.
 type turnID struct {
-	key       string
-	abandoned fingerprint
+	owner, key string
+	abandoned  fingerprint
 }
 
 type turnRecord struct {
@@ -73,7 +74,7 @@ func (l *ledger) once(r *http.Request, request fingerprint, run func() turnResul
 		return l.unkeyed(ctx, request, attempt != "" && attempt != "0", run)
 	}
 	for {
-		record, mine := l.claim(turnID{key: key}, request)
+		record, mine := l.claim(turnID{owner: guard.Owner(r), key: key}, request)
 		switch {
 		case mine:
 			result.failure = errAnswerDropped // in case run panics

@@ -14,6 +14,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/server/internal/guard"
 )
 
 const (
@@ -23,13 +24,16 @@ const (
 	requestHeader = "X-Deskhand-Request"
 )
 
-var errClientGone = errors.New("the MCP session is closed; initialize a new one")
+var (
+	errClientGone = errors.New("the MCP session is closed; initialize a new one")
+	errOtherOwner = errors.New("the MCP session was initialized with another " + guard.OwnerHeader + "; initialize one for each owner")
+)
 
 // HTTPOptions configure a Handler. All but CallLimit are required.
 type HTTPOptions struct {
 	// Open returns the session for a client, at its first call, and what to do
 	// when that client has gone.
-	Open func(context.Context) (session *deskhand.Session, release func(), err error)
+	Open func(ctx context.Context, owner string) (session *deskhand.Session, release func(), err error)
 	// MaxClients is how many MCP sessions may be open.
 	MaxClients int
 	// IdleTimeout ends a client that has had no request or stream for so long.
@@ -55,6 +59,8 @@ type Handler struct {
 }
 
 type client struct {
+	owner string // as its initialize request said
+
 	life  context.Context
 	leave context.CancelFunc
 	// calls ends first on a DELETE, which the SDK holds until the calls end.
@@ -76,7 +82,7 @@ func NewHandler(opts HTTPOptions) *Handler {
 	server := newServer(h.call)
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-			if peer, ok := req.GetSession().(*mcp.ServerSession); ok && method == "initialize" && !h.add(peer) {
+			if peer, ok := req.GetSession().(*mcp.ServerSession); ok && method == "initialize" && !h.add(peer, req.GetExtra().Header.Get(guard.OwnerHeader)) {
 				return nil, errClientGone
 			}
 			return next(ctx, method, req)
@@ -141,13 +147,13 @@ func (h *Handler) locked(f func()) func() {
 }
 
 // add watches over a new client until it leaves, and then cleans up after it.
-func (h *Handler) add(peer *mcp.ServerSession) bool {
+func (h *Handler) add(peer *mcp.ServerSession, owner string) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed || h.clients[peer.ID()] != nil {
 		return !h.closed
 	}
-	c := &client{}
+	c := &client{owner: owner}
 	c.life, c.leave = context.WithCancel(context.Background())
 	c.calls, c.cancelOnDelete = context.WithCancel(c.life)
 	c.idle = time.AfterFunc(h.opts.IdleTimeout, c.leave)
@@ -178,6 +184,9 @@ func (h *Handler) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Call
 	if c == nil || !connected {
 		return nil, errClientGone
 	}
+	if owner := req.Extra.Header.Get(guard.OwnerHeader); owner != "" && owner != c.owner {
+		return nil, errOtherOwner
+	}
 	// The SDK's context has the values of the request that opened the MCP session.
 	ctx = trace.ContextWithSpan(ctx, trace.SpanFromContext(request))
 	ctx, cancel := endWith(ctx, request, c.calls, calls)
@@ -206,7 +215,7 @@ func (c *client) open(ctx context.Context, opts HTTPOptions) (*deskhand.Session,
 	if c.session != nil {
 		return c.session, nil
 	}
-	session, release, err := opts.Open(ctx)
+	session, release, err := opts.Open(ctx, c.owner)
 	if err != nil {
 		return nil, fmt.Errorf("open a desktop session: %w", err)
 	}

@@ -191,14 +191,14 @@ function timelineRow(event) {
   return [row];
 }
 
-const grantQuery = ({ key, app = "", session = "" }) => String(new URLSearchParams({ key, app, session }));
+const grantQuery = ({ key, app = "", session = "", owner = "" }) => String(new URLSearchParams({ key, app, session, owner }));
 
 export const grantView = {
   template: "grant",
   key: grantQuery,
   mount(node, grant, api) {
     node.querySelector("code").textContent = grant.key;
-    node.querySelector("p").textContent = [grant.session ? `Session ${grant.session}` : "Always", grant.app && `${grant.app} only`].filter(Boolean).join(" · ");
+    node.querySelector("p").textContent = [grant.session ? `Session ${grant.session}` : "Always", grant.owner && `for ${grant.owner}`, grant.app && `${grant.app} only`].filter(Boolean).join(" · ");
     node.querySelector("button").setAttribute("aria-label", `Revoke ${grant.key}`);
     onPress(node.querySelector("button"), () => api.change("DELETE", `v1/grants?${grantQuery(grant)}`));
   },
