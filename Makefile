@@ -14,7 +14,7 @@ FUZZTIME ?= 20s
 TESTFLAGS ?= -race -count=1 -p 2 -timeout 30m
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod examples/vendors/go.mod scripts/apicheck/go.mod))
 
-.PHONY: help build tools demo test lint cross api soak bench fuzz dist clean
+.PHONY: help build tools demo test lint cross api soak bench tasks fuzz dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' Makefile
@@ -50,6 +50,9 @@ soak: build ## Run sessions under injected faults and check the promises (takes 
 
 bench: ## Measure, and write bench/out/results.json (takes ARGS)
 	cd bench && go run . $(ARGS)
+
+tasks: tools ## Do real tasks in real apps, beside Playwright MCP (takes ARGS)
+	cd bench/tasks && go run . $(ARGS)
 
 fuzz: ## Run each fuzz target for FUZZTIME (20s)
 	@scripts/fuzz.sh $(FUZZTIME)
