@@ -55,3 +55,11 @@ func typesOnlyAtFocus(goos string) bool { return goos == "linux" }
 func dropsDragModifiers(goos string, catalog *driverio.Catalog) bool {
 	return goos == "linux" && isOld(catalog)
 }
+
+// askForElements makes a capture list its elements. Unless asked, 0.37 sends only
+// their text, which has neither tokens nor bounds, and stops at 250 nodes.
+func askForElements(a *Args) {
+	if a.Accepts("full_output") {
+		a.Bool("full_output", true)
+	}
+}

@@ -34,6 +34,7 @@ type state struct {
 func (t *Tool) fetchState(ctx context.Context, w *window, mode m.CaptureMode, walk int) (*state, error) {
 	req := Request{Tool: "get_window_state", Args: func(a *Args) {
 		a.window(w)
+		askForElements(a)
 		if walk > 0 && a.Accepts("max_elements") {
 			a.Int("max_elements", int64(walkBudget(a.catalog, walk)))
 		}
