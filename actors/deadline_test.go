@@ -18,7 +18,10 @@ import (
 	"github.com/deskhand-engine/deskhand/sqlitestore"
 )
 
-const deadline = 100 * time.Millisecond
+const (
+	deadline = 100 * time.Millisecond
+	grace    = 50 * time.Millisecond // for a worker that is stuck
+)
 
 // within runs call under a deadline, and checks how long it took in virtual time.
 func (d *desk) within(want time.Duration, call func(context.Context)) {
@@ -190,7 +193,6 @@ func TestLogHandlerCannotTouchACall(t *testing.T) {
 }
 
 func TestCallerLeavesAStuckWorkerAndIsToldTheTruth(t *testing.T) {
-	const grace = 50 * time.Millisecond
 	for step, c := range map[string]struct {
 		outcome m.Outcome
 		landed  int
@@ -213,6 +215,28 @@ func TestCallerLeavesAStuckWorkerAndIsToldTheTruth(t *testing.T) {
 			d.landed(c.landed)
 		})
 	}
+}
+
+// The worker is stuck just before a write that then does not happen.
+func TestRepeatHearsWhatTheCallerWhoLeftHeard(t *testing.T) {
+	var armed atomic.Bool
+	onDesk(t, func(s *deskSetup) {
+		ungated(s)
+		s.Trace = func(actor, message string) {
+			if actor == "worker" && message == "write" && armed.Swap(false) {
+				time.Sleep(time.Second)
+			}
+		}
+	}, func(d *desk) {
+		d.ok(d.do(captureForm))
+		armed.Store(true)
+		d.fails(d.doWithin(deadline+grace, keyedClick), m.Unknown, m.CodeTimeoutOutcomeUnknown)
+		d.ok(d.do(captureForm))
+		if res := d.do(keyedClick); !res.Replayed || res.Outcome != m.Unknown {
+			d.Errorf("the repeat gave %s", res.Text())
+		}
+		d.landed(0)
+	})
 }
 
 func TestPauseTellsOfAnInputThatCannotBeStopped(t *testing.T) {

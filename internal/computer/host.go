@@ -46,6 +46,9 @@ type Host interface {
 	// WhenOver runs f once no call of this session can still land: at once,
 	// or after the caller has had its result.
 	WhenOver(f func())
+	// Checkpoint returns a way to say that whatever is written from now on did
+	// nothing. That fails if the caller has already left with an unknown outcome.
+	Checkpoint() (didNothing func() bool)
 
 	// Keep offers the session's last screenshot, or nil, for approvers to see.
 	Keep(img *m.Image)

@@ -49,8 +49,12 @@ func (t *Tool) journaled(ctx context.Context, entry m.JournalEntry, fingerprint 
 	}
 
 	res = m.Result{Outcome: m.Unknown, Code: m.CodeInternalError} // It stands if send panics.
+	didNothing := t.Host.Checkpoint()
 	defer func() {
 		outcome := store.Settlement{Outcome: res.Outcome, OK: res.OK, Code: res.Code, Effect: res.Effect, MayStillLand: res.MayStillLand}
+		if outcome.FreesKey() && !didNothing() { // A repeat must hear what the first caller heard.
+			outcome.Outcome = m.Unknown
+		}
 		// The entry stays pending while the input can land, so that a repeat waits for it.
 		var unrecorded error
 		t.Host.WhenOver(func() {

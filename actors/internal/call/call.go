@@ -172,6 +172,22 @@ func (c *Call[T]) MayWrite(mayStillLand bool) bool {
 	return !c.hasReply
 }
 
+// Checkpoint returns a function that takes back the writes from now on, once
+// they are known to have done nothing. It reports false if it comes too late,
+// because the caller has left with the word that the outcome is unknown.
+func (c *Call[T]) Checkpoint() (takeBack func() bool) {
+	before := c.Progress()
+	return func() bool {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.abandoned && c.progress.Written {
+			return false
+		}
+		c.progress = before
+		return true
+	}
+}
+
 // SetMayStillLand corrects what MayWrite was told, once more is known.
 func (c *Call[T]) SetMayStillLand(may bool) {
 	c.mu.Lock()

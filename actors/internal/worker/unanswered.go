@@ -28,6 +28,9 @@ func (w *Worker) WhenOver(f func()) {
 	w.unanswered.then = append(w.unanswered.then, f)
 }
 
+// Checkpoint implements computer.Host.
+func (w *Worker) Checkpoint() (didNothing func() bool) { return w.Ticket.Checkpoint() }
+
 // awaitUnanswered waits for the missing reply, or for the end of its driver. It
 // reports false if giveUp closes first, and can then be called again.
 func (w *Worker) awaitUnanswered(giveUp <-chan struct{}) bool {
