@@ -3,7 +3,9 @@ package actors
 import (
 	"context"
 	"fmt"
+	"maps"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -63,6 +65,9 @@ func New(opts Options) (*System, error) {
 	launchers, err := agentLaunchers(&s.opts)
 	if err != nil {
 		return nil, err
+	}
+	for _, warning := range opts.Policy.Warnings(slices.Sorted(maps.Keys(launchers))) {
+		log.Warn("an approval rule has no effect", "reason", warning)
 	}
 	s.open, s.beginStop = context.WithCancel(context.Background())
 	s.close = sync.OnceValue(s.shutDown)

@@ -55,7 +55,7 @@ func checkPattern(pattern string) error {
 	head, _, wild := strings.Cut(pattern, "*")
 	keys := desktopKeys()
 	switch {
-	case slices.ContainsFunc(keys, func(key string) bool { return matches(pattern, key) }):
+	case matchesOneOf(pattern, keys):
 		return nil
 	case strings.HasPrefix(pattern, toolPrefix) && pattern != toolPrefix:
 		if kind := actionOfTool(strings.TrimPrefix(pattern, toolPrefix)); kind != "" {

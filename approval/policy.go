@@ -24,7 +24,8 @@ const (
 type Policy struct {
 	// Allow grants keys. In a pattern, * stands for any text, as in "cua:*".
 	Allow []string
-	// Deny refuses keys or patterns, whatever is granted or bypassed.
+	// Deny refuses keys or patterns, whatever is granted or bypassed. It goes by
+	// effect: a rule on clicks stops a double click too.
 	Deny []string
 	// Bypass allows all that Deny does not name, and runs the driver
 	// unrestricted. Hard blocks still hold.
@@ -47,11 +48,16 @@ func (p *Policy) Allows(key string) bool {
 	return !p.Denies(key) && (p.Bypass || matchesAny(p.Allow, key))
 }
 
-// Validate rejects a rule that can match no key, since a mistyped Deny would
-// otherwise deny nothing, unnoticed.
+// Validate rejects a malformed rule, and a Deny rule that can match no key,
+// since that would deny nothing, unnoticed.
 func (p *Policy) Validate() error {
 	for _, pattern := range slices.Concat(p.Allow, p.Deny) {
 		if err := checkPattern(pattern); err != nil {
+			return fmt.Errorf("%w: %w", ErrInvalidPolicy, err)
+		}
+	}
+	for _, pattern := range p.Deny {
+		if err := checkReach(pattern); err != nil {
 			return fmt.Errorf("%w: %w", ErrInvalidPolicy, err)
 		}
 	}

@@ -39,15 +39,24 @@ func TestPatterns(t *testing.T) {
 
 func TestRuleThatCanMatchNothingIsAnError(t *testing.T) {
 	for pattern, remedy := range map[string]string{
-		"cua:clik:background": "cua:click:background",
-		"cua:click":           "cua:click:*",
-		"click":               "cua:click:*",
-		"cua:hotkey:*":        "cua:key:*",
-		"cua:*:backgruond":    "did you mean",
-		"cua:tool:type_text":  "cua:type:*",
-		"*clik*":              "start it with",
-		"acp:opencode":        "acp:<agent>:*",
-		"":                    "did you mean",
+		"cua:clik:background":       "cua:click:background",
+		"cua:click":                 "cua:click:*",
+		"click":                     "cua:click:*",
+		"cua:hotkey:*":              "cua:key:*",
+		"cua:*:backgruond":          "did you mean",
+		"cua:tool:type_text":        "cua:type:*",
+		"*clik*":                    "start it with",
+		"acp:opencode":              "acp:<agent>:*",
+		"cua:tool:kill_app:*":       "nothing after the name",
+		"cua:tool:*:foreground":     "nothing after the name",
+		"cua:tool:kill app":         "nothing after the name",
+		"cua:tool:list_windows":     "only looks",
+		"cua:launch_app:foreground": "cua:<action>:*",
+		"acp:mine:bash":             "execute",
+		"acp:*:bash":                "execute",
+		"acp:mine:*:*":              "execute",
+		"acp::edit":                 "execute",
+		"":                          "did you mean",
 	} {
 		err := (&approval.Policy{Deny: []string{pattern}}).Validate()
 		if !errors.Is(err, approval.ErrInvalidPolicy) || !strings.Contains(err.Error(), remedy) {
@@ -56,5 +65,16 @@ func TestRuleThatCanMatchNothingIsAnError(t *testing.T) {
 	}
 	if err := (&approval.Policy{Unattended: []approval.Run{""}}).Validate(); err == nil {
 		t.Error("an ordinary run was accepted as unattended")
+	}
+}
+
+func TestIdleRulesGetAWarning(t *testing.T) {
+	policy := approval.Policy{
+		Allow: []string{"acp:mine:bash", "cua:tool:get_browser_state", "*"},
+		Deny:  []string{"acp:mien:*", "acp:MINE:execute", "acp:m*", "acp:*:edit", "cua:tool:browser_*"},
+	}
+	warnings := policy.Warnings([]string{"Mine"})
+	if err := policy.Validate(); err != nil || len(warnings) != 2 || !strings.Contains(warnings[0], "bash") || !strings.Contains(warnings[1], "mien") {
+		t.Errorf("got %v, and the warnings %q", err, warnings)
 	}
 }
