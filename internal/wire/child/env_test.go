@@ -1,6 +1,7 @@
 package child
 
 import (
+	"runtime"
 	"slices"
 	"testing"
 )
@@ -11,12 +12,14 @@ func TestWhoInheritsWhat(t *testing.T) {
 		names         []string
 	}{
 		{true, true, []string{"PATH", "HOME", "DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK",
-			"GNOME_KEYRING_CONTROL", "XKB_DEFAULT_KEYMAP", "CUAHOST_LIBRARY", "CUA_DRIVER_RS_HOME", "AWS_REGION"}},
+			"GNOME_KEYRING_CONTROL", "XKB_DEFAULT_KEYMAP", "CUAHOST_LIBRARY", "CUA_DRIVER_RS_HOME", "AWS_REGION",
+			"PWD", "OLDPWD", "SUDO_ASKPASS", "DESKTOP_SESSION", "XDG_SESSION_TYPE", "SESSION_MANAGER"}},
 		{false, true, []string{"OPENAI_API_KEY", "openai_api_key", "ANTHROPIC_BASE_URL", "GOOGLE_APPLICATION_CREDENTIALS",
 			"AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "NEWVENDOR_APIKEY", "AI_GATEWAY_API_KEY"}},
 		{false, false, []string{"DESKHAND_TOKEN", "Deskhand_Admin_Token", "DESKHAND_YOLO", "GH_TOKEN", "github_token",
 			"GITHUB_APP_ID", "SLACK_SIGNING_SECRET", "TELEGRAM_BOT_TOKEN", "EMAIL_PASSWORD", "MODAL_TOKEN_ID",
 			"DAYTONA_API_KEY", "STRIPE_SECRET_KEY", "STRIPE_API_KEY", "DATABASE_URL", "NPM_TOKEN", "PGPASSWORD", "JWT_SECRET",
+			"MYSQL_PWD", "SSHPASS", "BW_SESSION", "OP_SESSION_work", "DOCKER_AUTH_CONFIG", "REDISCLI_AUTH",
 			"VIRTUAL_ENV", "PYTHONHOME", "NOTIFY_SOCKET",
 			"OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS", "OTEL_EXPORTER_OTLP_CLIENT_KEY"}},
 	} {
@@ -26,6 +29,28 @@ func TestWhoInheritsWhat(t *testing.T) {
 			if driver != group.driver || agent != group.agent {
 				t.Errorf("%s: driver %v, agent %v; want %v, %v", name, driver, agent, group.driver, group.agent)
 			}
+		}
+	}
+}
+
+func TestValuesAreJudgedByTheirShape(t *testing.T) {
+	for entry, inherited := range map[string]bool{
+		"CACHE=redis://:hunter2@cache:6379":                                                 false,
+		"HTTPS_PROXY=http://ada:p@ss@proxy:3128":                                            false,
+		"AZURE_DB=postgres://ada:hunter2@db/app":                                            false,
+		"DB=ada:hunter2@tcp(db:3306)/app":                                                   false,
+		"DB=Server=db;Uid=ada;Pwd=hunter2":                                                  false,
+		"DB=jdbc:mysql://db/app?password=hunter2":                                           false,
+		"OPTS=-Ddb.password=hunter2":                                                        false,
+		"MINE=ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2":                                            false,
+		"HTTPS_PROXY=http://proxy:3128":                                                     true,
+		"REMOTE=ssh://git@host:22/a@b":                                                      true,
+		"PATH=/opt/sk-a1B2c3D4e5F6g7H8/bin:/bin":                                            runtime.GOOS != "windows",
+		"DBUS_SESSION_BUS_ADDRESS=unix:path=/tmp/bus,guid=0f3a9c1d5e7b24680f3a9c1d5e7b2468": true,
+	} {
+		driver, agent := slices.Contains(DriverEnv([]string{entry}), entry), slices.Contains(AgentEnv([]string{entry}), entry)
+		if driver != inherited || agent != inherited {
+			t.Errorf("%s: driver %v, agent %v; want %v", entry, driver, agent, inherited)
 		}
 	}
 }

@@ -1,0 +1,90 @@
+package child
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/deskhand-engine/deskhand/internal/text/redact"
+)
+
+// This file judges which variables a child must not inherit. Names are in upper case.
+
+// secret goes by the name, and by the shape of the value. A path is no secret,
+// whatever it looks like, and a child that lost PATH or HOME could not run.
+func secret(name, value string) bool {
+	return credential(name) || login(name) || hasPassword.MatchString(value) || !filepath.IsAbs(value) && redact.Text(value) != value
+}
+
+// hasPassword matches a URL or a database's connection string with a password in it.
+var hasPassword = regexp.MustCompile(`://[^\s/:]*:[^\s/]+@|:\S+@(?:tcp|unix)\(|(?i:;\s*(?:pwd|password)\s*=)`)
+
+// login knows the words that mean a secret only in some places: elsewhere they
+// name a directory, a socket or the desktop's session.
+func login(name string) bool {
+	if hasPrefix(name, "CUA_DRIVER_") {
+		return false
+	}
+	return hasSuffix(name, "_PWD", "DBPWD", "_PW", "SSHPASS", "DBPASS", "_AUTH", "_AUTH_CONFIG", "_AUTHORIZATION", "_COOKIES", "_PASSCODE") ||
+		hasPrefix(name, "BW_SESSION", "OP_SESSION", "FASTLANE_SESSION")
+}
+
+// forAgent reports whether a secret is one that an agent needs to reach its model.
+// The address of some other service is not, though a provider's name begins it.
+func forAgent(name, value string) bool {
+	return provider(name) && (!hasPassword.MatchString(value) || hasSuffix(name, "_BASE_URL", "_API_BASE"))
+}
+
+// hostOnly reports whether no child may inherit the variable.
+func hostOnly(name string) bool {
+	switch name {
+	case "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONHOME", // would point a child at the host's Python
+		"NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID", // would let it speak to systemd as the host
+		"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN",
+		"MODAL_TOKEN_ID", "MODAL_TOKEN_SECRET", "DAYTONA_API_KEY":
+		return true
+	}
+	return hasPrefix(name, "DESKHAND_", "GITHUB_APP_") ||
+		hasPrefix(name, "OTEL_") && strings.HasSuffix(name, "_HEADERS") || // they hold a collector's key
+		credential(name) && hasPrefix(name,
+			"TELEGRAM_", "DISCORD_", "SLACK_", "WHATSAPP_", "SIGNAL_", "MATRIX_", "MATTERMOST_", "TEAMS_",
+			"TWILIO_", "EMAIL_", "SMTP_", "IMAP_", "GATEWAY_", "RELAY_", "DASHBOARD_", "AUXILIARY_")
+}
+
+// credential judges by the words of a name, because no list of providers stays
+// complete.
+func credential(name string) bool {
+	if hasPrefix(name, "CUA_DRIVER_") { // the driver's own settings
+		return false
+	}
+	for word := range strings.SplitSeq(name, "_") {
+		switch word {
+		case "KEY", "KEYS", "PASS", "PAT", "WEBHOOK", "CREDENTIAL", "CREDENTIALS", "DSN":
+			return true
+		}
+		if hasSuffix(word, "TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY") {
+			return true
+		}
+	}
+	return strings.HasSuffix(name, "_BASE_URL") || strings.HasSuffix(name, "_API_BASE") || name == "DATABASE_URL"
+}
+
+// provider reports whether a credential may be a model provider's. There are too
+// many to list, but nearly all name theirs VENDOR_API_KEY.
+func provider(name string) bool {
+	if hasPrefix(name, "STRIPE_", "SENDGRID_", "MAILGUN_", "RESEND_", "DD_", "DATADOG_", "HEROKU_") {
+		return false
+	}
+	return hasSuffix(name, "_API_KEY", "_APIKEY", "_BASE_URL", "_API_BASE") ||
+		hasPrefix(name, "ANTHROPIC_", "CLAUDE_", "OPENAI_", "CODEX_", "AZURE_", "GEMINI_", "GOOGLE_", "AWS_", "COPILOT_", "OPENCODE_",
+			"HF_", "HUGGING", "CLOUDFLARE_", "DATABRICKS_", "REPLICATE_")
+}
+
+func hasPrefix(name string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+func hasSuffix(name string, suffixes ...string) bool {
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+}
