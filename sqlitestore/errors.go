@@ -32,7 +32,7 @@ func (s *Store) explain(err error) error {
 	switch code := resultCode(err); {
 	case code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB:
 		err = fmt.Errorf("%w: %w", ErrCorrupt, err)
-	case code == sqlite3.SQLITE_FULL, errors.Is(err, syscall.ENOSPC):
+	case code == sqlite3.SQLITE_FULL, cannotGrowIndex(err), errors.Is(err, syscall.ENOSPC):
 		return fmt.Errorf("%s: %w: %w; free space on its disk, or raise the store's size limit", s.path, ErrFull, err)
 	case code == sqlite3.SQLITE_IOERR:
 		return fmt.Errorf("%s: %w; check that its disk is local, sound and not full", s.path, err)
@@ -41,7 +41,8 @@ func (s *Store) explain(err error) error {
 	}
 	switch {
 	case errors.Is(err, ErrCorrupt):
-		err = fmt.Errorf("%s: %w; restore it, or move %s away and restart, which forgets grants and idempotency keys", s.path, err, s.sibling("*"))
+		err = fmt.Errorf("%s: %w; restore it, or move %s away and restart. That forgets the grants and "+
+			"idempotency keys, so first make sure that no caller is still retrying an input", s.path, err, s.sibling("*"))
 	case errors.Is(err, ErrNewer):
 		err = fmt.Errorf("%s: %w; upgrade, or use another state directory", s.path, err)
 	default:
@@ -57,6 +58,12 @@ func resultCode(err error) int {
 		return failure.Code() & 0xff
 	}
 	return 0
+}
+
+// cannotGrowIndex reports how a full disk shows when the log's index is created.
+func cannotGrowIndex(err error) bool {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && failure.Code() == sqlite3.SQLITE_IOERR_SHMSIZE
 }
 
 func isBusy(err error) bool {

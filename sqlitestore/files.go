@@ -3,6 +3,7 @@ package sqlitestore
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,21 +34,24 @@ func (s *Store) prepareFiles(ctx context.Context) error {
 		return err
 	}
 
-	if _, err := os.Lstat(s.path); errors.Is(err, fs.ErrNotExist) {
-		if log, err := os.Stat(s.path + "-wal"); err == nil && log.Size() > 0 {
-			return fmt.Errorf("%w: it is missing, but its write-ahead log is there", ErrCorrupt)
-		}
+	if err := s.checkFiles(); err != nil {
+		return err
 	}
+	existed := exists(s.path)
 	err = ensure(s.path, func(draft *os.File) error { return initialize(ctx, draft.Name()) })
 	if err != nil {
 		return err
 	}
 
 	// The secret lives apart, so that a copy of the database alone allows no
-	// guessing at typed text. If it is lost, a repeated key is a conflict and
-	// still sends nothing.
+	// guessing at typed text.
 	secretPath := s.sibling("key")
 	err = ensure(secretPath, func(draft *os.File) error {
+		if existed {
+			if err := retry(ctx, func() error { return markDigests(ctx, s.path) }); err != nil {
+				return err
+			}
+		}
 		secret := make([]byte, secretBytes)
 		_, _ = rand.Read(secret)
 		_, err := draft.Write(secret)
@@ -60,6 +64,51 @@ func (s *Store) prepareFiles(ctx context.Context) error {
 	if err == nil && len(s.secret) != secretBytes {
 		return fmt.Errorf("%w: %s is damaged", ErrCorrupt, secretPath)
 	}
+	return err
+}
+
+// checkFiles finds the damage that SQLite would pass over. The database is made
+// before its secret, so a secret without one means that it was deleted.
+func (s *Store) checkFiles() error {
+	log, err := os.Stat(s.path + "-wal")
+	hasLog := err == nil && log.Size() > 0
+	switch {
+	case !exists(s.path) && (hasLog || exists(s.sibling("key"))):
+		return fmt.Errorf("%w: it is missing, though the store's other files are there", ErrCorrupt)
+	case hasLog: // The log may hold the whole of a page that a crash cut short.
+		return nil
+	default:
+		return s.checkWholePages()
+	}
+}
+
+// checkWholePages finds a file that was cut within its last page. SQLite reads
+// the missing bytes as zeros, which would make a repeat look like another action.
+func (s *Store) checkWholePages() error {
+	if info, err := os.Stat(s.path); err == nil && info.Size()%pageBytes != 0 {
+		return fmt.Errorf("%w: it was cut short, or is not a database", ErrCorrupt)
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// markDigests adds a byte to each digest that was made under a secret that is
+// now lost, so that a mismatch with one is not taken for another action. The
+// digests stay good, should the secret be restored.
+func markDigests(ctx context.Context, path string) error {
+	db, err := connect(path)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := verify(ctx, db); err != nil {
+		return err
+	}
+	_, err = db.ExecContext(ctx, "UPDATE journal SET digest = unhex(hex(digest) || '00') WHERE length(digest) = ?", sha256.Size)
 	return err
 }
 

@@ -1,6 +1,7 @@
 package sqlitestore
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -157,10 +158,14 @@ func (s *Store) holder(ctx context.Context, q querier, owner, key string, digest
 	if !r.Pending && time.Since(r.Time) > store.KeyLifetime {
 		return nil, nil
 	}
-	if !hmac.Equal(r.digest, digest) {
-		return nil, store.ErrKeyConflict
+	switch {
+	case hmac.Equal(r.digest[:min(len(r.digest), len(digest))], digest):
+		return &r.JournalEntry, nil
+	case len(r.digest) != len(digest): // It has the mark of markDigests.
+		return nil, store.ErrKeyInDoubt
+	default:
+		return nil, cmp.Or(s.checkWholePages(), store.ErrKeyConflict)
 	}
-	return &r.JournalEntry, nil
 }
 
 // pendingCheck returns a test of whether a row's outcome is still to come. It

@@ -21,7 +21,10 @@ func connect(path string) (*sql.DB, error) {
 		"busy_timeout(20)", // retry does the long wait, which a context can end
 		"synchronous(FULL)",
 		"fullfsync(1)",
-		"journal_size_limit(8388608)",
+		// A checkpoint needs room of its own, so a log that has filled a small disk
+		// can never be emptied. It is kept to 128 KiB, where SQLite allows 4 MiB.
+		"wal_autocheckpoint(32)",
+		"journal_size_limit(262144)",
 		"temp_store(MEMORY)",
 	}}
 	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}

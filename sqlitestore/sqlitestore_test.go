@@ -144,9 +144,48 @@ func TestFilesArePrivateAndHoldNoTypedText(t *testing.T) {
 		t.Errorf("left behind: %v, %v", owners, err)
 	}
 
-	must(t, os.Remove(s.sibling("key")))
-	_, _, err := open(t, dir, Options{}).Begin(t.Context(), intent)
-	wantError(t, err, store.ErrKeyConflict)
+}
+
+func TestLostSecretLeavesKeysInDoubtUntilItIsRestored(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir, Options{})
+	must(t, click(t, s, storetest.Click("old")))
+	must(t, s.Close())
+	must(t, os.Rename(s.sibling("key"), s.sibling("key.saved")))
+
+	s = open(t, dir, Options{})
+	wantError(t, click(t, s, storetest.Click("old")), store.ErrKeyInDoubt)
+	must(t, click(t, s, storetest.Click("new")))
+	if _, err := s.Lookup(t.Context(), "new", []byte("other")); !errors.Is(err, store.ErrKeyConflict) || errors.Is(err, store.ErrKeyInDoubt) {
+		t.Errorf("a key from after the loss gave %v", err)
+	}
+	must(t, s.Close())
+
+	must(t, os.Rename(s.sibling("key.saved"), s.sibling("key")))
+	if holder(t, open(t, dir, Options{}), "old") == nil {
+		t.Error("the key was forgotten")
+	}
+}
+
+func TestDeletedDatabaseIsNotReplacedInSilence(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir, Options{})
+	must(t, s.Close())
+	must(t, os.Remove(s.path))
+	_, err := Open(t.Context(), dir, Options{})
+	wantError(t, err, ErrCorrupt)
+}
+
+func TestLogStaysSmall(t *testing.T) {
+	s := open(t, t.TempDir(), Options{})
+	for n := range 100 {
+		must(t, click(t, s, storetest.Click(fmt.Sprint(n))))
+	}
+	log, err := os.Stat(s.path + "-wal")
+	must(t, err)
+	if log.Size() > 256<<10 {
+		t.Errorf("the log has %d bytes", log.Size())
+	}
 }
 
 func TestUnusableFileIsLeftAsItWas(t *testing.T) {
@@ -158,6 +197,7 @@ func TestUnusableFileIsLeftAsItWas(t *testing.T) {
 		"text":      {damage: func([]byte) []byte { return []byte("my notes\n") }, want: ErrCorrupt},
 		"empty":     {damage: func([]byte) []byte { return nil }, want: ErrCorrupt},
 		"truncated": {damage: func(b []byte) []byte { return b[:len(b)/2] }, want: ErrCorrupt},
+		"clipped":   {damage: func(b []byte) []byte { return b[:len(b)-1] }, want: ErrCorrupt},
 		"bad page":  {damage: func(b []byte) []byte { clear(b[2*pageBytes : 3*pageBytes]); return b }, want: ErrCorrupt},
 		"foreign":   {sql: "PRAGMA application_id = 0", want: ErrCorrupt},
 		"newer":     {sql: fmt.Sprint("PRAGMA user_version = ", currentFormat+1), want: ErrNewer},

@@ -80,11 +80,19 @@ func (s *Store) write(ctx context.Context, durable bool, change func() error) er
 	}
 	attempt := func() error { return s.transact(durable, change) }
 	err := retry(ctx, attempt)
-	// Writes set off pruning, so a full store would otherwise stay full.
-	if resultCode(err) == sqlite3.SQLITE_FULL && s.transact(lazily, s.prune) == nil {
+	if resultCode(err) == sqlite3.SQLITE_FULL {
+		s.makeRoom()
 		err = retry(ctx, attempt)
 	}
 	return s.explain(err)
+}
+
+// makeRoom empties the log and prunes. Only a write that succeeds sets off
+// either, so a full store would otherwise stay full. Its failures show in the
+// write that follows.
+func (s *Store) makeRoom() {
+	_ = s.exec("PRAGMA wal_checkpoint(TRUNCATE)")
+	_ = s.transact(lazily, s.prune)
 }
 
 func (s *Store) transact(durable bool, change func() error) (err error) {

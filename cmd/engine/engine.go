@@ -13,7 +13,6 @@ import (
 	"github.com/deskhand-engine/deskhand/cmd/engine/internal/terminal"
 	"github.com/deskhand-engine/deskhand/cmd/engine/internal/tracing"
 	"github.com/deskhand-engine/deskhand/driverio"
-	"github.com/deskhand-engine/deskhand/sqlitestore"
 )
 
 // engine is a running Engine, with the store and the control socket that the
@@ -52,11 +51,11 @@ func (a *app) openEngine(ctx context.Context, adjustments ...func(*deskhand.Conf
 	if config.Agents, err = a.agentProfiles(); err != nil {
 		return nil, err
 	}
-	store, err := sqlitestore.Open(ctx, stateDir, sqlitestore.Options{})
+	store, closeStore, err := a.openStore(ctx, stateDir)
 	if err != nil {
 		return nil, err
 	}
-	config.Store, e.closers = store, append(e.closers, store.Close)
+	config.Store, e.closers = store, append(e.closers, closeStore)
 	for _, adjust := range adjustments {
 		adjust(&config)
 	}

@@ -108,6 +108,11 @@ func replayed(prior *m.JournalEntry) m.Result {
 }
 
 func (t *Tool) storeFailure(ctx context.Context, key string, cause error) error {
+	if errors.Is(cause, store.ErrKeyInDoubt) {
+		return notSent(m.CodeIdempotencyConflict,
+			"idempotency_key %q is already used, perhaps for this very action: the store lost state.key, and cannot compare them. "+
+				"It may have landed then. Capture, and do not repeat it unless you see that it did not.", key)
+	}
 	if errors.Is(cause, store.ErrKeyConflict) {
 		return notSent(m.CodeIdempotencyConflict, "idempotency_key %q was used for another action; use a new, unique key", key)
 	}

@@ -19,7 +19,9 @@ const KeyLifetime = 7 * 24 * time.Hour
 // Errors that every store shares.
 var (
 	ErrKeyConflict = errors.New("the idempotency key was used for another action")
-	ErrFull        = errors.New("the store is full")
+	// ErrKeyInDoubt is a conflict that may be a true repeat.
+	ErrKeyInDoubt = fmt.Errorf("%w, or for this one: the store has lost the means to compare them", ErrKeyConflict)
+	ErrFull       = errors.New("the store is full")
 )
 
 const maxOwner = 256

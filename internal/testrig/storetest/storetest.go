@@ -23,6 +23,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"KeyExpiresUnlessPending":            suite.expiry,
 		"FinishSurvivesItsCaller":            suite.cancelledFinish,
 		"RecordKeepsTextAndClaimsNoKey":      suite.record,
+		"OwnersShareNothing":                 suite.owners,
 		"JournalFilters":                     suite.filters,
 		"GrantsAreOnePerKeyAndAppAndRevoked": suite.grants,
 	} {
@@ -249,4 +250,21 @@ func (s suite) grants() {
 		}
 	}
 	want(given[:2])
+}
+
+func (s suite) owners() {
+	for _, owner := range []string{"ada", "", "bob"} {
+		intent := Click("k")
+		intent.Entry.Owner, intent.Fingerprint = owner, []byte("click of "+owner)
+		id := s.begin(intent)
+		if got, err := s.store.LookupOwned(s.Context(), owner, "k", intent.Fingerprint); got == nil || got.ID != id || got.Owner != owner {
+			s.Errorf("the key of %q gave %+v, %v", owner, got, err)
+		}
+		s.must(s.store.Grant(s.Context(), messages.Grant{Key: "k", Owner: owner}))
+	}
+	_, err := s.store.RevokeOwned(s.Context(), "ada", "k", "")
+	s.must(err)
+	if got, err := s.store.Grants(s.Context()); len(got) != 2 || got[0].Owner != "" || got[1].Owner != "bob" {
+		s.Errorf("got %+v, %v", got, err)
+	}
 }
