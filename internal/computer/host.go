@@ -21,7 +21,7 @@ import (
 type Host interface {
 	// Connect makes a driver ready.
 	Connect(ctx context.Context) (*driverio.Catalog, error)
-	// Call sends a request. One for a Replayable tool may be sent again; any
+	// Call sends a request. A read may be sent again; any
 	// other is written at most once.
 	Call(ctx context.Context, req Request) (driverio.Reply, error)
 	// CallByCLI asks the driver's command line for a second opinion on a read.
@@ -57,17 +57,6 @@ type Host interface {
 
 	// Sleep waits for d, or fails with the reason why ctx ended.
 	Sleep(ctx context.Context, d time.Duration) error
-}
-
-// Replayable reports whether a tool only reads. The list is fixed, because a
-// tool's own annotations are not worth a second click.
-func Replayable(tool string) bool {
-	switch tool {
-	case "get_cursor_position", "get_displays", "get_screen_size", "get_window_state", "list_apps", "list_windows",
-		"get_desktop_state", "screenshot", "zoom", "verify_state", "get_config", "health_report":
-		return true
-	}
-	return false
 }
 
 // Failed turns an error into the result of an action.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
@@ -59,7 +60,10 @@ func (t *Tool) performRaw(ctx context.Context, call *m.RawCall) (m.Result, error
 	if err != nil {
 		return m.Result{}, err
 	}
-	if Replayable(raw.tool) && !raw.has("screenshot_out_file") {
+	if raw.onlyReads() {
+		if err := t.checkRead(ctx, raw); err != nil {
+			return m.Result{}, err
+		}
 		return observe(t, func(t *Tool) (m.Result, error) { return t.rawRead(ctx, raw) })
 	}
 	plan, err := raw.asAction(t.View.capture)
@@ -71,6 +75,32 @@ func (t *Tool) performRaw(ctx context.Context, call *m.RawCall) (m.Result, error
 		defer t.View.RetireCapture()
 	}
 	return t.change(ctx, &change{Plan: &plan, raw: raw, row: raw.row(&plan), build: t.rawRequest, finish: t.finishRaw})
+}
+
+// onlyReads goes by the arguments too, since some tools both read and act.
+func (r *rawCall) onlyReads() bool {
+	switch does := r.args["action"].Text(); {
+	case r.has("screenshot_out_file"), r.args["prompt"].True():
+		return false
+	case r.tool == "page":
+		return does == "get_text" || does == "query_dom"
+	case r.tool == "browser_dialog":
+		return does == "inspect"
+	default:
+		return action.IsRead(r.tool)
+	}
+}
+
+// checkRead applies the deny rules to a read that they can name. One that looks
+// into a browser could find the approval page's token.
+func (t *Tool) checkRead(ctx context.Context, raw *rawCall) error {
+	if key := approval.ToolKey(raw.tool); !action.IsFreeRead(raw.tool) && denies(key, t.Deny...) {
+		return t.refuseKey(ctx, key, RawKind(raw.tool))
+	}
+	if t.PageIsLive && (raw.tool == "page" || strings.Contains(raw.tool, "browser")) {
+		return t.checkPageIsClosed(ctx)
+	}
+	return nil
 }
 
 func (t *Tool) finishRaw(ctx context.Context, c *change, reply driverio.Reply, res *m.Result) {
@@ -189,7 +219,7 @@ func (t *Tool) rawRead(ctx context.Context, raw *rawCall) (m.Result, error) {
 	if captures {
 		t.forget()
 	}
-	reply, err := t.read(ctx, Request{Tool: raw.tool, Args: raw.write})
+	reply, err := t.read(ctx, Request{Tool: raw.tool, Args: raw.write, Reads: true})
 	if err != nil {
 		return m.Result{}, err
 	}

@@ -7,6 +7,8 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -26,14 +28,25 @@ type Request struct {
 	Tool    string
 	Args    func(*Args)
 	Binding Binding
-	// Mutates marks a call of a Replayable tool that has a side effect after all.
+	// Mutates marks a call of a reading tool that has a side effect after all.
 	Mutates bool
+	// Reads marks a call that only reads, of a tool that can also act.
+	Reads bool
 	// Patience is time that the driver will spend waiting on purpose.
 	Patience time.Duration
 }
 
 // IsRead reports whether sending the request twice does no harm.
-func (r Request) IsRead() bool { return !r.Mutates && Replayable(r.Tool) }
+func (r Request) IsRead() bool { return r.Reads || !r.Mutates && action.IsRead(r.Tool) }
+
+// HoldsText reports whether encoded arguments may hold a caller's own text, such
+// as the value that wait_for watches for. Those must stay off a command line.
+func HoldsText(args []byte) (found bool) {
+	walk("", args, func(name string, v jsonscan.Value) {
+		found = found || v.Kind() == jsonscan.String && name != "session" && name != "capture_mode"
+	})
+	return found
+}
 
 // Encode writes the arguments for a driver with this catalog, adding the
 // session label if there is one. It fails if the driver would lose something.

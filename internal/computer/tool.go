@@ -49,7 +49,7 @@ type performer struct{ *Tool }
 // looksOnly reports whether an action, or a raw call of that name, changes nothing.
 func looksOnly(kind m.Kind) bool {
 	row, err := action.Find(kind)
-	return err == nil && row.Kind == kind && row.Effect == action.Looks || Replayable(string(kind))
+	return err == nil && row.Kind == kind && row.Effect == action.Looks || action.IsRead(string(kind))
 }
 
 // Run performs an action.

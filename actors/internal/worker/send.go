@@ -19,8 +19,9 @@ import (
 const cliAttempts = 4
 
 var (
-	errCongested = errors.New("the way to the driver's daemon failed")
-	errOutdated  = errors.New("the driver's daemon was replaced by another release")
+	errCongested       = errors.New("the way to the driver's daemon failed")
+	errTextInArguments = errors.New("it was not tried, as every process could read the call's text there")
+	errOutdated        = errors.New("the driver's daemon was replaced by another release")
 )
 
 // attempt is one write to one driver, and what came of it.
@@ -46,7 +47,10 @@ func (w *Worker) Call(ctx context.Context, req computer.Request) (driverio.Reply
 		case moveResend:
 			h.resent = true
 		case moveCLI:
-			return w.fallBack(ctx, req, a)
+			if h.resent || !computer.HoldsText(args) {
+				return w.fallBack(ctx, req, a)
+			}
+			h.resent = true // The command line is closed to it, so it gets a second try here.
 		case moveRevive:
 			h.revived = true
 			w.State.View.RetireCapture()
@@ -207,6 +211,9 @@ func (w *Worker) CallByCLI(ctx context.Context, req computer.Request) (driverio.
 }
 
 func (w *Worker) byCLI(ctx context.Context, tool string, args []byte, attempts uint64) (driverio.Reply, error) {
+	if computer.HoldsText(args) {
+		return driverio.Reply{}, errTextInArguments
+	}
 	_, span := w.Tracer.Start(ctx, "deskhand.driver.cli")
 	defer span.End()
 	reply, err := w.Session.CallByCLI(ctx, w.lease.Driver, tool, args, attempts)

@@ -82,7 +82,7 @@ var params = []param{
 	{"capture_after", flag(func(a *m.Action) *bool { return &a.CaptureAfter }), "Capture the target again after a success."},
 	{stepsParam, field{schema: schema{Type: "array", Items: &schema{Type: "object"}}, meant: func(a *m.Action) bool { return len(a.Steps) > 0 }},
 		"batch: up to 50 actions with these same parameters. It stops at the first that fails."},
-	{keyParam, text(func(a *m.Action) *string { return &a.IdempotencyKey }), "A repeat of an input with the same key returns the first outcome and sends nothing."},
+	{keyParam, text(func(a *m.Action) *string { return &a.IdempotencyKey }), "Unique to one intended input, such as a UUID. A repeat returns the first outcome and sends nothing."},
 }
 
 // The first value of each choice is its default.

@@ -1,0 +1,37 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+func TestTheDriversWordIsNotRepeatedWhereItIsWrong(t *testing.T) {
+	eachRuntime(t, func(r *rig) {
+		r.fails(r.try(`{"action":"launch_app","app":"true","arguments":["--remote-debugging-port=0"]}`), m.Refused, "invalid_arguments")
+
+		terminal := realtest.StartApp(r.T, r.desk, "xterm", "-T", "Sleeper", "-e", "sleep", "600")
+		w := r.window("Sleeper")
+		r.do(`{"action":"capture","pid":%d,"window_id":%d,"mode":"vision"}`, w.PID, w.WindowID)
+		r.fails(r.try(`{"action":"key","keys":"ctrl+c"}`), m.Refused, "background_unavailable")
+		r.try(`{"action":"key","keys":"ctrl+c","delivery_mode":"foreground"}`)
+		terminal.Wait(r.T)
+
+		editor := realtest.StartApp(r.T, r.desk, "mousepad")
+		w = m.Window{PID: editor.PID(), WindowID: int64(editor.WaitWindow(r.T))}
+		r.capture(w, "File")
+		res := r.raw("invoke_menu", `{"pid":%d,"window_id":%d,"path":["File","No such item"]}`, w.PID, w.WindowID)
+		if res.Outcome != m.Unknown {
+			r.Errorf("a path that fails after its first menu: %s", res.Text())
+		}
+		r.capture(w, "File")
+		r.try(`{"action":"key","keys":"escape","delivery_mode":"foreground"}`)
+		r.capture(w, "File")
+		res = r.do(`{"action":"key","keys":"ctrl+o","delivery_mode":"foreground"}`)
+		if res.Effect == m.EffectConfirmed && strings.Contains(res.Text(), "not verified") || res.Verdict.Decision == m.VerdictDone {
+			r.Errorf("a dialog that opened was taken for proof: %s", res.Text())
+		}
+	})
+}
