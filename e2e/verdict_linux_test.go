@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
@@ -19,6 +18,16 @@ func TestTheDriversWordIsNotRepeatedWhereItIsWrong(t *testing.T) {
 		r.try(`{"action":"key","keys":"ctrl+c","delivery_mode":"foreground"}`)
 		terminal.Wait(r.T)
 
+		terminal = realtest.StartApp(r.T, r.desk, "xterm", "-T", "Reader", "-e", "head", "-n1")
+		w = r.window("Reader")
+		r.do(`{"action":"capture","pid":%d,"window_id":%d,"mode":"vision"}`, w.PID, w.WindowID)
+		if r.old {
+			r.fails(r.try(`{"action":"key","keys":"return"}`), m.Refused, "background_unavailable")
+		} else {
+			r.until("Return to end the reader", func() bool { return !r.try(`{"action":"key","keys":"return"}`).OK })
+			terminal.Wait(r.T)
+		}
+
 		editor := realtest.StartApp(r.T, r.desk, "mousepad")
 		w = m.Window{PID: editor.PID(), WindowID: int64(editor.WaitWindow(r.T))}
 		r.capture(w, "File")
@@ -30,7 +39,7 @@ func TestTheDriversWordIsNotRepeatedWhereItIsWrong(t *testing.T) {
 		r.try(`{"action":"key","keys":"escape","delivery_mode":"foreground"}`)
 		r.capture(w, "File")
 		res = r.do(`{"action":"key","keys":"ctrl+o","delivery_mode":"foreground"}`)
-		if res.Effect == m.EffectConfirmed && strings.Contains(res.Text(), "not verified") || res.Verdict.Decision == m.VerdictDone {
+		if res.Effect == m.EffectConfirmed {
 			r.Errorf("a dialog that opened was taken for proof: %s", res.Text())
 		}
 	})

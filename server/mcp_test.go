@@ -142,3 +142,24 @@ func TestSharedComputerReachesOneSession(t *testing.T) {
 	r.must(computer.Close())
 	r.wantSessions(1)
 }
+
+func TestOwnersOverMCPShareNoGrantAndNoKey(t *testing.T) {
+	const keyed = `{"action":"click","element":0,"idempotency_key":"1"}`
+	simulated(t, setup{}, func(r *rig) {
+		for _, owner := range []string{"ada", "bob"} {
+			session := r.want(200, token, "POST /mcp", initialize, append(mcpHeaders(""), "X-Deskhand-Owner", owner)...).Header.Get("Mcp-Session-Id")
+			r.want(200, token, "POST /mcp", toolCall(captureForm), mcpHeaders(session)...)
+			go r.want(200, token, "POST /mcp", toolCall(keyed), mcpHeaders(session)...)
+			r.answer(204, r.nextApproval().ID, "always")
+			synctest.Wait()
+			other := r.want(200, token, "POST /mcp", toolCall(clickName), append(mcpHeaders(session), "X-Deskhand-Owner", "eve")...)
+			if !strings.Contains(other.body, "one for each owner") {
+				r.Errorf("another owner got %s", other.body)
+			}
+		}
+		r.wantEffects(2)
+		r.want(404, adminToken, "DELETE /v1/grants?key=cua:click:background", "")
+		r.want(204, adminToken, "DELETE /v1/grants?key=cua:click:background&owner=ada", "")
+		r.want(400, token, "GET /v1/models", "", "X-Deskhand-Owner", strings.Repeat("x", 257))
+	})
+}

@@ -142,7 +142,7 @@ func TestRunLeavesADamagedStoreAlone(t *testing.T) {
 	driver := u.useSim()
 	const damage = "not a database, but somebody's only copy of something"
 	file := u.write(filepath.Join(u.stateDir(), storeFile), damage)
-	u.feed(cliLines(cliCapture, cliClick), "run", "--yolo").exits(exitFailed).complains(file).prints(`"elements"`).prints("store_error")
+	u.feed(cliLines(cliCapture, cliClick), "run", "--yolo").exits(exitFailed).prints(`"elements"`, "store_error", file)
 	u.run("journal").exits(exitFailed).complains(file)
 	u.run("doctor").exits(exitFailed).prints("FAIL  store")
 	if content, _ := os.ReadFile(file); string(content) != damage || len(driver.Effects()) > 0 {
