@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/deskhand-engine/deskhand/acp/internal/prompt"
+	"github.com/deskhand-engine/deskhand/acp/internal/shape"
 	"github.com/deskhand-engine/deskhand/acp/internal/toolcall"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -68,6 +69,9 @@ func Validate(req *messages.ChatRequest) error {
 	if err := prompt.Validate(req); err != nil {
 		return chaterr.New(messages.ChatInvalidRequest, "%w", err)
 	}
+	if _, err := shape.Of(req); err != nil {
+		return chaterr.New(messages.ChatInvalidRequest, "%w", err)
+	}
 	for i, server := range req.MCPServers {
 		address, err := url.Parse(server.URL)
 		if err != nil || address.Scheme != "http" && address.Scheme != "https" || !validName.MatchString(server.Name) {
@@ -77,10 +81,8 @@ func Validate(req *messages.ChatRequest) error {
 	return nil
 }
 
-// Chat runs one turn of a conversation, and writes its prompt at most once. The
-// request must have passed Validate. Errors are of type *messages.ChatError, and
-// after one the caller must call Settle before it uses c again.
-func (p *Process) Chat(ctx context.Context, c *Conversation, req *messages.ChatRequest, options TurnOptions) (*messages.ChatResponse, error) {
+// runTurn writes one prompt at most once, and returns the answer as the agent gave it.
+func (p *Process) runTurn(ctx context.Context, c *Conversation, req *messages.ChatRequest, options TurnOptions) (*messages.ChatResponse, error) {
 	t := &turn{
 		process: p, conversation: c, request: req, options: options,
 		calls: callLog{byID: map[string]*agentCall{}}, editable: map[string]int{},

@@ -20,6 +20,7 @@ const (
 	ChatUnavailable    ChatCode = "agent_unavailable" // the agent cannot be started
 	ChatAgentExited    ChatCode = "agent_exited"      // the process or its connection ended
 	ChatAgentError     ChatCode = "agent_error"       // the agent answered with an error
+	ChatInvalidAnswer  ChatCode = "invalid_answer"    // the answer does not fit its schema, even after a repair
 	ChatClosed         ChatCode = "closed"            // the engine is closed
 )
 

@@ -3,7 +3,6 @@ package messages
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 )
@@ -21,6 +20,14 @@ type ChatRequest struct {
 	Tools []ChatTool `json:"tools,omitempty"`
 	// ToolChoice steers the use of Tools. Default: the agent decides.
 	ToolChoice ToolChoice `json:"tool_choice,omitzero"`
+	// ParallelToolCalls, if false, limits the answer to one call. Default: true.
+	ParallelToolCalls *bool `json:"parallel_tool_calls,omitempty"`
+	// ResponseFormat makes the answer JSON. It is checked before any of it is
+	// streamed, and the agent is asked once to repair it. Default: any text.
+	ResponseFormat ResponseFormat `json:"response_format,omitzero"`
+	// Stop ends the answer before the first of these texts. The agent itself is
+	// not interrupted.
+	Stop StopSequences `json:"stop,omitempty"`
 	// Effort is how hard the model thinks, such as "low". An agent that does not
 	// offer the value gives a warning. Default: the profile's, else the agent's.
 	Effort string `json:"reasoning_effort,omitempty"`
@@ -115,6 +122,9 @@ type ChatFunction struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description,omitempty"`
 	Parameters  json.RawMessage `json:"parameters,omitempty"`
+	// Strict has a call's arguments checked against Parameters, as an answer is
+	// against a ResponseFormat.
+	Strict bool `json:"strict,omitempty"`
 }
 
 // ToolCall is a call of one of the request's tools, for the caller to run.
@@ -128,41 +138,6 @@ type ToolCall struct {
 type FunctionCall struct {
 	Name      string `json:"name"`
 	Arguments string `json:"arguments"`
-}
-
-// ToolChoice steers the use of tools. Set at most one field.
-type ToolChoice struct {
-	// Mode is "auto" (the default), "none" or "required".
-	Mode string
-	// Function names the one function that must be called.
-	Function string
-}
-
-type namedChoiceJSON struct {
-	Type     string       `json:"type"`
-	Function ChatFunction `json:"function"`
-}
-
-// MarshalJSON writes a mode as a string and a function as an object.
-func (c ToolChoice) MarshalJSON() ([]byte, error) {
-	if c.Function != "" {
-		return json.Marshal(namedChoiceJSON{"function", ChatFunction{Name: c.Function}})
-	}
-	return json.Marshal(c.Mode)
-}
-
-// UnmarshalJSON reads either form.
-func (c *ToolChoice) UnmarshalJSON(data []byte) error {
-	*c = ToolChoice{}
-	if json.Unmarshal(data, &c.Mode) == nil {
-		return nil
-	}
-	var named namedChoiceJSON
-	if json.Unmarshal(data, &named) != nil || named.Function.Name == "" {
-		return errors.New(`tool_choice must be "auto", "none", "required" or {"type":"function","function":{"name":...}}`)
-	}
-	c.Function = named.Function.Name
-	return nil
 }
 
 // chatMessageJSON carries reasoning under both names that clients look for.

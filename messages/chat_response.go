@@ -99,6 +99,9 @@ const (
 	WarnToolChoiceIgnored = "tool_choice_ignored" // a call was demanded, and none was made
 	WarnPermissionDenied  = "permission_denied"   // the gate refused a request of the agent's
 	WarnFileRefused       = "file_refused"        // the file bridge refused a read or a write
+	WarnExtraToolCalls    = "extra_tool_calls"    // only one call was allowed, and the others were dropped
+	WarnAnswerRepaired    = "answer_repaired"     // the first answer did not fit its schema, and this is the second
+	WarnIgnoredParameter  = "ignored_parameter"   // a part of the request had no effect
 	WarnLateText          = "late_text"           // the previous answer lacks text that came late, or this one may
 )
 

@@ -70,6 +70,21 @@ func (h History) After(req *messages.ChatRequest, reply *messages.ChatMessage) H
 	return next
 }
 
+// WithReply returns the history with its last reply in the form that the caller
+// was given, and so will send back.
+func (h History) WithReply(reply messages.ChatMessage) History {
+	h.dialog = slices.Clone(h.dialog)
+	h.dialog[len(h.dialog)-1] = entry{reply: true, sum: digestAll(reply)}
+	return h
+}
+
+// WithoutReply returns the history with a last reply that the caller never got.
+func (h History) WithoutReply() History {
+	h.dialog = slices.Clone(h.dialog)
+	h.dialog[len(h.dialog)-1] = entry{reply: true, unfinished: true}
+	return h
+}
+
 // unseen returns the messages of req that the session needs, and whether req
 // continues the history at all.
 func (h History) unseen(req *messages.ChatRequest) ([]messages.ChatMessage, bool) {

@@ -53,28 +53,15 @@ func Render(req *messages.ChatRequest, history History) Prompt {
 		r.section(toolContract + tools)
 	}
 	r.section(choiceHint(req))
+	if OneCallOnly(req) && len(Allowed(req)) > 0 {
+		r.section("This reply may hold one function call at most.")
+	}
 	for _, message := range news {
 		r.message(message)
 	}
+	r.section(formatHint(req))
 	r.section(closing)
 	return Prompt{Text: r.text.String(), Images: r.images}
-}
-
-// Allowed returns the names of the functions that the answer may call.
-func Allowed(req *messages.ChatRequest) []string {
-	var names []string
-	for _, tool := range req.Tools {
-		name, choice := tool.Function.Name, req.ToolChoice
-		if name != "" && choice.Mode != "none" && (choice.Function == "" || choice.Function == name) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// MustCall reports whether req demands a tool call.
-func MustCall(req *messages.ChatRequest) bool {
-	return req.ToolChoice.Mode == "required" || req.ToolChoice.Function != ""
 }
 
 func toolList(req *messages.ChatRequest) string {
@@ -88,20 +75,6 @@ func toolList(req *messages.ChatRequest) string {
 		return ""
 	}
 	return encode(functions)
-}
-
-func choiceHint(req *messages.ChatRequest) string {
-	switch choice := req.ToolChoice; {
-	case len(req.Tools) == 0:
-		return ""
-	case choice.Function != "":
-		return "This reply must call the function " + encode(choice.Function) + "."
-	case choice.Mode == "required":
-		return "This reply must call at least one of the functions."
-	case choice.Mode == "none":
-		return "This reply must not call any of the functions."
-	}
-	return ""
 }
 
 type renderer struct {
@@ -211,7 +184,7 @@ func hasImage(m messages.ChatMessage) bool {
 }
 
 // encode writes JSON for a model to read, so without HTML escapes.
-func encode[T string | messages.ToolCall | []messages.ChatFunction](value T) string {
+func encode[T string | []string | json.RawMessage | messages.ToolCall | []messages.ChatFunction](value T) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)

@@ -38,11 +38,26 @@ func Validate(req *messages.ChatRequest) error {
 			return fmt.Errorf("tools[%d].function.parameters is not valid JSON", i)
 		}
 	}
-	if !slices.Contains([]string{"", "auto", "none", "required"}, req.ToolChoice.Mode) {
-		return fmt.Errorf(`tool_choice is %.32q: use "auto", "none", "required" or a function`, req.ToolChoice.Mode)
-	}
-	if MustCall(req) && len(Allowed(req)) == 0 {
+	return validateChoice(req)
+}
+
+func validateChoice(req *messages.ChatRequest) error {
+	choice := req.ToolChoice
+	switch {
+	case !slices.Contains([]string{"", "auto", "none", "required"}, choice.Mode):
+		return fmt.Errorf(`tool_choice is %.32q: use "auto", "none", "required" or a function`, choice.Mode)
+	case choice.Allowed != nil && !slices.Contains([]string{"", "auto", "required"}, choice.Allowed.Mode):
+		return fmt.Errorf(`the mode of allowed_tools is %.32q: use "auto" or "required"`, choice.Allowed.Mode)
+	case MustCall(req) && len(Allowed(req)) == 0:
 		return errors.New("tool_choice demands a function that tools does not offer")
+	case choice.Allowed == nil:
+		return nil
+	}
+	allowed := nameSet(Allowed(req))
+	for _, name := range choice.Allowed.Functions {
+		if !allowed[name] {
+			return fmt.Errorf("allowed_tools names %.64q, which tools does not offer", name)
+		}
 	}
 	return nil
 }
