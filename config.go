@@ -9,6 +9,7 @@ import (
 	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
 
@@ -41,6 +42,14 @@ type Config struct {
 	// PrivateDesktop gives every session a virtual desktop of its own (Linux).
 	// Default: sessions share this process's display.
 	PrivateDesktop bool
+	// Desktop describes private desktops. Setting any of it implies PrivateDesktop.
+	Desktop messages.DesktopOptions
+	// DesktopReadable lists paths that a confined desktop may read, besides the
+	// system's and the driver's own files. Default: none.
+	DesktopReadable []string
+	// WarmDesktops is how many private desktops are kept ready, each with a fresh
+	// home and a started driver. It makes a fresh home the default. Default: 0.
+	WarmDesktops int
 	// WarmStandby keeps a second driver started for each active session, which
 	// makes recovery almost immediate and doubles the processes. Default: off.
 	WarmStandby bool

@@ -13,8 +13,8 @@ type Engine struct {
 	sys *actors.System
 }
 
-// New returns an Engine. It starts no process: drivers and agents start on
-// first use. Close it when done.
+// New returns an Engine. Apart from Config.WarmDesktops it starts no process:
+// drivers and agents start on first use. Close it when done.
 func New(config Config) (*Engine, error) {
 	sys, err := actors.New(actors.Options(config))
 	if err != nil {

@@ -48,7 +48,8 @@ type (
 	}
 	describeSession struct {
 		tree.Request[messages.SessionInfo]
-		info messages.SessionInfo // as far as it is known
+		info   messages.SessionInfo // as far as it is known
+		config *sessionConfig
 	}
 )
 
@@ -102,6 +103,7 @@ func (b *bridge) Receive(ctx tree.Context, msg any) {
 	case describeSession:
 		b.forgetWithdrawn()
 		msg.info.Paused, msg.info.Queued = b.paused, len(b.queue)
+		msg.config = b.config
 		b.describing = append(slices.DeleteFunc(b.describing, describeSession.Answered), msg)
 		ctx.Send(b.session, msg)
 	case *actor.Stopping:

@@ -9,7 +9,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/deskhand-engine/deskhand/actors/internal/display"
+	"github.com/deskhand-engine/deskhand/actors/internal/site"
 	"github.com/deskhand-engine/deskhand/actors/internal/task"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
@@ -48,7 +48,8 @@ type (
 // driverDeps is what a Lifecycle is given. It never changes.
 type driverDeps struct {
 	launcher    *driverio.Launcher
-	desktop     *display.Private
+	sites       *site.Builder
+	desktop     *desktopLink
 	callTimeout time.Duration
 	open        context.Context
 	tasks       *task.Group
@@ -122,11 +123,8 @@ func (l *lifecycle) Receive(ctx tree.Context, msg any) {
 
 func (l *lifecycle) start(ctx context.Context) (err error) {
 	g := l.generation
-	g.Env, err = l.env(ctx)
-	if err == nil {
-		g.Driver, err = l.launcher.Start(ctx, driverio.StartOptions{Env: g.Env, Unrestricted: l.config.unrestricted, OnExit: g.Distrust})
-	}
-	if errors.Is(err, driverio.ErrPermanent) || errors.Is(err, desktop.ErrUnavailable) {
+	err = l.launch(ctx)
+	if isPermanent(err) {
 		return permanent{err}
 	}
 	if err != nil {
@@ -144,13 +142,33 @@ func (l *lifecycle) start(ctx context.Context) (err error) {
 	return nil
 }
 
-// env returns the variables that put the driver on the session's display.
-func (l *lifecycle) env(ctx context.Context) ([]string, error) {
-	if !l.config.PrivateDesktop {
-		return l.config.Env, nil
+// launch starts a driver on the session's display, or takes the one that waits on a warm desktop.
+func (l *lifecycle) launch(ctx context.Context) (err error) {
+	g, config := l.generation, l.config
+	options := driverio.StartOptions{Env: config.Env, Unrestricted: config.unrestricted}
+	var spare *site.Spare
+	if config.PrivateDesktop {
+		place, desk, err := l.desktop.get(ctx, config.Desktop)
+		if err != nil {
+			return err
+		}
+		g.Desktop, options = desk, l.sites.StartOptions(desk, config.Env, config.unrestricted)
+		spare = place.TakeSpare(config.Env, config.unrestricted)
 	}
-	private, err := l.desktop.Env(ctx)
-	return slices.Concat(l.config.Env, private), err
+	g.Env, options.OnExit = options.Env, g.Distrust
+	if spare != nil {
+		g.Driver = spare.Driver
+		spare.OnExit(g.Distrust)
+		return nil
+	}
+	g.Driver, err = l.launcher.Start(ctx, options)
+	return err
+}
+
+// isPermanent reports whether starting again at once would fail in the same way.
+func isPermanent(err error) bool {
+	causes := []error{driverio.ErrPermanent, desktop.ErrUnavailable, desktop.ErrHomeInUse, desktop.ErrNoMemory}
+	return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
 }
 
 // setUp fails only if the driver stops answering. A refusal is tolerated, since

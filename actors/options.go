@@ -14,7 +14,9 @@ import (
 	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/store"
+	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
 
@@ -34,10 +36,13 @@ type Options struct {
 
 	Agents []acp.Profile
 
-	Driver         driverio.Config
-	PrivateDesktop bool
-	WarmStandby    bool
-	Restart        supervisor.Policy
+	Driver          driverio.Config
+	PrivateDesktop  bool
+	Desktop         messages.DesktopOptions
+	DesktopReadable []string
+	WarmDesktops    int
+	WarmStandby     bool
+	Restart         supervisor.Policy
 
 	CallTimeout   time.Duration
 	QueueTimeout  time.Duration
@@ -56,10 +61,18 @@ func (o Options) withDefaults() (Options, error) {
 		return o, fmt.Errorf("%w: %w", ErrInvalidOptions, err)
 	}
 	r := o.Restart
-	if min(o.CallTimeout, o.QueueTimeout, o.CLIRetryDelay, r.Window, r.InitialDelay, r.MaxDelay, r.CoolDown) < 0 || min(o.MaxQueue, o.MaxSessions, r.MaxRestarts) < 0 {
+	if min(o.CallTimeout, o.QueueTimeout, o.CLIRetryDelay, r.Window, r.InitialDelay, r.MaxDelay, r.CoolDown) < 0 || min(o.WarmDesktops, o.MaxQueue, o.MaxSessions, r.MaxRestarts) < 0 {
 		return o, fmt.Errorf("%w: a timeout, delay or limit is negative; leave it zero for the default", ErrInvalidOptions)
 	}
 	o.Policy.Allow, o.Policy.Deny = slices.Clone(o.Policy.Allow), slices.Clone(o.Policy.Deny)
+	if err := o.checkDesktop(messages.DesktopOptions{}); err != nil {
+		return o, fmt.Errorf("%w: %w", ErrInvalidOptions, err)
+	}
+	if o.WarmDesktops > 0 {
+		if err := desktop.Check(); err != nil {
+			return o, fmt.Errorf("%w: warm desktops: %w", ErrInvalidOptions, err)
+		}
+	}
 	o.Agents = slices.Clone(o.Agents)
 	o.Policy.Timeout = cmp.Or(o.Policy.Timeout, 5*time.Minute)
 	o.CallTimeout = cmp.Or(o.CallTimeout, 30*time.Second)
@@ -101,6 +114,9 @@ type SessionOptions struct {
 	// PrivateDesktop gives the session a virtual desktop of its own (Linux),
 	// which lasts until the session closes. Default: the engine's setting.
 	PrivateDesktop bool
+	// Desktop describes that desktop, and implies it. A change ends the desktop
+	// that the session has, and its apps. Default: the engine's settings.
+	Desktop messages.DesktopOptions
 	// AgentCursor shows or hides the driver's own pointer. Default: hidden
 	// where the overlay is off, and otherwise as the driver likes.
 	AgentCursor *bool

@@ -37,6 +37,7 @@ type (
 // root is the directory of sessions, seats and agent pools, and their supervisor.
 type root struct {
 	guardian, children *supervisor.Strategy
+	keepers            *supervisor.Strategy
 	maxSessions        int
 	spawnSession       func(ctx tree.Context, id string) *localSession
 	started            func(tree.Context)
@@ -46,7 +47,13 @@ type root struct {
 	services map[string]*actor.PID
 }
 
-func (r *root) Strategy(*actor.PID) actor.SupervisorStrategy { return r.children }
+// Strategy resumes Desktops, since a restart would end every desktop's apps.
+func (r *root) Strategy(child *actor.PID) actor.SupervisorStrategy {
+	if child.Equal(r.services[desktopsName+"/"]) {
+		return r.keepers
+	}
+	return r.children
+}
 
 func (r *root) Receive(ctx tree.Context, msg any) {
 	switch msg := msg.(type) {
@@ -68,6 +75,7 @@ func (r *root) Receive(ctx tree.Context, msg any) {
 		msg.Answer(r.services[key])
 	case *actor.Stopping:
 		r.guardian.Close()
+		r.keepers.Close()
 		r.children.Close()
 	case *actor.Stopped:
 		r.stopped()

@@ -101,7 +101,7 @@ func (a *sessionActor) Receive(ctx tree.Context, msg any) {
 	case reconfigure:
 		a.configure(ctx, msg.config)
 	case describeSession:
-		msg.Answer(a.describe(msg.info))
+		msg.Answer(a.describe(msg.info, msg.config))
 
 	case needDriver:
 		if a.running == nil { // It is from the worker of an earlier instance, whose call has failed.
@@ -204,7 +204,12 @@ func (a *sessionActor) checkIdle(ctx tree.Context) {
 	}
 }
 
-func (a *sessionActor) describe(info messages.SessionInfo) messages.SessionInfo {
+func (a *sessionActor) describe(info messages.SessionInfo, config *sessionConfig) messages.SessionInfo {
+	if desk := a.drivers.desktop.last(config); desk != nil {
+		info.Display, info.Desktop = desk.Display(), desk.Info()
+	} else if !config.PrivateDesktop {
+		info.Display = config.display
+	}
 	info.State, info.Generation = a.machine.state, a.counts.generations
 	if a.machine.reason != nil {
 		info.Reason = a.machine.reason.Error()

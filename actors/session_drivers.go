@@ -11,6 +11,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
+	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
@@ -193,6 +194,9 @@ func (a *sessionActor) unavailable() error {
 	if m.state == messages.StateFailed && !errors.Is(m.reason, supervisor.ErrPermanent) {
 		err.Message = prefix + "it failed again and again, so restarts pause for " + m.decision.Delay.String() +
 			" (see `engine doctor`); last: " + m.reason.Error()
+	}
+	if errors.Is(m.reason, desktop.ErrNoMemory) {
+		err.Code, err.Message = messages.CodeOverloaded, m.reason.Error()
 	}
 	err.Cause = m.reason
 	return err

@@ -8,6 +8,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/desktop"
 )
 
 // sessionLink turns a worker's needs into messages. It implements worker.Session.
@@ -35,6 +36,15 @@ func (l *sessionLink) TakeSeat(ctx context.Context) (leave func(), err error) {
 		return func() {}, nil
 	}
 	return l.deps.takeSeat(ctx, l.config.display)
+}
+
+func (l *sessionLink) SettledDesktop(ctx context.Context) *desktop.Desktop {
+	link := l.deps.drivers.desktop
+	desk := link.last(l.config)
+	if desk != nil && !desk.IsUp() {
+		_, _, _ = link.get(ctx, l.config.Desktop) // If the repair fails, the driver's start says why.
+	}
+	return desk
 }
 
 func (l *sessionLink) Return(state worker.State) { l.tree.Send(l.session, stateReturned{state}) }

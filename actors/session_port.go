@@ -12,7 +12,6 @@ import (
 
 	"github.com/deskhand-engine/deskhand/actors/internal/call"
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
-	"github.com/deskhand-engine/deskhand/actors/internal/display"
 	"github.com/deskhand-engine/deskhand/actors/internal/task"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
@@ -45,12 +44,12 @@ func (s *System) spawnSession(root tree.Context, id string) *localSession {
 	l := &localSession{sys: s, id: id, scope: strings.ToLower(rand.Text()[:12]), tasks: task.NewGroup(bridgeTask, log), closed: make(chan struct{})}
 	l.handle = &Session{id: id, port: l, tracer: s.gate.Tracer, announce: l.announce}
 	l.open, l.beginStop = context.WithCancel(s.open)
-	desktop := new(display.Private)
+	desktop := &desktopLink{tree: s.tree, desktops: s.desktopsActor, scope: l.scope, open: s.open}
 	deps := &sessionDeps{
 		id: id, scope: l.scope, open: l.open, tasks: l.tasks, log: log, events: s.events,
 		restart: opts.Restart, warmStandby: opts.WarmStandby, idleTimeout: opts.IdleTimeout, cliRetryDelay: opts.CLIRetryDelay,
 		workers: s.workers, takeSeat: s.takeSeat,
-		drivers: driverDeps{launcher: s.launcher, desktop: desktop, callTimeout: opts.CallTimeout, open: l.open, tasks: l.tasks, log: log},
+		drivers: driverDeps{launcher: s.launcher, sites: s.sites, desktop: desktop, callTimeout: opts.CallTimeout, open: l.open, tasks: l.tasks, log: log},
 	}
 	// These two outlive restarts.
 	memory, counts := &bridgeMemory{config: newSessionConfig(opts, port.Options{})}, new(sessionCounts)
@@ -70,15 +69,13 @@ func (l *localSession) taskName() string { return fmt.Sprintf("session %q", l.id
 func (l *localSession) isClosing() bool { return l.open.Err() != nil }
 
 // finish runs once the actors have stopped, and outlasts their goroutines.
-func (l *localSession) finish(desktop *display.Private) {
+func (l *localSession) finish(desktop *desktopLink) {
 	defer close(l.closed)
 	l.beginStop()
 	l.sys.gate.ForgetScope(l.scope)
 	l.tasks.Done(bridgeTask)
 	<-l.tasks.Idle()
-	if err := desktop.Close(); err != nil {
-		l.sys.opts.Logger.Warn("the private desktop did not close cleanly", "session", l.id, "err", err)
-	}
+	desktop.release()
 	l.sys.workers.Screenshots.Keep(l.scope, nil)
 	l.sys.events.Publish(messages.Event{Kind: messages.EventState, Session: l.id, State: messages.StateClosed})
 }
@@ -110,6 +107,9 @@ func (l *localSession) Send(ctx context.Context, cmd port.Command) port.Reply {
 func (l *localSession) enqueue(ctx context.Context, cmd port.Command) port.Reply {
 	c := &sessionCall{command: cmd, began: time.Now(), closing: l.isClosing}
 	if cmd.Op == port.Configure {
+		if err := l.sys.opts.checkDesktop(cmd.Options.Desktop); err != nil {
+			return port.Done(callerr.NotSent(messages.CodeInvalidAction, "%v", err))
+		}
 		c.config = newSessionConfig(&l.sys.opts, *cmd.Options)
 	}
 	c.Call = call.New(ctx, call.Hooks[port.Reply]{
@@ -136,7 +136,7 @@ func (l *localSession) announce(event messages.Event) {
 }
 
 func (l *localSession) describe(ctx context.Context) port.Reply {
-	msg := describeSession{tree.NewRequest[messages.SessionInfo](), messages.SessionInfo{ID: l.id}}
+	msg := describeSession{Request: tree.NewRequest[messages.SessionInfo](), info: messages.SessionInfo{ID: l.id}}
 	l.sys.tree.Send(l.bridge, msg)
 	info, err := msg.Await(ctx, l.open)
 	if errors.Is(err, messages.CodeClosed) {

@@ -2,6 +2,7 @@ package actors
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"runtime"
@@ -16,6 +17,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/gate"
 	"github.com/deskhand-engine/deskhand/actors/internal/logqueue"
 	"github.com/deskhand-engine/deskhand/actors/internal/screenshots"
+	"github.com/deskhand-engine/deskhand/actors/internal/site"
 	"github.com/deskhand-engine/deskhand/actors/internal/task"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
@@ -48,11 +50,12 @@ type System struct {
 	root     *actor.PID
 	gate     *gate.Gate
 	launcher *driverio.Launcher
+	sites    *site.Builder
 	workers  *worker.Shared
 	agents   map[string]*Agent
 }
 
-// New starts a System. It starts no process: drivers and agents start on first use.
+// New starts a System. Only warm desktops start with it: drivers and agents start on first use.
 func New(opts Options) (*System, error) {
 	opts, err := opts.withDefaults()
 	if err != nil {
@@ -73,6 +76,7 @@ func New(opts Options) (*System, error) {
 	s.close = sync.OnceValue(s.shutDown)
 	s.tree = tree.New(log, opts.Trace)
 	s.launcher = driverio.NewLauncher(opts.Driver, log)
+	s.sites = site.NewBuilder(s.launcher, opts.Driver, slices.Clone(opts.DesktopReadable))
 	s.gate = &gate.Gate{
 		Tree: s.tree, Actor: s.spawnRoot(), Policy: &s.opts.Policy, Store: s.opts.Store,
 		Tracer: opts.TracerProvider.Tracer(tracerName), Open: s.open,
@@ -81,6 +85,11 @@ func New(opts Options) (*System, error) {
 	s.agents = map[string]*Agent{}
 	for name, launcher := range launchers {
 		s.agents[name] = s.newAgent(launcher)
+	}
+	if opts.WarmDesktops > 0 {
+		if _, err := s.desktopsActor(context.Background()); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
 	}
 	return s, nil
 }
@@ -92,7 +101,7 @@ func (s *System) spawnRoot() *actor.PID {
 	// would end every session.
 	guardian := supervisor.Resume(s.opts.Restart)
 	s.root = s.tree.SpawnRoot("root", &root{
-		guardian: guardian, children: supervisor.Restart(s.opts.Restart),
+		guardian: guardian, keepers: supervisor.Resume(s.opts.Restart), children: supervisor.Restart(s.opts.Restart),
 		maxSessions: s.opts.MaxSessions, spawnSession: s.spawnSession,
 		started: func(ctx tree.Context) {
 			started <- ctx.Spawn("approval", func() tree.Actor {

@@ -23,6 +23,7 @@ type command struct {
 	host     *child.Host
 	program  child.Program
 	sandbox  []string
+	prefix   []string // of a native driver
 	argv     []string // up to the verb
 	mcpArgs  []string // the user's own, for the mcp verb
 	socket   string   // of the daemon to talk to, if it is not the default one
@@ -32,7 +33,7 @@ type command struct {
 
 // command resolves the configured command line.
 func (l *Launcher) command(options StartOptions) (command, error) {
-	c := command{host: l.host, program: l.config.InProcess, sandbox: slices.Clone(l.config.Sandbox)}
+	c := command{host: l.host, program: l.config.InProcess, sandbox: slices.Clone(l.config.Sandbox), prefix: options.Prefix}
 	c.argv, c.mcpArgs, c.socket = splitCommand(l.config.Command)
 	c.env, c.settings = l.environment(options)
 
@@ -108,7 +109,9 @@ func (c command) words() string { return strings.Join(slices.Concat(c.sandbox, c
 
 func (c command) spec(args ...string) child.Spec {
 	var prefix []string
-	if c.sandboxed() && c.program == nil {
+	if c.native() {
+		prefix = c.prefix
+	} else if c.program == nil {
 		prefix = slices.Concat(c.sandbox, envCommand(c.settings))
 	}
 	return child.Spec{Argv: slices.Concat(prefix, c.argv, args), Env: c.environ(), Program: c.program}

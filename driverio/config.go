@@ -80,6 +80,10 @@ type Config struct {
 type StartOptions struct {
 	// Env is applied after Config.Env, and selects the display. Default: none.
 	Env []string
+	// Prefix runs the driver's commands on this machine through a wrapper, which
+	// must pass on its arguments and variables. It may give the driver a /tmp of its
+	// own. It is ignored with Config.Sandbox and Config.InProcess. Default: none.
+	Prefix []string
 	// Unrestricted turns the driver's own approvals off. Default: off.
 	Unrestricted bool
 	// OnExit is called once, if Start succeeded, when the connection ends for

@@ -52,6 +52,9 @@ func (l *Launcher) newDaemon(c command) (*daemon, error) {
 	switch {
 	case c.sandboxed():
 		c.socket = "/tmp/" + name + ".sock"
+	case c.native() && len(c.prefix) > 0 && child.Getenv(c.environ(), "XDG_RUNTIME_DIR") != "":
+		// The wrapper may hide this process's temporary folder.
+		c.socket = filepath.Join(child.Getenv(c.environ(), "XDG_RUNTIME_DIR"), name+".sock")
 	case l.goos == "windows":
 		c.socket = `\\.\pipe\` + name
 	default:

@@ -61,6 +61,7 @@ const (
 	CodeConditionUnknown        Code = "condition_unknown"
 	CodeDriverError             Code = "driver_error"
 	CodeDriverUnavailable       Code = "driver_unavailable"
+	CodeDesktopLost             Code = "desktop_lost" // a private desktop broke, and its apps ended with it
 )
 
 // The call was cut short.

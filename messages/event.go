@@ -31,6 +31,10 @@ type SessionInfo struct {
 	Paused     bool `json:"paused"`
 	// Queued counts the calls that wait behind the running one.
 	Queued int `json:"queued"`
+	// Display names the session's display, such as ":417", once it has one.
+	Display string `json:"display,omitempty"`
+	// Desktop describes the session's private desktop, once that has started.
+	Desktop DesktopInfo `json:"desktop,omitzero"`
 	// App and WindowTitle name the target, if there is one.
 	App         string `json:"app,omitempty"`
 	WindowTitle string `json:"window_title,omitempty"`

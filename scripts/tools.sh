@@ -85,6 +85,7 @@ find_missing() {
 		want x11-utils has_program xprop
 		want xdg-utils has_program xdg-open
 		want chromium has_program chromium
+		want bubblewrap has_program bwrap
 		want iproute2 has_program ip
 	fi
 }

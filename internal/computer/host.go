@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/x11"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -34,6 +35,13 @@ type Host interface {
 	// belongs behind the gate and the journal. If send fails with a *messages.Error,
 	// that stands. Any other failure is unknown once something has been written.
 	Direct(ctx context.Context, needs Binding, send func(*x11.Input) error) error
+
+	// Desktop returns the private desktop of the driver that Connect made ready, or nil.
+	Desktop() *desktop.Desktop
+	// StartProgram starts a program on that desktop, with its variables, home and
+	// confinement. The program outlives the driver, and ends with the desktop. Like
+	// Call it belongs behind the gate and the journal.
+	StartProgram(ctx context.Context, program desktop.Program) (*desktop.Process, error)
 
 	// Approve passes the gate, and reports whether someone had to be asked.
 	Approve(ctx context.Context, key, app string, describe func() m.ApprovalRequest) (asked bool, err error)

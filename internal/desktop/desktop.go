@@ -1,54 +1,168 @@
 // Package desktop runs a private virtual desktop: an X server with no screen,
 // a session bus, the accessibility bus and a window manager.
+//
+// A Desktop is a place: its folders, its display number and its variables stay
+// the same until Close. The servers are its parts, which come and go. Up starts
+// whichever are missing, so it both starts a desktop and repairs one.
 package desktop
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
+	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// ErrUnavailable reports that this machine cannot run a private desktop.
-var ErrUnavailable = errors.New("no private desktop")
+// Asking again does not mend any of these.
+var (
+	// ErrUnavailable reports that this machine cannot run the desktop asked for.
+	ErrUnavailable = errors.New("no private desktop")
+	// ErrHomeInUse reports that another desktop holds the home.
+	ErrHomeInUse = errors.New("another desktop is using the home")
+)
 
-// A Desktop is a running virtual desktop. Several can run at once.
+var errClosed = errors.New("the private desktop is closed")
+
+// exitGrace is how long apps get to exit by themselves. A browser needs that to
+// save its cookies.
+const exitGrace = 5 * time.Second
+
+// A Desktop is one virtual desktop. Several can run at once.
 type Desktop struct {
-	display string
-	env     []string
-	done    <-chan struct{}
-	stop    func() error
+	options  messages.DesktopOptions
+	readable []string // besides the system's files, if it is confined
+	dir      string
+	home     string   // empty if it shares this process's
+	homeLock *os.File // nil unless the home is kept
+	number   string   // of the display
+	cookie   string
+	env      []string
+	mark     mark
+	keeper   *keeper
+	close    func() error
+	children sync.WaitGroup
+	// partEnded wakes Watch. It holds one.
+	partEnded chan struct{}
+
+	repairing sync.Mutex // held through Up and Close
+
+	mu      sync.Mutex
+	closed  bool
+	running []*Process // the parts that have been started, in their order
+	enter   []string   // the command that leads into the sandbox, if there is one
+	loss    error      // until it has been told
 }
 
-func newDesktop(display string, env []string, done <-chan struct{}, stop func() error) *Desktop {
-	return &Desktop{display: display, env: env, done: done, stop: sync.OnceValue(stop)}
+// Start runs a desktop with the default options, and returns once every part of
+// it answers. ctx governs the start only.
+func Start(ctx context.Context) (*Desktop, error) { return StartSized(ctx, 0, 0) }
+
+// StartSized is Start with a screen of another size.
+func StartSized(ctx context.Context, width, height int) (*Desktop, error) {
+	d, err := New(messages.DesktopOptions{Width: width, Height: height}, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.Up(ctx); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+// New makes a desktop's place, and starts no part. If it is confined, it may
+// also read the paths in readable. It ends with Close or with this process,
+// however that dies.
+func New(options messages.DesktopOptions, readable []string) (*Desktop, error) {
+	options = WithDefaults(options)
+	if err := errors.Join(Validate(options), Check(), checkConfinement(options.Confine)); err != nil {
+		return nil, err
+	}
+	d := &Desktop{options: options, readable: readable, mark: newMark(), partEnded: make(chan struct{}, 1)}
+	d.close = sync.OnceValue(d.shutDown)
+	if err := d.prepare(); err != nil {
+		return nil, errors.Join(fmt.Errorf("start a private desktop: %w", err), d.Close())
+	}
+	return d, nil
 }
 
 // Display returns the X display's name, such as ":417".
-func (d *Desktop) Display() string { return d.display }
+func (d *Desktop) Display() string { return ":" + d.number }
+
+// Options returns what the desktop was made with, defaults filled in.
+func (d *Desktop) Options() messages.DesktopOptions { return d.options }
+
+// Info describes the desktop.
+func (d *Desktop) Info() messages.DesktopInfo {
+	o := d.options
+	return messages.DesktopInfo{Width: o.Width, Height: o.Height, Confine: o.Confine, Home: d.home, Authority: d.path("Xauthority")}
+}
+
+// Home returns the desktop's own home, or "" if it shares this process's.
+func (d *Desktop) Home() string { return d.home }
+
+// TempDir returns a folder that ends with the desktop. Its programs see it at
+// the same path, even if they are confined.
+func (d *Desktop) TempDir() string { return d.path("tmp") }
 
 // Env returns the NAME=value pairs that put a program on this desktop. An
 // empty value means that the variable must be removed.
 func (d *Desktop) Env() []string { return slices.Clone(d.env) }
 
 // Environ returns base with Env applied.
-func (d *Desktop) Environ(base []string) []string { return apply(base, d.env) }
+func (d *Desktop) Environ(base []string) []string { return child.Merge(base, d.env) }
 
-// Done is closed once any part of the desktop has ended, by Close or by a crash.
-func (d *Desktop) Done() <-chan struct{} { return d.done }
+// Prefix returns the words to put before a command, so that it runs within the
+// desktop's confinement, and ends with the desktop as all its descendants do.
+// They hold until the desktop is next lost.
+func (d *Desktop) Prefix() []string { return d.prefix(app) }
 
-// Close stops the desktop and removes its files. Programs on it lose their
-// display, which ends them. It may be called more than once.
-func (d *Desktop) Close() error { return d.stop() }
+// Owns reports whether a process was started on this desktop. The id is as the
+// desktop's own programs see it.
+func (d *Desktop) Owns(pid int) bool { return d.confined() || d.mark.isOn(pid, app) }
 
-func apply(base, overrides []string) []string {
-	env := slices.Clone(base)
-	for _, pair := range overrides {
-		name, value, _ := strings.Cut(pair, "=")
-		env = slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") })
-		if value != "" {
-			env = append(env, pair)
+// Close ends the desktop and every program that was started on it, and removes
+// its files, apart from a kept home. It may be called more than once.
+func (d *Desktop) Close() error { return d.close() }
+
+func (d *Desktop) shutDown() error {
+	d.repairing.Lock()
+	defer d.repairing.Unlock()
+	d.mu.Lock()
+	d.closed = true
+	d.mu.Unlock()
+
+	if d.keeper != nil {
+		d.endAll()
+		d.keeper.finish()
+		d.children.Wait()
+	}
+	var err error
+	if d.keeper == nil || !d.keeper.clearedUp() {
+		for _, path := range d.leftovers() {
+			err = errors.Join(err, os.RemoveAll(path))
 		}
 	}
-	return env
+	if d.homeLock != nil {
+		err = errors.Join(err, d.homeLock.Close())
+	}
+	return err
+}
+
+func (d *Desktop) path(names ...string) string {
+	return filepath.Join(append([]string{d.dir}, names...)...)
+}
+
+func (d *Desktop) confined() bool { return d.options.Confine != messages.ConfineNone }
+
+func (d *Desktop) prefix(r role) []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Concat(d.enter, d.mark.prefix(r))
 }

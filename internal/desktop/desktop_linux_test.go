@@ -15,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 	"golang.org/x/sys/unix"
@@ -38,18 +39,13 @@ func ownDesktopUntilKilled() {
 	if err != nil {
 		panic(err)
 	}
-	fmt.Println(desk.Display(), variable(desk, "XDG_RUNTIME_DIR"))
+	fmt.Println(desk.Display(), folder(desk))
 	io.Copy(io.Discard, os.Stdin)
 	desk.Close()
 }
 
-func variable(desk *desktop.Desktop, name string) string {
-	for _, pair := range desk.Env() {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
+func folder(desk *desktop.Desktop) string {
+	return filepath.Dir(desk.TempDir())
 }
 
 // members returns, by name, the live processes whose environment or arguments mention a desktop's folder.
@@ -146,7 +142,7 @@ func TestCloseLeavesNothingEvenIfFrozen(t *testing.T) {
 	desk := realtest.Desktop(t)
 	app := realtest.StartApp(t, desk, "zenity", "--info")
 	app.WaitWindow(t)
-	dir := variable(desk, "XDG_RUNTIME_DIR")
+	dir := folder(desk)
 	running := members(dir)
 	if running["Xvfb"] == 0 {
 		t.Fatalf("no Xvfb among %v", running)
@@ -157,7 +153,6 @@ func TestCloseLeavesNothingEvenIfFrozen(t *testing.T) {
 	if err := errors.Join(desk.Close(), desk.Close()); err != nil {
 		t.Fatal(err)
 	}
-	<-desk.Done()
 	wait()
 	checkGone(t, desk.Display(), dir)
 }
@@ -191,19 +186,19 @@ func TestDesktopEndsWhenItsOwnerIsKilled(t *testing.T) {
 
 func TestCrashIsReportedAndClearedUp(t *testing.T) {
 	desk := realtest.Desktop(t)
-	select {
-	case <-desk.Done():
-		t.Fatal("a healthy desktop is done")
-	default:
+	if !desk.IsUp() {
+		t.Fatal("a healthy desktop is not up")
 	}
-	dir := variable(desk, "XDG_RUNTIME_DIR")
+	dir := folder(desk)
 	running := members(dir)
 	if running["Xvfb"] == 0 {
 		t.Fatalf("no Xvfb among %v", running)
 	}
 	wait := watch(t, running)
 	syscall.Kill(running["Xvfb"], syscall.SIGKILL)
-	<-desk.Done()
+	if err := desk.Watch(t.Context(), time.Hour, time.Hour); err == nil {
+		t.Error("the crash was not reported")
+	}
 	desk.Close()
 	wait()
 	checkGone(t, desk.Display(), dir)

@@ -57,14 +57,15 @@ type Command struct {
 // Options has the fields of actors.SessionOptions, which documents them.
 type Options struct {
 	// Approver stays in the caller's process, where the gate is.
-	Approver       approval.Approver `json:"-"`
-	Bypass         bool              `json:"bypass,omitempty"`
-	Run            approval.Run      `json:"run,omitempty"`
-	Env            []string          `json:"env,omitempty"`
-	PrivateDesktop bool              `json:"private_desktop,omitempty"`
-	AgentCursor    *bool             `json:"agent_cursor,omitempty"`
-	DriverSettings map[string]string `json:"driver_settings,omitempty"`
-	Owner          string            `json:"owner,omitempty"`
+	Approver       approval.Approver       `json:"-"`
+	Bypass         bool                    `json:"bypass,omitempty"`
+	Run            approval.Run            `json:"run,omitempty"`
+	Env            []string                `json:"env,omitempty"`
+	PrivateDesktop bool                    `json:"private_desktop,omitempty"`
+	Desktop        messages.DesktopOptions `json:"desktop,omitzero"`
+	AgentCursor    *bool                   `json:"agent_cursor,omitempty"`
+	DriverSettings map[string]string       `json:"driver_settings,omitempty"`
+	Owner          string                  `json:"owner,omitempty"`
 }
 
 // Stamped returns c with the deadline and the span of its caller's context.

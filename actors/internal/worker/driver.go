@@ -45,6 +45,9 @@ func (w *Worker) Connect(ctx context.Context) (*driverio.Catalog, error) {
 			}
 			w.use(g)
 		}
+		if err := w.checkDesktop(ctx); err != nil {
+			return nil, err
+		}
 		if w.lease.Driver.Err() == nil {
 			return w.lease.Driver.Catalog(), nil
 		}

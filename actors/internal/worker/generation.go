@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/x11"
 )
 
@@ -19,6 +20,8 @@ type Generation struct {
 	PrivateDaemon bool
 	// Display is the driver's X server, or nil if the engine may not use it itself.
 	Display *x11.Display
+	// Desktop is the private desktop that the driver is on, or nil.
+	Desktop *desktop.Desktop
 	// Distrust fails the Lifecycle. The cause reaches logs, so it never quotes the driver.
 	Distrust func(cause error)
 	// Reaped is closed once nothing of the driver runs.

@@ -17,6 +17,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/screenshots"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -41,6 +42,9 @@ type Session interface {
 	CallByCLI(ctx context.Context, driver *driverio.Driver, tool string, args []byte, attempts uint64) (driverio.Reply, error)
 	// TakeSeat waits for the display's foreground.
 	TakeSeat(ctx context.Context) (leave func(), err error)
+	// SettledDesktop returns the session's private desktop once no repair is under
+	// way, or nil if it has had none.
+	SettledDesktop(ctx context.Context) *desktop.Desktop
 	// Return hands back the state that the worker borrowed.
 	Return(state State)
 	// Closing reports whether the session has begun to close.
@@ -103,6 +107,7 @@ func (w *Worker) Do(ctx context.Context) port.Reply {
 		return reply
 	}
 	res := w.runTool(ctx)
+	w.tellOfLoss(ctx, &res)
 	if errors.Is(context.Cause(ctx), callerr.ErrPaused) {
 		w.withhold(&res)
 	}

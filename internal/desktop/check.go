@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -16,10 +17,14 @@ var programs = []struct{ name, debianPackage string }{
 	{"openbox", "openbox"},
 	{"dbus-daemon", "dbus"},
 	{"dbus-send", "dbus"},
+	{"prlimit", "util-linux"},
 }
 
 // Check reports what this machine lacks for Start, and how to install it.
 func Check() error {
+	if runtime.GOOS != "linux" {
+		return fmt.Errorf("%w: it needs Linux, and this is %s; use the machine's own desktop", ErrUnavailable, runtime.GOOS)
+	}
 	var missing, packages []string
 	for _, program := range programs {
 		if _, err := exec.LookPath(program.name); err != nil {
@@ -27,7 +32,7 @@ func Check() error {
 			packages = append(packages, program.debianPackage)
 		}
 	}
-	if findAccessibilityService() == "" {
+	if accessibilityLauncher() == "" {
 		missing = append(missing, "the accessibility bus")
 		packages = append(packages, "at-spi2-core")
 	}
@@ -38,13 +43,14 @@ func Check() error {
 		ErrUnavailable, strings.Join(missing, ", "), strings.Join(slices.Compact(packages), " "))
 }
 
-// findAccessibilityService returns the file that tells a session bus how to
-// start at-spi, whose launcher is in a different place on each distribution.
-func findAccessibilityService() string {
+// accessibilityLauncher returns the program that runs the accessibility bus. It
+// is in a different place on each distribution, which its service file names.
+func accessibilityLauncher() string {
 	for _, dir := range append(filepath.SplitList(os.Getenv("XDG_DATA_DIRS")), "/usr/local/share", "/usr/share") {
-		path := filepath.Join(dir, "dbus-1", "services", accessibilityService)
-		if _, err := os.Stat(path); err == nil && filepath.IsAbs(path) {
-			return path
+		service, _ := os.ReadFile(filepath.Join(dir, "dbus-1", "services", accessibilityService))
+		_, command, _ := strings.Cut(string(service), "\nExec=")
+		if words := strings.Fields(command); len(words) > 0 && filepath.IsAbs(dir) {
+			return words[0]
 		}
 	}
 	return ""

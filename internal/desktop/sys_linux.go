@@ -1,0 +1,15 @@
+package desktop
+
+import (
+	"os"
+	"syscall"
+)
+
+var resumeSignal os.Signal = syscall.SIGCONT
+
+// inGroup puts a child in a process group, or at the head of a new one for 0.
+func inGroup(id int) *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true, Pgid: id} }
+
+func resumeGroup(id int) { _ = syscall.Kill(-id, syscall.SIGCONT) }
+
+func lock(file *os.File) error { return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) }
