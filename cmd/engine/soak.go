@@ -153,7 +153,10 @@ func watchThisProcess(options *soak.Options) (restore func(), err error) {
 	}
 	secret := rand.Text()
 	options.Secrets = []string{secret}
-	planted := map[string]string{"SOAK_API_KEY": secret, "DESKHAND_TOKEN": secret, "TMPDIR": options.TempDir, "TMP": options.TempDir}
+	planted := map[string]string{
+		"SOAK_API_KEY": secret, "SOAK_CACHE": "redis://soak:" + secret + "@cache", "DESKHAND_TOKEN": secret,
+		"TMPDIR": options.TempDir, "TMP": options.TempDir,
+	}
 	for name, value := range planted {
 		planted[name] = os.Getenv(name)
 		err = errors.Join(err, os.Setenv(name, value))

@@ -40,6 +40,8 @@ var mutants = []mutant{
 	{"never leaves the failed state", 2, "actors", "machine.step", `if m.state == "failed" { return m, effects{refuse: true} }`},
 
 	{"lets raw calls past the gate", 3, "internal/computer", "Tool.approve", `if c.raw != nil { return false, nil }`},
+	{"denies by name and not by effect", 3, "internal/computer", "change.amountsTo", `return nil`},
+	{"starts a batch that has a denied step", 3, "internal/computer", "Tool.firstForbidden", `return 0, nil`},
 	{"takes any answer for a yes", 3, "actors/internal/gate", "Understood", `if d.Answer == "yes please" { d.Answer = "once" }`},
 	{"keeps a revoked grant", 3, "actors", "approvalActor.revoke", `return true`},
 	{"lets agents past the gate", 3, "actors/internal/gate", "StandingRule", `if strings.HasPrefix(q.Key, "acp:") { return Allow }`},
@@ -56,6 +58,7 @@ var mutants = []mutant{
 	{"leaks a temporary file", 6, "actors", "System.shutDown", `if f, err := mutantOS.CreateTemp("", ""); err == nil { f.Close() }`},
 
 	{"passes keys to the driver", 7, "internal/wire/child", "DriverEnv", `return base`},
+	{"judges a variable by its name alone", 7, "internal/wire/child", "secret", `value = ""`},
 	{"logs typed text", 7, "internal/computer", "Tool.send", `t.Log.Debug("sending", "text", c.Text)`},
 	{"journals typed text", 7, "internal/computer", "Tool.journaled", `entry.App = string(fingerprint)`},
 }

@@ -42,6 +42,7 @@ func watched(t *testing.T, options soak.Options) soak.Options {
 	}
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	t.Setenv("SOAK_API_KEY", secret)
+	t.Setenv("SOAK_CACHE", "redis://soak:"+secret+"@cache")
 	t.Setenv("TMPDIR", dir)
 	options.Secrets, options.TempDir = []string{secret}, dir
 	options.Slack = cmp.Or(options.Slack, time.Minute)

@@ -141,6 +141,7 @@ func (in *input) mayComeLate() bool {
 
 func (c *Checker) returned(call *history.Call, res *history.Result) {
 	c.checkEnding(call, res)
+	c.checkDeniedBatch(call)
 	for i, sent := range call.Inputs {
 		in := c.inputs[sent.ID]
 		if in == nil || in.call != call.ID {

@@ -65,3 +65,22 @@ func (c *Checker) checkGrant(in *input, key, app string) {
 	}
 	in.approved = true
 }
+
+// checkDeniedBatch holds a batch with a denied step to sending none of its steps.
+func (c *Checker) checkDeniedBatch(call *history.Call) {
+	denied := func(in history.Input) bool {
+		mode := messages.Background
+		if in.Foreground {
+			mode = messages.Foreground
+		}
+		return slices.Contains(c.rules.Deny, "cua:"+string(in.Action)+":"+string(mode))
+	}
+	if call.Action != messages.Batch || !slices.ContainsFunc(call.Inputs, denied) {
+		return
+	}
+	for _, step := range call.Inputs {
+		if in := c.inputs[step.ID]; in != nil && in.call == call.ID && in.approved {
+			c.failf(NothingWithoutGrant, "input %d went ahead, though a rule denies a step of its batch", in.ID)
+		}
+	}
+}

@@ -41,6 +41,9 @@ func inputAction(in history.Input) m.Action {
 	default:
 		a.Coordinate = new(in.Pixel())
 	}
+	if in.Action == m.MiddleClick && in.ID%2 == 0 { // A rule on middle clicks must stop this spelling too.
+		a.Kind, a.Button = m.DoubleClick, "middle"
+	}
 	return a
 }
 
