@@ -28,6 +28,10 @@ func TestTheDriversWordIsNotRepeatedWhereItIsWrong(t *testing.T) {
 			terminal.Wait(r.T)
 		}
 
+		if res := r.raw("get_browser_state", `{"pid":%d,"window_id":1}`, terminal.PID()); res.Outcome != m.Refused || res.Verdict.Decision != "" {
+			r.Errorf("a read that the driver refused: %s", res.Text())
+		}
+
 		editor := realtest.StartApp(r.T, r.desk, "mousepad")
 		w = m.Window{PID: editor.PID(), WindowID: int64(editor.WaitWindow(r.T))}
 		r.capture(w, "File")

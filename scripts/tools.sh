@@ -82,6 +82,7 @@ find_missing() {
 	if [[ $purpose == test ]]; then
 		want python3-pip has_program pip3
 		want mousepad has_program mousepad
+		want xterm has_program xterm
 		want x11-utils has_program xprop
 		want xdg-utils has_program xdg-open
 		want chromium has_program chromium

@@ -177,9 +177,11 @@ func TestIdempotencyKeyRunsATurnOnce(t *testing.T) {
 		}
 		r.want(422, token, chatRoute, strings.Replace(hello, "hello", "other", 1), key...)
 		r.wantPrompts(1)
+		r.want(200, token, chatRoute, hello, append(key, "X-Deskhand-Owner", "ada")...)
+		r.wantPrompts(2)
 		time.Sleep(25 * time.Hour)
 		r.want(200, token, chatRoute, hello, key...)
-		r.wantPrompts(2)
+		r.wantPrompts(3)
 	})
 }
 

@@ -1,6 +1,10 @@
 package computer
 
 import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -8,20 +12,35 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-// ignoreSentKeys are the X11 apps that drop key events made by another client,
-// which is how the driver presses a key in the background. It reports success.
-var ignoreSentKeys = []string{"xterm", "uxterm", "koi8rxterm"}
+// On X11 the driver presses a key in the background by sending its window an
+// event. Some toolkits drop such events, and the driver reports success.
 
 // checkKeyIsHeard refuses a background key that its window would ignore, in the
 // way that the driver does for the toolkits that it knows.
-func (t *Tool) checkKeyIsHeard(c *change, catalog *driverio.Catalog) error {
-	if t.OS != "linux" || c.Kind != m.Key || c.Delivery == m.Foreground || !slices.Contains(ignoreSentKeys, strings.ToLower(t.appOf(c))) {
+func (t *Tool) checkKeyIsHeard(ctx context.Context, c *change, catalog *driverio.Catalog) error {
+	if t.OS != "linux" || c.Kind != m.Key || c.Delivery == m.Foreground || t.View.target == nil {
 		return nil
 	}
-	if writesToTerminal(c, catalog) {
-		return nil
+	w := &t.View.target.window
+	isXterm := slices.Contains([]string{"xterm", "uxterm", "koi8rxterm"}, strings.ToLower(w.App))
+	if isXterm && !writesToTerminal(c, catalog) || t.isTkWithoutFocus(ctx, w) {
+		return refused(codeBackground, "%s ignores keys that are sent in the background", w.App)
 	}
-	return refused(codeBackground, "%s ignores keys that are sent in the background", t.appOf(c))
+	return nil
+}
+
+// isTkWithoutFocus looks at the process, since a Tk app names its windows as it likes.
+func (t *Tool) isTkWithoutFocus(ctx context.Context, w *window) bool {
+	display := t.Host.Display()
+	if display == nil { // The pid may be another machine's.
+		return false
+	}
+	libraries, err := os.ReadFile(fmt.Sprintf("/proc/%d/maps", w.PID))
+	if err != nil || !bytes.Contains(libraries, []byte("/libtk")) {
+		return false
+	}
+	active, err := display.ActiveWindow(ctx)
+	return err == nil && active != w.WindowID
 }
 
 // writesToTerminal knows the one key that the driver writes to a terminal's

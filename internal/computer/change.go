@@ -132,7 +132,7 @@ func (t *Tool) prepare(ctx context.Context, c *change) error {
 	if c.raises() && catalog != nil && !catalog.Has(string(action.Raise)) {
 		return notSent(m.CodeBringToFrontUnsupported, "this driver cannot raise a window; upgrade it, or act without raising")
 	}
-	if err := t.checkKeyIsHeard(c, catalog); err != nil {
+	if err := t.checkKeyIsHeard(ctx, c, catalog); err != nil {
 		return cmp.Or(t.Host.Precheck(ctx, t.gateKey(c)), err)
 	}
 	if c.build == nil {

@@ -22,8 +22,7 @@ import (
 type Host interface {
 	// Connect makes a driver ready.
 	Connect(ctx context.Context) (*driverio.Catalog, error)
-	// Call sends a request. A read may be sent again; any
-	// other is written at most once.
+	// Call sends a request. A read may be sent again; any other is written at most once.
 	Call(ctx context.Context, req Request) (driverio.Reply, error)
 	// CallByCLI asks the driver's command line for a second opinion on a read.
 	CallByCLI(ctx context.Context, req Request) (driverio.Reply, error)

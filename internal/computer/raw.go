@@ -219,9 +219,14 @@ func (t *Tool) rawRead(ctx context.Context, raw *rawCall) (m.Result, error) {
 	if captures {
 		t.forget()
 	}
-	reply, err := t.read(ctx, Request{Tool: raw.tool, Args: raw.write, Reads: true})
+	reply, err := t.Host.Call(ctx, Request{Tool: raw.tool, Args: raw.write, Reads: true})
 	if err != nil {
 		return m.Result{}, err
+	}
+	if r := readReport(raw.tool, reply); r.failed { // The browser tools refuse without isError.
+		res := Failed(RawKind(raw.tool), refused(cmp.Or(r.code, m.CodeDriverError), "%s", clip(reply.Text())))
+		res.Meta, res.Verdict = reply.Structured, m.Verdict{}
+		return res, nil
 	}
 	res := m.Result{OK: true, Outcome: m.Delivered, Message: clip(reply.Text())}
 	attach(&res, reply)

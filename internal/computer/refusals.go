@@ -73,7 +73,10 @@ var refusalTexts = []struct {
 	}},
 }
 
-var timedOut = regexp.MustCompile(`(?i)\btimed out\b`)
+var (
+	namedRefusal = regexp.MustCompile(`^refused \((\w+)\): `) // as the browser tools word theirs
+	timedOut     = regexp.MustCompile(`(?i)\btimed out\b`)
+)
 
 // readRefusal returns the code of a failure, and whether it proves that nothing was done.
 func readRefusal(tool string, code m.Code, reply driverio.Reply) (_ m.Code, didNothing bool) {
@@ -81,11 +84,14 @@ func readRefusal(tool string, code m.Code, reply driverio.Reply) (_ m.Code, didN
 		code = codeOfText(strings.TrimPrefix(reply.Text(), tool+": "))
 	}
 	account := structure(reply)
-	gaveUp := timedOut.MatchString(reply.Text()) || timedOut.MatchString(account.Get("refusal").Get("message").Text())
+	gaveUp := timedOut.MatchString(reply.Text()) || timedOut.Match(account)
 	return code, slices.Contains(refusalCodes, code) && !gaveUp && !hasSideEffects(account)
 }
 
 func codeOfText(text string) m.Code {
+	if named := namedRefusal.FindStringSubmatch(text); named != nil && slices.Contains(refusalCodes, m.Code(named[1])) {
+		return m.Code(named[1])
+	}
 	for _, known := range refusalTexts {
 		if slices.ContainsFunc(known.starts, func(start string) bool { return strings.HasPrefix(text, start) }) {
 			return known.code
@@ -99,11 +105,12 @@ func hasSideEffects(account jsonscan.Value) (found bool) {
 	for item := range account.Get("evidence").Elements() {
 		found = found || item.Get("kind").Text() == evidenceOfWindows
 	}
-	refusal := account.Get("refusal")
-	for _, part := range []jsonscan.Value{account, account.Get("detail"), refusal, refusal.Get("detail")} {
-		for _, name := range []string{"side_effects", "setup_side_effects"} {
-			for _, effect := range part.Get(name).Members() {
-				found = found || effect.True()
+	for _, part := range []jsonscan.Value{account, account.Get("refusal"), account.Get("error")} {
+		for _, holder := range []jsonscan.Value{part, part.Get("detail")} {
+			for _, name := range []string{"side_effects", "setup_side_effects"} {
+				for _, effect := range holder.Get(name).Members() {
+					found = found || effect.True()
+				}
 			}
 		}
 	}

@@ -45,6 +45,8 @@ func readReport(tool string, reply driverio.Reply) (r report) {
 		switch string(key) {
 		case "code":
 			r.code = cmp.Or(readCode(v), r.code)
+		case "error":
+			r.code = cmp.Or(r.code, readCode(v.Get("code")))
 		case "reason_code":
 			r.code = cmp.Or(r.code, readCode(v))
 		case "refusal":
@@ -172,13 +174,16 @@ func judge(tool string, reply driverio.Reply) m.Result {
 	case r.failed || res.Message == "" && reply.Structured == nil:
 		res.Outcome, res.Code, res.Effect = m.Unknown, cmp.Or(r.code, m.CodeDriverError), ""
 		res.Escalation = m.Escalation{} // Another route would be a second send.
-		res.Message = "the driver failed, and may have acted first: " + cmp.Or(res.Message, "its answer was empty")
+		res.Message = "the driver failed, and may have acted first: " + cmp.Or(retryAdvice.ReplaceAllString(res.Message, ""), "its answer was empty")
 	default:
 		res.OK = true
 	}
 	advise(&res)
 	return res
 }
+
+// retryAdvice is the driver's call to try again, which must not follow an input that may have landed.
+var retryAdvice = regexp.MustCompile(`(?i) ?[—;.] (re-run|retry|try again)\b.*`)
 
 // escalationFor is the way past a refusal, for when the driver names none.
 var escalationFor = map[m.Code]string{

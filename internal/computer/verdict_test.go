@@ -35,6 +35,10 @@ func TestVerdictsInBothDialects(t *testing.T) {
 		{true, "", `{"refusal":{"code":"browser_ref_stale","message":"the call timed out"}}`, "false unknown browser_ref_stale - verify_fresh_state -"},
 		{true, "", `{"refusal":{"code":"browser_consent_required","detail":{"setup_side_effects":{"opened":true}}}}`, "false unknown browser_consent_required - verify_fresh_state -"},
 		{true, "", `{"refusal":{"code":"browser_consent_required","detail":{"setup_side_effects":{"opened":false}}}}`, "false refused browser_consent_required - escalate -"},
+		{false, "refused (browser_input_trust_unavailable): timed out after 20s — re-run with dom_event", `{"effect":"refused","error":{"code":"browser_input_trust_unavailable"}}`,
+			"false unknown browser_input_trust_unavailable - verify_fresh_state -"},
+		{false, "", `{"effect":"refused","error":{"code":"browser_ref_stale"}}`, "false refused browser_ref_stale refused escalate -"},
+		{true, "refused (browser_tab_not_found): gone", `{"exit_code":1}`, "false refused browser_tab_not_found - escalate -"},
 		{true, "Chromium remote-debugging flags moved to browser_prepare", `null`, "false refused invalid_arguments - escalate -"},
 		{false, "", `{"effect":"confirmed","evidence":[{"kind":"window_change"}]}`, "true delivered - unverifiable verify_fresh_state -"},
 		{false, "Clicked; not verified — look.", `{"effect":"confirmed"}`, "true delivered - unverifiable verify_fresh_state -"},
@@ -62,7 +66,7 @@ func TestVerdictsInBothDialects(t *testing.T) {
 		if got != c.want || (res.Verdict.Hint == "") != (res.Verdict.Decision == m.VerdictDone) || len(r.Requests("click")) != 1 {
 			t.Errorf("%q %s\n got %s\nwant %s", c.text, c.structure, got, c.want)
 		}
-		if res.Effect == m.EffectConfirmed && strings.Contains(res.Text(), "not verified") {
+		if res.Effect == m.EffectConfirmed && strings.Contains(res.Text(), "not verified") || strings.Contains(res.Message, "re-run") {
 			t.Errorf("it contradicts itself: %s", res.Text())
 		}
 		if next := r.try(`{"action":"click","element":0}`); (next.Code == m.CodeFreshStateRequired) != (res.Outcome == m.Unknown) {
