@@ -14,10 +14,10 @@ FUZZTIME ?= 20s
 TESTFLAGS ?= -race -count=1 -p 2 -timeout 30m
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod examples/vendors/go.mod scripts/apicheck/go.mod))
 
-.PHONY: help build tools demo test lint cross api soak bench tasks fuzz dist clean
+.PHONY: help build tools demo test drivers lint cross api soak bench tasks fuzz dist clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/engine and bin/cuahost
 	go build $(BUILDVCS) $(if $(VERSION),-ldflags '-X main.version=$(VERSION)' )-o bin/ ./cmd/...
@@ -35,6 +35,9 @@ test: tools ## Run every test, on the real driver and agents too
 		echo "go -C $$module test $(TESTFLAGS) ./..."; \
 		go -C $$module test $(TESTFLAGS) ./... || status=1; \
 	done; exit $$status
+
+drivers: tools ## Run the real-driver tests on all four drivers, not just two
+	DESKHAND_TEST_DRIVERS=all go test $(TESTFLAGS) ./driverio ./e2e ./sim/soak
 
 lint: ## Run the pinned golangci-lint
 	@scripts/lint.sh $(MODULES)

@@ -102,3 +102,38 @@ func TestEchoedTextCannotPoseAsAnEndedSession(t *testing.T) {
 		d.landed(1)
 	})
 }
+
+func TestTheImplicitSessionIsRevivedToo(t *testing.T) {
+	onDesk(t, func(s *deskSetup) { ungated(s); s.sim.Version = "0.21.0" }, func(d *desk) {
+		d.ok(d.do(captureForm))
+		d.driver.EndSessions()
+		d.ok(d.do(captureForm))
+		d.is(m.StateReady, 1)
+	})
+}
+
+func TestADriverThatRevivesNothingIsReplaced(t *testing.T) {
+	for _, fault := range []sim.Fault{
+		{Kind: sim.UnexplainedError, Step: sim.BeforeEffect, Tool: "start_session", Times: 2},
+		{Kind: sim.EndedSession, Tool: "list_windows", Times: 2}, // It says that it did, but the session stays ended.
+	} {
+		onDesk(t, func(s *deskSetup) { ungated(s); s.sim.Version = "0.21.0" }, func(d *desk) {
+			d.ok(d.do(listWindows))
+			d.driver.EndSessions()
+			d.driver.Inject(fault)
+			d.ok(d.do(listWindows))
+			d.is(m.StateReady, 2)
+		})
+	}
+}
+
+func TestANewConnectionToADaemonTakesANewLabel(t *testing.T) {
+	onDesk(t, func(s *deskSetup) { ungated(s); s.Driver.Command = []string{"sim", "--socket", sharedSocket} }, func(d *desk) {
+		defer d.serveShared()()
+		first := d.label()
+		d.driver.Inject(sim.Fault{Kind: sim.Crash, Tool: "list_windows"})
+		if second := d.label(); second == "" || second == first {
+			d.Errorf("the label went from %q to %q", first, second)
+		}
+	})
+}

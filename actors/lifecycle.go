@@ -176,40 +176,43 @@ func isPermanent(err error) bool {
 func (l *lifecycle) setUp(ctx context.Context) error {
 	g := l.generation
 	if l.label != "" {
-		accepted, err := l.tell(ctx, computer.StartSession(l.label))
+		var err error
+		g.Declare(l.label, func(req computer.Request) (reply driverio.Reply, accepted bool) {
+			reply, err = l.tell(ctx, req)
+			return reply, err == nil && !reply.IsError
+		})
 		if err != nil {
 			return err
 		}
-		g.SetLabel(l.label, accepted)
 	}
 	cursor := l.config.AgentCursor
 	if cursor == nil && !g.Driver.Overlay() {
 		cursor = new(false)
 	}
 	for _, req := range computer.SetUp(g.Driver.Catalog(), cursor, l.config.DriverSettings) {
-		accepted, err := l.tell(ctx, req)
+		reply, err := l.tell(ctx, req)
 		if err != nil {
 			return err
 		}
-		if !accepted && (l.config.AgentCursor != nil || len(l.config.DriverSettings) > 0) {
+		if reply.IsError && (l.config.AgentCursor != nil || len(l.config.DriverSettings) > 0) {
 			l.log.Warn("the driver refused a setting", "tool", req.Tool)
 		}
 	}
 	return nil
 }
 
-func (l *lifecycle) tell(ctx context.Context, req computer.Request) (accepted bool, err error) {
-	g := l.generation
+// tell gives a refusal of any kind as a reply with IsError set.
+func (l *lifecycle) tell(ctx context.Context, req computer.Request) (driverio.Reply, error) {
+	g, refusal := l.generation, driverio.Reply{IsError: true}
 	args, unsupported := req.Encode(g.Driver.Catalog(), g.Label())
-	if unsupported == nil {
-		var reply driverio.Reply
-		reply, err = g.Driver.Call(ctx, req.Tool, args)
-		accepted = err == nil && !reply.IsError
+	if unsupported != nil {
+		return refusal, nil //nolint:nilerr // A driver that lacks the tool has, in effect, refused it.
 	}
+	reply, err := g.Driver.Call(ctx, req.Tool, args)
 	if _, refused := errors.AsType[*driverio.RPCError](err); refused {
-		return false, nil
+		return refusal, nil
 	}
-	return accepted, err
+	return reply, err
 }
 
 func (l *lifecycle) exit(graceful bool) {

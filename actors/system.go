@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -116,19 +115,15 @@ func (s *System) spawnRoot() *actor.PID {
 
 func (s *System) sharedByWorkers() *worker.Shared {
 	opts := &s.opts
-	shared := &worker.Shared{
+	return &worker.Shared{
 		Tool: computer.Settings{
-			Store: opts.Store, Log: opts.Logger, Deny: opts.Policy.Deny, OS: runtime.GOOS, MaxElements: *opts.MaxElements,
+			Store: opts.Store, Log: opts.Logger, Deny: opts.Policy.Deny, OS: s.launcher.OS(), MaxElements: *opts.MaxElements,
 			Patience: 2 * opts.CallTimeout, PageIsLive: opts.Policy.Queue,
 		},
 		Gate: s.gate, Tracer: s.gate.Tracer, Screenshots: &screenshots.Cache{Budget: opts.CaptureBudget},
 		Driver: opts.Driver, CallTimeout: opts.CallTimeout,
 		Step: func(step string) { s.tree.Step("worker", step) },
 	}
-	if len(opts.Driver.Sandbox) > 0 || opts.Driver.InProcess != nil { // Containers and the simulator are Linux on any host.
-		shared.Tool.OS = "linux"
-	}
-	return shared
 }
 
 // Subscribe returns the events from now on, until ctx ends or the System closes.

@@ -32,6 +32,7 @@ const (
 // CallCLI makes one attempt at a call through the driver's command line, on the
 // private daemon if there is one. It is meant for reads: its arguments show in
 // the process list, and an error does not say whether the call was carried out.
+// A session label is left out, since it belongs to the connection that made it.
 //
 // A tool that failed is a Reply with IsError set. An error that matches
 // ErrNoDaemon will come again; any other is worth another attempt.
@@ -43,6 +44,10 @@ func (d *Driver) CallCLI(ctx context.Context, tool string, args []byte) (Reply, 
 	if strings.HasPrefix(tool, "-") {
 		return Reply{}, fmt.Errorf("%q is not a tool's name", tool)
 	}
+	if d.standsAlone {
+		return Reply{}, ErrNoDaemon
+	}
+	object = withoutMember(object, "session")
 	ctx, end, err := d.launcher.begin(ctx, cliTimeout)
 	if err != nil {
 		return Reply{}, err
@@ -93,8 +98,6 @@ func (d *Driver) screenshotByFile(c command, tool string, args jsonscan.Value) b
 		return false // it does not share our paths
 	case d.limited:
 		return false // a capability manifest refuses a path that it does not list
-	case args.Get("session") == nil:
-		return false // newer drivers write a file only for a named session
 	}
 	return d.catalog.Accepts(tool, outFileArg) && args.Get(outFileArg) == nil && string(args.Get("include_screenshot")) != "false"
 }
@@ -110,25 +113,18 @@ func parseCLI(result child.Result) (Reply, error) {
 		return Reply{}, err
 	}
 
-	var reply Reply
-	switch {
-	case failed:
-		reply = textReply(cmp.Or(result.Stderr, string(stdout), "the driver ended with "+result.Exit.String()), true)
-		reply.Structured = object
-		if object == nil {
-			reply.Structured = fmt.Appendf(nil, `{"exit_code":%d}`, result.Exit.Code)
-		}
-	case object != nil:
-		reply = structuredReply(object)
-	case len(stdout) == 0:
-		reply = textReply(result.Stderr, true)
-	default:
-		reply = textReply(string(stdout), false)
+	// Before 0.34 the exit code is 0 even if the tool failed, so the output must
+	// tell: a read that succeeds always has a structure.
+	reply := textReply(cmp.Or(string(stdout), result.Stderr, "the driver ended with "+result.Exit.String()), true)
+	if object != nil {
+		reply = structuredReply(object, failed)
+	} else if failed {
+		reply.Structured = fmt.Appendf(nil, `{"exit_code":%d}`, result.Exit.Code)
 	}
 	if !reply.IsError {
 		return reply, nil
 	}
-	switch text := reply.Text(); {
+	switch text := strings.TrimSpace(reply.Text() + "\n" + result.Stderr); {
 	case strings.Contains(strings.ToLower(text), notRunning):
 		return Reply{}, ErrNoDaemon
 	case Congested(text):
@@ -140,8 +136,9 @@ func parseCLI(result child.Result) (Reply, error) {
 }
 
 // structuredReply gives printed JSON the shape of a reply over MCP.
-func structuredReply(object jsonscan.Value) Reply {
-	isError := object.Get("isError").True() || object.Get("is_error").True()
+func structuredReply(object jsonscan.Value, failed bool) Reply {
+	isError := failed || object.Get("isError").True() || object.Get("is_error").True() ||
+		object.Get("refusal").Kind() == jsonscan.Object || object.Get("code").Kind() == jsonscan.String
 	if object.Get("content").Kind() == jsonscan.Array {
 		reply := parseReply(object)
 		reply.IsError = reply.IsError || isError
@@ -154,7 +151,7 @@ func structuredReply(object jsonscan.Value) Reply {
 		reply.Structured = withoutMember(object, inlineField)
 	}
 	if isError {
-		text := cmp.Or(object.Get("message").Text(), object.Get("error").Text(), string(reply.Structured))
+		text := cmp.Or(object.Get("refusal").Get("message").Text(), object.Get("message").Text(), object.Get("error").Text(), string(reply.Structured))
 		reply.text = jsonrpc.AppendString(nil, text)
 	}
 	return reply

@@ -3,11 +3,7 @@ package driverio
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -15,8 +11,6 @@ import (
 
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
-
-const installRemedy = "install cua-driver, run `engine demo` to set up its runtime, or name a driver with --driver"
 
 // command is how one generation runs the driver's verbs.
 type command struct {
@@ -72,29 +66,6 @@ func splitCommand(words []string) (argv, mcpArgs []string, socket string) {
 		}
 	}
 	return argv, mcpArgs, socket
-}
-
-func defaultDriver() ([]string, error) {
-	for _, name := range []string{"cua-driver", "cuahost"} {
-		places := []string{name}
-		if self, err := os.Executable(); err == nil {
-			places = []string{filepath.Join(filepath.Dir(self), name), name}
-		}
-		for _, place := range places {
-			if path, err := exec.LookPath(place); err == nil {
-				return []string{path}, nil
-			}
-		}
-	}
-	return nil, &setupError{"neither cua-driver nor cuahost is beside this program or on PATH", installRemedy}
-}
-
-func locate(name, remedy string) (string, error) {
-	path, err := exec.LookPath(name)
-	if err != nil {
-		return "", &setupError{fmt.Sprintf("cannot run %q (%v)", name, errors.Unwrap(err)), remedy}
-	}
-	return filepath.Abs(path)
 }
 
 func (c command) sandboxed() bool { return len(c.sandbox) > 0 }

@@ -39,8 +39,9 @@ const (
 type Config struct {
 	// Command is the driver's program and leading arguments. "--socket PATH"
 	// among them selects a daemon that is already running, and what follows
-	// the word "mcp" is passed to that verb alone. Default: cua-driver, then
-	// cuahost, each beside the running program or on PATH.
+	// the word "mcp" is passed to that verb alone. Default: cua-driver,
+	// beside the running program, on PATH, where its makers' installers put it
+	// or where `engine install` does; then cuahost, beside the program or on PATH.
 	Command []string
 	// Sandbox is a prefix, such as "docker exec -i box", that runs every driver
 	// command somewhere else. It must pass its arguments on unchanged, and env(1)
@@ -53,6 +54,11 @@ type Config struct {
 	// variable. Default: this process's environment without its secrets.
 	Env []string
 
+	// OS is the system that the driver works on, as GOOS names it. It decides
+	// how keys are spelt, among other things. Default: "linux" for a Sandbox
+	// or InProcess, "windows" for a Windows program run from WSL, else this machine's.
+	OS string
+
 	// Mode defaults to ModeStandard, as does an unknown value.
 	Mode Mode
 	// CapabilityManifest is the path of the YAML file that ModeBounded needs.
@@ -63,7 +69,8 @@ type Config struct {
 	Overlay Overlay
 	// Wayland enables the driver's native Wayland support. Default: off.
 	Wayland bool
-	// Telemetry lets the driver report usage to its makers. Default: off.
+	// Telemetry lets the driver report usage to its makers. A shared daemon that
+	// is already running keeps its own setting. Default: off.
 	Telemetry bool
 	// AllowUnsignedApp accepts a macOS driver app that has no signing team, as
 	// a local build has none. Default: off.

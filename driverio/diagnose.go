@@ -22,8 +22,8 @@ const (
 
 // Check is one finding of Diagnose.
 type Check struct {
-	// Name is binary, permissions, contract, start, daemon, health_report, or
-	// "health_report." and the name of one of the driver's own checks.
+	// Name is binary, permissions, contract, start, daemon, telemetry,
+	// health_report, or "health_report." and the name of one of the driver's own checks.
 	Name   string
 	Status Status
 	// Message says what was found. The daemon's begins with yes, no or unknown.
@@ -71,6 +71,10 @@ func (l *Launcher) Diagnose(ctx context.Context, options StartOptions) []Check {
 		c = d.daemon.command
 	}
 	checks = append(checks, checkCatalog(d.catalog), checkDaemon(ctx, c))
+	if !d.ownsInput && d.daemon == nil && !c.sandboxed() && !l.config.Telemetry {
+		checks = append(checks, Check{Name: "telemetry", Status: StatusSkip, Message: fmt.Sprintf(
+			"a daemon that was already running keeps its own setting; to be sure that it is off, run `%s telemetry disable`", c.words())})
+	}
 	return append(checks, checkHealth(ctx, d)...)
 }
 
@@ -140,7 +144,7 @@ func checkHealth(ctx context.Context, d *Driver) []Check {
 		case StatusPass:
 			check.Status = StatusPass
 		case StatusFail:
-			check.Status, check.Remedy = StatusFail, cmp.Or(entry.Get("hint").Text(), remedy)
+			check.Status, check.Remedy = StatusFail, cmp.Or(d.remedy(entry.Get("name").Text()), entry.Get("hint").Text(), remedy)
 		case StatusSkip:
 		}
 		checks = append(checks, check)

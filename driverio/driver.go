@@ -28,7 +28,10 @@ type Driver struct {
 	overlay   bool
 	ownsInput bool
 	limited   bool // by a capability manifest
-	simulated bool
+	// standsAlone says that the MCP child runs the tools. A daemon that the
+	// command line found would be a stranger, with other tokens or another display.
+	standsAlone bool
+	simulated   bool
 }
 
 // Pending is a call that was written to the driver.

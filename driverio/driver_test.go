@@ -191,12 +191,15 @@ func TestCLIOutcomes(t *testing.T) {
 		{Kind: sim.UnexplainedError}:                           "failure",
 		{Kind: sim.ErrorAtExitZero}:                            "failure",
 		{Kind: sim.ErrorAtExitZero, Text: `{"is_error":true}`}: "failure",
-		{Kind: sim.ErrorAtExitZero, Text: `{"isError":true,"error":"os error 35"}`}: "retry",
-		{Kind: sim.CannedReply, Text: "{\n  \"a\": {\"b\":1}"}:                      "retry",
-		{Kind: sim.CannedReply, Text: " "}:                                          "retry",
-		{Kind: sim.CannedReply, Text: `set {"a":1} as asked`}:                       `set {"a":1} as asked`,
-		{Kind: sim.CannedReply, Text: "{x}\n{\"log\":1}\n{\n\"a\":1}\n{\"log\":2}"}: "{\n\"a\":1}",
-		{Kind: sim.CannedReply, Text: `{"content":[{"type":"text","text":"hi"}]}`}:  "hi",
+		{Kind: sim.ErrorAtExitZero, Text: `{"isError":true,"error":"os error 35"}`}:         "retry",
+		{Kind: sim.CannedReply, Text: "{\n  \"a\": {\"b\":1}"}:                              "retry",
+		{Kind: sim.CannedReply, Text: " "}:                                                  "retry",
+		{Kind: sim.CannedReply, Text: `set {"a":1} as asked`}:                               "failure",
+		{Kind: sim.CannedReply, Text: `{"refusal":{"code":"session_ended"}}`}:               "failure",
+		{Kind: sim.CannedReply, Text: `{"code":"background_unavailable"}`}:                  "failure",
+		{Kind: sim.CannedReply, Text: "Cua Driver daemon request on S failed: broken pipe"}: "retry",
+		{Kind: sim.CannedReply, Text: "{x}\n{\"log\":1}\n{\n\"a\":1}\n{\"log\":2}"}:         "{\n\"a\":1}",
+		{Kind: sim.CannedReply, Text: `{"content":[{"type":"text","text":"hi"}]}`}:          "hi",
 	} {
 		simulated(t, Config{}, func(t *testing.T, r rig) {
 			d := r.start(StartOptions{})

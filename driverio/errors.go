@@ -37,7 +37,7 @@ func (e *RPCError) Error() string { return fmt.Sprintf("%s (JSON-RPC error %d)",
 // daemon failed. The call may or may not have been carried out.
 func Congested(text string) bool { return congestion.MatchString(text) }
 
-var congestion = regexp.MustCompile(`(?i)\bos error 35\b|\bEAGAIN\b|resource temporarily unavailable|daemon transport error|daemon proxy`)
+var congestion = regexp.MustCompile(`(?i)\bos error 35\b|\bEAGAIN\b|resource temporarily unavailable|daemon transport error|daemon proxy|daemon request on .* failed`)
 
 // The phases of a start, in order. Only some modes have a daemon to start.
 const (

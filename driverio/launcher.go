@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -61,6 +62,19 @@ func NewLauncher(config Config, log *slog.Logger) *Launcher {
 	}
 	l.closed, l.close = context.WithCancel(context.Background())
 	return l
+}
+
+// OS returns the system that the drivers work on: Config.OS, or its default.
+func (l *Launcher) OS() string {
+	switch config := l.config; {
+	case config.OS != "":
+		return config.OS
+	case len(config.Sandbox) > 0 || config.InProcess != nil:
+		return "linux"
+	case len(config.Command) > 0 && strings.HasSuffix(config.Command[0], ".exe") && onWSL(os.Environ()):
+		return "windows"
+	}
+	return l.goos
 }
 
 // oneOf returns the choice that value names, or else the first.

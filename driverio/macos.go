@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
 )
 
 const (
@@ -15,11 +17,11 @@ const (
 	reinstallApp  = "install CuaDriver.app again from its makers"
 )
 
-// macTools names the system programs that check and open an app. The paths are
-// absolute, as a codesign found on PATH would prove nothing.
-type macTools struct{ codesign, open string }
+// macTools names the makers' app, and the system programs that check and open
+// it. The paths are absolute, as a codesign found on PATH would prove nothing.
+type macTools struct{ app, codesign, open string }
 
-var systemMacTools = macTools{codesign: "/usr/bin/codesign", open: "/usr/bin/open"}
+var systemMacTools = macTools{app: cuaruntime.MacApp, codesign: "/usr/bin/codesign", open: "/usr/bin/open"}
 
 // appBundle returns the macOS app that holds the driver, if there is one.
 func (l *Launcher) appBundle(c command) string {

@@ -12,7 +12,7 @@ import (
 
 const (
 	oldestMinor   = 20 // of major version 0
-	upgradeRemedy = "install cua-driver 0.20.0 or later, or run `engine demo` to set up its runtime"
+	upgradeRemedy = "upgrade cua-driver to 0.20.0 or later, or remove it and run `engine install`"
 )
 
 var semver = regexp.MustCompile(`^v?(\d+)\.(\d+)\.\d+(?:[-+].*)?$`)
@@ -23,6 +23,8 @@ type manifest struct {
 	binaryPath string
 	mcpCommand string
 	mcpArgs    []string
+	// hasDirectFlag also says that a plain mcp and the command line may reach different runtimes.
+	hasDirectFlag bool
 }
 
 // parseManifest checks the output of the manifest verb against the contract.
@@ -46,7 +48,10 @@ func parseManifest(output []byte) (manifest, error) {
 	if len(m.mcpArgs) == 0 || slices.Contains(m.mcpArgs, "") {
 		return manifest{}, &setupError{"the driver's manifest has no list of strings at mcp_invocation.args", upgradeRemedy}
 	}
-	if missing := missingFlags(object.Get("subcommands")); len(missing) > 0 {
+	offered := offeredFlags(object.Get("subcommands"))
+	m.hasDirectFlag = offered["mcp "+directFlag]
+	missing := slices.DeleteFunc(slices.Clone(neededFlags), func(flag string) bool { return offered[flag] })
+	if len(missing) > 0 {
 		return manifest{}, &setupError{fmt.Sprintf("driver %s lacks %s", m.version, strings.Join(missing, ", ")), upgradeRemedy}
 	}
 	return m, nil
@@ -65,22 +70,22 @@ func checkVersion(version string) error {
 	return nil
 }
 
-func missingFlags(subcommands jsonscan.Value) []string {
-	missing := []string{
-		"mcp --socket", "mcp --grant",
-		"serve --socket", "serve --permission-mode", "serve --capability-manifest",
-		"serve --approve-capability-manifest", "serve --embedded",
-		"stop --socket",
-	}
+var neededFlags = []string{
+	"mcp --socket", "mcp --grant",
+	"serve --socket", "serve --permission-mode", "serve --capability-manifest",
+	"serve --approve-capability-manifest", "serve --embedded",
+	"stop --socket",
+}
+
+// offeredFlags returns each verb and flag of a manifest, as in "mcp --socket".
+func offeredFlags(subcommands jsonscan.Value) map[string]bool {
+	offered := map[string]bool{}
 	for subcommand := range subcommands.Elements() {
-		verb := subcommand.Get("name").Text()
 		for arg := range subcommand.Get("args").Elements() {
-			if i := slices.Index(missing, verb+" "+arg.Get("name").Text()); i >= 0 {
-				missing = slices.Delete(missing, i, i+1)
-			}
+			offered[subcommand.Get("name").Text()+" "+arg.Get("name").Text()] = true
 		}
 	}
-	return missing
+	return offered
 }
 
 // mcpProgram returns the program that serves MCP, if it is not the one that

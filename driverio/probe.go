@@ -61,7 +61,7 @@ func (l *Launcher) probeAfresh(ctx context.Context, c command) (*probe, error) {
 	}
 	result, err := c.run(ctx, limit, "manifest")
 	if err == nil && !result.Exit.Success() {
-		err = manifestFailure(c, result.Exit)
+		err = manifestFailure(c, result)
 	}
 	p := &probe{}
 	if err == nil {
@@ -81,7 +81,8 @@ func (l *Launcher) probeAfresh(ctx context.Context, c command) (*probe, error) {
 	return p, nil
 }
 
-func manifestFailure(c command, exit child.Exit) error {
+func manifestFailure(c command, result child.Result) error {
+	exit := result.Exit
 	cause := fmt.Sprintf("`%s manifest` ended with %s", c.words(), exit)
 	switch {
 	case exit.Signal != "":
@@ -89,7 +90,7 @@ func manifestFailure(c command, exit child.Exit) error {
 	case c.sandboxed():
 		return fmt.Errorf("%s: check that the sandbox is running and has the driver installed", cause)
 	default:
-		return &setupError{cause, upgradeRemedy}
+		return &setupError{cause, startRemedy(result.Stderr)}
 	}
 }
 

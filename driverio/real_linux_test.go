@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
 
 const boundedManifest = `version: 3
@@ -22,24 +24,28 @@ resources:
 `
 
 func TestRealDriverInEveryMode(t *testing.T) {
-	cuahost, desk := realtest.Cuahost(t), realtest.Desktop(t)
+	desk := realtest.Desktop(t)
 	zenity := realtest.Program(t, "zenity")
 	form := realtest.StartApp(t, desk, zenity, "--forms", "--add-entry", "Name")
 	target := fmt.Sprintf(`{"session":"s","pid":%d,"window_id":%d}`, form.PID(), form.WaitWindow(t))
 	manifest := writeFile(t, "manifest.yaml", fmt.Sprintf(boundedManifest, zenity))
 
-	for _, version := range realtest.Versions {
+	for _, driver := range realtest.AllDrivers {
 		for _, mode := range []Mode{ModeStandard, ModeBounded, modeUnrestricted} {
-			t.Run(version+"/"+string(mode), func(t *testing.T) {
-				config := Config{Command: []string{cuahost}, Env: realtest.DriverEnv(t, desk, version)}
+			t.Run(driver.String()+"/"+string(mode), func(t *testing.T) {
+				config := Config{Command: driver.Command(t), Env: driver.Env(t, desk)}
 				if mode == ModeBounded {
 					config.Mode, config.CapabilityManifest = mode, manifest
 				}
 				temp := privateTemp(t)
 				d := mustStart(t, newLauncher(t, config), StartOptions{Unrestricted: mode == modeUnrestricted})
-				if c := d.Catalog(); d.Version() != version || c.Accepts("click", "element_index") != (version == "0.21.0") ||
+				if c := d.Catalog(); d.Version() != driver.Version || c.Accepts("click", "element_index") != (driver.Version == "0.21.0") ||
 					!c.Capable("list_windows", "window.list") || c.CapabilityVersion() == "" {
 					t.Errorf("version %s with tools %q", d.Version(), c.Tools())
+				}
+				target := target
+				if d.Catalog().Accepts("get_window_state", "full_output") {
+					target = `{"full_output":true,` + target[1:]
 				}
 				reply, err := d.Call(t.Context(), "get_window_state", []byte(target))
 				checkCapture(t, reply, err)
@@ -50,8 +56,10 @@ func TestRealDriverInEveryMode(t *testing.T) {
 				reply, err = d.CallCLI(t.Context(), "get_window_state", []byte(target))
 				if mode != ModeStandard {
 					checkCapture(t, reply, err)
-					if reply, err = d.CallCLI(t.Context(), "absent_tool", nil); err != nil || !reply.IsError {
-						t.Errorf("an unknown tool on the command line: %s, %v", reply.Text(), err)
+					for tool, args := range map[string]string{"absent_tool": "{}", "get_window_state": `{"pid":1,"window_id":1}`} {
+						if reply, err = d.CallCLI(t.Context(), tool, []byte(args)); err != nil || !reply.IsError || reply.Text() == "" {
+							t.Errorf("%s did not fail on the command line: %s, %v", tool, reply.Text(), err)
+						}
 					}
 				} else if !errors.Is(err, ErrNoDaemon) {
 					t.Errorf("the command line with no daemon: %v", err)
@@ -68,11 +76,11 @@ func TestRealDriverInEveryMode(t *testing.T) {
 }
 
 func TestRealDriverFrozenOrDeadSparesItsApps(t *testing.T) {
-	cuahost, desk := realtest.Cuahost(t), realtest.Desktop(t)
-	for _, version := range realtest.Versions {
+	desk := realtest.Desktop(t)
+	for _, driver := range realtest.Drivers() {
 		for _, private := range []bool{false, true} {
-			t.Run(fmt.Sprint(version, "/daemon=", private), func(t *testing.T) {
-				l := newLauncher(t, Config{Command: []string{cuahost}, Env: realtest.DriverEnv(t, desk, version)})
+			t.Run(fmt.Sprint(driver, "/daemon=", private), func(t *testing.T) {
+				l := newLauncher(t, Config{Command: driver.Command(t), Env: driver.Env(t, desk)})
 				exit := make(chan error, 2)
 				options := StartOptions{Unrestricted: private, OnExit: func(err error) { exit <- err }}
 				executor := func(d *Driver) int {
@@ -111,7 +119,7 @@ func TestRealDriverFrozenOrDeadSparesItsApps(t *testing.T) {
 }
 
 func TestRealDriverDiagnosis(t *testing.T) {
-	cuahost, desk := realtest.Cuahost(t), realtest.Desktop(t)
+	desk := realtest.Desktop(t)
 	version := realtest.Versions[len(realtest.Versions)-1]
 	env := realtest.DriverEnv(t, desk, version)
 	for want, config := range map[string]Config{
@@ -120,10 +128,30 @@ func TestRealDriverDiagnosis(t *testing.T) {
 		"binary:pass contract:fail":               {Env: append(env, "CUAHOST_LIBRARY=/absent.so")},
 		"permissions:pass start:fail":             {Env: env, Mode: ModeBounded, CapabilityManifest: writeFile(t, "m.yaml", "nonsense")},
 	} {
-		config.Command = []string{cuahost}
+		config.Command = realtest.Hosted.Command(t)
 		checks := newLauncher(t, config).Diagnose(t.Context(), StartOptions{})
 		if got := summary(checks); !strings.Contains(got, want) || strings.Contains(got, "NO REMEDY") {
 			t.Errorf("want %s, got %+v", want, checks)
+		}
+	}
+}
+
+func TestRealDriverWithTheHistoryPreviewIsAProxy(t *testing.T) {
+	desk, driver := realtest.Desktop(t), realtest.Executable
+	env := driver.Env(t, desk)
+	realtest.Serve(t, driver, env)
+	admission := filepath.Join(child.Getenv(env, "XDG_STATE_HOME"), "cua-driver", "computer-history", "admission.json")
+	os.MkdirAll(filepath.Dir(admission), 0o700)
+	os.WriteFile(admission, []byte(`{"history_preview_admitted":true}`), 0o600)
+
+	// The daemon works the user's display, so a session on another must not reach it.
+	for usersDisplay, isProxy := range map[string]bool{child.Getenv(env, "DISPLAY"): true, "": false} {
+		t.Setenv("DISPLAY", usersDisplay)
+		d := mustStart(t, newLauncher(t, Config{Command: driver.Command(t), Env: env}), StartOptions{})
+		mustCall(t, d, "start_session", `{"session":"s"}`) // A second connection to one daemon would be refused this.
+		_, err := d.CallCLI(t.Context(), "list_windows", nil)
+		if d.OwnsInput() == isProxy || (err == nil) != isProxy {
+			t.Errorf("as a proxy (%t): OwnsInput is %t, and the command line gives %v", isProxy, d.OwnsInput(), err)
 		}
 	}
 }

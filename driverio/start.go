@@ -103,7 +103,8 @@ func (s *startup) startDaemon(ctx context.Context) (err error) {
 
 func (s *startup) connect(ctx context.Context) (err error) {
 	l, c := s.launcher, s.command
-	args := slices.Concat(s.probe.mcpArgs, c.mcpArgs)
+	args, isProxy := s.route(slices.Concat(s.probe.mcpArgs, c.mcpArgs))
+	s.standsAlone = !isProxy && s.probe.hasDirectFlag && c.native()
 	if s.daemon != nil {
 		args = append(args, "--embedded")
 	}
@@ -120,8 +121,8 @@ func (s *startup) connect(ctx context.Context) (err error) {
 	if s.daemon != nil {
 		s.ownsInput = s.daemon.process != nil && !c.sandboxed()
 		go s.daemon.watch(s.conn)
-	} else { // on macOS, mcp is always a proxy for the app's daemon
-		s.ownsInput = c.socket == "" && !c.sandboxed() && (l.goos != "darwin" || c.program != nil)
+	} else {
+		s.ownsInput = !isProxy && !c.sandboxed()
 	}
 	server, err := handshake(ctx, s.conn)
 	s.version, s.simulated = cmp.Or(server.Version, s.probe.version), server.Title == simulatorTitle

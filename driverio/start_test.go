@@ -170,9 +170,13 @@ func TestModes(t *testing.T) {
 
 func TestBadSetupIsPermanentAndHasARemedy(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
+	for _, name := range []string{"HOME", "XDG_DATA_HOME", "DESKHAND_TOOLS"} {
+		t.Setenv(name, t.TempDir())
+	}
 	self := []string{os.Args[0], "canned"}
 	for says, config := range map[string]Config{
-		"engine demo":                 {},
+		"libxkbcommon0":               {Command: []string{writeFile(t, "unlinked", "#!/bin/sh\necho error while loading shared libraries >&2; exit 127")}},
+		"engine install":              {},
 		"--driver":                    {Command: []string{"absent-driver"}},
 		"a program for this machine":  {Command: []string{writeFile(t, "driver", "no program")}},
 		"never used instead":          {Command: self, Sandbox: []string{"absent-sandbox"}},

@@ -122,7 +122,11 @@ func (r *rig) driversOwnCapture(w m.Window) (int, jsonscan.Value) {
 		r.Fatal(err)
 	}
 	defer driver.Stop()
-	reply, err := driver.Call(r.Context(), "get_window_state", fmt.Appendf(nil, `{"pid":%d,"window_id":%d,"session":"s"}`, w.PID, w.WindowID))
+	args := fmt.Sprintf(`"pid":%d,"window_id":%d,"session":"s"`, w.PID, w.WindowID)
+	if driver.Catalog().Accepts("get_window_state", "full_output") {
+		args += `,"full_output":true`
+	}
+	reply, err := driver.Call(r.Context(), "get_window_state", []byte("{"+args+"}"))
 	if err != nil || reply.IsError {
 		r.Fatalf("%v: %s", err, reply.Text())
 	}

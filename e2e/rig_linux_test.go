@@ -42,18 +42,18 @@ func noDesktop(testing.TB) *desktop.Desktop { return nil }
 
 func eachRuntimeOn(t *testing.T, start func(testing.TB) *desktop.Desktop, test func(*rig), adjust ...func(*deskhand.Config)) {
 	t.Parallel()
-	for _, version := range realtest.Versions {
-		t.Run(version, func(t *testing.T) {
+	for _, driver := range realtest.Drivers() {
+		t.Run(driver.String(), func(t *testing.T) {
 			t.Parallel()
-			test(newRig(t, start(t), version, adjust...))
+			test(newRig(t, start(t), driver, adjust...))
 		})
 	}
 }
 
-func newRig(t *testing.T, desk *desktop.Desktop, version string, adjust ...func(*deskhand.Config)) *rig {
+func newRig(t *testing.T, desk *desktop.Desktop, driver realtest.Driver, adjust ...func(*deskhand.Config)) *rig {
 	config := deskhand.Config{
 		Policy:      approval.Policy{Allow: []string{"cua:*"}},
-		Driver:      driverio.Config{Command: []string{realtest.Cuahost(t)}, Env: realtest.DriverEnv(t, desk, version), StartTimeout: patience},
+		Driver:      driverio.Config{Command: driver.Command(t), Env: driver.Env(t, desk), StartTimeout: patience},
 		CallTimeout: patience,
 	}
 	for _, change := range adjust {
@@ -72,7 +72,7 @@ func newRig(t *testing.T, desk *desktop.Desktop, version string, adjust ...func(
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &rig{T: t, desk: desk, driver: config.Driver, old: version == realtest.Versions[0], engine: engine, session: session}
+	return &rig{T: t, desk: desk, driver: config.Driver, old: driver.Version == realtest.Versions[0], engine: engine, session: session}
 }
 
 // try performs an action, given as JSON with fmt's verbs.

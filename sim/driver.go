@@ -70,6 +70,8 @@ type record struct {
 	PID     int          // 0 unless it is a real child
 	Daemon  bool         `json:",omitempty"`
 	Runtime *cua.Runtime `json:",omitempty"` // nil unless it runs tools
+	Asked   string       `json:",omitempty"` // the subject of its last request
+	AskedAt int64        `json:",omitempty"`
 }
 
 // NewDriver returns a driver that keeps everything in memory.

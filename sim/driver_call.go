@@ -32,6 +32,9 @@ func (p *process) receive(tool, args string, cli bool) *request {
 	}
 	p.driver.update(func(s *state) []Event {
 		r.Seq = s.Seq + 1
+		if own := s.Running[p.number]; own != nil {
+			own.Asked, own.AskedAt = r.subject(), r.Seq
+		}
 		return []Event{r.event(Requested)}
 	})
 	return r
@@ -48,23 +51,23 @@ func (p *process) boot(bounds *cua.Bounds) (traits cua.Traits) {
 	return traits
 }
 
-// runtime returns the runtime that is to run r: the process's own, else the
-// newest that knows r's session, else a fresh one.
+// runtime returns the runtime that is to run r: the process's own, else the one
+// that was last asked for the same tool and window, else a fresh one. So a plain
+// mcp stands in for the default daemon, which the command line would reach.
 func (p *process) runtime(s *state, r *request) *cua.Runtime {
 	if own := s.Running[p.number]; own != nil && own.Runtime != nil {
 		return own.Runtime
 	}
-	found, newest := &cua.Runtime{Traits: s.Traits}, 0
-	for number, other := range s.Running {
-		if other.Runtime == nil || other.Daemon || number < newest {
-			continue
-		}
-		if _, knows := other.Runtime.Sessions[r.Session]; knows {
-			found, newest = other.Runtime, number
+	found, newest := &cua.Runtime{Traits: s.Traits}, int64(0)
+	for _, other := range s.Running {
+		if other.Runtime != nil && other.Asked == r.subject() && other.AskedAt > newest {
+			found, newest = other.Runtime, other.AskedAt
 		}
 	}
 	return found
 }
+
+func (r *request) subject() string { return r.Tool + " " + gjson.GetBytes(r.Args, "window_id").Raw }
 
 // execute runs r's tool in this process. It returns nil if the process has ended.
 func (p *process) execute(r *request) json.RawMessage {
@@ -74,7 +77,10 @@ func (p *process) execute(r *request) json.RawMessage {
 			if p.ctx.Err() != nil { // checked under the lock, so that nothing lands after a kill
 				return nil
 			}
-			result = p.runtime(s, r).Call(&s.Desktop, cua.Request{Tool: r.Tool, Args: r.Args, Process: r.Process, Seq: s.Seq + 1})
+			result = p.runtime(s, r).Call(&s.Desktop, cua.Request{Tool: r.Tool, Args: r.Args, Process: r.Process, Seq: s.Seq + 1, CLI: r.CLI})
+			if own := s.Running[p.number]; r.CLI && r.Session == "" && own != nil && own.Daemon {
+				own.Runtime.Disconnect(r.Process)
+			}
 			return r.outcome(result)
 		})
 		if !ok {

@@ -155,6 +155,7 @@ func TestDriverChildDaemonOutlivesItsProxy(t *testing.T) {
 	same(t, "the proxy", exitOf(proxy), -1)
 	late.Release()
 	proxy = spawnMCP(t, dir, "--socket", socket)
+	proxy.label = "second"
 	typed := on(d.Windows()[0], "expect", []args{{"element": args{"selector": args{"label_contains": "late"}}}}, "timeout_ms", 10_000)
 	same(t, "the late input", proxy.do("verify_state", typed).Get("status").Str, "satisfied")
 

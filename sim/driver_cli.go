@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/deskhand-engine/deskhand/sim/internal/cua"
 )
 
 // callOnce is the "call" subcommand.
@@ -48,9 +50,12 @@ func (p *process) printResult(data []byte, imageFile string) {
 	result := gjson.ParseBytes(data)
 	text := result.Get(`content.#(type=="text").text`).Str
 	var structured map[string]json.RawMessage
+	failed := result.Get("isError").Bool()
 	switch {
-	case result.Get("isError").Bool():
+	case failed && cua.IsRejection(text):
 		p.fail(1, "%s", text)
+	case failed && len(result.Get("structuredContent").Map()) <= 1:
+		p.print(text)
 	case json.Unmarshal([]byte(result.Get("structuredContent").Raw), &structured) != nil:
 		p.print(text)
 	default:
@@ -64,5 +69,8 @@ func (p *process) printResult(data []byte, imageFile string) {
 		}
 		indented, _ := json.MarshalIndent(structured, "", "  ") // it was JSON a moment ago
 		p.print(string(indented))
+	}
+	if failed && !(cua.Traits{Version: p.driver.version()}).Old() { // The old dialect exits with 0 all the same.
+		p.exit(1)
 	}
 }

@@ -47,7 +47,10 @@ func TestDriverDaemonCarriesOnAfterItsProxyDies(t *testing.T) {
 			proxy.send("type_text", on(form, "text", "x"))
 			same(t, "Wait", late.Wait(t.Context()), nil)
 			d.Kill()
-			connect(t, d, "--socket", "S").tokens(form)
+			second := connect(t, d, "--socket", "S")
+			same(t, "the dead proxy's label", lastRefusal(d), "session_unavailable")
+			second.label = "second"
+			second.tokens(form)
 			if killDaemon {
 				d.KillDaemons()
 			}
@@ -86,7 +89,7 @@ func TestDriverPermissionModes(t *testing.T) {
 		}
 		startDaemon(t, d, "--permission-mode", "bounded", "--capability-manifest", manifest, "--approve-capability-manifest")
 		c := connect(t, d, "--socket", "S")
-		same(t, "structure", c.call("type_text", on(form, "text", "x")).Get("structuredContent").Raw, `{"exit_code":1}`)
+		same(t, "structure", c.call("type_text", on(form, "text", "x")).Get("structuredContent").Raw, `{"code":"tool_invocation_failed","exit_code":1}`)
 		same(t, "typing", lastRefusal(d), "permission_denied")
 		c.call("list_windows", args{})
 		same(t, "every window", lastRefusal(d), "bounded_resource_outside_manifest")
@@ -94,21 +97,22 @@ func TestDriverPermissionModes(t *testing.T) {
 	})
 }
 
-func TestDriverCaptureByCLIGivesTokensButNoPixels(t *testing.T) {
+func TestDriverCaptureByCLIArmsNeitherPixelsNorTokens(t *testing.T) {
 	for _, flags := range [][]string{nil, {"--socket", "S"}} {
 		file := filepath.Join(t.TempDir(), "shot.png")
 		simulate(t, sim.DriverOptions{}, func(t *testing.T, d *sim.Driver, form sim.Window) {
 			startDaemon(t, d)
 			c := connect(t, d, flags...)
-			call := []string{fmt.Sprintf(`{"session":"s","pid":%d,"screenshot_out_file":%q}`, form.PID, file)}
+			call := []string{fmt.Sprintf(`{"pid":%d,"screenshot_out_file":%q}`, form.PID, file)}
 			if flags != nil {
-				call = append([]string{"--screenshot-out-file", file, fmt.Sprintf(`{"session":"s","pid":%d}`, form.PID)}, flags...)
+				call = append([]string{"--screenshot-out-file", file, fmt.Sprintf(`{"pid":%d}`, form.PID)}, flags...)
 			}
 			out, _, _ := start(t, d, append([]string{"call", "get_window_state"}, call...)...).output()
 			if png, err := os.ReadFile(file); !strings.HasPrefix(string(png), "\x89PNG") {
 				t.Errorf("the screenshot file holds %.8q, %v", png, err)
 			}
-			c.do("click", on(form, "element_token", gjson.Get(out, "elements.0.element_token").Str))
+			click := c.call("click", on(form, "element_token", gjson.Get(out, "elements.0.element_token").Str))
+			same(t, "the token is stale", click.Get("isError").Bool(), true)
 			c.call("click", on(form, "x", 1, "y", 1))
 			same(t, "pixels", lastRefusal(d), "screenshot_context_missing")
 		})

@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -19,6 +20,7 @@ type args = map[string]any
 
 // A client is the host's end of one driver process.
 type client struct {
+	label  string // "s" if empty
 	t      testing.TB
 	stdin  io.WriteCloser
 	stdout *bufio.Reader
@@ -86,7 +88,7 @@ func (c *client) write(method string, params args) error {
 // send writes a tool call in the session "s".
 func (c *client) send(tool string, a args) {
 	c.t.Helper()
-	a["session"] = "s"
+	a["session"] = cmp.Or(c.label, "s")
 	if err := c.write("tools/call", args{"name": tool, "arguments": a}); err != nil {
 		c.t.Fatalf("send %s: %v", tool, err)
 	}

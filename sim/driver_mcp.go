@@ -182,10 +182,8 @@ func (s *server) relay(verb verb, f planned) []byte {
 	if err != nil {
 		return rpcError(codeInternal, "daemon transport error: "+err.Error())
 	}
-	if gjson.GetBytes(answer, "isError").Bool() { // the real proxy loses the code
-		reply := cua.Failure(gjson.GetBytes(answer, "content.0.text").Str)
-		reply.Structured = cua.Object{"exit_code": 1}
-		answer = cua.Encode(reply)
+	if text := gjson.GetBytes(answer, "content.0.text").Str; gjson.GetBytes(answer, "isError").Bool() && cua.IsRejection(text) {
+		answer = cua.Encode(s.traits.Rejection(text))
 	}
 	return rpcResult(answer)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -50,14 +51,15 @@ func runCall(opts options, std streams) error {
 	if len(opts.operands) > 1 {
 		arguments = json.RawMessage(opts.operands[1])
 	}
-	if err := json.Unmarshal(arguments, new(map[string]json.RawMessage)); err != nil {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(arguments, &members); err != nil || members == nil {
 		return fmt.Errorf(`%w: a tool's arguments are one JSON object, such as '{"pid":42}'`, errUsage)
 	}
 	c, err := newClient(opts)
 	if err != nil {
 		return err
 	}
-	raw, err := c.callTool(opts.operands[0], arguments)
+	raw, err := c.callOnce(opts.operands[0], members)
 	if err != nil {
 		return err
 	}
@@ -65,10 +67,28 @@ func runCall(opts options, std streams) error {
 	if err := json.Unmarshal(raw, &result); err != nil {
 		return fmt.Errorf("unreadable result: %w", err)
 	}
-	if result.IsError {
-		return errors.New(result.text())
+	if err := printResult(std.out, result, opts.screenshotFile); err != nil || !result.IsError {
+		return err
 	}
-	return printResult(std.out, result, opts.screenshotFile)
+	// The executable's exit code tells of a tool's failure only from 0.34 on.
+	if version, err := c.version(); err != nil || version < "0.34" {
+		return err
+	}
+	return errors.New(result.text())
+}
+
+// callOnce gives a call that has no label a session that ends with it, as the executable does.
+func (c client) callOnce(tool string, arguments map[string]json.RawMessage) ([]byte, error) {
+	if arguments["session"] == nil {
+		label := `"cli-` + rand.Text() + `"`
+		arguments["session"] = json.RawMessage(label)
+		defer c.callTool("end_session", json.RawMessage(`{"session":`+label+`}`)) //nolint:errcheck // Idleness ends it otherwise.
+	}
+	encoded, err := json.Marshal(arguments)
+	if err != nil {
+		return nil, err
+	}
+	return c.callTool(tool, encoded)
 }
 
 // printResult prints the structured result, or the text if there is none. An

@@ -19,11 +19,11 @@ const (
 var errNoDaemon = errors.New("daemon is not running")
 
 // A client reaches a daemon, on a new connection for each request.
-type client struct{ socket string }
+type client struct{ socket, name string }
 
 func newClient(opts options) (client, error) {
 	socket, err := socketPath(opts)
-	return client{socket}, err
+	return client{socket, "command line"}, err
 }
 
 func runStatus(opts options, std streams) error {
@@ -82,7 +82,7 @@ func (c client) exchange(method string, params json.RawMessage, timeout time.Dur
 	if err := conn.SetDeadline(time.Now().Add(timeout)); err != nil {
 		return nil, err
 	}
-	if err := json.NewEncoder(conn).Encode(request{json.RawMessage("1"), method, params}); err != nil {
+	if err := json.NewEncoder(conn).Encode(request{json.RawMessage("1"), method, params, c.name}); err != nil {
 		return nil, fmt.Errorf("write to the daemon: %w", err)
 	}
 	var response struct {

@@ -52,7 +52,7 @@ func ignoredFlags(flags *pflag.FlagSet, names ...string) {
 func mcpFlags(flags *pflag.FlagSet, opts *options) {
 	socketFlag(flags, opts)
 	flags.StringArrayVar(&opts.grants, "grant", nil, "refused: only the cua-driver executable can give a launch `grant`")
-	ignoredFlags(flags, "embedded", "no-overlay")
+	ignoredFlags(flags, "direct", "embedded", "no-overlay")
 }
 
 func serveFlags(flags *pflag.FlagSet, opts *options) {
@@ -101,7 +101,7 @@ func help() string {
 			cmd.summary, cmd.flagSet(new(options)).FlagUsages())
 	}
 	fmt.Fprintf(&text, "\ncuahost --version\n  Print the runtime's version.\n\n"+
-		"The library is the file at %s, else the one that `engine demo` installed.\n"+
+		"The library is the file at %s, else the one that `engine install --library` fetched.\n"+
 		"Exit codes: 0 done, 1 failed, 2 usage, 127 the library cannot be loaded.\n", cuaruntime.EnvLibrary)
 	return text.String()
 }

@@ -55,6 +55,7 @@ func runDaemon(opts options, std streams) error {
 // accept serves connections side by side, so that a stuck tool cannot keep
 // `status` or `stop` from answering.
 func accept(listener net.Listener, d driver, stop func()) error {
+	var owners labelOwners
 	slots := make(chan struct{}, maxConnections)
 	for {
 		slots <- struct{}{}
@@ -64,7 +65,7 @@ func accept(listener net.Listener, d driver, stop func()) error {
 		}
 		go func() {
 			defer func() { <-slots }()
-			if serveConnection(conn, d) {
+			if serveConnection(conn, d, &owners) {
 				stop()
 			}
 		}()
@@ -72,13 +73,16 @@ func accept(listener net.Listener, d driver, stop func()) error {
 }
 
 // serveConnection reports whether the client asked the daemon to stop.
-func serveConnection(conn net.Conn, d driver) (stop bool) {
+func serveConnection(conn net.Conn, d driver, owners *labelOwners) (stop bool) {
 	defer conn.Close()
 	// A client that goes away harms nobody else.
 	_ = serveLines(conn, conn, func(req request) ([]byte, error) {
 		if req.Method == methodStop {
 			stop = true
 			return []byte("{}"), nil
+		}
+		if refusal := owners.refusal(req); refusal != nil {
+			return refusal, nil
 		}
 		return answer(d, req)
 	})

@@ -33,7 +33,7 @@ func loadRuntime() (string, error) {
 	}
 	path, err := findLibrary()
 	if err != nil {
-		return "", fmt.Errorf("%w: %w; run `engine demo` (in a checkout, `make tools`) to install it, or set %s to a libcua_driver_sdk.so",
+		return "", fmt.Errorf("%w: %w; run `engine install --library`, or set %s to a libcua_driver_sdk.so",
 			errNoRuntime, err, cuaruntime.EnvLibrary)
 	}
 	if err := loadLibrary(path); err != nil {

@@ -23,6 +23,8 @@ type request struct {
 	ID     json.RawMessage `json:"id"`
 	Method string          `json:"method"`
 	Params json.RawMessage `json:"params,omitempty"`
+	// Client tells a daemon whose request this is, across connections.
+	Client string `json:"client,omitempty"`
 }
 
 type toolCall struct {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,7 +11,7 @@ import (
 type proxy struct{ client }
 
 func openProxy(socket string) (driver, error) {
-	c := client{socket}
+	c := client{socket, rand.Text()}
 	_, err := c.version()
 	return proxy{c}, err
 }
@@ -26,16 +27,9 @@ func (p proxy) listTools() ([]byte, error) {
 func (p proxy) callTool(name string, arguments json.RawMessage) ([]byte, error) {
 	raw, err := p.client.callTool(name, arguments)
 	if answered := new(rpcError); errors.As(err, &answered) {
-		return toolFailure(answered.Message)
+		return toolFailure(answered.Message, rejection), nil
 	} else if err != nil {
 		return nil, transportError(err)
-	}
-	var result toolResult
-	if err := json.Unmarshal(raw, &result); err != nil {
-		return nil, transportError(err)
-	}
-	if result.IsError {
-		return toolFailure(result.text())
 	}
 	return raw, nil
 }
@@ -44,11 +38,15 @@ func transportError(cause error) error {
 	return &rpcError{codeInternal, fmt.Sprintf("daemon transport error: %v", cause)}
 }
 
-// toolFailure keeps only the text: the executable's proxy drops the refusal's structure.
-func toolFailure(text string) ([]byte, error) {
-	return json.Marshal(toolResult{
+// rejection is the structure of a call that the daemon itself turned down. A
+// tool's own refusal keeps its structure.
+const rejection = `{"exit_code":1}`
+
+func toolFailure(text, structure string) []byte {
+	result, _ := json.Marshal(toolResult{ // The structures are constants, and valid.
 		Content:    []content{{Type: "text", Text: text}},
 		IsError:    true,
-		Structured: json.RawMessage(`{"exit_code":1}`),
+		Structured: json.RawMessage(structure),
 	})
+	return result
 }

@@ -63,3 +63,7 @@ func askForElements(a *Args) {
 		a.Bool("full_output", true)
 	}
 }
+
+// codeOfAnyFailure is what the executable, from 0.34 on, calls every failure that
+// has no code of its own. Only the text then says whether anything was done.
+const codeOfAnyFailure = "tool_invocation_failed"

@@ -219,7 +219,12 @@ func (t *Tool) rawRead(ctx context.Context, raw *rawCall) (m.Result, error) {
 	if captures {
 		t.forget()
 	}
-	reply, err := t.Host.Call(ctx, Request{Tool: raw.tool, Args: raw.write, Reads: true})
+	reply, err := t.Host.Call(ctx, Request{Tool: raw.tool, Reads: true, Args: func(a *Args) {
+		raw.write(a)
+		if !raw.has("full_output") && !raw.has("tree_format") && !raw.has("since") {
+			askForElements(a)
+		}
+	}})
 	if err != nil {
 		return m.Result{}, err
 	}

@@ -95,7 +95,7 @@ func readReport(tool string, reply driverio.Reply) (r report) {
 var codeShape = regexp.MustCompile(`^[a-z][a-z0-9_.]{0,63}$`)
 
 func readCode(v jsonscan.Value) m.Code {
-	if !codeShape.Match(v.Bytes()) {
+	if !codeShape.Match(v.Bytes()) || v.Text() == codeOfAnyFailure {
 		return ""
 	}
 	return m.Code(v.Text())

@@ -71,6 +71,9 @@ func WheelFor(version string) (Wheel, error) {
 // FileName returns the name under which the wheel is published.
 func (w Wheel) FileName() string { return "cua_driver-" + w.Version + "-py3-none-" + w.Tag + ".whl" }
 
+// IsInstalled reports whether the wheel's executable is under root.
+func (w Wheel) IsInstalled(root string) bool { return isFile(ExecutablePath(root, w.Version)) }
+
 // Source says where a wheel comes from. The zero value leaves that to pip's settings.
 type Source struct {
 	// Index is the URL of a Python package index.
@@ -80,8 +83,8 @@ type Source struct {
 }
 
 // Install puts the wheel's programs under root, unless they are there already,
-// and returns the executable's path. No code of the package runs. The programs
-// appear together or not at all, so concurrent installs are safe.
+// and returns the executable's path. No code of the package runs. The executable
+// appears whole or not at all, so concurrent installs are safe.
 func (w Wheel) Install(ctx context.Context, root string, from Source) (string, error) {
 	executable, err := filepath.Abs(ExecutablePath(root, w.Version))
 	if err != nil {
@@ -98,7 +101,7 @@ func (w Wheel) Install(ctx context.Context, root string, from Source) (string, e
 }
 
 func (w Wheel) install(ctx context.Context, dir string, from Source) error {
-	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	// Beside the destination, because a rename cannot cross file systems.
@@ -119,12 +122,24 @@ func (w Wheel) install(ctx context.Context, dir string, from Source) error {
 	if err := w.unpack(archive, staged); err != nil {
 		return err
 	}
-	if !isFile(filepath.Join(dir, executableName())) { // A folder that has lost its executable is replaced.
-		if err := os.RemoveAll(dir); err != nil {
-			return err
+	return moveInto(dir, staged)
+}
+
+// moveInto moves the executable last, since an install is whole once that is there.
+func moveInto(dir, staged string) error {
+	programs, err := os.ReadDir(staged)
+	if err != nil {
+		return err
+	}
+	for _, program := range programs {
+		if program.Name() != executableName() {
+			err = errors.Join(err, os.Rename(filepath.Join(staged, program.Name()), filepath.Join(dir, program.Name())))
 		}
 	}
-	return os.Rename(staged, dir)
+	if err != nil {
+		return err
+	}
+	return os.Rename(filepath.Join(staged, executableName()), filepath.Join(dir, executableName()))
 }
 
 // unpack checks the archive against the pinned checksum, and copies its programs into dir.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -18,6 +19,8 @@ const (
 	EnvLibrary = "CUAHOST_LIBRARY"
 	// EnvTools names the variable that says where the runtimes are installed.
 	EnvTools = "DESKHAND_TOOLS"
+	// MacApp is where the makers' installer puts their app on macOS.
+	MacApp = "/Applications/CuaDriver.app"
 
 	libraryName = "libcua_driver_sdk.so"
 )
@@ -45,11 +48,48 @@ func Path(root, version string) string {
 	return filepath.Join(root, "cua", version, libraryName)
 }
 
-// FindExecutable returns the path of the pinned executable, from the folders that Find searches.
+// FindExecutable returns the path of a cua-driver executable: the user's own if
+// there is one, else the pinned one from the folders that Find searches.
 func FindExecutable() (string, bool) {
+	if path, ok := FindNearby("cua-driver"); ok {
+		return path, true
+	}
+	places := installerPlaces(runtime.GOOS)
 	for _, root := range roots() {
-		if path, err := filepath.Abs(ExecutablePath(root, ExecutableVersion)); err == nil && isFile(path) {
-			return path, true
+		places = append(places, ExecutablePath(root, ExecutableVersion))
+	}
+	return firstProgram(places...)
+}
+
+// FindNearby returns the path of a program beside this one, or else on PATH.
+func FindNearby(name string) (string, bool) {
+	self, err := os.Executable()
+	if err != nil {
+		return firstProgram(name)
+	}
+	return firstProgram(filepath.Join(filepath.Dir(self), name), name)
+}
+
+// installerPlaces lists where the makers' installers put the executable. A
+// program that was started from the Dock has none of these folders on PATH.
+func installerPlaces(goos string) (places []string) {
+	if home, err := os.UserHomeDir(); err == nil {
+		places = append(places, filepath.Join(home, ".local", "bin", "cua-driver"))
+	}
+	if data := os.Getenv("LOCALAPPDATA"); goos == "windows" && filepath.IsAbs(data) {
+		places = append(places, filepath.Join(data, "Programs", "Cua", "cua-driver", "bin", "cua-driver.exe"))
+	}
+	if goos == "darwin" {
+		places = append(places, filepath.Join(MacApp, "Contents", "MacOS", "cua-driver"))
+	}
+	return places
+}
+
+func firstProgram(places ...string) (string, bool) {
+	for _, place := range places {
+		if path, err := exec.LookPath(place); err == nil {
+			path, err = filepath.Abs(path)
+			return path, err == nil
 		}
 	}
 	return "", false

@@ -14,7 +14,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 	"github.com/deskhand-engine/deskhand/sim/soak"
 )
@@ -111,12 +110,12 @@ func TestPromisesHoldWithRealChildren(t *testing.T) {
 }
 
 func TestPromisesHoldOnTheRealRuntime(t *testing.T) {
-	for _, version := range realtest.Versions {
-		t.Run(version, func(t *testing.T) {
+	for _, driver := range realtest.Drivers() {
+		t.Run(driver.String(), func(t *testing.T) {
 			realtest.Program(t, "xev")
 			report := mustHold(t, watched(t, soak.Options{
 				Seed: *firstSeed, Mode: soak.Runtime, Ops: 36,
-				Command: []string{realtest.Cuahost(t)}, Env: []string{cuaruntime.EnvLibrary + "=" + realtest.Library(t, version)},
+				Command: driver.Command(t), Env: driver.Env(t, nil),
 			}))
 			if report.Faults == 0 || report.Effects < report.Sessions {
 				t.Errorf("too little happened: %+v, %d clicks", report.Counts, report.Effects)

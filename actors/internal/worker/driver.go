@@ -69,9 +69,9 @@ func (w *Worker) encode(ctx context.Context, req computer.Request) ([]byte, erro
 		}
 		// A driver may have been started before the label last changed.
 		if w.State.Label == "" {
-			w.lease.SetLabel("", false)
-		} else if !w.lease.wasOffered(w.State.Label) && !declared {
-			w.declare(ctx)
+			w.lease.setLabel("", "")
+		} else if !w.lease.wasDeclared(w.State.Label) && !declared {
+			w.lease.Declare(w.State.Label, w.caller(ctx))
 			continue
 		}
 		if err := w.State.View.Holds(req.Binding); err != nil {
@@ -81,17 +81,36 @@ func (w *Worker) encode(ctx context.Context, req computer.Request) ([]byte, erro
 	}
 }
 
-// declare starts or revives the label on the leased driver, and reports whether
-// the driver accepted it.
-func (w *Worker) declare(ctx context.Context) (accepted bool) {
-	g, label := w.lease, w.State.Label
-	req := computer.StartSession(label)
-	if args, err := req.Encode(g.Driver.Catalog(), ""); err == nil {
+// caller returns a function that sends a start_session to the leased driver.
+func (w *Worker) caller(ctx context.Context) func(computer.Request) (driverio.Reply, bool) {
+	return func(req computer.Request) (driverio.Reply, bool) {
+		args, err := req.Encode(w.lease.Driver.Catalog(), "")
+		if err != nil {
+			return driverio.Reply{}, false
+		}
 		a := w.try(ctx, req, args, false)
-		accepted = a.end == answered && a.err == nil && !a.reply.IsError
+		return a.reply, a.end == answered && a.err == nil && !a.reply.IsError
 	}
-	g.SetLabel(label, accepted || g.Label() == label)
-	return accepted
+}
+
+// revive starts again the two sessions that idleness ends: the label's, and the
+// implicit one of the calls that take no label. A driver that revives neither
+// would refuse every call from now on, so it is given up.
+func (w *Worker) revive(ctx context.Context) bool {
+	g := w.lease
+	w.State.View.RetireCapture()
+	revived := g.Label() != "" && g.Declare(w.State.Label, w.caller(ctx))
+	if w.lease == g && ctx.Err() == nil {
+		_, implicit := w.caller(ctx)(computer.StartSession(""))
+		revived = revived || implicit
+	}
+	if w.lease != g || ctx.Err() != nil {
+		return false
+	}
+	if !revived {
+		w.distrust(g, errNotRevived)
+	}
+	return revived
 }
 
 // relabel follows a start_session or end_session that the driver accepted.
@@ -105,6 +124,6 @@ func (w *Worker) relabel(tool, label string) {
 		return
 	}
 	w.State.Label = label
-	w.lease.SetLabel(label, label != "")
+	w.lease.setLabel(label, label)
 	w.State.View.RetireCapture()
 }

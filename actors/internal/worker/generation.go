@@ -1,11 +1,15 @@
 package worker
 
 import (
+	"cmp"
+	"crypto/rand"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/x11"
 )
@@ -32,9 +36,9 @@ type Generation struct {
 
 	timer *time.Timer // belongs to the worker that has the driver
 
-	mu       sync.Mutex // a stop can overlap the end of a cancelled call
-	offered  string     // the last label given to start_session
-	accepted bool
+	mu     sync.Mutex // a stop can overlap the end of a cancelled call
+	wanted string     // the session's label, when it was last declared
+	label  string     // what the driver accepted for it, or ""
 }
 
 // after is time.After on one timer. A new timer for each request would wake a thread each time.
@@ -50,21 +54,39 @@ func (g *Generation) after(d time.Duration) <-chan time.Time {
 func (g *Generation) Label() string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.accepted {
-		return g.offered
+	return g.label
+}
+
+// Declare starts or revives a session label through call, which reports whether
+// the driver accepted the request. A daemon keeps a label for the connection
+// that first used it, even after that has ended, so a later generation has to
+// take a label of its own.
+func (g *Generation) Declare(wanted string, call func(computer.Request) (reply driverio.Reply, accepted bool)) bool {
+	label, held := wanted, ""
+	if g.wasDeclared(wanted) {
+		held = g.Label()
+		label = cmp.Or(held, wanted)
 	}
-	return ""
+	reply, accepted := call(computer.StartSession(label))
+	if computer.LabelTaken(reply) {
+		label = wanted + "-" + strings.ToLower(rand.Text()[:6])
+		_, accepted = call(computer.StartSession(label))
+	}
+	if accepted {
+		held = label
+	}
+	g.setLabel(wanted, held)
+	return accepted
 }
 
-// SetLabel notes the driver's answer to a start_session.
-func (g *Generation) SetLabel(label string, accepted bool) {
+func (g *Generation) setLabel(wanted, label string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.offered, g.accepted = label, accepted
+	g.wanted, g.label = wanted, label
 }
 
-func (g *Generation) wasOffered(label string) bool {
+func (g *Generation) wasDeclared(wanted string) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.offered == label
+	return g.wanted == wanted
 }

@@ -23,7 +23,8 @@ const (
 	moveReport move = iota
 	moveResend      // on the next generation
 	moveCLI
-	moveRevive // declare the session again, then resend
+	moveRevive  // declare the session again, then resend
+	moveReplace // give the driver up, and resend only a read
 )
 
 // history is what has been tried for one call.
@@ -39,6 +40,8 @@ func nextMove(end ending, isRead, isLifecycle bool, h history) move {
 		return moveCLI
 	case end == sessionEnded && !isLifecycle && !h.revived:
 		return moveRevive
+	case end == sessionEnded && !isLifecycle && !h.resent:
+		return moveReplace
 	default:
 		return moveReport
 	}

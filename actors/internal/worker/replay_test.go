@@ -22,6 +22,9 @@ func TestReplayPolicy(t *testing.T) {
 			t.Errorf("ending %d: an input gets a third try", f)
 		}
 	}
+	if nextMove(sessionEnded, true, false, history{revived: true}) != moveReplace {
+		t.Error("a driver is kept whose session stays ended")
+	}
 	if nextMove(sessionEnded, false, true, history{}) != moveReport {
 		t.Error("a lifecycle call was revived")
 	}

@@ -21,6 +21,7 @@ const cliAttempts = 4
 var (
 	errCongested       = errors.New("the way to the driver's daemon failed")
 	errTextInArguments = errors.New("it was not tried, as every process could read the call's text there")
+	errNotRevived      = errors.New("the driver's session has ended, and could not be revived")
 	errOutdated        = errors.New("the driver's daemon was replaced by another release")
 )
 
@@ -53,14 +54,19 @@ func (w *Worker) Call(ctx context.Context, req computer.Request) (driverio.Reply
 			h.resent = true // The command line is closed to it, so it gets a second try here.
 		case moveRevive:
 			h.revived = true
-			w.State.View.RetireCapture()
-			revived := w.State.Label != "" && w.declare(ctx)
-			if !revived {
+			revived := w.revive(ctx)
+			if !revived && !req.IsRead() {
 				return a.reply, nil
 			}
 			if req.Binding == computer.ToCapture {
 				return driverio.Reply{}, &messages.Error{Outcome: messages.Refused, Code: messages.CodeFreshStateRequired,
 					Message: "the driver's session had ended, and reviving it retired the capture; capture again"}
+			}
+		case moveReplace:
+			h.resent = true
+			w.distrust(a.generation, errNotRevived)
+			if !req.IsRead() {
+				return a.reply, nil
 			}
 		case moveReport:
 			return w.report(ctx, req, a)
@@ -148,15 +154,16 @@ func (w *Worker) replied(req computer.Request, a attempt, err error) attempt {
 		return a
 	}
 	w.requestOver(g, a.isInput)
+	label := func() string { return jsonscan.Value(a.args).Get("session").Text() }
 	switch {
 	case err != nil:
-	case computer.SessionEnded(req.Tool, a.args, a.reply):
+	case computer.SessionEnded(req.Tool, a.args, a.reply) && (label() == "" || label() == g.Label()):
 		a.end = sessionEnded
 	case !g.Driver.OwnsInput() && computer.CatalogOutdated(g.Driver.Catalog(), req.Tool, a.reply):
 		a.end = outdated
 		w.distrust(g, errOutdated)
-	case !a.reply.IsError && computer.IsLifecycle(req.Tool):
-		w.relabel(req.Tool, jsonscan.Value(a.args).Get("session").Text())
+	case !a.reply.IsError && computer.IsLifecycle(req.Tool) && a.isInput:
+		w.relabel(req.Tool, label())
 	}
 	return a
 }

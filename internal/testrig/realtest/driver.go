@@ -2,10 +2,13 @@ package realtest
 
 import (
 	"os"
+	"os/exec"
 	"testing"
+	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
 
 // A Driver is one real driver. Its Command and Env fill in a driverio.Config.
@@ -23,6 +26,20 @@ var (
 	Hosted        = Driver{Version: cuaruntime.Version, Hosted: true}
 	OldHosted     = Driver{Version: "0.21.0", Hosted: true}
 )
+
+// AllDrivers is for the tests of what differs between the executable and cuahost.
+var AllDrivers = []Driver{OldHosted, Hosted, OldExecutable, Executable}
+
+var wantsAllDrivers = os.Getenv("DESKHAND_TEST_DRIVERS") == "all"
+
+// Drivers returns what most tests run on: the oldest dialect in cuahost and the
+// newest in the executable, or AllDrivers under `make drivers`.
+func Drivers() []Driver {
+	if wantsAllDrivers {
+		return AllDrivers
+	}
+	return []Driver{OldHosted, Executable}
+}
 
 // String names the driver, for a subtest.
 func (d Driver) String() string {
@@ -54,4 +71,38 @@ func (d Driver) Env(t testing.TB, desk *desktop.Desktop) []string {
 		env = append(env, cuaruntime.EnvLibrary+"="+Library(t, d.Version))
 	}
 	return env
+}
+
+// A Daemon is a driver's daemon that the engine did not start.
+type Daemon struct{ cmd *exec.Cmd }
+
+// Serve runs a daemon with the overrides env until the test ends, and returns
+// once it answers. Without "--socket" in args it is the default one of env's home.
+func Serve(t testing.TB, driver Driver, env []string, args ...string) *Daemon {
+	t.Helper()
+	command := func(verb ...string) *exec.Cmd {
+		cmd := exec.Command(driver.Command(t)[0], append(verb, args...)...)
+		cmd.Env = child.Merge(startEnv, env)
+		return cmd
+	}
+	d := &Daemon{command("serve", "--no-overlay")}
+	if err := d.cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(d.Kill)
+	for deadline := time.Now().Add(patience); command("status").Run() != nil; time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("the daemon of %s did not answer within %v", driver, patience)
+		}
+	}
+	return d
+}
+
+// PID returns the daemon's process id.
+func (d *Daemon) PID() int { return d.cmd.Process.Pid }
+
+// Kill ends the daemon and waits for it. It is repeatable.
+func (d *Daemon) Kill() {
+	_ = d.cmd.Process.Kill()
+	_ = d.cmd.Wait()
 }

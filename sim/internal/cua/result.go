@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"image"
+	"strings"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/sim/internal/desktop"
@@ -57,6 +58,23 @@ type Effect struct {
 	Delivery  string
 	Text      string
 	Submitted []string
+}
+
+// anyFailure is the code that the new dialect gives a failure that has none.
+const anyFailure = "tool_invocation_failed"
+
+// Rejection returns what a proxy makes of a call that the daemon itself turned down.
+func (t Traits) Rejection(text string) Reply {
+	structured := Object{"exit_code": 1}
+	if !t.Old() {
+		structured["code"] = anyFailure
+	}
+	return Reply{Content: texts(text), IsError: true, Structured: structured}
+}
+
+// IsRejection reports whether a daemon gives this failure itself, before any tool runs.
+func IsRejection(text string) bool {
+	return strings.HasPrefix(text, "Permission denied: ") || strings.HasPrefix(text, "Unknown tool: ") || strings.HasSuffix(text, sessionEnded)
 }
 
 // Failure returns an error reply that has a text and no structure.

@@ -30,11 +30,14 @@ type Traits struct {
 }
 
 // Old reports whether t speaks the dialect of OldVersion, as releases before 0.28 do.
-func (t Traits) Old() bool {
+func (t Traits) Old() bool { return t.before(28) }
+
+// before reports whether t is a release before 0.minor.
+func (t Traits) before(minor int) bool {
 	rest, early := strings.CutPrefix(strings.TrimPrefix(t.Version, "v"), "0.")
-	minor, _, _ := strings.Cut(rest, ".")
-	n, err := strconv.Atoi(minor)
-	return early && err == nil && n < 28
+	own, _, _ := strings.Cut(rest, ".")
+	n, err := strconv.Atoi(own)
+	return early && err == nil && n < minor
 }
 
 // Other returns t with the other dialect.
@@ -57,7 +60,8 @@ type Bounds struct {
 type Runtime struct {
 	Traits
 	Bounds    *Bounds          `json:",omitempty"` // nil outside bounded mode
-	Sessions  map[string]bool  `json:",omitempty"` // by label; false once ended
+	Sessions  map[string]bool  `json:",omitempty"` // by label, "" for the implicit one; false once ended
+	Owners    map[string]int   `json:",omitempty"` // the connection that first used each label
 	Snapshots map[int]snapshot `json:",omitempty"` // the current one, by window
 	Screen    snapshot         `json:",omitzero"`  // the last capture of the whole screen
 	Taken     int              // snapshots so far
@@ -80,6 +84,7 @@ type Request struct {
 	Args    []byte
 	Process int   // the connection that it came by
 	Seq     int64 // numbers the capture that it may make
+	CLI     bool  // it came by the command line, which is one owner of labels
 }
 
 type call struct {
@@ -92,6 +97,14 @@ type call struct {
 
 // Call runs a request against a desktop.
 func (r *Runtime) Call(desk *desktop.Desktop, req Request) Result {
+	result := r.dispatch(desk, req)
+	if result.Reply.IsError && result.Reply.Structured == nil && !r.Old() {
+		result.Reply.Structured = Object{"code": anyFailure}
+	}
+	return result
+}
+
+func (r *Runtime) dispatch(desk *desktop.Desktop, req Request) Result {
 	tool, ok := r.catalog().byName[req.Tool]
 	if !ok {
 		return failure("Unknown tool: %s", req.Tool)
@@ -107,22 +120,14 @@ func (r *Runtime) Call(desk *desktop.Desktop, req Request) Result {
 	if r.Bounds != nil && c.has("screenshot_out_file") {
 		return outOfBounds("the exact path")
 	}
-	if active, known := r.Sessions[c.session]; known && !active && !strings.HasSuffix(req.Tool, "_session") {
-		return refusal("session_ended", "session '%s' has ended; call start_session to use it again", c.session)
+	if refused, ok := c.enterSession(); !ok {
+		return refused
 	}
 	return tool.run(c)
 }
 
 func outOfBounds(what string) Result {
 	return refusal("bounded_resource_outside_manifest", "protected resource is outside the capability manifest: %s is outside the capability manifest", what)
-}
-
-// End ends a session and retires its snapshots.
-func (r *Runtime) End(label string) {
-	if label != "" {
-		put(&r.Sessions, label, false)
-		maps.DeleteFunc(r.Snapshots, func(_ int, s snapshot) bool { return s.Session == label })
-	}
 }
 
 func put[K comparable, V any](m *map[K]V, key K, value V) {
@@ -155,18 +160,6 @@ func (c *call) window() *desktop.Window {
 
 func (c *call) noWindow() Result {
 	return failure("Window target pid %d, window_id %d is stale or no longer running.", c.int("pid"), c.int("window_id"))
-}
-
-func (c *call) startSession() Result {
-	active, known := c.Sessions[c.session]
-	put(&c.Sessions, c.session, true)
-	return success(Object{"active": true, "revived": known && !active, "session": c.session, "capture_scope": "auto"},
-		"Session '%s' is active.", c.session)
-}
-
-func (c *call) endSession() Result {
-	c.End(c.session)
-	return success(Object{"active": false, "session": c.session}, "Session '%s' ended.", c.session)
 }
 
 func (c *call) getConfig() Result {
