@@ -5,6 +5,7 @@ import "github.com/spf13/cobra"
 // commands lists the commands in the order that help shows them.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		a.installCommand(),
 		a.demoCommand(),
 		a.runCommand(),
 		a.mcpCommand(),

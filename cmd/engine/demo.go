@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -29,7 +28,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Long: `Fill in a real zenity form on a private virtual desktop, while the driver is
 frozen under one input and killed under another. Your own screen is not touched.
 
-It needs Linux, and fetches the pinned driver runtime with npm if that is missing.
+It needs Linux, and fetches the pinned driver if there is none.
 With --driver sim it runs anywhere, and needs nothing.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -89,7 +88,7 @@ func cannotBeReal(err error) error {
 	return fmt.Errorf("%w\nThe demo also runs without a desktop: engine demo --driver sim", err)
 }
 
-// prepareRealDemo fetches the runtime if that is all that is missing.
+// prepareRealDemo fetches the driver if that is all that is missing.
 func (a *app) prepareRealDemo(ctx context.Context) error {
 	if len(a.settings.Driver.Sandbox) > 0 {
 		return errors.New("the demo's desktop is on this machine, but the sandbox setting keeps the driver elsewhere")
@@ -101,35 +100,19 @@ func (a *app) prepareRealDemo(ctx context.Context) error {
 		if filepath.Base(command[0]) != "cuahost" {
 			return nil
 		}
-	} else if installed("cua-driver") {
+	} else if _, found := cuaruntime.FindExecutable(); found {
 		return nil
 	} else if !installed("cuahost") {
-		return errors.New("neither cua-driver nor cuahost is beside this program or on PATH; `go install ./cmd/...` in the checkout builds cuahost too")
+		return a.install(ctx, cuaruntime.Source{})
 	}
 	if _, err := cuaruntime.Find(cuaruntime.Version); err == nil || os.Getenv(cuaruntime.EnvLibrary) != "" {
 		return nil
 	}
-
-	spec, err := cuaruntime.Package(cuaruntime.Version)
-	if err != nil {
-		return err
-	}
-	root, err := cuaruntime.DefaultRoot()
-	if err != nil {
-		return err
-	}
-	fmt.Fprintf(a.stderr, "The driver runtime is missing. Fetching %s with npm pack into %s\n", spec, root)
-	_, err = cuaruntime.Install(ctx, root, cuaruntime.Version)
-	return err
+	return a.installLibrary(ctx)
 }
 
-// installed looks where the engine looks for a driver.
+// installed looks where the engine looks for cuahost.
 func installed(program string) bool {
-	if self, err := os.Executable(); err == nil {
-		if _, err := exec.LookPath(filepath.Join(filepath.Dir(self), program)); err == nil {
-			return true
-		}
-	}
-	_, err := exec.LookPath(program)
-	return err == nil
+	_, found := cuaruntime.FindNearby(program)
+	return found
 }

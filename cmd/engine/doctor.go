@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -16,10 +17,14 @@ import (
 // exitNoDriver is doctor's code for a driver that is missing or will not talk.
 const exitNoDriver = 2
 
-// doctorNotes are the traps that no check can detect.
-var doctorNotes = []string{
-	`Qt apps may ignore background clicks; use "delivery_mode":"foreground" there.`,
-	"Windows drops foreground input silently unless the driver runs elevated.",
+// doctorNotes are each system's traps that no check can detect.
+var doctorNotes = map[string][]string{
+	"linux": {`Qt apps may ignore background clicks; use "delivery_mode":"foreground" there.`},
+	"darwin": {
+		"macOS gives permissions to an app, and applies them only after that app is restarted.",
+		"While the screen is locked or asleep, no window can be read.",
+	},
+	"windows": {"Windows silently drops input to an elevated app, unless the driver runs elevated too."},
 }
 
 type check struct {
@@ -58,7 +63,7 @@ Exit codes: 0 all is well, 1 a check failed, 2 the driver is missing or will not
 				return err
 			}
 			code := doctorExitCode(checks)
-			d := diagnosis{OK: code == exitDone, Checks: checks, Notes: doctorNotes}
+			d := diagnosis{OK: code == exitDone, Checks: checks, Notes: append([]string{}, doctorNotes[runtime.GOOS]...)}
 			if asJSON {
 				err = writeJSON(a.stdout, d)
 			} else {
