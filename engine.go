@@ -65,6 +65,10 @@ func (e *Engine) Revoke(ctx context.Context, grant messages.Grant) error {
 	return e.sys.Revoke(ctx, grant)
 }
 
+// Store returns the engine's store, whose calls then end with their context.
+// Package server keeps its own records there.
+func (e *Engine) Store() Store { return e.sys.Store() }
+
 // Journal returns the matching entries, oldest first.
 func (e *Engine) Journal(ctx context.Context, filter messages.JournalFilter) ([]messages.JournalEntry, error) {
 	return e.sys.Journal(ctx, filter)

@@ -22,6 +22,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
@@ -128,6 +129,9 @@ func (s *System) sharedByWorkers() *worker.Shared {
 
 // Subscribe returns the events from now on, until ctx ends or the System closes.
 func (s *System) Subscribe(ctx context.Context) <-chan messages.Event { return s.events.Subscribe(ctx) }
+
+// Store returns the store, with its calls bounded.
+func (s *System) Store() store.Store { return s.opts.Store }
 
 // Journal returns the matching entries, oldest first.
 func (s *System) Journal(ctx context.Context, filter messages.JournalFilter) ([]messages.JournalEntry, error) {

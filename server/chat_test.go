@@ -131,7 +131,7 @@ func TestClientDoesNotRetryAPromptThatWasWritten(t *testing.T) {
 		wantAPIError(r.T, err, http.StatusBadGateway, "agent_exited")
 		r.wantPrompts(1)
 
-		stream := r.openAI().Chat.Completions.NewStreaming(r.Context(), ask("sim", "hello"))
+		stream := r.openAI().Chat.Completions.NewStreaming(r.Context(), ask("sim", "hello again"))
 		defer stream.Close()
 		text := ""
 		for stream.Next() {
@@ -151,12 +151,12 @@ func TestClientThatTimesOutCancelsTheTurnAndDoesNotRunItAgain(t *testing.T) {
 		if cancelled := slices.ContainsFunc(r.agent.Events(), func(e sim.AgentEvent) bool { return e.Kind == sim.AgentActed }); err == nil || !cancelled {
 			r.Errorf("got %v; cancelled: %t", err, cancelled)
 		}
-		retried := r.want(503, token, chatRoute, hello, "X-Stainless-Retry-Count", "1")
+		retried := r.want(503, token, chatRoute, hello)
 		if retried.Header.Get("X-Should-Retry") != "false" {
 			r.Errorf("the retry got %v", retried.Header)
 		}
 		r.wantPrompts(1)
-		r.want(200, token, chatRoute, hello, "X-Stainless-Retry-Count", "0")
+		r.want(200, token, chatRoute, hello, "Idempotency-Key", "anew")
 		r.wantPrompts(2)
 	})
 }

@@ -27,6 +27,7 @@ func (s *Server) routes() http.Handler {
 
 	mux.Handle("/mcp", client(s.mcp))
 	mux.Handle("/v1/chat/completions", client(post(s.chat.Complete)))
+	mux.Handle("/v1/responses", client(post(s.chat.Respond)))
 	mux.Handle("/v1/conversations/{name...}", client(methods{http.MethodDelete: s.chat.EndConversation}))
 	mux.Handle("/v1/models", client(get(s.chat.Models)))
 	mux.Handle("/v1/models/{id...}", client(get(s.chat.Model)))
@@ -100,7 +101,7 @@ func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
 }
 
 func noRoute(w http.ResponseWriter, r *http.Request) {
-	reply.Fail(w, http.StatusNotFound, "not_found", "there is no route %q; an OpenAI client's base URL ends in /v1, and it must use chat completions", r.URL.Path)
+	reply.Fail(w, http.StatusNotFound, "not_found", "there is no route %q; an OpenAI client's base URL ends in /v1", r.URL.Path)
 }
 
 // methods stands in for ServeMux's own matching, whose 405 is plain text and

@@ -241,6 +241,9 @@ func (s *Store) settle(outcomes map[int64]store.Settlement) error {
 // prune frees expired keys and drops old entries. The newest always stays, so
 // no id is used twice.
 func (s *Store) prune() error {
+	if err := s.pruneChats(); err != nil {
+		return err
+	}
 	live, err := s.liveOwners()
 	if err != nil {
 		return err

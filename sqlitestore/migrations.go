@@ -62,6 +62,9 @@ var migrations = [...]string{
 	INSERT INTO owned_grants (id, key, app, session, created) SELECT id, key, app, session, created FROM grants;
 	DROP TABLE grants;
 	ALTER TABLE owned_grants RENAME TO grants;`,
+
+	// Format 4. A chat request is not run again after a restart.
+	createChats,
 }
 
 // currentFormat is the format that this release writes. SQLite keeps a file's

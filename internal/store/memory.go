@@ -31,6 +31,7 @@ type Memory struct {
 	open    map[int64]*claim // claims whose intent is unfinished
 	sweepAt time.Time
 	grants  []messages.Grant
+	chats   memoryChats
 }
 
 type ownedKey struct{ owner, key string }
@@ -48,7 +49,7 @@ func (c *claim) expired(now time.Time) bool {
 
 // NewMemory returns an empty store.
 func NewMemory() *Memory {
-	return &Memory{secret: []byte(rand.Text()), claims: map[ownedKey]*claim{}, open: map[int64]*claim{}}
+	return &Memory{secret: []byte(rand.Text()), claims: map[ownedKey]*claim{}, open: map[int64]*claim{}, chats: newMemoryChats()}
 }
 
 // Begin implements Store.

@@ -86,6 +86,8 @@ type Store interface {
 	// Revoke is RevokeOwned for the empty owner.
 	Revoke(ctx context.Context, key, app string) (bool, error)
 
+	Chats
+
 	sealed()
 }
 

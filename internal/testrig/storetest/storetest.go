@@ -24,6 +24,8 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"FinishSurvivesItsCaller":            suite.cancelledFinish,
 		"RecordKeepsTextAndClaimsNoKey":      suite.record,
 		"OwnersShareNothing":                 suite.owners,
+		"ChatKeyIsHeldUnlessNothingWasSent":  suite.chatKeys,
+		"UnansweredChatStandsForItsRepeats":  suite.chatRepeats,
 		"JournalFilters":                     suite.filters,
 		"GrantsAreOnePerKeyAndAppAndRevoked": suite.grants,
 	} {

@@ -1,204 +1,183 @@
 package chat
 
 import (
-	"container/list"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
-	"net/http"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
-	"github.com/deskhand-engine/deskhand/server/internal/guard"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
 
 const (
-	// OpenAI's clients number their attempts in this header, from 0.
-	attemptHeader = "X-Stainless-Retry-Count"
-
-	keepTurns   = 24 * time.Hour
-	maxTurns    = 10_000
 	answerBytes = 32 << 20
+	// pollInterval paces a request that waits for an earlier copy. It asks the
+	// store, since that copy may be another process's.
+	pollInterval = 250 * time.Millisecond
+	// updatePatience bounds the wait for the store, whose write goes on after it.
+	updatePatience = 5 * time.Second
 )
 
-var errAnswerDropped = &reply.Failure{
-	Status: http.StatusConflict, Code: "answer_not_kept", Outcome: string(messages.Unknown), Final: true,
-	Message: "this request has already run, and its answer is no longer kept; use a new " + keyHeader + " to run it again",
+// turnResult has a response or a failure.
+type turnResult struct {
+	response *messages.ChatResponse
+	failure  *reply.Failure
 }
 
-// A fingerprint tells requests apart by all that the agent would see.
-type fingerprint [sha256.Size]byte
-
-func fingerprintOf(req *request) (sum fingerprint) {
-	hash := sha256.New()
-	fmt.Fprintf(hash, "%q %q %q ", req.Owner, req.agent.Name(), req.Conversation)
-	_ = json.NewEncoder(hash).Encode(req.ChatRequest) // It was decoded from JSON.
-	return fingerprint(hash.Sum(nil))
+func (t turnResult) promptWritten() bool {
+	return t.failure == nil || t.failure.Outcome != string(messages.NotSent)
 }
 
-// turnID has a key, or else the fingerprint of a request whose client left.
-type turnID struct {
-	owner, key string
-	abandoned  fingerprint
+func (t turnResult) callID() string {
+	if t.failure != nil {
+		return t.failure.CallID
+	}
+	return t.response.Report.CallID
 }
 
-type turnRecord struct {
-	id      turnID
-	request fingerprint
-	done    chan struct{}
-
-	// The rest is set when done closes, and read under ledger.mu.
-	result turnResult
-	ended  time.Time
-	size   int
+func (t turnResult) size() int {
+	if t.failure != nil {
+		return len(t.failure.Message) + len(t.failure.Partial)
+	}
+	return sizeOf(t.response.Message())
 }
 
-// ledger remembers the turns that a repeated request must not run again.
+// ledger keeps a repeated request from running a turn again. The store decides
+// what is a repeat. Answers are held only here, so a restart loses them.
 type ledger struct {
-	mu    sync.Mutex
-	turns map[turnID]*turnRecord
-	ended list.List // of *turnRecord, oldest first
-	bytes int
+	store   store.Chats
+	log     *slog.Logger
+	answers *cache[string, turnResult] // by the id of the claim
+
+	mu      sync.Mutex
+	running []*runningTurn
 }
 
-func newLedger() *ledger { return &ledger{turns: map[turnID]*turnRecord{}} }
+type runningTurn struct {
+	fingerprint string
+	clientLeft  func() bool
+}
 
-// once calls run, unless r repeats a request whose prompt was written.
-func (l *ledger) once(r *http.Request, request fingerprint, run func() turnResult) (result turnResult, replayed bool) {
-	ctx, key := r.Context(), r.Header.Get(keyHeader)
-	if key == "" {
-		attempt := r.Header.Get(attemptHeader)
-		return l.unkeyed(ctx, request, attempt != "" && attempt != "0", run)
-	}
+func newLedger(chats store.Chats, log *slog.Logger) *ledger {
+	return &ledger{store: chats, log: log, answers: newCache[string, turnResult](answerBytes)}
+}
+
+// once calls run, unless req repeats a request whose prompt was written. It calls
+// waiting from time to time while an earlier copy is still running.
+func (l *ledger) once(ctx context.Context, req *request, waiting func(), run func() turnResult) (result turnResult, replayed bool) {
+	claim := store.ChatClaim{ID: rand.Text(), Owner: req.Owner, Key: req.key, Fingerprint: req.fingerprint()}
 	for {
-		record, mine := l.claim(turnID{owner: guard.Owner(r), key: key}, request)
-		switch {
-		case mine:
-			result.failure = errAnswerDropped // in case run panics
-			defer func() { l.settle(record, result) }()
-			return run(), false
-		case record.request != request:
-			return turnResult{failure: &reply.Failure{
-				Status: http.StatusUnprocessableEntity, Code: string(messages.CodeIdempotencyConflict), Final: true,
-				Message: "this " + keyHeader + " was used for a different request; give each request its own",
-			}}, false
+		// A turn takes a moment to stop, and its client's retry may be quicker.
+		if claim.Key != "" || !l.stopping(claim.Fingerprint) {
+			earlier, err := l.store.ClaimChat(ctx, claim)
+			switch {
+			case errors.Is(err, store.ErrKeyConflict):
+				return turnResult{failure: errKeyConflict}, false
+			case err != nil:
+				return turnResult{failure: storeFailure(ctx, err)}, false
+			case earlier == nil:
+				return l.run(ctx, claim, run), false
+			}
+			if kept, ok := l.answers.get(earlier.ID); ok {
+				return kept, true
+			}
+			if !earlier.Running {
+				return turnResult{failure: recordedFailure(earlier)}, true
+			}
 		}
-		if result, ok := l.await(ctx, record); ok {
-			return result, true
+		waiting()
+		select {
+		case <-time.After(pollInterval):
+		case <-ctx.Done():
+			return turnResult{failure: errLeftWaiting}, true
 		}
 	}
 }
 
-// unkeyed covers the one retry that no header of ours can stop: that of a
-// client which timed out, and so never saw the answer.
-func (l *ledger) unkeyed(ctx context.Context, request fingerprint, retry bool, run func() turnResult) (result turnResult, replayed bool) {
-	id := turnID{abandoned: request}
+// stopping reports whether an identical turn has lost its client, and has yet
+// to be recorded.
+func (l *ledger) stopping(fingerprint []byte) bool {
 	l.mu.Lock()
-	earlier := l.turns[id]
-	if earlier != nil && !retry && !earlier.ended.IsZero() {
-		delete(l.turns, id) // The caller chose to ask again; its retries are of this request.
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.running, func(t *runningTurn) bool { return t.fingerprint == string(fingerprint) && t.clientLeft() })
+}
+
+// track lists a turn as running until the returned function is called.
+func (l *ledger) track(ctx context.Context, fingerprint []byte) (untrack func()) {
+	turn := &runningTurn{string(fingerprint), func() bool { return ctx.Err() != nil }}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.running = append(l.running, turn)
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.running = slices.DeleteFunc(l.running, func(t *runningTurn) bool { return t == turn })
 	}
-	l.mu.Unlock()
-	if earlier != nil && retry {
-		if result, ok := l.await(ctx, earlier); ok {
-			return result, true
-		}
+}
+
+// run records the turn's end before its client can hear of it.
+func (l *ledger) run(ctx context.Context, claim store.ChatClaim, run func() turnResult) turnResult {
+	defer l.track(ctx, claim.Fingerprint)()
+	record := store.ChatRecord{ID: claim.ID, Unanswered: true, Outcome: messages.Unknown} // It stands if run panics.
+	defer func() { l.update(ctx, record) }()
+	defer l.keepClaim(ctx, claim.ID)()
+
+	result := run()
+	record.CallID = result.callID()
+	if failure := result.failure; failure != nil {
+		record.Outcome, record.Code = messages.Outcome(failure.Outcome), messages.ChatCode(failure.Code)
+	} else {
+		record.Outcome, record.Unanswered = messages.Delivered, ctx.Err() != nil
 	}
-	// The record is made as the client leaves, since a turn takes time to stop.
-	claimed := make(chan *turnRecord, 1)
-	stop := context.AfterFunc(ctx, func() {
-		defer close(claimed)
-		if record, mine := l.claim(id, request); mine {
-			claimed <- record
+	if !record.Needless(claim.Key) {
+		l.answers.put(claim.ID, result, result.size())
+	}
+	return result
+}
+
+// keepClaim tells the store that the turn still runs, so that the repeat window
+// after a crash begins near the crash, however long the turn had taken.
+func (l *ledger) keepClaim(ctx context.Context, id string) (stop func()) {
+	stopped := make(chan struct{})
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		for ticks := time.Tick(store.RepeatWindow / 10); ; {
+			select {
+			case <-ticks:
+				l.update(ctx, store.ChatRecord{ID: id, Running: true})
+			case <-stopped:
+				return
+			}
 		}
 	})
-	defer func() {
-		if stop() {
-			return
-		}
-		record := <-claimed
-		if record != nil {
-			l.settle(record, result)
-		}
-	}()
-	result.failure = errAnswerDropped // in case run panics
-	return run(), false
-}
-
-func (l *ledger) claim(id turnID, request fingerprint) (record *turnRecord, mine bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.trim()
-	if record := l.turns[id]; record != nil {
-		return record, false
-	}
-	record = &turnRecord{id: id, request: request, done: make(chan struct{})}
-	l.turns[id] = record
-	return record, true
-}
-
-// await reports false if the turn wrote no prompt, and so may be run again.
-func (l *ledger) await(ctx context.Context, record *turnRecord) (turnResult, bool) {
-	select {
-	case <-record.done:
-	case <-ctx.Done():
-		return turnResult{failure: &reply.Failure{
-			Status: http.StatusServiceUnavailable, Code: string(messages.ChatCancelled), Outcome: string(messages.Unknown), Final: true,
-			Message: "cancelled while an earlier copy of this request was still running",
-		}}, true
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return record.result, record.result.promptWritten()
-}
-
-func (l *ledger) settle(record *turnRecord, result turnResult) {
-	size := sizeOf(result)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	defer close(record.done)
-	record.result, record.ended = result, time.Now()
-	if !result.promptWritten() {
-		delete(l.turns, record.id)
-		return
-	}
-	record.size = size
-	l.bytes += size
-	l.ended.PushBack(record)
-	l.trim()
-}
-
-// trim drops answers before keys: a key alone still prevents a second run.
-func (l *ledger) trim() {
-	for oldest := l.ended.Front(); oldest != nil; oldest = l.ended.Front() {
-		record := oldest.Value.(*turnRecord)
-		if l.ended.Len() <= maxTurns && time.Since(record.ended) < keepTurns {
-			break
-		}
-		l.ended.Remove(oldest)
-		l.bytes -= record.size
-		if l.turns[record.id] == record {
-			delete(l.turns, record.id)
-		}
-	}
-	for e := l.ended.Front(); l.bytes > answerBytes; e = e.Next() {
-		record := e.Value.(*turnRecord)
-		l.bytes -= record.size
-		record.result, record.size = turnResult{failure: errAnswerDropped}, 0
+	return func() {
+		close(stopped)
+		renewing.Wait()
 	}
 }
 
-func sizeOf(result turnResult) int {
-	if result.failure != nil {
-		return len(result.failure.Message) + len(result.failure.Partial)
+func (l *ledger) update(ctx context.Context, record store.ChatRecord) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), updatePatience)
+	defer cancel()
+	if err := l.store.UpdateChat(ctx, record); err != nil {
+		l.log.ErrorContext(ctx, "the state of a chat request was not stored", "call", record.CallID, "err", err)
 	}
-	message := result.response.Message()
-	size := len(message.Content) + len(message.Reasoning)
+}
+
+// sizeOf counts the bytes that a message holds on to.
+func sizeOf(message messages.ChatMessage) int {
+	const overhead = 128
+	size := overhead + len(message.Role) + len(message.Content) + len(message.Reasoning) + len(message.ToolCallID)
+	for _, part := range message.Parts {
+		size += overhead + len(part.Text) + len(part.Refusal) + len(part.ImageURL.URL)
+	}
 	for _, call := range message.ToolCalls {
-		size += len(call.Function.Arguments)
+		size += overhead + len(call.ID) + len(call.Function.Name) + len(call.Function.Arguments)
 	}
 	return size
 }

@@ -24,6 +24,8 @@ type Failure struct {
 	Message string
 	// Outcome says how far a prompt got, and Partial what was answered by then.
 	Outcome, Partial string
+	// CallID names the turn, if there was one.
+	CallID string
 	// Final tells OpenAI's clients not to retry, whatever the status.
 	Final bool
 }
@@ -44,17 +46,25 @@ func (f *Failure) Send(w http.ResponseWriter) {
 	write(w, f.Status, f)
 }
 
-// MarshalJSON writes OpenAI's error object.
+// Detail is OpenAI's error object.
+type Detail struct {
+	Message string  `json:"message"`
+	Type    string  `json:"type"`
+	Param   *string `json:"param"`
+	Code    string  `json:"code"`
+	Outcome string  `json:"outcome,omitempty"`
+	Partial string  `json:"partial,omitempty"`
+	CallID  string  `json:"call_id,omitempty"`
+}
+
+// Detail returns f as that object.
+func (f *Failure) Detail() Detail {
+	return Detail{f.Message, errorType(f.Status), nil, f.Code, f.Outcome, f.Partial, f.CallID}
+}
+
+// MarshalJSON writes the detail under the name "error".
 func (f *Failure) MarshalJSON() ([]byte, error) {
-	type detail struct {
-		Message string  `json:"message"`
-		Type    string  `json:"type"`
-		Param   *string `json:"param"`
-		Code    string  `json:"code"`
-		Outcome string  `json:"outcome,omitempty"`
-		Partial string  `json:"partial,omitempty"`
-	}
-	return json.Marshal(map[string]detail{"error": {f.Message, errorType(f.Status), nil, f.Code, f.Outcome, f.Partial}})
+	return json.Marshal(map[string]Detail{"error": f.Detail()})
 }
 
 func errorType(status int) string {

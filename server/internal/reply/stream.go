@@ -31,12 +31,17 @@ func NewStream(w http.ResponseWriter) *Stream {
 }
 
 // Send writes value as one event.
-func (s *Stream) Send(value any) error {
+func (s *Stream) Send(value any) error { return s.send("", value) }
+
+// SendNamed writes value as one event of that name.
+func (s *Stream) SendNamed(name string, value any) error { return s.send("event: "+name+"\n", value) }
+
+func (s *Stream) send(header string, value any) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return s.write("data: %s\n\n", data)
+	return s.write("%sdata: %s\n\n", header, data)
 }
 
 // Done writes the event with which OpenAI ends an answer.
