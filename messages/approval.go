@@ -29,6 +29,9 @@ type ApprovalRequest struct {
 	Foreground bool `json:"foreground,omitempty"`
 	// Text is what would be typed or written.
 	Text string `json:"text,omitempty"`
+	// Unmasked is the text itself when Text is masked only because its field may be
+	// a password field. Show it only if the approver asks for it.
+	Unmasked string `json:"-"`
 	// Detail is the rest: keys, a button, a command line, a tool's arguments.
 	Detail string `json:"detail,omitempty"`
 

@@ -35,6 +35,7 @@ func (s *Server) routes() http.Handler {
 
 	mux.Handle("/v1/approvals", admin(get(s.admin.Approvals)))
 	mux.Handle("/v1/approvals/{id}", admin(post(s.admin.Answer)))
+	mux.Handle("/v1/approvals/{id}/text", admin(get(s.admin.ApprovalText)))
 	mux.Handle("/v1/approvals/{id}/screenshot", admin(get(s.admin.ApprovalScreenshot)))
 	mux.Handle("/v1/grants", admin(methods{http.MethodGet: s.admin.Grants, http.MethodDelete: s.admin.Revoke}))
 	mux.Handle("/v1/sessions", admin(get(s.admin.Sessions)))

@@ -13,8 +13,15 @@ import (
 // DriverOptions configure a [Driver]. The zero value is a healthy driver 0.34.0.
 type DriverOptions struct {
 	// Version is the release to play. Before 0.28 it has the schemas and
-	// replies of 0.21.0. Default: "0.34.0".
+	// replies of 0.21.0, and from 0.37 on it lists elements only when asked to.
+	// Default: "0.34.0".
 	Version string
+	// OS is the system to play: "linux", "darwin" (with a Retina screen) or
+	// "windows". Give the engine the same as driverio.Config.OS. Default: "linux".
+	OS string
+	// NoScreenshots makes captures of windows come without a picture, as they
+	// do on macOS without the Screen Recording permission.
+	NoScreenshots bool
 	// PageSize splits tools/list into pages of this many tools. Default: one page.
 	PageSize int
 	// NoForeground leaves delivery_mode out of every schema.
@@ -99,6 +106,8 @@ func newState(opts DriverOptions) *state {
 	s := &state{
 		Traits: cua.Traits{
 			Version:               cmp.Or(opts.Version, cua.NewVersion),
+			OS:                    opts.OS,
+			NoScreenshots:         opts.NoScreenshots,
 			NoForeground:          opts.NoForeground,
 			BackgroundUnavailable: opts.BackgroundUnavailable,
 		},

@@ -90,12 +90,21 @@ func (p *process) execute(r *request) json.RawMessage {
 			return nil
 		}
 		if waited >= result.Patience {
+			p.sleep(result.Takes)
 			return cua.Encode(result.Reply)
 		}
-		select {
-		case <-time.After(verifyInterval):
-		case <-p.ctx.Done():
-		}
+		p.sleep(verifyInterval)
+	}
+}
+
+// sleep ends early if the process does.
+func (p *process) sleep(d time.Duration) {
+	if d <= 0 {
+		return
+	}
+	select {
+	case <-time.After(d):
+	case <-p.ctx.Done():
 	}
 }
 

@@ -133,7 +133,7 @@ func TestDoctor(t *testing.T) {
 	cliDiagnosis(u.run("doctor", "--json", "--driver=true").exits(exitNoDriver), statuses{"contract": fail})
 	cliDiagnosis(u.run("doctor", "--json", "--driver=sim", "--driver-mode=bounded").exits(exitFailed), statuses{"permissions": fail})
 	cliDiagnosis(u.run("doctor", "--json", "--driver=sim", "--agent=x=false").exits(exitFailed), statuses{"agent.x": fail})
-	u.run("doctor", "--driver=sim").exits(exitDone).prints("Qt apps", "Windows drops")
+	u.run("doctor", "--driver=sim").exits(exitDone).prints("Qt apps")
 	if _, err := os.Stat(u.stateDir()); err == nil {
 		t.Error("doctor made the state directory")
 	}

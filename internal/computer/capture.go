@@ -53,15 +53,15 @@ func (t *Tool) captureWindow(ctx context.Context, w target, a *m.Action) (m.Resu
 	res := m.Result{OK: true, Outcome: m.Delivered, Degraded: st.degraded}
 	switch {
 	case st.image == nil && (a.Mode == m.ModeVision || a.Mode == m.ModeSOM && len(st.nodes) == 0):
-		return res, refused(m.CodeCaptureFailed, "%v; %s", st.imageErr, noDisplayCauses)
+		return res, refused(m.CodeCaptureFailed, "%v; %s", st.imageErr, whyNoPicture(t.OS))
 	case a.Mode == m.ModeAX && len(st.nodes) == 0:
 		return res, refused(m.CodeCaptureFailed, `the window shows no accessible elements; try mode "vision", or check accessibility with `+"`engine doctor`")
 	case a.Mode == m.ModeSOM && st.image == nil:
-		res.Degraded, res.Notes = true, []string{st.imageErr.Error() + ", so only elements can be used"}
+		res.Degraded, res.Notes = true, []string{st.imageErr.Error() + ", so only elements can be used; " + whyNoPicture(t.OS)}
 	}
 	if st.degraded && a.Mode != m.ModeVision {
-		res.Notes = append(res.Notes, fmt.Sprintf("elements may be missing (%.200q); use coordinates, or check accessibility with `engine doctor`",
-			cmp.Or(st.degradedReason, "the driver gave no reason")))
+		res.Notes = append(res.Notes, fmt.Sprintf("elements may be missing (%.200q); %s",
+			cmp.Or(st.degradedReason, "the driver gave no reason"), degradedAdvice(st.degradedReason)))
 	}
 	if st.outOfTime {
 		res.Notes = append(res.Notes, "the app answered too slowly for all its elements to be read; capture again")

@@ -23,9 +23,10 @@ func (t *Tool) describe(ctx context.Context, c *change, name m.Kind) m.ApprovalR
 	}
 	shown.App, shown.WindowTitle = target.App, cmp.Or(c.live, &target.window).Title
 	if shown.Text != "" && captured.mayBePassword(c) {
-		shown.Text = strings.Repeat("•", min(utf8.RuneCountInString(shown.Text), 64))
-		if c.Element == nil {
-			shown.Detail = strings.TrimSpace(shown.Detail + " (masked: it may go to a password field)")
+		text := shown.Text
+		shown.Text = strings.Repeat("•", min(utf8.RuneCountInString(text), 64))
+		if !captured.isSurelyPassword(c) {
+			shown.Unmasked, shown.Detail = text, strings.TrimSpace(shown.Detail+" (masked: it may go to a password field)")
 		}
 	}
 	if captured == nil {
@@ -49,9 +50,17 @@ func (c *capture) mayBePassword(input *change) bool {
 	}
 	if input.Element != nil {
 		element, _ := c.element(*input.Element)
-		return isPassword(element.Role)
+		return isPassword(element.Role) || mayHidePassword(element.Role) && !showsItsText(element.Value)
 	}
 	return !c.noPassword
+}
+
+func (c *capture) isSurelyPassword(input *change) bool {
+	if c == nil || input.Element == nil {
+		return false
+	}
+	element, _ := c.element(*input.Element)
+	return isPassword(element.Role)
 }
 
 func (c *change) detail() string {

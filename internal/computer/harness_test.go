@@ -18,7 +18,7 @@ import (
 	"github.com/deskhand-engine/deskhand/sim"
 )
 
-const oldDriver, newDriver = "0.21.0", "0.34.0"
+const oldDriver, newDriver, latestDriver = "0.21.0", "0.34.0", "0.37.0"
 
 func TestMain(tests *testing.M) { goleak.VerifyTestMain(tests) }
 
@@ -26,14 +26,15 @@ func TestMain(tests *testing.M) { goleak.VerifyTestMain(tests) }
 type rig struct {
 	*testing.T
 	*sim.Driver
+	os      string // empty for Linux
 	engine  *deskhand.Engine
 	session *deskhand.Session
 }
 
 func newRig(t *testing.T, options sim.DriverOptions, adjust ...func(*deskhand.Config)) *rig {
 	t.Helper()
-	r := &rig{T: t, Driver: sim.NewDriver(options)}
-	config := deskhand.Config{Policy: approval.Policy{Allow: []string{"cua:*"}}, Driver: driverio.Config{InProcess: r.Driver.Run}}
+	r := &rig{T: t, os: options.OS, Driver: sim.NewDriver(options)}
+	config := deskhand.Config{Policy: approval.Policy{Allow: []string{"cua:*"}}, Driver: driverio.Config{InProcess: r.Driver.Run, OS: options.OS}}
 	for _, change := range adjust {
 		change(&config)
 	}

@@ -39,7 +39,7 @@ func (t *Tool) doubleClickCall(c *change, catalog *driverio.Catalog) (toolCall, 
 		return toolCall{}, err
 	}
 	plain := c.Button == "left" && len(held) == 0
-	if clickOnlyActivates(t.OS) && !plain {
+	if !plain && (clickOnlyActivates(t.OS) || countsOnlyPixelClicks(t.OS)) {
 		if err := t.aimAtCentre(c); err != nil {
 			return toolCall{}, err
 		}
@@ -58,6 +58,9 @@ func (t performer) Scroll(ctx context.Context, p *action.Plan) (m.Result, error)
 }
 
 func (t *Tool) scrollCall(c *change, _ *driverio.Catalog) (toolCall, error) {
+	if err := t.aimScroll(c); err != nil {
+		return toolCall{}, err
+	}
 	held, err := driverKeys(t.OS, c.Modifiers)
 	return toolCall{"scroll", func(a *Args) {
 		a.Text("direction", c.Direction)

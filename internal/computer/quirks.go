@@ -1,7 +1,12 @@
 package computer
 
 import (
+	"context"
+	"slices"
+	"strings"
+
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/computer/keyboard"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -15,8 +20,9 @@ func isOld(catalog *driverio.Catalog) bool {
 // walkBudget widens the bound for an old driver, which spends it on every node
 // of the app, closed menus included: 200 never reaches an editor's text. Nor does
 // it say when the budget ran out, so a small one would hide the truncation.
-func walkBudget(catalog *driverio.Catalog, elements int) int {
-	if isOld(catalog) {
+// On macOS and Windows every release counts each node, so 200 ends in a browser's toolbar.
+func walkBudget(goos string, catalog *driverio.Catalog, elements int) int {
+	if isOld(catalog) || goos != "linux" {
 		return 10 * min(max(elements, 200), 1<<20)
 	}
 	return elements
@@ -43,6 +49,15 @@ func driverKeys(goos string, names []string) ([]string, error) {
 	return spelt, nil
 }
 
+// driverChord is driverKeys for a chord, whose key a system may lack or spell otherwise.
+func driverChord(goos string, chord keyboard.Chord) ([]string, error) {
+	chord, err := chord.On(goos)
+	if err != nil {
+		return nil, notSent(m.CodeUnsupported, "%v", err)
+	}
+	return driverKeys(goos, chord.Names())
+}
+
 // clickOnlyActivates reports whether a click on an element runs its default action
 // whatever the button and count, so that a right click on OK would press it.
 func clickOnlyActivates(goos string) bool { return goos == "linux" }
@@ -67,3 +82,18 @@ func askForElements(a *Args) {
 // codeOfAnyFailure is what the executable, from 0.34 on, calls every failure that
 // has no code of its own. Only the text then says whether anything was done.
 const codeOfAnyFailure = "tool_invocation_failed"
+
+// lacksElement reports whether a capture sees the whole target, and no element
+// with a's role and label in it. 0.21 calls every tree incomplete, so its own
+// wait never finds an element gone.
+func (t *Tool) lacksElement(ctx context.Context, a *m.Action) bool {
+	st, err := t.fetchState(ctx, &t.View.target.window, m.ModeAX, 0)
+	t.View.RetireCapture() // Any capture retires the tokens of the last one.
+	if err != nil || st.truncated || st.degraded || len(st.nodes) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(st.nodes, func(n node) bool {
+		hasRole := a.Role == "" || strings.Contains(strings.ToLower(string(n.role)), strings.ToLower(a.Role))
+		return hasRole && strings.Contains(strings.ToLower(string(n.label)), strings.ToLower(a.Label))
+	})
+}

@@ -58,8 +58,9 @@ func (r Request) Encode(catalog *driverio.Catalog, label string) ([]byte, error)
 	if r.Args != nil {
 		r.Args(&a)
 	}
-	if label != "" && !a.hasSession && a.Accepts("session") {
-		a.Text("session", label)
+	// On macOS 0.21 keeps a setting for the session that made it, though its schema lists no label.
+	if label != "" && !a.hasSession && (a.Accepts("session") || r.Tool == "set_config") {
+		a.json = appendText(a.key("session"), label)
 	}
 	if a.missing != "" {
 		return nil, notSent(m.CodeUnsupported, "this driver's %s takes no %s, so the action was not sent; try it without", r.Tool, a.missing)

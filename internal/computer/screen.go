@@ -25,11 +25,11 @@ func (t *Tool) captureScreen(ctx context.Context, a *m.Action) (m.Result, error)
 		reply, err = t.readInDesktopScope(ctx, req)
 	}
 	if err != nil {
-		return m.Result{}, captureFailure(err)
+		return m.Result{}, t.captureFailure(err)
 	}
 	st := decodeState(reply, 0)
 	if st.image == nil {
-		return m.Result{}, refused(m.CodeCaptureFailed, "%v; %s", st.imageErr, noDisplayCauses)
+		return m.Result{}, refused(m.CodeCaptureFailed, "%v; %s", st.imageErr, whyNoPicture(t.OS))
 	}
 	res := m.Result{OK: true, Outcome: m.Delivered, Message: "this is the whole screen; to act, capture an app", Screen: m.Screen{Mode: m.ModeVision, App: "screen"}}
 	res.Width, res.Height = picture.Fit(st.image.Width, st.image.Height)

@@ -35,14 +35,14 @@ func (t *Tool) selectWindow(ctx context.Context, a *m.Action) (*target, error) {
 		return nil, err
 	}
 	if len(all) == 0 {
-		return nil, refused(m.CodeWindowNotFound, "no window is on screen; launch an app (if one is running, %s)", noDisplayCauses)
+		return nil, refused(m.CodeWindowNotFound, "no window is on screen; launch an app (if one is running, %s)", whyNoPicture(t.OS))
 	}
 	var matches []window
 	switch name := strings.ToLower(a.App); name {
 	case "":
 		matches = t.frontWindows(ctx, all)
 	case "desktop":
-		matches = firstTier(all, shellWindow("progman", "workerw", "program manager", "finder", "desktop"), shellWindow("shell_traywnd", "taskbar", "dock"))
+		matches = desktopWindows(t.OS, all)
 	default:
 		matches, err = t.windowsNamed(ctx, all, name)
 		if err != nil {
@@ -52,6 +52,7 @@ func (t *Tool) selectWindow(ctx context.Context, a *m.Action) (*target, error) {
 	if len(matches) == 0 {
 		return nil, noSuchApp(a.App, all)
 	}
+	matches = firstTier(matches, func(w window) bool { return w.OnScreen && hasRealSize(w) }, anyWindow)
 	chosen := max(0, slices.IndexFunc(matches, func(w window) bool { return w.OnScreen }))
 	return t.View.aim(matches[chosen], a.App), nil
 }
@@ -98,13 +99,6 @@ func (t *Tool) frontWindows(ctx context.Context, all []window) []window {
 }
 
 func anyWindow(window) bool { return true }
-
-func shellWindow(names ...string) func(window) bool {
-	return func(w window) bool {
-		text := strings.ToLower(w.App + " " + w.Title)
-		return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(text, name) })
-	}
-}
 
 // firstTier returns the windows that pass the first test that any passes.
 func firstTier(all []window, tiers ...func(window) bool) (matches []window) {

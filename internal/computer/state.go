@@ -36,7 +36,7 @@ func (t *Tool) fetchState(ctx context.Context, w *window, mode m.CaptureMode, wa
 		a.window(w)
 		askForElements(a)
 		if walk > 0 && a.Accepts("max_elements") {
-			a.Int("max_elements", int64(walkBudget(a.catalog, walk)))
+			a.Int("max_elements", int64(walkBudget(t.OS, a.catalog, walk)))
 		}
 		if limit := t.walkTime(); limit > 0 && mode != m.ModeVision && a.Accepts("timeout_ms") {
 			a.Int("timeout_ms", limit.Milliseconds())
@@ -53,7 +53,7 @@ func (t *Tool) fetchState(ctx context.Context, w *window, mode m.CaptureMode, wa
 	}}
 	reply, err := t.read(ctx, req)
 	if err != nil {
-		return nil, captureFailure(err)
+		return nil, t.captureFailure(err)
 	}
 	st := decodeState(reply, walk)
 	if st.image == nil && len(st.nodes) == 0 { // A strained daemon can answer with nothing.
@@ -82,12 +82,12 @@ func (s *Settings) walkTime() time.Duration {
 }
 
 // captureFailure adds the likely causes, which the driver leaves out.
-func captureFailure(err error) error {
+func (t *Tool) captureFailure(err error) error {
 	switch cause, ok := errors.AsType[*m.Error](err); {
 	case ok && cause.Code == m.CodeDriverError:
-		return refused(m.CodeCaptureFailed, `%s (a window may have closed, or lie partly off screen, where only mode "ax" works; or %s)`, cause.Message, noDisplayCauses)
+		return refused(m.CodeCaptureFailed, `%s (a window may have closed, or lie partly off screen, where only mode "ax" works; or %s)`, cause.Message, whyNoPicture(t.OS))
 	case ok && cause.Code == m.CodeWindowNotFound: // The driver says the same without a display.
-		return refused(cause.Code, "%s (if it should be there, %s)", cause.Message, noDisplayCauses)
+		return refused(cause.Code, "%s (if it should be there, %s)", cause.Message, whyNoPicture(t.OS))
 	default:
 		return err
 	}
@@ -97,6 +97,7 @@ func decodeState(reply driverio.Reply, walk int) *state {
 	st := &state{}
 	encoded, mimeType := reply.ImageBase64, reply.ImageMIME
 	var count, total int
+	var screenshotError jsonscan.Value
 	c := structure(reply).Cursor()
 	for key := range c.Members() {
 		if string(key) == "elements" && c.Kind() == jsonscan.Array {
@@ -117,13 +118,17 @@ func decodeState(reply driverio.Reply, walk int) *state {
 		case "total_element_count":
 			total = int(number(v))
 		case "truncated":
-			st.truncated = v.True()
+			st.truncated = st.truncated || v.True()
+		case "tree_markdown":
+			st.truncated = st.truncated || saysTreeWasCut(v)
 		case "truncation_reason":
 			st.outOfTime = strings.Contains(v.Text(), "time")
 		case "degraded":
 			st.degraded = v.True()
 		case "degraded_reason":
 			st.degradedReason = v.Text()
+		case "screenshot_error":
+			screenshotError = v
 		case "screenshot_png_b64", "png_b64":
 			if len(encoded) == 0 {
 				encoded, mimeType = v.Bytes(), ""
@@ -131,6 +136,7 @@ func decodeState(reply driverio.Reply, walk int) *state {
 		}
 	}
 	st.image, st.imageErr = picture.Measure(mimeType, encoded)
+	st.imageErr = withScreenshotError(st.imageErr, screenshotError)
 	if st.nodes == nil { // There was no list, not even an empty one.
 		text := reply.Text()
 		st.nodes = parseTree(text)
@@ -140,7 +146,7 @@ func decodeState(reply driverio.Reply, walk int) *state {
 	}
 	st.found = max(total, len(st.nodes))
 	sawAll := !st.truncated && !st.degraded && st.found > 0 && st.found == len(st.nodes)
-	st.noPassword = sawAll && !slices.ContainsFunc(st.nodes, func(n node) bool { return isPassword(n.role) })
+	st.noPassword = sawAll && !slices.ContainsFunc(st.nodes, func(n node) bool { return isPassword(n.role) || mayHidePassword(n.role) })
 	st.nodes = keepBest(st.nodes, walk)
 	st.truncated = st.truncated || st.found > len(st.nodes)
 	return st

@@ -33,7 +33,7 @@ func (t performer) Key(ctx context.Context, p *action.Plan) (m.Result, error) {
 }
 
 func (t *Tool) keyCall(c *change, _ *driverio.Catalog) (toolCall, error) {
-	keys, err := driverKeys(t.OS, c.Chord.Names())
+	keys, err := driverChord(t.OS, c.Chord)
 	if err != nil {
 		return toolCall{}, err
 	}

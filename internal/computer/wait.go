@@ -50,6 +50,9 @@ func (t performer) WaitFor(ctx context.Context, p *action.Plan) (m.Result, error
 			return m.Result{}, err
 		}
 		status := structure(reply).Get("status").Text()
+		if polled && status == "unknown" && t.lacksElement(ctx, a) {
+			status = want
+		}
 		if status == want {
 			return m.Result{OK: true, Outcome: m.Delivered, Message: "the condition holds"}, nil
 		}

@@ -11,8 +11,6 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-const noDisplayCauses = "there may be no display, as on Linux when DISPLAY is not passed to the engine, or the session may be locked or the panel asleep; run `engine doctor`"
-
 // window is a row of list_windows.
 type window struct {
 	m.Window
@@ -69,7 +67,7 @@ func (t performer) ListWindows(ctx context.Context, p *action.Plan) (m.Result, e
 	rows, err := t.windows(ctx, p.PID)
 	res := m.Result{OK: true, Outcome: m.Delivered, Windows: publicWindows(rows), Count: new(len(rows))}
 	if len(rows) == 0 && p.PID == 0 {
-		res.Message = "no window is on screen; if one should be, " + noDisplayCauses
+		res.Message = "no window is on screen; if one should be, " + whyNoPicture(t.OS)
 	}
 	return res, err
 }
@@ -109,7 +107,7 @@ func decodeWindows(list jsonscan.Value) []window {
 				w.bounds = decodeRect(v)
 			}
 		}
-		if w.PID > 0 && w.WindowID > 0 {
+		if w.PID > 0 && w.WindowID > 0 && !w.isDriversOwn() {
 			found = append(found, w)
 		}
 	}

@@ -140,7 +140,7 @@ func (g *Gate) record(ctx context.Context, q Question, shown *messages.ApprovalR
 // printable is applied here, where every request passes, so that no approver
 // can be made to print an escape sequence.
 func printable(r messages.ApprovalRequest) messages.ApprovalRequest {
-	fields := []*string{&r.Action, &r.Agent, &r.App, &r.WindowTitle, &r.Text, &r.Detail}
+	fields := []*string{&r.Action, &r.Agent, &r.App, &r.WindowTitle, &r.Text, &r.Unmasked, &r.Detail}
 	if r.Element != nil {
 		r.Element = new(*r.Element)
 		fields = append(fields, &r.Element.Role, &r.Element.Label, &r.Element.Value)

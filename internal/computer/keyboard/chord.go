@@ -20,6 +20,8 @@ import (
 type Chord struct {
 	Modifiers []string
 	Key       string
+	// erasesForward tells del from delete, which on a Mac is the key that erases backwards.
+	erasesForward bool
 }
 
 // Names lists the modifiers and then the key.
@@ -40,7 +42,8 @@ var modifierNames = map[string]string{
 var keyNames = map[string]string{
 	"return": "return", "enter": "return", "tab": "tab", "space": "space", "spacebar": "space",
 	"escape": "escape", "esc": "escape", "backspace": "backspace", "⌫": "backspace", "delete": "delete", "del": "delete",
-	"insert": "insert", "ins": "insert", "home": "home", "end": "end",
+	"forwarddelete": "delete",
+	"insert":        "insert", "ins": "insert", "home": "home", "end": "end",
 	"pageup": "pageup", "pgup": "pageup", "pagedown": "pagedown", "pgdn": "pagedown",
 	"up": "up", "down": "down", "left": "left", "right": "right",
 	"arrowup": "up", "arrowdown": "down", "arrowleft": "left", "arrowright": "right",
@@ -84,7 +87,8 @@ func Parse(text string, extra ...string) (Chord, error) {
 		last := len(modifiers) - 1
 		return Chord{Modifiers: modifiers[:last], Key: modifiers[last]}, nil
 	}
-	return Chord{Modifiers: modifiers, Key: key}, nil
+	forward := slices.ContainsFunc(tokens, func(token string) bool { return token == "del" || strings.HasPrefix(token, "forward") })
+	return Chord{Modifiers: modifiers, Key: key, erasesForward: forward}, nil
 }
 
 // Modifiers returns the canonical names of modifiers, each once.

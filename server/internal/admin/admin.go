@@ -47,7 +47,8 @@ func (a *API) Close() {
 func (a *API) Approvals(w http.ResponseWriter, r *http.Request) {
 	type view struct {
 		messages.ApprovalRequest
-		Picture *picture `json:"screenshot,omitempty"`
+		Picture    *picture `json:"screenshot,omitempty"`
+		Revealable bool     `json:"revealable,omitempty"`
 	}
 	pending, err := a.engine.Approvals(r.Context())
 	if failed(w, err) {
@@ -55,9 +56,24 @@ func (a *API) Approvals(w http.ResponseWriter, r *http.Request) {
 	}
 	views := make([]view, len(pending))
 	for i, req := range pending {
-		views[i] = view{req, describe(req.Screenshot)}
+		views[i] = view{req, describe(req.Screenshot), req.Unmasked != ""}
 	}
 	reply.JSON(w, map[string][]view{"approvals": views})
+}
+
+// ApprovalText answers GET /v1/approvals/{id}/text with what the listing masks.
+func (a *API) ApprovalText(w http.ResponseWriter, r *http.Request) {
+	pending, err := a.engine.Approvals(r.Context())
+	if failed(w, err) {
+		return
+	}
+	for _, req := range pending {
+		if req.ID == r.PathValue("id") && req.Unmasked != "" {
+			reply.JSON(w, map[string]string{"text": req.Unmasked})
+			return
+		}
+	}
+	reply.Fail(w, http.StatusNotFound, "not_found", "no pending request with that id has text to reveal")
 }
 
 // Answer answers POST /v1/approvals/{id}. A body that it cannot read leaves the

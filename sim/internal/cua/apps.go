@@ -35,7 +35,7 @@ type windowRow struct {
 // a panel that no process owns.
 func (c *call) rows(pid int, onScreenOnly bool) []windowRow {
 	rows := []windowRow{}
-	if pid == 0 {
+	if pid == 0 && c.isLinux() {
 		panel := bounds{Width: desktop.ScreenWidth, Height: 24}
 		rows = append(rows, windowRow{bounds: panel, Bounds: panel, OnScreen: true, Title: "panel", ID: 2097153})
 	}
@@ -44,6 +44,9 @@ func (c *call) rows(pid int, onScreenOnly bool) []windowRow {
 			b := boundsOf(w.Bounds())
 			rows = append(rows, windowRow{b, w.App, b, !w.OffScreen, new(w.PID), w.Title, w.ID, z + 1})
 		}
+	}
+	if pid == 0 && !c.isLinux() {
+		rows = append(rows, c.systemRows(len(c.desk.Windows))...)
 	}
 	return rows
 }
@@ -92,6 +95,7 @@ func (c *call) listApps() Result {
 
 // launch does as the real driver does on Linux: urls displace everything
 // else, a name is split into words, and a bundle id alone is not enough.
+// The other systems take a whole name, or a bundle id.
 func (c *call) launch() Result {
 	if urls := c.strings("urls"); len(urls) > 0 {
 		r := success(Object{"name": "xdg-open", "pid": nil, "running": nil, "windows": []Object{}}, "Opened %d url(s).", len(urls))
@@ -99,6 +103,9 @@ func (c *call) launch() Result {
 		return r
 	}
 	name, _, _ := strings.Cut(cmp.Or(c.args["launch_path"].Str, c.args["name"].Str), " ")
+	if !c.isLinux() {
+		name = cmp.Or(c.args["bundle_id"].Str, c.args["name"].Str, c.args["path"].Str, name)
+	}
 	if name == "" {
 		return failure("Provide at least one of: launch_path, name, or urls.")
 	}

@@ -40,7 +40,7 @@ type (
 	// Tree is the walk of a window's elements.
 	Tree struct {
 		SnapshotID string       `json:"snapshot_id"`
-		Elements   []elementRow `json:"elements"`
+		Elements   []elementRow `json:"elements,omitzero"`
 		Complete   bool         `json:"elements_complete"`
 		Count      int          `json:"element_count"`
 		Returned   int          `json:"returned_element_count"`
@@ -68,8 +68,9 @@ type (
 )
 
 type windowState struct {
-	PID int `json:"pid"`
-	ID  int `json:"window_id"`
+	PID             int `json:"pid"`
+	ID              int `json:"window_id"`
+	ScreenshotError any `json:"screenshot_error,omitempty"`
 	*Tree
 	*Screenshot
 	*Details
@@ -79,7 +80,17 @@ type windowState struct {
 func (c *call) wants(flag string) bool { return !c.has(flag) || c.args[flag].Bool() }
 
 func (c *call) fit(size image.Point) image.Point {
-	return desktop.Fit(size, cmp.Or(c.int("max_image_dimension"), c.int("max_dimension"), c.MaxImage))
+	limit := c.MaxImage
+	if c.OS == macOS && c.Old() && c.MaxImageFor != c.session { // There a setting holds only for its own session.
+		limit = 0
+	}
+	if !c.isLinux() {
+		limit = cmp.Or(limit, defaultMaxImage)
+	}
+	if c.has("max_image_dimension") {
+		return desktop.Fit(c.pixels(size), c.int("max_image_dimension"))
+	}
+	return desktop.Fit(c.pixels(size), cmp.Or(c.int("max_dimension"), limit))
 }
 
 func scale(p, from, to image.Point) image.Point { return image.Pt(p.X*to.X/from.X, p.Y*to.Y/from.Y) }
@@ -89,13 +100,18 @@ func (c *call) windowState() Result {
 	if w == nil {
 		return c.noWindow()
 	}
+	if c.args["display_only"].Bool() {
+		return c.withPicture(success(Object{"pid": w.PID, "window_id": w.ID}, "For display only."), w)
+	}
 	c.Taken++
 	seen := desktop.Sighting{Seq: c.Seq, Process: c.Process, Snapshot: fmt.Sprintf("s%08x", c.Taken)}
 	snap := snapshot{Sighting: seen, PID: w.PID, Session: c.session}
-	if c.wants("include_screenshot") {
+	state := &windowState{PID: w.PID, ID: w.ID}
+	if c.wants("include_screenshot") && c.NoScreenshots {
+		state.ScreenshotError = c.screenshotError(w)
+	} else if c.wants("include_screenshot") {
 		snap.Image = c.fit(w.Size)
 	}
-	state := &windowState{PID: w.PID, ID: w.ID}
 	reply := Reply{Content: []Part{}, Structured: state}
 	if c.wants("include_accessibility_tree") {
 		state.Tree = c.walk(w, snap)
@@ -121,6 +137,14 @@ func (c *call) windowState() Result {
 	return Result{Reply: reply, Captured: &Target{w.ID, seen}}
 }
 
+// withPicture adds a window's picture to a result, and retires no snapshot.
+func (c *call) withPicture(r Result, w *desktop.Window) Result {
+	if !c.NoScreenshots {
+		r.Reply.Content = append(r.Reply.Content, Part{Type: "image", Data: w.Screenshot(c.fit(w.Size)), MIMEType: "image/png"})
+	}
+	return r
+}
+
 // attach adds a screenshot to the reply, or writes it to the file asked for.
 func (c *call) attach(reply *Reply, png []byte, size image.Point) (*Screenshot, error) {
 	shot := &Screenshot{Width: size.X, Height: size.Y, MIMEType: "image/png", Path: c.args["screenshot_out_file"].Str}
@@ -133,8 +157,8 @@ func (c *call) attach(reply *Reply, png []byte, size image.Point) (*Screenshot, 
 
 func (c *call) walk(w *desktop.Window, snap snapshot) *Tree {
 	controls := w.Controls
-	if limit := c.int("max_elements"); limit > 0 && limit < len(controls) {
-		controls = controls[:limit]
+	if limit := c.int("max_elements"); limit > 0 {
+		controls = controls[:min(max(limit-c.hiddenNodes(w), 0), len(controls))]
 	}
 	cut, old := len(controls) < len(w.Controls), c.Old()
 	tree := &Tree{SnapshotID: snap.Snapshot, Elements: make([]elementRow, 0, len(controls)), Total: len(controls), Count: len(controls)}
@@ -147,14 +171,20 @@ func (c *call) walk(w *desktop.Window, snap snapshot) *Tree {
 	var markdown strings.Builder
 	fmt.Fprintf(&markdown, "- frame = %q\n", w.Title)
 	query := strings.ToLower(c.args["query"].Str)
-	for i, control := range controls {
+	for i := range controls {
 		row := c.row(w, snap, i, old)
 		if query == "" || strings.Contains(strings.ToLower(row.Role+" "+row.Label+" "+row.Value), query) {
 			tree.Elements = append(tree.Elements, row)
-			fmt.Fprintf(&markdown, "    - [%d] %s %q\n", i, control.Role, row.Label)
+			fmt.Fprintf(&markdown, "    - [%d] %s %q\n", i, row.Role, row.Label)
 		}
 	}
+	if cut && old && c.OS == macOS {
+		markdown.WriteString(truncationNote(c.int("max_elements")))
+	}
 	tree.Returned, tree.Markdown = len(tree.Elements), markdown.String()
+	if !c.before(37) && !c.args["full_output"].Bool() && cmp.Or(c.args["tree_format"].Str, "markdown") == "markdown" {
+		tree.Elements = nil
+	}
 	return tree
 }
 
@@ -163,9 +193,12 @@ func (c *call) walk(w *desktop.Window, snap snapshot) *Tree {
 func (c *call) row(w *desktop.Window, snap snapshot, i int, old bool) elementRow {
 	control := w.Controls[i]
 	row := elementRow{
-		Index: i, Token: snap.Snapshot + ":" + strconv.Itoa(i), Role: string(control.Role),
+		Index: i, Token: snap.Snapshot + ":" + strconv.Itoa(i), Role: c.role(control.Role),
 		Label: cmp.Or(control.Shown(), control.Label), Depth: 2, Enabled: true,
 		Frame: frameOf(control.Box.Add(w.Origin)),
+	}
+	if !c.isLinux() {
+		row.Label, row.Value = control.Label, control.Shown()
 	}
 	if old {
 		return row
@@ -188,7 +221,7 @@ func (c *call) desktopState() Result {
 		ScreenHeight int         `json:"screen_height"`
 		Windows      []windowRow `json:"windows"`
 	}{nil, desktop.ScreenWidth, desktop.ScreenHeight, c.rows(0, true)}
-	size := desktop.Fit(image.Pt(desktop.ScreenWidth, desktop.ScreenHeight), c.int("max_image_dimension"))
+	size := desktop.Fit(c.pixels(image.Pt(desktop.ScreenWidth, desktop.ScreenHeight)), c.int("max_image_dimension"))
 	r := success(state, "Desktop screenshot %dx%d.", size.X, size.Y)
 	var err error
 	if state.Screenshot, err = c.attach(&r.Reply, c.desk.Screenshot(size), size); err != nil {
@@ -208,9 +241,14 @@ func (c *call) zoom() Result {
 	if to.X <= from.X || to.Y <= from.Y {
 		return failure("x2 must be > x1 and y2 must be > y1")
 	}
-	if shown := c.Snapshots[w.ID].Image; shown.X > 0 && !c.Old() { // the old dialect takes the window's own pixels
-		from, to = scale(from, shown, w.Size), scale(to, shown, w.Size)
+	if c.OS == windows && to.X-from.X > 500 {
+		return failure("zoom region too wide: the most is 500 px")
 	}
+	shown := c.Snapshots[w.ID].Image
+	if shown.X == 0 || c.Old() && c.OS != windows { // the old dialect takes the window's own pixels
+		shown = c.pixels(w.Size)
+	}
+	from, to = scale(from, shown, w.Size), scale(to, shown, w.Size)
 	padding := to.Sub(from).Div(5)
 	region := image.Rectangle{Min: from.Sub(padding), Max: to.Add(padding)}.Intersect(image.Rectangle{Max: w.Size})
 	if region.Empty() {

@@ -104,21 +104,19 @@ type catalog struct {
 	listed []json.RawMessage
 }
 
-type dialect struct{ old, noForeground bool }
+type dialect struct {
+	os                        string // empty for Linux
+	old, latest, noForeground bool
+}
 
-var catalogs = sync.OnceValue(func() map[dialect]*catalog {
-	all := map[dialect]*catalog{}
-	for _, d := range []dialect{{false, false}, {false, true}, {true, false}, {true, true}} {
-		all[d] = newCatalog(d)
-	}
-	return all
-})
+// catalogs maps each dialect that was asked for to its *catalog.
+var catalogs sync.Map
 
 func newCatalog(d dialect) *catalog {
 	c := &catalog{byName: map[string]entry{}}
 	for i := range tools {
 		t := &tools[i]
-		s, capabilities := newSchema(t.properties, d), t.capabilities
+		s, capabilities := newSchema(t.properties+" "+d.changes(t.name), d), t.capabilities
 		if d.noForeground {
 			delete(s.Properties, "delivery_mode")
 			capabilities = strings.ReplaceAll(capabilities, laddered, "")
@@ -136,14 +134,23 @@ func newCatalog(d dialect) *catalog {
 	return c
 }
 
+func (d dialect) changes(tool string) string {
+	if d.latest {
+		return schemaChanges[d.os][tool] + " " + latestChanges[tool]
+	}
+	return schemaChanges[d.os][tool]
+}
+
 func newSchema(properties string, d dialect) schema {
 	s := schema{Type: "object", Properties: map[string]property{}, Required: []string{}}
 	for word := range strings.FieldsSeq(properties) {
 		if word[0] == '+' && d.old || word[0] == '-' && !d.old {
 			continue
 		}
-		name, kind, _ := strings.Cut(strings.TrimLeft(word, "+-!"), ":")
+		name, kind, _ := strings.Cut(strings.TrimLeft(word, "+-!^"), ":")
 		switch {
+		case word[0] == '^':
+			delete(s.Properties, name)
 		case kind == "any":
 			s.Properties[name] = property{}
 		case strings.Contains(kind, "|"):
@@ -197,10 +204,17 @@ func (p property) admits(v gjson.Result) bool {
 // Tools returns the entries of a tools/list result. The caller must not change them.
 func (t Traits) Tools() []json.RawMessage { return t.catalog().listed }
 
-func (t Traits) catalog() *catalog { return catalogs()[dialect{t.Old(), t.NoForeground}] }
+func (t Traits) catalog() *catalog {
+	d := dialect{os: t.OS, old: t.Old(), latest: !t.before(37), noForeground: t.NoForeground}
+	found, ok := catalogs.Load(d)
+	if !ok {
+		found, _ = catalogs.LoadOrStore(d, newCatalog(d))
+	}
+	return found.(*catalog)
+}
 
 // IsInput reports whether a tool changes the desktop.
 func IsInput(name string) bool {
-	e, ok := catalogs()[dialect{}].byName[name]
+	e, ok := Traits{}.catalog().byName[name]
 	return ok && e.class == inputs
 }

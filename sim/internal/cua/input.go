@@ -26,6 +26,9 @@ func (c *call) click() Result {
 		if c.Tool != "right_click" && cmp.Or(c.args["button"].Str, "left") == "left" {
 			change = c.desk.Click(a.window, a.Element)
 		}
+		if c.OS == macOS && a.byElement && c.int("count") > 1 {
+			a.Text = "once" // Only a click on a pixel has a count.
+		}
 		r, _ := c.landed(a, change, "Clicked.")
 		return r
 	})
@@ -50,7 +53,11 @@ func (c *call) scroll() Result {
 		if a.Text = c.args["direction"].Str; a.Text == "up" || a.Text == "left" {
 			amount = -amount
 		}
-		a.window.Scrolled += amount
+		if c.OS == macOS && !a.byElement && !a.byPixel { // With no place to aim at, it presses arrow keys.
+			a.Text = "arrow " + a.Text
+		} else {
+			a.window.Scrolled += amount
+		}
 		r, _ := c.landed(a, desktop.Change{}, "Scrolled "+a.Text+".")
 		return r
 	})
@@ -80,7 +87,7 @@ func (c *call) typeText() Result {
 	return c.aimed("x", "y", func(a *aim) Result {
 		a.Text = c.args["text"].Str
 		characters := utf8.RuneCountInString(a.Text)
-		if realKeys := a.Delivery == foreground && !a.byElement && !c.Old(); !realKeys {
+		if realKeys := a.Delivery == foreground && !a.byElement && !c.Old(); !realKeys && c.isLinux() {
 			// The real driver gives accessibility a count of characters where
 			// it wants bytes, and reports success all the same.
 			a.Text = strings.ToValidUTF8(a.Text[:characters], "")
@@ -88,7 +95,11 @@ func (c *call) typeText() Result {
 		a.window.Select(a.Element)
 		a.window.Type(a.Text)
 		r, rep := c.landed(a, desktop.Change{}, fmt.Sprintf("Typed %d character(s).", characters))
-		if c.Old() && a.Delivery == background {
+		r.Takes = c.typingTime(a.window, characters)
+		if r.Takes > 0 {
+			rep.Route = "synthetic_events"
+		}
+		if c.Old() && a.Delivery == background && c.isLinux() {
 			rep.Escalation = Object{"reason": "delivery_failed", "target": foreground}
 		}
 		return r

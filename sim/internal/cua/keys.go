@@ -14,6 +14,9 @@ var (
 )
 
 func (t Traits) isModifier(name string) bool {
+	if !t.isLinux() {
+		return slices.Contains(systemModifiers[t.OS], name)
+	}
 	return slices.Contains(modifierNames, name) || name == "cmd" && !t.Old()
 }
 
@@ -34,8 +37,12 @@ func (t Traits) chord(keys []string) (chord, unknown string, ok bool) {
 			key = name
 		}
 	}
-	if !t.isKey(key) {
+	pressed, ok := key, t.isKey(key)
+	if !t.isLinux() {
+		pressed, ok = t.systemKey(key)
+	}
+	if !ok {
 		return "", key, false
 	}
-	return strings.Join(append(held, key), "+"), "", true
+	return strings.Join(append(held, pressed), "+"), "", true
 }

@@ -40,6 +40,7 @@ type Result struct {
 	Code     string        // of a refusal
 	Captured *Target       // what was looked at
 	Landed   *Effect       // what was done
+	Takes    time.Duration // before the reply is given
 	Patience time.Duration // if positive, the call is to be tried again for this long
 }
 

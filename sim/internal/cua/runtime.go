@@ -4,6 +4,7 @@
 package cua
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 	"maps"
@@ -25,6 +26,8 @@ const (
 // Traits say which driver, on which platform, is played.
 type Traits struct {
 	Version               string
+	OS                    string `json:",omitempty"`
+	NoScreenshots         bool   `json:",omitempty"`
 	NoForeground          bool
 	BackgroundUnavailable bool
 }
@@ -59,15 +62,16 @@ type Bounds struct {
 // A Runtime is what one driver process remembers. Its zero fields are ready to use.
 type Runtime struct {
 	Traits
-	Bounds    *Bounds          `json:",omitempty"` // nil outside bounded mode
-	Sessions  map[string]bool  `json:",omitempty"` // by label, "" for the implicit one; false once ended
-	Owners    map[string]int   `json:",omitempty"` // the connection that first used each label
-	Snapshots map[int]snapshot `json:",omitempty"` // the current one, by window
-	Screen    snapshot         `json:",omitzero"`  // the last capture of the whole screen
-	Taken     int              // snapshots so far
-	MaxImage  int
-	Settings  Object            `json:",omitempty"`
-	Cursors   map[string]Object `json:",omitempty"` // by session
+	Bounds      *Bounds          `json:",omitempty"` // nil outside bounded mode
+	Sessions    map[string]bool  `json:",omitempty"` // by label, "" for the implicit one; false once ended
+	Owners      map[string]int   `json:",omitempty"` // the connection that first used each label
+	Snapshots   map[int]snapshot `json:",omitempty"` // the current one, by window
+	Screen      snapshot         `json:",omitzero"`  // the last capture of the whole screen
+	Taken       int              // snapshots so far
+	MaxImage    int
+	MaxImageFor string            `json:",omitempty"` // the session that set it
+	Settings    Object            `json:",omitempty"`
+	Cursors     map[string]Object `json:",omitempty"` // by session
 }
 
 type snapshot struct {
@@ -181,7 +185,7 @@ func (c *call) setConfig() Result {
 		switch name {
 		case "session", "key", "value":
 		case "max_image_dimension":
-			c.MaxImage = int(value.Int())
+			c.MaxImage, c.MaxImageFor = int(value.Int()), c.session
 		default:
 			put(&c.Settings, name, value.Value())
 		}
@@ -208,7 +212,7 @@ func (c *call) agentCursor() Result {
 }
 
 func (c *call) screenSize() Result {
-	return success(Object{"width": desktop.ScreenWidth, "height": desktop.ScreenHeight, "scale_factor": 1},
+	return success(Object{"width": desktop.ScreenWidth, "height": desktop.ScreenHeight, "scale_factor": c.pixels(image.Pt(1, 1)).X},
 		"The display is %dx%d.", desktop.ScreenWidth, desktop.ScreenHeight)
 }
 
@@ -230,6 +234,6 @@ func (c *call) health() Result {
 			checks = append(checks, Object{"name": check[0], "status": "pass", "message": check[1]})
 		}
 	}
-	return success(Object{"schema_version": "1", "platform": "linux", "driver_version": c.Version, "overall": "ok", "checks": checks},
+	return success(Object{"schema_version": "1", "platform": cmp.Or(c.OS, "linux"), "driver_version": c.Version, "overall": "ok", "checks": checks},
 		"simulated cua-driver %s: ok", c.Version)
 }

@@ -43,6 +43,9 @@ func (c *call) verify() Result {
 		}
 	}
 	r := success(Object{"status": overall, "stable": overall == satisfied, "predicates": predicates}, "verify_state: %s", overall)
+	if w != nil && c.args["include_screenshot"].Bool() {
+		r = c.withPicture(r, w)
+	}
 	if overall != satisfied {
 		r.Patience = 5 * time.Second
 		if c.has("timeout_ms") {
@@ -68,7 +71,7 @@ func (t Traits) judge(w *desktop.Window, predicate gjson.Result) (status, reason
 	}
 	role, label := element.Get("selector.role").Str, element.Get("selector.label_contains").Str
 	matches := slices.DeleteFunc(slices.Clone(w.Controls), func(c desktop.Control) bool {
-		return role != "" && role != string(c.Role) || !strings.Contains(cmp.Or(c.Shown(), c.Label), label)
+		return role != "" && role != t.role(c.Role) || !strings.Contains(cmp.Or(c.Shown(), c.Label), label)
 	})
 	value := element.Get("value_equals")
 	switch {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/internal/text/visible"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -65,6 +66,10 @@ func (a *Approver) Approve(ctx context.Context, req messages.ApprovalRequest) (m
 	}
 
 	line, err := readLine(ctx, tty)
+	for err == nil && asksToReveal(line, req) {
+		fmt.Fprintf(tty, "The text is \"%s\"\nAllow? [deny] ", visible.Text(req.Unmasked))
+		line, err = readLine(ctx, tty)
+	}
 	switch {
 	case ctx.Err() != nil:
 		_ = tty.discardInput() // or half an answer would go to the next reader

@@ -93,6 +93,22 @@ func TestAnswers(t *testing.T) {
 	}
 }
 
+func TestMaskedTextIsShownOnlyOnRequest(t *testing.T) {
+	p := newPerson(t)
+	done := p.ask(t.Context(), messages.ApprovalRequest{Text: "•••", Unmasked: "Ada"})
+	if shown := p.sees(asked); strings.Contains(shown, "Ada") || !strings.Contains(shown, "[r]eveal") {
+		t.Errorf("the question is %q", shown)
+	}
+	p.keyboard.WriteString("r\n")
+	if shown := p.sees(asked); !strings.Contains(shown, `"Ada"`) {
+		t.Errorf("revealed %q", shown)
+	}
+	p.keyboard.WriteString("o\n")
+	if got := <-done; got.Answer != messages.AnswerOnce {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestTypeAheadIsNoAnswer(t *testing.T) {
 	p := newPerson(t)
 	p.keyboard.WriteString("always\nye")

@@ -55,7 +55,15 @@ func question(req messages.ApprovalRequest) string {
 	if req.App != "" {
 		choices += fmt.Sprintf("  \"s app\" and \"a app\" grant it for %s only\n", visible.Text(req.App))
 	}
+	if req.Unmasked != "" {
+		choices += "  [r]eveal shows the masked text\n"
+	}
 	return choices + "Allow? [deny] "
+}
+
+func asksToReveal(line string, req messages.ApprovalRequest) bool {
+	word := strings.ToLower(strings.TrimSpace(line))
+	return req.Unmasked != "" && (word == "r" || word == "reveal")
 }
 
 // interpret reads an answer, and says back what it was taken for. All that is

@@ -20,6 +20,7 @@ async function request(path, { method = "GET", body, signal = AbortSignal.timeou
 
 const api = {
   image: async (path) => (await request(path)).blob(),
+  text: async (path) => (await (await request(path)).json()).text,
   async change(method, path, body) {
     try {
       await request(path, { method, body });

@@ -83,6 +83,10 @@ export const approvalView = {
     part(".only-app").hidden = !request.app;
     part(".only-app span").textContent = `Limit a lasting answer to ${request.app}`;
     part("dl").append(...facts(request));
+    part(".reveal").hidden = !request.revealable;
+    part(".reveal").addEventListener("toggle", async ({ target }) => {
+      part(".reveal p").textContent = target.open ? await api.text(`${path}/text`).catch((error) => error.message) : "";
+    });
     part(".stage").hidden = !request.screenshot;
     if (request.screenshot) outline(part(".shot"), part(".target"), request);
     for (const button of node.querySelectorAll("button")) {
