@@ -2,6 +2,7 @@ package deskhand
 
 import (
 	"context"
+	"io"
 
 	"github.com/deskhand-engine/deskhand/actors"
 	"github.com/deskhand-engine/deskhand/driverio"
@@ -48,6 +49,21 @@ func (s *Session) DoJSON(ctx context.Context, arguments []byte) (Result, error) 
 func (s *Session) Call(ctx context.Context, call RawCall) (Result, error) {
 	res := s.handle.Call(ctx, call)
 	return res, res.Err()
+}
+
+// PutFile writes content to a path in the session's private desktop, which must
+// have a home of its own. The path is relative to that home, with slashes, and
+// cannot leave it. The file appears whole or not at all, and needs a grant of
+// approval.PutFileKey. idempotencyKey may be empty; see Action.IdempotencyKey.
+func (s *Session) PutFile(ctx context.Context, path string, content io.Reader, idempotencyKey string) (Result, error) {
+	res := s.handle.PutFile(ctx, path, content, idempotencyKey)
+	return res, res.Err()
+}
+
+// GetFile opens a file of that home, with a grant of approval.GetFileKey. The
+// caller closes content.
+func (s *Session) GetFile(ctx context.Context, path string) (content io.ReadCloser, size int64, err error) {
+	return s.handle.GetFile(ctx, path)
 }
 
 // Capabilities returns the tools, schemas and capabilities of the current

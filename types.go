@@ -21,6 +21,8 @@ type (
 	Decision = messages.Decision
 	// Event is something that happened in the engine.
 	Event = messages.Event
+	// DesktopOptions describe a private desktop.
+	DesktopOptions = messages.DesktopOptions
 	// SessionOptions are the settings that one session may have of its own.
 	SessionOptions = actors.SessionOptions
 )

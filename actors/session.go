@@ -10,6 +10,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/actors/internal/eventbus"
 	"github.com/deskhand-engine/deskhand/actors/internal/task"
+	"github.com/deskhand-engine/deskhand/actors/internal/transfer"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -49,9 +50,10 @@ type sessionDeps struct {
 	idleTimeout   time.Duration
 	cliRetryDelay time.Duration
 
-	drivers  driverDeps
-	workers  *worker.Shared
-	takeSeat func(ctx context.Context, display string) (leave func(), err error)
+	drivers   driverDeps
+	workers   *worker.Shared
+	transfers *transfer.Table
+	takeSeat  func(ctx context.Context, display string) (leave func(), err error)
 }
 
 // sessionCounts outlives a restart of the Session, so that no number is used twice.
@@ -157,7 +159,7 @@ func (a *sessionActor) run(ctx tree.Context, msg runCall) {
 		a.state.View.RequireCapture()
 	}
 	job := worker.Job{
-		Shared: a.workers, SessionID: a.id, Scope: a.scope, Options: &a.config.Options,
+		Shared: a.workers, SessionID: a.id, Scope: a.scope, Options: &a.config.Options, Transfers: a.transfers,
 		Session: &sessionLink{deps: a.sessionDeps, config: a.config, tree: ctx.Tree(), session: ctx.Self()},
 		Command: msg.command, Ticket: msg.Call, Began: msg.began, State: a.state,
 	}

@@ -40,7 +40,10 @@ func newSessionConfig(engine *Options, options port.Options) *sessionConfig {
 // desktopOptions completes a session's options with the engine's, and then with the defaults.
 func desktopOptions(engine *Options, o messages.DesktopOptions) messages.DesktopOptions {
 	o.Width, o.Height = cmp.Or(o.Width, engine.Desktop.Width), cmp.Or(o.Height, engine.Desktop.Height)
-	o.Home, o.Confine = cmp.Or(o.Home, engine.Desktop.Home), cmp.Or(o.Confine, engine.Desktop.Confine)
+	o.Home = cmp.Or(o.Home, engine.Desktop.Home)
+	if floor := engine.Desktop.Confine; o.Confine == "" || o.Confine == messages.ConfineNone || floor == messages.ConfineNetwork {
+		o.Confine = floor
+	}
 	if engine.WarmDesktops > 0 {
 		o.Home = cmp.Or(o.Home, messages.FreshHome)
 	}

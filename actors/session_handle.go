@@ -90,7 +90,7 @@ func (s *Session) DoJSON(ctx context.Context, data []byte) messages.Result {
 
 func (s *Session) act(ctx context.Context, plan *action.Plan, invalid error) messages.Result {
 	if invalid == nil {
-		return s.perform(ctx, port.Command{Op: port.Act, Plan: plan})
+		return s.perform(ctx, port.Command{Op: port.Act, Plan: plan}).Result
 	}
 	res := computer.Failed(messages.Kind(fmt.Sprintf("%.64s", plan.Kind)), invalid)
 	res.CallID = call.NewID()
@@ -103,17 +103,17 @@ func (s *Session) act(ctx context.Context, plan *action.Plan, invalid error) mes
 // Call calls one of the driver's own tools.
 func (s *Session) Call(ctx context.Context, raw messages.RawCall) messages.Result {
 	raw.Arguments = slices.Clone(raw.Arguments)
-	return s.perform(ctx, port.Command{Op: port.CallRaw, Raw: &raw})
+	return s.perform(ctx, port.Command{Op: port.CallRaw, Raw: &raw}).Result
 }
 
 // perform sends a command that uses the screen, under an id and a span of its own.
-func (s *Session) perform(ctx context.Context, cmd port.Command) messages.Result {
+func (s *Session) perform(ctx context.Context, cmd port.Command) port.Reply {
 	began := time.Now()
 	ctx, span := s.tracer.Start(ctx, "deskhand.call")
 	cmd.CallID = call.NewID()
-	res := s.send(ctx, cmd).Result
-	call.EndSpan(span, new(actionEvent(s.id, &res, began)))
-	return res
+	reply := s.send(ctx, cmd)
+	call.EndSpan(span, new(actionEvent(s.id, &reply.Result, began)))
+	return reply
 }
 
 func actionEvent(session string, res *messages.Result, began time.Time) messages.Event {

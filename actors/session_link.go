@@ -2,13 +2,16 @@ package actors
 
 import (
 	"context"
+	"errors"
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/messages"
 )
 
 // sessionLink turns a worker's needs into messages. It implements worker.Session.
@@ -36,6 +39,17 @@ func (l *sessionLink) TakeSeat(ctx context.Context) (leave func(), err error) {
 		return func() {}, nil
 	}
 	return l.deps.takeSeat(ctx, l.config.display)
+}
+
+func (l *sessionLink) Desktop(ctx context.Context) (*desktop.Desktop, error) {
+	if !l.config.PrivateDesktop {
+		return nil, callerr.NotSent(messages.CodeUnsupported, "files need a private desktop with a home of its own")
+	}
+	_, desk, err := l.deps.drivers.desktop.get(ctx, l.config.Desktop)
+	if _, typed := errors.AsType[*messages.Error](err); err != nil && !typed {
+		return nil, callerr.NotSent(messages.CodeDriverUnavailable, "%v", err)
+	}
+	return desk, err
 }
 
 func (l *sessionLink) SettledDesktop(ctx context.Context) *desktop.Desktop {

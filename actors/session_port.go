@@ -13,6 +13,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/call"
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/actors/internal/task"
+	"github.com/deskhand-engine/deskhand/actors/internal/transfer"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
 	"github.com/deskhand-engine/deskhand/internal/port"
@@ -24,12 +25,13 @@ const bridgeTask = "the session's actors"
 
 // localSession is the port of a session whose actors run in this process.
 type localSession struct {
-	sys    *System
-	id     string
-	scope  string // unique to this session, where id may be used again
-	handle *Session
-	bridge *actor.PID
-	tasks  *task.Group
+	sys       *System
+	id        string
+	scope     string // unique to this session, where id may be used again
+	handle    *Session
+	bridge    *actor.PID
+	tasks     *task.Group
+	transfers transfer.Table
 
 	open      context.Context // ends when the session begins to close
 	beginStop context.CancelFunc
@@ -48,7 +50,7 @@ func (s *System) spawnSession(root tree.Context, id string) *localSession {
 	deps := &sessionDeps{
 		id: id, scope: l.scope, open: l.open, tasks: l.tasks, log: log, events: s.events,
 		restart: opts.Restart, warmStandby: opts.WarmStandby, idleTimeout: opts.IdleTimeout, cliRetryDelay: opts.CLIRetryDelay,
-		workers: s.workers, takeSeat: s.takeSeat,
+		workers: s.workers, takeSeat: s.takeSeat, transfers: &l.transfers,
 		drivers: driverDeps{launcher: s.launcher, sites: s.sites, desktop: desktop, callTimeout: opts.CallTimeout, open: l.open, tasks: l.tasks, log: log},
 	}
 	// These two outlive restarts.
@@ -75,6 +77,7 @@ func (l *localSession) finish(desktop *desktopLink) {
 	l.sys.gate.ForgetScope(l.scope)
 	l.tasks.Done(bridgeTask)
 	<-l.tasks.Idle()
+	l.transfers.EndAll()
 	desktop.release()
 	l.sys.workers.Screenshots.Keep(l.scope, nil)
 	l.sys.events.Publish(messages.Event{Kind: messages.EventState, Session: l.id, State: messages.StateClosed})
@@ -85,7 +88,7 @@ func (l *localSession) Send(ctx context.Context, cmd port.Command) port.Reply {
 	ctx, cancel := cmd.Context(ctx)
 	defer cancel()
 	switch cmd.Op {
-	case port.Act, port.CallRaw, port.Catalog, port.Configure:
+	case port.Act, port.CallRaw, port.Catalog, port.Configure, port.BeginUpload, port.PutFile, port.GetFile:
 		return l.enqueue(ctx, cmd)
 	case port.Pause, port.Resume:
 		msg := setPause{tree.NewRequest[struct{}](), cmd.Op == port.Pause}
@@ -98,6 +101,16 @@ func (l *localSession) Send(ctx context.Context, cmd port.Command) port.Reply {
 		reply := port.Done(nil)
 		reply.Result.Image = l.sys.workers.Screenshots.Kept(l.scope)
 		return reply
+	case port.WriteChunk:
+		return port.Done(l.transfers.Write(cmd.File))
+	case port.ReadChunk:
+		data, err := l.transfers.Read(cmd.File)
+		reply := port.Done(err)
+		reply.Data = data
+		return reply
+	case port.EndTransfer:
+		l.transfers.End(cmd.File.Transfer)
+		return port.Done(nil)
 	case port.Close:
 		return port.Done(l.close())
 	}

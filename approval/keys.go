@@ -15,6 +15,12 @@ const (
 	agentPrefix = "acp:"
 )
 
+// The keys of moving a file into and out of a private desktop's home.
+const (
+	PutFileKey = "cua:file:put"
+	GetFileKey = "cua:file:get"
+)
+
 // DesktopKey returns the key of a desktop action. Raising a window has the
 // action "bring_to_front" and is always foreground.
 func DesktopKey(action messages.Kind, mode messages.DeliveryMode) string {
@@ -43,7 +49,7 @@ func actionOfTool(tool string) messages.Kind {
 }
 
 func desktopKeys() []string {
-	keys := []string{DesktopKey(action.Raise, messages.Foreground)}
+	keys := []string{PutFileKey, GetFileKey, DesktopKey(action.Raise, messages.Foreground)}
 	for _, kind := range action.Gated() {
 		keys = append(keys, DesktopKey(kind, messages.Background), DesktopKey(kind, messages.Foreground))
 	}

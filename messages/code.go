@@ -64,6 +64,12 @@ const (
 	CodeDesktopLost             Code = "desktop_lost" // a private desktop broke, and its apps ended with it
 )
 
+// A file could not be moved to or from a desktop.
+const (
+	CodeFileNotFound Code = "file_not_found"
+	CodeFileError    Code = "file_error"
+)
+
 // The call was cut short.
 const (
 	CodeTimeoutOutcomeUnknown   Code = "timeout_outcome_unknown"

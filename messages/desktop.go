@@ -4,6 +4,13 @@ package messages
 // desktop ends.
 const FreshHome = "fresh"
 
+// How results, approval requests and the journal name the moving of a file.
+// Neither is an action of the tool.
+const (
+	PutFile Kind = "put_file"
+	GetFile Kind = "get_file"
+)
+
 // Confinement says how far bubblewrap walls a private desktop in.
 type Confinement string
 
@@ -26,7 +33,8 @@ type DesktopOptions struct {
 	// Home is FreshHome, or a folder that is kept, and locked while in use.
 	// Default: this process's home; FreshHome for a confined desktop.
 	Home string `json:"home,omitempty"`
-	// Confine needs bubblewrap. Default: ConfineNone.
+	// Confine needs bubblewrap. A session can raise the engine's level, but not
+	// lower it. Default: ConfineNone.
 	Confine Confinement `json:"confine,omitempty"`
 }
 

@@ -88,14 +88,23 @@ func TestBusyClientsGet429AndTheAdminStillGetsIn(t *testing.T) {
 	})
 }
 
-func TestConnectionsAreBounded(t *testing.T) {
+func TestConnectionsWithoutATokenMakeRoom(t *testing.T) {
 	simulated(t, setup{options: server.Options{MaxRequests: 1}}, func(r *rig) {
+		headers := r.plainClient()
+		var clicking sync.WaitGroup
+		clicking.Go(func() { r.want(200, token, "POST /mcp", toolCall(clickName), headers...) })
+		id := r.nextApproval().ID
+
+		began, oldest := time.Now(), r.dial()
 		for range 2 * (1 + 64) {
 			defer r.dial().Close()
 		}
-		r.want(429, "", "GET /healthz", "")
-		time.Sleep(11 * time.Second) // They have sent no headers.
+		if _, err := oldest.Read(make([]byte, 1)); !errors.Is(err, io.EOF) || time.Since(began) > 0 {
+			r.Errorf("the oldest connection ended with %v after %v", err, time.Since(began))
+		}
 		r.want(200, "", "GET /healthz", "")
+		r.answer(204, id, "once")
+		clicking.Wait()
 	})
 }
 

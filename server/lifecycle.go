@@ -98,6 +98,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	<-idle
 	s.reads.Wait()
 	s.chat.Close()
+	s.desktops.Close()
 	s.admin.Close()
 	return err
 }

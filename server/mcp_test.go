@@ -115,6 +115,7 @@ func TestSharedComputerReachesOneSession(t *testing.T) {
 		return computer, newCaller(t, strings.TrimSuffix(entry.URL, "/mcp"), &http.Transport{}), strings.TrimPrefix(entry.Headers["Authorization"], "Bearer ")
 	}
 	computer, agent, agentToken := share(server.ComputerOptions{})
+	agent.otherAPI = true
 	agent.want(401, token, "POST /mcp", initialize)
 	agent.want(404, agentToken, "GET /v1/approvals", "")
 	r.want(401, agentToken, "POST /mcp", initialize)

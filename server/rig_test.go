@@ -37,11 +37,13 @@ type caller struct {
 	*testing.T
 	url  string
 	http *http.Client
+	// otherAPI says that openapi.yaml does not describe the server.
+	otherAPI bool
 }
 
 func newCaller(t *testing.T, url string, transport *http.Transport) caller {
 	t.Cleanup(transport.CloseIdleConnections)
-	return caller{t, url, &http.Client{Transport: transport}}
+	return caller{T: t, url: url, http: &http.Client{Transport: transport}}
 }
 
 func (c caller) must(err error) {
@@ -81,6 +83,9 @@ func (c caller) want(status int, bearer, route, body string, headers ...string) 
 	text, err := io.ReadAll(res.Body)
 	if err != nil || res.StatusCode != status {
 		c.Errorf("%s: status %d, want %d: %.500s (%v)", route, res.StatusCode, status, text, err)
+	}
+	if err := conforms(res, string(text)); err != nil && !c.otherAPI {
+		c.Errorf("%s: the answer differs from openapi.yaml: %v", route, err)
 	}
 	return response{res, string(text)}
 }

@@ -19,11 +19,14 @@ const (
 	maxAdminBody     = 64 << 10
 )
 
+// routes lists every route. Each must be described in openapi.yaml.
 func (s *Server) routes() http.Handler {
-	client, admin := s.forClients(), s.forAdmin()
+	lane := guard.NewLane(s.opts.MaxRequests, s.opts.MaxBodyBytes)
+	client, streaming, admin := s.forClients(lane.Serve), s.forClients(lane.Stream), s.forAdmin()
 	mux := http.NewServeMux()
 	page.Register(mux)
 	mux.Handle("/healthz", get(s.health))
+	mux.Handle("/openapi.json", get(describeAPI))
 
 	mux.Handle("/mcp", client(s.mcp))
 	mux.Handle("/v1/chat/completions", client(post(s.chat.Complete)))
@@ -31,6 +34,10 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("/v1/conversations/{name...}", client(methods{http.MethodDelete: s.chat.EndConversation}))
 	mux.Handle("/v1/models", client(get(s.chat.Models)))
 	mux.Handle("/v1/models/{id...}", client(get(s.chat.Model)))
+	mux.Handle("/v1/desktops", client(post(s.desktops.Create)))
+	mux.Handle("/v1/desktops/{id}", client(methods{http.MethodGet: s.desktops.Get, http.MethodDelete: s.desktops.Delete}))
+	mux.Handle("/v1/desktops/{id}/actions", client(post(s.desktops.Act)))
+	mux.Handle("/v1/desktops/{id}/files/{path...}", streaming(methods{http.MethodGet: s.desktops.GetFile, http.MethodPut: s.desktops.PutFile}))
 	mux.Handle("/", client(http.HandlerFunc(noRoute)))
 
 	mux.Handle("/v1/approvals", admin(get(s.admin.Approvals)))
@@ -47,12 +54,11 @@ func (s *Server) routes() http.Handler {
 	return guard.Front(s.opts.Hosts, s.admit(guard.ContinueTrace(mux)))
 }
 
-func (s *Server) forClients() func(http.Handler) http.HandlerFunc {
-	lane := guard.NewLane(s.opts.MaxRequests, s.opts.MaxBodyBytes)
+func (s *Server) forClients(serve func(http.ResponseWriter, *http.Request, http.Handler)) func(http.Handler) http.HandlerFunc {
 	return func(next http.Handler) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
 			if guard.HasToken(r, s.opts.Token) || guard.HasToken(r, s.opts.AdminToken) {
-				lane.Serve(w, r, guard.CheckOwner(next))
+				serve(w, r, guard.CheckOwner(next))
 				return
 			}
 			guard.Challenge(w, "DESKHAND_TOKEN")

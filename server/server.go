@@ -16,12 +16,13 @@ import (
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/server/internal/admin"
 	"github.com/deskhand-engine/deskhand/server/internal/chat"
+	"github.com/deskhand-engine/deskhand/server/internal/desktops"
 	"github.com/deskhand-engine/deskhand/server/internal/mcptool"
 )
 
 // Options configure a Server.
 type Options struct {
-	// Token opens chat, models and MCP. Default: a random one; see Server.Token.
+	// Token opens chat, models, MCP and desktops. Default: a random one; see Server.Token.
 	Token string
 	// AdminToken opens everything. It alone answers approvals, so keep it from
 	// whatever holds Token. Default: a random one; see Server.AdminToken.
@@ -35,15 +36,18 @@ type Options struct {
 	// Logger never gets a token or a prompt. Default: nothing is logged.
 	Logger *slog.Logger
 
-	// MaxBodyBytes bounds a request's body; MCP's is never over 4 MiB. Default: 16 MiB.
+	// MaxBodyBytes bounds a request's body; MCP's is never over 4 MiB. The bodies
+	// in progress may together be four times as large. Default: 16 MiB.
 	MaxBodyBytes int64
+	// MaxFileBytes bounds a file on its way to or from a desktop. Default: 1 GiB.
+	MaxFileBytes int64
 	// MaxRequests is how many chat and MCP requests, streams included, may be in
 	// progress. Admin requests have 64 places of their own. Default: 512.
 	MaxRequests int
-	// MaxSessions bounds the MCP clients, and separately the conversations that
-	// have a desktop session. Default: 128.
+	// MaxSessions bounds the MCP clients, the conversations that have a desktop
+	// session, and the desktops of /v1/desktops, each separately. Default: 128.
 	MaxSessions int
-	// IdleTimeout is how long the session of either outlives its last request
+	// IdleTimeout is how long the session of any of them outlives its last request
 	// or stream. Default: 10 minutes.
 	IdleTimeout time.Duration
 	// DrainTimeout is how long Serve lets requests finish. Default: 10 s.
@@ -58,7 +62,7 @@ func (o Options) withDefaults() (Options, error) {
 		return o, fmt.Errorf("%w: the token and the admin token are the same, so a client could approve its own actions", ErrInvalidOptions)
 	case strings.ContainsFunc(o.Token+o.AdminToken, func(r rune) bool { return r < ' ' || r > '~' }):
 		return o, fmt.Errorf("%w: a token may hold only printable ASCII, since it goes in a header", ErrInvalidOptions)
-	case o.MaxBodyBytes < 0, min(o.MaxRequests, o.MaxSessions) < 0, min(o.IdleTimeout, o.DrainTimeout) < 0:
+	case min(o.MaxBodyBytes, o.MaxFileBytes) < 0, min(o.MaxRequests, o.MaxSessions) < 0, min(o.IdleTimeout, o.DrainTimeout) < 0:
 		return o, fmt.Errorf("%w: a limit or timeout is negative; leave it zero for the default", ErrInvalidOptions)
 	}
 	for _, host := range o.Hosts {
@@ -68,6 +72,7 @@ func (o Options) withDefaults() (Options, error) {
 	}
 	o.Hosts = slices.Clone(o.Hosts)
 	o.MaxBodyBytes = cmp.Or(o.MaxBodyBytes, 16<<20)
+	o.MaxFileBytes = cmp.Or(o.MaxFileBytes, 1<<30)
 	o.MaxRequests = cmp.Or(o.MaxRequests, 512)
 	o.MaxSessions = cmp.Or(o.MaxSessions, 128)
 	o.IdleTimeout = cmp.Or(o.IdleTimeout, 10*time.Minute)
@@ -78,12 +83,13 @@ func (o Options) withDefaults() (Options, error) {
 
 // Server is the engine's HTTP front. It is safe for concurrent use.
 type Server struct {
-	engine  *deskhand.Engine
-	opts    Options
-	handler http.Handler
-	admin   *admin.API
-	chat    *chat.API
-	mcp     *mcptool.Handler
+	engine   *deskhand.Engine
+	opts     Options
+	handler  http.Handler
+	admin    *admin.API
+	chat     *chat.API
+	mcp      *mcptool.Handler
+	desktops *desktops.API
 
 	accepting, running context.Context // the first ends as Shutdown begins, the second as its patience does
 	drain, stop        context.CancelFunc
@@ -120,11 +126,14 @@ func New(engine *deskhand.Engine, opts Options) (*Server, error) {
 		},
 		MaxClients: opts.MaxSessions, IdleTimeout: opts.IdleTimeout,
 	})
+	s.desktops = desktops.New(engine, desktops.Options{
+		MaxDesktops: opts.MaxSessions, MaxFileBytes: opts.MaxFileBytes, IdleTimeout: opts.IdleTimeout, Logger: opts.Logger,
+	})
 	s.handler = s.routes()
 	return s, nil
 }
 
-// Token returns the token for chat, models and MCP.
+// Token returns the token for chat, models, MCP and desktops.
 func (s *Server) Token() string { return s.opts.Token }
 
 // AdminToken returns the token for the page and the admin routes. The page

@@ -34,7 +34,7 @@ func (a *app) checkDesktop(ctx context.Context) ([]check, error) {
 
 	options := driverio.StartOptions{Unrestricted: a.settings.Policy.Bypass}
 	display := a.checkSharedDisplay()
-	if a.settings.PrivateDesktop {
+	if a.settings.Private() {
 		if private, err := desktop.Start(ctx); err != nil {
 			display = failed("display", err, "install what is missing, or leave out --desktop private")
 		} else {

@@ -112,20 +112,23 @@ func (a *app) stateDir() (string, error) {
 func (a *app) engineConfig() deskhand.Config {
 	s := a.settings
 	return deskhand.Config{
-		Policy:         s.Policy,
-		StateDir:       s.StateDir,
-		Logger:         a.log,
-		PrivateDesktop: s.PrivateDesktop,
-		WarmStandby:    s.WarmStandby,
-		Restart:        s.Restart,
-		CallTimeout:    s.CallTimeout,
-		QueueTimeout:   s.QueueTimeout,
-		IdleTimeout:    s.IdleTimeout,
-		CLIRetryDelay:  s.CLIRetryDelay,
-		MaxQueue:       s.MaxQueue,
-		MaxSessions:    s.MaxSessions,
-		MaxElements:    new(s.MaxElements),
-		CaptureBudget:  cmp.Or(s.CaptureBudgetMiB<<20, -1),
+		Policy:          s.Policy,
+		StateDir:        s.StateDir,
+		Logger:          a.log,
+		PrivateDesktop:  s.PrivateDesktop,
+		Desktop:         s.Desktop,
+		DesktopReadable: s.DesktopReadable,
+		WarmDesktops:    s.WarmDesktops,
+		WarmStandby:     s.WarmStandby,
+		Restart:         s.Restart,
+		CallTimeout:     s.CallTimeout,
+		QueueTimeout:    s.QueueTimeout,
+		IdleTimeout:     s.IdleTimeout,
+		CLIRetryDelay:   s.CLIRetryDelay,
+		MaxQueue:        s.MaxQueue,
+		MaxSessions:     s.MaxSessions,
+		MaxElements:     new(s.MaxElements),
+		CaptureBudget:   cmp.Or(s.CaptureBudgetMiB<<20, -1),
 	}
 }
 

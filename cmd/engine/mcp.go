@@ -49,7 +49,7 @@ func (a *app) serveMCP(ctx context.Context) error {
 	if a.settings.Cron {
 		options.Session.Run = approval.Cron
 	}
-	if display := a.checkSharedDisplay(); display.Status == driverio.StatusFail && !a.settings.PrivateDesktop {
+	if display := a.checkSharedDisplay(); display.Status == driverio.StatusFail && !a.settings.Private() {
 		a.log.Warn(display.Message + `, so there are no windows; see "engine mcp --help" for what the host must pass on`)
 	}
 	if isTerminal(a.stdin) {

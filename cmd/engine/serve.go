@@ -26,11 +26,11 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve an OpenAI-style endpoint, MCP and the approval page over HTTP",
-		Long: `Serve the agents at /v1/chat/completions, computer_use at /mcp, and a page at /
-on which you answer their requests.
+		Long: `Serve the agents at /v1/chat/completions, computer_use at /mcp, private desktops
+at /v1/desktops, and a page at / on which you answer their requests.
 
-DESKHAND_TOKEN opens chat, models and MCP. DESKHAND_ADMIN_TOKEN opens the page,
-approvals, sessions, events and metrics. One that is unset is made up, and printed.`,
+DESKHAND_TOKEN opens chat, models, MCP and desktops. DESKHAND_ADMIN_TOKEN opens the
+page, approvals, sessions, events and metrics. One that is unset is made up, and printed.`,
 		Example: `  engine serve --agent opencode
   engine serve --agent opencode --computer --desktop private`,
 		Args: cobra.NoArgs,
@@ -40,7 +40,7 @@ approvals, sessions, events and metrics. One that is unset is made up, and print
 	flags.BoolVar(&options.Computer, "computer", false, "Hand each conversation's agent the computer_use tool")
 	flags.StringArrayVar(&options.Hosts, "allow-host", nil, "Answer to this host `NAME` as well as to localhost and IP addresses; repeatable")
 	flags.DurationVar(&options.DrainTimeout, "drain-timeout", 10*time.Second, "On a signal, let requests finish for this `DURATION`")
-	return showSettings(cmd, stateSettings, "allow deny yolo", desktopSettings, agentSettings, "listen")
+	return showSettings(cmd, stateSettings, "allow deny yolo", desktopSettings, agentSettings, "warm-desktops listen")
 }
 
 func (a *app) serve(ctx context.Context, options server.Options) error {
@@ -68,7 +68,7 @@ func (a *app) serve(ctx context.Context, options server.Options) error {
 		a.log.Warn("other machines can connect, and HTTP carries the tokens in the clear; put a TLS proxy in front", "listen", listener.Addr())
 	}
 	fmt.Fprint(a.stdout, serveBanner(listener.Addr().(*net.TCPAddr), srv, options, eng.Engine))
-	if strings.TrimSpace(options.AdminToken) == "" && isTerminal(a.stdout) && !a.settings.PrivateDesktop {
+	if strings.TrimSpace(options.AdminToken) == "" && isTerminal(a.stdout) && !a.settings.Private() {
 		fmt.Fprint(a.stdout, "A client can capture this terminal. Open the link, then clear the screen.\n\n")
 	}
 	defer context.AfterFunc(ctx, func() { a.log.Info("stopping; a second signal stops at once") })()

@@ -41,6 +41,7 @@ type Desktop struct {
 	dir      string
 	home     string   // empty if it shares this process's
 	homeLock *os.File // nil unless the home is kept
+	files    *os.Root // the home, if it is its own
 	number   string   // of the display
 	cookie   string
 	env      []string
@@ -148,6 +149,9 @@ func (d *Desktop) shutDown() error {
 		for _, path := range d.leftovers() {
 			err = errors.Join(err, os.RemoveAll(path))
 		}
+	}
+	if d.files != nil {
+		err = errors.Join(err, d.files.Close())
 	}
 	if d.homeLock != nil {
 		err = errors.Join(err, d.homeLock.Close())

@@ -9,18 +9,23 @@ import (
 	"path"
 	"strconv"
 	"strings"
+
+	"github.com/deskhand-engine/deskhand/messages"
 )
 
 // ErrNoMemory reports that one more desktop would endanger those that run.
 var ErrNoMemory = errors.New("too little memory for another desktop")
 
-// neededMemory is a desktop with its driver, and room for a first app.
+// neededMemory is a desktop with its driver, and room for a first app. Its screen comes on top.
 const neededMemory = 256 << 20
 
 // CheckMemory fails if the machine, or this process's control group, is short of memory.
-func CheckMemory() error { return checkMemory(os.DirFS("/")) }
+func CheckMemory(options messages.DesktopOptions) error {
+	const bytesPerPixel = 4
+	return checkMemory(os.DirFS("/"), neededMemory+int64(options.Width*options.Height*bytesPerPixel))
+}
 
-func checkMemory(root fs.FS) error {
+func checkMemory(root fs.FS, needed int64) error {
 	free := int64(math.MaxInt64)
 	if kib, ok := readNumber(root, "proc/meminfo", "MemAvailable:"); ok {
 		free = kib << 10
@@ -33,8 +38,8 @@ func checkMemory(root fs.FS) error {
 			free = min(free, cgroupV1.free(root, group))
 		}
 	}
-	if free < neededMemory {
-		return fmt.Errorf("%w: %d MiB are free, and it takes %d; close a desktop, or add memory", ErrNoMemory, max(free, 0)>>20, neededMemory>>20)
+	if free < needed {
+		return fmt.Errorf("%w: %d MiB are free, and it takes %d; close a desktop, or add memory", ErrNoMemory, max(free, 0)>>20, needed>>20)
 	}
 	return nil
 }

@@ -69,6 +69,9 @@ func (d *Desktop) prepare() (err error) {
 		d.env = append(d.env, folder.variable+"="+folder.path)
 		err = errors.Join(err, os.MkdirAll(folder.path, 0o700))
 	}
+	if err == nil && d.home != "" {
+		d.files, err = os.OpenRoot(d.home)
+	}
 	return errors.Join(err,
 		os.WriteFile(d.path("Xauthority"), authority(d.cookie), 0o600),
 		os.WriteFile(d.path("bus.conf"), []byte(busConfig), 0o600))

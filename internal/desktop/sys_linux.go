@@ -5,11 +5,20 @@ import (
 	"syscall"
 )
 
+const nonBlocking = syscall.O_NONBLOCK
+
 var resumeSignal os.Signal = syscall.SIGCONT
 
 // inGroup puts a child in a process group, or at the head of a new one for 0.
 func inGroup(id int) *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true, Pgid: id} }
 
 func resumeGroup(id int) { _ = syscall.Kill(-id, syscall.SIGCONT) }
+
+func hardLinks(info os.FileInfo) int {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		return int(stat.Nlink)
+	}
+	return 1
+}
 
 func lock(file *os.File) error { return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) }

@@ -10,10 +10,14 @@ import (
 
 // Check fails on these systems, so none of this is reached.
 
+const nonBlocking = 0
+
 var resumeSignal os.Signal
 
 func inGroup(int) *syscall.SysProcAttr { return nil }
 
 func resumeGroup(int) {}
+
+func hardLinks(os.FileInfo) int { return 1 }
 
 func lock(*os.File) error { return errors.ErrUnsupported }

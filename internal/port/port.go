@@ -30,6 +30,12 @@ const (
 	CallRaw   Op = "call_raw"  // Raw
 	Catalog   Op = "catalog"   // answered in Reply.Catalog
 	Configure Op = "configure" // Options
+
+	// An upload is BeginUpload, any number of WriteChunk, PutFile and EndTransfer.
+	// A download is GetFile, any number of ReadChunk and EndTransfer.
+	BeginUpload Op = "begin_upload" // File
+	PutFile     Op = "put_file"     // File, whose Offset is the upload's size
+	GetFile     Op = "get_file"     // File; answered in Reply.Size
 )
 
 // These do not wait for the queue.
@@ -39,6 +45,10 @@ const (
 	Describe   Op = "describe"   // answered in Reply.Info
 	Screenshot Op = "screenshot" // answered in Reply.Result.Image
 	Close      Op = "close"
+
+	WriteChunk  Op = "write_chunk"  // File
+	ReadChunk   Op = "read_chunk"   // File; answered in Reply.Data
+	EndTransfer Op = "end_transfer" // File
 )
 
 // Command is one request to a session. It shares no memory with its caller.
@@ -52,6 +62,20 @@ type Command struct {
 	Plan    *action.Plan      `json:"plan,omitempty"`
 	Raw     *messages.RawCall `json:"raw,omitempty"`
 	Options *Options          `json:"options,omitempty"`
+	File    *File             `json:"file,omitempty"`
+}
+
+// MaxChunk is the most of a file that one command or reply carries.
+const MaxChunk = 256 << 10
+
+// File is one step in moving a file into or out of a desktop's home.
+type File struct {
+	// Transfer is the caller's name for the whole move.
+	Transfer       string `json:"transfer"`
+	Path           string `json:"path,omitempty"`
+	IdempotencyKey string `json:"idempotency_key,omitempty"`
+	Offset         int64  `json:"offset,omitempty"`
+	Data           []byte `json:"data,omitempty"`
 }
 
 // Options has the fields of actors.SessionOptions, which documents them.
@@ -90,4 +114,6 @@ func (c Command) Context(ctx context.Context) (context.Context, context.CancelFu
 }
 
 // UsesScreen reports whether a pause stops the command.
-func (c Command) UsesScreen() bool { return c.Op == Act || c.Op == CallRaw }
+func (c Command) UsesScreen() bool {
+	return c.Op == Act || c.Op == CallRaw || c.Op == PutFile || c.Op == GetFile
+}

@@ -15,6 +15,8 @@ type Reply struct {
 	Result  messages.Result      `json:"result"`
 	Catalog *driverio.Catalog    `json:"catalog,omitempty"`
 	Info    messages.SessionInfo `json:"info,omitzero"`
+	Size    int64                `json:"size,omitempty"`
+	Data    []byte               `json:"data,omitempty"`
 }
 
 // Done is the reply to a command that has no result of its own.
@@ -35,6 +37,10 @@ func (c Command) Kind() messages.Kind {
 		return c.Plan.Kind
 	case c.Raw != nil:
 		return computer.RawKind(c.Raw.Tool)
+	case c.Op == BeginUpload, c.Op == PutFile:
+		return messages.PutFile
+	case c.Op == GetFile:
+		return messages.GetFile
 	default:
 		return ""
 	}

@@ -80,7 +80,7 @@ func (s *Site) Up(ctx context.Context) (*desktop.Desktop, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if err := desktop.CheckMemory(); err != nil {
+	if err := desktop.CheckMemory(s.Options); err != nil {
 		return nil, err
 	}
 	desk, err := desktop.New(s.Options, slices.Concat(s.builder.launcher.Files(), s.builder.readable))

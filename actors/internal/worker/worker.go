@@ -15,6 +15,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/actors/internal/gate"
 	"github.com/deskhand-engine/deskhand/actors/internal/screenshots"
+	"github.com/deskhand-engine/deskhand/actors/internal/transfer"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
@@ -42,6 +43,8 @@ type Session interface {
 	CallByCLI(ctx context.Context, driver *driverio.Driver, tool string, args []byte, attempts uint64) (driverio.Reply, error)
 	// TakeSeat waits for the display's foreground.
 	TakeSeat(ctx context.Context) (leave func(), err error)
+	// Desktop waits for the session's private desktop, without starting a driver.
+	Desktop(ctx context.Context) (*desktop.Desktop, error)
 	// SettledDesktop returns the session's private desktop once no repair is under
 	// way, or nil if it has had none.
 	SettledDesktop(ctx context.Context) *desktop.Desktop
@@ -66,6 +69,7 @@ type Job struct {
 	SessionID string
 	Scope     string
 	Options   *port.Options
+	Transfers *transfer.Table
 
 	Command port.Command
 	Ticket  *call.Call[port.Reply]
@@ -106,6 +110,9 @@ func (w *Worker) Do(ctx context.Context) port.Reply {
 		reply.Catalog = catalog
 		return reply
 	}
+	if w.Command.File != nil {
+		return w.moveFile(ctx)
+	}
 	res := w.runTool(ctx)
 	w.tellOfLoss(ctx, &res)
 	if errors.Is(context.Cause(ctx), callerr.ErrPaused) {
@@ -122,11 +129,15 @@ func (w *Worker) Finish() {
 	w.awaitUnanswered(nil)
 }
 
-func (w *Worker) runTool(ctx context.Context) messages.Result {
-	tool := computer.Tool{
+func (w *Worker) tool() *computer.Tool {
+	return &computer.Tool{
 		Settings: &w.Tool, Host: w, View: &w.State.View,
 		Session: w.SessionID, Owner: w.Options.Owner, CallID: w.Command.CallID, DriverSettings: w.Options.DriverSettings,
 	}
+}
+
+func (w *Worker) runTool(ctx context.Context) messages.Result {
+	tool := w.tool()
 	if w.Command.Op == port.CallRaw {
 		return tool.Raw(ctx, w.Command.Raw)
 	}

@@ -3,16 +3,11 @@
 package guard
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/json"
-	"errors"
-	"io"
 	"net/http"
 	"net/netip"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 
@@ -67,70 +62,4 @@ func HasToken(r *http.Request, token string) bool {
 func Challenge(w http.ResponseWriter, name string) {
 	w.Header().Set("WWW-Authenticate", `Bearer realm="deskhand"`)
 	reply.Fail(w, http.StatusUnauthorized, "invalid_api_key", `the token is missing or wrong; send %s as "Authorization: Bearer TOKEN"`, name)
-}
-
-const maxWithdrawal = 4 << 10
-
-// Lane bounds the requests of one kind of client.
-type Lane struct {
-	slots   chan struct{}
-	maxBody int64
-}
-
-// NewLane returns a Lane for maxRequests at a time, of maxBody bytes each.
-func NewLane(maxRequests int, maxBody int64) *Lane {
-	return &Lane{make(chan struct{}, maxRequests), maxBody}
-}
-
-// Serve reads the whole body before it calls next, because only then does
-// net/http watch for the client leaving.
-func (l *Lane) Serve(w http.ResponseWriter, r *http.Request, next http.Handler) {
-	select {
-	case l.slots <- struct{}{}:
-		defer func() { <-l.slots }()
-	default:
-		if !withdraws(r) {
-			reply.Fail(w, http.StatusTooManyRequests, "overloaded", "%d requests are in progress; try again shortly", cap(l.slots))
-			return
-		}
-	}
-	body, err := l.read(w, r)
-	if err != nil {
-		w.Header().Set("Connection", "close")
-	}
-	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
-	case tooLarge:
-		reply.Fail(w, http.StatusRequestEntityTooLarge, "request_too_large", "the body is larger than %d bytes", l.maxBody)
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		reply.Fail(w, http.StatusRequestTimeout, "request_timeout", "the body did not arrive within %v", Patience)
-	case err != nil:
-		reply.Fail(w, http.StatusBadRequest, "invalid_request", "read the body: %v", err)
-	default:
-		stopReadClock(w)
-		r = r.WithContext(r.Context())
-		r.Body = io.NopCloser(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
-		next.ServeHTTP(w, r)
-	}
-}
-
-// withdraws reports whether r only ends other work. If it were turned away, an
-// approval could still send the action that its caller gave up on.
-func withdraws(r *http.Request) bool {
-	if r.ContentLength <= 0 || r.ContentLength > maxWithdrawal {
-		return r.Method == http.MethodDelete && r.ContentLength == 0
-	}
-	body, _ := io.ReadAll(r.Body) // Part of a body does not parse.
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	var message struct{ Method string }
-	return r.URL.Path == "/mcp" && json.Unmarshal(body, &message) == nil && message.Method == "notifications/cancelled"
-}
-
-func (l *Lane) read(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	switch {
-	case r.Body == nil:
-		return nil, nil
-	case r.ContentLength > l.maxBody:
-		return nil, &http.MaxBytesError{Limit: l.maxBody}
-	}
-	return io.ReadAll(http.MaxBytesReader(w, r.Body, l.maxBody))
 }

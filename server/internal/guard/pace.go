@@ -1,14 +1,8 @@
 package guard
 
 import (
-	"context"
-	"log/slog"
-	"net"
 	"net/http"
-	"sync/atomic"
 	"time"
-
-	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
 
 // Patience is how long a client may take to send a body, or to take one write.
@@ -56,38 +50,3 @@ func (w *pacedWriter) FlushError() error {
 func (w *pacedWriter) Flush() { _ = w.FlushError() }
 
 func (w *pacedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
-
-type surplusKey struct{}
-
-// NewHTTPServer returns a server that answers 429 on connections beyond
-// maxConnections, and hangs up on those beyond twice as many.
-func NewHTTPServer(handler http.Handler, maxConnections int, log *slog.Logger) *http.Server {
-	var open atomic.Int64
-	return &http.Server{
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
-			n := int(open.Add(1))
-			if n > 2*maxConnections {
-				_ = conn.Close()
-			}
-			return context.WithValue(ctx, surplusKey{}, n > maxConnections)
-		},
-		ConnState: func(_ net.Conn, state http.ConnState) {
-			if state == http.StateClosed || state == http.StateHijacked {
-				open.Add(-1)
-			}
-		},
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if surplus, _ := r.Context().Value(surplusKey{}).(bool); !surplus {
-				handler.ServeHTTP(w, r)
-				return
-			}
-			defer pace(w, r).finish()
-			w.Header().Set("Connection", "close")
-			reply.Fail(w, http.StatusTooManyRequests, "overloaded", "%d connections are open; close some and try again", maxConnections)
-		}),
-	}
-}

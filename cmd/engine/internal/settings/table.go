@@ -8,6 +8,7 @@ import (
 	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
 
@@ -24,10 +25,13 @@ type Settings struct {
 	Policy approval.Policy
 	Cron   bool
 
-	Driver         driverio.Config
-	PrivateDesktop bool
-	WarmStandby    bool
-	Restart        supervisor.Policy
+	Driver          driverio.Config
+	PrivateDesktop  bool
+	Desktop         messages.DesktopOptions
+	DesktopReadable []string
+	WarmDesktops    int
+	WarmStandby     bool
+	Restart         supervisor.Policy
 
 	CallTimeout, QueueTimeout, IdleTimeout, CLIRetryDelay time.Duration
 	MaxQueue, MaxSessions, MaxElements, CaptureBudgetMiB  int
@@ -95,6 +99,11 @@ func (s *Settings) table() []Definition {
 		{Key: "driver", Help: "The cua-driver command line (`CMD`), or sim for the simulator", value: command(&s.Driver.Command, Sim)},
 		{Key: "desktop", Default: "shared", Help: "Which `DESKTOP` a session works on: shared, or private for a virtual one of its own",
 			value: choice(&s.PrivateDesktop, []option[bool]{{"shared", false}, {"private", true}})},
+		{Key: "desktop_size", Help: "Give each session a private desktop of this size (`WxH`), rather than 1280x800", value: desktopSize(&s.Desktop)},
+		{Key: "desktop_home", Help: "Give each session a private desktop with this `HOME`: fresh, or a folder that is kept", value: desktopHome(&s.Desktop.Home)},
+		{Key: "desktop_confine", Default: "none", Help: "Give each session a private desktop, confined at this `LEVEL`: none, files or network", value: confinement(&s.Desktop.Confine)},
+		{Key: "desktop_readable", Help: "Let confined desktops read this `PATH` too; repeatable", value: paths(&s.DesktopReadable)},
+		{Key: "warm_desktops", Default: "0", Help: "Keep `N` private desktops ready, with fresh homes and started drivers", value: number(&s.WarmDesktops, 0)},
 		{Key: "driver_mode", Default: "standard", Help: "The driver's own permission `MODE`: standard or bounded", value: driverMode(&s.Driver.Mode), lenient: true},
 		{Key: "capability_manifest", Help: "The `FILE` that lists what a bounded driver may do", value: path(&s.Driver.CapabilityManifest)},
 		{Key: "sandbox", Help: "Run the driver behind this `PREFIX`, such as 'docker exec -i box'", value: command(&s.Driver.Sandbox)},

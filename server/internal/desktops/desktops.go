@@ -1,0 +1,179 @@
+// Package desktops serves private desktops over plain HTTP. Each is a session of
+// the engine, which it reaches only through the session's public methods.
+package desktops
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/server/internal/guard"
+	"github.com/deskhand-engine/deskhand/server/internal/reply"
+)
+
+const (
+	keyHeader      = "Idempotency-Key"
+	replayedHeader = "Idempotent-Replayed"
+	maxIdle        = 24 * time.Hour
+)
+
+// Options are those of server.Options.
+type Options struct {
+	MaxDesktops  int
+	MaxFileBytes int64
+	IdleTimeout  time.Duration
+	Logger       *slog.Logger
+}
+
+// API has the handlers of /v1/desktops.
+type API struct {
+	engine   *deskhand.Engine
+	opts     Options
+	registry *registry
+}
+
+// New returns an API that has no desktop yet.
+func New(engine *deskhand.Engine, opts Options) *API {
+	return &API{engine, opts, &registry{limit: opts.MaxDesktops, log: opts.Logger, open: map[string]*desktop{}}}
+}
+
+// Close ends every desktop. No request may be in progress.
+func (a *API) Close() { a.registry.close() }
+
+// order is the body of a request for a desktop. It has no home, since a client
+// may not name the server's folders.
+type order struct {
+	Width       int                  `json:"width"`
+	Height      int                  `json:"height"`
+	Confine     messages.Confinement `json:"confine"`
+	IdleSeconds float64              `json:"idle_timeout_seconds"`
+}
+
+// Create answers POST /v1/desktops.
+func (a *API) Create(w http.ResponseWriter, r *http.Request) {
+	var o order
+	body := json.NewDecoder(r.Body)
+	body.DisallowUnknownFields() // A misspelt confine would leave the desktop open.
+	if err := body.Decode(&o); err != nil && !errors.Is(err, io.EOF) {
+		reply.Fail(w, http.StatusBadRequest, "invalid_request", "the body must be {}, with an optional width, height, confine and idle_timeout_seconds: %v", err)
+		return
+	}
+	if o.IdleSeconds < 0 || o.IdleSeconds > maxIdle.Seconds() {
+		reply.Fail(w, http.StatusBadRequest, "invalid_request", "idle_timeout_seconds must be from 0 to %.0f", maxIdle.Seconds())
+		return
+	}
+	wanted := &desktop{
+		id: "desktop-" + strings.ToLower(rand.Text()), owner: guard.Owner(r), key: r.Header.Get(keyHeader), order: o,
+		idle: cmp.Or(time.Duration(o.IdleSeconds*float64(time.Second)), a.opts.IdleTimeout), started: make(chan struct{}),
+	}
+	d, err := a.registry.add(wanted)
+	if failed(w, err) {
+		return
+	}
+	defer a.registry.leave(d)
+	if d == wanted {
+		// The start goes on if the client leaves, so that its retry finds the desktop.
+		a.registry.start(d, func() (*deskhand.Session, error) { return a.open(context.WithoutCancel(r.Context()), d) })
+	} else {
+		w.Header().Set(replayedHeader, "true")
+	}
+	if !failed(w, d.await(r.Context())) {
+		a.describe(w, r, d)
+	}
+}
+
+// open returns once the desktop and its driver run. It returns the session even with an error.
+func (a *API) open(ctx context.Context, d *desktop) (*deskhand.Session, error) {
+	session, err := a.engine.Session(d.id)
+	if err != nil {
+		return nil, err
+	}
+	err = session.Configure(ctx, deskhand.SessionOptions{
+		Run: approval.Server, Owner: d.owner,
+		Desktop: messages.DesktopOptions{Width: d.order.Width, Height: d.order.Height, Confine: d.order.Confine, Home: messages.FreshHome},
+	})
+	if err == nil {
+		_, err = session.Capabilities(ctx)
+	}
+	return session, err
+}
+
+// Get answers GET /v1/desktops/{id}.
+func (a *API) Get(w http.ResponseWriter, r *http.Request) { a.with(w, r, a.describe) }
+
+// Delete answers DELETE /v1/desktops/{id}, once nothing of the desktop is left.
+func (a *API) Delete(w http.ResponseWriter, r *http.Request) {
+	a.with(w, r, func(w http.ResponseWriter, _ *http.Request, d *desktop) {
+		a.registry.remove(d)
+		w.WriteHeader(http.StatusNoContent)
+	})
+}
+
+// with runs handle on the desktop that r names, which does not expire meanwhile.
+func (a *API) with(w http.ResponseWriter, r *http.Request, handle func(http.ResponseWriter, *http.Request, *desktop)) {
+	d := a.registry.enter(r.PathValue("id"), guard.Owner(r))
+	if d == nil {
+		reply.Fail(w, http.StatusNotFound, "desktop_not_found", "there is no desktop %.64q; it was deleted, has expired, or is another owner's", r.PathValue("id"))
+		return
+	}
+	defer a.registry.leave(d)
+	if !failed(w, d.await(r.Context())) {
+		handle(w, r, d)
+	}
+}
+
+func (a *API) describe(w http.ResponseWriter, r *http.Request, d *desktop) {
+	type view struct {
+		ID          string               `json:"id"`
+		State       messages.State       `json:"state"`
+		Paused      bool                 `json:"paused"`
+		Display     string               `json:"display"`
+		Width       int                  `json:"width"`
+		Height      int                  `json:"height"`
+		Confine     messages.Confinement `json:"confine"`
+		Home        string               `json:"home"`
+		IdleSeconds float64              `json:"idle_timeout_seconds"`
+	}
+	if info, err := d.session.Info(r.Context()); !failed(w, err) {
+		place := info.Desktop
+		reply.JSON(w, view{d.id, info.State, info.Paused, info.Display, place.Width, place.Height, place.Confine, place.Home, d.idle.Seconds()})
+	}
+}
+
+var statuses = map[messages.Code]int{
+	messages.CodeInvalidAction:       http.StatusBadRequest,
+	messages.CodeApprovalDenied:      http.StatusForbidden,
+	messages.CodeApprovalTimeout:     http.StatusForbidden,
+	messages.CodeApprovalUnavailable: http.StatusForbidden,
+	messages.CodeFileNotFound:        http.StatusNotFound,
+	messages.CodeHumanHasControl:     http.StatusConflict,
+	messages.CodeIdempotencyConflict: http.StatusUnprocessableEntity,
+	messages.CodeOverloaded:          http.StatusTooManyRequests,
+	messages.CodeDriverUnavailable:   http.StatusServiceUnavailable,
+	messages.CodeCancelled:           http.StatusServiceUnavailable,
+	messages.CodeClosed:              http.StatusServiceUnavailable,
+}
+
+// failed answers with err, if there is one.
+func failed(w http.ResponseWriter, err error) bool {
+	if err == nil {
+		return false
+	}
+	cause, ok := errors.AsType[*messages.Error](err)
+	if !ok {
+		cause = &messages.Error{Code: messages.CodeInternalError, Message: err.Error()}
+	}
+	status := cmp.Or(statuses[cause.Code], http.StatusInternalServerError)
+	(&reply.Failure{Status: status, Code: string(cause.Code), Message: cause.Message, Outcome: string(cause.Outcome)}).Send(w)
+	return true
+}

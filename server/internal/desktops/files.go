@@ -1,0 +1,47 @@
+package desktops
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/deskhand-engine/deskhand/server/internal/guard"
+)
+
+// PutFile answers PUT /v1/desktops/{id}/files/{path...}.
+func (a *API) PutFile(w http.ResponseWriter, r *http.Request) {
+	a.with(w, r, func(w http.ResponseWriter, r *http.Request, d *desktop) {
+		body := guard.StreamBody(w, r, a.opts.MaxFileBytes)
+		res, err := d.session.PutFile(r.Context(), r.PathValue("path"), body, d.scoped(r.Header.Get(keyHeader)))
+		switch {
+		case body.Err() != nil && errors.Is(err, body.Err()):
+			guard.RefuseBody(w, body.Err())
+		case err != nil:
+			_, _ = io.Copy(io.Discard, body) // Many clients read no answer until they have sent it all.
+			failed(w, err)
+		default:
+			sendResult(w, &res)
+		}
+	})
+}
+
+// GetFile answers GET /v1/desktops/{id}/files/{path...}.
+func (a *API) GetFile(w http.ResponseWriter, r *http.Request) {
+	a.with(w, r, func(w http.ResponseWriter, r *http.Request, d *desktop) {
+		content, size, err := d.session.GetFile(r.Context(), r.PathValue("path"))
+		if failed(w, err) {
+			return
+		}
+		defer content.Close()
+		if size > a.opts.MaxFileBytes {
+			guard.RefuseBody(w, &http.MaxBytesError{Limit: a.opts.MaxFileBytes})
+			return
+		}
+		// A browser must never run a desktop's file beside the approval page.
+		w.Header().Set("Content-Type", "application/octet-stream")
+		w.Header().Set("Content-Disposition", "attachment")
+		w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
+		_, _ = io.Copy(w, content) // The client knows a failure by the missing bytes.
+	})
+}

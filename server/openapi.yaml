@@ -1,0 +1,522 @@
+# Every route of the server. TestOpenAPIDescribesEveryRoute compares it with
+# routes.go, and the other tests check each answer that they get against it.
+openapi: 3.1.0
+info:
+  title: Deskhand
+  version: "1"
+  description: >-
+    Private desktops, agents as OpenAI models, MCP, and the approvals that govern
+    them. Objects may gain fields, so ignore those that you do not know.
+servers:
+  - url: http://127.0.0.1:8765
+security: [{token: []}, {adminToken: []}]
+
+paths:
+  /healthz:
+    get:
+      operationId: health
+      summary: Say that the server is up
+      security: []
+      responses:
+        "200":
+          description: It is up.
+          content: {application/json: {schema: {type: object, required: [status], properties: {status: {const: ok}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /openapi.json:
+    get:
+      operationId: describeAPI
+      summary: Get this description
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Object"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/desktops:
+    parameters: [{$ref: "#/components/parameters/Owner"}]
+    post:
+      operationId: createDesktop
+      summary: Start a private desktop with a fresh home
+      description: A repeat under the same key gets the same desktop, for as long as that lasts.
+      parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                width: {type: integer, minimum: 200, maximum: 8192}
+                height: {type: integer, minimum: 200, maximum: 8192}
+                confine:
+                  $ref: "#/components/schemas/Confinement"
+                  description: It can raise the server's level, but not lower it.
+                idle_timeout_seconds: {type: number, minimum: 0, maximum: 86400, description: "The default is 600."}
+      responses:
+        "200": {$ref: "#/components/responses/Desktop"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/desktops/{id}:
+    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/Owner"}]
+    get:
+      operationId: getDesktop
+      summary: Describe a desktop, and put off its expiry
+      responses:
+        "200": {$ref: "#/components/responses/Desktop"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteDesktop
+      summary: End a desktop and its apps, and remove its home
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/desktops/{id}/actions:
+    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/Owner"}]
+    post:
+      operationId: act
+      summary: Perform one action of computer_use
+      description: An action that fails is answered with 200 too, and `ok` false.
+      parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: The arguments of computer_use, whose whole schema is in MCP's tools/list.
+              required: [action]
+              properties: {action: {type: string}}
+              examples: [{action: launch_app, app: mousepad}, {action: click, element: 3}]
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/desktops/{id}/files/{path}:
+    parameters:
+      - {$ref: "#/components/parameters/ID"}
+      - {$ref: "#/components/parameters/Owner"}
+      - {name: path, in: path, required: true, schema: {type: string}, description: "Relative to the desktop's home. It may hold slashes."}
+    get:
+      operationId: getFile
+      summary: Download a file of at most 1 GiB, with a grant of cua:file:get
+      responses:
+        "200": {description: The file., content: {application/octet-stream: {}}}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      operationId: putFile
+      summary: Upload a file of at most 1 GiB, with a grant of cua:file:put
+      parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
+      requestBody: {required: true, content: {application/octet-stream: {}}}
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /mcp:
+    description: MCP's streamable HTTP transport, which serves computer_use.
+    parameters:
+      - {$ref: "#/components/parameters/Owner"}
+      - {name: Mcp-Session-Id, in: header, schema: {type: string}}
+    post:
+      operationId: sendMCP
+      summary: Send one JSON-RPC message
+      requestBody: {required: true, content: {application/json: {schema: {type: object}}}}
+      responses:
+        "200": {$ref: "#/components/responses/ObjectOrStream"}
+        "202": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/MCPError"}
+    get:
+      operationId: listenMCP
+      summary: Listen for the server's messages
+      responses:
+        "200": {$ref: "#/components/responses/Stream"}
+        default: {$ref: "#/components/responses/MCPError"}
+    delete:
+      operationId: endMCP
+      summary: End an MCP session
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/MCPError"}
+
+  /v1/chat/completions:
+    post:
+      operationId: createChatCompletion
+      summary: Give an agent a turn, as in OpenAI's Chat Completions API
+      parameters:
+        - {$ref: "#/components/parameters/Owner"}
+        - {$ref: "#/components/parameters/Conversation"}
+        - {$ref: "#/components/parameters/IdempotencyKey"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [model, messages]
+              properties:
+                model: {type: string, description: AGENT or AGENT/MODEL.}
+                messages: {type: array, items: {type: object}}
+                tools: {type: array, items: {type: object}}
+                stream: {type: boolean}
+      responses:
+        "200":
+          description: The answer, or its chunks.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, object, model, choices]
+                properties:
+                  id: {type: string}
+                  object: {const: chat.completion}
+                  model: {type: string}
+                  choices: {type: array, items: {type: object}}
+            text/event-stream: {}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/responses:
+    post:
+      operationId: createResponse
+      summary: Give an agent a turn, as in OpenAI's Responses API
+      parameters:
+        - {$ref: "#/components/parameters/Owner"}
+        - {$ref: "#/components/parameters/Conversation"}
+        - {$ref: "#/components/parameters/IdempotencyKey"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [model]
+              properties:
+                model: {type: string, description: AGENT or AGENT/MODEL.}
+                input: {type: [string, array]}
+                instructions: {type: string}
+                tools: {type: array, items: {type: object}}
+                previous_response_id: {type: string}
+                stream: {type: boolean}
+      responses:
+        "200":
+          description: The response, or its events.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, object, status, output]
+                properties:
+                  id: {type: string}
+                  object: {const: response}
+                  status: {type: string}
+                  output: {type: array, items: {type: object}}
+            text/event-stream: {}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/conversations/{name}:
+    delete:
+      operationId: endConversation
+      summary: Cancel a conversation's turn, and close its sessions
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+        - {$ref: "#/components/parameters/Owner"}
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/models:
+    get:
+      operationId: listModels
+      summary: List the agents and their models
+      responses:
+        "200":
+          description: The list.
+          content:
+            application/json:
+              schema: {type: object, required: [data], properties: {data: {type: array, items: {$ref: "#/components/schemas/Model"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/models/{id}:
+    get:
+      operationId: getModel
+      summary: Describe one model, whose id may hold slashes
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200": {description: The model., content: {application/json: {schema: {$ref: "#/components/schemas/Model"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/approvals:
+    get:
+      operationId: listApprovals
+      summary: List the pending requests, oldest first
+      security: [{adminToken: []}]
+      responses:
+        "200":
+          description: The list.
+          content:
+            application/json:
+              schema: {type: object, required: [approvals], properties: {approvals: {type: array, items: {$ref: "#/components/schemas/Approval"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/approvals/{id}:
+    post:
+      operationId: answerApproval
+      summary: Answer a pending request
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [answer]
+              additionalProperties: false
+              properties:
+                answer: {enum: [once, session, always, deny]}
+                reason: {type: string}
+                only_app: {type: boolean}
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/approvals/{id}/screenshot:
+    get:
+      operationId: getApprovalScreenshot
+      summary: Get the screenshot of a pending request
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200": {$ref: "#/components/responses/Image"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/grants:
+    get:
+      operationId: listGrants
+      summary: List the stored grants, and those of open sessions
+      security: [{adminToken: []}]
+      responses:
+        "200":
+          description: The list.
+          content:
+            application/json:
+              schema: {type: object, required: [grants], properties: {grants: {type: array, items: {$ref: "#/components/schemas/Grant"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: revokeGrant
+      summary: Revoke a grant; leave out what it does not have
+      security: [{adminToken: []}]
+      parameters:
+        - {name: key, in: query, required: true, schema: {type: string}}
+        - {name: app, in: query, schema: {type: string}}
+        - {name: session, in: query, schema: {type: string}}
+        - {name: owner, in: query, schema: {type: string}}
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sessions:
+    get:
+      operationId: listSessions
+      summary: List the open sessions, desktops included
+      security: [{adminToken: []}]
+      responses:
+        "200":
+          description: The list.
+          content:
+            application/json:
+              schema: {type: object, required: [sessions], properties: {sessions: {type: array, items: {$ref: "#/components/schemas/Session"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sessions/{id}/screenshot:
+    get:
+      operationId: getSessionScreenshot
+      summary: Get a session's last screenshot
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200": {$ref: "#/components/responses/Image"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sessions/{id}/pause:
+    post:
+      operationId: pauseSession
+      summary: Hand a session's screen to a person
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "204":
+          description: The session is paused.
+          headers:
+            X-Deskhand-May-Still-Land: {description: An input cannot be stopped., schema: {const: "true"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sessions/{id}/resume:
+    post:
+      operationId: resumeSession
+      summary: End a pause
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/events:
+    get:
+      operationId: followEvents
+      summary: Follow the engine's events from now on
+      security: [{adminToken: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Stream"}
+        default: {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Get the metrics in Prometheus's text format
+      security: [{adminToken: []}]
+      responses:
+        "200": {description: The metrics., content: {text/plain: {}}}
+        default: {$ref: "#/components/responses/Error"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: DESKHAND_TOKEN}
+    adminToken: {type: http, scheme: bearer, description: DESKHAND_ADMIN_TOKEN}
+
+  parameters:
+    ID: {name: id, in: path, required: true, schema: {type: string}}
+    Owner:
+      name: X-Deskhand-Owner
+      in: header
+      description: Whose desktops, idempotency keys and lasting grants these are.
+      schema: {type: string}
+    Conversation:
+      name: X-Deskhand-Conversation
+      in: header
+      description: Keeps the agent's session between requests.
+      schema: {type: string}
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: "A request that is repeated under the same key acts once, and is marked `Idempotent-Replayed: true`."
+      schema: {type: string, maxLength: 200}
+
+  responses:
+    Done: {description: Done.}
+    Object: {description: The answer., content: {application/json: {schema: {type: object}}}}
+    Stream: {description: Server-sent events., content: {text/event-stream: {}}}
+    ObjectOrStream: {description: "The answer, or a stream.", content: {application/json: {schema: {type: object}}, text/event-stream: {}}}
+    Image: {description: The screenshot., content: {image/png: {}, image/jpeg: {}}}
+    Desktop: {description: The desktop., content: {application/json: {schema: {$ref: "#/components/schemas/Desktop"}}}}
+    Result: {description: The result., content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}}
+    Error: {description: An error., content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
+    MCPError: {description: An error of the server or of the transport., content: {application/json: {schema: {type: object}}, text/plain: {}}}
+
+  schemas:
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error:
+          type: object
+          required: [code, message, type]
+          properties:
+            code: {type: string}
+            message: {type: string}
+            type: {type: string}
+            outcome: {$ref: "#/components/schemas/Outcome"}
+            partial: {type: string, description: What an agent had answered by then.}
+    Outcome:
+      description: How far a call got. After `unknown` it may have landed.
+      enum: [not_sent, refused, delivered, unknown]
+    State: {enum: [idle, starting, ready, suspect, failed, closed]}
+    Confinement: {enum: [none, files, network]}
+    Desktop:
+      type: object
+      required: [id, state, paused, display, width, height, confine, home, idle_timeout_seconds]
+      properties:
+        id: {type: string, description: Also the id of its session.}
+        state: {$ref: "#/components/schemas/State"}
+        paused: {type: boolean}
+        display: {type: string}
+        width: {type: integer}
+        height: {type: integer}
+        confine: {$ref: "#/components/schemas/Confinement"}
+        home: {type: string, description: The path under which its apps find its files.}
+        idle_timeout_seconds: {type: number}
+    Result:
+      type: object
+      required: [ok, action, outcome]
+      properties:
+        ok: {type: boolean}
+        action: {type: string}
+        outcome: {$ref: "#/components/schemas/Outcome"}
+        code: {type: string, description: "Why it failed, such as `desktop_lost`."}
+        message: {type: string}
+        text: {type: string, description: "The result in words, for a model."}
+        call_id: {type: string}
+        replayed: {type: boolean}
+        may_still_land: {type: boolean}
+        effect: {type: string}
+        next_step: {type: string}
+        notes: {type: array, items: {type: string}}
+        verdict: {type: object, properties: {decision: {type: string}, recommended: {type: string}, hint: {type: string}}}
+        app: {type: string}
+        window_title: {type: string}
+        pid: {type: integer}
+        window_id: {type: integer}
+        width: {type: integer}
+        height: {type: integer}
+        content: {type: string}
+        elements: {type: array, items: {$ref: "#/components/schemas/Element"}}
+        windows: {type: array, items: {$ref: "#/components/schemas/Window"}}
+        apps: {type: array, items: {type: object, required: [name], properties: {name: {type: string}, bundle_id: {type: string}, pid: {type: integer}}}}
+        steps: {type: array, items: {$ref: "#/components/schemas/Result"}}
+        image:
+          type: object
+          required: [mime_type, width, height, data]
+          properties:
+            mime_type: {type: string}
+            width: {type: integer}
+            height: {type: integer}
+            data: {type: string, contentEncoding: base64}
+    Element:
+      type: object
+      required: [index, role, label]
+      properties: {index: {type: integer}, role: {type: string}, label: {type: string}, value: {type: string}}
+    Window:
+      type: object
+      required: [app_name, title, pid, window_id]
+      properties: {app_name: {type: string}, title: {type: string}, pid: {type: integer}, window_id: {type: integer}}
+    Model:
+      type: object
+      required: [id, object]
+      properties: {id: {type: string}, object: {const: model}}
+    Approval:
+      type: object
+      required: [id, session, key, action, created, expires]
+      properties:
+        id: {type: string}
+        session: {type: string}
+        owner: {type: string}
+        key: {type: string}
+        action: {type: string}
+        agent: {type: string}
+        app: {type: string}
+        text: {type: string}
+        detail: {type: string}
+        created: {type: string, format: date-time}
+        expires: {type: string, format: date-time}
+    Grant:
+      type: object
+      required: [key, created]
+      properties:
+        key: {type: string}
+        app: {type: string}
+        owner: {type: string}
+        session: {type: string}
+        created: {type: string, format: date-time}
+    Session:
+      type: object
+      required: [id, state, generation, paused, queued]
+      properties:
+        id: {type: string}
+        state: {$ref: "#/components/schemas/State"}
+        reason: {type: string}
+        generation: {type: integer}
+        paused: {type: boolean}
+        queued: {type: integer}
+        display: {type: string}
+        desktop:
+          type: object
+          description: Only for a private desktop that has started.
+          properties:
+            width: {type: integer}
+            height: {type: integer}
+            confine: {$ref: "#/components/schemas/Confinement"}
+            home: {type: string}
+            xauthority: {type: string}
+        timeline: {type: [array, "null"], items: {type: object}}
