@@ -30,17 +30,17 @@ demo: ## Fill in a real form while the driver is killed and frozen (ARGS='--driv
 	@$(MAKE) --no-print-directory build
 	bin/engine demo $(ARGS)
 
-test: tools ## Run every test, on the real driver and agents too
+test: tools build ## Run every test, on the real driver and agents too
 	@status=0; for module in $(MODULES); do \
 		echo "go -C $$module test $(TESTFLAGS) ./..."; \
 		go -C $$module test $(TESTFLAGS) ./... || status=1; \
-	done; exit $$status
+	done; scripts/python.sh test || status=1; exit $$status
 
 drivers: tools ## Run the real-driver tests on all four drivers, not just two
 	DESKHAND_TEST_DRIVERS=all go test $(TESTFLAGS) ./driverio ./e2e ./sim/soak
 
-lint: ## Run the pinned golangci-lint
-	@scripts/lint.sh $(MODULES)
+lint: ## Run the pinned golangci-lint, ruff and mypy
+	@status=0; scripts/lint.sh $(MODULES) || status=1; scripts/python.sh lint || status=1; exit $$status
 
 cross: ## Check that everything compiles for Linux, macOS and Windows
 	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build ./... || exit; done

@@ -43,6 +43,7 @@ fail() {
 has_program() { command -v "$1" >/dev/null; }
 has_library() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -F "$1" >/dev/null; }
 has_headers() { echo '#include <dlfcn.h>' | gcc -E - >/dev/null 2>&1; }
+has_venv() { python3 -c 'import ensurepip' 2>/dev/null; }
 has_font() { [[ -n $(fc-list 2>/dev/null) ]]; }
 has_agent() { grep -qsF "\"version\": \"${1##*@}\"" "$tools/agents/node_modules/${1%@*}/package.json"; }
 
@@ -81,6 +82,7 @@ find_missing() {
 	fi
 	if [[ $purpose == test ]]; then
 		want python3-pip has_program pip3
+		want python3-venv has_venv
 		want mousepad has_program mousepad
 		want xterm has_program xterm
 		want x11-utils has_program xprop
@@ -136,4 +138,7 @@ if ((${#missing_executables[@]})); then
 fi
 if ((${#missing_agents[@]})); then
 	install_agents
+fi
+if [[ $purpose == test ]]; then
+	scripts/python.sh install || fail "pip could not install the Python client's tools."
 fi

@@ -1,0 +1,148 @@
+"""The requests and the rules for retries, which the sync and async clients share."""
+
+from __future__ import annotations
+
+import io
+import os
+import random
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import IO, Any
+from urllib.parse import quote
+
+import httpx
+
+from ._types import JSON, Confinement, DeskhandError, Outcome
+
+CHUNK = 256 << 10
+# A call may wait ten minutes in its desktop's queue, and five for an approval.
+DEFAULT_TIMEOUT = 16 * 60.0
+_TRANSIENT = {408, 429, 502, 503, 504}
+
+
+def client_options(base_url: str | None, token: str | None, owner: str | None, timeout: float) -> dict[str, Any]:
+    token = (token or os.environ.get("DESKHAND_TOKEN", "")).strip()
+    if not token:
+        raise ValueError("there is no token; pass token=, or set DESKHAND_TOKEN to the one that engine serve prints")
+    headers = {"Authorization": f"Bearer {token}".encode()}
+    if owner:
+        headers["X-Deskhand-Owner"] = owner.encode()
+    base_url = base_url or os.environ.get("DESKHAND_URL") or "http://127.0.0.1:8765"
+    return {
+        "base_url": base_url.rstrip("/").removesuffix("/v1"),
+        "headers": headers,
+        "timeout": httpx.Timeout(timeout, connect=min(timeout, 10)),
+        "limits": httpx.Limits(max_connections=None),
+    }
+
+
+class Upload:
+    """Content that can be read again from its start, for each attempt."""
+
+    def __init__(self, content: bytes | str | IO[bytes]) -> None:
+        if isinstance(content, str):
+            content = content.encode()
+        self._file = io.BytesIO(content) if isinstance(content, bytes) else content
+        if not self._file.seekable():
+            raise ValueError("a retry must be able to read the content again; pass bytes or a seekable file")
+        self._start = self._file.tell()
+        self.size = self._file.seek(0, os.SEEK_END) - self._start
+
+    def chunks(self) -> Iterator[bytes]:
+        self._file.seek(self._start)
+        while chunk := self._file.read(CHUNK):
+            yield chunk
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    path: str
+    headers: dict[bytes, bytes] = field(default_factory=dict)
+    json: JSON | None = None
+    upload: Upload | None = None
+
+
+def _keyed(key: str | None) -> dict[bytes, bytes]:
+    # The key is chosen once for all attempts, which is what makes a retry safe.
+    return {b"Idempotency-Key": (key or uuid.uuid4().hex).encode()}
+
+
+def _desktop(desktop_id: str) -> str:
+    return "/v1/desktops/" + quote(desktop_id, safe="")
+
+
+def _file(desktop_id: str, path: str) -> str:
+    if any(name in ("", ".", "..") for name in path.split("/")):
+        raise ValueError(f"{path!r} is not a path within the desktop's home, such as 'Documents/report.pdf'")
+    return f"{_desktop(desktop_id)}/files/{quote(path)}"
+
+
+def create(
+    width: int | None, height: int | None, confine: Confinement | None, idle_timeout: float | None, key: str | None
+) -> Request:
+    order = {"width": width, "height": height, "confine": confine, "idle_timeout_seconds": idle_timeout}
+    return Request("POST", "/v1/desktops", _keyed(key), {k: v for k, v in order.items() if v is not None})
+
+
+def describe(desktop_id: str) -> Request:
+    return Request("GET", _desktop(desktop_id))
+
+
+def delete(desktop_id: str) -> Request:
+    return Request("DELETE", _desktop(desktop_id))
+
+
+def act(desktop_id: str, action: JSON, key: str | None) -> Request:
+    return Request("POST", _desktop(desktop_id) + "/actions", _keyed(key), action)
+
+
+def put_file(desktop_id: str, path: str, content: bytes | str | IO[bytes], key: str | None) -> Request:
+    route, upload = _file(desktop_id, path), Upload(content)
+    return Request("PUT", route, _keyed(key) | {b"Content-Length": b"%d" % upload.size}, upload=upload)
+
+
+def get_file(desktop_id: str, path: str) -> Request:
+    return Request("GET", _file(desktop_id, path))
+
+
+class Attempts:
+    """Decides, after each failed attempt of one request, whether there is to be another."""
+
+    def __init__(self, retries: int) -> None:
+        self._left = retries
+        self._pause = 0.25
+        self._may_have_landed = False
+
+    def after_error(self, error: httpx.TransportError) -> float:
+        """Return the pause before the next attempt, or raise."""
+        self._may_have_landed |= not isinstance(error, (httpx.ConnectError, httpx.ConnectTimeout))
+        return self._next(connection_failed(error, self._outcome("not_sent")), transient=True)
+
+    def after_response(self, response: httpx.Response) -> float:
+        """Return the pause before the next attempt, or raise. The response has been read."""
+        try:
+            detail = response.json()["error"]
+            code, message, outcome = detail["code"], detail["message"], detail.get("outcome", "not_sent")
+        except (ValueError, KeyError, TypeError):  # A proxy answered, and may have passed the request on.
+            code, message, outcome = "http_error", f"status {response.status_code}: {response.text[:200]}", "unknown"
+        self._may_have_landed |= outcome == "unknown"
+        error = DeskhandError(code, message, self._outcome(outcome), response.status_code)
+        return self._next(error, transient=response.status_code in _TRANSIENT)
+
+    def _outcome(self, latest: Outcome) -> Outcome:
+        return "unknown" if self._may_have_landed else latest
+
+    def _next(self, error: DeskhandError, *, transient: bool) -> float:
+        if not transient or self._left <= 0:
+            raise error
+        self._left -= 1
+        self._pause = min(2 * self._pause, 8)
+        return random.uniform(self._pause / 2, self._pause)
+
+
+def connection_failed(cause: httpx.TransportError, outcome: Outcome) -> DeskhandError:
+    error = DeskhandError("connection_failed", f"no answer from the server: {cause!r}", outcome)
+    error.__cause__ = cause
+    return error

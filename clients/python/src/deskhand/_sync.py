@@ -1,0 +1,124 @@
+"""The blocking client."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from typing import IO, Any
+
+import httpx
+
+from . import _protocol as protocol
+from ._types import Confinement, DeskhandError, DesktopInfo, Result
+
+
+class Client:
+    """A connection to `engine serve`. It is safe to share between threads.
+
+    base_url and token default to DESKHAND_URL and DESKHAND_TOKEN. A request
+    that gets no answer, or finds the server busy, is sent again up to `retries`
+    times under the same idempotency key.
+    """
+
+    def __init__(
+        self,
+        base_url: str | None = None,
+        token: str | None = None,
+        *,
+        owner: str | None = None,
+        timeout: float = protocol.DEFAULT_TIMEOUT,
+        retries: int = 4,
+        transport: httpx.BaseTransport | None = None,
+    ) -> None:
+        self._http = httpx.Client(transport=transport, **protocol.client_options(base_url, token, owner, timeout))
+        self._retries = retries
+
+    def create_desktop(
+        self,
+        *,
+        width: int | None = None,
+        height: int | None = None,
+        confine: Confinement | None = None,
+        idle_timeout: float | None = None,
+        idempotency_key: str | None = None,
+    ) -> Desktop:
+        """Start a private desktop with a fresh home. It expires after idle_timeout seconds without a request."""
+        response = self._send(protocol.create(width, height, confine, idle_timeout, idempotency_key))
+        return Desktop(self, DesktopInfo.from_json(response.json()))
+
+    def attach(self, desktop_id: str) -> Desktop:
+        """Return a desktop that is already running."""
+        return Desktop(self, DesktopInfo.from_json(self._send(protocol.describe(desktop_id)).json()))
+
+    def close(self) -> None:
+        """Close the connections. Desktops go on until they are deleted or expire."""
+        self._http.close()
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _send(self, request: protocol.Request, *, stream: bool = False) -> httpx.Response:
+        attempts = protocol.Attempts(self._retries)
+        while True:
+            content = request.upload.chunks() if request.upload else None
+            built = self._http.build_request(
+                request.method, request.path, headers=request.headers, json=request.json, content=content
+            )
+            try:
+                response = self._http.send(built, stream=stream)
+                if response.is_success:
+                    return response
+                response.read()
+                pause = attempts.after_response(response)
+            except httpx.TransportError as error:
+                pause = attempts.after_error(error)
+            time.sleep(pause)
+
+
+class Desktop:
+    """A private desktop. As a context manager, it is deleted at the end."""
+
+    def __init__(self, client: Client, info: DesktopInfo) -> None:
+        self._client = client
+        self.info = info
+        self.id = info.id
+
+    def act(self, action: str, *, idempotency_key: str | None = None, **parameters: Any) -> Result:
+        """Perform an action of computer_use. One that fails is returned, not raised; see Result.check."""
+        request = protocol.act(self.id, {"action": action, **parameters}, idempotency_key)
+        return Result.from_json(self._client._send(request).json())
+
+    def put_file(self, path: str, content: bytes | str | IO[bytes], *, idempotency_key: str | None = None) -> None:
+        """Write a file, at a path relative to the desktop's home. An open file is streamed."""
+        self._client._send(protocol.put_file(self.id, path, content, idempotency_key))
+
+    def get_file(self, path: str) -> bytes:
+        """Read a whole file of the desktop's home."""
+        return self._client._send(protocol.get_file(self.id, path)).content
+
+    def stream_file(self, path: str) -> Iterator[bytes]:
+        """Read a file in chunks. Once they have begun, a lost connection is raised and not retried."""
+        response = self._client._send(protocol.get_file(self.id, path), stream=True)
+        try:
+            yield from response.iter_bytes(protocol.CHUNK)
+        except httpx.TransportError as error:
+            raise protocol.connection_failed(error, "delivered") from error
+        finally:
+            response.close()
+
+    def delete(self) -> None:
+        """End the desktop and its apps, and remove its home. One that is already gone is no error."""
+        try:
+            self._client._send(protocol.delete(self.id))
+        except DeskhandError as error:
+            if error.code != "desktop_not_found":
+                raise
+
+    def __enter__(self) -> Desktop:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.delete()

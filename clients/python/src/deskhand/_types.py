@@ -1,0 +1,110 @@
+"""What the server answers with."""
+
+from __future__ import annotations
+
+import base64
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Outcome = Literal["not_sent", "refused", "delivered", "unknown"]
+Confinement = Literal["none", "files", "network"]
+JSON = dict[str, Any]
+
+
+class DeskhandError(Exception):
+    """A request failed. After the outcome "unknown" it may have had its effect."""
+
+    def __init__(self, code: str, message: str, outcome: Outcome, status: int | None = None) -> None:
+        super().__init__(code, message, outcome, status)
+        self.code = code
+        self.message = message
+        self.outcome = outcome
+        self.status = status
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"
+
+
+@dataclass(frozen=True)
+class DesktopInfo:
+    id: str
+    display: str
+    width: int
+    height: int
+    confine: Confinement
+    home: str
+    """The path under which the desktop's apps find its files."""
+
+    @classmethod
+    def from_json(cls, data: JSON) -> DesktopInfo:
+        return cls(data["id"], data["display"], data["width"], data["height"], data["confine"], data["home"])
+
+
+@dataclass(frozen=True)
+class Image:
+    mime_type: str
+    width: int
+    height: int
+    base64: str = field(repr=False)
+
+    @property
+    def data(self) -> bytes:
+        """The PNG or JPEG file."""
+        return base64.b64decode(self.base64)
+
+
+@dataclass(frozen=True)
+class Element:
+    index: int
+    role: str
+    label: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Window:
+    app: str
+    title: str
+    pid: int
+    window_id: int
+
+
+@dataclass(frozen=True)
+class Result:
+    """The answer to an action, whether it succeeded or not."""
+
+    ok: bool
+    outcome: Outcome
+    code: str
+    message: str
+    replayed: bool
+    """This is the outcome of an earlier request with the same key. Nothing was done now."""
+    text: str = field(repr=False)
+    """The result in words, for a model."""
+    image: Image | None
+    elements: list[Element] = field(repr=False)
+    windows: list[Window]
+    raw: JSON = field(repr=False)
+    """Every field that the server sent."""
+
+    @classmethod
+    def from_json(cls, data: JSON) -> Result:
+        image = data.get("image")
+        return cls(
+            ok=data["ok"],
+            outcome=data["outcome"],
+            code=data.get("code", ""),
+            message=data.get("message", ""),
+            replayed=data.get("replayed", False),
+            text=data["text"],
+            image=Image(image["mime_type"], image["width"], image["height"], image["data"]) if image else None,
+            elements=[Element(e["index"], e["role"], e["label"], e.get("value", "")) for e in data.get("elements", [])],
+            windows=[Window(w["app_name"], w["title"], w["pid"], w["window_id"]) for w in data.get("windows", [])],
+            raw=data,
+        )
+
+    def check(self) -> Result:
+        """Return this result if it is ok, and otherwise raise it as a DeskhandError."""
+        if not self.ok:
+            raise DeskhandError(self.code, self.message, self.outcome)
+        return self

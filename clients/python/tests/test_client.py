@@ -1,0 +1,107 @@
+import asyncio
+import os
+import time
+from pathlib import Path
+
+import httpx
+import pytest
+
+from deskhand import AsyncClient, Client, DeskhandError
+
+
+class LosesFirstAnswers(httpx.HTTPTransport):
+    """Lets every keyed request reach the server twice, by losing the first answer."""
+
+    def __init__(self):
+        super().__init__()
+        self.seen = set()
+
+    def handle_request(self, request):
+        response = super().handle_request(request)
+        key = request.headers.get("Idempotency-Key")
+        if key is None or key in self.seen:
+            return response
+        self.seen.add(key)
+        response.read()
+        raise httpx.ReadError("the answer was lost")
+
+
+def eventually(attempt):
+    deadline = time.monotonic() + 60
+    while not (found := attempt()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return found
+
+
+def test_edits_a_file_in_a_real_app_once_though_answers_are_lost(server):
+    name = "Docs/a né?#%.txt"
+    with Client(**server, transport=LosesFirstAnswers()) as flaky, Client(**server) as steady:
+        with flaky.create_desktop(width=900, height=700) as desktop:
+            desktop.put_file(name, "start\n")
+            desktop.act("launch_app", app="mousepad", arguments=[f"{desktop.info.home}/{name}"]).check()
+            attached = steady.attach(desktop.id)
+            assert attached.info == desktop.info
+
+            def editor():
+                seen = attached.act("capture", app="mousepad")
+                return seen if any(element.value.startswith("start") for element in seen.elements) else None
+
+            assert eventually(editor).image.data.startswith((b"\x89PNG", b"\xff\xd8"))
+            assert desktop.act("key", keys="x", delivery_mode="foreground").check().replayed
+            desktop.act("key", keys="ctrl+s", delivery_mode="foreground").check()
+            eventually(lambda: attached.get_file(name) != b"start\n")
+            assert attached.get_file(name) == b"xstart\n"
+            assert len(attached.act("list_windows").windows) == 1
+
+        assert not Path(desktop.info.home).exists()
+        desktop.delete()
+        with pytest.raises(DeskhandError) as gone:
+            steady.attach(desktop.id)
+        assert (gone.value.status, gone.value.code) == (404, "desktop_not_found")
+
+
+def test_async_desktops_are_apart_and_stream_files(server, tmp_path):
+    upload = tmp_path / "large"
+    upload.write_bytes(os.urandom(20 << 20))
+
+    async def work():
+        async with AsyncClient(**server) as client, client.create_desktop(confine="network") as first:
+            async with await client.create_desktop() as second:
+                with upload.open("rb") as file:
+                    await first.put_file("large", file)
+                assert b"".join([chunk async for chunk in first.stream_file("large")]) == upload.read_bytes()
+                with pytest.raises(DeskhandError, match="file_not_found"):
+                    await second.get_file("large")
+
+                (await first.act("launch_app", app="zenity", arguments=["--info", "--title=Mine"])).check()
+                for _ in range(600):
+                    if windows := (await first.act("list_windows")).windows:
+                        break
+                    await asyncio.sleep(0.1)
+                assert [window.title for window in windows] == ["Mine"]
+                assert (await second.act("list_windows")).windows == []
+            assert not Path(second.info.home).exists()
+
+    asyncio.run(work())
+
+
+def test_failures_say_how_far_they_got(server):
+    with Client(server["base_url"], "wrong") as client, pytest.raises(DeskhandError) as refused:
+        client.create_desktop()
+    assert (refused.value.status, refused.value.outcome) == (401, "not_sent")
+
+    def failing(*errors):
+        left = list(errors)
+
+        def handle(request):
+            raise left.pop(0)("it failed")
+
+        client = Client(**server, retries=len(errors) - 1, transport=httpx.MockTransport(handle))
+        with client, pytest.raises(DeskhandError, match="connection_failed") as failure:
+            client.create_desktop()
+        assert not left
+        return failure.value.outcome
+
+    assert failing(httpx.ConnectError, httpx.ConnectError) == "not_sent"
+    assert failing(httpx.ReadError, httpx.ConnectError) == "unknown"
