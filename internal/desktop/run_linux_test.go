@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
@@ -111,5 +112,29 @@ func TestAKeptHomeIsLockedWhileInUse(t *testing.T) {
 	first.Close()
 	if got := shell(t, open(t, options), `cat "$XDG_CONFIG_HOME/work"`); got != "saved" {
 		t.Errorf("the next desktop finds %q", got)
+	}
+}
+
+func TestAPartThatStaysSilentIsEndedAndItsLossTold(t *testing.T) {
+	desk := open(t, messages.DesktopOptions{})
+	app, err := desk.Run(t.Context(), desktop.Program{Argv: []string{"sleep", "600"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A socket that nobody serves is silent, as a hung server's is.
+	socket := "/tmp/.X11-unix/X" + desk.Display()[1:]
+	os.Remove(socket)
+	silent, err := net.Listen("unix", socket)
+	if err != nil {
+		t.Fatal(err)
+	}
+	failure := desk.Watch(t.Context(), time.Millisecond, 100*time.Millisecond)
+	silent.Close()
+	if err := desk.Up(t.Context()); err != nil || desk.Loss() == nil || !strings.Contains(desk.Loss().Error(), "X server") {
+		t.Fatalf("after %v, Up gave %v and the loss is %v", failure, err, desk.Loss())
+	}
+	<-app.Done()
+	if output, err := xprop(t, desk.Environ(nil)); err != nil {
+		t.Errorf("the new X server does not answer: %s", output)
 	}
 }
