@@ -79,6 +79,24 @@ func TestPanicInAnyActorCostsNoCallerAnAnswer(t *testing.T) {
 	}
 }
 
+func TestPanicAfterARefusalStillSaysRefused(t *testing.T) {
+	var armed atomic.Bool
+	onDesk(t, func(s *deskSetup) {
+		ungated(s)
+		s.Trace = func(actor, step string) {
+			if actor == "worker" && step == "finish" && armed.Swap(false) {
+				panic("injected")
+			}
+		}
+	}, func(d *desk) {
+		d.ok(d.do(captureForm))
+		d.driver.Inject(sim.Fault{Kind: sim.EndedSession, Tool: "click"})
+		armed.Store(true)
+		d.fails(d.do(clickName), m.Refused, m.CodeInternalError)
+		d.landed(0)
+	})
+}
+
 func TestActorThatKeepsPanickingIsSlowedAndNotLost(t *testing.T) {
 	const ms = time.Millisecond
 	for _, victim := range []string{"bridge", "session", "approval", "root"} {

@@ -55,7 +55,7 @@ type Host interface {
 	WhenOver(f func())
 	// Checkpoint returns a way to say that whatever is written from now on did
 	// nothing. That fails if the caller has already left with an unknown outcome.
-	Checkpoint() (didNothing func() bool)
+	Checkpoint() (didNothing func(m.Outcome) bool)
 
 	// Keep offers the session's last screenshot, or nil, for approvers to see.
 	Keep(img *m.Image)

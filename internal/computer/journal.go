@@ -52,7 +52,7 @@ func (t *Tool) journaled(ctx context.Context, entry m.JournalEntry, fingerprint 
 	didNothing := t.Host.Checkpoint()
 	defer func() {
 		outcome := store.Settlement{Outcome: res.Outcome, OK: res.OK, Code: res.Code, Effect: res.Effect, MayStillLand: res.MayStillLand}
-		if outcome.FreesKey() && !didNothing() { // A repeat must hear what the first caller heard.
+		if outcome.FreesKey() && !didNothing(outcome.Outcome) { // A repeat must hear what the first caller heard.
 			outcome.Outcome = m.Unknown
 		}
 		// The entry stays pending while the input can land, so that a repeat waits for it.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/actors/internal/task"
+	"github.com/deskhand-engine/deskhand/messages"
 )
 
 // grace is how long a caller whose context has ended waits for the worker's own
@@ -28,6 +29,8 @@ type Progress struct {
 	// MayStillLand says that an input is unanswered in a process that the
 	// engine cannot stop.
 	MayStillLand bool
+	// Refused says that a child read an input, and answered that it did nothing.
+	Refused bool
 }
 
 // Hooks fit a Call to its kind. None may block.
@@ -175,15 +178,16 @@ func (c *Call[T]) MayWrite(mayStillLand bool) bool {
 // Checkpoint returns a function that takes back the writes from now on, once
 // they are known to have done nothing. It reports false if it comes too late,
 // because the caller has left with the word that the outcome is unknown.
-func (c *Call[T]) Checkpoint() (takeBack func() bool) {
+func (c *Call[T]) Checkpoint() (takeBack func(messages.Outcome) bool) {
 	before := c.Progress()
-	return func() bool {
+	return func(outcome messages.Outcome) bool {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if c.abandoned && c.progress.Written {
 			return false
 		}
 		c.progress = before
+		c.progress.Refused = before.Refused || outcome == messages.Refused
 		return true
 	}
 }

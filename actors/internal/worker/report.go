@@ -60,7 +60,11 @@ func (w *Worker) report(ctx context.Context, req computer.Request, a attempt) (d
 // CutShort is the error of a call that ends without its worker's reply.
 func CutShort(reason error, p call.Progress) error {
 	if !p.Written {
-		return reason
+		err := callerr.From(reason)
+		if p.Refused {
+			err.Outcome = messages.Refused
+		}
+		return err
 	}
 	err := callerr.AfterWrite(reason)
 	if p.MayStillLand {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/messages"
 )
 
 var errNeverAnswered = errors.New("the driver did not answer a call that its caller had given up")
@@ -29,7 +30,7 @@ func (w *Worker) WhenOver(f func()) {
 }
 
 // Checkpoint implements computer.Host.
-func (w *Worker) Checkpoint() (didNothing func() bool) { return w.Ticket.Checkpoint() }
+func (w *Worker) Checkpoint() (didNothing func(messages.Outcome) bool) { return w.Ticket.Checkpoint() }
 
 // awaitUnanswered waits for the missing reply, or for the end of its driver. It
 // reports false if giveUp closes first, and can then be called again.
