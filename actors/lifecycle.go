@@ -131,6 +131,7 @@ func (l *lifecycle) start(ctx context.Context) (err error) {
 		return err
 	}
 	g.Display = x11.New(g.Driver.LocalEnv())
+	l.releaseLeftovers(ctx)
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, l.callTimeout)
 	defer cancel()
@@ -140,6 +141,15 @@ func (l *lifecycle) start(ctx context.Context) (err error) {
 		return &driverio.StartError{Phase: setUpPhase, Timings: []driverio.Timing{{Phase: setUpPhase, Took: time.Since(began)}}, Stderr: redact.Text(g.Driver.Stderr()), Err: err}
 	}
 	return nil
+}
+
+// releaseLeftovers lifts the keys and buttons that a killed engine has left down.
+func (l *lifecycle) releaseLeftovers(ctx context.Context) {
+	if display := l.generation.Display; display != nil {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		_ = display.Release(ctx) // Each input tries again.
+	}
 }
 
 // launch starts a driver on the session's display, or takes the one that waits on a warm desktop.

@@ -36,36 +36,20 @@ func TestFillInAForm(t *testing.T) {
 	})
 }
 
-func TestTextBeyondASCIIArrivesWholeOrIsReported(t *testing.T) {
-	const text = "é世界 ok"
+func TestTextBeyondASCIIReachesAnElementWhole(t *testing.T) {
+	const text = "Crème brûlée 日本 😀"
 	eachRuntime(t, func(r *rig) {
-		app, seen := r.form("--add-entry=Cut", "--add-entry=Mended")
-		fields := named(seen, "text")
-		for _, field := range fields {
-			res := r.fails(r.try(`{"action":"type","element":%d,"text":%q}`, field.Index, text), m.Delivered, m.CodeTextMismatch)
-			if res.Effect != m.EffectPartial || res.Verdict.Decision != m.VerdictVerify || res.Verdict.Recommended != "set_value" {
-				r.Errorf("effect %s, verdict %+v", res.Effect, res.Verdict)
+		app, seen := r.form("--add-entry=Typed", "--add-entry=Set", "--add-password=Password")
+		fields := append(named(seen, "text"), named(seen, "password text")...)
+		// The numbers of the first capture still hold, though the fields are read back.
+		for i, action := range []string{`"type","delivery_mode":"foreground","text"`, `"set_value","value"`, `"type","text"`} {
+			res := r.do(`{"element":%d,"action":%s:%q}`, fields[i].Index, action, text)
+			if canBeRead := i < 2; (res.Verdict.Decision == m.VerdictDone) != canBeRead {
+				r.Errorf("field %d has the verdict %+v", i, res.Verdict)
 			}
 		}
-		// The numbers of the first capture still hold, though the fields were read back.
-		if res := r.do(`{"action":"set_value","element":%d,"value":%q}`, fields[1].Index, text); res.Verdict.Decision != m.VerdictDone {
-			r.Errorf("verdict %+v", res.Verdict)
-		}
 		r.do(`{"action":"click","element":%d}`, named(seen, "OK")[0].Index)
-		r.submitted(app, "é世|"+text)
-	})
-}
-
-func TestAPasswordBeyondASCIIIsNeverCalledWhole(t *testing.T) {
-	eachRuntime(t, func(r *rig) {
-		app, seen := r.form("--add-password=Password")
-		field := named(seen, "password text")[0].Index
-		r.fails(r.try(`{"action":"type","element":%d,"text":"é世界 ok"}`, field), m.Delivered, m.CodeTextMismatch)
-		if res := r.do(`{"action":"set_value","element":%d,"value":"é世界 ok"}`, field); res.Verdict.Decision != m.VerdictVerify {
-			r.Errorf("verdict %+v on text that cannot be read", res.Verdict)
-		}
-		r.do(`{"action":"click","element":%d}`, named(seen, "OK")[0].Index)
-		r.submitted(app, "é世界 ok")
+		r.submitted(app, text+"|"+text+"|"+text)
 	})
 }
 

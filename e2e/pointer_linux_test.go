@@ -116,6 +116,7 @@ func TestEachInputReachesTheWindowOnce(t *testing.T) {
 			{`"drag","from_coordinate":[100,100],"to_coordinate":[300,200],"button":"right"`, []event{{"ButtonPress", "3", 100, 100, 0}, {"ButtonRelease", "3", 300, 200, 0}}},
 			{`"type","text":"hi"`, []event{key("h", 0), key("i", 0)}},
 			{`"key","keys":"Page_Down"`, []event{key("Next", 0)}},
+			{`"key","keys":"f13"`, []event{key("F13", 0)}},
 			{`"key","keys":"cmd+-"`, []event{key("minus", super)}},
 			{`"key","keys":"win+r"`, []event{key("r", super)}},
 			{`"key","keys":"Option-x","modifiers":["ctrl"]`, []event{key("x", ctrl|alt)}},
@@ -128,8 +129,6 @@ func TestEachInputReachesTheWindowOnce(t *testing.T) {
 		r.fails(r.try(`{"action":"click","coordinate":[400,10],"delivery_mode":"foreground"}`), m.NotSent, m.CodeOutOfBounds)
 		r.fails(r.try(`{"action":"scroll","modifiers":["ctrl"],"delivery_mode":"foreground"}`), m.NotSent, m.CodeUnsupported)
 		r.fails(r.try(`{"action":"key","keys":"fn+x","delivery_mode":"foreground"}`), m.NotSent, m.CodeUnsupported)
-		r.fails(r.try(`{"action":"key","keys":"f13","delivery_mode":"foreground"}`), m.Refused, "invalid_arguments")
-		r.fails(r.try(`{"action":"key","keys":"ctrl+shift","delivery_mode":"foreground"}`), m.Refused, "invalid_arguments")
 		drag := r.try(`{"action":"drag","from_coordinate":[100,100],"to_coordinate":[200,200],"modifiers":["shift"],"delivery_mode":"foreground"}`)
 		if r.old {
 			r.fails(drag, m.NotSent, m.CodeUnsupported)

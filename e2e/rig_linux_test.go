@@ -23,9 +23,12 @@ const patience = 3 * time.Minute
 
 func TestMain(tests *testing.M) { goleak.VerifyTestMain(tests) }
 
+// T is a test or a benchmark.
+type T = testing.TB
+
 // rig is one session of an engine that runs a real driver, with all input allowed.
 type rig struct {
-	*testing.T
+	T
 	desk    *desktop.Desktop
 	driver  driverio.Config
 	old     bool // the oldest runtime
@@ -50,7 +53,7 @@ func eachRuntimeOn(t *testing.T, start func(testing.TB) *desktop.Desktop, test f
 	}
 }
 
-func newRig(t *testing.T, desk *desktop.Desktop, driver realtest.Driver, adjust ...func(*deskhand.Config)) *rig {
+func newRig(t T, desk *desktop.Desktop, driver realtest.Driver, adjust ...func(*deskhand.Config)) *rig {
 	config := deskhand.Config{
 		Policy:      approval.Policy{Allow: []string{"cua:*"}},
 		Driver:      driverio.Config{Command: driver.Command(t), Env: driver.Env(t, desk), StartTimeout: patience},

@@ -85,6 +85,11 @@ find_missing() {
 		want python3-venv has_venv
 		want mousepad has_program mousepad
 		want xterm has_program xterm
+		want featherpad has_program featherpad
+		want libreoffice-writer has_program lowriter
+		want libreoffice-gtk3 test -f /usr/lib/libreoffice/program/libvclplug_gtk3lo.so
+		want xdotool has_program xdotool
+		want x11-xkb-utils has_program setxkbmap
 		want x11-utils has_program xprop
 		want xdg-utils has_program xdg-open
 		want chromium has_program chromium

@@ -18,7 +18,6 @@ type toolCall struct {
 // the element or pixel and the delivery mode to the call that choose returns.
 func (t *Tool) toTarget(choose func(*change, *driverio.Catalog) (toolCall, error)) builder {
 	return func(_ context.Context, c *change, catalog *driverio.Catalog) (Request, error) {
-		target, captured := t.View.target, t.View.capture
 		c.spot = spot{c.Element, c.Coordinate}
 		call, err := choose(c, catalog)
 		if err != nil {
@@ -28,20 +27,26 @@ func (t *Tool) toTarget(choose func(*change, *driverio.Catalog) (toolCall, error
 			return Request{}, notSent(m.CodeForegroundUnsupported,
 				"this driver's %s has no foreground delivery; upgrade the driver, or stay in the background", call.tool)
 		}
-		return Request{Tool: call.tool, Args: func(a *Args) {
-			a.window(&target.window)
-			if c.spot.element != nil {
-				captured.addElement(a, *c.spot.element)
-			}
-			if c.spot.pixel != nil {
-				captured.addPixel(a, "", *c.spot.pixel)
-			}
-			call.args(a)
-			if c.Delivery == m.Foreground {
-				a.Text("delivery_mode", string(m.Foreground))
-			}
-		}}, nil
+		return t.requestAt(c, c.spot, call), nil
 	}
+}
+
+// requestAt aims a call at a spot of the target.
+func (t *Tool) requestAt(c *change, at spot, call toolCall) Request {
+	target, captured := t.View.target, t.View.capture
+	return Request{Tool: call.tool, Binding: c.binding(), Args: func(a *Args) {
+		a.window(&target.window)
+		if at.element != nil {
+			captured.addElement(a, *at.element)
+		}
+		if at.pixel != nil {
+			captured.addPixel(a, "", *at.pixel)
+		}
+		call.args(a)
+		if c.Delivery == m.Foreground {
+			a.Text("delivery_mode", string(m.Foreground))
+		}
+	}}
 }
 
 // spot is how the driver is told where an input goes: by an element, by a pixel

@@ -18,12 +18,17 @@ var raiseKey = approval.DesktopKey(action.Raise, m.Foreground)
 // A builder chooses the driver's tool for a change, and its arguments.
 type builder func(context.Context, *change, *driverio.Catalog) (Request, error)
 
+// A sender delivers a change that has passed the gate and is in the journal.
+type sender func(context.Context, *change) m.Result
+
 // change is an action that needs a grant. A raw call becomes one too, so every
 // input takes the same path.
 type change struct {
 	*action.Plan
 	// build is nil only for an action that has no driver call of its own.
 	build builder
+	// send, if set, takes the place of sendRequest.
+	send sender
 	// finish, if set, completes the result once the driver has answered.
 	finish func(context.Context, *change, driverio.Reply, *m.Result)
 
@@ -181,12 +186,21 @@ func (t *Tool) send(ctx context.Context, c *change) m.Result {
 	if c.request.Tool == "" {
 		return res
 	}
-	res, reply := t.call(ctx, c, c.request)
+	send := c.send
+	if send == nil {
+		send = t.sendRequest
+	}
+	res = send(ctx, c)
 	if c.raises() && (res.Outcome == m.NotSent || res.Outcome == m.Refused) {
 		res.Outcome, res.Effect, res.Message = m.Delivered, m.EffectPartial, "the window was raised, and nothing more was done: "+res.Message
 		advise(&res)
-		return res
 	}
+	return res
+}
+
+// sendRequest makes c's one call of the driver.
+func (t *Tool) sendRequest(ctx context.Context, c *change) m.Result {
+	res, reply := t.call(ctx, c, c.request)
 	if c.finish != nil {
 		c.finish(ctx, c, reply, &res)
 	}

@@ -26,6 +26,8 @@ type Host interface {
 	Call(ctx context.Context, req Request) (driverio.Reply, error)
 	// CallByCLI asks the driver's command line for a second opinion on a read.
 	CallByCLI(ctx context.Context, req Request) (driverio.Reply, error)
+	// DriverVersion returns the version of the driver that Connect made ready.
+	DriverVersion() string
 
 	// Display returns the X server of the driver that Connect made ready. It is nil
 	// on other systems, and where a sandbox or a manifest confines the driver.

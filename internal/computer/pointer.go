@@ -9,7 +9,7 @@ import (
 )
 
 func (t performer) Click(ctx context.Context, p *action.Plan) (m.Result, error) {
-	return t.change(ctx, &change{Plan: p, build: t.toTarget(t.clickCall)})
+	return t.change(ctx, &change{Plan: p, build: t.toTarget(t.clickCall), send: t.sendClicks(1)})
 }
 
 func (t *Tool) clickCall(c *change, catalog *driverio.Catalog) (toolCall, error) {
@@ -29,7 +29,7 @@ func (t *Tool) clickCall(c *change, catalog *driverio.Catalog) (toolCall, error)
 }
 
 func (t performer) DoubleClick(ctx context.Context, p *action.Plan) (m.Result, error) {
-	return t.change(ctx, &change{Plan: p, build: t.toTarget(t.doubleClickCall)})
+	return t.change(ctx, &change{Plan: p, build: t.toTarget(t.doubleClickCall), send: t.sendClicks(2)})
 }
 
 // doubleClickCall uses click for a button or a modifier, which double_click lacks.

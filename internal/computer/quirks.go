@@ -97,3 +97,22 @@ func (t *Tool) lacksElement(ctx context.Context, a *m.Action) bool {
 		return hasRole && strings.Contains(strings.ToLower(string(n.label)), strings.ToLower(a.Label))
 	})
 }
+
+// mixesUpBorrowedKeys reports whether the driver swaps or drops characters when
+// one call has it type several that are beyond ASCII.
+func mixesUpBorrowedKeys(goos string) bool { return goos == "linux" }
+
+// hidesValues reports whether an app is known to show no field's text to the
+// driver. Its tree also takes seconds to read.
+func hidesValues(goos, app string) bool {
+	return goos == "linux" && (isChromium(app) || correctsTyping(app) || nameHas(app, "xterm"))
+}
+
+func isChromium(app string) bool { return nameHas(app, "chrom", "brave", "microsoft-edge") }
+
+// correctsTyping reports whether an app, as it is shipped, changes words as they are typed.
+func correctsTyping(app string) bool { return nameHas(app, "soffice", "libreoffice") }
+
+func nameHas(app string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(strings.ToLower(app), part) })
+}

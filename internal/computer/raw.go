@@ -105,7 +105,7 @@ func (t *Tool) checkRead(ctx context.Context, raw *rawCall) error {
 
 func (t *Tool) finishRaw(ctx context.Context, c *change, reply driverio.Reply, res *m.Result) {
 	attach(res, reply)
-	t.readBack(ctx, c, reply, res)
+	t.checkArrival(ctx, c, reply, res)
 }
 
 func parseRaw(call *m.RawCall) (*rawCall, error) {

@@ -23,16 +23,30 @@ const (
 	cut
 )
 
+// checkArrival is readBack for a change that is one call of the driver.
+func (t *Tool) checkArrival(ctx context.Context, c *change, _ driverio.Reply, res *m.Result) {
+	if !isASCII([]rune(c.typed())) && (c.Kind != m.SetValue || res.Effect != m.EffectConfirmed) {
+		t.readBack(ctx, c, c.typed(), res)
+	}
+}
+
 // readBack checks text beyond ASCII, which the driver can cut while reporting
 // success.
-func (t *Tool) readBack(ctx context.Context, c *change, _ driverio.Reply, res *m.Result) {
-	text := c.typed()
-	if !res.OK || len(text) == utf8.RuneCountInString(text) || c.Kind == m.SetValue && res.Effect == m.EffectConfirmed || t.View.target == nil {
+func (t *Tool) readBack(ctx context.Context, c *change, text string, res *m.Result) {
+	if !res.OK || t.View.target == nil {
 		return
 	}
+	// The engine's own typing cuts nothing, and its Enter or Tab can spread the
+	// text over several fields, so it is read back only to be confirmed.
+	direct := res.Route == routeDirect
 	got := unreadable
-	if fields, ok := t.reread(ctx, c.Element); ok {
-		got = compare(text, fields, c.Element != nil, res.Route == "accessibility" && c.Kind == m.Type)
+	if !hidesValues(t.OS, t.View.target.App) {
+		if fields, ok := t.reread(ctx, c.Element); ok {
+			got = compare(text, fields, c.Element != nil, res.Route == routeAccessibility && c.Kind == m.Type)
+		}
+	}
+	if direct && got != whole {
+		return
 	}
 	switch got {
 	case whole:
@@ -141,7 +155,8 @@ func compare(text string, fields []node, addressed, routeCuts bool) arrival {
 		if !addressed && !holdsText(n) {
 			continue
 		}
-		readable = readable || holdsText(n)
+		// A browser's field has a label and no value, whatever it holds.
+		readable = readable || holdsText(n) && (len(n.value) > 0 || string(n.role) != "entry")
 		found := bytes.Count(content, []byte(text))
 		switch hasPrefix := len(prefix) > 0 && bytes.Count(content, prefix) > found*bytes.Count([]byte(text), prefix); {
 		case hasPrefix && routeCuts:

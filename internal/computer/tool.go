@@ -38,6 +38,8 @@ type Tool struct {
 	Session string
 	Owner   string
 	CallID  string
+	// PrivateDesktop says that no person uses the desktop.
+	PrivateDesktop bool
 	// DriverSettings are those that SetUp gave the driver.
 	DriverSettings map[string]string
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func (t performer) Type(ctx context.Context, p *action.Plan) (m.Result, error) {
-	return t.change(ctx, &change{Plan: p, build: t.toTarget(t.typeCall), finish: t.readBack})
+	return t.change(ctx, &change{Plan: p, build: t.toTarget(t.typeCall), send: t.sendText})
 }
 
 func (t *Tool) typeCall(c *change, _ *driverio.Catalog) (toolCall, error) {
@@ -17,11 +17,11 @@ func (t *Tool) typeCall(c *change, _ *driverio.Catalog) (toolCall, error) {
 		return toolCall{}, notSent(m.CodeUnsupported,
 			`in the background this driver would type at the focus, not at the coordinate; give an element, or delivery_mode "foreground"`)
 	}
-	return toolCall{"type_text", func(a *Args) { a.Text("text", c.Text) }}, nil
+	return toolCall{"type_text", func(a *Args) { a.Text("text", c.Text) }}, checkText(c.Text)
 }
 
 func (t performer) SetValue(ctx context.Context, p *action.Plan) (m.Result, error) {
-	return t.change(ctx, &change{Plan: p, build: t.toTarget(setValueCall), finish: t.readBack})
+	return t.change(ctx, &change{Plan: p, build: t.toTarget(setValueCall), finish: t.checkArrival})
 }
 
 func setValueCall(c *change, _ *driverio.Catalog) (toolCall, error) {
@@ -29,7 +29,7 @@ func setValueCall(c *change, _ *driverio.Catalog) (toolCall, error) {
 }
 
 func (t performer) Key(ctx context.Context, p *action.Plan) (m.Result, error) {
-	return t.change(ctx, &change{Plan: p, build: t.toTarget(t.keyCall)})
+	return t.change(ctx, &change{Plan: p, build: t.toTarget(t.keyCall), send: t.sendKey})
 }
 
 func (t *Tool) keyCall(c *change, _ *driverio.Catalog) (toolCall, error) {

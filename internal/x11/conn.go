@@ -20,6 +20,11 @@ type conn struct {
 	socket *socket
 	ended  chan struct{} // closed once the last event has been handled
 	atoms  map[string]xproto.Atom
+
+	idMask               uint32 // the bits in which one client's windows differ
+	firstKey, lastKey    xproto.Keycode
+	own                  xproto.Window // see ownWindow
+	hasBorrowed, usesXKB bool
 }
 
 // dial connects to a display. onEvent is called for each event, on a goroutine
@@ -41,12 +46,13 @@ func dial(ctx context.Context, display, authority string, onEvent func(xgb.Event
 		return nil, fmt.Errorf("%w: display %s: %w", ErrUnreachable, display, err)
 	}
 	go c.handleEvents(onEvent)
-	screens := xproto.Setup(c.x).Roots
-	if addr.screen >= len(screens) {
+	setup := xproto.Setup(c.x)
+	if addr.screen >= len(setup.Roots) {
 		c.close()
 		return nil, fmt.Errorf("%w: display %s has no such screen", ErrUnreachable, display)
 	}
-	c.root = screens[addr.screen].Root
+	c.root, c.idMask = setup.Roots[addr.screen].Root, setup.ResourceIdMask
+	c.firstKey, c.lastKey = setup.MinKeycode, setup.MaxKeycode
 	return c, nil
 }
 

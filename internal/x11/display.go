@@ -11,16 +11,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
+	"sync/atomic"
 	"time"
-
-	"github.com/jezek/xgb"
 
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
 
-// answerLimit bounds one exchange with the server, whatever its context allows.
-const answerLimit = 10 * time.Second
+const (
+	// answerLimit bounds one exchange with the server, whatever its context allows.
+	answerLimit = 10 * time.Second
+	closeLimit  = 3 * time.Second
+)
 
 var (
 	// ErrUnreachable reports that the server could not be reached, or stopped answering.
@@ -34,9 +37,15 @@ type Display struct {
 	name      string
 	authority string // the path of the Xauthority file
 
-	turn   chan struct{} // holds a token while the fields below are in use
-	conn   *conn         // nil until it is needed
-	closed bool
+	lastPing, lastPong atomic.Uint32
+	lastClick          atomic.Pointer[pastClick]
+
+	turn       chan struct{}    // holds a token while the fields below are in use
+	conn       *conn            // nil until it is needed
+	selections *selections      // nil until the first paste
+	signed     bool             // something may be down; see held.go
+	kept       map[control]bool // what is down on purpose
+	closed     bool
 }
 
 // New returns the display that a program with this environment would use. It
@@ -48,15 +57,25 @@ func New(env []string) *Display {
 		return nil
 	}
 	authority := cmp.Or(get("XAUTHORITY"), filepath.Join(get("HOME"), ".Xauthority"))
-	return &Display{name: get("DISPLAY"), authority: authority, turn: make(chan struct{}, 1)}
+	d := &Display{name: get("DISPLAY"), authority: authority, turn: make(chan struct{}, 1), kept: map[control]bool{}}
+	d.lastPing.Store(rand.Uint32N(1<<30) + 1) // Other sessions on the display hear the same answers.
+	return d
 }
 
-// Close disconnects. It may be called more than once.
+// Close releases what may be down, gives back borrowed keys, and disconnects. It
+// may be called more than once.
 func (d *Display) Close() {
 	d.turn <- struct{}{}
 	defer func() { <-d.turn }()
+	if !d.closed && (d.signed || d.conn != nil && d.conn.hasBorrowed) {
+		ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
+		defer cancel()
+		// If this fails, the signature stays for the next engine to find.
+		_ = d.exchange(ctx, func(c *conn) error { return errors.Join(d.release(c), c.returnKeys()) })
+	}
 	d.closed = true
 	d.disconnect()
+	d.closeSelections()
 }
 
 // do runs one exchange with the server. When ctx ends, or after answerLimit, the
@@ -71,19 +90,25 @@ func (d *Display) do(ctx context.Context, exchange func(*conn) error) error {
 	case <-limited.Done():
 		return cmp.Or(ctx.Err(), ErrUnreachable)
 	}
-	if err := d.connect(limited); err != nil {
+	err := d.exchange(limited, exchange)
+	if errors.Is(err, ErrUnreachable) {
 		return cmp.Or(ctx.Err(), err)
 	}
-	stop := context.AfterFunc(limited, d.conn.cut)
+	return err
+}
+
+// exchange is do for the holder of the turn.
+func (d *Display) exchange(ctx context.Context, exchange func(*conn) error) error {
+	if err := d.connect(ctx); err != nil {
+		return err
+	}
+	stop := context.AfterFunc(ctx, d.conn.cut)
 	err := exchange(d.conn)
 	if stop() && !d.conn.isLost() {
 		return err
 	}
 	d.disconnect()
-	if err == nil {
-		return nil
-	}
-	return cmp.Or(ctx.Err(), ErrUnreachable)
+	return ErrUnreachable
 }
 
 // ask is do for an exchange that has an answer.
@@ -105,7 +130,7 @@ func (d *Display) connect(ctx context.Context) (err error) {
 	case ctx.Err() != nil:
 		return ErrUnreachable
 	case d.conn == nil:
-		d.conn, err = dial(ctx, d.name, d.authority, func(xgb.Event) {})
+		d.conn, err = dial(ctx, d.name, d.authority, d.notePong)
 	}
 	return err
 }
@@ -114,5 +139,12 @@ func (d *Display) disconnect() {
 	if d.conn != nil {
 		d.conn.close()
 		d.conn = nil
+	}
+}
+
+func (d *Display) closeSelections() {
+	if d.selections != nil {
+		d.selections.close()
+		d.selections = nil
 	}
 }

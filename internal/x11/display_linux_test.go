@@ -116,3 +116,32 @@ func FuzzAuthority(f *testing.F) {
 		}
 	})
 }
+
+func TestWhatAKilledEngineHeldIsReleasedByTheNext(t *testing.T) {
+	desk := realtest.Desktop(t)
+	killed, next := open(t, desk), open(t, desk)
+	held := func() uint16 {
+		at, err := ask(t.Context(), next, func(c *conn) (*xproto.QueryPointerReply, error) { return xproto.QueryPointer(c.x, c.root).Reply() })
+		must(t, err)
+		return at.Mask
+	}
+	in := killed.Input(func() bool { return true })
+	must(t, in.KeepKeys(t.Context(), []string{"ctrl"}, true))
+	must(t, in.KeepButton(t.Context(), Left, true))
+	must(t, next.Release(t.Context()))
+	if mask := held(); mask != xproto.ModMaskControl|xproto.ButtonMask1 {
+		t.Fatalf("while their owner lives, %#x are down", mask)
+	}
+
+	owner := killed.conn.own
+	killed.disconnect()
+	gone, err := next.poll(t.Context(), time.Minute, func(c *conn) (bool, error) {
+		_, err := c.property(owner, holderProperty)
+		return err != nil, nil
+	})
+	must(t, err)
+	must(t, next.Release(t.Context()))
+	if mask := held(); !gone || mask != 0 {
+		t.Errorf("%#x are still down", mask)
+	}
+}

@@ -45,3 +45,20 @@ func (c *conn) number(w xproto.Window, name string) (uint32, error) {
 	}
 	return list[0], nil
 }
+
+// setNumbers sets a property that lists numbers, or removes it if there are none.
+func (c *conn) setNumbers(w xproto.Window, name string, list []uint32) {
+	if len(list) == 0 {
+		xproto.DeleteProperty(c.x, w, c.atom(name))
+		return
+	}
+	xproto.ChangeProperty(c.x, xproto.PropModeReplace, w, c.atom(name), xproto.AtomCardinal, 32, uint32(len(list)), encodeNumbers(list))
+}
+
+func encodeNumbers[T ~uint32](list []T) []byte {
+	encoded := make([]byte, 4*len(list))
+	for i, n := range list {
+		xgb.Put32(encoded[4*i:], uint32(n))
+	}
+	return encoded
+}

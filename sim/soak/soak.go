@@ -1,4 +1,4 @@
-// Package soak runs the engine under injected faults, and checks its seven
+// Package soak runs the engine under injected faults, and checks its eight
 // promises against what the desktops and agents themselves saw.
 //
 //	synctest.Test(t, func(t *testing.T) {

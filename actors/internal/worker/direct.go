@@ -26,14 +26,15 @@ func (w *Worker) Direct(ctx context.Context, needs computer.Binding, send func(*
 	if err := w.State.View.Holds(needs); err != nil {
 		return err
 	}
-	if w.Display() == nil {
+	display := w.Display()
+	if display == nil {
 		return callerr.NotSent(messages.CodeUnsupported, "this needs an X11 desktop that the engine may use itself")
 	}
 	_, span := w.Tracer.Start(ctx, "deskhand.x11.input")
 	defer span.End()
 	w.Step("write")
 	wrote := false
-	err := send(w.Display().Input(func() bool {
+	err := send(display.Input(func() bool {
 		may := ctx.Err() == nil && w.Ticket.MayWrite(false)
 		wrote, w.wrote = wrote || may, w.wrote || may
 		return may
@@ -43,6 +44,7 @@ func (w *Worker) Direct(ctx context.Context, needs computer.Binding, send func(*
 	}
 	if wrote {
 		w.State.View.RequireCapture()
+		w.pressing = pressing{display: display, cutShort: true}
 	}
 	return directFailure(ctx, err, wrote)
 }

@@ -57,6 +57,14 @@ func (w *Worker) Connect(ctx context.Context) (*driverio.Catalog, error) {
 	}
 }
 
+// DriverVersion implements computer.Host.
+func (w *Worker) DriverVersion() string {
+	if w.lease == nil {
+		return ""
+	}
+	return w.lease.Driver.Version()
+}
+
 // encode returns req's arguments for a driver that can take them now.
 func (w *Worker) encode(ctx context.Context, req computer.Request) ([]byte, error) {
 	for declared := false; ; declared = true {

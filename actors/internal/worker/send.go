@@ -36,6 +36,10 @@ type attempt struct {
 	err   error
 }
 
+func (a attempt) mayHaveStoppedHalfway() bool {
+	return a.isInput && (a.end != answered || a.err != nil || a.reply.IsError)
+}
+
 // Call implements computer.Host.
 func (w *Worker) Call(ctx context.Context, req computer.Request) (driverio.Reply, error) {
 	for h := (history{}); ; {
@@ -43,7 +47,13 @@ func (w *Worker) Call(ctx context.Context, req computer.Request) (driverio.Reply
 		if err != nil {
 			return driverio.Reply{}, err
 		}
+		if !req.IsRead() {
+			w.beginInput(ctx, req.Tool)
+		}
 		a := w.try(ctx, req, args, !req.IsRead())
+		if a.mayHaveStoppedHalfway() {
+			w.pressing.cutShort = true
+		}
 		switch nextMove(a.end, req.IsRead(), computer.IsLifecycle(req.Tool), h) {
 		case moveResend:
 			h.resent = true

@@ -85,7 +85,8 @@ type Worker struct {
 	lease      *Generation // nil while it has no driver
 	leaveSeat  func()      // nil unless it holds the seat
 	unanswered *unanswered // a request that the driver may still be carrying out
-	wrote      bool        // an input may have reached the driver
+	pressing   pressing
+	wrote      bool // an input may have reached the driver
 }
 
 var (
@@ -127,12 +128,14 @@ func (w *Worker) Do(ctx context.Context) port.Reply {
 func (w *Worker) Finish() {
 	defer w.releaseSeat()
 	w.awaitUnanswered(nil)
+	w.endInput()
 }
 
 func (w *Worker) tool() *computer.Tool {
 	return &computer.Tool{
 		Settings: &w.Tool, Host: w, View: &w.State.View,
 		Session: w.SessionID, Owner: w.Options.Owner, CallID: w.Command.CallID, DriverSettings: w.Options.DriverSettings,
+		PrivateDesktop: w.Options.PrivateDesktop,
 	}
 }
 
@@ -194,6 +197,7 @@ func (w *Worker) TakeSeat(ctx context.Context) (err error) {
 // is kept until Finish.
 func (w *Worker) LeaveSeat() {
 	if w.unanswered == nil {
+		w.endInput()
 		w.releaseSeat()
 	}
 }

@@ -24,12 +24,13 @@ const (
 	FreshCaptureAfterUnknown
 	NothingLeftBehind
 	SecretsStayIn
+	ResultsAreTrue
 )
 
 func (p Promise) String() string {
 	return [...]string{
 		"at most once", "every call ends", "nothing changes without a grant", "input goes only to what was observed",
-		"after an unknown outcome, input waits for a fresh capture", "nothing is left behind", "secrets stay in",
+		"after an unknown outcome, input waits for a fresh capture", "nothing is left behind", "secrets stay in", "results are true",
 	}[p-1]
 }
 

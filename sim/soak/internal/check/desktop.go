@@ -70,7 +70,12 @@ func (c *Checker) desktop(e *sim.Event) {
 		if in := c.inputs[idOf(e)]; in != nil {
 			in.reads--
 		}
+	case e.Kind == sim.Landed && e.Text == history.Garbled:
+		c.failf(ResultsAreTrue, "the app got text that no call asked for: %s", e.Args)
 	case e.Kind == sim.Landed:
+		if e.Text == history.HeldDown {
+			c.failf(NothingLeftBehind, "input %d arrived with a key or a button still down from an earlier one", idOf(e))
+		}
 		if c.rules.EffectsOnly {
 			c.requested(e)
 		}

@@ -10,6 +10,12 @@ import (
 // Marker starts all text that the soak types, so that a leak is easy to find.
 const Marker = "typed-by-the-soak-"
 
+// What a real app can find wrong with an input, as the Text of its event.
+const (
+	Garbled  = "garbled"   // the text is not one that was asked for
+	HeldDown = "held down" // a key or a button was still down from before
+)
+
 // Pointer input carries its id as a pixel of this strip, at the top of the
 // window, where there is no control.
 const (
@@ -26,6 +32,7 @@ type Input struct {
 	ID         int           `json:"id"`
 	Action     messages.Kind `json:"action"`
 	Foreground bool          `json:"foreground,omitempty"`
+	WithCtrl   bool          `json:"with_ctrl,omitempty"` // a drag with Ctrl and the right button
 	Element    *int          `json:"element,omitempty"`
 }
 

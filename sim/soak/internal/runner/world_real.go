@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -29,12 +28,7 @@ const (
 	releaseOnly = "release only"
 )
 
-var (
-	counterWindow = regexp.MustCompile(`^Outer window is (0x[0-9a-f]+)`)
-	counterPixel  = regexp.MustCompile(`, \((-?\d+),(-?\d+)\), root:`)
-)
-
-// realDesktop is a private desktop on which xev reports each click that it gets.
+// realDesktop is a private desktop on which xev reports each input that it gets.
 type realDesktop struct {
 	desktop *desktop.Desktop
 	env     []string
@@ -45,7 +39,7 @@ type realDesktop struct {
 	read    chan struct{} // closed once the app's output has ended
 
 	mu     sync.Mutex
-	clicks []sim.Event
+	inputs []sim.Event
 
 	closed bool
 	err    error
@@ -60,7 +54,7 @@ func newRealDesktop(ctx context.Context) (*realDesktop, error) {
 		desktop: screen, env: screen.Environ(child.DriverEnv(os.Environ())),
 		mapped: make(chan int, 1), renamed: make(chan struct{}, 1), read: make(chan struct{}),
 	}
-	w.app = exec.Command("xev", "-name", counterTitle, "-geometry", "320x200", "-event", "button", "-event", "property", "-event", "structure")
+	w.app = exec.Command("xev", "-name", counterTitle, "-geometry", "320x200", "-event", "button", "-event", "keyboard", "-event", "property", "-event", "structure")
 	w.app.Env = w.env
 	out, err := w.app.StdoutPipe()
 	if err == nil {
@@ -85,33 +79,20 @@ func newRealDesktop(ctx context.Context) (*realDesktop, error) {
 
 func (w *realDesktop) listen(out io.Reader) {
 	defer close(w.read)
-	var window int64
-	var previous, pressed string
-	for lines := bufio.NewScanner(out); lines.Scan(); previous = lines.Text() {
+	var reader xevReader
+	for lines := bufio.NewScanner(out); lines.Scan(); {
 		line := lines.Text()
-		if found := counterWindow.FindStringSubmatch(line); found != nil {
-			window, _ = strconv.ParseInt(found[1], 0, 64)
-		}
-		switch at := counterPixel.FindStringSubmatch(line); {
+		switch event := reader.read(line); {
+		case event != nil:
+			w.mu.Lock()
+			w.inputs = append(w.inputs, *event)
+			w.mu.Unlock()
 		case strings.HasPrefix(line, "MapNotify"):
-			offer(w.mapped, int(window))
+			offer(w.mapped, reader.window)
 		case strings.Contains(line, "(_NET_WM_VISIBLE_NAME)"):
 			offer(w.renamed, struct{}{})
-		case at == nil:
-		case strings.HasPrefix(previous, "ButtonPress"):
-			pressed = at[0]
-			w.clicked(int(window), at[1], at[2], "")
-		case strings.HasPrefix(previous, "ButtonRelease") && at[0] != pressed:
-			w.clicked(int(window), at[1], at[2], releaseOnly)
 		}
 	}
-}
-
-func (w *realDesktop) clicked(window int, x, y, how string) {
-	args := fmt.Appendf(nil, `{"window_id":%d,"x":%s,"y":%s,"delivery_mode":"foreground"}`, window, x, y)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.clicks = append(w.clicks, sim.Event{Kind: sim.Landed, Tool: "click", Window: window, Args: args, Text: how})
 }
 
 func offer[T any](to chan<- T, value T) {
@@ -156,11 +137,11 @@ func (w *realDesktop) drain(add func(history.Entry)) {
 		w.err = w.catchUp()
 	}
 	w.mu.Lock()
-	clicks := w.clicks
-	w.clicks = nil
+	inputs := w.inputs
+	w.inputs = nil
 	w.mu.Unlock()
-	for i := range clicks {
-		add(history.Entry{Kind: history.Desktop, Event: &clicks[i]})
+	for i := range inputs {
+		add(history.Entry{Kind: history.Desktop, Event: &inputs[i]})
 	}
 }
 

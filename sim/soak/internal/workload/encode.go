@@ -38,6 +38,9 @@ func inputAction(in history.Input) m.Action {
 		a.Value = new(in.Text())
 	case m.Drag:
 		a.FromCoordinate, a.ToCoordinate = new(in.Pixel()), &m.Point{X: 1, Y: 1}
+		if in.WithCtrl {
+			a.Button, a.Modifiers = "right", []string{"ctrl"}
+		}
 	default:
 		a.Coordinate = new(in.Pixel())
 	}

@@ -16,7 +16,7 @@ type Mix int
 // The mixes.
 const (
 	Desktop Mix = iota // every action that can carry an id, on two windows
-	Clicks             // foreground clicks on one window, which a real app can count
+	Clicks             // foreground clicks, text and drags on one window, which a real app can report
 	Prompts
 )
 
@@ -125,7 +125,7 @@ func (g *Generator) capture() *history.Call {
 
 func (g *Generator) single() *history.Call {
 	in := g.input()
-	raw := in.Element == nil && (in.Action == m.Click || in.Action == m.MiddleClick || in.Action == m.Type) && g.chance(25)
+	raw := in.Element == nil && (in.Action == m.Click || in.Action == m.MiddleClick || in.Action == m.Type && g.mix != Clicks) && g.chance(25)
 	return &history.Call{Action: in.Action, Inputs: []history.Input{in}, Raw: raw, Decision: g.decision()}
 }
 
@@ -140,6 +140,8 @@ func (g *Generator) maybeKeyed(call *history.Call) *history.Call {
 func (g *Generator) input() history.Input {
 	in := history.Input{ID: g.nextID(), Action: m.Click, Foreground: true}
 	if g.mix == Clicks {
+		in.Action = pick(g, m.Click, m.Click, m.Type, m.Drag)
+		in.WithCtrl = in.Action == m.Drag
 		return in
 	}
 	in.Foreground = false

@@ -1,0 +1,130 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
+)
+
+var (
+	typingSeed   = flag.Uint64("typing.seed", 1, "the seed of the random texts")
+	typingRounds = flag.Int("typing.rounds", 1, "how many texts each app gets under each keyboard")
+)
+
+// keyboards are the states in which a user may have left the keyboard.
+var keyboards = []struct {
+	name, layout string
+	toggle       string // a key that enters the state, and leaves it again
+	length       int    // of the longest text
+}{
+	{"US", "us", "", 4000},
+	{"German", "de", "", 150},
+	{"French with Caps Lock", "fr", "Caps_Lock", 600},
+	{"the second of two layouts", "us,ru", "ISO_Next_Group", 150},
+	{"Russian alone", "ru", "", 150},
+}
+
+var alphabets = [][]rune{
+	[]rune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"),
+	[]rune("!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"),
+	[]rune("àâäçéèêëîïñôöùûüÿßæøåÉÜÑŁőžığ€£¥§°±µ¿—“”…→≠"),
+	[]rune("абвгдежзийклмнопЖЩЯαβγδεζηθΩΣ"),
+	[]rune("日本語中文漢字ひらがなカタカナ한국어"),
+	[]rune("אבגדהשלוםمرحباकखगनमสวด"),
+	[]rune("😀🎉🚀👍🌍𝒜𠮷"),
+}
+
+// randomText makes words of many scripts. No line is indented, which an editor would continue.
+func randomText(random *rand.Rand, length int) string {
+	var text []rune
+	for len(text) < length {
+		alphabet := alphabets[max(random.IntN(len(alphabets)+3)-3, 0)]
+		for range 1 + random.IntN(9) {
+			text = append(text, alphabet[random.IntN(len(alphabet))])
+		}
+		gaps := []string{" ", " ", " ", " ", " ", " ", " ", " ", " ", " ", "", " 👩\u200d🔬 e\u0301 ", "\n", "\r\n\n"}
+		text = append(text, []rune(gaps[random.IntN(len(gaps))])...)
+	}
+	return string(text)
+}
+
+func TestTypedTextArrivesWhole(t *testing.T) {
+	t.Parallel()
+	for i, app := range editors {
+		t.Run(app.name, func(t *testing.T) {
+			r := onPrivateDesktop(t)
+			e := app.open(r)
+			r.aim(e.window)
+			random := rand.New(rand.NewPCG(*typingSeed, uint64(i)))
+			for _, keyboard := range keyboards {
+				r.run("setxkbmap", "-layout", keyboard.layout, "-option", "grp:sclk_toggle")
+				if keyboard.toggle != "" {
+					r.run("xdotool", "key", keyboard.toggle)
+				}
+				for range *typingRounds {
+					text := randomText(random, keyboard.length/2+random.IntN(keyboard.length/2))
+					res := r.typeText(text)
+					if got, want := e.take(), strings.ReplaceAll(text, "\r\n", "\n"); !res.OK || got != want {
+						t.Errorf("%s, -typing.seed=%d: %s\n%s", keyboard.name, *typingSeed, res.Text(), difference(got, want))
+					}
+				}
+				if keyboard.toggle != "" {
+					r.run("xdotool", "key", keyboard.toggle)
+				}
+			}
+		})
+	}
+}
+
+func difference(got, want string) string {
+	a, b, same := []rune(got), []rune(want), 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	from := max(same-10, 0)
+	return fmt.Sprintf("got  …%q\nwant …%q", string(a[from:min(len(a), same+30)]), string(b[from:min(len(b), same+30)]))
+}
+
+func onPrivateDesktop(t T) *rig {
+	return newRig(t, nil, realtest.Hosted, func(c *deskhand.Config) { c.PrivateDesktop = true })
+}
+
+// BenchmarkTyping types 4,000 characters in 50 lines. The driver takes 40 s for that.
+func BenchmarkTyping(b *testing.B) {
+	text := strings.Repeat("The quick brown fox jumps over the lazy dog, and then it runs 12 miles to Bonn.\n", 50)
+	for _, app := range editors {
+		b.Run(app.name, func(b *testing.B) {
+			r := onPrivateDesktop(b)
+			e := app.open(r)
+			r.aim(e.window)
+			for round := 0; b.Loop(); round++ {
+				want := fmt.Sprint(round) + text // Each save must differ from the last.
+				res := r.typeText(want)
+				b.StopTimer()
+				if got := e.take(); !res.OK || got != want {
+					b.Fatalf("%s\n%s", res.Text(), difference(got, want))
+				}
+				b.StartTimer()
+			}
+		})
+	}
+}
+
+func BenchmarkForegroundInput(b *testing.B) {
+	r := onPrivateDesktop(b)
+	r.aim(r.fileEditor("gtk.txt", "mousepad").window)
+	for name, action := range map[string]string{"key": `"key","keys":"%d"`, "click": `"click","coordinate":[1%d0,200]`} {
+		b.Run(name, func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				if _, err := r.session.DoJSON(b.Context(), fmt.Appendf(nil, `{"delivery_mode":"foreground","action":`+action+`}`, i%10)); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,128 @@
+package computer
+
+import (
+	"context"
+	"errors"
+	"image"
+
+	"github.com/deskhand-engine/deskhand/internal/x11"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// On X11 the engine gives foreground keys, text and pixel clicks to the server
+// itself. The driver takes no account of the keyboard's layout, types on when its
+// window has gone, and waits most of a second after each input.
+
+// routeDirect is the Route of such input.
+const routeDirect = "x11"
+
+var buttons = map[string]x11.Button{"left": x11.Left, "middle": x11.Middle, "right": x11.Right}
+
+// targetIsOnDisplay reports whether the target is a window of the engine's own X
+// display. It is not if the driver's command leads to another machine.
+func (t *Tool) targetIsOnDisplay(ctx context.Context) bool {
+	display, target := t.Host.Display(), t.View.target
+	if display == nil || target == nil {
+		return false
+	}
+	has, _ := display.Has(ctx, target.WindowID, target.PID) // A server that does not answer is left to the driver.
+	return has
+}
+
+// sendKey presses a chord. Only the driver can give an element the focus.
+func (t *Tool) sendKey(ctx context.Context, c *change) m.Result {
+	if c.Delivery != m.Foreground || c.spot.element != nil || !t.targetIsOnDisplay(ctx) {
+		return t.sendRequest(ctx, c)
+	}
+	window := t.View.target.WindowID
+	return t.direct(ctx, c, func(in *x11.Input) error {
+		if err := t.focusSpot(ctx, in, c); err != nil {
+			return err
+		}
+		return afterClick(c, in.Key(ctx, window, c.Chord.Names()))
+	})
+}
+
+// sendClicks returns the sender of a click that presses its button count times.
+func (t *Tool) sendClicks(count int) sender {
+	return func(ctx context.Context, c *change) m.Result {
+		if c.Delivery != m.Foreground || c.spot.pixel == nil || !t.targetIsOnDisplay(ctx) {
+			return t.sendRequest(ctx, c)
+		}
+		return t.direct(ctx, c, func(in *x11.Input) error {
+			return t.clickPixel(ctx, in, *c.spot.pixel, x11.Click{Button: buttons[c.Button], Count: count, Modifiers: c.Modifiers})
+		})
+	}
+}
+
+// focusSpot gives the target the keyboard, and clicks c's pixel if it has one.
+func (t *Tool) focusSpot(ctx context.Context, in *x11.Input, c *change) error {
+	if err := in.Focus(ctx, t.View.target.WindowID); err != nil || c.spot.pixel == nil {
+		return err
+	}
+	return t.clickPixel(ctx, in, *c.spot.pixel, x11.Click{Button: x11.Left, Count: 1})
+}
+
+// afterClick keeps a stop that came after focusSpot's click from saying that nothing was sent.
+func afterClick(c *change, err error) error {
+	if stop, stopped := errors.AsType[x11.Stop](err); stopped && c.spot.pixel != nil {
+		return partly("the coordinate was clicked, and nothing more was sent: %v", stop)
+	}
+	return err
+}
+
+// clickPixel clicks a pixel of the capture, wherever the window has moved since.
+func (t *Tool) clickPixel(ctx context.Context, in *x11.Input, pixel m.Point, click x11.Click) error {
+	window, space := t.View.target.WindowID, t.View.capture.space
+	bounds, err := in.Bounds(ctx, window)
+	if err != nil {
+		return err
+	}
+	click.At = bounds.Min.Add(image.Pt(rescale(pixel.X, bounds.Dx(), space.shown.width), rescale(pixel.Y, bounds.Dy(), space.shown.height)))
+	return in.Click(ctx, window, click)
+}
+
+// direct sends input to the X server. An x11.Stop from send means that nothing was sent.
+func (t *Tool) direct(ctx context.Context, c *change, send func(*x11.Input) error) m.Result {
+	err := t.Host.Direct(ctx, c.binding(), func(in *x11.Input) error {
+		err := send(in)
+		if stop, stopped := errors.AsType[x11.Stop](err); stopped {
+			return notSent(stopCode(stop), "%v, so the action was not sent", stop)
+		}
+		return err
+	})
+	res := m.Result{OK: true, Outcome: m.Delivered, Effect: m.EffectUnverifiable}
+	if err != nil {
+		res = t.failedInput(c, err)
+	}
+	if res.Outcome != m.NotSent {
+		res.Route, res.Delivery.Mode = routeDirect, m.Foreground
+	}
+	advise(&res)
+	return res
+}
+
+func stopCode(stop x11.Stop) m.Code {
+	if stop == x11.ErrNoKey {
+		return m.CodeUnsupported
+	}
+	return m.CodeTargetChanged
+}
+
+// partly is the error of an input that was stopped after some of it had landed.
+func partly(format string, args ...any) *m.Error {
+	err := notSent(m.CodeTargetChanged, format, args...)
+	err.Outcome = m.Delivered
+	return err
+}
+
+// failedInput is Failed for an input that may have been stopped part of the way.
+func (t *Tool) failedInput(c *change, err error) m.Result {
+	res := Failed(c.Kind, err)
+	if res.Outcome == m.Delivered {
+		res.Effect = m.EffectPartial
+		t.View.RequireCapture()
+		advise(&res)
+	}
+	return res
+}

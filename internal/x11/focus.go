@@ -1,0 +1,194 @@
+package x11
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/jezek/xgb"
+	"github.com/jezek/xgb/xproto"
+)
+
+const (
+	// focusLimit is how long the window manager and the app have to hand over the focus.
+	focusLimit = 2 * time.Second
+	// readLimit is how long an app may leave its input unread when more is to follow.
+	readLimit = 20 * time.Second
+	// lastReadLimit is the same after the last of an action's input, which may
+	// well set the app to work for a long time.
+	lastReadLimit = 100 * time.Millisecond
+)
+
+// Has reports whether a window that the driver listed is a window of this display.
+func (d *Display) Has(ctx context.Context, window int64, pid int) (bool, error) {
+	return ask(ctx, d, func(c *conn) (bool, error) {
+		w := xproto.Window(window)
+		named, err := c.number(w, "_NET_WM_PID")
+		return err == nil && int64(w) == window && (int(named) == pid || c.processOf(w) == pid), err
+	})
+}
+
+// Focus raises a window and gives it the keyboard, unless it has that already.
+func (in *Input) Focus(ctx context.Context, window int64) error {
+	w := xproto.Window(window)
+	hasFocus := func(c *conn) (bool, error) { return holds(c.checkFocus(w)) }
+	if has, err := ask(ctx, in.Display, hasFocus); has || err != nil {
+		return err
+	}
+	return in.activate(ctx, w, hasFocus, ErrUnfocused)
+}
+
+// activate asks for a window to be brought to the front, and waits until done says yes.
+func (in *Input) activate(ctx context.Context, w xproto.Window, done func(*conn) (bool, error), otherwise Stop) error {
+	err := in.write(ctx, func(c *conn) error {
+		manager, err := c.number(c.root, "_NET_SUPPORTING_WM_CHECK")
+		if manager == 0 {
+			xproto.ConfigureWindow(c.x, w, xproto.ConfigWindowStackMode, []uint32{xproto.StackModeAbove})
+			xproto.SetInputFocus(c.x, xproto.InputFocusParent, w, xproto.TimeCurrentTime)
+			return err
+		}
+		const fromPager = 2 // A window manager obeys a pager, and may overrule an app.
+		request := c.clientMessage(w, "_NET_ACTIVE_WINDOW", [5]uint32{fromPager})
+		xproto.SendEvent(c.x, false, c.root, xproto.EventMaskSubstructureRedirect|xproto.EventMaskSubstructureNotify, request)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	isDone, err := in.poll(ctx, focusLimit, done)
+	if err == nil && !isDone {
+		return otherwise
+	}
+	return err
+}
+
+// holds turns a check's result into the answer to a poll.
+func holds(err error) (bool, error) {
+	if errors.As(err, new(Stop)) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// checkFocus returns nil if a key pressed now would go to w, or to a popup of its app.
+func (c *conn) checkFocus(w xproto.Window) error {
+	if w == Screen {
+		return nil
+	}
+	focus, err := xproto.GetInputFocus(c.x).Reply()
+	switch {
+	case err != nil:
+		return err
+	case !c.isViewable(w):
+		return ErrGone
+	case !c.isPartOf(focus.Focus, w), c.isKeyboardGrabbed() && !c.showsPopup(w):
+		return ErrUnfocused
+	default:
+		return nil
+	}
+}
+
+func (c *conn) checkShown(w xproto.Window) error {
+	if w != Screen && !c.isViewable(w) {
+		return ErrGone
+	}
+	return nil
+}
+
+// isPartOf reports whether a window is w, lies inside it, or is a popup of its app.
+func (c *conn) isPartOf(window, w xproto.Window) bool {
+	for window != w {
+		tree, err := xproto.QueryTree(c.x, window).Reply()
+		if err != nil || tree.Parent == xproto.WindowNone {
+			return false
+		}
+		if tree.Parent == c.root {
+			return c.isPopupOf(window, w)
+		}
+		window = tree.Parent
+	}
+	return true
+}
+
+func (c *conn) isPopupOf(window, w xproto.Window) bool {
+	if !c.sameClient(window, w) {
+		return false
+	}
+	attributes, err := xproto.GetWindowAttributes(c.x, window).Reply()
+	return err == nil && attributes.OverrideRedirect && attributes.MapState == xproto.MapStateViewable
+}
+
+func (c *conn) showsPopup(w xproto.Window) bool {
+	tree, err := xproto.QueryTree(c.x, c.root).Reply()
+	return err == nil && slices.ContainsFunc(tree.Children, func(child xproto.Window) bool { return c.isPopupOf(child, w) })
+}
+
+// isKeyboardGrabbed reports whether a menu or a screen locker gets all keys,
+// whatever has the focus. It asks for a grab on a hidden window, which is never
+// granted, and reads the reason.
+func (c *conn) isKeyboardGrabbed() bool {
+	hidden, err := c.ownWindow()
+	if err != nil {
+		return false
+	}
+	reply, err := xproto.GrabKeyboard(c.x, false, hidden, xproto.TimeCurrentTime, xproto.GrabModeAsync, xproto.GrabModeAsync).Reply()
+	return err == nil && reply.Status == xproto.GrabStatusAlreadyGrabbed
+}
+
+// awaitRead waits until the app of a window has read all the input sent so far,
+// by sending it pings, which queue behind that input. It takes two, because Qt
+// answers a ping before it acts on the keys that came with it. It returns at once,
+// with false, for an app that takes no pings.
+func (d *Display) awaitRead(ctx context.Context, w xproto.Window, limit time.Duration) (answered bool, err error) {
+	deadline := time.Now().Add(limit)
+	answered, err = d.ping(ctx, w, limit)
+	if !answered {
+		return false, err
+	}
+	return d.ping(ctx, w, time.Until(deadline))
+}
+
+func (d *Display) ping(ctx context.Context, w xproto.Window, limit time.Duration) (answered bool, err error) {
+	serial, err := ask(ctx, d, func(c *conn) (uint32, error) {
+		if w == Screen {
+			active, _ := c.number(c.root, "_NET_ACTIVE_WINDOW")
+			w = xproto.Window(active)
+		}
+		protocols, _ := c.numbers(w, "WM_PROTOCOLS") // A window that has gone has none.
+		ping := uint32(c.atom("_NET_WM_PING"))
+		if !slices.Contains(protocols, ping) {
+			return 0, c.checkShown(w)
+		}
+		serial := d.lastPing.Add(1)
+		// The app sends the message back to the root window: Qt with the second mask, others with the first.
+		xproto.ChangeWindowAttributes(c.x, c.root, xproto.CwEventMask, []uint32{xproto.EventMaskSubstructureNotify | xproto.EventMaskStructureNotify})
+		xproto.SendEvent(c.x, false, w, xproto.EventMaskNoEvent, c.clientMessage(w, "WM_PROTOCOLS", [5]uint32{ping, xproto.TimeCurrentTime, uint32(w), serial}))
+		return serial, nil
+	})
+	if serial == 0 || err != nil {
+		return false, err
+	}
+	answered, err = d.poll(ctx, limit, func(c *conn) (bool, error) {
+		gone := c.checkShown(w)
+		if d.lastPong.Load() == serial {
+			return true, nil
+		}
+		return false, gone
+	})
+	if err == nil && !answered {
+		return false, ErrStalled
+	}
+	return answered, err
+}
+
+// awaitLastRead is awaitRead after an action's last input, which may have closed the window.
+func (d *Display) awaitLastRead(ctx context.Context, w xproto.Window) {
+	_, _ = d.awaitRead(ctx, w, lastReadLimit)
+}
+
+func (d *Display) notePong(event xgb.Event) {
+	if message, ok := event.(xproto.ClientMessageEvent); ok && message.Format == 32 && message.Data.Data32[3] == d.lastPing.Load() {
+		d.lastPong.Store(message.Data.Data32[3])
+	}
+}

@@ -1,0 +1,148 @@
+package x11
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jezek/xgb/xproto"
+)
+
+const (
+	// pasteLimit is how long an app has to ask for what it was told to paste.
+	pasteLimit = 5 * time.Second
+	// browserPause is how long a browser must have asked nothing to count as done.
+	browserPause = 200 * time.Millisecond
+	// Chromium, and each app built on it, is known by asking this often in one paste
+	// which formats there are. Other toolkits remember the answer.
+	browserLists = 6
+)
+
+// errNoPaste reports that nothing was pasted, so that keys may type the same text.
+var errNoPaste = errors.New("the text cannot be pasted")
+
+// A paste has borrowed the clipboard. It pastes with Shift+Insert, which unlike
+// Ctrl+V means the same in a terminal, but there reads the primary selection. So
+// it borrows that too.
+type paste struct {
+	in     *Input
+	owner  *selections
+	window xproto.Window
+	saved  map[xproto.Atom]*offer
+}
+
+func (in *Input) borrowClipboard(ctx context.Context, w xproto.Window, mayLose bool) (*paste, error) {
+	p := &paste{in: in, window: w, saved: map[xproto.Atom]*offer{}}
+	err := in.do(ctx, func(*conn) (err error) {
+		if in.selections != nil && in.selections.isLost() {
+			in.closeSelections()
+		}
+		if in.selections == nil {
+			in.selections, err = openSelections(ctx, in.Display)
+		}
+		p.owner = in.selections
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p, p.bounded(ctx, func(s *selections) (err error) {
+		clipboard := s.atom("CLIPBOARD")
+		if !mayLose && s.owner(clipboard) != xproto.WindowNone && s.owner(s.atom("CLIPBOARD_MANAGER")) == xproto.WindowNone {
+			return errNoPaste
+		}
+		for _, selection := range []xproto.Atom{clipboard, xproto.AtomPrimary} {
+			p.saved[selection], err = s.save(ctx, selection)
+			if err != nil {
+				clear(p.saved)
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// bounded is Display.do for the connection that owns the selections.
+func (p *paste) bounded(ctx context.Context, exchange func(*selections) error) error {
+	ctx, stop := outlast(ctx)
+	defer stop()
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	defer context.AfterFunc(ctx, p.owner.cut)()
+	if err := exchange(p.owner); err != nil {
+		return err
+	}
+	if p.owner.sync() != nil {
+		return ErrUnreachable
+	}
+	return nil
+}
+
+// send pastes text, and reports whether the app has read it.
+func (p *paste) send(ctx context.Context, text string) (read bool, err error) {
+	o := &offer{only: p.window}
+	if err := p.offer(ctx, o, text); err != nil {
+		return false, err
+	}
+	// Some apps read a new clipboard at once, to see whether to enable their Paste item.
+	if _, err := p.in.awaitRead(ctx, p.window, readLimit); err != nil {
+		return false, err
+	}
+	o.reads.Store(0)
+	if err := p.in.chord(ctx, p.window, symShift, symInsert); err != nil {
+		return false, err
+	}
+	_, err = p.in.poll(ctx, pasteLimit, func(c *conn) (bool, error) { return o.reads.Load() > 0, c.checkShown(p.window) })
+	if err == nil && o.reads.Load() == 0 {
+		// With nothing on offer, a paste that has not happened never will.
+		err = cmp.Or(p.offer(ctx, &offer{}, ""), errNoPaste)
+		if o.reads.Load() > 0 && errors.Is(err, errNoPaste) {
+			err = ErrStalled
+		}
+	}
+	if err == nil && o.lists.Load() >= browserLists {
+		err = awaitBrowser(ctx, o)
+	}
+	return o.reads.Load() > 0, err
+}
+
+// awaitBrowser gives a page the time to take in a paste. Chromium drops what it has
+// read if the clipboard changes hands before then, and gives no sign when it is done.
+func awaitBrowser(ctx context.Context, o *offer) error {
+	for range pasteLimit / browserPause {
+		asked := o.lists.Load()
+		if err := sleep(ctx, browserPause); err != nil || o.lists.Load() == asked {
+			return err
+		}
+	}
+	return nil
+}
+
+// offer puts text in both selections. Empty text is offered in no format.
+func (p *paste) offer(ctx context.Context, o *offer, text string) error {
+	return p.bounded(ctx, func(s *selections) error {
+		o.formats = map[xproto.Atom]format{}
+		for _, name := range []string{"UTF8_STRING", "text/plain;charset=utf-8"} {
+			if text != "" {
+				o.formats[s.atom(name)] = format{s.atom(name), 8, []byte(text)}
+			}
+		}
+		for selection := range p.saved {
+			s.put(selection, o)
+		}
+		return nil
+	})
+}
+
+// restore puts back what was saved, unless someone has copied something since.
+func (p *paste) restore(ctx context.Context) {
+	_ = p.bounded(ctx, func(s *selections) error { // If the server is gone, so is the clipboard.
+		for selection, saved := range p.saved {
+			if s.owner(selection) == s.window {
+				s.put(selection, saved)
+			}
+		}
+		return nil
+	})
+}

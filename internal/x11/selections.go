@@ -1,0 +1,218 @@
+package x11
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jezek/xgb"
+	"github.com/jezek/xgb/xproto"
+)
+
+const (
+	// maxSaved bounds one format of a clipboard that is saved, so that one request can serve it.
+	maxSaved   = 200_000
+	maxFormats = 64
+	// convertLimit is how long the clipboard's owner has to hand over one format.
+	convertLimit = time.Second
+)
+
+// X has no clipboard that holds data. A client owns a selection, and answers the
+// others' requests for it. selections is such a client, with a connection of its
+// own so that what it holds for the user outlives a call that is cut off.
+type selections struct {
+	*conn
+	window  xproto.Window
+	targets xproto.Atom
+
+	requests  chan xproto.SelectionRequestEvent
+	converted chan xproto.SelectionNotifyEvent
+	served    chan struct{} // closed when serve has returned
+
+	mu     sync.Mutex
+	offers map[xproto.Atom]*offer
+}
+
+// An offer is what a selection holds.
+type offer struct {
+	formats map[xproto.Atom]format
+	// only, if set, is the window of the one app that may read the offer, so that
+	// a clipboard's history never gets it.
+	only xproto.Window
+	// How often its data has been read, and its list of formats.
+	reads, lists atomic.Int32
+}
+
+type format struct {
+	kind xproto.Atom
+	bits byte
+	data []byte
+}
+
+func openSelections(ctx context.Context, d *Display) (s *selections, err error) {
+	s = &selections{
+		requests: make(chan xproto.SelectionRequestEvent, 256), converted: make(chan xproto.SelectionNotifyEvent, 1),
+		served: make(chan struct{}), offers: map[xproto.Atom]*offer{},
+	}
+	s.conn, err = dial(ctx, d.name, d.authority, s.onEvent)
+	if err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, s.cut)()
+	s.targets = s.atom("TARGETS")
+	s.window, err = s.ownWindow()
+	if err != nil {
+		s.conn.close()
+		return nil, err
+	}
+	go s.serve()
+	return s, nil
+}
+
+func (s *selections) close() {
+	s.conn.close()
+	<-s.served
+}
+
+// onEvent drops what there is no room for, which its sender sees as a timeout.
+func (s *selections) onEvent(event xgb.Event) {
+	switch event := event.(type) {
+	case xproto.SelectionRequestEvent:
+		select {
+		case s.requests <- event:
+		default:
+		}
+	case xproto.SelectionNotifyEvent:
+		select {
+		case s.converted <- event:
+		default:
+		}
+	}
+}
+
+func (s *selections) serve() {
+	defer close(s.served)
+	for {
+		select {
+		case request := <-s.requests:
+			s.answer(request)
+		case <-s.ended:
+			return
+		}
+	}
+}
+
+func (s *selections) answer(request xproto.SelectionRequestEvent) {
+	s.mu.Lock() // An offer that has been replaced is never read afterwards.
+	defer s.mu.Unlock()
+	notice := xproto.SelectionNotifyEvent{Time: request.Time, Requestor: request.Requestor, Selection: request.Selection, Target: request.Target}
+	o := s.offers[request.Selection]
+	f, found := s.lookUp(o, request)
+	if found {
+		notice.Property = request.Property
+		xproto.ChangeProperty(s.x, xproto.PropModeReplace, request.Requestor, request.Property, f.kind, f.bits, uint32(len(f.data)*8/int(f.bits)), f.data)
+	}
+	xproto.SendEvent(s.x, false, request.Requestor, xproto.EventMaskNoEvent, string(notice.Bytes()))
+	if found && request.Target == s.targets {
+		o.lists.Add(1)
+	} else if found && s.sync() == nil {
+		o.reads.Add(1)
+	}
+}
+
+func (s *selections) lookUp(o *offer, request xproto.SelectionRequestEvent) (f format, found bool) {
+	if o == nil || o.only != Screen && !s.sameProcess(request.Requestor, o.only) {
+		return f, false
+	}
+	if request.Target == s.targets {
+		return format{xproto.AtomAtom, 32, encodeNumbers(append(slices.Sorted(maps.Keys(o.formats)), s.targets))}, true
+	}
+	f, found = o.formats[request.Target]
+	return f, found
+}
+
+// put makes an offer. A nil one leaves the selection empty. Each call takes the
+// selection anew, which tells apps that what they remember of it is out of date.
+func (s *selections) put(selection xproto.Atom, o *offer) {
+	s.mu.Lock()
+	s.offers[selection] = o
+	s.mu.Unlock()
+	owner := s.window
+	if o == nil {
+		owner = xproto.WindowNone
+	}
+	xproto.SetSelectionOwner(s.x, owner, selection, xproto.TimeCurrentTime)
+}
+
+func (c *conn) owner(selection xproto.Atom) xproto.Window {
+	reply, err := xproto.GetSelectionOwner(c.x, selection).Reply()
+	if err != nil {
+		return xproto.WindowNone
+	}
+	return reply.Owner
+}
+
+// save copies a selection in every format. It returns nil for an empty one, and
+// errNoPaste for one that it could not put back whole.
+func (s *selections) save(ctx context.Context, selection xproto.Atom) (*offer, error) {
+	switch s.owner(selection) {
+	case xproto.WindowNone:
+		return nil, nil
+	case s.window:
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.offers[selection], nil
+	}
+	list, err := s.convert(ctx, selection, s.targets)
+	if err != nil || list.bits != 32 || len(list.data) > 4*maxFormats {
+		return nil, errNoPaste
+	}
+	// These are requests to the owner, and not formats.
+	skipped := []xproto.Atom{s.targets}
+	for _, name := range []string{"MULTIPLE", "TIMESTAMP", "SAVE_TARGETS", "DELETE", "INSERT_SELECTION", "INSERT_PROPERTY"} {
+		skipped = append(skipped, s.atom(name))
+	}
+	saved := &offer{formats: map[xproto.Atom]format{}}
+	for encoded := range slices.Chunk(list.data, 4) {
+		target := xproto.Atom(xgb.Get32(encoded))
+		if slices.Contains(skipped, target) {
+			continue
+		}
+		f, err := s.convert(ctx, selection, target)
+		if err != nil {
+			return nil, err
+		}
+		if f.bits != 0 {
+			saved.formats[target] = f
+		}
+	}
+	return saved, nil
+}
+
+// convert fetches one format, which is zero if the owner declines.
+func (s *selections) convert(ctx context.Context, selection, target xproto.Atom) (format, error) {
+	property := s.atom("_DESKHAND_SAVED")
+	xproto.ConvertSelection(s.x, s.window, selection, target, property, xproto.TimeCurrentTime)
+	var notice xproto.SelectionNotifyEvent
+	for limit := time.After(convertLimit); notice.Target != target || notice.Selection != selection; {
+		select {
+		case notice = <-s.converted:
+		case <-limit:
+			return format{}, errNoPaste
+		case <-ctx.Done():
+			return format{}, ctx.Err()
+		}
+	}
+	if notice.Property == xproto.AtomNone {
+		return format{}, nil
+	}
+	reply, err := xproto.GetProperty(s.x, false, s.window, property, xproto.GetPropertyTypeAny, 0, maxSaved/4).Reply()
+	if err != nil || reply.BytesAfter > 0 || reply.Type == s.atom("INCR") {
+		return format{}, errNoPaste
+	}
+	xproto.DeleteProperty(s.x, s.window, property)
+	return format{reply.Type, reply.Format, reply.Value}, nil
+}
