@@ -25,8 +25,8 @@ type (
 // and stay warm. It is safe for concurrent use.
 type Agent struct{ inner *actors.Agent }
 
-// Agent returns the agent of this name in Config.Agents, or else the shipped one:
-// opencode, copilot, gemini or codex. It starts nothing.
+// Agent returns the agent of this name in Config.Agents, or else the shipped one,
+// such as claude, codex, copilot, gemini or opencode. It starts nothing.
 func (e *Engine) Agent(name string) (*Agent, error) {
 	inner, err := e.sys.Agent(name)
 	if err != nil {
@@ -61,8 +61,14 @@ func (a *Agent) Stream(ctx context.Context, req ChatRequest, yield func(ChatChun
 // Models lists the agent's enabled models. An agent that offers no choice has none.
 func (a *Agent) Models(ctx context.Context) ([]messages.ChatModel, error) { return a.inner.Models(ctx) }
 
-// EndConversation cancels a named conversation's requests, closes its session and
-// drops its grants. An unknown name is no error.
+// Options lists the agent's modes, efforts and other config options, for its
+// default model. A request sets them with Mode, Effort and Options.
+func (a *Agent) Options(ctx context.Context) ([]messages.AgentOption, error) {
+	return a.inner.Options(ctx)
+}
+
+// EndConversation cancels a named conversation's requests, closes its session,
+// drops its grants and removes it from the store. An unknown name is no error.
 func (a *Agent) EndConversation(ctx context.Context, name string) error {
 	return a.inner.EndConversation(ctx, name)
 }

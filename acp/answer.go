@@ -28,9 +28,10 @@ type answer struct {
 	options TurnOptions
 	begun   bool
 
-	text, reasoning strings.Builder
-	size            int
-	overflowed      bool
+	text, reasoning           strings.Builder
+	textJoint, reasoningJoint joint
+	size                      int
+	overflowed                bool
 }
 
 func newAnswer(model string, scanner *toolcall.Scanner, options TurnOptions) answer {
@@ -53,17 +54,20 @@ func (a *answer) admit(text string) bool {
 	return !a.overflowed
 }
 
-func (a *answer) addText(text string) {
+func (a *answer) addText(messageID, text string) {
 	if a.admit(text) {
-		a.show(a.scanner.Write(text), "")
+		a.show(a.scanner.Write(a.textJoint.join(messageID, text)), "")
 	}
 }
 
-func (a *answer) addReasoning(text string) {
-	if a.admit(text) {
-		a.show("", text)
+func (a *answer) addReasoning(messageID, text string) {
+	if text != "" && a.admit(text) {
+		a.show("", a.reasoningJoint.join(messageID, text))
 	}
 }
+
+// endMessage makes whatever follows a message of its own.
+func (a *answer) endMessage() { a.textJoint.ended, a.reasoningJoint.ended = true, true }
 
 func (a *answer) show(text, reasoning string) {
 	a.text.WriteString(text)
@@ -89,6 +93,28 @@ func (a *answer) finish() (messages.ChatMessage, []messages.ChatWarning) {
 	rest, calls, warnings := a.scanner.End()
 	a.show(rest, "")
 	return messages.ChatMessage{Role: messages.RoleAssistant, Content: a.text.String(), Reasoning: a.reasoning.String(), ToolCalls: calls}, warnings
+}
+
+// joint puts a blank line between an agent's messages. A message ends when the
+// chunks' id changes, or when a tool call begins.
+type joint struct {
+	messageID string
+	ended     bool
+	tail      string // the last two bytes so far
+}
+
+func (j *joint) join(messageID, text string) string {
+	if messageID != "" && messageID != j.messageID {
+		j.ended = j.ended || j.messageID != ""
+		j.messageID = strings.Clone(messageID)
+	}
+	if j.ended && j.tail != "" {
+		present := len(j.tail) - len(strings.TrimRight(j.tail, "\n")) + len(text) - len(strings.TrimLeft(text, "\n"))
+		text = strings.Repeat("\n", max(2-present, 0)) + text
+	}
+	j.tail += text[max(len(text)-2, 0):]
+	j.ended, j.tail = false, j.tail[max(len(j.tail)-2, 0):]
+	return text
 }
 
 // contentText renders a content block, with whatever is not text as Markdown.

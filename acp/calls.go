@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	kindEdit  = "edit"
-	kindOther = "other"
+	kindEdit       = "edit"
+	kindExecute    = "execute"
+	kindSwitchMode = "switch_mode"
+	kindOther      = "other"
 
 	// maxTracked bounds the agent's unfinished tool calls that a turn remembers,
 	// and maxShown each of their details.
@@ -33,6 +35,13 @@ type agentCall struct {
 	input     string
 	newText   string
 	paths     []string
+
+	// modelTitled says that an argument repeats the first title, which the model
+	// may therefore have chosen. Copilot titles a call with its "description".
+	modelTitled bool
+	// codexMCP marks one of Codex's MCP calls, which name their server and tool.
+	codexMCP     bool
+	server, tool string
 }
 
 func (c *agentCall) merge(update gjson.Result) {
@@ -42,6 +51,13 @@ func (c *agentCall) merge(update gjson.Result) {
 	c.status = readStatus(update, cmp.Or(c.status, messages.WorkPending))
 	if input := update.Get("rawInput"); input.Type != gjson.Null && input.Raw != "{}" {
 		c.input = clip(input.Raw)
+		input.ForEach(func(_, value gjson.Result) bool {
+			c.modelTitled = c.modelTitled || value.Str != "" && strings.TrimSpace(value.Str) == c.announced
+			return true
+		})
+	}
+	if update.Get("_meta.is_mcp_tool_call").Bool() && !c.codexMCP {
+		c.codexMCP, c.server, c.tool = true, clip(update.Get("rawInput.server").Str), clip(update.Get("rawInput.tool").Str)
 	}
 	var paths, texts []string
 	for _, item := range slices.Concat(update.Get("locations").Array(), update.Get("content").Array()) {
@@ -58,10 +74,17 @@ func (c *agentCall) merge(update gjson.Result) {
 	c.newText = cmp.Or(clip(strings.Join(texts, "\n")), c.newText)
 }
 
+func (c *agentCall) finished() bool {
+	return c.status == messages.WorkCompleted || c.status == messages.WorkFailed
+}
+
 // keyKind keeps the agent's own words out of approval keys and the journal.
 func (c *agentCall) keyKind() string {
+	if c.codexMCP { // Codex calls it "execute", but a grant for it must not cover commands.
+		return kindOther
+	}
 	switch c.kind {
-	case "read", kindEdit, "delete", "move", "search", "execute", "think", "fetch", "switch_mode":
+	case "read", kindEdit, "delete", "move", "search", kindExecute, "think", "fetch", kindSwitchMode:
 		return c.kind
 	}
 	return kindOther
@@ -108,7 +131,7 @@ func (l *callLog) track(id string, update gjson.Result) (changed *agentCall) {
 	call := l.byID[id]
 	before := *call
 	call.merge(update)
-	if call.status == messages.WorkCompleted || call.status == messages.WorkFailed {
+	if call.finished() {
 		delete(l.byID, id)
 	}
 	if call.title == before.title && call.kind == before.kind && call.status == before.status {
@@ -119,11 +142,13 @@ func (l *callLog) track(id string, update gjson.Result) (changed *agentCall) {
 
 // join completes the call of a permission request. It reports false if the kind
 // may have been forgotten, since the gate would then judge the wrong key.
-func (l *callLog) join(asked gjson.Result) (call agentCall, ok bool) {
+func (l *callLog) join(request gjson.Result) (call agentCall, ok bool) {
+	asked := request.Get("toolCall")
 	known := l.byID[asked.Get("toolCallId").Str]
 	if known != nil {
 		call = *known
 	}
 	call.merge(asked)
+	call.codexMCP = call.codexMCP || request.Get("_meta.is_mcp_tool_approval").Bool()
 	return call, known != nil || call.kind != "" || !l.forgot
 }

@@ -75,7 +75,7 @@ func (p *Process) repair(ctx context.Context, c *Conversation, req *messages.Cha
 	}
 	again := repairRequest(*req, first, problem)
 	c.history = c.history.WithReply(first)
-	second, err := p.runTurn(ctx, c, &again, TurnOptions{Denies: func(string) bool { return true }})
+	second, err := p.runTurn(ctx, c, &again, TurnOptions{repair: true, Denies: func(string) bool { return true }})
 	if err != nil {
 		failure := chaterr.From(err)
 		failure.Message = "the answer did not fit its schema, and its repair failed: " + failure.Message

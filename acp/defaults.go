@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"time"
@@ -23,7 +24,7 @@ func resolve(p Profile) (Profile, error) {
 	if err := check(&p); err != nil {
 		return p, fmt.Errorf("agent %s: %w", p.Name, err)
 	}
-	p.Command, p.Env = slices.Clone(p.Command), slices.Clone(p.Env)
+	p.Command, p.Env, p.Options = slices.Clone(p.Command), slices.Clone(p.Env), maps.Clone(p.Options)
 	p.Label = cmp.Or(p.Label, p.Name)
 	p.Timeout = cmp.Or(p.Timeout, 15*time.Minute)
 	p.IdleTimeout = cmp.Or(p.IdleTimeout, 10*time.Minute)

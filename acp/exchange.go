@@ -126,7 +126,7 @@ func (p *Process) cancel(prompt *exchange, s *session) {
 
 // flushCancels gives the cancellations under way a moment to be written.
 func (p *Process) flushCancels() {
-	var pending []chan struct{}
+	var pending []<-chan struct{}
 	p.mu.Lock()
 	for _, s := range p.byConversation {
 		if s.told != nil {
@@ -134,10 +134,14 @@ func (p *Process) flushCancels() {
 		}
 	}
 	p.mu.Unlock()
-	limit := time.After(cancelWait)
-	for _, told := range pending {
+	awaitAll(pending, cancelWait)
+}
+
+func awaitAll(pending []<-chan struct{}, wait time.Duration) {
+	limit := time.After(wait)
+	for _, done := range pending {
 		select {
-		case <-told:
+		case <-done:
 		case <-limit:
 			return
 		}

@@ -104,6 +104,11 @@ func (l *Launcher) spec() (child.Spec, error) {
 	if !profile.IsolateEnv {
 		env = child.AgentEnv(os.Environ())
 	}
+	for name, value := range quirksOf(profile.Name).defaultEnv {
+		if child.Getenv(env, name) == "" {
+			env = child.Merge(env, []string{name + "=" + value})
+		}
+	}
 	return child.Spec{Argv: argv, Env: child.Merge(env, profile.Env), Program: profile.InProcess, Tree: true}, nil
 }
 

@@ -29,7 +29,7 @@ func readMenu(reply gjson.Result, disabled func(id string, entry []byte) bool) (
 		}
 	}
 	for _, option := range reply.Get("configOptions").Array() {
-		if option.Get("category").Str != "model" && option.Get("id").Str != "model" {
+		if !isModelOption(option) {
 			continue
 		}
 		menu.configID, menu.current = option.Get("id").Str, option.Get("currentValue").Str
@@ -47,6 +47,10 @@ func readMenu(reply gjson.Result, disabled func(id string, entry []byte) bool) (
 		add(entry.Get("modelId").Str, entry)
 	}
 	return menu, legacy.IsObject()
+}
+
+func isModelOption(option gjson.Result) bool {
+	return option.Get("category").Str == "model" || option.Get("id").Str == "model"
 }
 
 func (m modelMenu) offers(id string) bool {
@@ -69,7 +73,7 @@ func (m modelMenu) find(id string) (string, bool) {
 // Models lists the agent's models, from a session that gets no prompt and no
 // access to files. Pass a new Conversation, and end it as after Chat.
 func (p *Process) Models(ctx context.Context, c *Conversation) ([]messages.ChatModel, error) {
-	s, err := p.newSession(ctx, c, nil)
+	s, err := p.newSession(ctx, c, &messages.ChatRequest{})
 	if err != nil {
 		return nil, p.failure(err, messages.NotSent)
 	}
@@ -127,5 +131,6 @@ func (t *turn) switchModel(ctx context.Context, menu modelMenu, id string) error
 		menu.current = id
 	}
 	t.session.setMenu(menu)
+	t.session.changeOptions(func(m optionMenu) optionMenu { return m.updatedBy(reply) }) // Each model has efforts of its own.
 	return nil
 }

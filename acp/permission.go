@@ -1,8 +1,10 @@
 package acp
 
 import (
+	"context"
 	"errors"
-	"slices"
+	"fmt"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -12,10 +14,9 @@ import (
 
 var cancelledPermission = permissionResult{permissionOutcome{Outcome: "cancelled"}}
 
-func (t *turn) permission(params gjson.Result) (any, error) {
-	asked := params.Get("toolCall")
+func (t *turn) permission(ctx context.Context, params gjson.Result) (any, error) {
 	t.mu.Lock()
-	call, known := t.calls.join(asked)
+	call, known := t.calls.join(params)
 	t.mu.Unlock()
 
 	// An agent's own "always" would outlast our grant, so it is never chosen.
@@ -25,13 +26,13 @@ func (t *turn) permission(params gjson.Result) (any, error) {
 		t.refuse("a request was refused because the agent offered no way to allow it just once")
 	case !known:
 		t.refuse("a request was refused because the agent has too many unfinished tool calls to tell which it means")
-	case t.gatedElsewhere(&call, asked):
+	case t.gatedElsewhere(&call, params):
 		return allow, nil
-	case t.ask(call.keyKind(), call.detail(), call.newText) == nil:
+	case t.ask(ctx, call.keyKind(), call.detail(), call.newText) == nil:
 		t.coverEdits(&call)
 		return allow, nil
 	}
-	if reject, ok := choose(params, "reject_once"); ok && t.ctx.Err() == nil {
+	if reject, ok := choose(params, "reject_once"); ok && ctx.Err() == nil {
 		return reject, nil
 	}
 	return cancelledPermission, nil
@@ -47,18 +48,19 @@ func choose(params gjson.Result, kind string) (permissionResult, bool) {
 }
 
 // ask returns nil if the gate grants the request.
-func (t *turn) ask(kind, detail, text string) error {
+func (t *turn) ask(ctx context.Context, kind, detail, text string) error {
 	agent := t.process.profile.Name
 	req := messages.ApprovalRequest{Key: approval.AgentKey(agent, kind), Action: kind, Agent: agent, Detail: detail, Text: clip(text)}
 	err := errors.New("BLOCKED: " + req.Key + " needs approval, and there is nobody to ask")
 	if t.options.Permit != nil {
-		err = t.options.Permit(t.ctx, req)
+		err = t.options.Permit(ctx, req)
 	}
-	if t.ctx.Err() != nil {
-		return errors.New("the turn has ended")
+	if ctx.Err() != nil {
+		return errors.New("the request was withdrawn, or its turn has ended")
 	}
 	if err != nil {
 		t.refuse(err.Error())
+		t.noteDenial(detail, err)
 	}
 	return err
 }
@@ -70,24 +72,26 @@ func (t *turn) refuse(why string) {
 	t.refused = true
 }
 
-// gatedElsewhere recognises a call of an MCP tool that asks for approval itself.
-// It goes by what the agent says, never by the arguments, which the model writes.
-func (t *turn) gatedElsewhere(call *agentCall, asked gjson.Result) bool {
-	denies := t.options.Denies
-	if call.keyKind() != kindOther || denies != nil && denies(approval.AgentKey(t.process.profile.Name, kindOther)) {
-		return false
+func (t *turn) denied(kind string) bool {
+	return t.options.Denies != nil && t.options.Denies(approval.AgentKey(t.process.profile.Name, kind))
+}
+
+// noteDenial keeps a person's reason for the agent's next prompt, since the
+// protocol's refusal has no room for one.
+func (t *turn) noteDenial(detail string, err error) {
+	const maxDenials = 8
+	denial, ok := errors.AsType[reasonedDenial](err)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if ok && len(t.denials) < maxDenials {
+		what, _, _ := strings.Cut(detail, "\n")
+		t.denials = append(t.denials, fmt.Sprintf("The user denied your request %.200q, and said: %.2000q", what, denial.Reason()))
 	}
-	gemini := asked.Get("_meta.gemini-cli.mcp")
-	for _, server := range t.request.MCPServers {
-		for _, tool := range server.GatedTools {
-			// The titles are OpenCode's, Copilot's and Codex's.
-			titles := []string{server.Name + "_" + tool, server.Name + "-" + tool, "Tool: " + server.Name + "/" + tool}
-			if slices.Contains(titles, call.announced) || gemini.Get("server_name").Str == server.Name && gemini.Get("tool_name").Str == tool {
-				return true
-			}
-		}
-	}
-	return false
+}
+
+type reasonedDenial interface {
+	error
+	Reason() string
 }
 
 // coverEdits lets an approved edit write each of its files once, unasked.

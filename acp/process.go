@@ -36,6 +36,7 @@ type Process struct {
 	files    *workspace.Workspace
 	secrets  []string
 	can      capabilities // fixed before any session opens
+	quirks   quirks       // likewise
 
 	done    chan struct{}
 	err     error        // set before done is closed
@@ -45,13 +46,11 @@ type Process struct {
 	mu             sync.Mutex
 	sessions       map[string]*session
 	byConversation map[*Conversation]*session
+	deleting       []<-chan struct{} // each is closed once a session has been deleted
 }
 
 type capabilities struct {
-	load, resume, close, images, httpMCP bool
-	// missingIsEmpty suits Gemini CLI, which reads a file before it creates one
-	// and gives up at the protocol's "not found".
-	missingIsEmpty bool
+	load, resume, close, delete, images, httpMCP bool
 }
 
 func newProcess(launcher *Launcher, started *child.Process, files *workspace.Workspace, secrets []string) *Process {
@@ -68,6 +67,7 @@ func newProcess(launcher *Launcher, started *child.Process, files *workspace.Wor
 func (p *Process) initialize(ctx context.Context) error {
 	params := initializeParams{ProtocolVersion: protocolVersion}
 	params.ClientCapabilities.FS.ReadTextFile, params.ClientCapabilities.FS.WriteTextFile = true, true
+	params.ClientCapabilities.Meta.Copilot.Events = []string{copilotError, copilotWarning, copilotInfo}
 	params.ClientInfo.Name, params.ClientInfo.Version = "deskhand", "1"
 	reply, err := p.call(ctx, new(Conversation), "initialize", params)
 	if err != nil {
@@ -83,9 +83,9 @@ func (p *Process) initialize(ctx context.Context) error {
 	}
 	p.can = capabilities{
 		load: has("loadSession"), resume: has("sessionCapabilities.resume"), close: has("sessionCapabilities.close"),
-		images: has("promptCapabilities.image"), httpMCP: has("mcpCapabilities.http"),
-		missingIsEmpty: reply.Get("agentInfo.name").Str == "gemini-cli",
+		delete: has("sessionCapabilities.delete"), images: has("promptCapabilities.image"), httpMCP: has("mcpCapabilities.http"),
 	}
+	p.quirks = quirksOf(reply.Get("agentInfo.name").Str, p.profile.Name)
 	return nil
 }
 
@@ -113,6 +113,7 @@ func (p *Process) Err() error {
 // It returns once the process is reaped, and may be repeated.
 func (p *Process) Stop() {
 	p.flushCancels()
+	p.flushDeletes()
 	p.child.Stop(min(stopGrace, p.profile.StopTimeout))
 	p.release()
 }

@@ -39,6 +39,12 @@ type Profile struct {
 	// writes. Default: credential stores and the engine's state directory alone.
 	Protected []string
 
+	// Mode, Effort and Options are for requests that leave those fields unset.
+	// Default: the agent's own choices, except that a shipped agent is put in a
+	// mode in which it asks before it acts.
+	Mode, Effort string
+	Options      map[string]string
+
 	// InstallHint and LoginHint are the remedies that errors give for a missing
 	// program and for a signed-out agent. Default: none.
 	InstallHint, LoginHint string
@@ -84,8 +90,8 @@ type PoolOptions struct {
 	// MaxSessions is how many sessions a process opens before it is retired,
 	// since some agents never free one. Default: 32.
 	MaxSessions int
-	// MaxConversations is how many named conversations are remembered. Beyond it
-	// the least recently used is ended. Default: 1024.
+	// MaxConversations is how many named conversations are kept open. Beyond it the
+	// least recently used loses its grants, and is restored when next used. Default: 1024.
 	MaxConversations int
 	// KeepIdle is how long an unused process stays warm. Default: 5 minutes.
 	KeepIdle time.Duration

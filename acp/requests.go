@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -14,15 +13,11 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-const (
-	// maxServing bounds the requests that one turn works on at once.
-	maxServing = 64
-	// maxReplies bounds the replies owed to an agent that asks without reading.
-	maxReplies = 4096
-)
+// maxReplies bounds the replies owed to an agent that asks without reading.
+const maxReplies = 4096
 
 // handler answers one of the agent's requests with a JSON result.
-type handler func(t *turn, params gjson.Result) (any, error)
+type handler func(t *turn, ctx context.Context, params gjson.Result) (any, error)
 
 // receive runs on the reader's goroutine, so it never waits.
 func (p *Process) receive(message jsonrpc.Message) {
@@ -31,9 +26,7 @@ func (p *Process) receive(message jsonrpc.Message) {
 	s := p.sessions[params.Get("sessionId").Str]
 	p.mu.Unlock()
 	if message.ID == nil {
-		if message.Method == "session/update" && s != nil {
-			p.update(s, params.Get("update"))
-		}
+		p.notified(s, message.Method, params)
 		return
 	}
 	owed := p.replies.Add(1)
@@ -41,13 +34,28 @@ func (p *Process) receive(message jsonrpc.Message) {
 		p.conn.Fail(fmt.Errorf("%w: it sent %d requests without reading the answers", jsonrpc.ErrBroken, maxReplies))
 		return
 	}
-	answer, release := route(s, message.Method, params)
+	answer, release := route(s, message, params)
 	go func() {
 		defer p.replies.Add(-1)
 		defer release()
 		result, err := answer()
 		p.reply(message.ID, result, err)
 	}()
+}
+
+// notified takes a notification. s is nil if it names no session of ours.
+func (p *Process) notified(s *session, method string, params gjson.Result) {
+	switch {
+	case method == "$/cancel_request":
+		p.withdraw(params.Get("requestId").Raw)
+	case s == nil:
+	case method == "session/update":
+		p.update(s, params.Get("update"))
+	case method == copilotEventMethod:
+		if t := s.turn.Load(); t != nil {
+			t.hearCopilotEvent(params)
+		}
+	}
 }
 
 func (p *Process) update(s *session, update gjson.Result) {
@@ -57,9 +65,12 @@ func (p *Process) update(s *session, update gjson.Result) {
 			s.setMenu(menu)
 		}
 	}
+	if kind == "config_option_update" || kind == "current_mode_update" {
+		s.changeOptions(func(m optionMenu) optionMenu { return m.updatedBy(update) })
+	}
 	t := s.turn.Load()
 	taken := t != nil && t.update(kind, update)
-	if kind == "agent_message_chunk" && (taken || contentText(update.Get("content")) != "") {
+	if kind == "agent_message_chunk" && (taken || contentText(update.Get("content")) != "") && !p.isNotice(update) {
 		p.heardText(s, taken)
 	}
 }
@@ -67,11 +78,11 @@ func (p *Process) update(s *session, update gjson.Result) {
 // route returns the work that answers a request, and what to call once the answer
 // has been written and takes no more memory. Outside a turn there is nobody to
 // act for, so nothing is granted and no file is touched.
-func route(s *session, method string, params gjson.Result) (answer func() (any, error), release func()) {
+func route(s *session, message jsonrpc.Message, params gjson.Result) (answer func() (any, error), release func()) {
 	var handle handler
 	var fallback any
 	refusal := errors.New("the session has no turn in progress, or too many requests at once")
-	switch method {
+	switch message.Method {
 	case "session/request_permission":
 		handle, fallback, refusal = (*turn).permission, cancelledPermission, nil
 	case "fs/read_text_file":
@@ -82,11 +93,12 @@ func route(s *session, method string, params gjson.Result) (answer func() (any, 
 		s, refusal = nil, &rpcError{Code: codeMethodNotFound, Message: "Method not found"}
 	}
 	if s != nil {
-		if t := s.turn.Load(); t != nil && t.beginServing() {
+		t := s.turn.Load()
+		if r := t.beginServing(string(message.ID), params); r != nil {
 			return func() (any, error) {
 				defer t.handlers.Done()
-				return handle(t, params)
-			}, t.endServing
+				return handle(t, r.ctx, params)
+			}, func() { t.endServing(r) }
 		}
 	}
 	return func() (any, error) { return fallback, refusal }, func() {}
@@ -124,25 +136,7 @@ func isRefusal(err error) bool {
 	return false
 }
 
-func (t *turn) beginServing() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.over || t.serving >= maxServing {
-		return false
-	}
-	t.serving++
-	t.handlers.Add(1)
-	return true
-}
-
-func (t *turn) endServing() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.serving--
-	t.heard = time.Now()
-}
-
-func (t *turn) readFile(params gjson.Result) (any, error) {
+func (t *turn) readFile(_ context.Context, params gjson.Result) (any, error) {
 	line, limit := params.Get("line").Int(), int64(workspace.NoLimit)
 	if given := params.Get("limit"); given.Type != gjson.Null {
 		limit = given.Int()
@@ -151,13 +145,13 @@ func (t *turn) readFile(params gjson.Result) (any, error) {
 		}
 	}
 	content, err := t.process.files.Read(params.Get("path").Str, int(line), int(limit))
-	if errors.Is(err, fs.ErrNotExist) && t.process.can.missingIsEmpty {
+	if errors.Is(err, fs.ErrNotExist) && t.process.quirks.missingIsEmpty {
 		err = nil
 	}
 	return readResult{content}, t.noteRefusal(err)
 }
 
-func (t *turn) writeFile(params gjson.Result) (any, error) {
+func (t *turn) writeFile(ctx context.Context, params gjson.Result) (any, error) {
 	files, content := t.process.files, params.Get("content")
 	if content.Type != gjson.String {
 		return nil, errors.New("content must be a string")
@@ -171,7 +165,7 @@ func (t *turn) writeFile(params gjson.Result) (any, error) {
 		return nil, t.noteRefusal(err)
 	}
 	if !t.spendEdit(target) {
-		if err := t.ask(kindEdit, "write "+target, content.Str); err != nil {
+		if err := t.ask(ctx, kindEdit, "write "+target, content.Str); err != nil {
 			return nil, err
 		}
 	}

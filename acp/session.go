@@ -5,8 +5,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -15,28 +15,20 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// A Conversation remembers enough to carry on in the same session, or in another
-// process. The zero value is a new one. It takes one call at a time.
-type Conversation struct {
-	sessionID    string
-	workspace    string
-	defaultModel string
-	history      prompt.History
-	opened       int
-	used         bool      // it has been prompted, in whichever session
-	unanswered   *exchange // a call that was given up on
-}
-
-// Opened counts the new sessions that have been asked for on the conversation's behalf.
-func (c *Conversation) Opened() int { return c.opened }
-
 // session is a conversation's place in one process.
 type session struct {
-	id     string
-	models atomic.Pointer[modelMenu]
-	turn   atomic.Pointer[turn] // nil between turns, when updates are dropped
-	billed messages.ChatUsage   // the last total, if the agent's usage is cumulative
-	after  aftermath
+	id       string
+	models   atomic.Pointer[modelMenu]
+	turn     atomic.Pointer[turn] // nil between turns, when updates are dropped
+	billed   messages.ChatUsage   // the last total, if the agent's usage is cumulative
+	after    aftermath
+	oneOff   bool // nothing will ever restore it
+	unproven bool // it was restored, and has given no answer since
+	// pastMessages holds the message ids of earlier turns. It is nil if the agent reuses them.
+	pastMessages map[string]bool
+
+	optionsMu  sync.Mutex
+	optionMenu optionMenu
 
 	// Guarded by the process's mu.
 	told   chan struct{} // closed once the last session/cancel has been written
@@ -45,6 +37,18 @@ type session struct {
 
 func (s *session) menu() modelMenu        { return *s.models.Load() }
 func (s *session) setMenu(menu modelMenu) { s.models.Store(&menu) }
+
+func (s *session) options() optionMenu {
+	s.optionsMu.Lock()
+	defer s.optionsMu.Unlock()
+	return s.optionMenu
+}
+
+func (s *session) changeOptions(change func(optionMenu) optionMenu) {
+	s.optionsMu.Lock()
+	defer s.optionsMu.Unlock()
+	s.optionMenu = change(s.optionMenu)
+}
 
 // open finds the conversation a session: its own if that is open here or can be
 // restored, else a new one.
@@ -55,7 +59,8 @@ func (p *Process) open(ctx context.Context, c *Conversation, req *messages.ChatR
 		}
 	}
 	p.Forget(c)
-	s, err := p.newSession(ctx, c, req.MCPServers)
+	c.lost = c.lost && !prompt.HasReplies(req) || c.history.ReliedOnBy(req)
+	s, err := p.newSession(ctx, c, req)
 	if c.used || req.Conversation != "" && prompt.HasReplies(req) {
 		return s, messages.OriginRebuilt, err
 	}
@@ -94,7 +99,7 @@ func (p *Process) restore(ctx context.Context, c *Conversation, servers []messag
 		alive := p.alive()
 		reply, err := p.callSignedIn(ctx, c, way.method, p.openParams(c.sessionID, servers))
 		if err == nil {
-			s, err := p.addSession(c, c.sessionID, reply)
+			s, err := p.adopt(ctx, c, reply)
 			return s, way.origin, err
 		}
 		if _, refused := errors.AsType[*rpcError](err); !refused {
@@ -107,22 +112,45 @@ func (p *Process) restore(ctx context.Context, c *Conversation, servers []messag
 	return nil, "", nil
 }
 
-func (p *Process) newSession(ctx context.Context, c *Conversation, servers []messages.MCPServer) (*session, error) {
-	c.opened++
-	reply, err := p.callSignedIn(ctx, c, "session/new", p.openParams("", servers))
+// adopt takes up a restored session. Some agents replay its history after their
+// reply, so it waits for quiet, and returns no session if there is none.
+func (p *Process) adopt(ctx context.Context, c *Conversation, reply gjson.Result) (*session, error) {
+	s, err := p.addSession(c, c.sessionID, reply, false)
 	if err != nil {
 		return nil, err
 	}
-	s, err := p.addSession(c, reply.Get("sessionId").Str, reply)
+	s.unproven = true
+	s.after.begin(false, trialWait)
+	switch {
+	case p.awaitQuiet(ctx, s, trialWait):
+		return s, nil
+	case ctx.Err() != nil:
+		return nil, chaterr.Ended(ctx)
+	}
+	c.sessionID = ""
+	return nil, p.Err()
+}
+
+func (p *Process) newSession(ctx context.Context, c *Conversation, req *messages.ChatRequest) (*session, error) {
+	c.opened++
+	reply, err := p.callSignedIn(ctx, c, "session/new", p.openParams("", req.MCPServers))
+	if err != nil {
+		return nil, err
+	}
+	s, err := p.addSession(c, reply.Get("sessionId").Str, reply, req.Conversation == "")
 	if err != nil {
 		return nil, err
 	}
 	c.sessionID, c.workspace, c.defaultModel, c.history = s.id, p.files.Dir(), s.menu().current, prompt.History{}
+	c.originals = nil
+	if mode := s.options().find(categoryMode); mode != nil { // The agent may leave it by itself.
+		c.noteOriginal(mode)
+	}
 	return s, nil
 }
 
-func (p *Process) addSession(c *Conversation, id string, reply gjson.Result) (*session, error) {
-	s := &session{id: id}
+func (p *Process) addSession(c *Conversation, id string, reply gjson.Result, oneOff bool) (*session, error) {
+	s := &session{id: id, oneOff: oneOff, pastMessages: map[string]bool{}, optionMenu: optionMenu{}.updatedBy(reply)}
 	menu, _ := readMenu(reply, p.hides)
 	s.setMenu(menu)
 	p.mu.Lock()
@@ -165,28 +193,4 @@ func (p *Process) sessionOf(c *Conversation) *session {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.byConversation[c]
-}
-
-func (p *Process) dropClosed(id string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if s := p.sessions[id]; s != nil && s.closed {
-		delete(p.sessions, id)
-	}
-}
-
-// Forget closes the conversation's session in this process, if it has one. It
-// does not wait for the agent.
-func (p *Process) Forget(c *Conversation) {
-	p.mu.Lock()
-	s := p.byConversation[c]
-	if s != nil {
-		delete(p.byConversation, c)
-		s.closed = true
-		time.AfterFunc(lateLimit, func() { p.dropClosed(s.id) })
-	}
-	p.mu.Unlock()
-	if s != nil && p.can.close {
-		p.send("session/close", sessionParams{s.id})
-	}
 }

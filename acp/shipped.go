@@ -6,36 +6,55 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// Shipped returns the built-in profiles: opencode, copilot, gemini and codex.
+// Shipped returns the built-in profiles. The first five are tested with the real
+// programs: opencode, copilot, gemini, codex and claude. The rest have the
+// commands that the ACP registry gives, and have not been run.
 func Shipped() []Profile {
-	return []Profile{{
-		Name: "opencode", Label: "OpenCode",
-		Command:    []string{"opencode", "acp"},
-		CommandVar: "DESKHAND_OPENCODE_COMMAND", ArgsVar: "DESKHAND_OPENCODE_ARGS",
-		InstallHint: "install it with `npm install -g opencode-ai`",
-		LoginHint:   "run `opencode auth login`",
+	profiles := []Profile{{
+		Name: "opencode", Label: "OpenCode", Command: []string{"opencode", "acp"},
+		InstallHint: npmHint("opencode-ai"), LoginHint: "run `opencode auth login`",
 	}, {
-		Name: "copilot", Label: "GitHub Copilot CLI",
-		Command:    []string{"copilot", "--acp"},
-		CommandVar: "DESKHAND_COPILOT_COMMAND", ArgsVar: "DESKHAND_COPILOT_ARGS",
-		InstallHint:     "install it with `npm install -g @github/copilot`",
-		LoginHint:       "run `copilot login`",
-		ModelDisabled:   copilotModelDisabled,
-		ExplainExit:     explainCopilotExit,
-		CumulativeUsage: true,
+		Name: "copilot", Label: "GitHub Copilot CLI", Command: []string{"copilot", "--acp"},
+		InstallHint: npmHint("@github/copilot"), LoginHint: "run `copilot login`",
+		ModelDisabled: copilotModelDisabled, ExplainExit: explainCopilotExit, CumulativeUsage: true,
 	}, {
-		Name: "gemini", Label: "Gemini CLI",
-		Command:    []string{"gemini", "--acp"},
-		CommandVar: "DESKHAND_GEMINI_COMMAND", ArgsVar: "DESKHAND_GEMINI_ARGS",
-		InstallHint: "install it with `npm install -g @google/gemini-cli`",
-		LoginHint:   "run `gemini` and sign in, or set GEMINI_API_KEY",
+		Name: "gemini", Label: "Gemini CLI", Command: []string{"gemini", "--acp"},
+		InstallHint: npmHint("@google/gemini-cli"), LoginHint: "run `gemini` and sign in, or set GEMINI_API_KEY",
 	}, {
-		Name: "codex", Label: "Codex",
-		Command:    []string{"codex-acp"},
-		CommandVar: "DESKHAND_CODEX_COMMAND", ArgsVar: "DESKHAND_CODEX_ARGS",
-		InstallHint: "install it with `npm install -g @zed-industries/codex-acp`",
-		LoginHint:   "run `codex login`",
-	}}
+		Name: "codex", Label: "Codex", Command: []string{"codex-acp"},
+		InstallHint: npmHint("@agentclientprotocol/codex-acp"), LoginHint: "run `codex login`",
+	}, {
+		Name: "claude", Label: "Claude Agent", Command: []string{"claude-agent-acp"},
+		InstallHint: npmHint("@agentclientprotocol/claude-agent-acp") + " under Node.js 22 or later",
+		LoginHint:   "run `claude` and sign in, or set ANTHROPIC_API_KEY",
+	},
+		notRun("auggie", "Auggie CLI", "auggie --acp", npmHint("@augmentcode/auggie")),
+		notRun("cagent", "Docker cagent", "cagent acp", releaseHint("docker/cagent")),
+		notRun("code-assistant", "Code Assistant", "code-assistant acp", releaseHint("stippi/code-assistant")),
+		notRun("droid", "Factory Droid", "droid exec --output-format acp", "install it from https://factory.ai"),
+		notRun("goose", "Goose", "goose acp", releaseHint("block/goose")),
+		notRun("junie", "Junie", "junie --acp=true", npmHint("@jetbrains/junie-cli")),
+		notRun("kimi", "Kimi CLI", "kimi acp", releaseHint("MoonshotAI/kimi-cli")),
+		notRun("qoder", "Qoder CLI", "qodercli --acp", npmHint("@qoder-ai/qodercli")),
+		notRun("qwen", "Qwen Code", "qwen --acp", npmHint("@qwen-code/qwen-code")),
+		notRun("stakpak", "Stakpak", "stakpak acp", releaseHint("stakpak/agent")),
+		notRun("vibe", "Mistral Vibe", "vibe-acp", releaseHint("mistralai/mistral-vibe")),
+	}
+	for i, profile := range profiles {
+		prefix := "DESKHAND_" + strings.ToUpper(strings.ReplaceAll(profile.Name, "-", "_"))
+		profiles[i].CommandVar, profiles[i].ArgsVar = prefix+"_COMMAND", prefix+"_ARGS"
+	}
+	return profiles
+}
+
+func notRun(name, label, command, installHint string) Profile {
+	return Profile{Name: name, Label: label, Command: strings.Fields(command), InstallHint: installHint}
+}
+
+func npmHint(name string) string { return "install it with `npm install -g " + name + "`" }
+
+func releaseHint(repository string) string {
+	return "install it from https://github.com/" + repository + "/releases"
 }
 
 // Lookup returns the shipped profile with the given name.

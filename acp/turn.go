@@ -2,7 +2,6 @@ package acp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"sync"
@@ -17,9 +16,6 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// stopCancelled is the stop reason of a turn that the agent abandoned.
-const stopCancelled = "cancelled"
-
 // TurnOptions connects a turn to its surroundings.
 type TurnOptions struct {
 	// OnChunk receives text and reasoning as they arrive. It must not block: it
@@ -31,12 +27,16 @@ type TurnOptions struct {
 	// OnWritten is called once the prompt is written, before the others, with a
 	// chunk that adds nothing. It must not block. Default: none.
 	OnWritten func(messages.ChatChunk)
-	// Permit returns nil to grant a request, and must return once ctx ends.
+	// Permit returns nil to grant a request, and must return once ctx ends. If its
+	// error has a method Reason() string, the next prompt tells the agent that.
 	// Default: everything is refused.
 	Permit func(ctx context.Context, req messages.ApprovalRequest) error
 	// Denies reports that a rule forbids an approval key. It is for the calls of
 	// gated MCP tools, which skip Permit. Default: none is forbidden.
 	Denies func(key string) bool
+
+	// repair marks the second prompt of a request, whose options are already permitted.
+	repair bool
 }
 
 // turn is one prompt and all that the agent sends in answer.
@@ -56,7 +56,9 @@ type turn struct {
 	spoke     bool // text has arrived
 	refused   bool // the gate has refused a request
 	heard     time.Time
-	serving   int // the agent's requests in progress
+	serving   []*agentRequest
+	speech    speech
+	denials   []string
 	answer    answer
 	calls     callLog
 	workShown int            // bytes
@@ -84,7 +86,7 @@ func Validate(req *messages.ChatRequest) error {
 // runTurn writes one prompt at most once, and returns the answer as the agent gave it.
 func (p *Process) runTurn(ctx context.Context, c *Conversation, req *messages.ChatRequest, options TurnOptions) (*messages.ChatResponse, error) {
 	t := &turn{
-		process: p, conversation: c, request: req, options: options,
+		process: p, conversation: c, request: c.complete(req), options: options, speech: speech{ids: map[string]bool{}},
 		calls: callLog{byID: map[string]*agentCall{}}, editable: map[string]int{},
 	}
 	t.ctx, t.abort = context.WithCancelCause(ctx)
@@ -92,6 +94,7 @@ func (p *Process) runTurn(ctx context.Context, c *Conversation, req *messages.Ch
 
 	origin, blocks, err := t.prepare()
 	if err != nil {
+		t.distrustSession(err)
 		return nil, p.failure(err, messages.NotSent)
 	}
 	t.answer = newAnswer(t.session.menu().current, toolcall.NewScanner(prompt.Allowed(req)), options)
@@ -105,17 +108,19 @@ func (p *Process) runTurn(ctx context.Context, c *Conversation, req *messages.Ch
 	if err != nil {
 		return nil, t.fail(call, err, messages.Unknown)
 	}
-	complete := t.awaitLateText(reply.Get("stopReason").Str)
+	stop := reply.Get("stopReason").Str
+	complete := t.awaitLateText(stop)
 	t.end()
-	switch {
+	usage := t.usage(reply.Get("usage"))
+	switch failure := t.reportedFailure(stop, usage); {
 	case t.answer.overflowed:
 		return nil, t.fail(call, errAnswerTooLong(), messages.Unknown)
+	case failure != nil:
+		return nil, t.fail(call, failure, messages.Delivered)
 	case !complete:
 		return nil, t.fail(call, chaterr.Ended(t.ctx), messages.Delivered)
 	}
-	response := t.response(reply, origin)
-	c.history, c.used = c.history.After(req, &response.Choices[0].Message), true
-	return response, nil
+	return t.succeed(stop, origin, usage), nil
 }
 
 func (t *turn) prepare() (origin messages.SessionOrigin, blocks []contentBlock, err error) {
@@ -126,7 +131,7 @@ func (t *turn) prepare() (origin messages.SessionOrigin, blocks []contentBlock, 
 	if t.session, origin, err = p.open(t.ctx, t.conversation, t.request); err != nil {
 		return "", nil, err
 	}
-	rendered := prompt.Render(t.request, t.conversation.history)
+	rendered := prompt.Render(t.request, t.conversation.history, append(t.toolHints(), t.conversation.denials...)...)
 	if len(rendered.Images) > 0 && !p.can.images {
 		return "", nil, chaterr.New(messages.ChatInvalidRequest, "%s does not take images: remove them or use another agent", p.profile.Label)
 	}
@@ -135,6 +140,9 @@ func (t *turn) prepare() (origin messages.SessionOrigin, blocks []contentBlock, 
 		blocks = append(blocks, contentBlock{Type: "image", MIMEType: image.MIMEType, Data: image.Base64})
 	}
 	if err := t.selectModel(t.ctx); err != nil {
+		return "", nil, err
+	}
+	if err := t.selectOptions(); err != nil {
 		return "", nil, err
 	}
 	if t.ctx.Err() != nil {
@@ -185,7 +193,7 @@ func (t *turn) noteWritten(call *exchange) {
 func (t *turn) silence() time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.serving > 0 {
+	if len(t.serving) > 0 {
 		return 0 // it is we who keep the agent waiting
 	}
 	return time.Since(t.heard)
@@ -202,43 +210,14 @@ func (t *turn) hasSpoken() bool {
 func (t *turn) end() {
 	t.session.turn.Store(nil)
 	t.mu.Lock()
+	first := !t.over
 	t.over = true
 	t.mu.Unlock()
 	t.abort(nil)
 	t.handlers.Wait()
-}
-
-// fail ends the turn with outcome, unless the agent refused the prompt or never got it.
-func (t *turn) fail(call *exchange, err error, outcome messages.Outcome) error {
-	if !isDone(call.done) {
-		t.conversation.unanswered = call
-		t.process.cancel(call, t.session)
-	} else if !call.unsent {
-		t.session.after.begin(false, t.process.lateTextWait(false))
+	if first {
+		t.settleSpeech()
 	}
-	if _, refused := errors.AsType[*rpcError](err); refused {
-		outcome = messages.Delivered
-	} else if isDone(call.written) && call.unsent {
-		outcome = messages.NotSent
-	}
-	failure := t.process.failure(err, outcome)
-	t.end()
-	if outcome != messages.NotSent {
-		c := t.conversation
-		c.history, c.used = c.history.After(t.request, nil), true
-	}
-	if lostSession(err) {
-		t.conversation.sessionID = ""
-	}
-	failure.Partial = t.answer.text.String()
-	return failure
-}
-
-// lostSession reports an answer that may mean that the agent no longer knows the
-// session, which would otherwise fail every later turn.
-func lostSession(err error) bool {
-	refusal, ok := errors.AsType[*rpcError](err)
-	return ok && (refusal.Code == codeInvalidParams || refusal.Code == codeNotFound)
 }
 
 func (t *turn) warn(code, format string, args ...any) {
@@ -260,16 +239,17 @@ func (t *turn) update(kind string, update gjson.Result) (taken bool) {
 	t.heard = time.Now()
 	switch kind {
 	case "agent_message_chunk":
-		text := contentText(update.Get("content"))
-		t.answer.addText(text)
-		t.spoke = t.spoke || text != ""
+		t.hearText(update)
+	case "notice":
+		t.hearNotice(update)
+	case "session_info_update":
+		t.hearStatus(update)
 	case "agent_thought_chunk":
-		t.answer.addReasoning(contentText(update.Get("content")))
-	case "tool_call", "tool_call_update":
-		id := update.Get("toolCallId").Str
-		if call := t.calls.track(id, update); call != nil {
-			t.showCall(id, call)
+		if !fromSubagent(update) {
+			t.answer.addReasoning(update.Get("messageId").Str, contentText(update.Get("content")))
 		}
+	case "tool_call", "tool_call_update":
+		t.hearCall(kind, update)
 	case "plan":
 		t.showPlan(update.Get("entries").Array())
 	}
@@ -277,4 +257,19 @@ func (t *turn) update(kind string, update gjson.Result) (taken bool) {
 		t.abort(errAnswerTooLong())
 	}
 	return true
+}
+
+func (t *turn) hearCall(kind string, update gjson.Result) {
+	if kind == "tool_call" && !fromSubagent(update) {
+		t.answer.endMessage()
+	}
+	id := update.Get("toolCallId").Str
+	call := t.calls.track(id, update)
+	if call == nil {
+		return
+	}
+	t.showCall(id, call)
+	if call.finished() {
+		t.withdrawWhere(func(r *agentRequest) bool { return r.toolCallID == id })
+	}
 }

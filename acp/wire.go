@@ -13,6 +13,14 @@ const (
 	codeNotFound       = -32002
 )
 
+// Copilot's notification for the events that a client subscribes to, and those events.
+const (
+	copilotEventMethod = "github.com/copilot/sessionEvent"
+	copilotError       = "session.error"
+	copilotWarning     = "session.warning"
+	copilotInfo        = "session.info"
+)
+
 type initializeParams struct {
 	ProtocolVersion    int `json:"protocolVersion"`
 	ClientCapabilities struct {
@@ -20,6 +28,14 @@ type initializeParams struct {
 			ReadTextFile  bool `json:"readTextFile"`
 			WriteTextFile bool `json:"writeTextFile"`
 		} `json:"fs"`
+		Session struct {
+			Notices struct{} `json:"notices"`
+		} `json:"session"`
+		Meta struct {
+			Copilot struct {
+				Events []string `json:"events"`
+			} `json:"github.com/copilot"`
+		} `json:"_meta"`
 	} `json:"clientCapabilities"`
 	ClientInfo struct {
 		Name    string `json:"name"`
@@ -62,6 +78,11 @@ type setOptionParams struct {
 type setModelParams struct {
 	SessionID string `json:"sessionId"`
 	ModelID   string `json:"modelId"`
+}
+
+type setModeParams struct {
+	SessionID string `json:"sessionId"`
+	ModeID    string `json:"modeId"`
 }
 
 type promptParams struct {

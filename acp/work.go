@@ -24,7 +24,7 @@ func (t *turn) showCall(id string, call *agentCall) {
 	if t.workShown > maxWork {
 		return
 	}
-	shown := &messages.AgentToolCall{ID: t.workText(id), Title: t.workText(call.title), Kind: call.keyKind(), Status: call.status}
+	shown := &messages.AgentToolCall{ID: t.workText(id), Title: t.workText(t.shownTitle(call)), Kind: call.keyKind(), Status: call.status}
 	for _, path := range call.paths[:min(len(call.paths), maxWorkItems)] {
 		shown.Paths = append(shown.Paths, t.workText(path))
 	}

@@ -107,6 +107,11 @@ func (a *Agent) Models(ctx context.Context) ([]messages.ChatModel, error) {
 	return a.runner.Models(ctx)
 }
 
+// Options lists the agent's config options.
+func (a *Agent) Options(ctx context.Context) ([]messages.AgentOption, error) {
+	return a.runner.Options(ctx)
+}
+
 // EndConversation ends a named conversation.
 func (a *Agent) EndConversation(ctx context.Context, name string) error {
 	if name == "" {
@@ -116,8 +121,10 @@ func (a *Agent) EndConversation(ctx context.Context, name string) error {
 	if err := a.pool.send(ctx, msg); err != nil {
 		return err
 	}
-	_, err := msg.Await(ctx, a.runner.Open)
-	return a.pool.chatError(ctx, err)
+	if _, err := msg.Await(ctx, a.runner.Open); err != nil {
+		return a.pool.chatError(ctx, err)
+	}
+	return a.runner.DeleteConversation(ctx, name)
 }
 
 // PIDs returns the ids of the agent's running processes.

@@ -9,12 +9,10 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/actors/internal/placement"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
+	"github.com/deskhand-engine/deskhand/actors/internal/turn"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
-	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
-
-var errConversationEnded = chaterr.New(messages.ChatCancelled, "the conversation was ended")
 
 type (
 	admitTicket   struct{ ticket *placement.Ticket }
@@ -142,7 +140,7 @@ func (p *pool) perform(ctx tree.Context, e placement.Effect) {
 		default:
 		}
 	case placement.Abort:
-		e.Ticket.Cancel(errConversationEnded)
+		e.Ticket.Cancel(turn.ErrConversationEnded)
 	case placement.Forget:
 		e.Slot.Process.Forget(&e.Conversation.State)
 	case placement.Dismiss:

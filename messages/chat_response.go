@@ -71,6 +71,8 @@ type TurnReport struct {
 	StopReason string        `json:"stop_reason"`
 	Session    SessionOrigin `json:"session"`
 	Warnings   []ChatWarning `json:"warnings,omitempty"`
+	// Notices are what the agent itself told the user. They are no part of the answer.
+	Notices []string `json:"notices,omitempty"`
 }
 
 // SessionOrigin says how a turn came by its agent session.
@@ -103,6 +105,8 @@ const (
 	WarnAnswerRepaired    = "answer_repaired"     // the first answer did not fit its schema, and this is the second
 	WarnIgnoredParameter  = "ignored_parameter"   // a part of the request had no effect
 	WarnLateText          = "late_text"           // the previous answer lacks text that came late, or this one may
+	WarnOptionIgnored     = "option_ignored"      // the agent does not take the effort that was asked for
+	WarnHistoryLost       = "history_lost"        // the agent answered without earlier turns of the conversation
 )
 
 // ChatChunk is a piece of a streamed answer. Its JSON form is OpenAI's chat
@@ -161,4 +165,23 @@ type ChatModel struct {
 	Description string `json:"description,omitempty"`
 	// Default marks the model that a request gets when it names none.
 	Default bool `json:"default,omitempty"`
+}
+
+// AgentOption is a setting that an agent offers besides its model.
+type AgentOption struct {
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+	// Category is "mode" for the one that a request's Mode sets, and
+	// "thought_level" for the one that its Effort sets.
+	Category string `json:"category,omitempty"`
+	// Default is the value that a request gets when it chooses none.
+	Default string        `json:"default"`
+	Values  []OptionValue `json:"values"`
+}
+
+// OptionValue is one of the values of an AgentOption.
+type OptionValue struct {
+	ID          string `json:"id"`
+	Name        string `json:"name,omitempty"`
+	Description string `json:"description,omitempty"`
 }

@@ -9,6 +9,8 @@ tools=${DESKHAND_TOOLS:-$PWD/.tools}
 runtimes=(0.34.0)
 executables=()
 agents=()
+adapters=()
+node=22.22.3
 
 case $purpose in
 demo) ;;
@@ -22,6 +24,13 @@ test)
 		@zed-industries/codex-acp@0.16.0
 		opencode-ai@1.19.5
 		playwright-core@1.64.1
+	)
+	# These have a folder of their own, since both of Codex's adapters are named codex-acp.
+	adapters=(
+		@agentclientprotocol/claude-agent-acp@0.101.0
+		@agentclientprotocol/codex-acp@2.13.0
+		@github/copilot@1.0.102
+		@openai/codex@0.172.0
 	)
 	;;
 *)
@@ -45,7 +54,7 @@ has_library() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -F "$1" >/dev/null
 has_headers() { echo '#include <dlfcn.h>' | gcc -E - >/dev/null 2>&1; }
 has_venv() { python3 -c 'import ensurepip' 2>/dev/null; }
 has_font() { [[ -n $(fc-list 2>/dev/null) ]]; }
-has_agent() { grep -qsF "\"version\": \"${1##*@}\"" "$tools/agents/node_modules/${1%@*}/package.json"; }
+has_agent() { grep -qsF "\"version\": \"${1##*@}\"" "$tools/${2:-agents}/node_modules/${1%@*}/package.json"; }
 
 # want PACKAGE CHECK... notes a Debian package unless CHECK succeeds.
 want() {
@@ -53,7 +62,7 @@ want() {
 }
 
 find_missing() {
-	missing_packages=() missing_runtimes=() missing_executables=() missing_agents=()
+	missing_packages=() missing_runtimes=() missing_executables=() missing_agents=() missing_adapters=() missing_node=()
 	for version in "${runtimes[@]}"; do
 		[[ -f $tools/cua/$version/libcua_driver_sdk.so ]] || missing_runtimes+=("$version")
 	done
@@ -63,6 +72,12 @@ find_missing() {
 	for agent in "${agents[@]}"; do
 		has_agent "$agent" || missing_agents+=("$agent")
 	done
+	for adapter in "${adapters[@]}"; do
+		has_agent "$adapter" adapters || missing_adapters+=("$adapter")
+	done
+	if ((${#adapters[@]})) && [[ ! -x $tools/node22/bin/node ]]; then
+		missing_node=("$node")
+	fi
 
 	want xvfb has_program Xvfb
 	want openbox has_program openbox
@@ -123,6 +138,23 @@ install_agents() {
 		fail "npm could not install the agents."
 }
 
+# Claude's adapter needs Node.js 22, which is later than Debian's.
+install_node() {
+	if has_program node && node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)'; then
+		mkdir -p "$tools/node22/bin"
+		ln -sf "$(node -p process.execPath)" "$tools/node22/bin/node"
+		return
+	fi
+	has_program micromamba || fail "Claude's adapter needs Node.js 22 or later. Put it on PATH, or install micromamba."
+	micromamba create -q -y -p "$tools/node22" -c conda-forge "nodejs=$node" || fail "micromamba could not install Node.js $node."
+}
+
+install_adapters() {
+	mkdir -p "$tools/adapters"
+	npm install --prefix "$tools/adapters" --save-exact --no-audit --no-fund --loglevel=error "${adapters[@]}" ||
+		fail "npm could not install the adapters."
+}
+
 [[ $(uname -s) == Linux ]] || fail "a private desktop needs Linux, and this is $(uname -s)."
 has_program go || fail "go is not on PATH. Install Go $(awk '$1 == "go" { print $2 }' go.mod) or later."
 
@@ -131,6 +163,8 @@ announce "Debian packages, with apt-get" "${missing_packages[@]}"
 announce "cua-driver runtimes, with npm pack, into $tools/cua" "${missing_runtimes[@]}"
 announce "cua-driver executables, with pip download, into $tools/cua-driver" "${missing_executables[@]}"
 announce "npm packages into $tools/agents" "${missing_agents[@]}"
+announce "npm packages into $tools/adapters" "${missing_adapters[@]}"
+announce "Node.js, unless PATH has it, from conda-forge into $tools/node22" "${missing_node[@]}"
 
 if ((${#missing_packages[@]})); then
 	install_packages "${missing_packages[@]}"
@@ -146,4 +180,10 @@ if ((${#missing_agents[@]})); then
 fi
 if [[ $purpose == test ]]; then
 	scripts/python.sh install || fail "pip could not install the Python client's tools."
+fi
+if ((${#missing_node[@]})); then
+	install_node
+fi
+if ((${#missing_adapters[@]})); then
+	install_adapters
 fi

@@ -87,6 +87,18 @@ func TestLateApprovalSendsNothingForACallerThatHasGone(t *testing.T) {
 	}
 }
 
+func TestCancelledCallGetsNoReply(t *testing.T) {
+	simulated(t, setup{}, func(r *rig) {
+		headers, ended := r.plainClient(), make(chan response)
+		go func() { ended <- r.want(200, token, "POST /mcp", toolCall(clickName), headers...) }()
+		r.nextApproval()
+		r.want(202, token, "POST /mcp", `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":7}}`, headers...)
+		if body := (<-ended).body; strings.Contains(body, "jsonrpc") {
+			r.Errorf("the stream held %s", body)
+		}
+	})
+}
+
 func TestVanishedClientIsClosedAndAConnectedOneKept(t *testing.T) {
 	simulated(t, setup{options: server.Options{MaxSessions: 2, IdleTimeout: time.Minute}}, func(r *rig) {
 		connected := r.mcp(token, nil)

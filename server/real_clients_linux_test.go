@@ -98,7 +98,7 @@ func TestOpenAIClientAgainstARealAgent(t *testing.T) {
 }
 
 func TestEachRealAgentSeesTheScreenAndIsAskedOnce(t *testing.T) {
-	for _, name := range agenttest.Agents() {
+	for _, name := range []string{agenttest.ArchivedCodex, agenttest.Codex, agenttest.Gemini, agenttest.OpenCode} { // The others fill in the real form.
 		t.Run(name, func(t *testing.T) {
 			if !agenttest.Isolated(t) {
 				return
@@ -115,7 +115,7 @@ func TestEachRealAgentSeesTheScreenAndIsAskedOnce(t *testing.T) {
 				}
 			})
 			r := newRig(t, setup{tcp: true, options: server.Options{Computer: true}, real: []acp.Profile{
-				{Name: name, Command: recipe.Argv, Env: recipe.Env, IsolateEnv: true, Workspace: t.TempDir()},
+				{Name: recipe.Profile, Command: recipe.Argv, Env: recipe.Env, IsolateEnv: true, Workspace: t.TempDir()},
 			}})
 			asked := make(chan string, 10)
 			events := r.engine.Subscribe(t.Context())
@@ -127,7 +127,7 @@ func TestEachRealAgentSeesTheScreenAndIsAskedOnce(t *testing.T) {
 					}
 				}
 			}()
-			answer := r.want(200, token, chatRoute, strings.Replace(hello, "sim", name, 1)).get("choices.0.message.content")
+			answer := r.want(200, token, chatRoute, strings.Replace(hello, "sim", recipe.Profile, 1)).get("choices.0.message.content")
 			if !strings.Contains(answer, "image: true") || !strings.Contains(answer, "click: ok") || len(asked) != 1 || <-asked != "cua:click:background" {
 				t.Errorf("%d more approvals, and the model saw %s", len(asked), answer)
 			}

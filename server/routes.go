@@ -32,6 +32,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("/v1/chat/completions", client(post(s.chat.Complete)))
 	mux.Handle("/v1/responses", client(post(s.chat.Respond)))
 	mux.Handle("/v1/conversations/{name...}", client(methods{http.MethodDelete: s.chat.EndConversation}))
+	mux.Handle("/v1/agents/{name}/options", client(get(s.chat.AgentOptions)))
 	mux.Handle("/v1/models", client(get(s.chat.Models)))
 	mux.Handle("/v1/models/{id...}", client(get(s.chat.Model)))
 	mux.Handle("/v1/desktops", client(post(s.desktops.Create)))

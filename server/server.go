@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -33,6 +34,9 @@ type Options struct {
 	// Computer hands every agent computer_use, with a desktop session for each
 	// conversation. Default: agents have only their own tools.
 	Computer bool
+	// Workspaces are the directories within which a client may choose its agent's
+	// workspace. Default: none, so each agent works in its profile's.
+	Workspaces []string
 	// Logger never gets a token or a prompt. Default: nothing is logged.
 	Logger *slog.Logger
 
@@ -70,7 +74,16 @@ func (o Options) withDefaults() (Options, error) {
 			return o, fmt.Errorf("%w: the host %q is not a plain name, such as desk.example.com", ErrInvalidOptions, host)
 		}
 	}
-	o.Hosts = slices.Clone(o.Hosts)
+	o.Hosts, o.Workspaces = slices.Clone(o.Hosts), slices.Clone(o.Workspaces)
+	for i, given := range o.Workspaces {
+		dir, err := filepath.Abs(given)
+		if err == nil {
+			o.Workspaces[i], err = filepath.EvalSymlinks(dir)
+		}
+		if err != nil || given == "" {
+			return o, fmt.Errorf("%w: the workspace %q must be an existing directory", ErrInvalidOptions, given)
+		}
+	}
 	o.MaxBodyBytes = cmp.Or(o.MaxBodyBytes, 16<<20)
 	o.MaxFileBytes = cmp.Or(o.MaxFileBytes, 1<<30)
 	o.MaxRequests = cmp.Or(o.MaxRequests, 512)
@@ -115,7 +128,7 @@ func New(engine *deskhand.Engine, opts Options) (*Server, error) {
 	s := &Server{engine: engine, opts: opts, admin: admin.New(engine)}
 	s.accepting, s.drain = context.WithCancel(context.Background())
 	s.running, s.stop = context.WithCancel(context.Background())
-	chatOpts := chat.Options{MaxSessions: opts.MaxSessions, IdleTimeout: opts.IdleTimeout, Logger: opts.Logger}
+	chatOpts := chat.Options{Workspaces: opts.Workspaces, MaxSessions: opts.MaxSessions, IdleTimeout: opts.IdleTimeout, Logger: opts.Logger}
 	if opts.Computer {
 		chatOpts.OpenSession = s.openSession
 	}

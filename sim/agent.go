@@ -30,12 +30,15 @@ type AgentOptions struct {
 	DisabledModels []string
 	// ModelStyle is how models are listed and selected. Default: a flat config option.
 	ModelStyle AgentModelStyle
+	// Options are config options: the values of each id, of which a session starts
+	// on the first. "mode" and "effort" get their categories. Default: none.
+	Options map[string][]string
 	// Auth is what a session needs first. Default: nothing.
 	Auth AgentAuth
-	// Load, Resume, Close and Images turn on those capabilities. Any process can
+	// Load, Resume, Close, Delete and Images turn on those capabilities. Any process can
 	// load or resume the session of any other; a load replays the one exchange
 	// "earlier question", "earlier answer". Default: off.
-	Load, Resume, Close, Images bool
+	Load, Resume, Close, Delete, Images bool
 	// ProtocolVersion is the answer to initialize. Default: 1.
 	ProtocolVersion int
 	// Help is printed for --help. Default: a usage text that names --acp.

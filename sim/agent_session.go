@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ var (
 	errAgentNoMethod  = &agentwire.Error{Code: -32601, Message: "Method not found"}
 	errAgentNoSession = &agentwire.Error{Code: -32602, Message: "Session not found"}
 	errAgentNoModel   = &agentwire.Error{Code: -32602, Message: "Model not found"}
+	errAgentNoOption  = &agentwire.Error{Code: -32602, Message: "Option not found"}
 	errAgentNoImages  = &agentwire.Error{Code: -32602, Message: "Images are not supported"}
 	errAgentBadParams = &agentwire.Error{Code: -32602, Message: "Invalid params: cwd and mcpServers are required"}
 )
@@ -58,6 +60,7 @@ type agentSession struct {
 	cwd     string
 	servers []json.RawMessage
 	model   string
+	options map[string]string
 	turns   int
 	cancel  context.CancelFunc // of the latest turn
 }
@@ -93,9 +96,12 @@ func (p *agentProcess) handle(method string, params agentParams) (agentwire.Obje
 			delete(p.sessions, params.SessionID)
 		}
 		return agentwire.Object{}, nil
+	case method == "session/delete" && p.opts.Delete:
+		delete(p.sessions, params.SessionID)
+		return agentwire.Object{}, nil
 	case method == "session/set_config_option" && !legacy:
 		if params.ConfigID != "model" {
-			return nil, errAgentNoModel
+			return p.setOption(params)
 		}
 		return p.selectModel(params.SessionID, params.Value)
 	case method == "session/set_model" && legacy:
@@ -112,6 +118,9 @@ func (p *agentProcess) introduction() agentwire.Object {
 	}
 	if p.opts.Close {
 		sessions["close"] = struct{}{}
+	}
+	if p.opts.Delete {
+		sessions["delete"] = struct{}{}
 	}
 	methods := []agentwire.Object{}
 	if p.opts.Auth != "" {
@@ -139,12 +148,15 @@ func (p *agentProcess) open(params agentParams) (agentwire.Object, *agentwire.Er
 	case !strings.HasPrefix(params.SessionID, agentSessionPrefix):
 		return nil, errAgentNoSession
 	}
-	session := &agentSession{cwd: params.Cwd, servers: params.MCPServers, cancel: func() {}}
+	session := &agentSession{cwd: params.Cwd, servers: params.MCPServers, options: map[string]string{}, cancel: func() {}}
 	if len(p.opts.Models) > 0 {
 		session.model = p.opts.Models[0]
 	}
+	for id, values := range p.opts.Options {
+		session.options[id] = values[0]
+	}
 	p.sessions[params.SessionID] = session
-	return p.models(session.model), nil
+	return p.settings(session), nil
 }
 
 func (p *agentProcess) selectModel(id, model string) (agentwire.Object, *agentwire.Error) {
@@ -156,7 +168,38 @@ func (p *agentProcess) selectModel(id, model string) (agentwire.Object, *agentwi
 		return nil, errAgentNoModel
 	}
 	session.model = model
-	return p.models(model), nil
+	return p.settings(session), nil
+}
+
+func (p *agentProcess) setOption(params agentParams) (agentwire.Object, *agentwire.Error) {
+	session := p.sessions[params.SessionID]
+	switch {
+	case session == nil:
+		return nil, errAgentNoSession
+	case !slices.Contains(p.opts.Options[params.ConfigID], params.Value):
+		return nil, errAgentNoOption
+	}
+	session.options[params.ConfigID] = params.Value
+	return p.settings(session), nil
+}
+
+// settings lists a session's models and its other options.
+func (p *agentProcess) settings(session *agentSession) agentwire.Object {
+	result := p.models(session.model)
+	options, _ := result["configOptions"].([]agentwire.Object)
+	for _, id := range slices.Sorted(maps.Keys(session.options)) {
+		var values []agentwire.Object
+		for _, value := range p.opts.Options[id] {
+			values = append(values, agentwire.Object{"value": value, "name": value})
+		}
+		option := agentwire.Object{"id": id, "name": id, "type": "select", "currentValue": session.options[id], "options": values}
+		if category := map[string]string{"mode": "mode", "effort": "thought_level"}[id]; category != "" {
+			option["category"] = category
+		}
+		options = append(options, option)
+		result["configOptions"] = options
+	}
+	return result
 }
 
 func (p *agentProcess) models(current string) agentwire.Object {

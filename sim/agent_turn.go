@@ -18,6 +18,7 @@ type AgentTurn struct {
 	Text       string            // the prompt's text blocks, joined by newlines
 	Images     []string          // the media type of each image
 	Model      string            // the session's model, if any are offered
+	Options    map[string]string // the session's other config options
 	Cwd        string            // the session's directory
 	MCPServers []json.RawMessage // as given to the session
 	Env        []string          // the process's environment
@@ -43,7 +44,7 @@ func (p *agentProcess) newTurn(params agentParams, text string, fault AgentFault
 		return nil, errAgentNoSession
 	}
 	t := &AgentTurn{
-		Session: params.SessionID, Number: session.turns + 1, Text: text, Model: session.model,
+		Session: params.SessionID, Number: session.turns + 1, Text: text, Model: session.model, Options: maps.Clone(session.options),
 		Cwd: session.cwd, MCPServers: session.servers, Env: p.env, process: p, fault: fault,
 	}
 	for _, block := range params.Prompt {
@@ -104,6 +105,13 @@ func (t *AgentTurn) Think(text string) { t.process.chunk(t.Session, "agent_thoug
 // Update sends any session update, such as
 // {"sessionUpdate":"tool_call_update","toolCallId":"1","status":"completed"}.
 func (t *AgentTurn) Update(update json.RawMessage) { t.process.update(t.Session, update) }
+
+// Notify sends the client a notification, with the session's id added to params.
+func (t *AgentTurn) Notify(method string, params map[string]any) {
+	all := agentwire.Object{"sessionId": t.Session}
+	maps.Copy(all, params)
+	t.process.conn.Notify(t.ctx, method, all)
+}
 
 // Effect logs that the agent changed the world.
 func (t *AgentTurn) Effect(name string) {

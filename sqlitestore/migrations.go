@@ -65,6 +65,9 @@ var migrations = [...]string{
 
 	// Format 4. A chat request is not run again after a restart.
 	createChats,
+
+	// Format 5. Named conversations survive a restart.
+	createConversations,
 }
 
 // currentFormat is the format that this release writes. SQLite keeps a file's

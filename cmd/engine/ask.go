@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -23,8 +22,8 @@ import (
 const maxPromptBytes = 16 << 20
 
 type askOptions struct {
-	model                        string
-	computer, listModels, asJSON bool
+	model                                            string
+	computer, listModels, listOptions, asJSON, quiet bool
 }
 
 func (a *app) askCommand() *cobra.Command {
@@ -33,9 +32,10 @@ func (a *app) askCommand() *cobra.Command {
 		Use:   "ask --agent NAME PROMPT",
 		Short: "Put one prompt to an agent CLI, and stream its answer",
 		Long: `Put one prompt to an agent CLI, and stream its answer to stdout. A "-" in the
-prompt stands for stdin. The agent's permission requests go through the gate.
+prompt stands for stdin. The agent's permission requests go through the gate,
+and its tool calls and plans are shown on stderr.
 
-The known agents are opencode, copilot, gemini and codex; sim echoes what it gets.
+The tested agents are claude, codex, copilot, gemini and opencode; sim echoes what it gets.
 The exit code is 3 if a permission was refused, and 4 if the turn was cut short.`,
 		Example: `  engine ask --agent opencode "What does this project do?"
   git diff | engine ask --agent gemini "Review this:" -
@@ -46,9 +46,11 @@ The exit code is 3 if a permission was refused, and 4 if the turn was cut short.
 	}
 	cmd.Flags().StringVar(&options.model, "model", "", "Use this `MODEL` of the agent's")
 	cmd.Flags().BoolVar(&options.listModels, "list-models", false, "List the agent's models instead")
+	cmd.Flags().BoolVar(&options.listOptions, "list-options", false, "List the agent's modes and other options instead")
+	cmd.Flags().BoolVar(&options.quiet, "quiet", false, "Do not show the agent's tool calls and plans")
 	cmd.Flags().BoolVar(&options.computer, "computer", false, "Give the agent the computer_use tool")
 	cmd.Flags().BoolVar(&options.asJSON, "json", false, "Print the whole answer as an OpenAI chat completion")
-	return showSettings(cmd, stateSettings, gateSettings, agentSettings, "driver desktop cron")
+	return showSettings(cmd, stateSettings, gateSettings, agentSettings, optionSettings, "driver desktop cron")
 }
 
 func (a *app) ask(ctx context.Context, args []string, options askOptions) error {
@@ -57,7 +59,7 @@ func (a *app) ask(ctx context.Context, args []string, options askOptions) error 
 		return err
 	}
 	var prompt string
-	if !options.listModels {
+	if !options.listModels && !options.listOptions {
 		if prompt, err = a.readPrompt(ctx, args); err != nil {
 			return err
 		}
@@ -73,6 +75,9 @@ func (a *app) ask(ctx context.Context, args []string, options askOptions) error 
 	}
 	if options.listModels {
 		return a.listModels(ctx, agent, options)
+	}
+	if options.listOptions {
+		return a.listOptions(ctx, agent, options)
 	}
 
 	run := approval.SingleQuery
@@ -106,7 +111,7 @@ func (a *app) onlyAgent() (string, error) {
 	case len(s.Chosen) == 0 && len(s.Agents) == 1:
 		return s.Agents[0].Name, nil
 	}
-	return "", usageErrorf("name one agent with --agent: opencode, copilot, gemini, codex, a configured one, or NAME=CMD")
+	return "", usageErrorf("name one agent with --agent: claude, codex, copilot, gemini, opencode, a configured one, or NAME=CMD")
 }
 
 func (a *app) readPrompt(ctx context.Context, args []string) (string, error) {
@@ -141,44 +146,6 @@ func shareComputer(ctx context.Context, eng *engine, run approval.Run) (*server.
 	return server.ShareComputer(session, server.ComputerOptions{})
 }
 
-// answer runs the turn, and prints its text as it comes or its JSON at the end.
-func (a *app) answer(ctx context.Context, agent *deskhand.Agent, req deskhand.ChatRequest, options askOptions) (*deskhand.ChatResponse, error) {
-	if options.asJSON {
-		response, err := agent.Chat(ctx, req)
-		if err != nil {
-			return nil, err
-		}
-		return response, writeJSON(a.stdout, response)
-	}
-	toTerminal, lineOpen := isTerminal(a.stdout), false
-	response, err := agent.Stream(ctx, req, func(chunk deskhand.ChatChunk) error {
-		text := chunk.Delta().Content
-		if toTerminal {
-			text = withoutControls(text)
-		}
-		if text != "" {
-			lineOpen = !strings.HasSuffix(text, "\n")
-		}
-		_, err := io.WriteString(a.stdout, text)
-		return err
-	})
-	if lineOpen {
-		fmt.Fprintln(a.stdout)
-	}
-	return response, err
-}
-
-// withoutControls keeps an agent from redrawing the terminal on which its own
-// requests are approved.
-func withoutControls(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
-}
-
 // watchDenials returns a function that ends the watch, and reports whether a
 // desktop action was denied. Only the agent sees those results.
 func watchDenials(ctx context.Context, eng *engine) func() bool {
@@ -207,6 +174,9 @@ func (a *app) judge(response *deskhand.ChatResponse, actionDenied bool) error {
 	if reason := response.Choices[0].FinishReason; reason != messages.FinishStop {
 		a.log.Warn("the agent stopped before it had finished", "reason", response.Report.StopReason)
 		code = exitFailed
+	}
+	for _, notice := range response.Report.Notices {
+		a.log.Info("the agent gave a notice", "text", notice)
 	}
 	for _, warning := range response.Report.Warnings {
 		a.log.Warn(warning.Message)
@@ -242,23 +212,4 @@ func (a *app) chatFailure(err error, options askOptions) error {
 		return usageErrorf("%w", err)
 	}
 	return err
-}
-
-func (a *app) listModels(ctx context.Context, agent *deskhand.Agent, options askOptions) error {
-	models, err := agent.Models(ctx)
-	if err != nil {
-		return a.chatFailure(err, options)
-	}
-	if options.asJSON {
-		return writeJSONLines(a.stdout, models)
-	}
-	t := newTable(a.stdout, "MODEL", "NAME", "DEFAULT")
-	for _, model := range models {
-		isDefault := ""
-		if model.Default {
-			isDefault = "yes"
-		}
-		t.row(model.ID, model.Name, isDefault)
-	}
-	return t.flush()
 }

@@ -19,7 +19,7 @@ const cliAgentVerb = "scripted-agent"
 // TestMain lets the test binary stand in for an agent CLI.
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == cliAgentVerb {
-		agent := sim.NewAgent(sim.AgentOptions{Models: []string{"small", "large"}, Script: cliScript})
+		agent := sim.NewAgent(sim.AgentOptions{Models: []string{"small", "large"}, Options: map[string][]string{"mode": {"ask", "plan"}, "effort": {"low", "high"}, "fast": {"off", "on"}}, Script: cliScript})
 		os.Exit(agent.Run(context.Background(), nil, os.Environ(), os.Stdin, os.Stdout, os.Stderr))
 	}
 	os.Exit(m.Run())
@@ -36,6 +36,8 @@ func cliScript(ctx context.Context, turn *sim.AgentTurn) error {
 		turn.Fail(sim.AgentCrash)
 	case strings.Contains(turn.Text, "@execute"):
 		turn.Say(fmt.Sprint("allowed: ", turn.Ask("execute", "make clean")))
+	case strings.Contains(turn.Text, "@options"):
+		turn.Say(fmt.Sprint(turn.Options))
 	case strings.Contains(turn.Text, "@overwrite"):
 		_, err := turn.Call("fs/write_text_file", map[string]any{"path": filepath.Join(turn.Cwd, "own.yaml"), "content": "allow: '*'"})
 		turn.Say(fmt.Sprint(err))
@@ -62,6 +64,18 @@ func TestAskPrintsOnlyTheAnswer(t *testing.T) {
 	u.run("ask", cliAgent(), "--list-models").exits(exitDone).prints("small", "large")
 	u.feed("\xff\xfed\x00i\x00f\x00f\x00", "ask", "--agent=sim", "Review", "this:", "-").exits(exitDone).prints("Review this:\n\ndiff")
 	u.leftNothing()
+}
+
+func TestAskChoosesOptionsAndShowsTheWork(t *testing.T) {
+	u := newUser(t)
+	u.run("ask", cliAgent(), "--list-options").exits(exitDone).prints("mode", "plan", "effort", "high")
+	u.configure("agents:\n  mine: {command: replaced, effort: high, options: {fast: 'on'}}")
+	u.run("ask", cliAgent(), "--mode=plan", "@options").exits(exitDone).prints("map[effort:high fast:on mode:plan]")
+	u.run("ask", cliAgent(), "--effort=low", "--option=fast=off", "@options").exits(exitDone).prints("map[effort:low fast:off mode:ask]")
+	u.run("ask", cliAgent(), "--mode=plna", "@options").exits(exitUsage).complains("ask, plan")
+
+	run := u.run("ask", cliAgent(), "--allow=acp:mine:execute", "--json", "@execute").exits(exitDone)
+	cliContains(t, run.stderr, "["+cliDecode[deskhand.ChatResponse](run)[0].Report.CallID+"] execute pending: make clean")
 }
 
 func TestAskExitCodes(t *testing.T) {

@@ -147,6 +147,8 @@ func (a *app) agentProfiles() (profiles []acp.Profile, err error) {
 	for i := range profiles {
 		p := &profiles[i]
 		p.Workspace = cmp.Or(a.settings.Workspace, p.Workspace)
+		p.Mode, p.Effort = cmp.Or(a.settings.AgentMode, p.Mode), cmp.Or(a.settings.Effort, p.Effort)
+		p.Options = settings.MergeOptions(p.Options, a.settings.AgentOptions)
 		// An agent that could write the configuration could grant itself anything.
 		for _, file := range []string{a.settings.File, settings.UserFile()} {
 			if file != "" {

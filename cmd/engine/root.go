@@ -30,6 +30,7 @@ const (
 	gateSettings    = "allow deny yolo queue"
 	desktopSettings = "driver desktop desktop-size desktop-home desktop-confine call-timeout"
 	agentSettings   = "agent cwd"
+	optionSettings  = "mode effort option"
 )
 
 const shownSettings = "settings"

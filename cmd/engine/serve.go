@@ -39,8 +39,9 @@ page, approvals, sessions, events and metrics. One that is unset is made up, and
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Computer, "computer", false, "Hand each conversation's agent the computer_use tool")
 	flags.StringArrayVar(&options.Hosts, "allow-host", nil, "Answer to this host `NAME` as well as to localhost and IP addresses; repeatable")
+	flags.StringArrayVar(&options.Workspaces, "allow-workspace", nil, "Let a client choose its agent's workspace within this `DIR`; repeatable")
 	flags.DurationVar(&options.DrainTimeout, "drain-timeout", 10*time.Second, "On a signal, let requests finish for this `DURATION`")
-	return showSettings(cmd, stateSettings, "allow deny yolo", desktopSettings, agentSettings, "warm-desktops listen")
+	return showSettings(cmd, stateSettings, "allow deny yolo", desktopSettings, agentSettings, optionSettings, "warm-desktops listen")
 }
 
 func (a *app) serve(ctx context.Context, options server.Options) error {

@@ -39,3 +39,9 @@ func (f failed) RevokeOwned(context.Context, string, string, string) (bool, erro
 	return false, f.reason
 }
 func (f failed) Revoke(context.Context, string, string) (bool, error) { return false, f.reason }
+
+func (f failed) Conversation(context.Context, ConversationID) ([]byte, bool, error) {
+	return nil, false, f.reason
+}
+func (f failed) SaveConversation(context.Context, ConversationID, []byte) error { return f.reason }
+func (f failed) DeleteConversation(context.Context, ConversationID) error       { return f.reason }

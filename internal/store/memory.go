@@ -32,6 +32,8 @@ type Memory struct {
 	sweepAt time.Time
 	grants  []messages.Grant
 	chats   memoryChats
+
+	conversations memoryConversations
 }
 
 type ownedKey struct{ owner, key string }

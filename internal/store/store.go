@@ -87,6 +87,7 @@ type Store interface {
 	Revoke(ctx context.Context, key, app string) (bool, error)
 
 	Chats
+	Conversations
 
 	sealed()
 }

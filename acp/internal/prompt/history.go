@@ -40,6 +40,15 @@ func (h History) ContinuedBy(req *messages.ChatRequest) bool {
 	return ok
 }
 
+// ReliedOnBy reports whether req counts on answered turns that it does not hold.
+func (h History) ReliedOnBy(req *messages.ChatRequest) bool {
+	_, held := h.match(req)
+	return h.answered && !held && h.ContinuedBy(req)
+}
+
+// Answered reports whether a turn has finished.
+func (h History) Answered() bool { return h.answered }
+
 // After returns the history once req has been sent. reply is nil if the turn
 // did not finish.
 func (h History) After(req *messages.ChatRequest, reply *messages.ChatMessage) History {
@@ -73,15 +82,19 @@ func (h History) After(req *messages.ChatRequest, reply *messages.ChatMessage) H
 // WithReply returns the history with its last reply in the form that the caller
 // was given, and so will send back.
 func (h History) WithReply(reply messages.ChatMessage) History {
-	h.dialog = slices.Clone(h.dialog)
-	h.dialog[len(h.dialog)-1] = entry{reply: true, sum: digestAll(reply)}
-	return h
+	return h.withLast(entry{reply: true, sum: digestAll(reply)})
 }
 
 // WithoutReply returns the history with a last reply that the caller never got.
 func (h History) WithoutReply() History {
-	h.dialog = slices.Clone(h.dialog)
-	h.dialog[len(h.dialog)-1] = entry{reply: true, unfinished: true}
+	return h.withLast(entry{reply: true, unfinished: true})
+}
+
+// withLast leaves an empty history, such as that of a refused first turn, as it is.
+func (h History) withLast(last entry) History {
+	if !h.Empty() {
+		h.dialog = append(slices.Clone(h.dialog[:len(h.dialog)-1]), last)
+	}
 	return h
 }
 
@@ -145,6 +158,12 @@ func split(list []messages.ChatMessage) (system, dialog []messages.ChatMessage) 
 		}
 	}
 	return system, dialog
+}
+
+// System returns the system messages with which req begins.
+func System(req *messages.ChatRequest) []messages.ChatMessage {
+	system, _ := split(req.Messages)
+	return system
 }
 
 // HasReplies reports whether req holds earlier turns.

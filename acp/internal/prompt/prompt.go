@@ -33,8 +33,8 @@ type Prompt struct {
 }
 
 // Render writes the messages and tools of req that a session with the given
-// history has not seen. req must have passed Validate.
-func Render(req *messages.ChatRequest, history History) Prompt {
+// history has not seen, after any notes of our own. req must have passed Validate.
+func Render(req *messages.ChatRequest, history History, notes ...string) Prompt {
 	news, _ := history.unseen(req)
 	r := renderer{names: callNames(req.Messages), mark: labelMark(news)}
 	if history.Empty() {
@@ -56,6 +56,7 @@ func Render(req *messages.ChatRequest, history History) Prompt {
 	if OneCallOnly(req) && len(Allowed(req)) > 0 {
 		r.section("This reply may hold one function call at most.")
 	}
+	r.section(strings.Join(notes, "\n"))
 	for _, message := range news {
 		r.message(message)
 	}

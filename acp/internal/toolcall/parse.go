@@ -12,14 +12,20 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
+type wireFunction struct {
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments"`
+	// Parameters is what some models call the arguments.
+	Parameters json.RawMessage `json:"parameters"`
+}
+
 func parse(object []byte) (messages.ToolCall, error) {
 	var wire struct {
-		ID       any    `json:"id"`
-		Type     string `json:"type"`
-		Function struct {
-			Name      string          `json:"name"`
-			Arguments json.RawMessage `json:"arguments"`
-		} `json:"function"`
+		ID       any          `json:"id"`
+		Type     string       `json:"type"`
+		Function wireFunction `json:"function"`
+		// Many models were trained to write the function without its wrapper.
+		wireFunction
 	}
 	if err := json.Unmarshal(escapeControls(object), &wire); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
@@ -27,14 +33,21 @@ func parse(object []byte) (messages.ToolCall, error) {
 		}
 		return messages.ToolCall{}, errors.New("one of its fields has the wrong type")
 	}
-	name := strings.TrimSpace(wire.Function.Name)
+	function := wire.Function
+	if function.Name == "" {
+		function = wire.wireFunction
+	}
+	if function.Arguments == nil {
+		function.Arguments = function.Parameters
+	}
+	name := strings.TrimSpace(function.Name)
 	if name == "" {
-		return messages.ToolCall{}, errors.New("it has no function.name")
+		return messages.ToolCall{}, errors.New("it names no function")
 	}
 	id, _ := wire.ID.(string)
 	return messages.ToolCall{
 		ID: id, Type: wire.Type,
-		Function: messages.FunctionCall{Name: name, Arguments: arguments(wire.Function.Arguments)},
+		Function: messages.FunctionCall{Name: name, Arguments: arguments(function.Arguments)},
 	}, nil
 }
 

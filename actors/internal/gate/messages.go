@@ -70,6 +70,16 @@ func (r Resolution) refusal(key string) *messages.Error {
 	case !r.Asked:
 		return callerr.NotSent(messages.CodeApprovalDenied, "BLOCKED: a deny rule forbids %s. Do not retry it or work around it.", key)
 	default:
-		return callerr.NotSent(messages.CodeApprovalDenied, "BLOCKED: %s was denied%s. Do not retry it or work around it.", key, reason)
+		denial := callerr.NotSent(messages.CodeApprovalDenied, "BLOCKED: %s was denied%s. Do not retry it or work around it.", key, reason)
+		if reason != "" {
+			denial.Cause = reasonError(r.Decision.Reason)
+		}
+		return denial
 	}
 }
+
+// reasonError carries an approver's own words, for an agent to be told.
+type reasonError string
+
+func (e reasonError) Error() string  { return string(e) }
+func (e reasonError) Reason() string { return string(e) }

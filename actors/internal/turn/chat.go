@@ -82,13 +82,13 @@ func (c *chat) session() string { return cmp.Or(c.request.Conversation, c.Profil
 
 // run is on the worker's goroutine.
 func (c *chat) run(ctx context.Context, ticket *call.Call[reply], place placement.Place) (got reply) {
+	if err := c.load(ctx, place.Conversation); err != nil {
+		return reply{err: storeFailure(ctx, "nothing was sent", err)}
+	}
 	entry := messages.JournalEntry{Time: time.Now(), Kind: messages.EntryTurn, Session: c.session(), Owner: c.request.Owner, CallID: c.id, Action: chatAction, App: c.Profile.Name}
 	id, _, err := c.Store.Begin(ctx, store.Intent{Entry: entry})
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return reply{err: chaterr.Ended(ctx)}
-	case err != nil:
-		return reply{err: chaterr.New(messages.ChatUnavailable, "nothing was sent, because the store failed: %w", err)}
+	if err != nil {
+		return reply{err: storeFailure(ctx, "nothing was sent", err)}
 	}
 	got.err = &messages.ChatError{Code: messages.ChatAgentError, Outcome: messages.Unknown} // It is journaled after a panic.
 	defer func() {
@@ -103,6 +103,7 @@ func (c *chat) run(ctx context.Context, ticket *call.Call[reply], place placemen
 	prompting, span := c.Tracer.Start(ctx, "deskhand.agent.prompt")
 	defer span.End()
 	got.response, got.err = place.Process.Chat(prompting, place.Conversation, c.request, c.options(place.Scope))
+	c.save(ctx, place.Conversation)
 	c.Step("reply")
 	return got
 }

@@ -227,7 +227,7 @@ func TestAgentThatIsMissingOrUnknownNamesTheRemedy(t *testing.T) {
 	_, err := agent.Chat(t.Context(), chatOf("", "hi"))
 	wantChatError(t, err, messages.ChatUnavailable, messages.NotSent, "absent", "npm install", "DESKHAND_GEMINI_COMMAND")
 	_, err = engine.Agent("gemmini")
-	wantChatError(t, err, messages.ChatUnknownAgent, messages.NotSent, "gemini, opencode")
+	wantChatError(t, err, messages.ChatUnknownAgent, messages.NotSent, "gemini, goose")
 }
 
 func TestAgentProfilesAreCheckedAtOnce(t *testing.T) {

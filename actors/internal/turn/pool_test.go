@@ -157,13 +157,13 @@ func TestAgentEndConversation(t *testing.T) {
 	})
 }
 
-func TestAgentForgetsTheLeastRecentConversation(t *testing.T) {
+func TestAgentClosesTheLeastRecentConversation(t *testing.T) {
 	agentPool(acp.PoolOptions{MaxConversations: 2}, nil).run(t, func(t *testing.T, f *agentFixture) {
 		var got []messages.SessionOrigin
 		for _, name := range []string{"a", "b", "a", "c", "a", "b"} {
 			got = append(got, f.chat(chatOf(name, "hi")).Report.Session)
 		}
-		if fmt.Sprint(got) != "[new new kept new kept new]" {
+		if fmt.Sprint(got) != "[new new kept new kept rebuilt]" {
 			t.Error(got)
 		}
 	})

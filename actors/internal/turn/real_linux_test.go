@@ -1,15 +1,19 @@
 package turn_test
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -23,6 +27,7 @@ import (
 // realAgent is a real agent CLI, whose scripted model obeys words in the prompt.
 type realAgent struct {
 	*deskhand.Agent
+	name   string
 	model  *agenttest.Model
 	recipe agenttest.Recipe
 	dir    string
@@ -36,19 +41,24 @@ func TestRealAgents(t *testing.T) {
 			if !agenttest.Isolated(t) {
 				return
 			}
-			a := &realAgent{dir: t.TempDir(), midStream: agenttest.NewStall(), together: agenttest.NewStall(), forever: agenttest.NewStall()}
+			a := &realAgent{name: name, dir: t.TempDir(), midStream: agenttest.NewStall(), together: agenttest.NewStall(), forever: agenttest.NewStall()}
 			a.model, a.recipe = agenttest.Start(t, name, a.script)
 			_, a.Agent = openAgent(t, deskhand.Config{Agents: []acp.Profile{
-				{Name: name, Command: a.recipe.Argv, Env: a.recipe.Env, IsolateEnv: true, Workspace: a.dir},
+				{Name: a.recipe.Profile, Command: a.recipe.Argv, Env: a.recipe.Env, IsolateEnv: true, Workspace: a.dir, ListTimeout: 2 * time.Minute},
 			}})
 			t.Run("streamed answer", a.streams)
 			t.Run("tool call and result", a.callsTool)
 			t.Run("two conversations at once", a.holdsTwoConversations)
 			t.Run("models", a.switchesModel)
 			t.Run("permission", a.asksPermission)
+			t.Run("command", a.asksBeforeACommand)
+			t.Run("failure after a command", a.reportsAFailure)
+			t.Run("mode", a.switchesMode)
 			t.Run("cancel", a.cancels)
 			t.Run("kill in mid-turn", a.survivesAKill)
-			t.Run("gated MCP tool", a.usesGatedTool)
+			if name != agenttest.Claude && name != agenttest.Copilot { // They use the tool to fill in the real form.
+				t.Run("gated MCP tool", a.usesGatedTool)
+			}
 		})
 	}
 }
@@ -58,6 +68,10 @@ func (a *realAgent) script(ctx context.Context, req *agenttest.Request, reply *a
 	word, _, _ := strings.Cut(req.Prompt[strings.LastIndex(req.Prompt, "@@")+2:], "!")
 	verb, argument, _ := strings.Cut(word, " ")
 	switch {
+	case len(req.Results) > 0 && verb == "fail":
+		reply.Fail(http.StatusBadRequest, "the provider is out of order")
+	case len(req.Results) > 0 && verb == "run":
+		reply.Say("# Result")
 	case len(req.Results) > 0:
 		reply.Say("result: " + req.Results[0])
 	case verb == "stream":
@@ -75,6 +89,9 @@ func (a *realAgent) script(ctx context.Context, req *agenttest.Request, reply *a
 		a.forever.Wait(ctx)
 	case verb == "write":
 		reply.WriteFile(filepath.Join(a.dir, argument), "written\n")
+	case verb == "run", verb == "fail":
+		reply.Say("I will run it.")
+		reply.Shell("echo ran >> " + argument)
 	case verb == "mcp":
 		reply.Call("computer_use", map[string]any{})
 	default:
@@ -101,8 +118,22 @@ func (a *realAgent) streams(t *testing.T) {
 	if m := response.Message(); text != "Hello, world." || m.Content != text || !strings.Contains(m.Reasoning, "Pondering") {
 		t.Errorf("streamed %q, and answered %+v", text, m)
 	}
-	if usage := response.Usage; (usage == nil) != (a.Name() == agenttest.Codex) || usage != nil && usage.PromptTokens != agenttest.InputTokens {
-		t.Errorf("usage: %+v", usage)
+	a.checkUsage(t, response.Usage)
+}
+
+// checkUsage is for a turn with one call of the model.
+func (a *realAgent) checkUsage(t *testing.T, usage *messages.ChatUsage) {
+	t.Helper()
+	if a.name == agenttest.ArchivedCodex { // It reports none.
+		return
+	}
+	want := messages.ChatUsage{PromptTokens: agenttest.InputTokens, CompletionTokens: agenttest.OutputTokens, TotalTokens: agenttest.InputTokens + agenttest.OutputTokens}
+	want.PromptDetails.CachedTokens = agenttest.CachedTokens
+	if a.name != agenttest.Claude { // Its model's API does not count reasoning.
+		want.CompletionDetails.ReasoningTokens = agenttest.ReasoningTokens
+	}
+	if usage == nil || *usage != want {
+		t.Errorf("usage: %+v, want %+v", usage, want)
 	}
 }
 
@@ -157,7 +188,8 @@ func (a *realAgent) switchesModel(t *testing.T) {
 		req := chatOf("", "@@hi!")
 		req.Model = c[0]
 		response := mustChat(t, a.Agent, req)
-		if used := a.lastRequest().Model; response.Model != c[1] || used != strings.TrimPrefix(c[1], "mock/") || (warningCodes(response) != "") != (c[0] == "absent") {
+		want := strings.NewReplacer("mock/", "", "default", "opus").Replace(c[1]) // Claude's ids are aliases.
+		if used := a.lastRequest().Model; response.Model != c[1] || !strings.Contains(used, want) || (warningCodes(response) != "") != (c[0] == "absent") {
 			t.Errorf("asked for %q, used %q, and got %+v", c[0], used, response)
 		}
 	}
@@ -175,6 +207,70 @@ func (a *realAgent) asksPermission(t *testing.T) {
 		if asked := approver.requests(); len(asked) != 1 || !strings.Contains(asked[0].Detail, string(answer)+".txt") {
 			t.Errorf("%s: asked %+v", answer, asked)
 		}
+	}
+}
+
+func (a *realAgent) asksBeforeACommand(t *testing.T) {
+	req := chatOf("deny", "@@run denied.txt!")
+	req.Approver = denyWith("use the blue one")
+	mustChat(t, a.Agent, req)
+	if _, err := os.Stat(filepath.Join(a.dir, "denied.txt")); err == nil {
+		t.Error("the command ran though it was denied")
+	}
+	if mustChat(t, a.Agent, chatOf("deny", "@@why!")); !bytes.Contains(a.lastRequest().Body, []byte("use the blue one")) {
+		t.Errorf("the model did not hear the reason: %s", a.lastRequest().Prompt)
+	}
+
+	approver, req := &agentApprover{answer: messages.AnswerOnce}, chatOf("", "@@run allowed.txt!")
+	req.Approver = approver
+	var last messages.AgentToolCall
+	response, err := a.Stream(t.Context(), req, func(chunk deskhand.ChatChunk) error {
+		if chunk.Work != nil && chunk.Work.Tool != nil {
+			last = *chunk.Work.Tool
+		}
+		return nil
+	})
+	if err != nil || response.Message().Content != "I will run it.\n\n# Result" || last.Kind != "execute" || last.Status != messages.WorkCompleted {
+		t.Errorf("got %+v, %v, and the last call shown was %+v", response, err, last)
+	}
+	if asked := approver.requests(); len(asked) != 1 || asked[0].Action != "execute" {
+		t.Errorf("asked %+v", asked)
+	}
+}
+
+func (a *realAgent) reportsAFailure(t *testing.T) {
+	req := chatOf("", "@@fail failed.txt!")
+	req.Approver = &agentApprover{answer: messages.AnswerOnce}
+	_, err := a.Chat(t.Context(), req)
+	wantChatError(t, err, messages.ChatAgentError, messages.Delivered, "out of order")
+	if response := mustChat(t, a.Agent, chatOf("", "@@Error: 400 is a status!")); response.Message().Content != "Error: 400 is a status" {
+		t.Errorf("an answer that only looks like an error gave %+v", response)
+	}
+}
+
+func (a *realAgent) switchesMode(t *testing.T) {
+	options, err := a.Options(t.Context())
+	if err != nil || !slices.ContainsFunc(options, func(o messages.AgentOption) bool { return o.Category == "mode" && len(o.Values) > 1 }) {
+		t.Fatalf("got %+v, %v", options, err)
+	}
+	req := chatOf("mode", "@@hi!")
+	req.Mode, req.Effort = map[string]string{agenttest.Codex: "agent-full-access", agenttest.ArchivedCodex: "full-access"}[a.name], "low"
+	req.Mode = cmp.Or(req.Mode, "plan")
+	response := mustChat(t, a.Agent, req)
+	hasEffort := slices.ContainsFunc(options, func(o messages.AgentOption) bool { return o.Category == "thought_level" })
+	if response.Message().Content != "hi" || (warningCodes(response) == "") != hasEffort || hasEffort && !bytes.Contains(a.lastRequest().Body, []byte(`"effort":"low"`)) {
+		t.Errorf("with an effort on offer: %v, got %+v", hasEffort, response)
+	}
+	if req.Mode == "plan" && a.name != agenttest.Gemini { // Gemini CLI has no shell in that mode.
+		req = chatOf("mode", "@@run planned.txt!")
+		req.Mode = "plan"
+		mustChat(t, a.Agent, req)
+	}
+	// The next request chooses no mode, so the agent is back to asking.
+	mustChat(t, a.Agent, chatOf("mode", "@@again!"))
+	response = mustChat(t, a.Agent, chatOf("mode", "@@run planned.txt!"))
+	if _, err := os.Stat(filepath.Join(a.dir, "planned.txt")); err == nil || warningCodes(response) != messages.WarnPermissionDenied {
+		t.Errorf("the file gave %v, and the turn %+v", err, response)
 	}
 }
 
@@ -199,14 +295,17 @@ func (a *realAgent) survivesAKill(t *testing.T) {
 	wantChatError(t, <-done, messages.ChatAgentExited, messages.Unknown, "killed")
 	response := mustChat(t, a.Agent, chatOf("kill", "@@again!"))
 	want := messages.OriginResumed
-	if a.Name() == agenttest.Gemini {
+	if a.name == agenttest.Gemini || a.name == agenttest.Copilot {
 		want = messages.OriginLoaded
 	}
 	if response.Message().Content != "again" || response.Report.Session != want || !strings.Contains(string(a.lastRequest().Body), "heron") {
 		t.Errorf("afterwards: %+v", response)
 	}
-	if n := len(a.model.Requests()) - before; n != 1 {
-		t.Errorf("the model was asked %d times after the kill", n)
+	a.checkUsage(t, response.Usage)
+	if asked := a.model.Requests()[before:]; len(asked) > 1 {
+		for _, req := range asked {
+			t.Errorf("after the kill, the model was asked, with %d tools: %s", len(req.Tools()), req.Prompt[max(0, len(req.Prompt)-300):])
+		}
 	}
 }
 

@@ -56,6 +56,7 @@ type Runner struct {
 type reply struct {
 	response *messages.ChatResponse
 	models   []messages.ChatModel
+	options  []messages.AgentOption
 	err      error
 }
 
@@ -81,6 +82,18 @@ func (r *Runner) Models(ctx context.Context) ([]messages.ChatModel, error) {
 		},
 	}, nil, nil)
 	return got.models, got.err
+}
+
+// Options lists the agent's config options.
+func (r *Runner) Options(ctx context.Context) ([]messages.AgentOption, error) {
+	got := r.await(ctx, request{
+		id: call.NewID(), budget: r.Profile.ListTimeout, workspace: r.Profile.Workspace,
+		run: func(ctx context.Context, _ *call.Call[reply], place placement.Place) (got reply) {
+			got.options, got.err = place.Process.Options(ctx, place.Conversation)
+			return got
+		},
+	}, nil, nil)
+	return got.options, got.err
 }
 
 // await starts a worker for req, and waits for its reply. more and take are as in call.Waiter.

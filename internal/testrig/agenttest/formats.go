@@ -24,7 +24,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// chatAPI is OpenAI's chat completions, which OpenCode speaks.
+// chatAPI is OpenAI's chat completions, which OpenCode and Copilot speak.
 type chatAPI struct{}
 
 func (chatAPI) parse(req *Request) error {
@@ -73,8 +73,10 @@ func (a chatAPI) finish(r *Reply) {
 	if r.calls > 0 {
 		reason = "tool_calls"
 	}
-	a.chunk(r, object{"delta": object{}, "finish_reason": reason},
-		object{"prompt_tokens": InputTokens, "completion_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens})
+	a.chunk(r, object{"delta": object{}, "finish_reason": reason}, object{
+		"prompt_tokens": InputTokens, "completion_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens,
+		"prompt_tokens_details": object{"cached_tokens": CachedTokens}, "completion_tokens_details": object{"reasoning_tokens": ReasoningTokens},
+	})
 	r.send("[DONE]")
 }
 
@@ -94,21 +96,25 @@ func (item *openItem) object() object {
 	return object{"type": item.kind, "id": item.id, "role": "assistant", "content": []object{{"type": "output_text", "text": item.text.String()}}}
 }
 
+type responsesTool struct {
+	Type, Name string
+	Tools      []struct{ Name string }
+}
+
 func (responsesAPI) parse(req *Request) error {
 	var body struct {
 		Model string
 		Input []struct {
 			Type, Role      string
 			Content, Output content
+			Tools           []responsesTool // what a search found
 		}
-		Tools []struct {
-			Name  string
-			Tools []struct{ Name string }
-		}
+		Tools []responsesTool
 	}
 	err := json.Unmarshal(req.Body, &body)
 	req.Model = body.Model
 	for _, item := range body.Input {
+		body.Tools = append(body.Tools, item.Tools...)
 		if strings.HasSuffix(item.Type, "_call_output") {
 			req.add("tool", string(item.Output))
 		} else {
@@ -116,6 +122,7 @@ func (responsesAPI) parse(req *Request) error {
 		}
 	}
 	for _, t := range body.Tools {
+		req.canSearch = req.canSearch || t.Type == "tool_search"
 		if t.Tools == nil && t.Name != "" {
 			req.tools = append(req.tools, tool{name: t.Name})
 		}
@@ -163,9 +170,19 @@ func (a responsesAPI) call(r *Reply, id string, t tool, args object) {
 	r.send(encode(object{"type": "response.output_item.done", "item": item}))
 }
 
+// search asks Codex for a tool that it keeps off its list.
+func (a responsesAPI) search(r *Reply, name string) {
+	a.turnTo(r, "")
+	item := object{"type": "tool_search_call", "call_id": "call_" + rand.Text(), "execution": "client", "arguments": object{"query": name}}
+	r.send(encode(object{"type": "response.output_item.done", "item": item}))
+}
+
 func (a responsesAPI) finish(r *Reply) {
 	a.turnTo(r, "")
-	usage := object{"input_tokens": InputTokens, "output_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens}
+	usage := object{
+		"input_tokens": InputTokens, "output_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens,
+		"input_tokens_details": object{"cached_tokens": CachedTokens}, "output_tokens_details": object{"reasoning_tokens": ReasoningTokens},
+	}
 	r.send(encode(object{"type": "response.completed", "response": object{"id": "response", "usage": usage}}))
 }
 
@@ -217,7 +234,10 @@ func (a geminiAPI) call(r *Reply, _ string, t tool, args object) {
 
 func (geminiAPI) finish(r *Reply) {
 	r.send(encode(object{
-		"candidates":    []object{{"content": object{"role": "model", "parts": []object{{"text": ""}}}, "finishReason": "STOP"}},
-		"usageMetadata": object{"promptTokenCount": InputTokens, "candidatesTokenCount": OutputTokens, "totalTokenCount": InputTokens + OutputTokens},
+		"candidates": []object{{"content": object{"role": "model", "parts": []object{{"text": ""}}}, "finishReason": "STOP"}},
+		"usageMetadata": object{
+			"promptTokenCount": InputTokens, "cachedContentTokenCount": CachedTokens, "totalTokenCount": InputTokens + OutputTokens,
+			"candidatesTokenCount": OutputTokens - ReasoningTokens, "thoughtsTokenCount": ReasoningTokens,
+		},
 	}))
 }

@@ -22,7 +22,7 @@ const maxRequestBytes = 64 << 20
 type Script func(ctx context.Context, req *Request, reply *Reply)
 
 // A Model serves a script over the streaming APIs that the agents use: OpenAI's
-// chat completions and responses, and Gemini's.
+// chat completions and responses, Anthropic's messages, and Gemini's.
 type Model struct {
 	// URL is the server's address on loopback, without a path.
 	URL string
@@ -48,6 +48,7 @@ func StartModel(script Script) (*Model, error) {
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/chat/completions", m.handler(chatAPI{}))
 	mux.Handle("POST /v1/responses", m.handler(responsesAPI{}))
+	mux.Handle("POST /v1/messages", m.handler(messagesAPI{}))
 	mux.Handle("POST /v1beta/models/{call}", m.handler(geminiAPI{}))
 	m.server = &http.Server{
 		Handler:           mux,

@@ -8,20 +8,25 @@ import (
 	"strings"
 )
 
-// The real agents, by the names of their profiles.
+// The real agents. All but the last have the names of their profiles.
 const (
 	OpenCode = "opencode"
 	Codex    = "codex"
 	Gemini   = "gemini"
+	Claude   = "claude"
+	Copilot  = "copilot"
+	// ArchivedCodex is the adapter that Codex's present one replaced.
+	ArchivedCodex = "codex-archived"
 )
 
 // Agents returns the name of each real agent, the quickest to start first.
-func Agents() []string { return []string{Codex, Gemini, OpenCode} }
+func Agents() []string { return []string{ArchivedCodex, Codex, Claude, Copilot, Gemini, OpenCode} }
 
-// A Recipe starts one real agent against a scripted model, set to ask
-// permission before it runs a command or writes a file.
+// A Recipe starts one real agent against a scripted model.
 type Recipe struct {
-	Argv []string
+	// Profile names the shipped profile that the agent belongs to.
+	Profile string
+	Argv    []string
 	// Env is the agent's whole environment.
 	Env []string
 	// Model is the id of the model that a session starts on, and OtherModel
@@ -39,6 +44,7 @@ func (m *Model) Recipe(name, tools, home string) (Recipe, error) {
 	}
 	var recipe Recipe
 	var configName, config string
+	packages := "agents"
 	switch name {
 	case OpenCode:
 		recipe = Recipe{
@@ -50,9 +56,24 @@ func (m *Model) Recipe(name, tools, home string) (Recipe, error) {
 			},
 		}
 		configName, config = ".config/opencode/opencode.json", openCodeConfig
-	case Codex:
+	case Codex, ArchivedCodex:
 		recipe = Recipe{Argv: []string{"codex-acp"}, Model: "gpt-5.5", OtherModel: "gpt-5.2"}
 		configName, config = ".codex/config.toml", codexConfig
+		if name == Codex {
+			packages, recipe.OtherModel = "adapters", "gpt-6.1-sol"
+		}
+	case Claude:
+		recipe = Recipe{
+			Argv: []string{"claude-agent-acp"}, Model: "default", OtherModel: "haiku",
+			Env: []string{"ANTHROPIC_BASE_URL=" + m.URL, "ANTHROPIC_API_KEY=unused", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1"},
+		}
+		packages, configName, config = "adapters", ".claude/settings.json", "{}"
+	case Copilot:
+		recipe = Recipe{
+			Argv: []string{"copilot", "--acp"}, Model: "mock/m1", OtherModel: "mock/m2",
+			Env: []string{"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_MODEL=mock/m1"},
+		}
+		packages, configName, config = "adapters", ".copilot/providers.json", copilotConfig
 	case Gemini:
 		recipe = Recipe{
 			Argv: []string{"gemini", "--acp", "-m", "gemini-2.5-pro"}, Model: "gemini-2.5-pro", OtherModel: "gemini-3.8-flash",
@@ -66,14 +87,19 @@ func (m *Model) Recipe(name, tools, home string) (Recipe, error) {
 		return Recipe{}, fmt.Errorf("no recipe for agent %q: use one of %v", name, Agents())
 	}
 
-	bin, err := filepath.Abs(filepath.Join(tools, "agents", "node_modules", ".bin"))
+	recipe.Profile = strings.TrimSuffix(name, "-archived")
+	bin, err := filepath.Abs(filepath.Join(tools, packages, "node_modules", ".bin"))
 	if err == nil {
 		recipe.Argv[0], err = exec.LookPath(filepath.Join(bin, recipe.Argv[0]))
 	}
 	if err != nil {
 		return Recipe{}, fmt.Errorf("%s is not installed; run make tools: %w", name, err)
 	}
-	node, err := exec.LookPath("node")
+	node := "node"
+	if packages == "adapters" { // They need a later one than Debian's.
+		node = filepath.Join(bin, "../../../node22/bin/node")
+	}
+	node, err = exec.LookPath(node)
 	if err != nil {
 		return Recipe{}, fmt.Errorf("%s needs Node.js: %w", name, err)
 	}
@@ -91,7 +117,6 @@ const openCodeConfig = `{
   "autoupdate": false,
   "share": "disabled",
   "snapshot": false,
-  "permission": {"bash": "ask", "edit": "ask"},
   "enabled_providers": ["mock"],
   "model": "mock/m1",
   "provider": {"mock": {
@@ -104,10 +129,16 @@ const openCodeConfig = `{
   }}
 }`
 
+const copilotConfig = `{
+  "providers": [{"name": "mock", "type": "openai", "baseUrl": "$URL/v1"}],
+  "models": [
+    {"provider": "mock", "id": "m1", "capabilities": {"supports": {"vision": true}}},
+    {"provider": "mock", "id": "m2"}
+  ]
+}`
+
 const codexConfig = `model = "gpt-5.5"
 model_provider = "mock"
-approval_policy = "on-request"
-sandbox_mode = "read-only"
 openai_base_url = "$URL/v1"
 chatgpt_base_url = "$URL/chatgpt"
 check_for_update_on_startup = false

@@ -1,6 +1,7 @@
 package agenttest
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -9,10 +10,13 @@ import (
 	"strings"
 )
 
-// The usage that every reply reports.
+// The usage that every reply reports. The input includes the cached tokens, and
+// the output the reasoning, which Anthropic's API does not tell apart.
 const (
-	InputTokens  = 100
-	OutputTokens = 7
+	InputTokens     = 100
+	CachedTokens    = 40
+	OutputTokens    = 7
+	ReasoningTokens = 3
 )
 
 type object = map[string]any
@@ -30,8 +34,9 @@ type Request struct {
 	// Body is the request as it came, with the history and any images.
 	Body []byte
 
-	tools    []tool
-	answered bool
+	tools     []tool
+	canSearch bool
+	answered  bool
 }
 
 type tool struct{ namespace, name string }
@@ -62,9 +67,10 @@ func (r *Request) add(role, text string) {
 	}
 }
 
-// asksForTitle recognises the extra call that OpenCode makes for each session.
+// asksForTitle recognises the extra call that OpenCode, Codex and Claude make for each session.
 func (r *Request) asksForTitle() bool {
-	return len(r.tools) == 0 && strings.HasPrefix(r.Prompt, "Generate a title")
+	const codexTitler = "gpt-5.6-luna"
+	return r.Model == codexTitler || len(r.tools) == 0 && bytes.Contains(bytes.ToLower(r.Body), []byte("title"))
 }
 
 // A Reply streams the model's answer, which ends when the script returns.
@@ -74,7 +80,7 @@ type Reply struct {
 	w       http.ResponseWriter
 
 	started, failed bool
-	calls           int
+	calls, blocks   int
 	item            openItem
 }
 
@@ -85,12 +91,17 @@ func (r *Reply) Say(text string) { r.format.text(r, text) }
 func (r *Reply) Think(text string) { r.format.thought(r, text) }
 
 // Call calls the tool with that name, or with that name after an agent's prefix
-// for an MCP server. If there is none, the model says so instead.
+// for an MCP server. If there is none, the model searches for it where it can, and
+// the script is then called again. Otherwise the model says that there is none.
 func (r *Reply) Call(name string, args map[string]any) {
 	tools := r.request.tools
 	i := slices.IndexFunc(tools, func(t tool) bool { return t.name == name })
 	if i < 0 {
-		i = slices.IndexFunc(tools, func(t tool) bool { return strings.HasSuffix(t.name, "_"+name) })
+		i = slices.IndexFunc(tools, func(t tool) bool { return strings.HasSuffix(t.name, "_"+name) || strings.HasSuffix(t.name, "-"+name) })
+	}
+	if i < 0 && r.request.canSearch && !bytes.Contains(r.request.Body, []byte(`"tool_search_output"`)) {
+		responsesAPI{}.search(r, name)
+		return
 	}
 	if i < 0 {
 		r.Say(fmt.Sprintf("The script called %s, but the tools are %v.", name, r.request.Tools()))
@@ -100,28 +111,35 @@ func (r *Reply) Call(name string, args map[string]any) {
 	r.calls++
 }
 
+func (r *Reply) offers(name string) bool { return slices.Contains(r.request.Tools(), name) }
+
 // Shell calls the agent's own tool for commands, in such a way that it asks
 // permission, of the kind "execute", for one that writes.
 func (r *Reply) Shell(command string) {
-	switch r.format.(type) {
-	case responsesAPI:
+	switch {
+	case r.offers("exec_command"):
 		r.Call("exec_command", object{"cmd": command, "login": false, "sandbox_permissions": "require_escalated", "justification": "Run it?"})
-	case geminiAPI:
+	case r.offers("run_shell_command"):
 		r.Call("run_shell_command", object{"command": command, "description": "Run it"})
+	case r.offers("Bash"):
+		r.Call("Bash", object{"command": command, "description": "Run it"})
 	default:
 		r.Call("bash", object{"command": command, "description": "Run it"})
 	}
 }
 
-// WriteFile calls the agent's own tool for writing a file. OpenCode and Gemini
-// CLI ask permission of the kind "edit" and use the file bridge; Codex, which
-// never uses the bridge, runs a command.
+// WriteFile calls the agent's own tool for writing a file. Codex runs a command,
+// and the others ask permission of the kind "edit".
 func (r *Reply) WriteFile(path, content string) {
-	switch r.format.(type) {
-	case responsesAPI:
+	switch {
+	case r.offers("exec_command"):
 		r.Shell("printf %s " + shellQuote(content) + " > " + shellQuote(path))
-	case geminiAPI:
+	case r.offers("write_file"):
 		r.Call("write_file", object{"file_path": path, "content": content})
+	case r.offers("Write"):
+		r.Call("Write", object{"file_path": path, "content": content})
+	case r.offers("create"):
+		r.Call("create", object{"path": path, "file_text": content})
 	default:
 		r.Call("write", object{"filePath": path, "content": content})
 	}
@@ -137,12 +155,14 @@ func (r *Reply) Fail(status int, message string) {
 
 // send writes one server-sent event. An agent that has gone shows in the
 // script's context.
-func (r *Reply) send(data string) {
+func (r *Reply) send(data string) { r.sendEvent("", data) }
+
+func (r *Reply) sendEvent(header, data string) {
 	if !r.started {
 		r.started = true
 		r.w.Header().Set("Content-Type", "text/event-stream")
 	}
-	_, _ = fmt.Fprintf(r.w, "data: %s\n\n", data)
+	_, _ = fmt.Fprintf(r.w, "%sdata: %s\n\n", header, data)
 	_ = http.NewResponseController(r.w).Flush()
 }
 

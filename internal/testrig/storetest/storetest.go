@@ -26,6 +26,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"OwnersShareNothing":                 suite.owners,
 		"ChatKeyIsHeldUnlessNothingWasSent":  suite.chatKeys,
 		"UnansweredChatStandsForItsRepeats":  suite.chatRepeats,
+		"ConversationsAreReplacedAndDeleted": suite.conversations,
 		"JournalFilters":                     suite.filters,
 		"GrantsAreOnePerKeyAndAppAndRevoked": suite.grants,
 	} {

@@ -25,21 +25,28 @@ type Options struct {
 	// MaxSessions and IdleTimeout bound those sessions.
 	MaxSessions int
 	IdleTimeout time.Duration
-	Logger      *slog.Logger
+	// Workspaces are the directories within which a client may choose one. They
+	// are absolute, and hold no symbolic link.
+	Workspaces []string
+	Logger     *slog.Logger
 }
 
 // API has the handlers of the chat routes.
 type API struct {
-	engine    *deskhand.Engine
-	log       *slog.Logger
-	turns     *ledger
-	computers *computers
-	past      *pastResponses
+	engine     *deskhand.Engine
+	log        *slog.Logger
+	turns      *ledger
+	computers  *computers
+	past       *pastResponses
+	workspaces []string
 }
 
 // New returns an API for the agents that engine was configured with.
 func New(engine *deskhand.Engine, opts Options) *API {
-	return &API{engine: engine, log: opts.Logger, turns: newLedger(engine.Store(), opts.Logger), computers: newComputers(opts), past: newPastResponses()}
+	return &API{
+		engine: engine, log: opts.Logger, workspaces: opts.Workspaces,
+		turns: newLedger(engine.Store(), opts.Logger), computers: newComputers(opts), past: newPastResponses(),
+	}
 }
 
 // Close closes the desktop sessions. No request may be in progress.

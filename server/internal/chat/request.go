@@ -61,6 +61,9 @@ func (a *API) address(r *http.Request, req *request) (failure *reply.Failure) {
 	case req.Model == "":
 		return invalid("model is required; %s", a.onOffer())
 	}
+	if failure := a.readChoices(r.Header, &req.ChatRequest); failure != nil {
+		return failure
+	}
 	req.agent, req.Model, failure = a.resolve(req.Model)
 	return failure
 }

@@ -79,7 +79,7 @@ type client struct {
 func NewHandler(opts HTTPOptions) *Handler {
 	h := &Handler{opts: opts, clients: map[string]*client{}}
 	h.calls, h.cancelCalls = context.WithCancel(context.Background())
-	server := newServer(h.call)
+	server := newServer(h.answer)
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 			if peer, ok := req.GetSession().(*mcp.ServerSession); ok && method == "initialize" && !h.add(peer, req.GetExtra().Header.Get(guard.OwnerHeader)) {
@@ -108,7 +108,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer h.requests.Delete(id)
 	r = r.Clone(r.Context())
 	r.Header.Set(requestHeader, id)
-	h.sdk.ServeHTTP(w, r)
+	h.sdk.ServeHTTP(&markFilter{w, []byte(id)}, r)
 }
 
 // admit counts a request towards its client, or towards the limit on clients.
@@ -173,6 +173,15 @@ func (h *Handler) add(peer *mcp.ServerSession, owner string) bool {
 		}
 	})
 	return true
+}
+
+// answer marks the reply to a call that its client has cancelled, for markFilter.
+func (h *Handler) answer(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	out, err := h.call(ctx, req)
+	if ctx.Err() != nil {
+		return nil, errors.New(req.Extra.Header.Get(requestHeader))
+	}
+	return out, err
 }
 
 func (h *Handler) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {

@@ -238,7 +238,7 @@ func TestBadLinesAreAnsweredAndNoRequestIsLost(t *testing.T) {
 		go func() {
 			defer r.in.Close()
 			io.WriteString(r.in, "\ufeff"+`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{}}}`+
-				"\r\n\r\nhello\n[]\n"+strings.Repeat("x", maxLine+1)+"\n"+`{"jsonrpc":"2.0","id":"last","method":"tools/list"}`)
+				"\r\n\r\nhello\n[]\n"+`{"id":7,"method":"ping"}`+"\n"+strings.Repeat("x", maxLine+1)+"\n"+`{"jsonrpc":"2.0","id":"last","method":"tools/list"}`)
 		}()
 		out, _ := io.ReadAll(r.out)
 		var got []string
@@ -246,8 +246,30 @@ func TestBadLinesAreAnsweredAndNoRequestIsLost(t *testing.T) {
 			got = append(got, gjson.Get(line, "[id,error.code,result.tools.0.name]").Raw)
 		}
 		slices.Sort(got)
-		if want := []string{`["last","computer_use"]`, `[1]`, `[null,-32600]`, `[null,-32600]`, `[null,-32700]`}; !slices.Equal(got, want) {
+		if want := []string{`["last","computer_use"]`, `[-32600]`, `[-32600]`, `[-32700]`, `[1]`, `[7,-32600]`}; !slices.Equal(got, want) {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	})
+}
+
+func TestCancelledRequestGetsNoReply(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, approval.Policy{})
+		go func() {
+			defer r.in.Close()
+			for _, message := range []string{
+				`"id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{}}`,
+				`"id":2,"method":"tools/call","params":{"name":"computer_use","arguments":{"action":"wait","seconds":10}}`,
+				`"method":"notifications/cancelled","params":{"requestId":2}`,
+				`"id":3,"method":"ping"`,
+			} {
+				io.WriteString(r.in, `{"jsonrpc":"2.0",`+message+"}\n")
+				synctest.Wait()
+			}
+		}()
+		out, _ := io.ReadAll(r.out)
+		if ids := gjson.GetBytes(out, "..#.id").Raw; ids != "[1,3]" {
+			t.Errorf("the replies have the ids %s", ids)
 		}
 	})
 }

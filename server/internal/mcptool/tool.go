@@ -9,6 +9,7 @@ import (
 	"context"
 	"reflect"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -25,11 +26,12 @@ func newServer(handle mcp.ToolHandler) *mcp.Server {
 		&mcp.Implementation{Name: "deskhand", Title: "Deskhand", Version: version()},
 		&mcp.ServerOptions{Instructions: tool.Guidance, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}},
 	)
-	server.AddTool(&mcp.Tool{Name: tool.Name, Title: "Use the desktop", Description: tool.Description, InputSchema: tool.Schema},
+	alwaysLoad := mcp.Meta{"anthropic/alwaysLoad": true} // Claude Code otherwise hides the tool behind a search.
+	server.AddTool(&mcp.Tool{Name: tool.Name, Title: "Use the desktop", Description: tool.Description, InputSchema: tool.Schema, Meta: alwaysLoad},
 		func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			defer reportProgress(ctx, req)()
 			out, err := handle(ctx, req)
-			if err == nil && dropsImages(req.ClientInfo()) {
+			if err == nil && showsModelTheJSON(req.ClientInfo()) {
 				out.StructuredContent = nil
 			}
 			return out, err
@@ -37,10 +39,11 @@ func newServer(handle mcp.ToolHandler) *mcp.Server {
 	return server
 }
 
-// dropsImages knows Codex, which gives its model the structured content in
-// place of the text and the screenshot.
-func dropsImages(client *mcp.Implementation) bool {
-	return client != nil && client.Name == "codex-mcp-client"
+// showsModelTheJSON knows the hosts that pass structured content to their model.
+// Codex and Claude Code send it in place of the text, and Copilot beside it.
+// Codex, and older releases of Claude Code, then drop the screenshot too.
+func showsModelTheJSON(client *mcp.Implementation) bool {
+	return client != nil && slices.Contains([]string{"codex-mcp-client", "claude-code", "copilot-cli"}, client.Name)
 }
 
 // version is this module's, also in an embedder's program.

@@ -21,18 +21,20 @@ const (
 )
 
 // wire stands between the streams and the SDK, which would end the session at
-// one bad line, and would drop the answers to requests just before the end.
+// one bad line, would drop the answers to requests just before the end, and would
+// answer a request that has been cancelled.
 type wire struct {
 	writing sync.Mutex
 	out     io.Writer
 
-	mu       sync.Mutex
-	due      map[string]bool // the ids of unanswered requests
-	answered chan struct{}
+	mu        sync.Mutex
+	due       map[string]bool // the ids of unanswered requests
+	cancelled map[string]bool // the ids whose answers are to be dropped
+	answered  chan struct{}
 }
 
 func newWire(out io.Writer) *wire {
-	return &wire{out: out, due: map[string]bool{}, answered: make(chan struct{}, 1)}
+	return &wire{out: out, due: map[string]bool{}, cancelled: map[string]bool{}, answered: make(chan struct{}, 1)}
 }
 
 // screen passes on the lines that are JSON-RPC messages, and answers the rest
@@ -45,12 +47,12 @@ func (w *wire) screen(in io.Reader, valid io.Writer) error {
 		var err error
 		switch {
 		case tooLong:
-			err = w.refuse(jsonrpc.CodeInvalidRequest, fmt.Sprintf("the line is longer than %d bytes", maxLine))
+			err = w.refuse(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the line is longer than %d bytes", maxLine))
 		case len(line) == 0:
 		case !json.Valid(line):
-			err = w.refuse(jsonrpc.CodeParseError, "the line is not JSON; send one JSON-RPC message a line")
+			err = w.refuse(nil, jsonrpc.CodeParseError, "the line is not JSON; send one JSON-RPC message a line")
 		case !w.accept(line):
-			err = w.refuse(jsonrpc.CodeInvalidRequest, "the line is not one JSON-RPC 2.0 message")
+			err = w.refuse(line, jsonrpc.CodeInvalidRequest, "the line is not one JSON-RPC 2.0 message")
 		default:
 			_, err = valid.Write(append(line, '\n'))
 		}
@@ -85,9 +87,27 @@ func (w *wire) accept(line []byte) bool {
 		defer w.mu.Unlock()
 		w.due[fmt.Sprint(req.ID.Raw())] = true
 	case ok && req.Method == "notifications/cancelled":
-		w.settle(gjson.GetBytes(req.Params, "requestId").String())
+		w.cancel(gjson.GetBytes(req.Params, "requestId").String())
 	}
 	return err == nil
+}
+
+func (w *wire) cancel(id string) {
+	w.mu.Lock()
+	if w.due[id] {
+		w.cancelled[id] = true
+	}
+	w.mu.Unlock()
+	w.settle(id)
+}
+
+// takeCancelled reports whether the answer to id is to be dropped.
+func (w *wire) takeCancelled(id string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	cancelled := w.cancelled[id]
+	delete(w.cancelled, id)
+	return cancelled
 }
 
 func (w *wire) settle(id string) {
@@ -117,14 +137,22 @@ func (w *wire) anyDue() bool {
 	return len(w.due) > 0
 }
 
-func (w *wire) refuse(code int, message string) error {
-	_, err := fmt.Fprintf(w, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":%q}}`+"\n", code, message)
+// refuse answers with the id of line, or with none: MCP forbids a null id.
+func (w *wire) refuse(line []byte, code int, message string) error {
+	idField := ""
+	if id := gjson.GetBytes(line, "id"); id.Type == gjson.String || id.Type == gjson.Number {
+		idField = `"id":` + id.Raw + ","
+	}
+	_, err := fmt.Fprintf(w, `{"jsonrpc":"2.0",%s"error":{"code":%d,"message":%q}}`+"\n", idField, code, message)
 	return err
 }
 
 // Write takes one whole message.
 func (w *wire) Write(line []byte) (int, error) {
 	if id := gjson.GetBytes(line, "id"); id.Exists() && !gjson.GetBytes(line, "method").Exists() {
+		if w.takeCancelled(id.String()) {
+			return len(line), nil
+		}
 		defer w.settle(id.String())
 	}
 	w.writing.Lock()

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +20,9 @@ func agentTable(p *acp.Profile) []Definition {
 		{Key: "env", Help: "Variables to set; an empty value removes one", value: variables(&p.Env)},
 		{Key: "isolate_env", Default: "false", Help: "Inherit no variable, so that env is all the agent gets", value: boolean(&p.IsolateEnv)},
 		{Key: "cwd", Help: "The workspace, unless the cwd setting gives one", value: path(&p.Workspace)},
+		{Key: "mode", Help: "The mode; a shipped agent is otherwise put in one that asks", value: text(&p.Mode)},
+		{Key: "effort", Help: "How hard its model thinks", value: text(&p.Effort)},
+		{Key: "options", Help: "Its other config options, by id", value: agentOptions(&p.Options)},
 		{Key: "protected", Help: "More paths that the file bridge neither reads nor writes", value: paths(&p.Protected)},
 		{Key: "install_hint", Help: "The remedy to show when the program is missing", value: text(&p.InstallHint)},
 		{Key: "login_hint", Help: "The remedy to show when the agent is signed out", value: text(&p.LoginHint)},
@@ -33,10 +37,32 @@ func agentTable(p *acp.Profile) []Definition {
 		{Key: "max_turns", Default: "4", Help: "The most turns at once in one process", value: number(&p.Pool.MaxTurns, 1)},
 		{Key: "max_queue", Default: "256", Help: "The most requests that wait for room", value: number(&p.Pool.MaxQueue, 1)},
 		{Key: "max_sessions", Default: "32", Help: "Sessions that a process opens before it is retired", value: number(&p.Pool.MaxSessions, 1)},
-		{Key: "max_conversations", Default: "1024", Help: "Named conversations that are remembered", value: number(&p.Pool.MaxConversations, 1)},
+		{Key: "max_conversations", Default: "1024", Help: "Named conversations that are kept open", value: number(&p.Pool.MaxConversations, 1)},
 		{Key: "keep_idle", Default: "5m", Help: "How long an unused process stays warm", value: duration(&p.Pool.KeepIdle)},
 		{Key: "per_request", Default: "false", Help: "Give each request a process of its own", value: boolean(&p.Pool.PerRequest)},
 	}
+}
+
+func agentOptions(field *map[string]string) value {
+	return value{takesMapping: true, set: func(g given) (string, error) {
+		*field = map[string]string{}
+		for _, entry := range g.items {
+			id, chosen, _ := strings.Cut(entry, "=")
+			if id == "" || chosen == "" {
+				return "", fmt.Errorf("%q is not ID=VALUE", entry)
+			}
+			(*field)[id] = chosen
+		}
+		return strings.Join(g.items, ", "), nil
+	}}
+}
+
+// MergeOptions returns the options of both, with those of over ranking higher.
+func MergeOptions(under, over map[string]string) map[string]string {
+	merged := map[string]string{}
+	maps.Copy(merged, under)
+	maps.Copy(merged, over)
+	return merged
 }
 
 // readAgents reads the file's profiles, and reports the keys that they set.

@@ -41,7 +41,10 @@ type Settings struct {
 	// Chosen are the names that --agent gave, in order.
 	Chosen    []string
 	Workspace string
-	Listen    string
+	// AgentMode, Effort and AgentOptions rank above those of each profile.
+	AgentMode, Effort string
+	AgentOptions      map[string]string
+	Listen            string
 
 	// Report has each setting with its value and source, in the table's order.
 	Report []Entry
@@ -133,6 +136,9 @@ func (s *Settings) table() []Definition {
 
 		{Key: "agent", Help: "Use this agent: a known or configured `NAME`, or NAME=CMD", value: s.agentChoice()},
 		{Key: "cwd", Help: "The agent's workspace `DIR`", value: path(&s.Workspace)},
+		{Key: "mode", Help: "Put the agent in this `MODE`, such as plan", value: text(&s.AgentMode)},
+		{Key: "effort", Help: "Have the agent's model think at this `LEVEL`, such as low", value: text(&s.Effort)},
+		{Key: "option", Help: "Set another of the agent's options, as `ID=VALUE`", value: agentOptions(&s.AgentOptions)},
 		{Key: "listen", Default: "127.0.0.1:8765", Help: "Serve on this `ADDR`", value: text(&s.Listen)},
 	}
 }
