@@ -41,6 +41,9 @@ type StaticText struct {
 	Text string `json:"text"`
 	// Position is the number of Elements that come before it in reading order.
 	Position int `json:"position"`
+	// Index, unless it is 0, lets an action use the text as an element. Only
+	// text that a query has found can have one.
+	Index int `json:"index,omitempty"`
 	// Truncated says that the text was cut short. Read returns all of it.
 	Truncated bool `json:"truncated,omitempty"`
 }

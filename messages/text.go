@@ -36,7 +36,9 @@ func (r *Result) writeText(b *strings.Builder) {
 		writeIf(b, " pid=%d", app.PID)
 		b.WriteByte('\n')
 	}
-	writeWindows(b, "", r.Windows)
+	if len(r.Windows) != 1 || r.Windows[0].WindowID != r.WindowID { // The capture's heading names that one.
+		writeWindows(b, "", r.Windows)
+	}
 	writeWindows(b, "closed: ", r.Closed)
 	writeWindows(b, "opened: ", r.Opened)
 	r.writeScreen(b)
@@ -151,6 +153,7 @@ func (s *Screen) writeListing(b *strings.Builder) {
 	}
 	for _, text := range s.Texts {
 		writeElements(text.Position)
+		writeIf(b, "[%d] ", text.Index)
 		writeQuoted(b, text.Text, text.Truncated)
 		b.WriteByte('\n')
 	}
@@ -180,7 +183,7 @@ func (e *Element) writeLine(b *strings.Builder, withBounds bool) {
 	writeIf(b, " %s", e.Checked)
 	writeFlag(b, "expanded", e.Expanded)
 	writeFlag(b, "disabled", e.Disabled)
-	writeFlag(b, "selected", e.Selected)
+	writeFlag(b, "selected", e.Selected && e.Checked == "")
 	writeFlag(b, "focused", e.Focused)
 	b.WriteByte('\n')
 }

@@ -55,6 +55,7 @@ has_headers() { echo '#include <dlfcn.h>' | gcc -E - >/dev/null 2>&1; }
 has_venv() { python3 -c 'import ensurepip' 2>/dev/null; }
 has_font() { [[ -n $(fc-list 2>/dev/null) ]]; }
 has_agent() { grep -qsF "\"version\": \"${1##*@}\"" "$tools/${2:-agents}/node_modules/${1%@*}/package.json"; }
+has_gtk2_module() { compgen -G "/usr/lib/*/gtk-2.0/modules/$1" >/dev/null; }
 
 # want PACKAGE CHECK... notes a Debian package unless CHECK succeeds.
 want() {
@@ -102,6 +103,11 @@ find_missing() {
 		want xterm has_program xterm
 		want featherpad has_program featherpad
 		want libreoffice-writer has_program lowriter
+		want libreoffice-calc has_program localc
+		want pcmanfm has_program pcmanfm
+		# PCManFM uses GTK 2, whose accessibility comes in these two.
+		want libgail-common has_gtk2_module libgail.so
+		want libatk-adaptor has_gtk2_module libatk-bridge.so
 		want libreoffice-gtk3 test -f /usr/lib/libreoffice/program/libvclplug_gtk3lo.so
 		want xdotool has_program xdotool
 		want x11-xkb-utils has_program setxkbmap

@@ -27,12 +27,14 @@ type model struct {
 	home string
 	// elements are those of the last capture.
 	elements []m.Element
+	// seen is the text of the last look, and title that of its window.
+	seen, title string
 }
 
 // withModel runs play on a private desktop of its own, where all input is allowed.
 func (r *rig) withModel(ctx context.Context, e *episode, home string, play func(*model)) error {
 	engine, err := deskhand.New(deskhand.Config{
-		Policy: approval.Policy{Allow: []string{"cua:*"}}, PrivateDesktop: true,
+		Policy: approval.Policy{Allow: []string{"cua:*"}}, PrivateDesktop: true, Desktop: m.DesktopOptions{Home: home},
 		Driver: driverio.Config{
 			Command: []string{r.cuahost},
 			Env:     append(homeEnv(home), cuaruntime.EnvLibrary+"="+cuaruntime.Path(r.tools, cuaruntime.Version)),

@@ -66,6 +66,7 @@ func (t *Tool) aimAtCentre(c *change) error {
 // addElement addresses an element in the best way that the live schema has.
 func (c *capture) addElement(a *Args, index int) {
 	_, token := c.element(index)
+	index -= int(c.find(index).renumberedBy)
 	switch {
 	case token != "" && (a.Accepts("element_token") || a.catalog == nil): // A driver that issues tokens takes them.
 		a.Text("element_token", token)

@@ -45,39 +45,80 @@ func (t *Tool) forget() {
 // captureWindow captures w and makes it the target.
 func (t *Tool) captureWindow(ctx context.Context, w target, a *m.Action) (m.Result, error) {
 	t.forget()
-	walk := *cmp.Or(a.MaxElements, &t.MaxElements)
-	st, err := t.fetchState(ctx, &w.window, a.Mode, walk)
+	st, err := t.fetchState(ctx, &w.window, a.Mode, t.walk(a))
 	if err != nil {
 		return m.Result{}, err
 	}
-	res := m.Result{OK: true, Outcome: m.Delivered, Degraded: st.degraded}
-	switch {
-	case st.image == nil && (a.Mode == m.ModeVision || a.Mode == m.ModeSOM && len(st.nodes) == 0):
-		return res, refused(m.CodeCaptureFailed, "%v; %s", st.imageErr, whyNoPicture(t.OS))
-	case a.Mode == m.ModeAX && len(st.nodes) == 0:
-		return res, refused(m.CodeCaptureFailed, `the window shows no accessible elements; try mode "vision", or check accessibility with `+"`engine doctor`")
-	case a.Mode == m.ModeSOM && st.image == nil:
-		res.Degraded, res.Notes = true, []string{st.imageErr.Error() + ", so only elements can be used; " + whyNoPicture(t.OS)}
+	return t.present(ctx, w, st, a)
+}
+
+func (t *Tool) walk(a *m.Action) int { return *cmp.Or(a.MaxElements, &t.MaxElements) }
+
+// present makes w the target, and tells the caller what st saw of it.
+func (t *Tool) present(ctx context.Context, w target, st *state, a *m.Action) (m.Result, error) {
+	res, err := st.assess(a.Mode, t.OS)
+	if err != nil {
+		return m.Result{}, err
 	}
-	if st.degraded && a.Mode != m.ModeVision {
-		res.Notes = append(res.Notes, fmt.Sprintf("elements may be missing (%.200q); %s",
-			cmp.Or(st.degradedReason, "the driver gave no reason"), degradedAdvice(st.degradedReason)))
+	last := t.View.lastListing
+	if !a.OnlyChanges || last == nil || last.window != w.WindowID || last.query != a.Query {
+		last = nil
+	} else {
+		last.keepNumbers(st.nodes)
 	}
-	if st.outOfTime {
-		res.Notes = append(res.Notes, "the app answered too slowly for all its elements to be read; capture again")
-	}
-	err = t.adopt(ctx, w, st, func(c *capture, w *target) error {
+	shown, all := newLister(st, a.Query, t.walk(a)), *st
+	all.nodes = shown.numberTexts()
+	err = t.adopt(ctx, w, &all, func(c *capture, w *target) error {
 		res.Screen = m.Screen{
 			Mode: a.Mode, App: w.App, WindowTitle: w.Title, PID: w.PID, WindowID: w.WindowID,
-			Width: c.space.shown.width, Height: c.space.shown.height,
+			Width: c.space.shown.width, Height: c.space.shown.height, Covered: st.scene != nil && st.scene.covered,
 		}
 		if a.Mode != m.ModeVision {
-			res.Elements, res.TotalElements, res.Truncated = c.list(a.Query), st.found, st.truncated
+			shown.list(c, &res.Screen)
 		}
-		return t.show(&res.Screen, st.image, a)
+		return t.show(&res.Screen, cmp.Or(st.popupImage, st.image), a)
 	})
 	if err != nil {
 		return m.Result{}, err
+	}
+	t.View.lastListing = newListingMemo(&res.Screen, a.Query, st.nodes)
+	if last != nil {
+		last.reduce(&res.Screen, t.View.lastListing)
+	}
+	return res, nil
+}
+
+// assess fails a capture that has nothing to show in this mode, and notes what another lacks.
+func (st *state) assess(mode m.CaptureMode, goos string) (m.Result, error) {
+	res := m.Result{OK: true, Outcome: m.Delivered, Degraded: st.degraded}
+	note := func(format string, args ...any) { res.Notes = append(res.Notes, fmt.Sprintf(format, args...)) }
+	noImage, noElements := st.image == nil && st.popupImage == nil, len(st.nodes)+len(st.texts) == 0
+	outOfSight := st.scene != nil && !st.scene.Shown
+	switch {
+	case outOfSight && noElements:
+		return res, errOutOfSight
+	case outOfSight:
+		note("%s", errOutOfSight.Message)
+	case noImage && (mode == m.ModeVision || mode == m.ModeSOM && noElements):
+		return res, refused(m.CodeCaptureFailed, "%v; %s", st.imageErr, whyNoPicture(goos))
+	case mode == m.ModeAX && noElements:
+		return res, refused(m.CodeCaptureFailed, `the window shows no accessible elements; try mode "vision", or check accessibility with `+"`engine doctor`")
+	case mode == m.ModeSOM && noImage:
+		res.Degraded = true
+		note("%v, so only elements can be used; %s", st.imageErr, whyNoPicture(goos))
+	}
+	switch {
+	case mode == m.ModeVision:
+	case st.scene != nil && (noElements || st.degraded && len(st.nodes) == 1):
+		note("this window offers no elements; use keys, and coordinates in its image")
+	case st.degraded:
+		note("elements may be missing (%.200q); %s", cmp.Or(st.degradedReason, "the driver gave no reason"), degradedAdvice(st.degradedReason))
+	}
+	if st.outOfTime {
+		note("the app answered too slowly for all its elements to be read; capture again")
+	}
+	if st.scene != nil && st.scene.blockedBy != nil {
+		note("its dialog %.80q (window_id %d) takes all input until it is closed", st.scene.blockedBy.Title, st.scene.blockedBy.ID)
 	}
 	return res, nil
 }
@@ -94,7 +135,11 @@ func (t *Tool) adopt(ctx context.Context, w target, st *state, present func(*cap
 		w.window = *cmp.Or(row, &w.window)
 	}
 	w.App, w.Title, w.bounds = cmp.Or(w.App, st.app), cmp.Or(st.title, w.Title), cmp.Or(st.bounds, w.bounds)
-	c := newCapture(newSpace(st.image, w.bounds), st.snapshot, st.nodes)
+	st.bounds = w.bounds
+	if st.scene != nil {
+		w.parent = st.scene.Parent
+	}
+	c := newCapture(st.space(), st.snapshot, st.nodes)
 	c.noPassword = st.noPassword
 	if err := present(c, &w); err != nil {
 		return err

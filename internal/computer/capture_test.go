@@ -114,7 +114,7 @@ func TestTruncationIsAlwaysStated(t *testing.T) {
 	}
 	r := onForm(t, func(c *deskhand.Config) { c.MaxElements = new(2) })
 	r.structured("get_window_state", `{"elements":[{"element_index":0},{"element_index":1},{"element_index":2},{"element_index":3,"frame":{"w":5,"h":5}}]}`)
-	if res := r.do(`{"action":"capture","mode":"ax"}`); len(res.Elements) != 2 || res.Elements[1].Index != 3 || res.TotalElements != 4 || !res.Truncated {
+	if res := r.do(`{"action":"capture","mode":"ax"}`); len(res.Elements) != 1 || res.Elements[0].Index != 3 || len(res.Folded) != 1 || res.TotalElements != 4 || !res.Truncated {
 		t.Errorf("hidden elements must go first: %s", res.Text())
 	}
 }

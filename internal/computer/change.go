@@ -47,6 +47,7 @@ func (t *Tool) change(ctx context.Context, c *change) (m.Result, error) {
 	if err != nil || res.Replayed {
 		return res, err
 	}
+	t.takeOver(c)
 	return t.deliver(ctx, c)
 }
 
@@ -144,7 +145,7 @@ func (t *Tool) prepare(ctx context.Context, c *change) error {
 		return nil
 	}
 	c.request, err = c.build(ctx, c, catalog)
-	if err != nil {
+	if err != nil || c.request.Tool == "" {
 		return err
 	}
 	c.request.Binding = c.binding()
@@ -183,7 +184,7 @@ func (t *Tool) send(ctx context.Context, c *change) m.Result {
 			return res
 		}
 	}
-	if c.request.Tool == "" {
+	if c.request.Tool == "" && c.send == nil {
 		return res
 	}
 	send := c.send
@@ -213,6 +214,9 @@ func (t *Tool) call(ctx context.Context, c *change, req Request) (res m.Result, 
 		res = Failed(c.Kind, err)
 	} else {
 		res = judge(req.Tool, reply)
+	}
+	if c.raw == nil {
+		reword(&res)
 	}
 	if res.Outcome == m.Unknown {
 		t.View.RequireCapture()

@@ -99,7 +99,7 @@ func (t *Tool) recheck(ctx context.Context, c *change) error {
 		return errOwnPage
 	case c.live != nil && now.Title != c.live.Title:
 		return targetChanged("the window's title changed while approval was awaited")
-	case c.byPixel() && t.View.capture != nil && resized(t.View.capture.space.window, now.bounds):
+	case c.byPixel() && t.View.capture != nil && resized(t.View.capture.space.frame, now.bounds):
 		return targetChanged("the window was resized since its capture")
 	}
 	return t.View.Holds(c.binding())

@@ -71,15 +71,22 @@ func afterClick(c *change, err error) error {
 	return err
 }
 
-// clickPixel clicks a pixel of the capture, wherever the window has moved since.
-func (t *Tool) clickPixel(ctx context.Context, in *x11.Input, pixel m.Point, click x11.Click) error {
-	window, space := t.View.target.WindowID, t.View.capture.space
-	bounds, err := in.Bounds(ctx, window)
+func (t *Tool) clickPixel(ctx context.Context, in *x11.Input, pixel m.Point, click x11.Click) (err error) {
+	click.At, err = t.onScreen(ctx, in, pixel)
 	if err != nil {
 		return err
 	}
-	click.At = bounds.Min.Add(image.Pt(rescale(pixel.X, bounds.Dx(), space.shown.width), rescale(pixel.Y, bounds.Dy(), space.shown.height)))
-	return in.Click(ctx, window, click)
+	return in.Click(ctx, t.View.target.WindowID, click)
+}
+
+// onScreen finds a pixel of the capture, wherever the window has moved since.
+func (t *Tool) onScreen(ctx context.Context, in *x11.Input, pixel m.Point) (image.Point, error) {
+	space := t.View.capture.space
+	shown, err := in.Bounds(ctx, t.View.target.WindowID)
+	if space.window != space.frame { // The capture took in popups too.
+		shown = fromRect(space.window).Add(shown.Min.Sub(fromRect(space.frame).Min))
+	}
+	return shown.Min.Add(image.Pt(rescale(pixel.X, shown.Dx(), space.shown.width), rescale(pixel.Y, shown.Dy(), space.shown.height))), err
 }
 
 // direct sends input to the X server. An x11.Stop from send means that nothing was sent.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/outline"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -18,12 +19,18 @@ const (
 	maxValue = 500
 )
 
-// node is an element as the driver sent it. Its text still lies in the frame.
+// node is an element as it was read. Its text is whole, and may still lie in the driver's frame.
 type node struct {
 	index                     int
 	role, label, value, token []byte
 	onScreen, inImage         m.Rect
 	disabled, selected        bool
+	checked                   m.Checked
+	zone                      outline.Zone
+	row                       int         // as in outline.Item
+	noise                     bool        // it can be neither read nor usefully acted on
+	renumberedBy              int         // index, less the driver's own number
+	own                       *ownElement // nil unless the engine read it itself
 }
 
 // decodeNodes skips a malformed element rather than lose the capture.
@@ -31,7 +38,7 @@ func decodeNodes(c *jsonscan.Cursor, expected int) []node {
 	nodes := make([]node, 0, min(max(expected, 0), 4096))
 	for range c.Elements() {
 		n := node{index: -1}
-		var frame jsonscan.Value
+		var description []byte
 		for key := range c.Members() {
 			switch v := c.Take(); string(key) {
 			case "element_index":
@@ -50,7 +57,13 @@ func decodeNodes(c *jsonscan.Cursor, expected int) []node {
 			case "element_token":
 				n.token = v.Bytes()
 			case "frame":
-				frame = v
+				n.onScreen = decodeRect(v)
+			case "description":
+				description = v.Bytes()
+			case "in_web_content":
+				if v.True() {
+					n.zone = outline.Document
+				}
 			case "screenshot_frame":
 				n.inImage = decodeRect(v)
 			case "enabled":
@@ -59,8 +72,8 @@ func decodeNodes(c *jsonscan.Cursor, expected int) []node {
 				n.selected = v.True()
 			}
 		}
-		if n.inImage.Empty() {
-			n.onScreen = decodeRect(frame)
+		if len(n.label) == 0 && bytes.HasSuffix(n.role, []byte("button")) { // Its tooltip is all that names it.
+			n.label = description
 		}
 		if n.index >= 0 {
 			nodes = append(nodes, n)
@@ -112,7 +125,7 @@ func parseTree(text string) []node {
 }
 
 // capture is what input may rely on from one observation. It is packed, as an
-// idle session keeps one: 200 elements take about 15 KB.
+// idle session keeps one: 200 elements take about 20 KB.
 type capture struct {
 	space    space
 	snapshot string
@@ -128,6 +141,9 @@ type anchor struct {
 	role, label, value, token uint16 // lengths
 	disabled, selected        bool
 	labelCut, valueCut        bool
+	renumberedBy              int32
+	checked                   m.Checked
+	own                       *ownElement
 }
 
 func newCapture(space space, snapshot string, nodes []node) *capture {
@@ -150,6 +166,7 @@ func newCapture(space space, snapshot string, nodes []node) *capture {
 		b := space.place(n)
 		*a = anchor{
 			index: int32(n.index), start: int32(text.Len()), disabled: n.disabled, selected: n.selected,
+			renumberedBy: int32(n.renumberedBy), checked: n.checked, own: n.own,
 			x: int32(b.X), y: int32(b.Y), width: int32(b.Width), height: int32(b.Height),
 		}
 		a.role, _ = put(n.role, maxRole)
@@ -171,6 +188,13 @@ func (c *capture) unpack(a *anchor) (e m.Element, token string) {
 		Index: int(a.index), Role: take(a.role), Label: take(a.label), Value: take(a.value),
 		Bounds:   m.Rect{X: int(a.x), Y: int(a.y), Width: int(a.width), Height: int(a.height)},
 		Disabled: a.disabled, Selected: a.selected, LabelTruncated: a.labelCut, ValueTruncated: a.valueCut,
+		Checked: a.checked,
+	}
+	if a.own != nil {
+		e.Focused, e.Expanded = a.own.focused, a.own.expanded
+	}
+	if a.own != nil && a.own.options != nil {
+		e.Options = &m.Options{Labels: slices.Clone(a.own.options.Labels), More: a.own.options.More}
 	}
 	return e, take(a.token)
 }
@@ -188,15 +212,11 @@ func (c *capture) find(index int) *anchor {
 // element returns an element that checkSpots has found.
 func (c *capture) element(index int) (m.Element, string) { return c.unpack(c.find(index)) }
 
-// list returns the elements whose role, label or value contains query.
-func (c *capture) list(query string) []m.Element {
-	query = strings.ToLower(strings.TrimSpace(query))
-	elements := make([]m.Element, 0, len(c.anchors))
+// all returns every element, whether it was listed or not.
+func (c *capture) all() []m.Element {
+	elements := make([]m.Element, len(c.anchors))
 	for i := range c.anchors {
-		e, _ := c.unpack(&c.anchors[i])
-		if query == "" || strings.Contains(strings.ToLower(e.Role+"\n"+e.Label+"\n"+e.Value), query) {
-			elements = append(elements, e)
-		}
+		elements[i], _ = c.unpack(&c.anchors[i])
 	}
 	return elements
 }

@@ -32,6 +32,10 @@ type Host interface {
 	// Display returns the X server of the driver that Connect made ready. It is nil
 	// on other systems, and where a sandbox or a manifest confines the driver.
 	Display() *x11.Display
+	// Local returns the environment of that driver, and the words to put before a
+	// command that is to run as it does. env is nil where Display is, and on a
+	// confined desktop, whose programs and buses are not the engine's to touch.
+	Local() (env, prefix []string)
 	// Direct is Call for input that goes straight to that server, and like Call it
 	// belongs behind the gate and the journal. If send fails with a *messages.Error,
 	// that stands. Any other failure is unknown once something has been written.
@@ -48,6 +52,8 @@ type Host interface {
 	Approve(ctx context.Context, key, app string, describe func() m.ApprovalRequest) (asked bool, err error)
 	// Precheck returns the refusal that Approve is sure to give, or nil.
 	Precheck(ctx context.Context, key string) error
+	// Allows reports whether a key is granted already, so that nobody would be asked.
+	Allows(ctx context.Context, key, app string) bool
 	// TakeSeat waits for the display's foreground, until LeaveSeat.
 	TakeSeat(ctx context.Context) error
 	LeaveSeat()

@@ -43,7 +43,7 @@ func FuzzReplyDecoders(f *testing.F) {
 			t.Errorf("%d of %d elements under a bound of %d; truncated: %t", len(st.nodes), st.found, walk, st.truncated)
 		}
 		c := newCapture(newSpace(st.image, st.bounds), st.snapshot, append(st.nodes, parseTree(string(data))...))
-		for _, e := range c.list("") {
+		for _, e := range c.all() {
 			if c.find(e.Index) == nil || !e.Bounds.Empty() && !c.space.contains(centre(e.Bounds)) {
 				t.Errorf("%+v cannot be found, or lies outside %+v", e, c.space)
 			}

@@ -13,7 +13,7 @@ import (
 )
 
 func (t performer) LaunchApp(ctx context.Context, p *action.Plan) (m.Result, error) {
-	return t.change(ctx, &change{Plan: p, build: t.launchRequest, finish: reportLaunch})
+	return t.change(ctx, &change{Plan: p, build: t.launchRequest, send: t.sendLaunch, finish: reportLaunch})
 }
 
 // launchRequest works round the Linux driver, which knows no bundle ids, and

@@ -7,6 +7,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/x11"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -21,6 +22,8 @@ type restartingHost struct {
 }
 
 func (h *restartingHost) Keep(*m.Image) {}
+
+func (h *restartingHost) Display() *x11.Display { return nil }
 
 func (h *restartingHost) Call(_ context.Context, req Request) (driverio.Reply, error) {
 	return h.answer(req.Tool, `{}`), nil

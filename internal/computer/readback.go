@@ -2,6 +2,7 @@ package computer
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -70,9 +71,25 @@ func (t *Tool) readBack(ctx context.Context, c *change, text string, res *m.Resu
 }
 
 // reread returns the element at index as it is now, or every element if that one
-// cannot be singled out. A read makes the driver's old element tokens invalid, so
-// the capture is rebuilt with new tokens under the numbers that the caller knows.
+// cannot be singled out.
 func (t *Tool) reread(ctx context.Context, index *int) ([]node, bool) {
+	st, carried, err := t.refresh(ctx)
+	if err != nil {
+		return nil, false
+	}
+	if i := slices.IndexFunc(carried, func(n node) bool { return index != nil && n.index == *index }); i >= 0 {
+		return carried[i : i+1], true
+	}
+	return st.nodes, index == nil || t.View.capture != nil
+}
+
+// refresh looks at the target again. That makes the driver's old element tokens
+// invalid, so the capture is rebuilt with new tokens under the numbers that the
+// caller knows, from the nodes in carried.
+func (t *Tool) refresh(ctx context.Context) (st *state, carried []node, err error) {
+	if err := t.View.Holds(ToWindow); err != nil {
+		return nil, nil, err
+	}
 	target, before := t.View.target, t.View.capture
 	mode := m.ModeAX
 	// A capture without an image makes the driver reject pixel clicks, so ask for one.
@@ -80,38 +97,24 @@ func (t *Tool) reread(ctx context.Context, index *int) ([]node, bool) {
 		mode = m.ModeSOM
 	}
 	t.View.RetireCapture()
-	st, err := t.fetchState(ctx, &target.window, mode, readBackWalk)
-	if err != nil || t.View.target == nil {
-		return nil, false
+	st, err = t.fetchState(ctx, &target.window, mode, readBackWalk)
+	if err := cmp.Or(err, t.View.Holds(ToWindow)); err != nil {
+		return nil, nil, err
 	}
-	if before == nil {
-		return st.nodes, true
+	st.bounds = cmp.Or(st.bounds, target.bounds)
+	if now := st.space(); before != nil && now.shown == before.space.shown {
+		carried = before.carryOver(now, st.nodes)
+		t.View.capture = newCapture(now, st.snapshot, carried)
+		t.View.capture.noPassword = st.noPassword
 	}
-	if st.bounds.Empty() {
-		st.bounds = target.bounds
-	}
-	now := newSpace(st.image, st.bounds)
-	if now.shown != before.space.shown {
-		return st.nodes, index == nil
-	}
-	carried := before.carryOver(now, st.nodes)
-	t.View.capture = newCapture(now, st.snapshot, carried)
-	t.View.capture.noPassword = st.noPassword
-	if index == nil {
-		return st.nodes, true
-	}
-	i := slices.IndexFunc(carried, func(n node) bool { return n.index == *index })
-	if i < 0 {
-		return st.nodes, true
-	}
-	return carried[i : i+1], true
+	return st, carried, nil
 }
 
 // carryOver finds each of c's elements among nodes, and keeps its number. The
 // driver renumbers as the window changes; an element that cannot be told apart
 // for certain is dropped.
 func (c *capture) carryOver(now space, nodes []node) (carried []node) {
-	for _, e := range c.list("") {
+	for _, e := range c.all() {
 		var same []node
 		for i := range nodes {
 			n := &nodes[i]
@@ -119,8 +122,13 @@ func (c *capture) carryOver(now space, nodes []node) (carried []node) {
 				same = append(same, *n)
 			}
 		}
-		if len(same) == 1 && (len(same[0].token) > 0 || same[0].index == e.Index) {
-			same[0].index = e.Index
+		if own := c.find(e.Index).own; own != nil {
+			if i := slices.IndexFunc(nodes, func(n node) bool { return n.own != nil && n.own.ref == own.ref && n.own.said == own.said }); i >= 0 {
+				same = []node{nodes[i]}
+			}
+		}
+		if len(same) == 1 && (len(same[0].token) > 0 || same[0].own != nil || same[0].index == e.Index) {
+			same[0].renumberedBy, same[0].index = e.Index-same[0].index, e.Index
 			carried = append(carried, same[0])
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/x11"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -28,33 +29,89 @@ func meansScreen(app string) bool {
 // nothing is an error: the front window is never a substitute.
 func (t *Tool) selectWindow(ctx context.Context, a *m.Action) (*target, error) {
 	if a.PID != 0 {
-		return t.View.aim(window{Window: m.Window{PID: a.PID, WindowID: a.WindowID}}, ""), nil
+		return t.View.aim(t.ownerOf(ctx, window{Window: m.Window{PID: a.PID, WindowID: a.WindowID}}), ""), nil
 	}
 	all, err := t.windows(ctx, 0)
 	if err != nil {
 		return nil, err
 	}
-	if len(all) == 0 {
-		return nil, refused(m.CodeWindowNotFound, "no window is on screen; launch an app (if one is running, %s)", whyNoPicture(t.OS))
-	}
-	var matches []window
-	switch name := strings.ToLower(a.App); name {
-	case "":
-		matches = t.frontWindows(ctx, all)
-	case "desktop":
-		matches = desktopWindows(t.OS, all)
-	default:
-		matches, err = t.windowsNamed(ctx, all, name)
-		if err != nil {
-			return nil, err
+	all = t.relate(ctx, all)
+	matches, err := t.windowsMatching(ctx, all, a)
+	if err == nil && len(matches) == 0 && a.App+a.Title != "" { // It may be minimised, or on another workspace.
+		if hidden, _ := t.listWindows(ctx, 0, false); len(hidden) > len(all) {
+			all = t.relate(ctx, hidden)
+			matches, err = t.windowsMatching(ctx, all, a)
 		}
 	}
-	if len(matches) == 0 {
-		return nil, noSuchApp(a.App, all)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(all) == 0:
+		return nil, refused(m.CodeWindowNotFound, "%s", t.noWindows(ctx))
+	case len(matches) == 0:
+		return nil, noSuchWindow(a, all)
 	}
 	matches = firstTier(matches, func(w window) bool { return w.OnScreen && hasRealSize(w) }, anyWindow)
-	chosen := max(0, slices.IndexFunc(matches, func(w window) bool { return w.OnScreen }))
-	return t.View.aim(matches[chosen], a.App), nil
+	chosen := matches[max(0, slices.IndexFunc(matches, func(w window) bool { return w.OnScreen }))]
+	if a.Title == "" {
+		chosen = dialogOf(all, chosen)
+	}
+	return t.View.aim(chosen, a.App), nil
+}
+
+// ownerOf returns the window that w is a popup of, or else w.
+func (t *Tool) ownerOf(ctx context.Context, w window) window {
+	all := t.xWindows(ctx)
+	for _, owner := range all {
+		isIt := func(popup x11.Window) bool { return popup.ID == w.WindowID }
+		if owner.Kind == x11.Ordinary && owner.Shown && slices.ContainsFunc(sceneOf(all, owner.ID).popups, isIt) {
+			w.WindowID = owner.ID
+		}
+	}
+	return w
+}
+
+// relate adds what only an X server knows of the driver's windows, and drops splash screens.
+func (t *Tool) relate(ctx context.Context, rows []window) (related []window) {
+	all := t.xWindows(ctx)
+	for _, row := range rows {
+		at := sceneOf(all, row.WindowID)
+		if at != nil {
+			row.parent, row.modal = at.Parent, at.Modal
+		}
+		if at == nil || at.Kind != x11.Splash {
+			related = append(related, row)
+		}
+	}
+	return related
+}
+
+func (t *Tool) windowsMatching(ctx context.Context, all []window, a *m.Action) (matches []window, err error) {
+	switch name := strings.ToLower(a.App); {
+	case len(all) == 0 || name == "" && a.Title != "":
+		matches = all
+	case name == "":
+		matches = t.frontWindows(ctx, all)
+	case name == "desktop":
+		matches = desktopWindows(t.OS, all)
+	default:
+		var named []window
+		named, err = t.windowsNamed(ctx, all, name)
+		// LibreOffice's dialogs call their app by another name than its documents do.
+		matches = firstTier(all, func(w window) bool {
+			return indexOf(named, w.WindowID) >= 0 || w.parent != 0 && indexOf(named, w.parent) >= 0
+		})
+	}
+	if a.Title != "" {
+		matches = titled(matches, a.Title)
+	}
+	return matches, err
+}
+
+func titled(all []window, title string) []window {
+	return firstTier(all,
+		func(w window) bool { return strings.EqualFold(w.Title, title) },
+		func(w window) bool { return strings.Contains(strings.ToLower(w.Title), strings.ToLower(title)) })
 }
 
 func (t *Tool) windowsNamed(ctx context.Context, all []window, name string) ([]window, error) {
@@ -78,6 +135,8 @@ func (t *Tool) windowsNamed(ctx context.Context, all []window, name string) ([]w
 		func(w window) bool { return strings.Contains(strings.ToLower(w.App), name) },
 		alias(strings.Contains),
 		func(w window) bool { return w.App == "" && strings.Contains(strings.ToLower(w.Title), name) },
+		func(w window) bool { return strings.ToLower(w.Title) == name },
+		func(w window) bool { return strings.Contains(strings.ToLower(w.Title), name) },
 	), nil
 }
 
@@ -115,7 +174,7 @@ func firstTier(all []window, tiers ...func(window) bool) (matches []window) {
 	return matches
 }
 
-func noSuchApp(name string, all []window) error {
+func noSuchWindow(a *m.Action, all []window) error {
 	all = all[:min(len(all), maxCandidates)]
 	var names []string
 	for _, w := range all {
@@ -123,8 +182,9 @@ func noSuchApp(name string, all []window) error {
 			names = append(names, quoted)
 		}
 	}
-	return &candidatesError{
-		cause:   refused(m.CodeWindowNotFound, "no window belongs to an app named %.64q; on screen are %s", name, strings.Join(names, ", ")),
-		windows: publicWindows(all),
+	cause := refused(m.CodeWindowNotFound, "no window has the app name or title %.64q; open are %s", a.App, strings.Join(names, ", "))
+	if a.Title != "" {
+		cause = refused(m.CodeWindowNotFound, "no such window has %.64q in its title", a.Title)
 	}
+	return &candidatesError{cause: cause, windows: publicWindows(all)}
 }

@@ -44,7 +44,7 @@ func TestSelectionGoesByTiers(t *testing.T) {
 
 func TestANameThatMatchesNothingFailsWithTheCandidates(t *testing.T) {
 	r := onForm(t)
-	res := r.fails(r.try(`{"action":"capture","app":"Sign up"}`), m.Refused, m.CodeWindowNotFound)
+	res := r.fails(r.try(`{"action":"capture","app":"Sign in"}`), m.Refused, m.CodeWindowNotFound)
 	if len(res.Windows) != 2 || !strings.Contains(res.Message, `"Zenity", "Mousepad"`) || res.Width != 0 {
 		t.Error(res.Text())
 	}

@@ -11,17 +11,18 @@ import (
 type space struct {
 	shown  size
 	driver size   // zero if there was no screenshot, and so no pixel may be used
-	window m.Rect // on the screen; empty if unknown
+	window m.Rect // what is shown, on the screen; empty if unknown
+	frame  m.Rect // the window without its popups, which is what the driver shows
 }
 
 type size struct{ width, height int }
 
 func newSpace(img *m.Image, window m.Rect) space {
 	if img == nil {
-		return space{shown: size{window.Width, window.Height}, window: window}
+		return space{shown: size{window.Width, window.Height}, window: window, frame: window}
 	}
 	width, height := picture.Fit(img.Width, img.Height)
-	return space{shown: size{width, height}, driver: size{img.Width, img.Height}, window: window}
+	return space{shown: size{width, height}, driver: size{img.Width, img.Height}, window: window, frame: window}
 }
 
 func (s space) hasPixels() bool { return s.driver.width > 0 }
@@ -32,6 +33,10 @@ func (s space) contains(p m.Point) bool {
 
 // toDriver converts a caller's pixel to the driver's.
 func (s space) toDriver(p m.Point) (x, y int64) {
+	if s.frame != s.window {
+		p = m.Point{X: s.window.X + rescale(p.X, s.window.Width, s.shown.width), Y: s.window.Y + rescale(p.Y, s.window.Height, s.shown.height)}
+		return int64(rescale(p.X-s.frame.X, s.driver.width, s.frame.Width)), int64(rescale(p.Y-s.frame.Y, s.driver.height, s.frame.Height))
+	}
 	return int64(rescale(p.X, s.driver.width, s.shown.width)), int64(rescale(p.Y, s.driver.height, s.shown.height))
 }
 
@@ -39,7 +44,7 @@ func (s space) toDriver(p m.Point) (x, y int64) {
 // is unknown.
 func (s space) place(n *node) m.Rect {
 	r, from := n.inImage, s.driver
-	if r.Empty() || !s.hasPixels() {
+	if r.Empty() || !s.hasPixels() || s.frame != s.window {
 		r, from = n.onScreen, size{s.window.Width, s.window.Height}
 		r.X, r.Y = r.X-s.window.X, r.Y-s.window.Y
 	}

@@ -22,16 +22,70 @@ type state struct {
 	app, title, snapshot string
 	bounds               m.Rect
 	nodes                []node
-	found                int  // elements, before nodes was cut down
-	outOfTime            bool // it was time, not the bound, that cut the walk
-	truncated, degraded  bool
-	degradedReason       string
-	noPassword           bool // as in capture
-	image                *m.Image
-	imageErr             error // why image is nil
+	texts                []staticText
+	scene                *scene // nil without an X server
+	// popupImage shows the window with its popups, which image leaves out or cuts off.
+	popupImage          *m.Image
+	found               int  // elements, before nodes was cut down
+	outOfTime           bool // it was time, not the bound, that cut the walk
+	truncated, degraded bool
+	degradedReason      string
+	noPassword          bool // as in capture
+	image               *m.Image
+	imageErr            error // why image is nil
 }
 
+// fetchState looks at a window. It retires the tokens of the window's last capture.
 func (t *Tool) fetchState(ctx context.Context, w *window, mode m.CaptureMode, walk int) (*state, error) {
+	if t.View.generation == 0 { // Only a driver that has started tells which display it is on.
+		if st, err := t.askDriver(ctx, w, mode, walk); err != nil || t.Host.Display() == nil {
+			return st, err
+		}
+	}
+	at := sceneOf(t.xWindows(ctx), w.WindowID)
+	if at == nil || at.PID != 0 && at.PID != w.PID {
+		return t.askDriver(ctx, w, mode, walk)
+	}
+	var read *tree
+	if mode != m.ModeVision {
+		read = t.readTree(ctx, w.PID, at)
+	}
+	st, err := &state{app: at.Class, title: at.Title, bounds: toRect(at.Bounds)}, error(nil)
+	switch {
+	case read == nil || !read.alone:
+		st, err = t.askDriver(ctx, w, mode, walk)
+	case mode != m.ModeAX:
+		st, err = t.askDriver(ctx, w, m.ModeVision, 1)
+	}
+	if err != nil {
+		return nil, err
+	}
+	st.scene = at
+	if read != nil {
+		st.replaceElements(read)
+	}
+	if mode != m.ModeAX && at.Shown && (len(at.popups) > 0 || st.image == nil) {
+		if shot, err := t.Host.Display().Picture(ctx, at.area()); err == nil {
+			st.popupImage, _ = picture.Encode(shot) // Without it, the driver's will do.
+		}
+	}
+	return st, nil
+}
+
+// space is the space of the image that a caller is shown of st.
+func (st *state) space() space {
+	if st.scene == nil || st.popupImage == nil && st.image != nil {
+		return newSpace(st.image, st.bounds)
+	}
+	s := newSpace(st.popupImage, toRect(st.scene.area()))
+	s.frame = st.bounds
+	if st.image != nil {
+		s.driver = size{st.image.Width, st.image.Height}
+	}
+	return s
+}
+
+func (t *Tool) askDriver(ctx context.Context, w *window, mode m.CaptureMode, walk int) (*state, error) {
 	req := Request{Tool: "get_window_state", Args: func(a *Args) {
 		a.window(w)
 		askForElements(a)
@@ -52,6 +106,9 @@ func (t *Tool) fetchState(ctx context.Context, w *window, mode m.CaptureMode, wa
 		}
 	}}
 	reply, err := t.read(ctx, req)
+	if all := t.xWindows(ctx); answered(err) && all != nil { // The display is there, so it is not to blame.
+		return nil, explainFailure(sceneOf(all, w.WindowID), err)
+	}
 	if err != nil {
 		return nil, t.captureFailure(err)
 	}
@@ -65,7 +122,7 @@ func (t *Tool) fetchState(ctx context.Context, w *window, mode m.CaptureMode, wa
 	case m.ModeAX:
 		st.image = nil
 	case m.ModeVision:
-		st.nodes = nil
+		st.nodes, st.texts = nil, nil
 	default:
 	}
 	return st, nil
@@ -80,6 +137,22 @@ func (s *Settings) walkTime() time.Duration {
 	}
 	return 0
 }
+
+// explainFailure says why the driver could not capture a window, which is nil if it has gone.
+func explainFailure(at *scene, err error) error {
+	switch {
+	case !errors.Is(err, m.CodeDriverError) && !errors.Is(err, m.CodeWindowNotFound):
+		return err
+	case at == nil:
+		return refused(m.CodeWindowNotFound, "that window is not open; list_windows shows those that are")
+	case !at.Shown:
+		return errOutOfSight
+	default:
+		return refused(m.CodeCaptureFailed, "%s", Failed(m.Capture, err).Message)
+	}
+}
+
+var errOutOfSight = refused(m.CodeCaptureFailed, "the window is minimised or on another workspace; focus_app with raise_window brings it back")
 
 // captureFailure adds the likely causes, which the driver leaves out.
 func (t *Tool) captureFailure(err error) error {
@@ -98,6 +171,7 @@ func decodeState(reply driverio.Reply, walk int) *state {
 	encoded, mimeType := reply.ImageBase64, reply.ImageMIME
 	var count, total int
 	var screenshotError jsonscan.Value
+	var markdown, whyTruncated string
 	c := structure(reply).Cursor()
 	for key := range c.Members() {
 		if string(key) == "elements" && c.Kind() == jsonscan.Array {
@@ -120,9 +194,9 @@ func decodeState(reply driverio.Reply, walk int) *state {
 		case "truncated":
 			st.truncated = st.truncated || v.True()
 		case "tree_markdown":
-			st.truncated = st.truncated || saysTreeWasCut(v)
+			markdown, st.truncated = v.Text(), st.truncated || saysTreeWasCut(v)
 		case "truncation_reason":
-			st.outOfTime = strings.Contains(v.Text(), "time")
+			whyTruncated = v.Text()
 		case "degraded":
 			st.degraded = v.True()
 		case "degraded_reason":
@@ -139,7 +213,7 @@ func decodeState(reply driverio.Reply, walk int) *state {
 	st.imageErr = withScreenshotError(st.imageErr, screenshotError)
 	if st.nodes == nil { // There was no list, not even an empty one.
 		text := reply.Text()
-		st.nodes = parseTree(text)
+		st.nodes, markdown = parseTree(text), cmp.Or(markdown, text)
 		if title := treeTitle.FindStringSubmatch(text); title != nil {
 			st.title = cmp.Or(st.title, title[1])
 		}
@@ -148,6 +222,9 @@ func decodeState(reply driverio.Reply, walk int) *state {
 	sawAll := !st.truncated && !st.degraded && st.found > 0 && st.found == len(st.nodes)
 	st.noPassword = sawAll && !slices.ContainsFunc(st.nodes, func(n node) bool { return isPassword(n.role) || mayHidePassword(n.role) })
 	st.nodes = keepBest(st.nodes, walk)
-	st.truncated = st.truncated || st.found > len(st.nodes)
+	st.texts, st.outOfTime = parseTexts(markdown, st.nodes), strings.Contains(whyTruncated, "time")
+	// A sheet's billions of empty cells are not missing, and no higher bound would list them.
+	st.truncated = st.truncated && whyTruncated != "huge_container" || st.found > len(st.nodes)
+	st.tidy()
 	return st
 }

@@ -60,7 +60,8 @@ func (t *Tool) sendText(ctx context.Context, c *change) m.Result {
 	return res
 }
 
-func (t *Tool) typeDirectly(ctx context.Context, c *change, runes []rune) m.Result {
+// textOf says how the engine should type runes for c.
+func (t *Tool) textOf(ctx context.Context, c *change, runes []rune) x11.Text {
 	target, fields := t.View.target, t.possibleFields(c)
 	mayBePassword := len(fields) == 0 || slices.ContainsFunc(fields, func(e m.Element) bool { return isPassword(e.Role) })
 	text := x11.Text{
@@ -80,6 +81,11 @@ func (t *Tool) typeDirectly(ctx context.Context, c *change, runes []rune) m.Resu
 			return err
 		}
 	}
+	return text
+}
+
+func (t *Tool) typeDirectly(ctx context.Context, c *change, runes []rune) m.Result {
+	target, text := t.View.target, t.textOf(ctx, c, runes)
 	var typed x11.Typed
 	res := t.direct(ctx, c, func(in *x11.Input) (err error) {
 		if err := t.focusSpot(ctx, in, c); err != nil {
@@ -117,7 +123,7 @@ func (t *Tool) possibleFields(c *change) []m.Element {
 		element, _ := captured.element(*c.Element)
 		return []m.Element{element}
 	default:
-		return captured.list("")
+		return captured.all()
 	}
 }
 

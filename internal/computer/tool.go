@@ -1,7 +1,6 @@
 package computer
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -56,46 +55,62 @@ func looksOnly(kind m.Kind) bool {
 
 // Run performs an action.
 func (t *Tool) Run(ctx context.Context, p *action.Plan) m.Result {
-	res, err := t.perform(ctx, p)
+	row, err := action.Find(p.Kind)
 	if err != nil {
-		res = Failed(p.Kind, err)
+		return Failed(p.Kind, err)
 	}
+	if p.CaptureAfter && t.View.target != nil && t.Host.Display() == nil {
+		t.View.open = t.openWindows(ctx, true) // The driver is not asked between such calls.
+	}
+	res := t.perform(ctx, row, p)
 	res.Action = p.Kind
 	if len(p.Notes) > 0 {
 		res.Notes = slices.Concat(p.Notes, res.Notes)
 	}
-	if p.CaptureAfter && res.OK && !res.Replayed {
+	switch {
+	case res.Replayed || res.Outcome == m.NotSent || res.Outcome == m.Unknown:
+	case p.CaptureAfter && res.OK:
 		t.captureAfter(ctx, &p.Action, &res)
+	default:
+		if res.Route == routeDirect || res.Route == routeBus {
+			t.awaitIdle(ctx)
+		}
+		sawChange := slices.ContainsFunc(res.Evidence, func(e m.Evidence) bool { return e.Kind == evidenceOfWindows })
+		t.noticeWindows(ctx, &res, sawChange)
+	}
+	if len(res.Windows) > 0 { // It has named them already.
+		res.Opened = slices.DeleteFunc(res.Opened, func(opened m.Window) bool {
+			return slices.ContainsFunc(res.Windows, func(w m.Window) bool { return w.WindowID == opened.WindowID })
+		})
+	}
+	t.raiseImage(&res)
+	return res
+}
+
+func (t *Tool) perform(ctx context.Context, row *action.Row, p *action.Plan) m.Result {
+	if row.Takes("delivery_mode") {
+		return t.performInput(ctx, row, p)
+	}
+	res, err := row.Perform(performer{t}, ctx, p)
+	if err != nil {
+		return Failed(p.Kind, err)
 	}
 	return res
 }
 
-func (t *Tool) perform(ctx context.Context, p *action.Plan) (m.Result, error) {
-	row, err := action.Find(p.Kind)
-	if err != nil {
-		return m.Result{}, err
-	}
-	return row.Perform(performer{t}, ctx, p)
-}
-
-// captureAfter adds a capture to a success. If the capture fails, the result is
-// still a success, because the action has happened.
-func (t *Tool) captureAfter(ctx context.Context, a *m.Action, res *m.Result) {
-	seen, err := t.continueObserving(func(t *Tool) (m.Result, error) {
-		if a.Kind != m.LaunchApp {
-			if err := t.View.Holds(ToWindow); err != nil {
-				return m.Result{}, err
-			}
-			return t.captureWindow(ctx, *t.View.aim(window{Window: t.View.target.Window}, ""), a)
+// raiseImage makes the last image of a batch's steps the batch's own, since that
+// is the only one that a caller is sure to pass on.
+func (t *Tool) raiseImage(res *m.Result) {
+	for _, step := range slices.Backward(res.Steps) {
+		if res.Image != nil || step.Image == nil {
+			continue
 		}
-		if len(res.Windows) == 0 {
-			return m.Result{}, notSent(m.CodeWindowNotFound, "the app has shown no new window yet")
+		if step.Action == m.Zoom && res.ScreenUnchanged {
+			continue // The batch's own capture stands for an earlier one.
 		}
-		return t.captureWindow(ctx, *t.View.aim(window{Window: res.Windows[0]}, cmp.Or(a.App, a.BundleID)), a)
-	})
-	if err != nil {
-		res.Notes = append(res.Notes, "the capture after it failed: "+Failed(m.Capture, err).Message)
-		return
+		res.Image, res.ScreenUnchanged = step.Image, false
+		if step.Action == m.Zoom { // No capture's image was passed on, so the next must not be withheld.
+			t.View.lastImage = imageMemo{}
+		}
 	}
-	res.Screen, res.Notes, res.Degraded = seen.Screen, append(res.Notes, seen.Notes...), res.Degraded || seen.Degraded
 }

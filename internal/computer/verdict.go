@@ -235,7 +235,7 @@ func advise(res *m.Result) {
 	case res.Effect == m.EffectSuspectedNoop:
 		verify.Recommended, verify.Hint = recommended, "It may have done nothing. Capture, and escalate only if nothing changed."
 	default:
-		verify.Hint = "It was delivered, unconfirmed. Capture to check before you repeat it."
+		verify.Hint = "Capture before you repeat it."
 	}
 	res.Verdict = verify
 }

@@ -10,12 +10,14 @@ import (
 // View is what a session has observed, and so what it may send input to. It is
 // a value: what it points to never changes, so a call can work on a copy.
 type View struct {
-	generation uint64
-	target     *target
-	capture    *capture // nil if the target was only selected, or its capture is retired
-	restarted  bool     // the target was lost with its driver
-	stale      bool     // an input's outcome is unknown, and nothing was captured since
-	lastImage  imageMemo
+	generation  uint64
+	target      *target
+	capture     *capture // nil if the target was only selected, or its capture is retired
+	restarted   bool     // the target was lost with its driver
+	stale       bool     // an input's outcome is unknown, and nothing was captured since
+	lastImage   imageMemo
+	lastListing *listingMemo
+	open        []window // the windows when the session last looked; nil if it has not
 }
 
 // target is the window that input goes to.
@@ -46,7 +48,7 @@ func (v *View) Enter(generation uint64) {
 func (v *View) RetireCapture() { v.capture = nil }
 
 // RequireCapture makes input wait for a fresh capture.
-func (v *View) RequireCapture() { v.stale, v.lastImage = true, imageMemo{} }
+func (v *View) RequireCapture() { v.stale, v.lastImage, v.lastListing = true, imageMemo{}, nil }
 
 // Target names the window that input goes to, if there is one.
 func (v *View) Target() (app, title string) {
@@ -79,12 +81,29 @@ func (v *View) aim(w window, name string) *target {
 	if v.target != nil && v.target.is(&w) {
 		chosen.selectors = v.target.selectors
 	}
-	name = strings.ToLower(name)
-	if name != "" && !slices.Contains(chosen.selectors, name) {
-		kept := chosen.selectors[:min(len(chosen.selectors), maxSelectors-1)]
-		chosen.selectors = append([]string{name}, kept...)
-	}
+	chosen.name(name)
 	return chosen
+}
+
+func (t *target) name(name string) {
+	name = strings.ToLower(name)
+	if name != "" && !slices.Contains(t.selectors, name) {
+		kept := t.selectors[:min(len(t.selectors), maxSelectors-1)]
+		t.selectors = append([]string{name}, kept...)
+	}
+}
+
+// follow returns w as the target that takes over from this one. Within one app it
+// keeps the names, since a dialog may call its app by another.
+func (v *View) follow(w window) *target {
+	next := &target{window: w}
+	if v.target != nil && v.target.PID == w.PID {
+		next.selectors = v.target.selectors
+		if !v.target.is(&w) {
+			next.name(v.target.App)
+		}
+	}
+	return next
 }
 
 // answersTo reports whether app could mean this window.

@@ -15,6 +15,9 @@ import (
 type window struct {
 	m.Window
 	bounds m.Rect // on the screen; empty if unknown
+	// parent is the window that it is a dialog of, where an X server says so.
+	parent int64
+	modal  bool
 }
 
 func (w *window) is(other *window) bool { return w.PID == other.PID && w.WindowID == other.WindowID }
@@ -31,10 +34,14 @@ func (t *Tool) read(ctx context.Context, req Request) (driverio.Reply, error) {
 // windows lists the windows on screen, front first; with a pid, that
 // process's windows wherever they are.
 func (t *Tool) windows(ctx context.Context, pid int) ([]window, error) {
+	return t.listWindows(ctx, pid, pid == 0)
+}
+
+func (t *Tool) listWindows(ctx context.Context, pid int, onScreenOnly bool) ([]window, error) {
 	req := Request{Tool: "list_windows", Args: func(a *Args) {
 		if pid != 0 && a.Accepts("pid") {
 			a.Int("pid", int64(pid))
-		} else if pid == 0 && a.Accepts("on_screen_only") {
+		} else if onScreenOnly && a.Accepts("on_screen_only") {
 			a.Bool("on_screen_only", true)
 		}
 	}}
@@ -46,7 +53,7 @@ func (t *Tool) windows(ctx context.Context, pid int) ([]window, error) {
 	if pid != 0 {
 		return slices.DeleteFunc(found, func(w window) bool { return w.PID != pid }), nil
 	}
-	if len(found) == 0 { // A strained daemon can answer with nothing.
+	if len(found) == 0 && t.xWindows(ctx) == nil { // A strained daemon can answer with nothing.
 		if reply, err := t.Host.CallByCLI(ctx, req); err == nil {
 			found = decodeWindows(structure(reply))
 		}
@@ -64,12 +71,24 @@ func (t *Tool) locate(ctx context.Context, w *window) (*window, error) {
 }
 
 func (t performer) ListWindows(ctx context.Context, p *action.Plan) (m.Result, error) {
-	rows, err := t.windows(ctx, p.PID)
+	rows, err := t.listWindows(ctx, p.PID, p.PID == 0 && t.OS != "linux") // Elsewhere most hidden windows are the system's.
 	res := m.Result{OK: true, Outcome: m.Delivered, Windows: publicWindows(rows), Count: new(len(rows))}
 	if len(rows) == 0 && p.PID == 0 {
-		res.Message = "no window is on screen; if one should be, " + whyNoPicture(t.OS)
+		res.Message = t.noWindows(ctx)
 	}
 	return res, err
+}
+
+// noWindows blames the display only if that does not answer.
+func (t *Tool) noWindows(ctx context.Context) string {
+	const empty = "no window is open; launch an app"
+	if t.xWindows(ctx) != nil {
+		return empty
+	}
+	if reply, err := t.read(ctx, Request{Tool: "get_screen_size"}); err == nil && number(structure(reply).Get("width")) > 0 && t.OS == "linux" {
+		return empty
+	}
+	return empty + " (if one should be, " + whyNoPicture(t.OS) + ")"
 }
 
 func publicWindows(rows []window) []m.Window {

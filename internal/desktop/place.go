@@ -59,6 +59,8 @@ func (d *Desktop) prepare() (err error) {
 		"XAUTHORITY=" + d.path("Xauthority"),
 		"DBUS_SESSION_BUS_ADDRESS=unix:path=" + d.path("run", "bus"),
 		"XDG_SESSION_TYPE=x11",
+		// GTK 2, Qt and Chromium offer their elements only if they are told to.
+		"GTK_MODULES=gail:atk-bridge", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1", "ACCESSIBILITY_ENABLED=1",
 		"GSETTINGS_BACKEND=memory", // This bus has no dconf.
 		// Each of these would lead a program back to the user's own session, or turn accessibility off.
 		"WAYLAND_DISPLAY=", "WAYLAND_SOCKET=", "AT_SPI_BUS_ADDRESS=", "SESSION_MANAGER=", "XDG_CURRENT_DESKTOP=",

@@ -78,6 +78,12 @@ func (g *Gate) Precheck(ctx context.Context, q Question) error {
 	return r.refusal(q.Key)
 }
 
+// Allows reports whether q is allowed without asking anyone.
+func (g *Gate) Allows(ctx context.Context, q Question) bool {
+	r, err := g.standing(ctx, q)
+	return err == nil && r.Ruling == Allow
+}
+
 // ForgetScope drops a closed session's grants and denies its requests. It does not block.
 func (g *Gate) ForgetScope(scope string) { g.Tree.Send(g.Actor, ForgetScope{scope}) }
 

@@ -18,6 +18,20 @@ func (w *Worker) Display() *x11.Display {
 	return w.lease.Display
 }
 
+// Local implements computer.Host.
+func (w *Worker) Local() (env, prefix []string) {
+	if w.Display() == nil {
+		return nil, nil
+	}
+	if desk := w.lease.Desktop; desk != nil {
+		if desk.Info().Confine != messages.ConfineNone {
+			return nil, nil
+		}
+		prefix = desk.Prefix()
+	}
+	return w.lease.Driver.LocalEnv(), prefix
+}
+
 // Direct implements computer.Host.
 func (w *Worker) Direct(ctx context.Context, needs computer.Binding, send func(*x11.Input) error) error {
 	if _, err := w.Connect(ctx); err != nil {

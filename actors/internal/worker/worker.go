@@ -185,6 +185,11 @@ func (w *Worker) Precheck(ctx context.Context, key string) error {
 	return w.Gate.Precheck(ctx, w.question(key, ""))
 }
 
+// Allows implements computer.Host.
+func (w *Worker) Allows(ctx context.Context, key, app string) bool {
+	return w.Gate.Allows(ctx, w.question(key, app))
+}
+
 // TakeSeat implements computer.Host.
 func (w *Worker) TakeSeat(ctx context.Context) (err error) {
 	if w.leaveSeat == nil {

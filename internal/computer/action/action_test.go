@@ -54,6 +54,8 @@ var smallest = []string{
 	`"capture"`, `"list_windows"`, `"list_apps"`, `"zoom","region":[1,2,3,4]`, `"wait","seconds":2`, `"wait_for","label":"a"`,
 	`"click","element":0`, `"double_click","element":1`, `"right_click","coordinate":[1,2]`, `"middle_click","element":1`,
 	`"scroll"`, `"type","text":"a"`, `"key","keys":"a"`, `"drag","from_element":0,"to_coordinate":[1,2]`,
+	`"read"`, `"triple_click","element":1`, `"hover","element":1`, `"menu","path":["a"]`, `"get_clipboard"`, `"set_clipboard","text":"a"`,
+	`"close_window"`, `"move_window","region":[1,2,3,4]`,
 	`"set_value","element":0,"value":"a"`, `"focus_app","app":"a"`, `"launch_app","app":"a"`, `"batch","steps":[{"action":"wait"}]`,
 }
 
@@ -88,8 +90,8 @@ func TestParseErrorsNameTheRemedy(t *testing.T) {
 		`{}`:                                      "action is missing",
 		`{"acton":"capture"}`:                     `did you mean "action"`,
 		`{"action":"clik"}`:                       `did you mean "click"`,
-		`{"action":"hotkey"}`:                     `did you mean "key"`,
-		`{"action":"screenshot"}`:                 `did you mean "capture"`,
+		`{"action":"open"}`:                       `did you mean "launch_app"`,
+		`{"action":"get_window_state"}`:           `did you mean "capture"`,
 		`{"action":"click","x":1}`:                `did you mean "coordinate"`,
 		`{"action":"click","elemnt":1}`:           `did you mean "element"`,
 		`{"action":"click"}`:                      "needs element or coordinate",
@@ -121,9 +123,6 @@ func TestTheSchemaHasEveryFieldOfAnAction(t *testing.T) {
 	}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[m.Action]()) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if slices.Contains([]string{"title", "only_changes", "page", "path"}, name) { // No action takes them yet.
-			continue
-		}
 		if p := root.Properties[name]; p.Type == "" || p.Description == "" || (p.Type == "array") != (p.Items != nil) {
 			t.Errorf("%s: %+v", name, p)
 		}

@@ -58,3 +58,13 @@ func describeLaunch(p *Plan) []string {
 	}
 	return phrases
 }
+
+func describeMenu(p *Plan) []string { return []string{fmt.Sprintf("%q", strings.Join(p.Path, " > "))} }
+
+func describeMove(p *Plan) []string {
+	phrases := []string{fmt.Sprintf("to [%d, %d]", p.Region.X, p.Region.Y)}
+	if !p.Region.Empty() {
+		phrases = append(phrases, fmt.Sprintf("at %dx%d", p.Region.Width, p.Region.Height))
+	}
+	return phrases
+}

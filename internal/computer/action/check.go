@@ -33,7 +33,7 @@ func Check(a m.Action) (Plan, error) {
 	if err != nil {
 		return Plan{Action: m.Action{Kind: kind}}, err
 	}
-	p := Plan{Action: a}
+	p := Plan{Action: a, DeliveryUnset: a.Delivery == ""}
 	p.Kind = row.Kind
 	all := slices.Concat([]check{row.checkParams, checkSizes, checkChoices, preferElements}, row.checks, []check{row.checkCapture, checkSteps})
 	for _, check := range all {
@@ -82,7 +82,7 @@ func checkChoices(p *Plan) error {
 		choose("direction", &p.Direction, directions), choose("until", &p.Until, conditions)); err != nil {
 		return err
 	}
-	if p.BringToFront && p.Delivery != m.Foreground {
+	if p.BringToFront && p.Delivery == m.Background {
 		return &m.Error{Outcome: m.NotSent, Code: m.CodeBringToFrontRequiresForeground, Message: `bring_to_front needs delivery_mode "foreground"`}
 	}
 	modifiers, err := keyboard.Modifiers(p.Modifiers)

@@ -26,6 +26,9 @@ func always(kinds ...m.Kind) func(*Plan) []m.Kind {
 // clicksOfButton is for an action that is made of clicks.
 func clicksOfButton(p *Plan) []m.Kind { return []m.Kind{keyOfButton(p)} }
 
+// clicksOfTriple counts the double click that a triple click begins with.
+func clicksOfTriple(p *Plan) []m.Kind { return append(clicksOfButton(p), m.DoubleClick) }
+
 // clickOfDrag counts a drag that goes nowhere as a click. The right and middle
 // buttons act as they are pressed, so their drags always count.
 func clickOfDrag(p *Plan) []m.Kind {

@@ -78,6 +78,10 @@ func scrollAmount() field {
 		func(n int) bool { return n != 0 && n != defaultAmount })
 }
 
+func page() field {
+	return bind(schema{Type: "integer"}, func(a *m.Action) *int { return &a.Page }, readInt[int], func(n int) bool { return n > 1 })
+}
+
 // walkBound reads an unreadable value as -1, which Check replaces with the default.
 func walkBound() field {
 	read := func(v jsonscan.Value) (*int, error) {

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -30,7 +31,7 @@ var (
 func (p *Plan) Fingerprint() []byte {
 	b := fmt.Appendf(nil, "%q %q %d %d %q %q %q %d %q %q %q %q %q %t %t %q %t", p.Kind, p.App, p.PID, p.WindowID,
 		p.Button, p.Modifiers, p.Direction, p.Amount, p.Text, p.Keys, p.BundleID, p.URLs, p.Arguments,
-		p.NewInstance, p.RaiseWindow, p.Delivery, p.BringToFront)
+		p.NewInstance, p.RaiseWindow, cmp.Or(p.AskedDelivery, p.Delivery), p.BringToFront)
 	b = appendOptional(b, p.Element, p.FromElement, p.ToElement)
 	b = appendOptional(b, p.Coordinate, p.FromCoordinate, p.ToCoordinate)
 	b = appendOptional(b, p.Value)

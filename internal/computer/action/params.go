@@ -12,7 +12,7 @@ var (
 	windowParams = []string{"app", "pid", "window_id"}
 	// captureParams shape a capture. They apply to another action only with
 	// capture_after, and are no part of a fingerprint.
-	captureParams      = []string{"mode", "query", "max_elements", "no_marks", "force_image"}
+	captureParams      = []string{"mode", "query", "max_elements", "no_marks", "force_image", "only_changes"}
 	captureAfterParams = with(captureParams, "capture_after")
 	followedParams     = with(windowParams, captureAfterParams...)
 	inputParams        = with(followedParams, "delivery_mode", "bring_to_front")
@@ -42,53 +42,55 @@ const stepsParam, keyParam = "steps", "idempotency_key"
 
 var params = []param{
 	{"app", text(func(a *m.Action) *string { return &a.App }),
-		`capture, focus_app: the app's name; "screen" captures the whole screen, "desktop" the desktop. launch_app: the program. On input it only checks the target, and never changes it.`},
-	{"pid", id(func(a *m.Action) *int { return &a.PID }),
-		"With window_id, one exact window from list_windows. list_windows: only this process."},
+		`The app to capture, focus, launch or wait for; "screen" is the whole screen. On input it only checks the target.`},
+	{"title", text(func(a *m.Action) *string { return &a.Title }), "Part of the title of the window to capture, focus or wait for."},
+	{"pid", id(func(a *m.Action) *int { return &a.PID }), "With window_id, one exact window."},
 	{"window_id", id(func(a *m.Action) *int64 { return &a.WindowID }), "Goes with pid."},
-	{"mode", choice(func(a *m.Action) *m.CaptureMode { return &a.Mode }, modes...),
-		"som: elements and a numbered image. vision: image only. ax: elements only, the cheapest."},
-	{"query", text(func(a *m.Action) *string { return &a.Query }), "List only elements whose role, label or value contains this."},
-	{"max_elements", walkBound(), "Bound on the element walk (default 200, 0 for none)."},
-	{"no_marks", flag(func(a *m.Action) *bool { return &a.NoMarks }), "Leave the numbers off a som image."},
-	{"force_image", flag(func(a *m.Action) *bool { return &a.ForceImage }), "Send the image even if it has not changed."},
-	{"element", index(func(a *m.Action) **int { return &a.Element }), "Index from the last capture. Prefer it to coordinate."},
-	{"coordinate", point(func(a *m.Action) **m.Point { return &a.Coordinate }), "[x, y] in the last capture's image."},
+	{"mode", choice(func(a *m.Action) *m.CaptureMode { return &a.Mode }, modes...), "som: elements and a numbered image. vision: image. ax: elements, the cheapest."},
+	{"query", text(func(a *m.Action) *string { return &a.Query }), "List only what contains this, off screen too."},
+	{"max_elements", walkBound(), "Default 200; 0 lists everything."},
+	{"no_marks", flag(func(a *m.Action) *bool { return &a.NoMarks }), "No numbers on the image."},
+	{"force_image", flag(func(a *m.Action) *bool { return &a.ForceImage }), "Send an unchanged image too."},
+	{"only_changes", flag(func(a *m.Action) *bool { return &a.OnlyChanges }), "List only what changed; the rest keep their numbers."},
+	{"element", index(func(a *m.Action) **int { return &a.Element }), "A number from the last capture. Prefer it to coordinate."},
+	{"coordinate", point(func(a *m.Action) **m.Point { return &a.Coordinate }), "[x, y] in the last image; for move_window, on the screen."},
 	{"button", choice(func(a *m.Action) *string { return &a.Button }, buttons...), "For clicks and drag."},
-	{"modifiers", list(func(a *m.Action) *[]string { return &a.Modifiers }), "Keys to hold: ctrl, shift, alt, cmd, win, fn."},
-	{"from_element", index(func(a *m.Action) **int { return &a.FromElement }), "Where a drag starts."},
-	{"to_element", index(func(a *m.Action) **int { return &a.ToElement }), "Where a drag ends."},
-	{"from_coordinate", point(func(a *m.Action) **m.Point { return &a.FromCoordinate }), "[x, y] where a drag starts."},
-	{"to_coordinate", point(func(a *m.Action) **m.Point { return &a.ToCoordinate }), "[x, y] where a drag ends."},
+	{"modifiers", list(func(a *m.Action) *[]string { return &a.Modifiers }), "Keys to hold: ctrl, shift, alt, cmd."},
+	{"from_element", index(func(a *m.Action) **int { return &a.FromElement }), "Drag start."},
+	{"to_element", index(func(a *m.Action) **int { return &a.ToElement }), "Drag end."},
+	{"from_coordinate", point(func(a *m.Action) **m.Point { return &a.FromCoordinate }), "Drag start."},
+	{"to_coordinate", point(func(a *m.Action) **m.Point { return &a.ToCoordinate }), "Drag end."},
 	{"direction", choice(func(a *m.Action) *string { return &a.Direction }, directions...), "For scroll."},
-	{"amount", scrollAmount(), "Wheel ticks, 1 to 50 (default 3)."},
-	{"text", text(func(a *m.Action) *string { return &a.Text }), "What type enters."},
-	{"keys", chord(), `One chord for key, such as "return" or "ctrl+s".`},
-	{"value", value(), "set_value: the element's new value. wait_for: the value to wait for."},
-	{"seconds", seconds(), "How long wait sleeps (default 1) or wait_for polls (default 5), at most 30."},
-	{"role", text(func(a *m.Action) *string { return &a.Role }), "wait_for: the element's role. Without role or label it watches the window."},
-	{"label", text(func(a *m.Action) *string { return &a.Label }), "wait_for: part of the element's label."},
-	{"until", choice(func(a *m.Action) *string { return &a.Until }, conditions...), "What wait_for expects."},
-	{"region", region(), "zoom: [x, y, width, height] in the last capture's image."},
-	{"name", launchName(), "launch_app: the program, in place of app."},
-	{"bundle_id", text(func(a *m.Action) *string { return &a.BundleID }), "launch_app: the bundle id, in place of a name."},
+	{"amount", scrollAmount(), "Wheel ticks (default 3)."},
+	{"text", text(func(a *m.Action) *string { return &a.Text }), "For type and set_clipboard."},
+	{"keys", chord(), `One chord, such as "return" or "ctrl+s".`},
+	{"value", value(), "set_value: text, an option's label, a number or an ISO date. wait_for: the value expected."},
+	{"path", list(func(a *m.Action) *[]string { return &a.Path }), `menu: such as ["File", "Save As"].`},
+	{"page", page(), "read, get_clipboard: the page of a long text."},
+	{"seconds", seconds(), "For wait (default 1) and wait_for (5), at most 30."},
+	{"role", text(func(a *m.Action) *string { return &a.Role }), "wait_for: an element's role."},
+	{"label", text(func(a *m.Action) *string { return &a.Label }), "wait_for: part of a label or text."},
+	{"until", choice(func(a *m.Action) *string { return &a.Until }, conditions...), "For wait_for."},
+	{"region", region(), "[x, y, width, height] for zoom and move_window."},
+	{"name", launchName(), "launch_app: the same as app."},
+	{"bundle_id", text(func(a *m.Action) *string { return &a.BundleID }), "launch_app: in place of app."},
 	{"urls", list(func(a *m.Action) *[]string { return &a.URLs }), "launch_app: URLs or files to open."},
-	{"arguments", list(func(a *m.Action) *[]string { return &a.Arguments }), "launch_app: command-line arguments."},
-	{"new_instance", flag(func(a *m.Action) *bool { return &a.NewInstance }), "launch_app: start another copy (macOS)."},
-	{"raise_window", flag(func(a *m.Action) *bool { return &a.RaiseWindow }), "focus_app: raise the window as well as select it."},
+	{"arguments", list(func(a *m.Action) *[]string { return &a.Arguments }), "For launch_app."},
+	{"new_instance", flag(func(a *m.Action) *bool { return &a.NewInstance }), "launch_app: another copy (macOS)."},
+	{"raise_window", flag(func(a *m.Action) *bool { return &a.RaiseWindow }), "focus_app: also raise or restore it."},
 	{"delivery_mode", choice(func(a *m.Action) *m.DeliveryMode { return &a.Delivery }, deliveries...),
-		"Use foreground, which takes the user's focus, only when a verdict recommends it."},
+		"Leave it out unless a verdict says otherwise. foreground takes the user's focus; auto does if it must."},
 	{"bring_to_front", flag(func(a *m.Action) *bool { return &a.BringToFront }), "Raise the window first. Needs foreground."},
-	{"capture_after", flag(func(a *m.Action) *bool { return &a.CaptureAfter }), "Capture the target again after a success."},
-	{stepsParam, field{schema: schema{Type: "array", Items: &schema{Type: "object"}}, meant: func(a *m.Action) bool { return len(a.Steps) > 0 }},
-		"batch: up to 50 actions with these same parameters. It stops at the first that fails."},
-	{keyParam, text(func(a *m.Action) *string { return &a.IdempotencyKey }), "Unique to one intended input, such as a UUID. A repeat returns the first outcome and sends nothing."},
+	{"capture_after", flag(func(a *m.Action) *bool { return &a.CaptureAfter }), "Then capture the target, or the dialog that opened."},
+	{stepsParam, field{schema: schema{Type: "array"}, meant: func(a *m.Action) bool { return len(a.Steps) > 0 }},
+		"batch: up to 50 actions. It stops at the first that fails."},
+	{keyParam, text(func(a *m.Action) *string { return &a.IdempotencyKey }), "A repeat with this key sends nothing."},
 }
 
 // The first value of each choice is its default.
 var (
 	modes      = []m.CaptureMode{m.ModeSOM, m.ModeVision, m.ModeAX}
-	deliveries = []m.DeliveryMode{m.Background, m.Foreground}
+	deliveries = []m.DeliveryMode{m.Background, m.Foreground, m.Auto}
 	buttons    = []string{"left", "right", "middle"}
 	directions = []string{"down", "up", "left", "right"}
 	conditions = []string{"exists", "gone", "enabled", "selected"}

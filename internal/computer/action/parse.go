@@ -197,6 +197,9 @@ func (r *Row) dropFillers(a *m.Action, filled bool) (notes []string) {
 			notes = append(notes, "element 0 was read as unset; to mean it, leave out the fields that you do not use")
 		}
 	}
+	if r.Takes("coordinate") && a.Coordinate != nil && a.Region != nil && *a.Region == (m.Rect{}) {
+		a.Region = nil
+	}
 	if zeroIsUnset("value") {
 		a.Value = unlessZero(a.Value)
 	}

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"encoding/json"
 	"reflect"
 	"strconv"
@@ -16,6 +17,10 @@ import (
 // its caller, and JSON carries it to another node unchanged.
 type Plan struct {
 	m.Action
+	// DeliveryUnset says that Delivery is only the default.
+	DeliveryUnset bool `json:"delivery_unset,omitempty"`
+	// AskedDelivery is what Delivery was before Via replaced it, or empty.
+	AskedDelivery m.DeliveryMode `json:"asked_delivery,omitempty"`
 	// Chord is Keys and Modifiers, parsed, for a Key action.
 	Chord keyboard.Chord `json:"chord,omitzero"`
 	// Plans are the Steps, checked.
@@ -25,6 +30,14 @@ type Plan struct {
 }
 
 func (p *Plan) note(text string) { p.Notes = append(p.Notes, text) }
+
+// Via returns the plan with the delivery mode that the engine has picked for it.
+// Its fingerprint stays that of what was asked for.
+func (p *Plan) Via(mode m.DeliveryMode) *Plan {
+	routed := *p
+	routed.AskedDelivery, routed.Delivery = cmp.Or(p.AskedDelivery, p.Delivery), mode
+	return &routed
+}
 
 // plainPlan is a Plan without its JSON methods.
 type plainPlan Plan

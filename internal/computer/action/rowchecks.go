@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/keyboard"
+	m "github.com/deskhand-engine/deskhand/messages"
 )
 
 // A check refuses a plan, or brings a part of it into canonical form. It may
@@ -48,8 +51,8 @@ func parseChord(p *Plan) error {
 }
 
 func preferIDs(p *Plan) error {
-	if p.App != "" && p.PID != 0 {
-		p.App = ""
+	if p.App+p.Title != "" && p.PID != 0 {
+		p.App, p.Title = "", ""
 		p.note("both app and a window's ids were given; the ids were used")
 	}
 	return nil
@@ -59,6 +62,36 @@ func preferBundleID(p *Plan) error {
 	if p.App != "" && p.BundleID != "" {
 		p.App = ""
 		p.note("both app and bundle_id were given; bundle_id was used")
+	}
+	return nil
+}
+
+// splitPath also takes a path as people write it, in one string.
+func splitPath(p *Plan) error {
+	const maxDepth, maxName = 16, 200
+	path := p.Path
+	if len(path) == 1 {
+		path = strings.Split(strings.NewReplacer("->", ">", "→", ">", "▸", ">").Replace(path[0]), ">")
+	}
+	p.Path = nil
+	for _, name := range path {
+		p.Path = append(p.Path, strings.TrimSpace(name))
+	}
+	if len(path) == 0 || len(path) > maxDepth || slices.ContainsFunc(p.Path, func(name string) bool { return name == "" || len(name) > maxName }) {
+		return invalid(`menu needs path, the names of a menu and of its items, such as ["File", "Save As"]`)
+	}
+	return nil
+}
+
+// placeAsRegion turns a coordinate, which here is on the screen, into a region with no size.
+func placeAsRegion(p *Plan) error {
+	const farthest = 1<<15 - 1 // X11 has no larger numbers.
+	if p.Coordinate != nil && p.Region == nil {
+		p.Region, p.Coordinate = &m.Rect{X: p.Coordinate.X, Y: p.Coordinate.Y}, nil
+	}
+	r := p.Region
+	if r == nil || p.Coordinate != nil || r.Empty() && (r.Width != 0 || r.Height != 0) || max(r.X, -r.X, r.Y, -r.Y, r.Width, r.Height) > farthest {
+		return invalid("move_window needs either coordinate, as [x, y] on the screen, or region, as [x, y, width, height]")
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"slices"
 
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -13,20 +14,28 @@ type Performer interface {
 	ListWindows(context.Context, *Plan) (m.Result, error)
 	ListApps(context.Context, *Plan) (m.Result, error)
 	Zoom(context.Context, *Plan) (m.Result, error)
+	Read(context.Context, *Plan) (m.Result, error)
 	Wait(context.Context, *Plan) (m.Result, error)
 	WaitFor(context.Context, *Plan) (m.Result, error)
 
 	Click(context.Context, *Plan) (m.Result, error)
 	DoubleClick(context.Context, *Plan) (m.Result, error)
+	TripleClick(context.Context, *Plan) (m.Result, error)
+	Hover(context.Context, *Plan) (m.Result, error)
 	Scroll(context.Context, *Plan) (m.Result, error)
 	Drag(context.Context, *Plan) (m.Result, error)
 
 	Type(context.Context, *Plan) (m.Result, error)
 	Key(context.Context, *Plan) (m.Result, error)
 	SetValue(context.Context, *Plan) (m.Result, error)
+	Menu(context.Context, *Plan) (m.Result, error)
+	GetClipboard(context.Context, *Plan) (m.Result, error)
+	SetClipboard(context.Context, *Plan) (m.Result, error)
 
 	FocusApp(context.Context, *Plan) (m.Result, error)
 	LaunchApp(context.Context, *Plan) (m.Result, error)
+	CloseWindow(context.Context, *Plan) (m.Result, error)
+	MoveWindow(context.Context, *Plan) (m.Result, error)
 
 	Batch(context.Context, *Plan) (m.Result, error)
 }
@@ -38,8 +47,8 @@ type Performer interface {
 var table = []Row{
 	{
 		Kind: m.Capture, Effect: Looks, Target: ChoosesTarget, Perform: Performer.Capture,
-		hints:  []m.Kind{"screenshot", "get_window_state"},
-		params: with(windowParams, captureParams...),
+		aliases: []m.Kind{"screenshot", "take_screenshot", "snapshot"}, hints: []m.Kind{"get_window_state"},
+		params: slices.Concat(windowParams, captureParams, []string{"title"}),
 		checks: []check{preferIDs, needsBothIDs},
 	},
 	{
@@ -57,27 +66,34 @@ var table = []Row{
 		})},
 	},
 	{
+		Kind: m.Read, Effect: Looks, Target: UsesTarget, Perform: Performer.Read,
+		aliases:     []m.Kind{"get_text", "get_page_text"},
+		params:      with(windowParams, "element", "page"),
+		zeroIsUnset: []string{"element"},
+	},
+	{
 		Kind: m.Wait, Effect: Looks, Target: NoTarget, Perform: Performer.Wait,
-		hints:  []m.Kind{"sleep"},
-		params: with(captureAfterParams, "seconds"),
-		checks: []check{clampSeconds(defaultWait)},
+		aliases: []m.Kind{"sleep"},
+		params:  with(captureAfterParams, "seconds"),
+		checks:  []check{clampSeconds(defaultWait)},
 	},
 	{
 		Kind: m.WaitFor, Effect: Looks, Target: UsesTarget, Perform: Performer.WaitFor,
-		params:      with(followedParams, "value", "seconds", "role", "label", "until"),
+		params:      with(followedParams, "value", "seconds", "role", "label", "until", "title"),
 		zeroIsUnset: []string{"value", "seconds"},
 		checks: []check{
 			needs("role or label, to know which element to watch", func(p *Plan) bool {
 				return p.Role != "" || p.Label != "" || p.Value == nil && p.Until != "enabled" && p.Until != "selected"
 			}),
 			needs(`either value or until "gone", not both`, func(p *Plan) bool { return p.Until != "gone" || p.Value == nil }),
+			needs("either title, for a window, or role and label, for an element of the target", func(p *Plan) bool { return p.Title == "" || p.Role+p.Label == "" }),
 			clampSeconds(defaultWaitFor),
 		},
 	},
 
 	{
 		Kind: m.Click, Effect: Changes, Target: UsesTarget, Perform: Performer.Click,
-		hints: []m.Kind{"left_click", "tap"}, rawTools: []string{"click"},
+		aliases: []m.Kind{"left_click", "tap", "click_at"}, rawTools: []string{"click"},
 		params: clickParams,
 		checks: []check{needsSpot},
 		Key:    keyOfButton, AmountsTo: nothingElse, Describe: describePointer,
@@ -104,6 +120,19 @@ var table = []Row{
 		Key:      ownKey, AmountsTo: nothingElse, Describe: describePointer,
 	},
 	{
+		Kind: m.TripleClick, Effect: Changes, Target: UsesTarget, Perform: Performer.TripleClick,
+		params: clickParams,
+		checks: []check{needsSpot},
+		Key:    ownKey, AmountsTo: clicksOfTriple, Describe: describePointer,
+	},
+	{
+		Kind: m.Hover, Effect: Changes, Target: UsesTarget, Perform: Performer.Hover,
+		aliases: []m.Kind{"mouse_move", "move", "hover_at"},
+		params:  spotParams,
+		checks:  []check{needsSpot},
+		Key:     ownKey, AmountsTo: nothingElse, Describe: describeNothingMore,
+	},
+	{
 		Kind: m.Scroll, Effect: Changes, Target: UsesTarget, Perform: Performer.Scroll,
 		rawTools:    []string{"scroll"},
 		params:      with(spotParams, "modifiers", "direction", "amount"),
@@ -113,7 +142,7 @@ var table = []Row{
 	},
 	{
 		Kind: m.Type, Effect: Changes, Target: UsesTarget, Perform: Performer.Type,
-		hints: []m.Kind{"write"}, rawTools: []string{"type_text"},
+		aliases: []m.Kind{"write", "type_text"}, rawTools: []string{"type_text"},
 		params:      with(spotParams, "text"),
 		zeroIsUnset: []string{"element"},
 		checks:      []check{needs("text", func(p *Plan) bool { return p.Text != "" })},
@@ -121,7 +150,7 @@ var table = []Row{
 	},
 	{
 		Kind: m.Key, Effect: Changes, Target: UsesTarget, Perform: Performer.Key,
-		hints: []m.Kind{"hotkey", "press"}, rawTools: []string{"press_key", "hotkey"},
+		aliases: []m.Kind{"hotkey", "press", "press_key", "keypress", "key_combination"}, rawTools: []string{"press_key", "hotkey"},
 		params:      with(spotParams, "modifiers", "keys"),
 		zeroIsUnset: []string{"element"},
 		checks:      []check{parseChord},
@@ -129,8 +158,8 @@ var table = []Row{
 	},
 	{
 		Kind: m.Drag, Effect: Changes, Target: UsesTarget, Perform: Performer.Drag,
-		rawTools: []string{"drag"},
-		params:   with(inputParams, "button", "modifiers", "from_element", "to_element", "from_coordinate", "to_coordinate"),
+		aliases: []m.Kind{"left_click_drag", "drag_and_drop"}, rawTools: []string{"drag"},
+		params: with(inputParams, "button", "modifiers", "from_element", "to_element", "from_coordinate", "to_coordinate"),
 		checks: []check{needs("from_element or from_coordinate, and to_element or to_coordinate", func(p *Plan) bool {
 			return (p.FromElement != nil || p.FromCoordinate != nil) && (p.ToElement != nil || p.ToCoordinate != nil)
 		})},
@@ -138,25 +167,54 @@ var table = []Row{
 	},
 	{
 		Kind: m.SetValue, Effect: Changes, Target: UsesTarget, Perform: Performer.SetValue,
-		hints: []m.Kind{"fill"}, rawTools: []string{"set_value"},
+		aliases: []m.Kind{"fill", "select_option"}, rawTools: []string{"set_value"},
 		params: with(inputParams, "element", "value"),
 		checks: []check{needs("element and value", func(p *Plan) bool { return p.Element != nil && p.Value != nil })},
 		Key:    ownKey, AmountsTo: always(m.Type), Describe: describeNothingMore,
+	},
+	{
+		Kind: m.Menu, Effect: Changes, Target: UsesTarget, Perform: Performer.Menu,
+		params: with(inputParams, "path"),
+		checks: []check{splitPath},
+		Key:    ownKey, AmountsTo: always(m.Click), Describe: describeMenu,
+	},
+	{
+		Kind: m.GetClipboard, Effect: Changes, Target: NoTarget, Perform: Performer.GetClipboard,
+		params: []string{"page"},
+		Key:    ownKey, AmountsTo: nothingElse, Describe: describeNothingMore,
+	},
+	{
+		Kind: m.SetClipboard, Effect: Changes, Target: NoTarget, Perform: Performer.SetClipboard,
+		params: []string{"text"},
+		checks: []check{needs("text", func(p *Plan) bool { return p.Text != "" })},
+		Key:    ownKey, AmountsTo: nothingElse, Describe: describeNothingMore,
 	},
 
 	{
 		Kind: m.FocusApp, Effect: Changes, Target: ChoosesTarget, Perform: Performer.FocusApp,
 		hints:  []m.Kind{Raise},
-		params: with(followedParams, "raise_window"),
-		checks: []check{needsBothIDs, needs("app", func(p *Plan) bool { return p.App != "" || p.PID != 0 })},
+		params: with(followedParams, "raise_window", "title"),
+		checks: []check{needsBothIDs, needs("app or title", func(p *Plan) bool { return p.App != "" || p.Title != "" || p.PID != 0 })},
 		Key:    ownKey, AmountsTo: nothingElse, Describe: describeNothingMore,
 	},
 	{
 		Kind: m.LaunchApp, Effect: Changes, Target: NoTarget, MovesFocus: true, Perform: Performer.LaunchApp,
-		hints: []m.Kind{"open", "open_app"}, rawTools: []string{"launch_app"},
+		aliases: []m.Kind{"open_app"}, hints: []m.Kind{"open"}, rawTools: []string{"launch_app"},
 		params: with(captureAfterParams, "app", "name", "bundle_id", "urls", "arguments", "new_instance"),
 		checks: []check{preferBundleID, needs("app or bundle_id", func(p *Plan) bool { return p.App != "" || p.BundleID != "" })},
 		Key:    ownKey, AmountsTo: nothingElse, Describe: describeLaunch,
+	},
+	{
+		Kind: m.CloseWindow, Effect: Changes, Target: UsesTarget, MovesFocus: true, Perform: Performer.CloseWindow,
+		params: followedParams,
+		Key:    ownKey, AmountsTo: nothingElse, Describe: describeNothingMore,
+	},
+	{
+		Kind: m.MoveWindow, Effect: Changes, Target: UsesTarget, MovesFocus: true, Perform: Performer.MoveWindow,
+		aliases: []m.Kind{"resize_window"},
+		params:  with(followedParams, "coordinate", "region"),
+		checks:  []check{placeAsRegion},
+		Key:     ownKey, AmountsTo: nothingElse, Describe: describeMove,
 	},
 
 	{

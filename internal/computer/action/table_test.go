@@ -70,7 +70,7 @@ func TestEveryRowIsComplete(t *testing.T) {
 		constants = append(constants, found[1])
 	}
 	slices.Sort(constants)
-	if rows := names(Kinds()); slices.ContainsFunc(rows, func(row string) bool { return !slices.Contains(constants, row) }) {
+	if rows := slices.Sorted(slices.Values(names(Kinds()))); !slices.Equal(constants, rows) {
 		t.Errorf("package messages has %q\nthe table has %q", constants, rows)
 	}
 }

@@ -8,16 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"image/color"
 	"image/jpeg"
 	"image/png"
 	"io"
-	"strconv"
 
 	"golang.org/x/image/draw"
-	"golang.org/x/image/font"
-	"golang.org/x/image/font/basicfont"
-	"golang.org/x/image/math/fixed"
 
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -90,40 +85,16 @@ func Render(img *messages.Image, marked []messages.Element) (*messages.Image, er
 	} else {
 		draw.BiLinear.Scale(canvas, canvas.Bounds(), source, source.Bounds(), draw.Src, nil)
 	}
-	drawn := 0
-	for _, e := range marked {
-		if !e.Bounds.Empty() {
-			mark(canvas, e, inks[drawn%len(inks)])
-			drawn++
-		}
-	}
+	drawMarks(canvas, marked)
+	return Encode(canvas)
+}
+
+// Encode makes a PNG of a picture.
+func Encode(canvas *image.RGBA) (*messages.Image, error) {
+	width, height := canvas.Rect.Dx(), canvas.Rect.Dy()
 	var out bytes.Buffer
 	if err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, canvas); err != nil {
 		return nil, fmt.Errorf("encode the screenshot: %w", err)
 	}
 	return &messages.Image{MIMEType: "image/png", Base64: base64.StdEncoding.AppendEncode(nil, out.Bytes()), Width: width, Height: height}, nil
-}
-
-// Neighbours differ in colour, so that a number is matched to the right box.
-var inks = []color.RGBA{{200, 0, 60, 255}, {0, 90, 200, 255}, {0, 120, 50, 255}, {130, 40, 180, 255}}
-
-func mark(canvas *image.RGBA, e messages.Element, colour color.RGBA) {
-	b := e.Bounds
-	box := image.Rect(b.X, b.Y, b.X+b.Width, b.Y+b.Height).Intersect(canvas.Bounds())
-	if box.Empty() {
-		return
-	}
-	ink := image.NewUniform(colour)
-	fill := func(x0, y0, x1, y1 int) { draw.Draw(canvas, image.Rect(x0, y0, x1, y1), ink, image.Point{}, draw.Src) }
-	fill(box.Min.X, box.Min.Y, box.Max.X, box.Min.Y+1)
-	fill(box.Min.X, box.Max.Y-1, box.Max.X, box.Max.Y)
-	fill(box.Min.X, box.Min.Y, box.Min.X+1, box.Max.Y)
-	fill(box.Max.X-1, box.Min.Y, box.Max.X, box.Max.Y)
-
-	// The tag sits at the right, where it hides the least of left-aligned text.
-	face, number := basicfont.Face7x13, strconv.Itoa(e.Index)
-	tagWidth := len(number)*face.Advance + 2
-	left := max(0, box.Max.X-tagWidth)
-	fill(left, box.Min.Y, left+tagWidth, box.Min.Y+face.Ascent+1)
-	(&font.Drawer{Dst: canvas, Src: image.White, Face: face, Dot: fixed.P(left+1, box.Min.Y+face.Ascent-1)}).DrawString(number)
 }

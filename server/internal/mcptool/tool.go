@@ -110,6 +110,9 @@ func toolResult(res deskhand.Result) *mcp.CallToolResult {
 // to the model as text.
 func moveImages(res *deskhand.Result, out *mcp.CallToolResult) {
 	for i := range res.Steps {
+		if res.Steps[i].Image == res.Image { // A batch repeats its last image as its own.
+			res.Image = nil
+		}
 		moveImages(&res.Steps[i], out)
 	}
 	if res.Image == nil {

@@ -1,0 +1,188 @@
+package atspi
+
+import (
+	"context"
+	"image"
+	"slices"
+	"strings"
+)
+
+// maxText bounds the text that is read of one object, in characters.
+const maxText = 1 << 22
+
+// States is a set of an object's states.
+type States uint64
+
+// The states that the engine uses, numbered as in the protocol.
+const (
+	Active        States = 1 << 1
+	Checked       States = 1 << 4
+	Defunct       States = 1 << 6
+	Editable      States = 1 << 7
+	Enabled       States = 1 << 8
+	Expanded      States = 1 << 10
+	Focusable     States = 1 << 11
+	Focused       States = 1 << 12
+	MultiLine     States = 1 << 17
+	MultiSelect   States = 1 << 18
+	Pressed       States = 1 << 20
+	Selectable    States = 1 << 22
+	Selected      States = 1 << 23
+	Sensitive     States = 1 << 24
+	Showing       States = 1 << 25
+	Vertical      States = 1 << 29
+	Visible       States = 1 << 30
+	Indeterminate States = 1 << 32
+)
+
+// Node is an object as it was when it was read.
+type Node struct {
+	Ref
+	Role              string
+	Name, Description string
+	// Text has U+FFFC where a child stands in it.
+	Text   string
+	States States
+	// Bounds is on the screen, and empty if the app gives none.
+	Bounds image.Rectangle
+	// Action is the name of the default action, in lower case, or empty.
+	Action   string
+	Range    *Range
+	Children []*Node
+
+	interfaces []string
+	childCount int
+}
+
+// Range is the number that a slider or the like holds.
+type Range struct{ Current, Min, Max float64 }
+
+// Is reports whether n has any of the states.
+func (n *Node) Is(states States) bool { return n.States&states != 0 }
+
+// Has reports whether n has an interface, such as "EditableText".
+func (n *Node) Has(iface string) bool { return slices.Contains(n.interfaces, prefix+iface) }
+
+// All yields n and its descendants in reading order.
+func (n *Node) All(yield func(*Node) bool) { n.each(yield) }
+
+func (n *Node) each(yield func(*Node) bool) bool {
+	return yield(n) && !slices.ContainsFunc(n.Children, func(child *Node) bool { return !child.each(yield) })
+}
+
+// Node reads one object, without its children.
+func (b *Bus) Node(ctx context.Context, r Ref) (*Node, error) {
+	states, err := b.states(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	n := &Node{Ref: r, States: states}
+	return n, b.describe(ctx, n)
+}
+
+// Children reads the children of r, shown or not, without theirs.
+func (b *Bus) Children(ctx context.Context, r Ref) ([]*Node, error) {
+	refs, err := call[[]Ref](ctx, b, r, "Accessible.GetChildren")
+	return readAll(refs[:min(len(refs), maxChildren)], func(child Ref) *Node {
+		n, err := b.Node(ctx, child)
+		if err != nil {
+			return nil
+		}
+		return n
+	}), err
+}
+
+func (b *Bus) states(ctx context.Context, r Ref) (states States, err error) {
+	words, err := call[[]uint32](ctx, b, r, "Accessible.GetState")
+	for i, word := range words {
+		states |= States(word) << (32 * i)
+	}
+	return states, err
+}
+
+// describe fills in n. Only the role is essential: toolkits fail calls that
+// their own list of interfaces promises.
+func (b *Bus) describe(ctx context.Context, n *Node) (err error) {
+	n.Role, err = call[string](ctx, b, n.Ref, "Accessible.GetRoleName")
+	if err != nil {
+		return err
+	}
+	if n.Role == "button" { // The newer name, which the driver does not use.
+		n.Role = "push button"
+	}
+	n.Name = get[string](ctx, b, n.Ref, "Accessible", "Name")
+	if n.Role == "static" { // Half of a page is these, and they have nothing more to say.
+		n.Bounds = b.bounds(ctx, n.Ref)
+		return ctx.Err()
+	}
+	n.interfaces, _ = call[[]string](ctx, b, n.Ref, "Accessible.GetInterfaces")
+	n.childCount = get[int](ctx, b, n.Ref, "Accessible", "ChildCount")
+	if n.Has("Component") {
+		n.Bounds = b.bounds(ctx, n.Ref)
+	}
+	if n.Has("Text") {
+		n.Text = b.text(ctx, n.Ref)
+	}
+	if n.Has("Action") {
+		name, _ := call[string](ctx, b, n.Ref, "Action.GetName", int32(0))
+		n.Action = strings.ToLower(name)
+	}
+	if n.Has("Value") && slices.Contains([]string{"slider", "spin button", "progress bar", "scroll bar", "level bar", "dial"}, n.Role) {
+		value := func(name string) float64 { return get[float64](ctx, b, n.Ref, "Value", name) }
+		n.Range = &Range{Current: value("CurrentValue"), Min: value("MinimumValue"), Max: value("MaximumValue")}
+	}
+	if n.Name == "" && (n.Is(Focusable) || strings.HasSuffix(n.Role, "button") || n.Role == "check box") {
+		n.Name = b.labelOf(ctx, n.Ref)
+		n.Description = get[string](ctx, b, n.Ref, "Accessible", "Description")
+	}
+	return ctx.Err()
+}
+
+const onScreen uint32 = 0 // the protocol's name for screen coordinates
+
+func (b *Bus) bounds(ctx context.Context, r Ref) image.Rectangle {
+	const farthest = 1 << 24 // GTK puts what it does not show at the far end of the integers.
+	box, _ := call[struct{ X, Y, Width, Height int }](ctx, b, r, "Component.GetExtents", onScreen)
+	if box.Width <= 0 || box.Height <= 0 || min(box.X, box.Y) < -farthest {
+		return image.Rectangle{}
+	}
+	return image.Rect(box.X, box.Y, box.X+box.Width, box.Y+box.Height)
+}
+
+// text gives the end as a number, since not every toolkit takes -1 for it.
+func (b *Bus) text(ctx context.Context, r Ref) string {
+	length := min(get[int32](ctx, b, r, "Text", "CharacterCount"), maxText)
+	if length <= 0 {
+		return ""
+	}
+	text, _ := call[string](ctx, b, r, "Text.GetText", int32(0), length)
+	return text
+}
+
+func (b *Bus) labelOf(ctx context.Context, r Ref) string {
+	const labelledBy = 2
+	relations, _ := call[[]struct {
+		Kind    uint32
+		Targets []Ref
+	}](ctx, b, r, "Accessible.GetRelationSet")
+	for _, relation := range relations {
+		if relation.Kind == labelledBy && len(relation.Targets) > 0 {
+			return get[string](ctx, b, relation.Targets[0], "Accessible", "Name")
+		}
+	}
+	return ""
+}
+
+// Shown returns an object's bounds, or none if it is not shown.
+func (b *Bus) Shown(ctx context.Context, r Ref) image.Rectangle {
+	if states, _ := b.states(ctx, r); states&Showing == 0 {
+		return image.Rectangle{}
+	}
+	return b.bounds(ctx, r)
+}
+
+// IsFocused reports whether an object has the focus.
+func (b *Bus) IsFocused(ctx context.Context, r Ref) bool {
+	states, _ := b.states(ctx, r)
+	return states&Focused != 0
+}
