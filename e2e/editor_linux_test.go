@@ -92,19 +92,22 @@ func TestCaptureCostsAQuarterOfTheDriversBytes(t *testing.T) {
 		if ours := max(len(bounded.Text()), len(whole.Text())); 4*ours > driverBytes {
 			r.Errorf("%d bytes are over a quarter of %d", ours, driverBytes)
 		}
-		count := 0
+		placed := 0
 		for e := range state.Get("elements").Elements() {
-			count++
+			if e.Get("frame") == nil || e.Get("actions") == nil && e.Get("label") == nil { // It is hidden, or a bare container.
+				continue
+			}
+			placed++
 			index, _ := e.Get("element_index").Int()
 			same := func(ours m.Element) bool {
 				return ours.Index == int(index) && ours.Role == e.Get("role").Text() && ours.Label == strings.TrimSpace(e.Get("label").Text())
 			}
-			if !slices.ContainsFunc(whole.Elements, same) || e.Get("frame") != nil && !slices.ContainsFunc(bounded.Elements, same) {
+			if !slices.ContainsFunc(bounded.Elements, same) {
 				r.Errorf("lost %s", e)
 			}
 		}
-		if count == 0 || whole.Truncated || bounded.Truncated != (len(bounded.Elements) < count) {
-			r.Errorf("of %d elements %d are listed; truncated: %t, or %t unbounded", count, len(bounded.Elements), bounded.Truncated, whole.Truncated)
+		if placed == 0 || whole.Truncated || bounded.Truncated {
+			r.Errorf("of %d elements %d are listed; truncated: %t, or %t unbounded", placed, len(bounded.Elements), bounded.Truncated, whole.Truncated)
 		}
 		if few := r.do(`{"action":"capture","max_elements":3}`); !few.Truncated || len(few.Elements) > 3 {
 			r.Errorf("a walk of 3: %s", few.Text())

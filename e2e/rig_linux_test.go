@@ -146,10 +146,10 @@ func (r *rig) capture(w m.Window, name string) (res m.Result) {
 	return res
 }
 
-// named returns the elements on screen with this role or label, from the top down.
+// named returns the elements on screen with this role, label or value, from the top down.
 func named(res m.Result, name string) []m.Element {
 	found := slices.DeleteFunc(slices.Clone(res.Elements), func(e m.Element) bool {
-		return e.Bounds.Empty() || e.Role != name && e.Label != name
+		return e.Bounds.Empty() || e.Role != name && e.Label != name && e.Value != name
 	})
 	slices.SortStableFunc(found, func(a, b m.Element) int { return a.Bounds.Y - b.Bounds.Y })
 	return found

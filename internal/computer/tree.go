@@ -170,6 +170,9 @@ func nodeOf(item *outline.Item) node {
 	if !item.InPage && (source.Role == "table cell" || source.Role == "icon" || source.Role == "list item") && !source.Is(atspi.Editable) {
 		n.own.reusable, n.own.said = true, source.Name+source.Text
 	}
+	if item.Label == "" && source.Role == "text" { // As the driver does, on which programs rely.
+		n.label = n.value
+	}
 	if item.Scroller != nil {
 		n.own.scroller, n.own.scrollerShift = item.Scroller.Source.Ref, item.Scroller.Shift
 	}

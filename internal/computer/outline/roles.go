@@ -91,6 +91,9 @@ func describe(item *Item, inPage bool) {
 	n := item.Source
 	// A tooltip is the only name that some buttons have, and Qt's are HTML.
 	item.Label = squeeze(cmp.Or(strings.ReplaceAll(n.Name, objectMark, ""), markup.ReplaceAllString(n.Description, "")))
+	if n.Role == "list item" && n.Name == "" && !inPage {
+		item.Label = cmp.Or(labelsIn(n), item.Label)
+	}
 	item.Value, item.Options = ValueOf(n)
 	switch {
 	case n.Is(atspi.Indeterminate) && slices.Contains(checkable, n.Role):
@@ -106,6 +109,15 @@ func describe(item *Item, inPage bool) {
 	if item.Label == item.Value && n.Role == "combo box" {
 		item.Label = "" // GTK and Qt name a select after its choice.
 	}
+}
+
+func labelsIn(n *atspi.Node) (text string) {
+	for inner := range n.All {
+		if inner.Role == "label" {
+			text += " " + inner.Name
+		}
+	}
+	return squeeze(text)
 }
 
 func onlyText(n *atspi.Node) bool {
