@@ -22,5 +22,8 @@ func Example() {
 	defer eng.Close()
 	s, _ := eng.Session("chat-42")                          // The driver starts on first use.
 	res, _ := s.DoJSON(ctx, []byte(`{"action":"capture"}`)) // The model's arguments, as they came.
-	fmt.Println(res.Text())                                 // For the model, with res.Image.
+	fmt.Println(res.Text())                                 // Give the model this, even after an error,
+	if res.Image != nil {                                   // and the picture, when there is a new one.
+		fmt.Println(res.Image.DataURL())
+	}
 }

@@ -82,7 +82,13 @@ func checkPattern(pattern string) error {
 	for _, key := range keys {
 		suggestions = append(suggestions, key, key[:strings.LastIndexByte(key, ':')]+":*")
 	}
-	return fmt.Errorf("%q matches no key: did you mean %q?", pattern, nearest.Name(pattern, suggestions))
+	meant := strings.Split(pattern, ":")
+	for i, part := range meant {
+		if row, err := action.Find(messages.Kind(part)); err == nil {
+			meant[i] = string(row.Kind) // A rule names an action by its own name, never by an alias.
+		}
+	}
+	return fmt.Errorf("%q matches no key: did you mean %q?", pattern, nearest.Name(strings.Join(meant, ":"), suggestions))
 }
 
 func fold(s string) string { return strings.ToLower(strings.TrimSpace(s)) }

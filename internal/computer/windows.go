@@ -73,7 +73,7 @@ func (t *Tool) locate(ctx context.Context, w *window) (*window, error) {
 func (t performer) ListWindows(ctx context.Context, p *action.Plan) (m.Result, error) {
 	rows, err := t.listWindows(ctx, p.PID, p.PID == 0 && t.OS != "linux") // Elsewhere most hidden windows are the system's.
 	res := m.Result{OK: true, Outcome: m.Delivered, Windows: publicWindows(rows), Count: new(len(rows))}
-	if len(rows) == 0 && p.PID == 0 {
+	if len(rows) == 0 && p.PID == 0 && err == nil {
 		res.Message = t.noWindows(ctx)
 	}
 	return res, err
