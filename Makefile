@@ -14,7 +14,7 @@ FUZZTIME ?= 20s
 TESTFLAGS ?= -race -count=1 -p 2 -timeout 30m
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod examples/vendors/go.mod scripts/apicheck/go.mod))
 
-.PHONY: help build tools demo test drivers lint cross api soak bench tasks fuzz dist clean
+.PHONY: help build tools demo test drivers clients lint cross api soak bench tasks fuzz dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
@@ -39,8 +39,12 @@ test: tools build ## Run every test, on the real driver and agents too
 drivers: tools ## Run the real-driver tests on all four drivers, not just two
 	DESKHAND_TEST_DRIVERS=all go test $(TESTFLAGS) ./driverio ./e2e ./sim/soak
 
-lint: ## Run the pinned golangci-lint, ruff and mypy
-	@status=0; scripts/lint.sh $(MODULES) || status=1; scripts/python.sh lint || status=1; exit $$status
+clients: tools ## Try the OpenAI clients in real time: their retries, and a turn of over five minutes
+	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -run TestPopularClients ./server
+
+lint: ## Run the pinned golangci-lint, ruff, mypy and eslint
+	@status=0; scripts/lint.sh $(MODULES) || status=1; scripts/python.sh lint || status=1; \
+	scripts/eslint.sh scripts/*.mjs server/testdata/clients || status=1; exit $$status
 
 cross: ## Check that everything compiles for Linux, macOS and Windows
 	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build ./... || exit; done

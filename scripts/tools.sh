@@ -125,6 +125,25 @@ announce() {
 	fi
 }
 
+# The OpenAI clients that the server is tested with.
+install_clients() {
+	local npm_clients=(ai@7.1.5 @ai-sdk/openai@4.0.133 @langchain/core@1.5.1 @langchain/openai@1.8.5 @openai/agents@0.20.0 zod@4.6.7)
+	local python_openai=3.76.1 dir=$tools/clients client
+	for client in "${npm_clients[@]}"; do
+		if ! has_agent "$client" clients; then
+			announce "npm packages into $dir" "${npm_clients[@]}"
+			mkdir -p "$dir"
+			npm install --prefix "$dir" --save-exact --no-audit --no-fund --loglevel=error "${npm_clients[@]}" ||
+				fail "npm could not install the clients."
+		fi
+	done
+	if [[ ! -d $dir/python/openai-$python_openai.dist-info ]]; then
+		announce "a Python package into $dir/python" "openai==$python_openai"
+		rm -rf "$dir/python"
+		python3 -m pip install --quiet --target "$dir/python" "openai==$python_openai" || fail "pip could not install openai."
+	fi
+}
+
 install_packages() {
 	has_program apt-get || fail "there is no apt-get here. Install your system's equivalents of: $*"
 	local as_root=(env DEBIAN_FRONTEND=noninteractive)
@@ -185,6 +204,7 @@ if ((${#missing_agents[@]})); then
 	install_agents
 fi
 if [[ $purpose == test ]]; then
+	install_clients
 	scripts/python.sh install || fail "pip could not install the Python client's tools."
 fi
 if ((${#missing_node[@]})); then

@@ -1,0 +1,6 @@
+import { createRequire } from "node:module";
+
+// eslint.sh installs the rules with the other tools, outside the source tree.
+const js = createRequire(`${process.env.ESLINT_HOME}/`)("@eslint/js");
+
+export default [js.configs.recommended, { languageOptions: { globals: { console: "readonly", process: "readonly", setTimeout: "readonly" } } }];
