@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/deskhand-engine/deskhand/sim"
+	"github.com/deskhand-engine/deskhand/sqlitestore"
 )
 
 const keyHeader = "Idempotency-Key"
@@ -52,6 +55,50 @@ func TestFailedTurnStandsForIdenticalRequests(t *testing.T) {
 			r.want(502, token, route, body, keyHeader, "new")
 			r.wantPrompts(4)
 		})
+	}
+}
+
+func TestKeysAndFailuresOutliveTheServerWithoutTheirText(t *testing.T) {
+	dir := t.TempDir()
+	serve := func(test func(r *rig)) {
+		synctest.Test(t, func(t *testing.T) {
+			store, err := sqlitestore.Open(t.Context(), dir, sqlitestore.Options{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			t.Cleanup(func() { store.Close() })
+			s := playing(func(_ context.Context, turn *sim.AgentTurn) {
+				turn.Say("private answer")
+				if strings.Contains(turn.Text, "crash") {
+					turn.Fail(sim.AgentCrash)
+				}
+			})
+			s.store = store
+			test(newRig(t, s))
+		})
+	}
+	answered, failed := strings.Replace(hello, "hello", "private task", 1), strings.Replace(hello, "hello", "private crash", 1)
+	var first response
+	serve(func(r *rig) {
+		r.want(200, token, chatRoute, answered, keyHeader, "k")
+		first = r.want(502, token, chatRoute, failed)
+	})
+	serve(func(r *rig) {
+		if res := r.want(409, token, chatRoute, answered, keyHeader, "k"); res.get("error.[code,outcome]") != `["answer_not_kept","delivered"]` {
+			r.Errorf("got %s", res.body)
+		}
+		r.want(422, token, chatRoute, failed, keyHeader, "k")
+		const outcome = "error.[code,outcome,call_id]"
+		if res := r.want(502, token, chatRoute, failed); res.get(outcome) != first.get(outcome) {
+			r.Errorf("got %s after %s", res.body, first.body)
+		}
+		r.wantPrompts(0)
+	})
+	files, _ := filepath.Glob(filepath.Join(dir, "state.db*"))
+	for _, file := range files {
+		if data, err := os.ReadFile(file); err != nil || strings.Contains(string(data), "private") {
+			t.Errorf("%s holds text, or cannot be read: %v", file, err)
+		}
 	}
 }
 

@@ -167,6 +167,7 @@ type setup struct {
 	policy  approval.Policy
 	agent   sim.AgentOptions
 	real    []acp.Profile
+	store   deskhand.Store
 	// tcp serves on loopback, in place of the pipes that suit testing/synctest.
 	tcp bool
 }
@@ -187,7 +188,7 @@ func newRig(t *testing.T, s setup) *rig {
 	}
 	s.policy.Queue, s.options.Token, s.options.AdminToken = true, token, adminToken
 	r.engine, err = deskhand.New(deskhand.Config{
-		Policy: s.policy, Driver: driverio.Config{InProcess: r.driver.Run},
+		Policy: s.policy, Store: s.store, Driver: driverio.Config{InProcess: r.driver.Run},
 		Agents: append(s.real, acp.Profile{Name: "sim", InProcess: r.agent.Run, Workspace: t.TempDir()}),
 	})
 	r.must(err)
