@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -165,7 +166,7 @@ func TestLongTurnIsKeptAliveAndSoIsItsCopy(t *testing.T) {
 			copies.Go(func() {
 				began := time.Now()
 				body, err := readWithin(r.T, began, r.open(r.Context(), chatRoute, request, keyHeader, "k"))
-				if err != io.EOF || !strings.Contains(body, `"content":"done"`) || request == hello && !gjson.Valid(body) {
+				if !errors.Is(err, io.EOF) || !strings.Contains(body, `"content":"done"`) || request == hello && !gjson.Valid(body) {
 					r.Errorf("got %q, %v", body, err)
 				}
 			})
@@ -179,7 +180,7 @@ func TestLongTurnIsKeptAliveAndSoIsItsCopy(t *testing.T) {
 func TestLongTurnThatFailsIsNoSuccess(t *testing.T) {
 	simulated(t, crashing(9*time.Minute), func(r *rig) {
 		body, err := readWithin(r.T, time.Now(), r.open(r.Context(), chatRoute, hello))
-		if err != io.ErrUnexpectedEOF || gjson.Get(body, "error.code").Str != "agent_exited" {
+		if !errors.Is(err, io.ErrUnexpectedEOF) || gjson.Get(body, "error.code").Str != "agent_exited" {
 			r.Errorf("got %q, %v", body, err)
 		}
 		r.want(502, token, chatRoute, hello)
