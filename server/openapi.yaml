@@ -141,6 +141,10 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/Owner"}
         - {$ref: "#/components/parameters/Conversation"}
+        - {$ref: "#/components/parameters/Mode"}
+        - {$ref: "#/components/parameters/Effort"}
+        - {$ref: "#/components/parameters/Option"}
+        - {$ref: "#/components/parameters/Workspace"}
         - {$ref: "#/components/parameters/IdempotencyKey"}
       requestBody:
         required: true
@@ -176,6 +180,10 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/Owner"}
         - {$ref: "#/components/parameters/Conversation"}
+        - {$ref: "#/components/parameters/Mode"}
+        - {$ref: "#/components/parameters/Effort"}
+        - {$ref: "#/components/parameters/Option"}
+        - {$ref: "#/components/parameters/Workspace"}
         - {$ref: "#/components/parameters/IdempotencyKey"}
       requestBody:
         required: true
@@ -215,6 +223,18 @@ paths:
         - {$ref: "#/components/parameters/Owner"}
       responses:
         "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/agents/{name}/options:
+    get:
+      operationId: listAgentOptions
+      summary: List an agent's modes and other config options
+      parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200":
+          description: Each option, with its values and its default.
+          content:
+            application/json:
+              schema: {type: object, required: [data], properties: {data: {type: array, items: {type: object, required: [id, default, values]}}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/models:
     get:
@@ -377,6 +397,26 @@ components:
       name: X-Deskhand-Conversation
       in: header
       description: Keeps the agent's session between requests.
+      schema: {type: string}
+    Mode:
+      name: X-Deskhand-Mode
+      in: header
+      description: One of the agent's modes. One that may ask less needs a grant.
+      schema: {type: string}
+    Effort:
+      name: X-Deskhand-Effort
+      in: header
+      description: How hard the agent's model thinks.
+      schema: {type: string}
+    Option:
+      name: X-Deskhand-Option
+      in: header
+      description: Other config options, as ID=VALUE joined by commas.
+      schema: {type: string}
+    Workspace:
+      name: X-Deskhand-Workspace
+      in: header
+      description: An absolute path within a directory that the server allows.
       schema: {type: string}
     IdempotencyKey:
       name: Idempotency-Key

@@ -50,7 +50,7 @@ func (s *Store) SaveConversation(ctx context.Context, id store.ConversationID, s
 	if err != nil {
 		return err
 	}
-	sealed := box.Seal(nil, nil, state, nil) //nolint:gosec // this cipher draws its own nonce
+	sealed := box.Seal(nil, nil, state, nil) // The cipher draws its own nonce.
 	return s.write(ctx, lazily, func() error {
 		if err := s.exec("REPLACE INTO conversations (agent, name, state) VALUES (?, ?, ?)", id.Agent, id.Name, sealed); err != nil {
 			return err
