@@ -4,6 +4,8 @@
 //	root
 //	├── Approval               grants and pending requests
 //	├── Seat (per display)     one foreground action at a time
+//	├── Desktops               the warm pool
+//	│   └── Desktop            one private desktop and its parts
 //	├── Bridge (per session)   admission and the queue
 //	│   └── Session            the state machine and the target; owns the worker
 //	│       ├── Lifecycle      one driver generation
@@ -41,8 +43,9 @@
 // # Failures
 //
 // An actor fails when it panics. A Lifecycle or an ACP child also fails when its
-// process dies or is distrusted. The message at hand fails with it, and is never
-// delivered again. A strategy of package supervisor then decides: go on at once,
-// after a delay, or not until a cool-down has passed. A restart builds a fresh
-// instance, and the little that must outlive it is named where it is spawned.
+// process dies or is distrusted, and a Desktop when one of its parts ends. The
+// message at hand fails with it, and is never delivered again. A strategy of
+// package supervisor then decides: go on at once, after a delay, or not until a
+// cool-down has passed. A restart builds a fresh instance, and the little that
+// must outlive it is named where it is spawned.
 package actors

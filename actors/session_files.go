@@ -77,6 +77,9 @@ func (d *download) Read(p []byte) (int, error) {
 	if d.offset == d.size {
 		return 0, io.EOF
 	}
+	if d.ctx.Err() != nil {
+		return 0, callerr.Ended(d.ctx)
+	}
 	if len(d.chunk) == 0 {
 		reply := d.session.send(d.ctx, port.Command{Op: port.ReadChunk, File: &port.File{Transfer: d.transfer, Offset: d.offset}})
 		if !reply.Result.OK {

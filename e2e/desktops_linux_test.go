@@ -118,7 +118,7 @@ func TestAWarmDesktopServesOneSessionAndShowsOnlyItsOwn(t *testing.T) {
 				pids = append(pids, app.PID)
 			}
 		}
-		return pids
+		return slices.Compact(pids) // An app may be installed under several names.
 	}
 	var editors []int
 	for _, r := range []*rig{first, second} {
@@ -134,7 +134,8 @@ func TestAWarmDesktopServesOneSessionAndShowsOnlyItsOwn(t *testing.T) {
 			t.Errorf("desktop %d lists %v, of the editors %v", i, pids, editors)
 		}
 	}
-	first.fails(first.raw("kill_app", `{"pid":%d}`, editors[1]), m.NotSent, m.CodeBlocked)
+	first.do(`{"action":"capture","app":"mousepad"}`)
+	first.fails(first.raw("kill_app", `{"pid":%d}`, editors[1]), m.NotSent, m.CodeInputTargetMismatch)
 
 	desktop := first.info().Desktop
 	first.try(`{"action":"launch_app","app":"sleep","arguments":["600"]}`)
@@ -147,7 +148,8 @@ func TestAWarmDesktopServesOneSessionAndShowsOnlyItsOwn(t *testing.T) {
 	}
 }
 
-func TestEachDesktopHasItsOwnBrowserAndAKeptHomeStaysSignedIn(t *testing.T) {
+// greeter serves a page whose title says whether the browser has been there before.
+func greeter(t *testing.T) (url string) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		title := "A stranger"
 		if _, err := r.Cookie("user"); err == nil {
@@ -157,20 +159,28 @@ func TestEachDesktopHasItsOwnBrowserAndAKeptHomeStaysSignedIn(t *testing.T) {
 		fmt.Fprintf(w, "<title>%s</title>", title)
 	}))
 	t.Cleanup(site.Close)
-	browse := func(r *rig, title string) {
-		r.try(`{"action":"launch_app","app":"chromium","arguments":["--no-sandbox","--no-first-run","--disable-gpu","--disable-background-networking",
-			"--disable-component-update","--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",%q]}`, site.URL)
-		r.window(title)
-	}
-	kept := deskhand.SessionOptions{Desktop: m.DesktopOptions{Home: t.TempDir(), Confine: m.ConfineFiles}}
-	plain := onPrivateDesktops(t, deskhand.Config{})
-	monday := plain.another("monday", kept)
-	browse(monday, "A stranger")
-	browse(plain, "A stranger")
-	browse(plain.another("beside", deskhand.SessionOptions{}), "A stranger")
-	if res := plain.another("too early", kept).try(`{"action":"list_windows"}`); !strings.Contains(res.Message, "another desktop is using the home") {
+	return site.URL
+}
+
+func (r *rig) openInChromium(url, title string) {
+	r.Helper()
+	r.try(`{"action":"launch_app","app":"chromium","arguments":["--no-sandbox","--no-first-run","--disable-gpu","--disable-background-networking",
+		"--disable-component-update","--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",%q]}`, url)
+	r.window(title)
+}
+
+func TestEachDesktopHasItsOwnBrowser(t *testing.T) {
+	first, site := onPrivateDesktops(t, deskhand.Config{}), greeter(t)
+	first.openInChromium(site, "A stranger")
+	first.another("second", deskhand.SessionOptions{}).openInChromium(site, "A stranger")
+}
+
+func TestAKeptHomeStaysSignedIn(t *testing.T) {
+	monday, site := onPrivateDesktops(t, deskhand.Config{Desktop: m.DesktopOptions{Home: t.TempDir(), Confine: m.ConfineFiles}}), greeter(t)
+	monday.openInChromium(site, "A stranger")
+	if res := monday.another("too early", deskhand.SessionOptions{}).try(`{"action":"list_windows"}`); !strings.Contains(res.Message, "another desktop is using the home") {
 		t.Errorf("a second session of the home got %s", res.Text())
 	}
 	monday.session.Close()
-	browse(plain.another("tuesday", kept), "Welcome back")
+	monday.another("tuesday", deskhand.SessionOptions{}).openInChromium(site, "Welcome back")
 }

@@ -196,9 +196,6 @@ func (t *Tool) rawRequest(_ context.Context, c *change, _ *driverio.Catalog) (Re
 	if c.raw.tool == "click" && c.Element != nil && (c.Button != "left" || c.Kind != m.Click) && clickOnlyActivates(t.OS) {
 		return Request{}, notSent(m.CodeUnsupported, "this driver would make that a plain click on the element; use right_click, double_click, or x and y")
 	}
-	if desk := t.Host.Desktop(); desk != nil && c.raw.tool == "kill_app" && !desk.Owns(int(number(c.raw.args["pid"]))) {
-		return Request{}, notSent(m.CodeBlocked, "BLOCKED: that process was not started on this private desktop; list_apps shows those that were")
-	}
 	c.spot = spot{c.Element, c.Coordinate}
 	target := t.View.target
 	return Request{Tool: c.raw.tool, Mutates: true, Args: func(a *Args) {

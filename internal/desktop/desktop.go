@@ -32,7 +32,7 @@ var errClosed = errors.New("the private desktop is closed")
 
 // exitGrace is how long apps get to exit by themselves. A browser needs that to
 // save its cookies.
-const exitGrace = 5 * time.Second
+const exitGrace = 10 * time.Second
 
 // A Desktop is one virtual desktop. Several can run at once.
 type Desktop struct {
@@ -121,8 +121,14 @@ func (d *Desktop) Environ(base []string) []string { return child.Merge(base, d.e
 
 // Prefix returns the words to put before a command, so that it runs within the
 // desktop's confinement, and ends with the desktop as all its descendants do.
-// They hold until the desktop is next lost.
-func (d *Desktop) Prefix() []string { return d.prefix(app) }
+// It starts in the desktop's own home, if there is one. The words hold until the
+// desktop is next lost.
+func (d *Desktop) Prefix() []string {
+	if d.home == "" {
+		return d.prefix(app)
+	}
+	return append(d.prefix(app), "/bin/sh", "-c", `cd -- "$0" && exec "$@"`, d.home)
+}
 
 // Owns reports whether a process was started on this desktop. The id is as the
 // desktop's own programs see it.

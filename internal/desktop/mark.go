@@ -60,13 +60,31 @@ func (m mark) find(roles ...role) (parents map[int]int) {
 		if err != nil || !m.isOn(pid, roles...) {
 			continue
 		}
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-		if len(fields) > 1 && fields[0] != "Z" {
-			parents[pid], _ = strconv.Atoi(fields[1])
+		if fields := statFields(pid); len(fields) > statParent && fields[statState] != "Z" {
+			parents[pid], _ = strconv.Atoi(fields[statParent])
 		}
 	}
 	return parents
+}
+
+const statState, statParent, statCaughtSignals = 0, 1, 31
+
+// statFields returns the fields of a process's stat file that follow its name.
+func statFields(pid int) []string {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+}
+
+// exitSignal is a hangup, as at a logout, for a process that handles one.
+// Chromium saves its cookies then, whereas on SIGTERM it exits without them.
+func exitSignal(pid int) os.Signal {
+	if fields := statFields(pid); len(fields) > statCaughtSignals {
+		caught, _ := strconv.ParseUint(fields[statCaughtSignals], 10, 64)
+		if caught&(1<<(syscall.SIGHUP-1)) != 0 {
+			return syscall.SIGHUP
+		}
+	}
+	return syscall.SIGTERM
 }
 
 // signal holds the process before it checks the mark, so that it cannot hit a
@@ -94,7 +112,7 @@ func (m mark) askAppsToExit(grace time.Duration) {
 		for pid, parent := range apps {
 			if _, isHelper := apps[parent]; !isHelper && !asked[pid] {
 				asked[pid] = true
-				m.signal(pid, syscall.SIGTERM)
+				m.signal(pid, exitSignal(pid))
 			}
 		}
 	}

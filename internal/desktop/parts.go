@@ -56,6 +56,7 @@ func (d *Desktop) Up(ctx context.Context) error {
 	defer d.repairing.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
+	go d.keepResuming(ctx) // A part cannot start while one before it is stopped.
 	err := d.startMissing(ctx)
 	// A window manager can be seen to end a moment before the X server that it lost.
 	if err != nil && slices.ContainsFunc(d.started(), (*Process).ended) {

@@ -29,16 +29,9 @@ func (d *Desktop) Watch(ctx context.Context, interval, patience time.Duration) e
 }
 
 func (d *Desktop) probe(ctx context.Context, patience time.Duration) {
-	if !d.repairing.TryLock() {
-		return
-	}
-	defer d.repairing.Unlock()
-	if !d.IsUp() {
-		return
-	}
-	resumeGroup(d.keeper.group())
+	d.resume()
 	started := d.started()
-	for i, spec := range d.parts() {
+	for i, spec := range d.parts()[:len(started)] {
 		if spec.answers == nil || !hangs(ctx, spec, patience/10) {
 			continue
 		}
@@ -47,6 +40,27 @@ func (d *Desktop) probe(ctx context.Context, patience time.Duration) {
 		}
 		if hangs(ctx, spec, patience) {
 			_ = started[i].started.Kill()
+			return
+		}
+	}
+}
+
+// resume wakes the parts that were stopped by a signal.
+func (d *Desktop) resume() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.closed { // After that, the group's id may pass to a stranger.
+		resumeGroup(d.keeper.group())
+	}
+}
+
+// keepResuming resumes the parts each second until ctx ends.
+func (d *Desktop) keepResuming(ctx context.Context) {
+	for {
+		select {
+		case <-time.After(time.Second):
+			d.resume()
+		case <-ctx.Done():
 			return
 		}
 	}

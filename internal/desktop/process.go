@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
@@ -49,9 +48,9 @@ type Process struct {
 // Done is closed when the process has ended.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
-// Stop asks the process to exit, kills it after five seconds, and waits for it.
+// Stop asks the process to exit, kills it after ten seconds, and waits for it.
 func (p *Process) Stop() {
-	for _, signal := range []os.Signal{syscall.SIGTERM, os.Kill} {
+	for _, signal := range []os.Signal{exitSignal(p.hostPID), os.Kill} {
 		if p.ended() {
 			return
 		}

@@ -2,9 +2,13 @@ package site
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/deskhand-engine/deskhand/driverio"
 )
+
+const warmUpLimit = 30 * time.Second
 
 // Spare is a driver that was started before any session had its desktop.
 type Spare struct {
@@ -35,8 +39,24 @@ func (s *Site) StartSpare(ctx context.Context, unrestricted bool) (*Spare, error
 	if err != nil {
 		return nil, err
 	}
+	if err := warmUp(ctx, driver); err != nil {
+		driver.Kill()
+		return nil, err
+	}
 	s.spare = &Spare{driver, unrestricted, alive}
 	return s.spare, nil
+}
+
+// warmUp has the driver take one screenshot, since its first is the slowest. A
+// refusal does no harm.
+func warmUp(ctx context.Context, driver *driverio.Driver) error {
+	ctx, cancel := context.WithTimeout(ctx, warmUpLimit)
+	defer cancel()
+	_, err := driver.Call(ctx, "get_desktop_state", []byte("{}"))
+	if _, refused := errors.AsType[*driverio.RPCError](err); refused {
+		return nil
+	}
+	return err
 }
 
 // TakeSpare hands the spare driver over, once. One that has died, or does not
