@@ -14,7 +14,7 @@ FUZZTIME ?= 20s
 TESTFLAGS ?= -race -count=1 -p 2 -timeout 30m
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod examples/vendors/go.mod scripts/apicheck/go.mod))
 
-.PHONY: help build tools demo test drivers clients lint cross api soak bench tasks fuzz dist clean
+.PHONY: help build tools demo test drivers clients lint cross api soak bench desktops tasks fuzz dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
@@ -57,6 +57,9 @@ soak: build ## Run sessions under injected faults and check the promises (takes 
 
 bench: ## Measure, and write bench/out/results.json (takes ARGS)
 	cd bench && go run . $(ARGS)
+
+desktops: tools ## Measure private desktops: cold and warm starts, memory, idle CPU (takes ARGS)
+	cd bench && go run ./cmd/desktops $(ARGS)
 
 tasks: tools ## Do real tasks in real apps, beside Playwright MCP (takes ARGS)
 	cd bench/tasks && go run . $(ARGS)

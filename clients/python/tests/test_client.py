@@ -39,7 +39,7 @@ def test_edits_a_file_in_a_real_app_once_though_answers_are_lost(server):
     with Client(**server, transport=LosesFirstAnswers()) as flaky, Client(**server) as steady:
         with flaky.create_desktop(width=900, height=700) as desktop:
             desktop.put_file(name, "start\n")
-            desktop.act("launch_app", app="mousepad", arguments=[f"{desktop.info.home}/{name}"]).check()
+            desktop.act("launch_app", app="mousepad", arguments=[name]).check()
             attached = steady.attach(desktop.id)
             assert attached.info == desktop.info
 
