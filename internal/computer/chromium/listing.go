@@ -1,0 +1,343 @@
+package chromium
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// A lister flattens a page into its controls and runs of text, in reading order.
+//
+// Every run of text is an element too. Pages often handle a click, a hover or a
+// drop far up the tree, where nothing shows which of the texts below it respond.
+type lister struct {
+	scale    float64
+	elements []Element
+	rows     int
+	modal    []Element // the content of the last modal dialog
+
+	// The run of text that has not yet been ended by a block or a control.
+	run     Element
+	runText strings.Builder
+	// gap is what separates the next element from the last in the page's text.
+	gap string
+}
+
+// A place is what a node inherits from those around it.
+type place struct {
+	names *names
+	x, y  float64 // where its document starts in the viewport
+	// The part of the viewport that shows a node in the flow, one that is
+	// positioned absolutely, and one that is fixed.
+	clip, absoluteClip, fixedClip area
+	textRole                      string
+	row                           int
+	inLabel                       bool // its text is listed as a field's name
+}
+
+type area struct {
+	box
+	collapsed bool // no scrolling would show what is in it
+}
+
+func (l *lister) document(doc *document, viewport box, clip area) {
+	clip.box = clip.within(viewport)
+	at := place{
+		names: newNames(doc), x: viewport.left - doc.scrollX, y: viewport.top - doc.scrollY,
+		clip: clip, absoluteClip: clip, fixedClip: clip, textRole: roleText,
+	}
+	l.children(doc.root, at)
+	l.endLine()
+}
+
+func (l *lister) children(n *node, at place) {
+	for _, child := range n.children {
+		l.node(child, at)
+	}
+}
+
+func (l *lister) node(n *node, at place) {
+	switch n.style(position) {
+	case "absolute":
+		at.clip = at.absoluteClip
+	case "fixed":
+		at.clip = at.fixedClip
+	}
+	switch {
+	case n.tag == "#text" || n.tag == "::before" || n.tag == "::after":
+		l.text(n, at)
+	case n.tag == "br":
+		l.endLine()
+	case n.fieldRole() != "":
+		l.field(n, at)
+	case n.style(opacity) == "0" && n.controlRole() == "":
+	case n.styles == nil: // Its children may be drawn all the same, as a slot's are.
+		l.children(n, at)
+	default:
+		l.element(n, at)
+	}
+}
+
+func (l *lister) element(n *node, at place) {
+	control, inferred := n.controlRole(), n.inferredRole()
+	field := at.names.labelled[n]
+	if field != nil {
+		inferred, at.inLabel = "", tidy(at.names.given(field)) == n.words()
+	}
+	if control != "" {
+		at.inLabel = false
+	}
+	if n.isBlock() || control != "" || inferred != "" {
+		l.separate(n)
+		defer l.separate(n)
+	}
+	at.textRole = cmp.Or(textRoles[n.ariaRole()], textRoles[n.tag], at.textRole)
+	if n.isRow() || n.tag == "li" || n.ariaRole() == "listitem" {
+		l.rows++
+		at.row = l.rows
+	}
+	start := len(l.elements)
+	l.children(n, at.inside(n))
+	if !n.visible() || at.clip.collapsed {
+		return
+	}
+	switch {
+	case n.tag == "iframe" || n.tag == "frame" || n.content != nil:
+		l.frame(n, at)
+	case control != "":
+		l.control(n, at, control, start)
+	case n.tag == "dialog" || n.ariaRole() == "dialog" || n.ariaRole() == "alertdialog":
+		l.dialog(n, at, start)
+	case n.isRow():
+		l.row(n, at, start)
+	case inferred != "":
+		l.inferred(n, at, inferred, start)
+	case n.isBlock() || l.runText.Len() == 0 || len(n.children) == 0 || n.tag == "svg":
+		l.wordless(n, at, start)
+	}
+}
+
+// inside returns the place of n's children.
+func (at place) inside(n *node) place {
+	// The overflow of the root and of the body is the viewport's.
+	if n.style(overflow) != "visible" && (n.isBlock() || n.tag == "svg") && n.tag != "html" && n.tag != "body" && n.parent != nil {
+		at.clip = area{at.clip.within(n.box.moved(at.x, at.y)), at.clip.collapsed || n.box.empty()}
+	}
+	if n.style(position) != "static" {
+		at.absoluteClip = at.clip
+	}
+	return at
+}
+
+func (at place) shown(b box) box { return b.moved(at.x, at.y).within(at.clip.box) }
+
+func (l *lister) text(n *node, at place) {
+	if !n.visible() || at.clip.collapsed || at.inLabel {
+		return
+	}
+	text := n.shownText()
+	if strings.TrimSpace(text) != "" {
+		if l.run.Role == "" {
+			source := n
+			if n.tag != "#text" {
+				source = n.parent
+			}
+			l.run = Element{Element: m.Element{Role: at.textRole}, Ref: source.ref(), IsText: true, Row: at.row}
+		}
+		l.run.box = l.run.box.joined(at.shown(n.box))
+		l.run.preformatted = l.run.preformatted || strings.HasPrefix(n.style(whiteSpace), "preserve")
+	}
+	l.runText.WriteString(text)
+}
+
+func (l *lister) endRun() {
+	run, text := l.run, l.runText.String()
+	l.run = Element{}
+	l.runText.Reset()
+	if strings.HasPrefix(text, " ") {
+		l.gap = cmp.Or(l.gap, " ")
+	}
+	if run.Role == "" {
+		return
+	}
+	run.Label = tidy(text)
+	if run.preformatted {
+		run.Label = strings.Trim(text, "\n")
+	}
+	run.gap, l.gap = l.gap, ""
+	l.elements = append(l.elements, run)
+	if strings.HasSuffix(text, " ") {
+		l.gap = " "
+	}
+}
+
+func (l *lister) endLine() {
+	l.endRun()
+	l.gap = "\n"
+}
+
+// separate ends the run of text at one side of n.
+func (l *lister) separate(n *node) {
+	l.endRun()
+	switch layout := n.style(display); {
+	case l.gap == "\n" || layout == "inline":
+	case layout == "table-cell":
+		l.gap = "\t"
+	case strings.HasPrefix(layout, "inline"):
+		l.gap = cmp.Or(l.gap, " ")
+	default:
+		l.gap = "\n"
+	}
+}
+
+func (l *lister) describe(n *node, at place, role, label string) Element {
+	e := Element{Element: m.Element{Role: role, Label: label}, Ref: n.ref(), Row: at.row, box: at.shown(n.box)}
+	e.Disabled, e.Selected = n.disabled(), n.attr("aria-selected") == "true" || n.attr("aria-pressed") == "true"
+	e.Expanded = n.attr("aria-expanded") == "true" || n.tag == "summary" && n.parent.has("open")
+	e.Checked = map[string]m.Checked{"true": m.CheckedOn, "false": m.CheckedOff, "mixed": m.CheckedMixed}[n.attr("aria-checked")]
+	e.Value = cmp.Or(n.attr("aria-valuetext"), n.attr("aria-valuenow"))
+	return e
+}
+
+func (l *lister) add(e Element) {
+	l.endRun()
+	e.gap, l.gap = l.gap, ""
+	l.elements = append(l.elements, e)
+}
+
+// replace puts e in the place of the elements from start to end.
+func (l *lister) replace(start, end int, e Element) {
+	if start == len(l.elements) {
+		l.add(e)
+		return
+	}
+	e.gap = l.elements[start].gap
+	l.elements = slices.Replace(l.elements, start, end, e)
+}
+
+// control takes the text at the start of a control as its name. Controls inside it stay.
+func (l *lister) control(n *node, at place, role string, start int) {
+	l.endRun()
+	var words, icons []string
+	end := start
+	for ; end < len(l.elements) && l.elements[end].namesItsControl(); end++ {
+		if inner := &l.elements[end]; inner.guessed {
+			icons = append(icons, inner.Label)
+		} else {
+			words = append(words, inner.Label)
+		}
+	}
+	content := strings.Join(words, " ")
+	if content == "" && end < len(l.elements) { // as in a tab that holds a link
+		content = l.elements[end].Label
+	}
+	e := l.describe(n, at, role, cmp.Or(at.names.given(n), content, tidy(n.attr("title")), tidy(strings.Join(icons, " ")), n.hint()))
+	if !strings.Contains(e.Label, content) { // A name that hides what is shown must not lose it.
+		e.Value = cmp.Or(e.Value, content)
+	}
+	for _, inner := range l.elements[start:end] {
+		if n.box.empty() { // All that is in it floats.
+			e.box = e.box.joined(inner.box)
+		}
+	}
+	e.detail = n.attr("href")
+	if !n.box.empty() || end > start {
+		l.replace(start, end, e)
+	}
+}
+
+// inferred lists a node that seems to take the pointer. One that holds several
+// things is left out, since each of them is listed and passes a click up to it.
+func (l *lister) inferred(n *node, at place, role string, start int) {
+	l.endRun()
+	inner := l.elements[start:]
+	switch {
+	case len(inner) == 0 && !n.box.empty():
+		e := l.describe(n, at, role, cmp.Or(at.names.given(n), n.hint(), n.tag))
+		e.guessed = at.names.given(n) == ""
+		l.add(e)
+	case len(inner) != 1 || !inner[0].namesItsControl():
+	case inner[0].IsText && role == roleClickable && n.ownCursor() == "":
+		// The handler may serve a whole list, of which this text is the only item.
+		inner[0].Role, inner[0].IsText = role, false
+	default:
+		e := l.describe(n, at, role, cmp.Or(at.names.given(n), inner[0].Label))
+		if e.guessed = inner[0].guessed && at.names.given(n) == ""; e.guessed {
+			e.Label = cmp.Or(n.hint(), e.Label)
+		}
+		l.replace(start, start+1, e)
+	}
+}
+
+// wordless lists a node that has no text, if it is a picture, an icon or an empty cell.
+func (l *lister) wordless(n *node, at place, start int) {
+	isDrawn := !n.box.empty() && !at.inLabel
+	if n.isBlock() {
+		l.endRun()
+	}
+	if len(l.elements) > start || !isDrawn {
+		return
+	}
+	isPicture := n.tag == "img" || n.tag == "svg" || n.ariaRole() == "img"
+	switch name := at.names.given(n); {
+	case n.tag == "canvas" || n.tag == "video":
+		l.add(l.describe(n, at, n.tag, name))
+	case isPicture && name != "":
+		l.add(l.describe(n, at, roleImage, name))
+	case n.style(cursor) == "pointer" && (isPicture || n.isEmpty()) && cmp.Or(name, n.hint()) != "":
+		e := l.describe(n, at, roleImage, cmp.Or(name, n.hint()))
+		e.guessed = name == ""
+		l.add(e)
+	case n.style(display) == "table-cell": // It keeps the columns in step.
+		e := l.describe(n, at, roleCell, "")
+		e.IsText = true
+		l.add(e)
+	}
+}
+
+// isEmpty reports whether a node holds nothing but what a style adds, as an icon does.
+func (n *node) isEmpty() bool {
+	return !slices.ContainsFunc(n.children, func(child *node) bool { return !strings.HasPrefix(child.tag, "::") })
+}
+
+func (n *node) isRow() bool { return n.tag == "tr" || n.ariaRole() == "row" }
+
+// row marks where a table's row starts, and drops one that is blank.
+func (l *lister) row(n *node, at place, start int) {
+	l.endRun()
+	cells := l.elements[start:]
+	if !slices.ContainsFunc(cells, func(e Element) bool { return !e.IsText || e.Label != "" }) {
+		l.elements = l.elements[:start]
+	} else if len(cells) > 1 {
+		e := l.describe(n, at, roleRow, "")
+		e.IsText, e.spans = true, len(cells)
+		l.elements = slices.Insert(l.elements, start, e)
+	}
+}
+
+func (l *lister) dialog(n *node, at place, start int) {
+	l.endRun()
+	e := l.describe(n, at, roleDialog, at.names.given(n))
+	e.spans = len(l.elements) - start
+	l.elements = slices.Insert(l.elements, start, e)
+	if n.tag == "dialog" && n.style(overlay) == "auto" && !n.has("popover") && n.doc.frame.owner == nil {
+		l.modal = slices.Clone(l.elements[start:])
+	}
+}
+
+func (l *lister) frame(n *node, at place) {
+	if n.box.empty() {
+		return
+	}
+	l.endLine()
+	if n.content == nil {
+		l.add(l.describe(n, at, roleUnreadable, n.attr("title")))
+		return
+	}
+	viewport := n.box.moved(at.x, at.y)
+	viewport.left += l.scale * (n.pixels(borderLeft) + n.pixels(paddingLeft))
+	viewport.top += l.scale * (n.pixels(borderTop) + n.pixels(paddingTop))
+	l.document(n.content, viewport, at.clip)
+}

@@ -1,0 +1,76 @@
+package chromium_test
+
+import (
+	"testing"
+
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+func TestPagesAreListedAsAPersonSeesThem(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	for _, c := range []struct{ name, html, want string }{
+		{"text joins across markup, and parts at links and blocks",
+			`<h1>Hi</h1><p>Enter <b>K</b>X, or <a href="/x">ask <i>us</i></a>.<br>Bye</p><pre>a
+ b</pre>`,
+			`heading "Hi" | static "Enter KX, or" | link "ask us" | static "." | static "Bye" | static "a\n b"`},
+		{"what is hidden is left out",
+			`<p hidden>a</p><p style="visibility:hidden">b<i style="visibility:visible">shown</i></p><p style="opacity:0">c</p><input type=hidden value=d>
+			<div style="height:0;overflow:hidden"><button>e</button></div><details><summary>More</summary>f</details>`,
+			`static "shown" | push button "More"`},
+		{"fields have names, values and states",
+			`<label>Name <input value=Ada></label><label for=p>Pin</label><input id=p type=password value=1234><input placeholder=City disabled>
+			<label><input type=checkbox checked> Tea</label><textarea aria-label=Note>x</textarea><input type=submit><div contenteditable><p>a<p>b</div>`,
+			`entry "Name" ="Ada" | password text "Pin" ="••••" | entry "City" disabled | check box "Tea" checked | entry "Note" ="x" | push button "Submit" | entry ="a\nb"`},
+		{"selects have options",
+			`<label>Size <select><option>S<optgroup label=Big><option selected>L</select></label><select multiple><option>A<option selected>B</select>`,
+			`combo box "Size" ="L" options=["S" "L"] | list box ="B" | list item "A" | list item "B" selected`},
+		{"things without a role are found by a handler or a cursor",
+			`<p>a <span id=s>b</span> c <span style="cursor:pointer">d</span></p><div draggable=true>e</div>
+			<div style="cursor:pointer"><div>f</div><i class=trash style="display:block;width:9px;height:9px"></i></div>
+			<svg><circle id=dot r=9 onclick="" /></svg><script>s.addEventListener("mousedown", () => {})</script>`,
+			`static "a" | clickable "b" | static "c" | clickable "d" | draggable "e" | static "f" | image "trash" | clickable "dot"`},
+		{"ARIA widgets",
+			`<div role=tab aria-selected=true><a href=#>One</a></div><button aria-label=Close>×</button><button><img alt=Find width=9 height=9></button>
+			<div role=switch aria-checked=false>Wi-Fi</div><div role=slider aria-valuenow=3 aria-labelledby=v style="height:9px"></div><p id=v>Volume</p>`,
+			`page tab "One" selected | link "One" | push button "Close" ="×" | push button "Find" | check box "Wi-Fi" unchecked | slider "Volume" ="3" | static "Volume"`},
+		{"a label stands in for its hidden control",
+			`<input id=c type=checkbox style="display:none"><label for=c>Dark</label><div><input type=file name=photo hidden></div>`,
+			`check box "Dark" unchecked | file chooser "photo"`},
+		{"tables keep their rows and columns",
+			`<table><tr><th>A<th>B<tr><td><td>2</table>`,
+			`table row | table header "A" | table header "B" | table row | table cell | table cell "2"`},
+		{"closed shadow trees and slots",
+			`<div><template shadowrootmode=closed><label for=i>In</label><input id=i><slot></slot></template>slotted</div>
+			<div><template shadowrootmode=closed><label for=i>Other</label><input id=i></template></div>`,
+			`entry "In" | static "slotted" | entry "Other"`},
+		{"a modal dialog hides the rest",
+			`<button>Behind</button><dialog id=d>Sure?</dialog><script>d.showModal()</script>`,
+			`dialog | static "Sure?"`},
+	} {
+		r.run(c.name, c.html, func(r *rig) {
+			if got := r.listing(); got != c.want {
+				r.Errorf("\n got %s\nwant %s", got, c.want)
+			}
+		})
+	}
+
+	r.run("bounds are the part in view", `<style>* { margin: 0; border: 0; padding: 0 } button { display: block; width: 50px; height: 40px }</style>
+		<div id=list style="height:60px;overflow:hidden"><button>Gone</button><button>Cut</button><button>Whole</button><button>Below</button></div>
+		<iframe style="border:3px solid;padding:2px" srcdoc="<button style='position:fixed;left:10px;top:10px;width:50px;height:20px'>Framed</button>"></iframe>
+		<script>list.scrollTop = 60</script>`, func(r *rig) {
+		for label, want := range map[string]m.Rect{
+			"Gone": {}, "Cut": {Width: 50, Height: 20}, "Whole": {Y: 20, Width: 50, Height: 40}, "Below": {}, "Framed": {X: 15, Y: 75, Width: 50, Height: 20},
+		} {
+			if got := r.element(label).Bounds; got != want {
+				r.Errorf("%s is at %v, want %v", label, got, want)
+			}
+		}
+	})
+
+	r.run("the text keeps lines and cells", `<h1>Hi</h1><p>See <a href=x>this</a>, <b>now</b>.<table><tr><td>a<td>b<tr><td>c<td>d</table><input type=password value=xy>`, func(r *rig) {
+		if got, want := r.page.Text(), "Hi\nSee this, now.\na\tb\nc\td\n••"; got != want {
+			r.Errorf("got %q, want %q", got, want)
+		}
+	})
+}

@@ -1,0 +1,153 @@
+package chromium
+
+import (
+	"cmp"
+	"path"
+	"strings"
+	"unicode"
+)
+
+// names holds the references between the nodes of one document.
+type names struct {
+	byID     map[string][]*node
+	labels   map[*node][]*node // of each field
+	labelled map[*node]*node   // by each label
+}
+
+func newNames(doc *document) *names {
+	x := &names{byID: map[string][]*node{}, labels: map[*node][]*node{}, labelled: map[*node]*node{}}
+	var labels []*node
+	for i := range doc.nodes {
+		n := &doc.nodes[i]
+		if id := n.attr("id"); id != "" {
+			x.byID[id] = append(x.byID[id], n)
+		}
+		if n.tag == "label" {
+			labels = append(labels, n)
+		}
+	}
+	for _, label := range labels {
+		field := firstField(label)
+		if label.has("for") {
+			field = x.find(label, label.attr("for"))
+		}
+		if field != nil && field.fieldRole() != "" {
+			x.labels[field], x.labelled[label] = append(x.labels[field], label), field
+		}
+	}
+	return x
+}
+
+// find takes the nearest node with an id, because each shadow tree may use the same ones.
+func (x *names) find(from *node, id string) (nearest *node) {
+	distance := func(n *node) int { return max(n.order-from.order, from.order-n.order) }
+	for _, n := range x.byID[id] {
+		if nearest == nil || distance(n) < distance(nearest) {
+			nearest = n
+		}
+	}
+	return nearest
+}
+
+func firstField(n *node) *node {
+	for _, child := range n.children {
+		if child.fieldRole() != "" {
+			return child
+		}
+		if found := firstField(child); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// given returns the name that the page's author gave a node, apart from its content.
+func (x *names) given(n *node) string {
+	var referred, labels []string
+	for id := range strings.FieldsSeq(n.attr("aria-labelledby")) {
+		if source := x.find(n, id); source != nil {
+			referred = append(referred, source.words())
+		}
+	}
+	for _, label := range x.labels[n] {
+		labels = append(labels, label.words())
+	}
+	return cmp.Or(tidy(strings.Join(referred, " ")), tidy(n.attr("aria-label")), tidy(strings.Join(labels, " ")), tidy(n.attr("alt")))
+}
+
+// words is all the text in a node, but for the values of fields in it.
+func (n *node) words() string {
+	var b strings.Builder
+	n.writeWords(&b, n.styles != nil)
+	return tidy(b.String())
+}
+
+// lines is words, with a line for each block.
+func (n *node) lines() string {
+	var b strings.Builder
+	n.writeWords(&b, true)
+	lines := strings.FieldsFunc(b.String(), func(r rune) bool { return r == '\n' })
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+func (n *node) writeWords(b *strings.Builder, onlyDrawn bool) {
+	for _, child := range n.children {
+		switch {
+		case child.tag == "#text" && (child.visible() || !onlyDrawn):
+			b.WriteString(child.shownText())
+		case child.tag == "img":
+			b.WriteString(child.attr("alt"))
+		case child.fieldRole() != "" || child.tag == "script" || child.tag == "style":
+		case child.tag == "br" || child.isBlock():
+			b.WriteByte('\n')
+			child.writeWords(b, onlyDrawn)
+			b.WriteByte('\n')
+		default:
+			child.writeWords(b, onlyDrawn)
+		}
+	}
+}
+
+func (n *node) isBlock() bool { return n.styles != nil && n.style(display) != "inline" }
+
+// shownText is a text node as it is drawn, without the glyphs of icon fonts.
+func (n *node) shownText() string {
+	keepsLines := strings.HasPrefix(n.style(whiteSpace), "preserve")
+	masked := n.style(textSecurity) != "" && n.style(textSecurity) != "none"
+	return strings.Map(func(r rune) rune {
+		switch {
+		case masked:
+			return '•'
+		case unicode.Is(unicode.Co, r):
+			return -1
+		case unicode.IsSpace(r) && !keepsLines:
+			return ' '
+		}
+		return r
+	}, n.text)
+}
+
+// hint names a node that has no name, such as an icon, by whatever its markup offers.
+func (n *node) hint() string {
+	const longest = 40
+	var file string
+	if source := n.attr("src"); source != "" && !strings.HasPrefix(source, "data:") {
+		file = path.Base(source)
+	}
+	for _, child := range n.children {
+		if child.tag == "title" { // as in SVG
+			return child.words()
+		}
+	}
+	markup := []rune(tidy(cmp.Or(n.attr("id")+n.classes(), n.attr("name"), file)))
+	return cmp.Or(tidy(n.attr("title")), string(markup[:min(len(markup), longest)]))
+}
+
+func (n *node) classes() string {
+	if classes := n.attr("class"); classes != "" {
+		return " " + classes
+	}
+	return ""
+}
+
+func tidy(text string) string { return strings.Join(strings.Fields(text), " ") }
