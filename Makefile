@@ -42,9 +42,9 @@ drivers: tools ## Run the real-driver tests on all four drivers, not just two
 clients: tools ## Try the OpenAI clients in real time: their retries, and a turn of over five minutes
 	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -run TestPopularClients ./server
 
-lint: ## Run the pinned golangci-lint, ruff, mypy and eslint
+lint: ## Run the pinned golangci-lint, ruff, mypy, eslint and tsc
 	@status=0; scripts/lint.sh $(MODULES) || status=1; scripts/python.sh lint || status=1; \
-	scripts/eslint.sh scripts/*.mjs server/testdata/clients || status=1; exit $$status
+	scripts/eslint.sh scripts/*.mjs server/testdata/clients internal/computer/chromium || status=1; scripts/tsc.sh || status=1; exit $$status
 
 cross: ## Check that everything compiles for Linux, macOS and Windows
 	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build ./... || exit; done
