@@ -57,6 +57,8 @@ const (
 	CodeForegroundUnsupported   Code = "foreground_unsupported"
 	CodeBringToFrontUnsupported Code = "bring_to_front_unsupported"
 	CodeCaptureFailed           Code = "capture_failed"
+	CodeElementUnavailable      Code = "element_unavailable"
+	CodePageUnavailable         Code = "page_unavailable"
 	CodeTextMismatch            Code = "text_mismatch"
 	CodeConditionUnsatisfied    Code = "condition_unsatisfied"
 	CodeConditionUnknown        Code = "condition_unknown"

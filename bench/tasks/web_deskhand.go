@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	m "github.com/deskhand-engine/deskhand/messages"
 )
 
 // deskhandBrowser takes a policy's steps with computer_use. It captures in mode
@@ -15,27 +17,27 @@ type deskhandBrowser struct {
 
 func (b *deskhandBrowser) open(url string) []node {
 	launch := args{"app": "chromium", "arguments": chromiumFlags(), "urls": []string{url}}
-	if !b.accessibility {
-		return b.step("launch_app", launch, true)
+	if b.accessibility {
+		launch["app"], launch["arguments"] = "env", slices.Concat([]string{"chromium", "--force-renderer-accessibility"}, chromiumFlags())
+		b.do("launch_app", launch)
+		return b.step("wait", args{"seconds": 1}, true) // The window is there before its page.
 	}
-	launch["app"], launch["arguments"] = "env", slices.Concat([]string{"chromium", "--force-renderer-accessibility"}, chromiumFlags())
-	b.do("launch_app", launch)
-	b.do("wait", args{"seconds": 1})
-	b.do("capture", args{"app": "chromium", "mode": "ax"})
-	return b.nodes()
+	return b.step("launch_app", launch, true)
 }
 
 func (b *deskhandBrowser) step(action string, a args, look bool) []node {
 	if look {
 		a["capture_after"], a["mode"] = true, "ax"
 	}
-	b.do(action, a)
-	return b.nodes()
+	return nodesOf(b.do(action, a).Screen)
 }
 
-func (b *deskhandBrowser) nodes() (nodes []node) {
-	for _, e := range b.elements {
-		nodes = append(nodes, node{ref: strconv.Itoa(e.Index), role: e.Role, name: e.Label, value: e.Value, checked: e.Selected})
+func nodesOf(screen m.Screen) (nodes []node) {
+	for _, e := range screen.Elements {
+		nodes = append(nodes, node{ref: strconv.Itoa(e.Index), role: e.Role, name: e.Label, value: e.Value, checked: e.Checked == m.CheckedOn})
+	}
+	for _, text := range slices.Backward(screen.Texts) {
+		nodes = slices.Insert(nodes, text.Position, node{role: "static", name: text.Text})
 	}
 	return nodes
 }
@@ -70,7 +72,7 @@ func (b *deskhandBrowser) fill(fields []field, look bool) []node {
 		}
 	}
 	if len(steps) == 1 {
-		return b.step("", steps[0], look)
+		return b.step(steps[0]["action"].(string), steps[0], look)
 	}
 	return b.step("batch", args{"steps": steps}, look)
 }

@@ -6,7 +6,7 @@ var webTasks = []webTask{
 	{name: "login", want: "user=ada&password=s3cr3t é世", play: func(v *visitor) {
 		v.submit("Sign in", field{v.find(entries, "User name"), "ada"}, field{v.find(entries, "Password"), "s3cr3t é世"})
 	}},
-	{name: "signup", want: "name=Ada Lovelace&email=ada@example.com&age=36&country=Portugal&plan=team&terms=on&about=One\nTwo", play: func(v *visitor) {
+	{name: "signup", short: true, want: "name=Ada Lovelace&email=ada@example.com&age=36&country=Portugal&plan=team&terms=on&about=One\nTwo", play: func(v *visitor) {
 		v.submit("Create account",
 			field{v.find(entries, "Full name"), "Ada Lovelace"}, field{v.find(entries, "Email"), "ada@example.com"},
 			field{v.find(entries, "Age"), "36"}, field{v.find(selects, "Country"), "Portugal"}, field{v.find(ticks, "Team"), "true"},
@@ -73,7 +73,7 @@ var webTasks = []webTask{
 	{name: "drag-sort", want: "Pears,Plums,Apples,Figs", play: func(v *visitor) {
 		v.drag(v.find(anything, "Apples"), v.find(anything, "Plums"))
 	}},
-	{name: "frames", want: "reference=R-5520", play: func(v *visitor) {
+	{name: "frames", short: true, want: "reference=R-5520", play: func(v *visitor) {
 		v.submit("Pay", field{v.find(entries, "Reference"), v.wordAfter("Your reference is")})
 	}},
 	{name: "shadow", want: "Lisbon", play: func(v *visitor) {

@@ -26,7 +26,7 @@ func (t *Tool) routes(ctx context.Context, row *action.Row, p *action.Plan) []m.
 		return []m.DeliveryMode{m.Background}
 	case p.BringToFront || foreground && !allowed(background):
 		return []m.DeliveryMode{m.Foreground}
-	case foreground && t.PrivateDesktop && (p.Element == nil || t.ownElement(p.Element) != nil):
+	case foreground && t.PrivateDesktop && t.View.capturedPage() == nil && (p.Element == nil || t.ownElement(p.Element) != nil):
 		return []m.DeliveryMode{m.Foreground}
 	default:
 		return []m.DeliveryMode{m.Background, m.Foreground}

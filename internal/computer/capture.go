@@ -45,7 +45,7 @@ func (t *Tool) forget() {
 // captureWindow captures w and makes it the target.
 func (t *Tool) captureWindow(ctx context.Context, w target, a *m.Action) (m.Result, error) {
 	t.forget()
-	st, err := t.fetchState(ctx, &w.window, a.Mode, t.walk(a))
+	st, err := t.fetchWindow(ctx, &w.window, a)
 	if err != nil {
 		return m.Result{}, err
 	}
@@ -59,6 +59,9 @@ func (t *Tool) present(ctx context.Context, w target, st *state, a *m.Action) (m
 	res, err := st.assess(a.Mode, t.OS)
 	if err != nil {
 		return m.Result{}, err
+	}
+	if st.page != nil {
+		return t.presentPage(ctx, w, st, a, res)
 	}
 	last := t.View.lastListing
 	if !a.OnlyChanges || last == nil || last.window != w.WindowID || last.query != a.Query {
@@ -113,6 +116,9 @@ func (st *state) assess(mode m.CaptureMode, goos string) (m.Result, error) {
 		note("this window offers no elements; use keys, and coordinates in its image")
 	case st.degraded:
 		note("elements may be missing (%.200q); %s", cmp.Or(st.degradedReason, "the driver gave no reason"), degradedAdvice(st.degradedReason))
+	}
+	if st.pageNote != "" {
+		note("%s", st.pageNote)
 	}
 	if st.outOfTime {
 		note("the app answered too slowly for all its elements to be read; capture again")

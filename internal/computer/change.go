@@ -138,6 +138,10 @@ func (t *Tool) prepare(ctx context.Context, c *change) error {
 	if c.raises() && catalog != nil && !catalog.Has(string(action.Raise)) {
 		return notSent(m.CodeBringToFrontUnsupported, "this driver cannot raise a window; upgrade it, or act without raising")
 	}
+	if send, err := t.pageSender(ctx, c); send != nil || err != nil {
+		c.send = send
+		return err
+	}
 	if err := t.checkKeyIsHeard(ctx, c, catalog); err != nil {
 		return cmp.Or(t.Host.Precheck(ctx, t.gateKey(c)), err)
 	}

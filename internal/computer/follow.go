@@ -126,7 +126,9 @@ func (t *Tool) captureAfter(ctx context.Context, a *m.Action, res *m.Result) {
 	seen, err := t.continueObserving(func(t *Tool) (m.Result, error) {
 		const looks = 3
 		for look := 1; ; look++ {
-			t.awaitStill(ctx, res.PID)
+			if !t.pageSettles(a, res) {
+				t.awaitStill(ctx, res.PID)
+			}
 			t.noticeWindows(ctx, res, true)
 			next, err := t.nextTarget(ctx, a, res)
 			if next == nil {

@@ -48,6 +48,10 @@ type Host interface {
 	// Call it belongs behind the gate and the journal.
 	StartProgram(ctx context.Context, program desktop.Program) (*desktop.Process, error)
 
+	// SendToPage is Direct for input through a browser's DevTools pipe. send asks
+	// mayWrite before each write, and any failure after one is unknown.
+	SendToPage(ctx context.Context, needs Binding, send func(mayWrite func() bool) error) error
+
 	// Approve passes the gate, and reports whether someone had to be asked.
 	Approve(ctx context.Context, key, app string, describe func() m.ApprovalRequest) (asked bool, err error)
 	// Precheck returns the refusal that Approve is sure to give, or nil.

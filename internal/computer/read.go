@@ -39,6 +39,9 @@ func (t performer) Read(ctx context.Context, p *action.Plan) (m.Result, error) {
 }
 
 func (t *Tool) readText(ctx context.Context, index *int) (text string, complete bool, err error) {
+	if index == nil && t.targetIsPage(ctx) || index != nil && t.View.capturedPage() != nil {
+		return t.readPage(ctx, index)
+	}
 	if own := t.ownElement(index); own != nil {
 		return t.readOwn(ctx, own.ref)
 	}

@@ -23,7 +23,9 @@ type state struct {
 	bounds               m.Rect
 	nodes                []node
 	texts                []staticText
-	scene                *scene // nil without an X server
+	scene                *scene     // nil without an X server
+	page                 *pageState // nil unless the window was read through DevTools
+	pageNote             string
 	// popupImage shows the window with its popups, which image leaves out or cuts off.
 	popupImage          *m.Image
 	found               int  // elements, before nodes was cut down

@@ -81,7 +81,7 @@ func (t *Tool) awaitIdle(ctx context.Context) {
 // could not watch it, it looks until it sees the same twice.
 func (t *Tool) fetchStill(ctx context.Context, w *window, a *m.Action) (*state, error) {
 	const looks = 5
-	st, err := t.fetchState(ctx, w, a.Mode, t.walk(a))
+	st, err := t.fetchWindow(ctx, w, a)
 	for i := 1; i < looks && err == nil && st.scene == nil; i++ {
 		if err := t.Host.Sleep(ctx, stillPoll<<(i-1)); err != nil {
 			return nil, err

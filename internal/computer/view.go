@@ -18,6 +18,11 @@ type View struct {
 	lastImage   imageMemo
 	lastListing *listingMemo
 	open        []window // the windows when the session last looked; nil if it has not
+
+	browsers []launchedBrowser
+	page     *pageView // of the last page captured
+	// frameHasKeys says that input has since gone to a browser's frame.
+	frameHasKeys bool
 }
 
 // target is the window that input goes to.
@@ -40,7 +45,7 @@ type imageMemo struct {
 // window ids repeat across drivers, so nothing observed is carried over.
 func (v *View) Enter(generation uint64) {
 	if generation != v.generation {
-		*v = View{generation: generation, stale: v.stale, restarted: v.restarted || v.target != nil}
+		*v = View{generation: generation, stale: v.stale, browsers: v.browsers, restarted: v.restarted || v.target != nil}
 	}
 }
 

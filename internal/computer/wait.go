@@ -35,6 +35,9 @@ func (t performer) WaitFor(ctx context.Context, p *action.Plan) (m.Result, error
 	if err != nil {
 		return m.Result{}, err
 	}
+	if watchesElement && t.targetIsPage(ctx) {
+		return t.waitOnPage(ctx, a)
+	}
 	if watchesElement {
 		if read := t.readTarget(ctx); read != nil && len(read.items) > 0 {
 			return t.waitInTree(ctx, a, read)
