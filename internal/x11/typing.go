@@ -33,7 +33,7 @@ type Text struct {
 	// MayLoseClipboard allows that even where the restored contents would end
 	// with this Display, as they do without a clipboard manager.
 	MayLoseClipboard bool
-	// PasteAll asks for all but tabs and a closing newline to be pasted, for an app
+	// PasteAll asks for all but tabs and closing newlines to be pasted, for an app
 	// that would correct what is typed.
 	PasteAll bool
 	// Multiline says that the text is for a field of many lines, so that after the
@@ -115,12 +115,12 @@ func (t *typist) nextRun(rest []rune) []rune {
 	run, ends := rest[:min(len(rest), maxPaste)], isKey
 	if t.MayPaste && (t.PasteAll || t.Multiline && t.entered && len(rest) >= longText) {
 		ends = func(r rune) bool { return r == '\t' }
-		if run[len(run)-1] == '\n' {
-			run = run[:len(run)-1]
-		}
 	}
 	if end := slices.IndexFunc(run, ends); end >= 0 {
-		return run[:end]
+		run = run[:end]
+	}
+	for len(run) > 0 && run[len(run)-1] == '\n' { // A word processor drops the newline that ends a paste.
+		run = run[:len(run)-1]
 	}
 	return run
 }
