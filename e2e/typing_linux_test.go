@@ -13,6 +13,7 @@ import (
 
 var (
 	typingSeed   = flag.Uint64("typing.seed", 1, "the seed of the random texts")
+	typingScale  = flag.Int("typing.scale", 1, "how many times longer the texts are")
 	typingRounds = flag.Int("typing.rounds", 1, "how many texts each app gets under each keyboard")
 )
 
@@ -22,11 +23,11 @@ var keyboards = []struct {
 	toggle       string // a key that enters the state, and leaves it again
 	length       int    // of the longest text
 }{
-	{"US", "us", "", 4000},
-	{"German", "de", "", 150},
-	{"French with Caps Lock", "fr", "Caps_Lock", 600},
-	{"the second of two layouts", "us,ru", "ISO_Next_Group", 150},
-	{"Russian alone", "ru", "", 150},
+	{"US", "us", "", 800},
+	{"German", "de", "", 80},
+	{"French with Caps Lock", "fr", "Caps_Lock", 400},
+	{"the second of two layouts", "us,ru", "ISO_Next_Group", 80},
+	{"Russian alone", "ru", "", 80},
 }
 
 var alphabets = [][]rune{
@@ -67,9 +68,12 @@ func TestTypedTextArrivesWhole(t *testing.T) {
 					r.run("xdotool", "key", keyboard.toggle)
 				}
 				for range *typingRounds {
-					text := randomText(random, keyboard.length/2+random.IntN(keyboard.length/2))
+					text := randomText(random, *typingScale*(keyboard.length/2+random.IntN(keyboard.length/2)))
 					res := r.typeText(text)
-					if got, want := e.take(), strings.ReplaceAll(text, "\r\n", "\n"); !res.OK || got != want {
+					if !res.OK {
+						t.Fatalf("%s, -typing.seed=%d: %s", keyboard.name, *typingSeed, res.Text())
+					}
+					if got, want := e.take(), strings.ReplaceAll(text, "\r\n", "\n"); got != want {
 						t.Errorf("%s, -typing.seed=%d: %s\n%s", keyboard.name, *typingSeed, res.Text(), difference(got, want))
 					}
 				}

@@ -15,6 +15,9 @@ import (
 // readBackWalk is wide, since the field with the focus could be anywhere.
 const readBackWalk = 2000
 
+// smallWindow is the most elements that a form or a dialog has.
+const smallWindow = 30
+
 // arrival is what reading a field back showed.
 type arrival int
 
@@ -38,8 +41,12 @@ func (t *Tool) readBack(ctx context.Context, c *change, text string, res *m.Resu
 		return
 	}
 	// The engine's own typing cuts nothing, and its Enter or Tab can spread the
-	// text over several fields, so it is read back only to be confirmed.
+	// text over several fields, so it is read back only to be confirmed, and
+	// only in a window that is quick to read.
 	direct := res.Route == routeDirect
+	if captured := t.View.capture; direct && (captured == nil || len(captured.anchors) == 0 || len(captured.anchors) > smallWindow) {
+		return
+	}
 	got := unreadable
 	if !hidesValues(t.OS, t.View.target.App) {
 		if fields, ok := t.reread(ctx, c.Element); ok {

@@ -9,7 +9,7 @@ import (
 	"github.com/jezek/xgb/xtest"
 )
 
-// Screen, given as a window, sends input to whatever is there.
+// Screen stands in for a window, and sends input to whatever is there.
 const Screen = 0
 
 // finishLimit is how long a write, or the tidying after one, may outlast its context.
