@@ -164,7 +164,7 @@ func (e *Element) writeLine(b *strings.Builder, withBounds bool) {
 	role := strconv.Quote(e.Role)
 	fmt.Fprintf(b, "[%d] %s", e.Index, role[1:len(role)-1])
 	// Some drivers give a field's text as its label too.
-	repeats := e.Label == e.Value || e.LabelTruncated && strings.HasPrefix(e.Value, e.Label)
+	repeats := strings.TrimSpace(e.Label) == strings.TrimSpace(e.Value) || e.LabelTruncated && strings.HasPrefix(e.Value, e.Label)
 	if e.Label != "" && !repeats {
 		b.WriteByte(' ')
 		writeQuoted(b, e.Label, e.LabelTruncated)

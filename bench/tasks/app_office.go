@@ -1,6 +1,9 @@
 package main
 
-import "maps"
+import (
+	"maps"
+	"strings"
+)
 
 // officeFiles adds the settings of someone who has started LibreOffice before.
 func officeFiles(files map[string]string) map[string]string {
@@ -31,6 +34,9 @@ func (p *model) openCSV(name string) {
 	p.wantTitle("Text Import")
 	p.act(p.click("OK"))
 	p.look(args{"action": "wait_for", "title": name + " - LibreOffice Calc", "seconds": 30})
+	if !strings.Contains(p.seen, `table cell "A1"`) { // A busy machine may not have read it in time.
+		p.look(args{"action": "capture", "capture_after": false, "title": name})
+	}
 }
 
 // saveInPlace answers the question about the file's format.

@@ -60,6 +60,12 @@ type Range struct{ Current, Min, Max float64 }
 // Is reports whether n has any of the states.
 func (n *Node) Is(states States) bool { return n.States&states != 0 }
 
+// IsShown reports whether n is drawn, if it is within its ancestors. GTK never says
+// so of an icon that was added to a view.
+func (n *Node) IsShown() bool {
+	return n.Is(Showing) || n.Role == "icon" && n.Is(Visible) && n.Is(Selectable)
+}
+
 // Has reports whether n has an interface, such as "EditableText".
 func (n *Node) Has(iface string) bool { return slices.Contains(n.interfaces, prefix+iface) }
 
@@ -175,7 +181,9 @@ func (b *Bus) labelOf(ctx context.Context, r Ref) string {
 
 // Shown returns an object's bounds, or none if it is not shown.
 func (b *Bus) Shown(ctx context.Context, r Ref) image.Rectangle {
-	if states, _ := b.states(ctx, r); states&Showing == 0 {
+	states, _ := b.states(ctx, r)
+	role, _ := call[string](ctx, b, r, "Accessible.GetRoleName")
+	if !(&Node{Role: role, States: states}).IsShown() {
 		return image.Rectangle{}
 	}
 	return b.bounds(ctx, r)

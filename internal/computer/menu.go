@@ -78,11 +78,14 @@ func (h *hand) chooseMenu(ctx context.Context, bar atspi.Ref, path []string) err
 		choose = h.clickThrough
 	}
 	chosen, err := choose(ctx, bar, path)
-	if err == nil && strings.TrimRight(chosen, ".…") != chosen { // By custom, that promises a dialog.
+	if err == nil && opensDialog(chosen) {
 		h.until(ctx, valueDelay, func() bool { return len(h.openWindows(ctx, false)) != len(before) })
 	}
 	return err
 }
+
+// opensDialog goes by the dots with which, by custom, such an item ends.
+func opensDialog(item string) bool { return strings.TrimRight(item, ".…") != item }
 
 // activateItem chooses an item without opening its menu, and returns its name.
 func (h *hand) activateItem(ctx context.Context, bar atspi.Ref, path []string) (string, error) {
@@ -96,6 +99,11 @@ func (h *hand) activateItem(ctx context.Context, bar atspi.Ref, path []string) (
 	}
 	if !item.Is(atspi.Enabled | atspi.Sensitive) {
 		return "", refused(m.CodeElementDisabled, "%.80q is disabled", item.Name)
+	}
+	// An app that opens a dialog while it answers the bus stops answering until that
+	// is closed. Qt, whose action is "press", seldom tells which items do.
+	if opensDialog(item.Name) || item.Action == "press" {
+		return "", errNeedsForeground("that item can be chosen")
 	}
 	return item.Name, h.bus.Do(ctx, item.Ref)
 }

@@ -154,7 +154,11 @@ func (r *rawCall) element(captured *capture) *int {
 		return new(-1)
 	}
 	for i := range captured.anchors {
-		element, issued := captured.unpack(&captured.anchors[i])
+		a := &captured.anchors[i]
+		element, issued := captured.unpack(a)
+		if token == nil && (a.renumberedBy != 0 || a.own != nil && issued == "") { // The driver means another by that number.
+			continue
+		}
 		if (token == nil || issued != "" && issued == token.Text()) &&
 			(index == nil || index.Kind() == jsonscan.Number && int64(element.Index) == number(index)) {
 			return &element.Index

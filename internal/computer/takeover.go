@@ -1,8 +1,11 @@
 package computer
 
 import (
+	"cmp"
 	"context"
+	"image"
 	"slices"
+	"time"
 
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/atspi"
@@ -14,17 +17,19 @@ import (
 // takeOver makes the engine carry out an input to an element itself, where the
 // driver has no token for the element, or would go by bounds that may be wrong.
 func (t *Tool) takeOver(c *change) {
-	own := t.ownElement(c.Element)
-	if own == nil || c.raw != nil {
+	index := cmp.Or(c.Element, c.FromElement)
+	if t.ownElement(index) == nil || c.raw != nil {
 		return
 	}
-	element, token := t.View.capture.element(*c.Element)
+	element, token := t.View.capture.element(*index)
 	driverCan := token != "" && !element.Bounds.Empty()
 	foreground := c.Delivery == m.Foreground
 	var act func(context.Context, *hand, *change) error
 	switch count := clickCounts[c.Kind]; {
 	case count > 0 && (foreground || !driverCan):
 		act = clickElement
+	case c.Kind == m.Drag && foreground && t.ownElement(c.ToElement) != nil && len(c.Modifiers) == 0:
+		act = dragElement
 	case c.Kind == m.Scroll && (foreground || !driverCan):
 		act = scrollElement
 	case c.Kind == m.SetValue && (foreground || !driverCan || !slices.Contains(plainFields, element.Role)):
@@ -86,6 +91,52 @@ func scrollElement(ctx context.Context, h *hand, c *change) error {
 		return err
 	}
 	return h.click(ctx, x11.Click{At: at, Button: wheels[c.Direction], Count: c.Amount, Modifiers: c.Modifiers})
+}
+
+// dragElement needs no image, which the driver's drag does.
+func dragElement(ctx context.Context, h *hand, c *change) error {
+	source := h.ownElement(c.FromElement)
+	if _, err := h.live(ctx, source); err != nil {
+		return err
+	}
+	to, err := h.reveal(ctx, h.ownElement(c.ToElement))
+	if err != nil {
+		return err
+	}
+	from, err := h.reveal(ctx, source)
+	if err != nil {
+		return err
+	}
+	if !to.In(h.seenBounds(ctx, h.ownElement(c.ToElement))) {
+		return notSent(m.CodeOutOfBounds, "those two elements are not on screen together; scroll, and capture again")
+	}
+	h.usedX = true
+	if err := h.x.Hover(ctx, h.window, from); err != nil {
+		return err
+	}
+	if err := h.sent(h.x.KeepButton(ctx, buttons[c.Button], true)); err != nil {
+		return err
+	}
+	moved := h.glide(ctx, from, to)
+	if moved != nil { // The button must not stay down, even when time is up.
+		_ = h.x.Release(context.WithoutCancel(ctx))
+		return moved
+	}
+	return h.x.KeepButton(ctx, buttons[c.Button], false)
+}
+
+// glide moves in steps and rests at the end, as drag and drop wants to see.
+func (h *hand) glide(ctx context.Context, from, to image.Point) error {
+	const steps, resting, pause = 12, 4, 25 * time.Millisecond
+	for i := 1; i <= steps+resting; i++ {
+		if err := h.x.Move(ctx, from.Add(to.Sub(from).Mul(min(i, steps)).Div(steps))); err != nil {
+			return err
+		}
+		if err := h.Host.Sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func typeInElement(ctx context.Context, h *hand, c *change) error {

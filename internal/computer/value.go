@@ -117,10 +117,13 @@ func (h *hand) retype(ctx context.Context, own *ownElement, n *atspi.Node, text 
 	if err := h.typeText(ctx, text); err != nil || n.Role != "table cell" {
 		return err
 	}
-	if err := h.press(ctx, "delete"); err != nil { // It drops the rest of a word that the sheet has suggested.
-		return err
+	// A sheet completes a word from its column. One character more and less drops that.
+	for _, key := range []string{"~", "backspace", "return"} {
+		if err := h.press(ctx, key); err != nil {
+			return err
+		}
 	}
-	return h.press(ctx, "return")
+	return nil
 }
 
 // findLabel returns the index of the one label that want means, or -1.

@@ -171,7 +171,7 @@ func (b *builder) add(n *atspi.Node, at place) *Item {
 }
 
 func (at place) seen(n *atspi.Node) image.Rectangle {
-	if !n.Is(atspi.Showing) {
+	if !n.IsShown() {
 		return image.Rectangle{}
 	}
 	return n.Bounds.Add(at.shift).Intersect(at.clip)
