@@ -60,7 +60,7 @@ func (s *schema) pattern(source string) (jsonschema.Regexp, error) {
 	compiled, err := regexp.Compile(source)
 	if err != nil {
 		s.skipped = source
-		return regexp.MustCompile(""), nil //nolint:nilerr // The caller is warned instead.
+		return regexp.MustCompile(""), nil
 	}
 	return compiled, nil
 }
