@@ -20,7 +20,8 @@ func (b *deskhandBrowser) open(url string) []node {
 	if b.accessibility {
 		launch["app"], launch["arguments"] = "env", slices.Concat([]string{"chromium", "--force-renderer-accessibility"}, chromiumFlags())
 		b.do("launch_app", launch)
-		return b.step("wait", args{"seconds": 1}, true) // The window is there before its page.
+		b.do("wait", args{"seconds": 1}) // The window is there before its page.
+		return b.step("capture", args{"app": "chromium", "mode": "ax"}, false)
 	}
 	return b.step("launch_app", launch, true)
 }
