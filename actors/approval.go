@@ -80,7 +80,7 @@ func (a *approvalActor) Receive(ctx tree.Context, msg any) {
 		msg.Answer(a.decide(msg.id, msg.decision))
 	case nobodyToAsk:
 		if p := a.pending[msg.id]; p != nil {
-			if ruling := gate.UnattendedRule(a.policy, p.Run); ruling != gate.Undecided {
+			if ruling := p.Unattended(a.policy); ruling != gate.Undecided {
 				a.resolve(p, gate.Resolution{Ruling: ruling, Decision: messages.Decision{Reason: msg.remedy}})
 			}
 		}
@@ -119,7 +119,7 @@ func (a *approvalActor) ask(ctx tree.Context, msg gate.Ask) {
 	}
 	ruling := gate.StandingRule(a.policy, msg.Question, a.grants[msg.Scope], msg.Stored)
 	if ruling == gate.Undecided && approver == nil {
-		ruling = gate.UnattendedRule(a.policy, msg.Run)
+		ruling = msg.Unattended(a.policy)
 	}
 	switch {
 	case ruling != gate.Undecided || msg.Shown == nil:
@@ -175,6 +175,7 @@ func (a *approvalActor) decide(id string, decision messages.Decision) bool {
 		a.resolve(p, gate.Denial("the caller has gone"))
 		return false
 	}
+	decision.OnlyApp = decision.OnlyApp || p.NeedsPerson() // It has no app, so a lasting answer counts once.
 	decision = gate.Understood(decision, p.App)
 	if decision.Answer == messages.AnswerSession && !slices.ContainsFunc(a.grants[p.Scope], p.CoveredBy) {
 		grant := p.GrantFor(decision)

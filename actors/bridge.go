@@ -161,7 +161,7 @@ func (b *bridge) advance(ctx tree.Context) {
 		}
 	}
 	for _, pause := range b.pauses {
-		b.answerPause(pause)
+		ctx.Send(b.session, completePause{pause.Request, b.pauseError()})
 	}
 	b.pauses = nil
 	for b.running == nil && len(b.queue) > 0 {
@@ -218,16 +218,15 @@ func (b *bridge) setPause(msg setPause) {
 	b.pauses = append(slices.DeleteFunc(b.pauses, setPause.Answered), msg)
 }
 
-func (b *bridge) answerPause(msg setPause) {
+func (b *bridge) pauseError() error {
 	if b.lostInput.IsZero() {
-		msg.Answer(struct{}{})
-		return
+		return nil
 	}
-	msg.Fail(&messages.Error{
+	return &messages.Error{
 		Outcome: messages.Unknown, Code: messages.CodeTransportOutcomeUnknown, Cause: computer.ErrMayStillLand,
 		Message: "the session is paused, but an unanswered input from " + time.Since(b.lostInput).Round(time.Second).String() +
 			" ago may still land: the process that executes it is not the engine's to stop",
-	})
+	}
 }
 
 // stop answers everyone who waits, before a close or a restart.

@@ -13,6 +13,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/transfer"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
+	"github.com/deskhand-engine/deskhand/internal/x11"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
@@ -28,6 +29,11 @@ type (
 		*sessionCall
 		config      *sessionConfig
 		mustCapture bool
+	}
+	// completePause answers a Pause with err, once no key or button is down.
+	completePause struct {
+		tree.Request[struct{}]
+		err error
 	}
 	reconfigure struct{ config *sessionConfig }
 	needDriver  struct {
@@ -102,6 +108,8 @@ func (a *sessionActor) Receive(ctx tree.Context, msg any) {
 		a.takeBack(msg.state)
 	case reconfigure:
 		a.configure(ctx, msg.config)
+	case completePause:
+		a.completePause(msg)
 	case describeSession:
 		msg.Answer(a.describe(msg.info, msg.config))
 
@@ -151,6 +159,27 @@ func (a *sessionActor) start(ctx tree.Context) {
 		a.machine.reason = errRestarted
 		a.enterState(ctx)
 	}
+}
+
+// completePause leaves a driver that is not ready to its Lifecycle, which releases all as it stops.
+func (a *sessionActor) completePause(msg completePause) {
+	var display *x11.Display
+	if a.machine.state == messages.StateReady {
+		display = a.current.generation.Display
+	}
+	a.tasks.Go("pause", func() {
+		defer msg.Drop() // It counts only after a panic.
+		if display != nil {
+			ctx, cancel := context.WithTimeout(a.open, 2*time.Second)
+			defer cancel()
+			_ = display.Release(ctx) // A server that does not answer is of no use to a person either.
+		}
+		if msg.err != nil {
+			msg.Fail(msg.err)
+			return
+		}
+		msg.Answer(struct{}{})
+	})
 }
 
 func (a *sessionActor) run(ctx tree.Context, msg runCall) {

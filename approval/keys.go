@@ -21,6 +21,14 @@ const (
 	GetFileKey = "cua:file:get"
 )
 
+const (
+	// ScreenKey is needed for input to the whole screen, beside the action's own foreground key.
+	ScreenKey = "cua:screen:foreground"
+	// ConfirmKey is the key of a question that only a person can answer, such as a
+	// model vendor's safety check. A rule can deny it, but nothing grants it.
+	ConfirmKey = "cua:confirm:foreground"
+)
+
 // DesktopKey returns the key of a desktop action. Raising a window has the
 // action "bring_to_front" and is always foreground.
 func DesktopKey(action messages.Kind, mode messages.DeliveryMode) string {
@@ -49,7 +57,7 @@ func actionOfTool(tool string) messages.Kind {
 }
 
 func desktopKeys() []string {
-	keys := []string{PutFileKey, GetFileKey, DesktopKey(action.Raise, messages.Foreground)}
+	keys := []string{PutFileKey, GetFileKey, ScreenKey, DesktopKey(action.Raise, messages.Foreground)}
 	for _, kind := range action.Gated() {
 		keys = append(keys, DesktopKey(kind, messages.Background), DesktopKey(kind, messages.Foreground))
 	}

@@ -212,6 +212,5 @@ func TestAWideWindowIsShrunkAndStillHit(t *testing.T) {
 		if screen := r.do(`{"action":"capture","app":"screen"}`); screen.Image.Width != 1456 || screen.Height != 819 {
 			r.Error(screen.Text())
 		}
-		r.fails(r.try(`{"action":"click","coordinate":[10,10]}`), m.NotSent, m.CodeNoTarget)
 	})
 }

@@ -42,6 +42,20 @@ const (
 // with a person, whose clipboard may hold a password.
 const GetClipboard Kind = "get_clipboard"
 
+// Actions for when the whole screen is the target. What goes down stays down
+// until it is released, or for 30 s after the last input.
+const (
+	MouseDown      Kind = "mouse_down"
+	MouseUp        Kind = "mouse_up"
+	KeyDown        Kind = "key_down"
+	KeyUp          Kind = "key_up"
+	CursorPosition Kind = "cursor_position" // It only looks.
+)
+
+// Confirm succeeds only if a person agrees to its Text now. No rule, grant or
+// bypass answers for them. It is for programs, and the tool's schema leaves it out.
+const Confirm Kind = "confirm"
+
 // Batch runs its steps in order, each through the gate, and stops at the
 // first that fails.
 const Batch Kind = "batch"
@@ -93,6 +107,9 @@ type Action struct {
 	// NoMarks leaves the element numbers off a ModeSOM image, which is then
 	// passed on without being decoded.
 	NoMarks bool `json:"no_marks,omitempty"`
+	// MaxPixels bounds the area of the screen's image, for a model that takes less
+	// than the engine's own bound.
+	MaxPixels int `json:"max_pixels,omitempty"`
 	// ForceImage returns the image even if it equals the last one.
 	ForceImage bool `json:"force_image,omitempty"`
 	// OnlyChanges lists only what differs from the last capture of the same
@@ -105,7 +122,8 @@ type Action struct {
 	Element *int `json:"element,omitempty"`
 	// Coordinate is a pixel of the last capture's image.
 	Coordinate *Point `json:"coordinate,omitempty"`
-	// Button is left (the default), right or middle.
+	// Button is left (the default), right or middle. On the screen a Click may also
+	// have back or forward.
 	Button string `json:"button,omitempty"`
 	// Modifiers are held during a click, drag, scroll or key.
 	Modifiers []string `json:"modifiers,omitempty"`
@@ -115,6 +133,8 @@ type Action struct {
 	ToElement      *int   `json:"to_element,omitempty"`
 	FromCoordinate *Point `json:"from_coordinate,omitempty"`
 	ToCoordinate   *Point `json:"to_coordinate,omitempty"`
+	// Waypoints are the points that a Drag on the screen passes through.
+	Waypoints []Point `json:"waypoints,omitempty"`
 
 	// Direction is up, down (the default), left or right.
 	Direction string `json:"direction,omitempty"`
@@ -128,11 +148,13 @@ type Action struct {
 	Text string `json:"text,omitempty"`
 	// Keys is the chord that Key presses, such as "ctrl+s".
 	Keys string `json:"keys,omitempty"`
+	// Repeat is how often Key presses its chord on the screen, at most 100. Default: once.
+	Repeat int `json:"repeat,omitempty"`
 	// Value is what SetValue writes, or the value that WaitFor expects.
 	Value *string `json:"value,omitempty"`
 
 	// Seconds is how long Wait sleeps (default 1) or WaitFor polls (default
-	// 5), at most 30.
+	// 5), at most 30. KeyDown releases its keys after so long, at most 300.
 	Seconds *float64 `json:"seconds,omitempty"`
 	// Role and Label choose the element that WaitFor watches. With neither it
 	// watches the window.

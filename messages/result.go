@@ -64,6 +64,9 @@ type Result struct {
 	Windows []Window `json:"windows,omitzero"`
 	Count   *int     `json:"count,omitempty"`
 
+	// Pointer answers CursorPosition.
+	Pointer *Point `json:"pointer,omitempty"`
+
 	// Steps has one result for each step of a batch that was tried.
 	Steps []Result `json:"steps,omitempty"`
 	// Meta is the driver's own structured reply to a raw call.

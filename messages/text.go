@@ -41,6 +41,9 @@ func (r *Result) writeText(b *strings.Builder) {
 	}
 	writeWindows(b, "closed: ", r.Closed)
 	writeWindows(b, "opened: ", r.Opened)
+	if r.Pointer != nil {
+		fmt.Fprintf(b, "pointer: [%d, %d]\n", r.Pointer.X, r.Pointer.Y)
+	}
 	r.writeScreen(b)
 	if len(r.Meta) > 0 {
 		fmt.Fprintf(b, "%s\n", r.Meta)

@@ -62,6 +62,20 @@ func TestDesktopIsMadeOnceActsOnceAndEnds(t *testing.T) {
 	r.wantEffects(2)
 	r.want(400, token, "POST "+first+"/actions", "null")
 
+	const call = `{"type":"tool_use","id":"toolu_1","toolset_name":"computer","name":"left_click","input":{"coordinate":[5,5]}}`
+	for i, desktop := range []string{first, first, second} {
+		res := r.want(200, token, "POST "+desktop+"/actions?dialect=anthropic", call)
+		if replayed := res.Header.Get("Idempotent-Replayed") == "true"; res.get("content.0.text") != "OK" || replayed != (i == 1) {
+			t.Errorf("call %d: %s", i, res.body)
+		}
+	}
+	if res := r.want(200, token, "POST "+first+"/actions?dialect=anthropic", "["+call+"]"); res.get("0.tool_use_id") != "toolu_1" {
+		t.Error(res.body)
+	}
+	r.wantEffects(4)
+	r.want(400, token, "POST "+first+"/actions?dialect=claude", call)
+	r.want(400, token, "POST "+first+"/actions?dialect=openai", call)
+
 	r.want(204, token, "DELETE "+first, "")
 	r.wantGone(made[0].get("home"))
 	r.want(404, token, "POST "+first+"/actions", captureForm)

@@ -74,19 +74,35 @@ paths:
       operationId: act
       summary: Perform one action of computer_use
       description: An action that fails is answered with 200 too, and `ok` false.
-      parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
+      parameters:
+        - {$ref: "#/components/parameters/IdempotencyKey"}
+        - name: dialect
+          in: query
+          description: Take and answer the calls of this vendor's own computer tool. Each call's id is then its idempotency key.
+          schema: {enum: [anthropic, anthropic-20241022, anthropic-20250124, anthropic-20251124, gemini, gemini-interactions, openai, openai-preview]}
       requestBody:
         required: true
         content:
           application/json:
             schema:
-              type: object
-              description: The arguments of computer_use, whose whole schema is in MCP's tools/list.
-              required: [action]
-              properties: {action: {type: string}}
-              examples: [{action: launch_app, app: mousepad}, {action: click, element: 3}]
+              anyOf:
+                - type: object
+                  description: The arguments of computer_use, whose whole schema is in MCP's tools/list.
+                  required: [action]
+                  properties: {action: {type: string}}
+                  examples: [{action: launch_app, app: mousepad}, {action: click, element: 3}]
+                - type: [object, array]
+                  description: With `dialect`, one call, an array of calls, or the model's whole response.
       responses:
-        "200": {$ref: "#/components/responses/Result"}
+        "200":
+          description: The result. With `dialect`, the vendor's items; a single one that answers an object is sent by itself.
+          content:
+            application/json:
+              schema:
+                anyOf:
+                  - {$ref: "#/components/schemas/Result"}
+                  - {$ref: "#/components/schemas/VendorItem"}
+                  - {type: array, items: {$ref: "#/components/schemas/VendorItem"}}
         default: {$ref: "#/components/responses/Error"}
   /v1/desktops/{id}/files/{path}:
     parameters:
@@ -467,6 +483,10 @@ components:
         confine: {$ref: "#/components/schemas/Confinement"}
         home: {type: string, description: The path under which its apps find its files.}
         idle_timeout_seconds: {type: number}
+    VendorItem:
+      type: object
+      description: A result in the shape of a vendor's computer tool.
+      anyOf: [{required: [type]}, {required: [functionResponse]}]
     Result:
       type: object
       required: [ok, action, outcome]

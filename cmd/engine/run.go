@@ -19,11 +19,13 @@ import (
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/native"
 )
 
 type runOptions struct {
 	stopOnError bool
 	images      string
+	dialect     string
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -33,6 +35,7 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Perform one action a line, and answer each with one result line",
 		Long: `Read one JSON action a line, from FILE or stdin, and answer each at once with one
 JSON result line. A line with "tool" in place of "action" calls a driver tool.
+With --dialect, a line may be a call of that vendor's own computer tool.
 
 Input needs a grant: --allow, a stored grant, or an answer at the terminal.
 The exit code is the worst result's: 4 unknown, over 3 denied, over 1 failed.`,
@@ -45,6 +48,9 @@ The exit code is the worst result's: 4 unknown, over 3 denied, over 1 failed.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !slices.Contains(imageModes, options.images) {
 				return usageErrorf("--images: %q is not one of %s", options.images, strings.Join(imageModes, ", "))
+			}
+			if options.dialect != "" && !slices.Contains(dialectNames(), options.dialect) {
+				return usageErrorf("--dialect: %q is not one of %s", options.dialect, strings.Join(dialectNames(), ", "))
 			}
 			if len(args) == 0 || args[0] == "-" {
 				return a.run(cmd.Context(), a.stdin, options)
@@ -59,6 +65,8 @@ The exit code is the worst result's: 4 unknown, over 3 denied, over 1 failed.`,
 	}
 	cmd.Flags().BoolVar(&options.stopOnError, "stop-on-error", false, "Stop at the first action that fails")
 	cmd.Flags().StringVar(&options.images, "images", imagesFile, "`WHERE` screenshots go: file (see screenshot_path), inline (base64) or none")
+	cmd.Flags().StringVar(&options.dialect, "dialect", "", "Take the computer calls of this `VENDOR` too, and answer in its shape: anthropic, openai or gemini")
+	completeWith(cmd, "dialect", dialectNames()...)
 	completeWith(cmd, "images", imageModes...)
 	return showSettings(cmd, stateSettings, gateSettings, desktopSettings, "cron")
 }
@@ -85,28 +93,40 @@ func (a *app) run(ctx context.Context, input io.Reader, options runOptions) erro
 			return err
 		}
 	}
+	var vendors *native.Tool
+	if options.dialect != "" {
+		vendors, err = native.New(session, native.Dialect(options.dialect))
+		if err != nil {
+			return err
+		}
+	}
 	a.announcePending(ctx, eng)
 	if isTerminal(input) {
 		a.log.Info(`reading one action a line, such as {"action":"list_windows"}; Ctrl-D ends`)
 	}
 
 	images := screenshots{mode: options.images, dir: filepath.Join(a.settings.StateDir, "screenshots")}
+	own := func(result deskhand.Result) answer { return answer{[]any{images.present(result)}, exitCodeOf(result)} }
 	lines, worst := newLineReader(input), exitDone
 	for worst == exitDone || !options.stopOnError {
-		var result deskhand.Result
+		var reply answer
 		switch line, err := lines.next(ctx); {
 		case errors.Is(err, io.EOF):
 			return exitWith(worst)
 		case errors.Is(err, errLineTooLong):
-			result = invalidLine(lines.number, err)
+			reply = own(invalidLine(lines.number, err))
 		case err != nil:
 			return &exitError{max(worst, exitFailed), fmt.Errorf("read the actions: %w", err)}
+		case vendors == nil || isOwnLine(line):
+			reply = own(perform(ctx, session, lines.number, line))
 		default:
-			result = perform(ctx, session, lines.number, line)
+			reply = performCalls(ctx, vendors, options.dialect, lines.number, line)
 		}
-		worst = max(worst, exitCodeOf(result))
-		if err := writeJSON(a.stdout, images.present(result)); err != nil {
-			return &exitError{max(worst, exitFailed), fmt.Errorf("stopped after line %d, whose result could not be written: %w", lines.number, err)}
+		worst = max(worst, reply.code)
+		for _, item := range reply.lines {
+			if err := writeJSON(a.stdout, item); err != nil {
+				return &exitError{max(worst, exitFailed), fmt.Errorf("stopped after line %d, whose result could not be written: %w", lines.number, err)}
+			}
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()

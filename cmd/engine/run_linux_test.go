@@ -209,3 +209,21 @@ func TestJournalFilters(t *testing.T) {
 	}
 	u.run("journal").exits(exitDone).prints("RESULT", "transport_outcome_unknown", "first")
 }
+
+func TestRunAnswersAVendorsCallsInItsShape(t *testing.T) {
+	for dialect, c := range map[string]struct{ call, answer, denial string }{
+		"anthropic": {`{"type":"tool_use","id":"ID","toolset_name":"computer","name":"left_click","input":{"coordinate":[5,5]}}`, `"tool_use_id":"one"`, `"is_error":true`},
+		"openai":    {`{"type":"computer_call","call_id":"ID","action":{"type":"click","x":5,"y":5}}`, `"type":"computer_call_output"`, `"type":"input_text"`},
+		"gemini":    {`{"functionCall":{"id":"ID","name":"click","args":{"x":5,"y":5}}}`, `{"functionResponse":{"id":"one"`, `"error":"Not done`},
+	} {
+		u := newUser(t)
+		driver := u.useSim()
+		one, two := strings.Replace(c.call, "ID", "one", 1), strings.Replace(c.call, "ID", "two", 1)
+		u.feed(cliLines(cliCapture, one, one), "run", "--dialect", dialect, "--allow", "cua:*").exits(exitDone).prints(`"action":"capture"`, c.answer)
+		u.feed(cliLines(one, two, `{"type":"text"}`), "run", "--dialect", dialect).exits(exitDenied).prints(c.answer, c.denial, "BLOCKED", "neither a computer call")
+		if effects := driver.Effects(); len(effects) != 1 {
+			t.Errorf("%s: %+v", dialect, effects)
+		}
+	}
+	newUser(t).run("run", "--dialect", "claude").exits(exitUsage).prints("anthropic")
+}

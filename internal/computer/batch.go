@@ -37,15 +37,21 @@ func (t performer) Batch(ctx context.Context, p *action.Plan) (m.Result, error) 
 // firstForbidden finds a step that a hard block or a deny rule is sure to stop,
 // so that a batch which cannot finish does not start.
 func (t *Tool) firstForbidden(ctx context.Context, steps []*change) (index int, refusal error) {
-	captured := t.View.capture
+	captured, onScreen := t.View.capture, t.View.onScreen()
 	for i, c := range steps {
 		if c.row.Effect == action.Changes {
+			if goesToScreen(c.Plan, onScreen) {
+				c = &change{Plan: c.Via(m.Foreground), row: c.row, onScreen: &screenAim{}}
+			}
 			if err := c.checkBlocks(t.OS); err != nil {
 				return i, err
 			}
 			if key := t.deniedKey(c, captured); key != "" {
 				return i, t.refuseKey(ctx, key, c.Kind)
 			}
+		}
+		if movesTarget(c) {
+			onScreen = c.Kind == m.Capture && action.MeansScreen(c.App)
 		}
 		if movesTarget(c) || c.CaptureAfter {
 			captured = nil // Later steps name the elements of a capture that is yet to come.

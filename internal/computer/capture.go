@@ -20,8 +20,11 @@ const maxOmissions = 2
 var imageSeed = maphash.MakeSeed()
 
 func (t performer) Capture(ctx context.Context, p *action.Plan) (m.Result, error) {
-	if meansScreen(p.App) {
+	if action.MeansScreen(p.App) {
 		return t.captureScreen(ctx, &p.Action)
+	}
+	if p.MaxPixels != 0 {
+		return m.Result{}, notSent(m.CodeInvalidAction, `max_pixels is only for app "screen"`)
 	}
 	return observe(t.Tool, func(t *Tool) (m.Result, error) { return t.selectAndCapture(ctx, &p.Action) })
 }

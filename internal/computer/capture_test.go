@@ -29,7 +29,6 @@ func TestEachModeReturnsItsParts(t *testing.T) {
 		if screen := r.do(`{"action":"capture","app":"Full Screen"}`); screen.Image == nil {
 			r.Error(screen.Text())
 		}
-		r.fails(r.try(`{"action":"click","coordinate":[5,5]}`), m.NotSent, m.CodeNoTarget)
 	})
 }
 

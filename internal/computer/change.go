@@ -35,6 +35,8 @@ type change struct {
 	row *action.Row
 	raw *rawCall // nil for an action of the tool
 
+	onScreen *screenAim // nil unless the target is the screen
+
 	request Request // zero if nothing is sent
 	spot    spot    // where the request is aimed
 	live    *window // the target just before someone was asked
@@ -165,6 +167,9 @@ func (t *Tool) refuse(ctx context.Context, c *change, refusal error) error {
 }
 
 func (t *Tool) approve(ctx context.Context, c *change) (asked bool, err error) {
+	if c.onScreen != nil {
+		return t.approveOnScreen(ctx, c)
+	}
 	app := cmp.Or(t.appOf(c), t.programOf(c))
 	ask := func(key string, name m.Kind) (bool, error) {
 		return t.Host.Approve(ctx, key, app, func() m.ApprovalRequest { return t.describe(ctx, c, name) })
@@ -178,6 +183,9 @@ func (t *Tool) approve(ctx context.Context, c *change) (asked bool, err error) {
 }
 
 func (t *Tool) send(ctx context.Context, c *change) m.Result {
+	if c.binding() != Unbound || c.raw != nil { // A key that is down would change what the window gets.
+		t.releaseHeld(ctx)
+	}
 	res := m.Result{OK: true, Outcome: m.Delivered}
 	if c.raises() {
 		w := t.View.target
@@ -286,6 +294,8 @@ func (c *change) foreground() bool {
 
 func (c *change) binding() Binding {
 	switch {
+	case c.onScreen != nil:
+		return ToScreen
 	case c.row.Target == action.NoTarget:
 		return Unbound
 	case c.Element != nil || c.Coordinate != nil || c.drags():

@@ -30,6 +30,9 @@ func (t *Tool) deniedKey(c *change, captured *capture) string {
 	for _, kind := range c.amountsTo(captured) {
 		keys = append(keys, approval.DesktopKey(kind, c.Delivery))
 	}
+	if c.onScreen != nil {
+		keys = append(keys, approval.ScreenKey)
+	}
 	if c.raises() {
 		keys = append(keys, raiseKey)
 	}

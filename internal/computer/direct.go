@@ -16,7 +16,7 @@ import (
 // routeDirect is the Route of such input.
 const routeDirect = "x11"
 
-var buttons = map[string]x11.Button{"left": x11.Left, "middle": x11.Middle, "right": x11.Right}
+var buttons = map[string]x11.Button{"left": x11.Left, "middle": x11.Middle, "right": x11.Right, "back": x11.Back, "forward": x11.Forward}
 
 // targetIsOnDisplay reports whether the target is a window of the engine's own X
 // display. It is not if the driver's command leads to another machine.

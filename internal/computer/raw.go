@@ -219,6 +219,9 @@ func (t *Tool) rawRead(ctx context.Context, raw *rawCall) (m.Result, error) {
 	if captures {
 		t.forget()
 	}
+	if raw.tool == "get_desktop_state" { // It can change the scale of the driver's pixels.
+		t.View.screen = nil
+	}
 	reply, err := t.Host.Call(ctx, Request{Tool: raw.tool, Reads: true, Args: func(a *Args) {
 		raw.write(a)
 		if !raw.has("full_output") && !raw.has("tree_format") && !raw.has("since") {

@@ -225,7 +225,7 @@ func (h *hand) focus(ctx context.Context, own *ownElement, n *atspi.Node) error 
 // typeText types at the focus.
 func (h *hand) typeText(ctx context.Context, text string) error {
 	h.usedX = true
-	typed, err := h.x.Type(ctx, h.window, h.textOf(ctx, h.action, []rune(lineEnds.Replace(text))))
+	typed, err := h.x.Type(ctx, h.window, h.textOf(ctx, h.action, &h.View.target.window, []rune(lineEnds.Replace(text))))
 	h.changed = h.changed || typed.Sent > 0
 	return err
 }

@@ -20,6 +20,7 @@ const (
 	Unbound   Binding = iota
 	ToWindow          // the target, which belongs to one generation
 	ToCapture         // an element or a pixel, which belongs to one capture
+	ToScreen          // the whole screen, as one generation captured it
 )
 
 // Request is one call of a driver tool. Its arguments are written afresh for

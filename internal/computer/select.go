@@ -21,10 +21,6 @@ type candidatesError struct {
 func (e *candidatesError) Error() string { return e.cause.Error() }
 func (e *candidatesError) Unwrap() error { return e.cause }
 
-func meansScreen(app string) bool {
-	return slices.Contains([]string{"screen", "fullscreen", "full screen", "all"}, strings.ToLower(app))
-}
-
 // selectWindow finds the window that an action names. A name that matches
 // nothing is an error: the front window is never a substitute.
 func (t *Tool) selectWindow(ctx context.Context, a *m.Action) (*target, error) {

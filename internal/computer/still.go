@@ -44,6 +44,9 @@ func (t *Tool) awaitStill(ctx context.Context, pid int) {
 				area = area.Union(w.Bounds)
 			}
 		}
+		if t.View.onScreen() {
+			area = image.Rectangle{Max: t.View.screen.pixels}
+		}
 		looks := fmt.Sprint(all)
 		if shot, err := t.Host.Display().Picture(ctx, area); err == nil {
 			looks += fmt.Sprint(xxhash.Sum64(shot.Pix))

@@ -61,8 +61,8 @@ func (t *Tool) sendText(ctx context.Context, c *change) m.Result {
 }
 
 // textOf says how the engine should type runes for c.
-func (t *Tool) textOf(ctx context.Context, c *change, runes []rune) x11.Text {
-	target, fields := t.View.target, t.possibleFields(c)
+func (t *Tool) textOf(ctx context.Context, c *change, target *window, runes []rune) x11.Text {
+	fields := t.possibleFields(c)
 	mayBePassword := len(fields) == 0 || slices.ContainsFunc(fields, func(e m.Element) bool { return isPassword(e.Role) })
 	text := x11.Text{
 		Runes:            runes,
@@ -74,7 +74,7 @@ func (t *Tool) textOf(ctx context.Context, c *change, runes []rune) x11.Text {
 	}
 	if t.PageIsLive { // Enter in a browser can lead to the approval page.
 		text.AfterKey = func() error {
-			now, err := t.locate(ctx, &target.window)
+			now, err := t.locate(ctx, target)
 			if now != nil && showsPage(now) {
 				return x11.Stop("the window shows the approval page")
 			}
@@ -85,13 +85,19 @@ func (t *Tool) textOf(ctx context.Context, c *change, runes []rune) x11.Text {
 }
 
 func (t *Tool) typeDirectly(ctx context.Context, c *change, runes []rune) m.Result {
-	target, text := t.View.target, t.textOf(ctx, c, runes)
+	window := t.View.target.WindowID
+	return t.typeInto(ctx, c, t.textOf(ctx, c, &t.View.target.window, runes), func(in *x11.Input) (int64, error) { return window, t.focusSpot(ctx, in, c) })
+}
+
+// typeInto types text into the window that focus gives the keyboard.
+func (t *Tool) typeInto(ctx context.Context, c *change, text x11.Text, focus func(*x11.Input) (window int64, err error)) m.Result {
 	var typed x11.Typed
-	res := t.direct(ctx, c, func(in *x11.Input) (err error) {
-		if err := t.focusSpot(ctx, in, c); err != nil {
+	res := t.direct(ctx, c, func(in *x11.Input) error {
+		window, err := focus(in)
+		if err != nil {
 			return err
 		}
-		typed, err = in.Type(ctx, target.WindowID, text)
+		typed, err = in.Type(ctx, window, text)
 		stop, stopped := errors.AsType[x11.Stop](err)
 		checkFailed, _ := errors.AsType[*m.Error](err)
 		switch {
@@ -108,7 +114,7 @@ func (t *Tool) typeDirectly(ctx context.Context, c *change, runes []rune) m.Resu
 	res.Delivery.DeliveredCount = typed.Sent
 	if !res.OK && typed.Sent > 0 {
 		res.Delivery.DeliveredCount = typed.Read
-		res.Message += "; " + howFar(typed.Read, typed.Sent, len(runes))
+		res.Message += "; " + howFar(typed.Read, typed.Sent, len(text.Runes))
 	}
 	return res
 }

@@ -67,8 +67,13 @@ func (t *Tool) Run(ctx context.Context, p *action.Plan) m.Result {
 	if len(p.Notes) > 0 {
 		res.Notes = slices.Concat(p.Notes, res.Notes)
 	}
+	if res.Outcome == m.Unknown {
+		t.releaseHeld(ctx)
+	}
 	switch {
 	case res.Replayed || res.Outcome == m.NotSent || res.Outcome == m.Unknown:
+	case p.CaptureAfter && res.OK && t.View.onScreen() && p.Kind != m.LaunchApp:
+		t.captureScreenAfter(ctx, p.Action, &res)
 	case p.CaptureAfter && res.OK:
 		t.captureAfter(ctx, &p.Action, &res)
 	default:
@@ -88,10 +93,14 @@ func (t *Tool) Run(ctx context.Context, p *action.Plan) m.Result {
 }
 
 func (t *Tool) perform(ctx context.Context, row *action.Row, p *action.Plan) m.Result {
-	if row.Takes("delivery_mode") {
+	perform := row.Perform
+	switch {
+	case goesToScreen(p, t.View.onScreen()):
+		perform = action.Performer.OnScreen
+	case row.Takes("delivery_mode"):
 		return t.performInput(ctx, row, p)
 	}
-	res, err := row.Perform(performer{t}, ctx, p)
+	res, err := perform(performer{t}, ctx, p)
 	if err != nil {
 		return Failed(p.Kind, err)
 	}

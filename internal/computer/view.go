@@ -13,8 +13,10 @@ type View struct {
 	generation  uint64
 	target      *target
 	capture     *capture // nil if the target was only selected, or its capture is retired
-	restarted   bool     // the target was lost with its driver
-	stale       bool     // an input's outcome is unknown, and nothing was captured since
+	screen      *screen  // the target, if there is no window
+	held        held
+	restarted   bool // the target was lost with its driver
+	stale       bool // an input's outcome is unknown, and nothing was captured since
 	lastImage   imageMemo
 	lastListing *listingMemo
 	open        []window // the windows when the session last looked; nil if it has not
@@ -45,18 +47,21 @@ type imageMemo struct {
 // window ids repeat across drivers, so nothing observed is carried over.
 func (v *View) Enter(generation uint64) {
 	if generation != v.generation {
-		*v = View{generation: generation, stale: v.stale, browsers: v.browsers, restarted: v.restarted || v.target != nil}
+		*v = View{generation: generation, stale: v.stale, browsers: v.browsers, restarted: v.restarted || v.target != nil || v.screen != nil}
 	}
 }
 
 // RetireCapture makes the last capture's elements and pixels unusable, and keeps the target.
-func (v *View) RetireCapture() { v.capture = nil }
+func (v *View) RetireCapture() { v.capture, v.screen = nil, nil }
 
 // RequireCapture makes input wait for a fresh capture.
 func (v *View) RequireCapture() { v.stale, v.lastImage, v.lastListing = true, imageMemo{}, nil }
 
 // Target names the window that input goes to, if there is one.
 func (v *View) Target() (app, title string) {
+	if v.onScreen() {
+		return "screen", ""
+	}
 	if v.target == nil {
 		return "", ""
 	}
@@ -66,8 +71,14 @@ func (v *View) Target() (app, title string) {
 // Holds returns nil if the view still has what a binding needs.
 func (v *View) Holds(b Binding) error {
 	switch {
-	case b == Unbound:
+	case b == Unbound, b == ToScreen && v.onScreen():
 		return nil
+	case b == ToScreen && v.restarted:
+		return notSent(m.CodeNoTarget, `the driver was restarted, which cleared the target; capture app "screen" again`)
+	case b == ToScreen:
+		return notSent(m.CodeNoTarget, `this needs the whole screen as the target; capture app "screen" first`)
+	case v.onScreen():
+		return notSent(m.CodeNoTarget, "this needs a window, and the target is the whole screen; capture a window first")
 	case v.target == nil && v.restarted:
 		return notSent(m.CodeNoTarget, "the driver was restarted, which cleared the target; capture the window again")
 	case v.target == nil:
@@ -78,7 +89,9 @@ func (v *View) Holds(b Binding) error {
 	return nil
 }
 
-func (v *View) clear() { v.target, v.capture, v.restarted = nil, nil, false }
+func (v *View) onScreen() bool { return v.screen != nil && v.target == nil }
+
+func (v *View) clear() { v.target, v.capture, v.screen, v.restarted = nil, nil, nil, false }
 
 // aim returns w as a target, which remembers the name, if any, that chose it.
 func (v *View) aim(w window, name string) *target {

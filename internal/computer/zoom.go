@@ -9,6 +9,8 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
+const onlyForReading = "this image is only for reading; coordinates are still those of the last capture"
+
 func (t performer) Zoom(ctx context.Context, p *action.Plan) (m.Result, error) {
 	target, err := t.watched(&p.Action, ToCapture)
 	if err != nil {
@@ -29,8 +31,7 @@ func (t performer) Zoom(ctx context.Context, p *action.Plan) (m.Result, error) {
 	if err != nil {
 		return m.Result{}, err
 	}
-	return m.Result{OK: true, Outcome: m.Delivered, Screen: m.Screen{Image: img},
-		Message: "this image is only for reading; coordinates are still those of the last capture"}, nil
+	return m.Result{OK: true, Outcome: m.Delivered, Screen: m.Screen{Image: img}, Message: onlyForReading}, nil
 }
 
 // zoomByCropping takes a new picture in one of the two ways that leave the last

@@ -39,6 +39,7 @@ type Display struct {
 
 	lastPing, lastPong atomic.Uint32
 	lastClick          atomic.Pointer[pastClick]
+	holdTimer          atomic.Pointer[time.Timer] // see LimitHold
 
 	turn       chan struct{}    // holds a token while the fields below are in use
 	conn       *conn            // nil until it is needed
@@ -65,6 +66,7 @@ func New(env []string) *Display {
 // Close releases what may be down, gives back borrowed keys, and disconnects. It
 // may be called more than once.
 func (d *Display) Close() {
+	d.setHoldTimer(nil)
 	d.turn <- struct{}{}
 	defer func() { <-d.turn }()
 	if !d.closed && (d.signed || d.conn != nil && d.conn.hasBorrowed) {

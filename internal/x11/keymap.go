@@ -28,7 +28,7 @@ const (
 var namedKeys = map[string]xproto.Keysym{
 	"return": symReturn, "tab": symTab, "space": ' ', "escape": 0xff1b, "backspace": 0xff08, "delete": 0xffff, "insert": symInsert,
 	"home": 0xff50, "left": 0xff51, "up": 0xff52, "right": 0xff53, "down": 0xff54, "pageup": 0xff55, "pagedown": 0xff56, "end": 0xff57,
-	"capslock": 0xffe5, "numlock": 0xff7f, "printscreen": 0xff61, "menu": 0xff67,
+	"capslock": 0xffe5, "numlock": 0xff7f, "printscreen": 0xff61, "menu": 0xff67, "pause": 0xff13, "scrolllock": 0xff14,
 	"shift": symShift, "ctrl": 0xffe3, "alt": 0xffe9, "win": 0xffeb, "cmd": 0xffeb,
 }
 

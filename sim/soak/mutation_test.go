@@ -49,7 +49,7 @@ var mutants = []mutant{
 	{"keeps its target across a restart", 4, "internal/computer", "View.Enter", `v.generation = generation`},
 
 	{"needs no capture after an unknown outcome", 5, "internal/computer", "View.RequireCapture", `return`},
-	{"pauses with no warning", 5, "actors", "bridge.answerPause", `msg.Answer(struct{}{})`},
+	{"pauses with no warning", 5, "actors", "bridge.pauseError", `return nil`},
 	{"hides that a shared daemon may carry on", 5, "driverio", "Driver.OwnsInput", `return true`},
 
 	{"does not reap drivers", 6, "actors", "lifecycle.exit", `return`},

@@ -24,6 +24,9 @@ type Question struct {
 	anyApp bool // for a precheck, when the app is not known yet
 }
 
+// NeedsPerson reports whether only an answer to this very question can allow it.
+func (q Question) NeedsPerson() bool { return q.Key == approval.ConfirmKey }
+
 // Ruling is the gate's word on a question.
 type Ruling int
 
@@ -40,6 +43,9 @@ const (
 func StandingRule(policy *approval.Policy, q Question, grants ...[]messages.Grant) Ruling {
 	if policy.Denies(q.Key) {
 		return Deny
+	}
+	if q.NeedsPerson() {
+		return Undecided
 	}
 	if q.Bypass || policy.Allows(q.Key) {
 		return Allow
@@ -67,6 +73,14 @@ func UnattendedRule(policy *approval.Policy, run approval.Run) Ruling {
 	default:
 		return Unavailable
 	}
+}
+
+// Unattended is UnattendedRule for q.
+func (q Question) Unattended(policy *approval.Policy) Ruling {
+	if q.NeedsPerson() {
+		policy = &approval.Policy{Queue: policy.Queue}
+	}
+	return UnattendedRule(policy, q.Run)
 }
 
 // Understood turns any decision into one of the five answers, failing closed.

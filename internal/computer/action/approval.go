@@ -15,7 +15,7 @@ func ownKey(p *Plan) m.Kind { return p.Kind }
 // keyOfButton keeps a click with the right button from slipping past a rule
 // about right_click.
 func keyOfButton(p *Plan) m.Kind {
-	if p.Button == "left" {
+	if p.Button != "right" && p.Button != "middle" {
 		return m.Click
 	}
 	return m.Kind(p.Button + "_click")
@@ -42,7 +42,11 @@ func describeDrag(p *Plan) []string {
 	if p.ToElement != nil {
 		return append(describePointer(p), fmt.Sprintf("to element %d", *p.ToElement))
 	}
-	return append(describePointer(p), fmt.Sprintf("to [%d, %d]", p.ToCoordinate.X, p.ToCoordinate.Y))
+	phrases := describePointer(p)
+	if len(p.Waypoints) > 0 {
+		phrases = append(phrases, fmt.Sprintf("through %d points", len(p.Waypoints)))
+	}
+	return append(phrases, fmt.Sprintf("to [%d, %d]", p.ToCoordinate.X, p.ToCoordinate.Y))
 }
 
 func describeLaunch(p *Plan) []string {

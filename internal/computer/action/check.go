@@ -78,7 +78,7 @@ func checkChoices(p *Plan) error {
 		err.Code = m.CodeBadDeliveryMode
 		return err
 	}
-	if err := cmp.Or(choose("mode", &p.Mode, modes), choose("button", &p.Button, buttons),
+	if err := cmp.Or(choose("mode", &p.Mode, modes), choose("button", &p.Button, buttonsOf(p.Kind)),
 		choose("direction", &p.Direction, directions), choose("until", &p.Until, conditions)); err != nil {
 		return err
 	}

@@ -41,6 +41,7 @@ type Row struct {
 	// masked. Only Changes have them.
 	Describe func(*Plan) []string
 
+	unlisted bool     // it is for programs, and the schema leaves it out
 	aliases  []m.Kind // other names, which are run as this action
 	hints    []m.Kind // other names, which are refused with this one as the suggestion
 	rawTools []string // driver tools whose raw calls are gated as this action

@@ -22,7 +22,7 @@ type schema struct {
 // Schema returns the JSON schema of an action.
 func Schema() json.RawMessage {
 	root := schema{Type: "object", Required: []string{"action"}, Properties: map[string]schema{
-		"action": {Type: "string", Enum: names(Kinds()), Description: "What to do. Capture first: input goes to the window last captured."},
+		"action": {Type: "string", Enum: names(kindsWhere(func(r *Row) bool { return !r.unlisted })), Description: "What to do. Capture first: input goes to the window last captured."},
 	}}
 	for _, p := range params {
 		property := p.field.schema

@@ -37,6 +37,12 @@ type Performer interface {
 	CloseWindow(context.Context, *Plan) (m.Result, error)
 	MoveWindow(context.Context, *Plan) (m.Result, error)
 
+	// OnScreen also takes over the pointer's and the keyboard's other actions, and
+	// zoom, while the screen is the target.
+	OnScreen(context.Context, *Plan) (m.Result, error)
+	CursorPosition(context.Context, *Plan) (m.Result, error)
+	Confirm(context.Context, *Plan) (m.Result, error)
+
 	Batch(context.Context, *Plan) (m.Result, error)
 }
 
@@ -48,7 +54,7 @@ var table = []Row{
 	{
 		Kind: m.Capture, Effect: Looks, Target: ChoosesTarget, Perform: Performer.Capture,
 		aliases: []m.Kind{"screenshot", "take_screenshot", "snapshot"}, hints: []m.Kind{"get_window_state"},
-		params: slices.Concat(windowParams, captureParams, []string{"title"}),
+		params: slices.Concat(windowParams, captureParams, []string{"title", "max_pixels"}),
 		checks: []check{preferIDs, needsBothIDs},
 	},
 	{
@@ -128,7 +134,7 @@ var table = []Row{
 	{
 		Kind: m.Hover, Effect: Changes, Target: UsesTarget, Perform: Performer.Hover,
 		aliases: []m.Kind{"mouse_move", "move", "hover_at"},
-		params:  spotParams,
+		params:  with(spotParams, "modifiers"),
 		checks:  []check{needsSpot},
 		Key:     ownKey, AmountsTo: nothingElse, Describe: describeNothingMore,
 	},
@@ -151,18 +157,18 @@ var table = []Row{
 	{
 		Kind: m.Key, Effect: Changes, Target: UsesTarget, Perform: Performer.Key,
 		aliases: []m.Kind{"hotkey", "press", "press_key", "keypress", "key_combination"}, rawTools: []string{"press_key", "hotkey"},
-		params:      with(spotParams, "modifiers", "keys"),
+		params:      with(spotParams, "modifiers", "keys", "repeat"),
 		zeroIsUnset: []string{"element"},
-		checks:      []check{parseChord},
-		Key:         ownKey, AmountsTo: textOfKeys, Describe: func(p *Plan) []string { return []string{p.Keys} },
+		checks:      []check{parseChord, clampRepeat},
+		Key:         ownKey, AmountsTo: textOfKeys, Describe: describeKeys,
 	},
 	{
 		Kind: m.Drag, Effect: Changes, Target: UsesTarget, Perform: Performer.Drag,
 		aliases: []m.Kind{"left_click_drag", "drag_and_drop"}, rawTools: []string{"drag"},
-		params: with(inputParams, "button", "modifiers", "from_element", "to_element", "from_coordinate", "to_coordinate"),
+		params: with(inputParams, "button", "modifiers", "from_element", "to_element", "from_coordinate", "to_coordinate", "waypoints"),
 		checks: []check{needs("from_element or from_coordinate, and to_element or to_coordinate", func(p *Plan) bool {
-			return (p.FromElement != nil || p.FromCoordinate != nil) && (p.ToElement != nil || p.ToCoordinate != nil)
-		})},
+			return (p.FromElement != nil || p.FromCoordinate != nil || MeansScreen(p.App)) && (p.ToElement != nil || p.ToCoordinate != nil)
+		}), checkWaypoints},
 		Key: ownKey, AmountsTo: clickOfDrag, Describe: describeDrag,
 	},
 	{
@@ -215,6 +221,40 @@ var table = []Row{
 		params:  with(followedParams, "coordinate", "region"),
 		checks:  []check{placeAsRegion},
 		Key:     ownKey, AmountsTo: nothingElse, Describe: describeMove,
+	},
+
+	{
+		Kind: m.MouseDown, Effect: Changes, Target: UsesTarget, Perform: Performer.OnScreen,
+		params: with(inputParams, "coordinate", "button"),
+		Key:    ownKey, AmountsTo: clicksAndDrag, Describe: describePointer,
+	},
+	{
+		Kind: m.MouseUp, Effect: Changes, Target: UsesTarget, Perform: Performer.OnScreen,
+		params: with(inputParams, "coordinate", "button"),
+		Key:    ownKey, AmountsTo: clicksAndDrag, Describe: describePointer,
+	},
+	{
+		Kind: m.KeyDown, Effect: Changes, Target: UsesTarget, Perform: Performer.OnScreen,
+		params:      with(inputParams, "keys", "seconds"),
+		zeroIsUnset: []string{"seconds"},
+		checks:      []check{parseChord, clampHold},
+		Key:         ownKey, AmountsTo: pressOfKeys, Describe: describeKeys,
+	},
+	{
+		Kind: m.KeyUp, Effect: Changes, Target: UsesTarget, Perform: Performer.OnScreen,
+		params: with(inputParams, "keys"),
+		checks: []check{parseChord},
+		Key:    ownKey, AmountsTo: nothingElse, Describe: describeKeys,
+	},
+	{
+		Kind: m.CursorPosition, Effect: Looks, Target: UsesTarget, Perform: Performer.CursorPosition,
+		params: []string{"app"},
+	},
+	{
+		Kind: m.Confirm, Effect: Changes, Target: NoTarget, Perform: Performer.Confirm, unlisted: true,
+		params: []string{"text"},
+		checks: []check{needs("text", func(p *Plan) bool { return p.Text != "" })},
+		Key:    ownKey, AmountsTo: nothingElse, Describe: describeNothingMore,
 	},
 
 	{

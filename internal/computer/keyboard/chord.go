@@ -4,6 +4,7 @@
 package keyboard
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -136,7 +137,7 @@ func modifierName(token string) (string, bool) {
 
 func keyName(token string) (string, error) {
 	bare := wordBreaks.Replace(token)
-	if name, ok := keyNames[bare]; ok {
+	if name := cmp.Or(keyNames[bare], keysymNames[bare]); name != "" {
 		return name, nil
 	}
 	if r, size := utf8.DecodeRuneInString(token); size == len(token) && r != utf8.RuneError && unicode.IsGraphic(r) {

@@ -70,14 +70,9 @@ func Render(img *messages.Image, marked []messages.Element) (*messages.Image, er
 	if width == img.Width && height == img.Height && len(marked) == 0 {
 		return img, nil
 	}
-	file, err := img.Bytes()
+	source, err := Decode(img)
 	if err != nil {
 		return nil, err
-	}
-	_, _, decode := codec(img.Base64)
-	source, err := decode(bytes.NewReader(file))
-	if err != nil {
-		return nil, fmt.Errorf("the driver's image is unreadable: %w", err)
 	}
 	canvas := image.NewRGBA(image.Rect(0, 0, width, height))
 	if canvas.Bounds().Size() == source.Bounds().Size() {

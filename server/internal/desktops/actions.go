@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/native"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
 
@@ -17,7 +18,7 @@ func (a *API) Act(w http.ResponseWriter, r *http.Request) { a.with(w, r, act) }
 
 func act(w http.ResponseWriter, r *http.Request, d *desktop) {
 	if dialect := r.URL.Query().Get("dialect"); dialect != "" {
-		reply.Fail(w, http.StatusBadRequest, "invalid_request", "there is no dialect %.32q; leave it out, and send an action of computer_use", dialect)
+		actInDialect(w, r, d, native.Dialect(dialect))
 		return
 	}
 	var fields map[string]json.RawMessage

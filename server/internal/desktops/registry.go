@@ -23,6 +23,7 @@ type desktop struct {
 	started chan struct{} // closed once session and err are set
 	session *deskhand.Session
 	err     error
+	tools   sync.Map // a *native.Tool for each dialect that has been used
 
 	// These belong to the registry's lock.
 	requests int
