@@ -73,9 +73,9 @@ func TestWaitForNeverTakesUnknownForSuccess(t *testing.T) {
 		r.do(`{"action":"type","element":%d,"text":"Ada"}`, named(seen, "text")[0].Index)
 		r.do(`{"action":"wait_for","label":"Cancel","seconds":30}`)
 		r.fails(r.try(`{"action":"wait_for","label":"OK","until":"gone","seconds":0}`), m.Delivered, m.CodeConditionUnsatisfied)
+		r.do(`{"action":"wait_for","label":"Absent","until":"gone","seconds":30}`)
 		absent := r.try(`{"action":"wait_for","label":"Absent","seconds":0.3}`)
 		r.fails(absent, m.Delivered, m.CodeConditionUnsatisfied)
-		r.do(`{"action":"wait_for","label":"Absent","until":"gone","seconds":30}`)
 		r.do(`{"action":"wait_for","role":"text","value":"Ada","seconds":30}`)
 	})
 }

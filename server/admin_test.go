@@ -43,6 +43,25 @@ func TestAnswerGrantAndRevoke(t *testing.T) {
 	})
 }
 
+func TestMaskedTextIsRevealedOnlyToTheAdminWhoAsks(t *testing.T) {
+	simulated(t, setup{}, func(r *rig) {
+		client := r.mcp(token, nil)
+		client.want("", captureForm)
+		typing := client.start(r.Context(), `{"action":"type","text":"hunter2"}`)
+		id := r.nextApproval().ID
+		if listed := r.admin("/v1/approvals"); strings.Contains(listed.body, "hunter2") || listed.get("approvals.0.revealable") != "true" {
+			r.Errorf("listed %s", listed.body)
+		}
+		r.want(403, token, "GET /v1/approvals/"+id+"/text", "")
+		if got := r.admin("/v1/approvals/" + id + "/text").get("text"); got != "hunter2" {
+			r.Errorf("revealed %q", got)
+		}
+		r.answer(204, id, "deny")
+		<-typing
+		r.want(404, adminToken, "GET /v1/approvals/"+id+"/text", "")
+	})
+}
+
 func TestPauseAndResume(t *testing.T) {
 	simulated(t, setup{policy: approval.Policy{Allow: []string{"cua:*"}}}, func(r *rig) {
 		session, err := r.engine.Session("odd/id ?#")

@@ -305,6 +305,19 @@ paths:
       responses:
         "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/approvals/{id}/text:
+    get:
+      operationId: getApprovalText
+      summary: Reveal the masked text of a pending request that is listed as revealable
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200":
+          description: The text that would be typed
+          content:
+            application/json:
+              schema: {type: object, required: [text], properties: {text: {type: string}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/approvals/{id}/screenshot:
     get:
       operationId: getApprovalScreenshot

@@ -61,7 +61,7 @@ func whyNoPicture(goos string) string {
 	case "windows":
 		return "the window may be minimised, the session locked, or the engine running outside the signed-in desktop; run `engine doctor`"
 	}
-	return "there may be no display, as on Linux when DISPLAY is not passed to the engine, or the session may be locked or the panel asleep; run `engine doctor`"
+	return "there may be no display, as when DISPLAY is not passed to the engine or a Wayland desktop lacks the wayland setting, or the session may be locked or the panel asleep; run `engine doctor`"
 }
 
 // withScreenshotError adds the driver's own reason for a missing image, which is
