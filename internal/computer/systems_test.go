@@ -256,3 +256,14 @@ func TestAnElementIsSeenToBeGoneOnEveryDriver(t *testing.T) {
 		r.fails(r.try(`{"action":"wait_for","label":"OK","until":"gone","seconds":1}`), m.Delivered, m.CodeConditionUnsatisfied)
 	})
 }
+
+func TestLongTextOutlastsAMacBrowsersSlowTyping(t *testing.T) {
+	onSystems(t, onlyMac, browser(), func(r *rig) {
+		text := strings.Repeat("0123456789", 300) // 114 s of typing, against a call timeout of 30 s.
+		r.do(`{"action":"capture"}`)
+		r.do(`{"action":"type","element":0,"text":%q}`, text)
+		if got := r.Windows()[0].Fields[0].Value; got != text {
+			r.Errorf("%d of %d characters arrived", len(got), len(text))
+		}
+	})
+}
