@@ -58,6 +58,15 @@ func TestPageInARealBrowser(t *testing.T) {
 		t.Errorf("denied: %+v", res)
 	}
 
+	// Masked text reaches the page only when it is asked for.
+	r.driver.AddWindow(sim.SignUpForm())
+	client.want("", captureForm)
+	browser.run(`await page.locator(".approval").waitFor({ state: "detached" });`)
+	typing := client.start(t.Context(), `{"action":"type","text":"hunter2"}`)
+	browser.want("0", `await page.locator(".approval").waitFor(); return page.getByText("hunter2").count();`)
+	browser.run(`await page.getByText("Reveal the masked text").click(); await page.getByText("hunter2").waitFor(); await press("Deny");`)
+	<-typing
+
 	// Each way to allow, by keyboard alone, with its grant revoked.
 	for tabs, grant := range []string{"", "Session mcp-", "Always"} {
 		browser.run(`await page.locator(".approval").waitFor({ state: "detached" });`)

@@ -33,6 +33,9 @@ type rig struct {
 
 func newRig(t *testing.T, options sim.DriverOptions, adjust ...func(*deskhand.Config)) *rig {
 	t.Helper()
+	if system, rerun := strings.CutPrefix(t.Name(), "TestTheToolOn/"); rerun {
+		options.OS, _, _ = strings.Cut(system, "/")
+	}
 	r := &rig{T: t, os: options.OS, Driver: sim.NewDriver(options)}
 	config := deskhand.Config{Policy: approval.Policy{Allow: []string{"cua:*"}}, Driver: driverio.Config{InProcess: r.Driver.Run, OS: options.OS}}
 	for _, change := range adjust {

@@ -1,0 +1,51 @@
+package computer_test
+
+import (
+	"path"
+	"reflect"
+	"runtime"
+	"testing"
+)
+
+// portableTests expect nothing that only the driver on Linux does.
+var portableTests = []func(*testing.T){
+	TestBoundsAndClicksShareTheScreenshotsPixels,
+	TestScalesAreMeasuredNeverGuessed,
+	TestAnUnchangedImageIsLeftOutAtMostTwice,
+	TestTheWholeScreenIsCapturedUnderItsSettingWhichIsRestored,
+	TestASlowAppGetsTimeAndIsNamedAsTheCause,
+	TestQueryFiltersAndKeepsTheNumbers,
+	TestADegradedCaptureSaysWhy,
+	TestCaptureAfterFollowsOnlyASuccessAndNeverSpoilsIt,
+	TestTheEngineNeverEscalates,
+	TestARaiseThatLandedIsNeverCalledNothing,
+	TestElementsWorkThoughTheDriverListsNoTools,
+	TestABatchStopsAtItsFirstFailure,
+	TestAGrantRevokedWhileWaitingForTheSeatNoLongerHolds,
+	TestALaunchWaitsForAnotherSessionsForegroundInput,
+	TestARepeatWaitsWhileTheFirstCanLandAndThenNeedsACapture,
+	TestARepeatStillSaysThatTheFirstMayLand,
+	TestHardBlocksHoldOnEveryPathEvenUnderBypass,
+	TestRawCallsNeedTheKeyOfWhatTheyDo,
+	TestARawToolWithOnlyAPidIsPinnedToTheWindow,
+	TestARawCaptureIsACapture,
+	TestTheApprovalPageTakesNoInput,
+	TestInputMayRepeatAnyNameThatSelectedTheWindow,
+	TestASiblingWindowNeverStandsInForTheTarget,
+	TestFocusAppSelectsAndRetiresTheElements,
+	TestVerdictsInBothDialects,
+	TestTheDriversAccountIsCarried,
+	TestTypedTextStaysOutOfEventsJournalAndLog,
+	TestInputGoesThroughTheDriverThatChoseItsWindow,
+	TestCaptureAfterDoesNotCarryTheTargetToANewDriver,
+}
+
+// TestTheToolOn runs them again on the other systems. newRig reads the system in the test's name.
+func TestTheToolOn(t *testing.T) {
+	for _, system := range otherSystems {
+		for _, test := range portableTests {
+			name := path.Ext(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name())[1:]
+			t.Run(system+"/"+name, test)
+		}
+	}
+}
