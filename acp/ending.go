@@ -3,6 +3,7 @@ package acp
 import (
 	"errors"
 	"regexp"
+	"slices"
 
 	"github.com/deskhand-engine/deskhand/acp/internal/prompt"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -20,7 +21,7 @@ func (t *turn) succeed(stop string, origin messages.SessionOrigin, usage *messag
 	if len(message.ToolCalls) == 0 && prompt.MustCall(t.request) {
 		t.warn(messages.WarnToolChoiceIgnored, "tool_choice demands a call, but the agent made none")
 	}
-	c, warnings := t.conversation, append(t.warnings, flagged...)
+	c, warnings := t.conversation, slices.Concat(t.warnings, flagged)
 	if c.lost {
 		warnings = append(warnings, messages.ChatWarning{Code: messages.WarnHistoryLost, Message: "the conversation's earlier turns are lost, " +
 			"so the agent saw only this request's messages: send the whole history to carry on from them"})
