@@ -236,13 +236,16 @@ func (t *Tool) call(ctx context.Context, c *change, req Request) (res m.Result, 
 	return res, reply
 }
 
+// scriptTools make the driver call its other tools, out of the gate's sight.
+var scriptTools = []string{"replay_trajectory", "run_steps", "run_script"}
+
 // checkBlocks applies the hard blocks, which no grant lifts.
 func (c *change) checkBlocks(goos string) error {
 	if does := keyboard.BlockedChord(c.Chord, goos); does != "" {
 		return notSent(m.CodeBlocked, "BLOCKED: %s %s, and is never sent. Do not work around it.", c.Chord, does)
 	}
-	if c.raw != nil && c.raw.tool == "replay_trajectory" {
-		return notSent(m.CodeBlocked, "BLOCKED: replay_trajectory sends input that cannot be checked. Send its steps as a batch.")
+	if c.raw != nil && slices.Contains(scriptTools, c.raw.tool) {
+		return notSent(m.CodeBlocked, "BLOCKED: %s sends input that cannot be checked. Send its steps as a batch.", c.raw.tool)
 	}
 	texts := []string{c.typed()}
 	if c.row.Takes("arguments") { // It runs a command line.

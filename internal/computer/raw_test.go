@@ -35,6 +35,8 @@ func TestHardBlocksHoldOnEveryPathEvenUnderBypass(t *testing.T) {
 		r.raw("future_tool", `{"steps":[{"type":%q}]}`, script),
 		r.raw("future_tool", `{"keys":["win","l"]}`),
 		r.raw("replay_trajectory", `{"dir":"recording"}`),
+		r.raw("run_steps", `{"steps":[]}`),
+		r.raw("run_script", `{"script":"1"}`),
 	} {
 		if r.fails(res, m.NotSent, m.CodeBlocked); !strings.HasPrefix(res.Message, "BLOCKED") {
 			t.Error(res.Message)
