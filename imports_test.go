@@ -11,7 +11,8 @@ const module = "github.com/deskhand-engine/deskhand"
 
 // A name that starts with a slash is one of this module's packages.
 func TestImportsRunOneWay(t *testing.T) {
-	optional := []string{"/native", "/sqlitestore", "/server", "/sim", "/cmd", "modernc.org/sqlite", "github.com/spf13/cobra", "github.com/coder/acp-go-sdk", "testing"}
+	// Package testing cannot be on this list, because xgb imports it.
+	optional := []string{"/native", "/sqlitestore", "/server", "/sim", "/cmd", "modernc.org/sqlite", "github.com/spf13/cobra", "github.com/coder/acp-go-sdk", "/internal/testrig"}
 	// Proto.Actor itself links the Prometheus exporter, which the engine never starts.
 	exporters := []string{
 		"go.opentelemetry.io/otel/exporters/otlp", "go.opentelemetry.io/otel/exporters/stdout", "go.opentelemetry.io/otel/exporters/zipkin",
