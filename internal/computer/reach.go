@@ -117,6 +117,12 @@ func (h *hand) live(ctx context.Context, own *ownElement) (*atspi.Node, error) {
 
 // reveal scrolls an element into view, and returns a pixel of the screen that is on it.
 func (h *hand) reveal(ctx context.Context, own *ownElement) (image.Point, error) {
+	if own.shift != (image.Point{}) {
+		own = h.reshifted(ctx, own)
+	}
+	if own == nil {
+		return image.Point{}, errElementGone
+	}
 	seen := h.seenBounds(ctx, own)
 	var err error
 	switch {
@@ -133,6 +139,19 @@ func (h *hand) reveal(ctx context.Context, own *ownElement) (image.Point, error)
 		return image.Point{}, notSent(m.CodeOutOfBounds, "that element is not on screen, and could not be scrolled to; scroll, and capture again")
 	}
 	return seen.Min.Add(seen.Size().Div(2)), nil
+}
+
+// reshifted measures again by how much an app misplaces an element, since
+// LibreOffice's error comes and goes as it works. It returns nil if it cannot.
+func (h *hand) reshifted(ctx context.Context, own *ownElement) *ownElement {
+	read := h.readTarget(ctx)
+	for i := 0; read != nil && i < len(read.items); i++ {
+		// A sheet makes its cells afresh, so those are known by their names.
+		if item := &read.items[i]; item.Source.Ref == own.ref || own.role == "table cell" && item.Source.Role == own.role && item.Source.Name == own.name {
+			return nodeOf(item).own
+		}
+	}
+	return nil
 }
 
 // seenBounds returns the part of an element that can be seen now, on the screen.
@@ -219,7 +238,13 @@ func (h *hand) focus(ctx context.Context, own *ownElement, n *atspi.Node) error 
 	if err != nil {
 		return err
 	}
-	return h.click(ctx, x11.Click{At: at, Button: x11.Left, Count: 1})
+	if err := h.click(ctx, x11.Click{At: at, Button: x11.Left, Count: 1}); err != nil {
+		return err
+	}
+	if n.Role == "table cell" && n.Is(atspi.Editable) && !h.until(ctx, busyLimit, hasFocus) { // The keys would go to another cell.
+		return notSent(m.CodeTargetChanged, "that cell did not take the focus, so nothing was typed")
+	}
+	return nil
 }
 
 // typeText types at the focus.

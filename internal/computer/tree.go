@@ -163,7 +163,7 @@ func nodeOf(item *outline.Item) node {
 		disabled: !source.Is(atspi.Enabled | atspi.Sensitive), selected: source.Is(atspi.Selected) || item.Checked == m.CheckedOn,
 		checked: item.Checked, zone: item.Zone, row: item.Row,
 		own: &ownElement{
-			ref: source.Ref, role: source.Role, seen: item.Bounds, shift: item.Shift, inPage: item.InPage,
+			ref: source.Ref, role: source.Role, name: source.Name, seen: item.Bounds, shift: item.Shift, inPage: item.InPage,
 			focused: source.Is(atspi.Focused), expanded: source.Is(atspi.Expanded),
 		},
 	}
@@ -187,7 +187,7 @@ type ownElement struct {
 	ref, scroller atspi.Ref
 	// The shifts correct the bounds that the app gives for those two.
 	shift, scrollerShift image.Point
-	role                 string
+	role, name           string
 	seen                 image.Rectangle // the part that could be seen, on the screen
 	// A list may reuse an object for another row, which then shows by what it said.
 	reusable          bool

@@ -3,6 +3,7 @@ package picture
 import (
 	"image"
 	"image/color"
+	"slices"
 	"strconv"
 
 	"golang.org/x/image/draw"
@@ -31,7 +32,7 @@ func drawMarks(canvas *image.RGBA, elements []messages.Element) {
 		if b.Empty() || box.Empty() {
 			continue
 		}
-		tag := placeTag(canvas, box, image.Pt(len(number)*face.Advance+2, face.Ascent), tags)
+		tag := placeTag(canvas, box, image.Pt(len(number)*face.Advance+2, face.Ascent), tags, elements)
 		marks, tags = append(marks, mark{box, tag, number}), append(tags, tag)
 	}
 	fill := func(r image.Rectangle, i int) {
@@ -52,7 +53,7 @@ func drawMarks(canvas *image.RGBA, elements []messages.Element) {
 
 // placeTag tries the corners of a box and the spots beside them. A control that
 // is hardly larger than its tag never has it inside.
-func placeTag(canvas *image.RGBA, box image.Rectangle, size image.Point, taken []image.Rectangle) (best image.Rectangle) {
+func placeTag(canvas *image.RGBA, box image.Rectangle, size image.Point, taken []image.Rectangle, all []messages.Element) (best image.Rectangle) {
 	left, right, top, bottom := box.Min.X, box.Max.X-size.X, box.Min.Y, box.Max.Y-size.Y
 	spots := []image.Point{
 		{right, top}, {right, bottom}, {left, top},
@@ -68,6 +69,9 @@ func placeTag(canvas *image.RGBA, box image.Rectangle, size image.Point, taken [
 		} else if box.Dx()*box.Dy() < 5*area {
 			cost += 2 * area
 		}
+		if i >= inside && isOnNeighbour(tag, box, all) {
+			cost += 3 * area // It would be read as the neighbour's.
+		}
 		if !tag.In(canvas.Rect) {
 			cost += 8 * area
 		}
@@ -81,6 +85,14 @@ func placeTag(canvas *image.RGBA, box image.Rectangle, size image.Point, taken [
 		}
 	}
 	return best
+}
+
+// isOnNeighbour reports whether a tag lies on an element that does not hold box.
+func isOnNeighbour(tag, box image.Rectangle, all []messages.Element) bool {
+	return slices.ContainsFunc(all, func(e messages.Element) bool {
+		other := image.Rect(e.Bounds.X, e.Bounds.Y, e.Bounds.X+e.Bounds.Width, e.Bounds.Y+e.Bounds.Height)
+		return tag.Overlaps(other) && !box.In(other)
+	})
 }
 
 // detail counts the pixels of an area that stand out from the one to their left.
