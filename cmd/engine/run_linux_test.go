@@ -225,5 +225,7 @@ func TestRunAnswersAVendorsCallsInItsShape(t *testing.T) {
 			t.Errorf("%s: %+v", dialect, effects)
 		}
 	}
-	newUser(t).run("run", "--dialect", "claude").exits(exitUsage).prints("anthropic")
+	if o := newUser(t).run("run", "--dialect", "claude").exits(exitUsage); !strings.Contains(o.stderr, "anthropic") {
+		t.Error(o.stderr)
+	}
 }
