@@ -96,6 +96,15 @@ func TestAScreenshotWaitsForASlowApp(t *testing.T) {
 	s.showsMenu(s.step(s.file))
 }
 
+func TestAClickRightAfterAMenuOpensIsNotLost(t *testing.T) {
+	t.Parallel()
+	s := newStepper(t)
+	s.call(s.tool, openAICall, fmt.Sprintf(`{"type":"click","x":%d,"y":%d},{"type":"click","x":%d,"y":%d}`, s.file.X, s.file.Y, s.away.X, s.away.Y))
+	if windows, _ := s.display.Windows(t.Context()); slices.ContainsFunc(windows, func(w x11.Window) bool { return w.Kind == x11.Popup && w.PID == s.app.PID() }) {
+		t.Error("the menu is still open")
+	}
+}
+
 func TestAScreenshotWaitsForADialogThatEnterCloses(t *testing.T) {
 	s := newScreenRig(t)
 	bare := s.do(`{"action":"capture","app":"screen"}`).Image
@@ -119,6 +128,7 @@ func BenchmarkStep(b *testing.B) {
 	var ours, recipe time.Duration
 	for b.Loop() {
 		for _, at := range []image.Point{s.file, s.away} {
+			time.Sleep(time.Second) // A model takes at least this long to answer.
 			began := time.Now()
 			shot := s.step(at)
 			ours += time.Since(began)

@@ -115,7 +115,25 @@ func (in *Input) ClickOn(ctx context.Context, guard int64, click Click) error {
 	if err := in.awaitSingleClick(ctx, click); err != nil {
 		return err
 	}
+	if err := in.awaitMenu(ctx); err != nil {
+		return err
+	}
 	return in.click(ctx, xproto.Window(guard), click)
+}
+
+// awaitMenu lets a menu that the last click opened come to take clicks. For 500 ms
+// GTK takes a release for the end of that click, and ignores it.
+func (in *Input) awaitMenu(ctx context.Context) error {
+	const deafFor = 550 * time.Millisecond
+	last := in.lastClick.Load()
+	if last == nil || time.Since(last.when) > deafFor {
+		return nil
+	}
+	windows, err := in.Windows(ctx)
+	if !slices.ContainsFunc(windows, func(w Window) bool { return w.Kind == Popup }) {
+		return err
+	}
+	return sleep(ctx, deafFor-time.Since(last.when))
 }
 
 // PressOn presses a button on a pixel of a Receiver, and leaves it down.
