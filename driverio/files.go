@@ -17,7 +17,7 @@ func (l *Launcher) Files() []string {
 	if err != nil || !c.native() {
 		return nil
 	}
-	paths := append(c.argv, l.config.CapabilityManifest, child.Getenv(c.environ(), cuaruntime.EnvLibrary))
+	paths := append(slices.Clone(c.argv), l.config.CapabilityManifest, child.Getenv(c.environ(), cuaruntime.EnvLibrary))
 	if tools := child.Getenv(c.environ(), cuaruntime.EnvTools); tools != "" {
 		paths = append(paths, cuaruntime.Path(tools, cuaruntime.Version))
 	}

@@ -1,7 +1,7 @@
 package messages
 
-// FreshHome, as DesktopOptions.Home, is an empty home that is removed when its
-// desktop ends.
+// FreshHome is the DesktopOptions.Home of an empty home that is removed when
+// its desktop ends.
 const FreshHome = "fresh"
 
 // How results, approval requests and the journal name the moving of a file.

@@ -67,7 +67,8 @@ func (t *Tool) launchBrowser(ctx context.Context, c *change) m.Result {
 		return Failed(c.Kind, err)
 	}
 	pid, _ := started.PID(ctx) // One that hands over ends without an answer.
-	t.View.browsers = append(running, launchedBrowser{started, cmp.Or(pid, process.PID)})
+	running = append(running, launchedBrowser{started, cmp.Or(pid, process.PID)})
+	t.View.browsers = running
 
 	res := m.Result{OK: true, Outcome: m.Delivered, Effect: m.EffectUnverifiable, Route: devToolsRoute}
 	res.PID = process.PID

@@ -44,6 +44,6 @@ func TestTheDriverGetsNoMoreTextOnceTheWindowHasGone(t *testing.T) {
 
 func TestControlCharactersAreNotTyped(t *testing.T) {
 	r := onForm(t)
-	r.fails(r.try(`{"action":"type","text":"a\u001bb"}`), m.NotSent, m.CodeInvalidAction)
+	r.fails(r.try(`{"action":"type","text":"a\u0007b"}`), m.NotSent, m.CodeInvalidAction)
 	r.landed(0)
 }

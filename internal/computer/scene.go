@@ -39,7 +39,9 @@ func sceneOf(all []x11.Window, id int64) *scene {
 	at := &scene{Window: all[depth]}
 	inFront := true // of its app's windows, and so the one that a popup belongs to
 	for _, w := range all[:depth] {
-		inFront = inFront && !(w.Kind == x11.Ordinary && w.Shown && sameApp(w, at.Window))
+		if w.Kind == x11.Ordinary && w.Shown && sameApp(w, at.Window) {
+			inFront = false
+		}
 	}
 	for i, w := range all {
 		switch {

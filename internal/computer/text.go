@@ -20,7 +20,7 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // checkText refuses characters that no route would enter as text.
 func checkText(text string) error {
 	for _, r := range text {
-		if unicode.IsControl(r) && !strings.ContainsRune("\n\r\t", r) {
+		if unicode.IsControl(r) && !strings.ContainsRune("\n\r\t\b\x1b", r) {
 			return notSent(m.CodeInvalidAction, "the text holds the control character %U; leave it out, and press keys with the key action", r)
 		}
 	}

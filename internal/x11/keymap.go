@@ -15,18 +15,20 @@ import (
 const borrowedProperty = "_DESKHAND_BORROWED_KEYS"
 
 const (
-	symReturn xproto.Keysym = 0xff0d
-	symTab    xproto.Keysym = 0xff09
-	symInsert xproto.Keysym = 0xff63
-	symShift  xproto.Keysym = 0xffe1
-	symF1     xproto.Keysym = 0xffbe
+	symReturn    xproto.Keysym = 0xff0d
+	symTab       xproto.Keysym = 0xff09
+	symBackSpace xproto.Keysym = 0xff08
+	symEscape    xproto.Keysym = 0xff1b
+	symInsert    xproto.Keysym = 0xff63
+	symShift     xproto.Keysym = 0xffe1
+	symF1        xproto.Keysym = 0xffbe
 	// symUnicode plus a code point is the symbol of any character beyond Latin-1.
 	symUnicode xproto.Keysym = 0x1000000
 )
 
 // namedKeys has the canonical names of package keyboard.
 var namedKeys = map[string]xproto.Keysym{
-	"return": symReturn, "tab": symTab, "space": ' ', "escape": 0xff1b, "backspace": 0xff08, "delete": 0xffff, "insert": symInsert,
+	"return": symReturn, "tab": symTab, "space": ' ', "escape": symEscape, "backspace": symBackSpace, "delete": 0xffff, "insert": symInsert,
 	"home": 0xff50, "left": 0xff51, "up": 0xff52, "right": 0xff53, "down": 0xff54, "pageup": 0xff55, "pagedown": 0xff56, "end": 0xff57,
 	"capslock": 0xffe5, "numlock": 0xff7f, "printscreen": 0xff61, "menu": 0xff67, "pause": 0xff13, "scrolllock": 0xff14,
 	"shift": symShift, "ctrl": 0xffe3, "alt": 0xffe9, "win": 0xffeb, "cmd": 0xffeb,
@@ -58,6 +60,10 @@ func symbolOf(r rune) xproto.Keysym {
 		return symReturn
 	case r == '\t':
 		return symTab
+	case r == '\b':
+		return symBackSpace
+	case r == '\x1b':
+		return symEscape
 	case r <= unicode.MaxLatin1:
 		return xproto.Keysym(r)
 	default:

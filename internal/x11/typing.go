@@ -24,8 +24,8 @@ const (
 	closingPause = 350 * time.Millisecond
 )
 
-// Text is something to type. A newline in it is the Enter key, and a tab the Tab
-// key. It holds no other control characters.
+// Text is something to type. A newline, a tab, a backspace and an escape in it
+// are those keys. It holds no other control characters.
 type Text struct {
 	Runes []rune
 	// MayPaste lets the text pass through the clipboard, which is restored.
@@ -85,7 +85,7 @@ func (in *Input) Type(ctx context.Context, window int64, text Text) (Typed, erro
 	return t.Typed, err
 }
 
-func isKey(r rune) bool { return r == '\n' || r == '\t' }
+func isKey(r rune) bool { return unicode.IsControl(r) }
 
 // isWide reports whether a character, such as an emoji, takes two units of UTF-16.
 func isWide(r rune) bool { return r > 0xffff }
@@ -114,7 +114,7 @@ func (t *typist) sendPiece(ctx context.Context) error {
 func (t *typist) nextRun(rest []rune) []rune {
 	run, ends := rest[:min(len(rest), maxPaste)], isKey
 	if t.MayPaste && (t.PasteAll || t.Multiline && t.entered && len(rest) >= longText) {
-		ends = func(r rune) bool { return r == '\t' }
+		ends = func(r rune) bool { return isKey(r) && r != '\n' }
 	}
 	if end := slices.IndexFunc(run, ends); end >= 0 {
 		run = run[:end]
