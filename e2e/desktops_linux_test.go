@@ -53,7 +53,8 @@ func processesOn(desktop m.DesktopInfo, command string) (pids []int) {
 	for _, process := range processes {
 		env, _ := os.ReadFile(process + "/environ")
 		args, _ := os.ReadFile(process + "/cmdline")
-		if bytes.Contains(env, []byte("XAUTHORITY="+desktop.Authority)) && bytes.HasPrefix(args, []byte(command)) {
+		program, _, _ := strings.Cut(string(args), "\x00")
+		if bytes.Contains(env, []byte("XAUTHORITY="+desktop.Authority)) && strings.HasPrefix(filepath.Base(program), command) {
 			pid, _ := strconv.Atoi(filepath.Base(process))
 			pids = append(pids, pid)
 		}
