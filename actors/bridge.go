@@ -182,12 +182,16 @@ func (b *bridge) wakeWhenOver(ctx tree.Context) {
 }
 
 func (b *bridge) begin(ctx tree.Context, c *sessionCall) {
-	if c.command.Op != port.Configure {
-		msg := runCall{c, b.config, b.mustCapture}
-		b.running, b.mustCapture = c, false
-		ctx.Send(b.session, msg)
+	if c.command.Op == port.Configure {
+		b.configure(ctx, c)
 		return
 	}
+	msg := runCall{c, b.config, b.mustCapture}
+	b.running, b.mustCapture = c, false
+	ctx.Send(b.session, msg)
+}
+
+func (b *bridge) configure(ctx tree.Context, c *sessionCall) {
 	inTime := c.Skip(port.Done(nil))
 	if inTime {
 		b.config = c.config

@@ -3,7 +3,6 @@ package computer
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	m "github.com/deskhand-engine/deskhand/messages"
@@ -74,9 +73,6 @@ func (t *Tool) aimOfSteps(steps []*change) (first aim) {
 			first = t.aimedAt(c)
 			break
 		}
-	}
-	if slices.ContainsFunc(steps, movesTarget) {
-		first.movedBy = t.Session
 	}
 	return first
 }

@@ -16,20 +16,20 @@ import (
 // the app, and that tells a repeat from the same action meant for another app.
 type aim struct {
 	app string // empty if there is no target, or if the call says where it goes
-	// movedBy is the session of a batch that changes the target as it runs. In
-	// that session, a true repeat finds another app than the first call did.
-	movedBy string
+	// Within one session a true repeat can find another app, as when the first
+	// call closed its window. So only another session's call is told apart.
+	session string
 }
 
 func (a aim) differsFrom(prior *m.JournalEntry) bool {
-	return a.app != "" && prior.App != "" && !strings.EqualFold(a.app, prior.App) && a.movedBy != prior.Session
+	return a.app != "" && prior.App != "" && !strings.EqualFold(a.app, prior.App) && a.session != prior.Session
 }
 
 func (t *Tool) aimedAt(c *change) aim {
 	if c.row.Target != action.UsesTarget || c.App != "" || c.PID != 0 {
 		return aim{}
 	}
-	return aim{app: t.appOf(c)}
+	return aim{app: t.appOf(c), session: t.Session}
 }
 
 // journaled records an intent, runs send, and records the outcome. If the

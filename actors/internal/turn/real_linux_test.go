@@ -302,7 +302,9 @@ func (a *realAgent) survivesAKill(t *testing.T) {
 		t.Errorf("afterwards: %+v", response)
 	}
 	a.checkUsage(t, response.Usage)
-	if asked := a.model.Requests()[before:]; len(asked) > 1 {
+	// An agent may also ask its model things of its own, such as what the user might say next.
+	asked := slices.DeleteFunc(slices.Clone(a.model.Requests()[before:]), func(req *agenttest.Request) bool { return !strings.Contains(req.Prompt, "@@") })
+	if len(asked) > 1 {
 		for _, req := range asked {
 			t.Errorf("after the kill, the model was asked, with %d tools: %s", len(req.Tools()), req.Prompt[max(0, len(req.Prompt)-300):])
 		}

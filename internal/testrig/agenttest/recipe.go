@@ -65,7 +65,7 @@ func (m *Model) Recipe(name, tools, home string) (Recipe, error) {
 	case Claude:
 		recipe = Recipe{
 			Argv: []string{"claude-agent-acp"}, Model: "default", OtherModel: "haiku",
-			Env: []string{"ANTHROPIC_BASE_URL=" + m.URL, "ANTHROPIC_API_KEY=unused", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1"},
+			Env: []string{"ANTHROPIC_BASE_URL=" + m.URL, "ANTHROPIC_API_KEY=unused", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION=false", "DISABLE_AUTOUPDATER=1"},
 		}
 		packages, configName, config = "adapters", ".claude/settings.json", "{}"
 	case Copilot:
