@@ -53,8 +53,7 @@ func processesOn(desktop m.DesktopInfo, command string) (pids []int) {
 	for _, process := range processes {
 		env, _ := os.ReadFile(process + "/environ")
 		args, _ := os.ReadFile(process + "/cmdline")
-		program, _, _ := strings.Cut(string(args), "\x00")
-		if bytes.Contains(env, []byte("XAUTHORITY="+desktop.Authority)) && strings.HasPrefix(filepath.Base(program), command) {
+		if bytes.Contains(env, []byte("XAUTHORITY="+desktop.Authority)) && bytes.HasPrefix(args, []byte(command)) {
 			pid, _ := strconv.Atoi(filepath.Base(process))
 			pids = append(pids, pid)
 		}
@@ -139,8 +138,9 @@ func TestAWarmDesktopServesOneSessionAndShowsOnlyItsOwn(t *testing.T) {
 	first.fails(first.raw("kill_app", `{"pid":%d}`, editors[1]), m.NotSent, m.CodeInputTargetMismatch)
 
 	desktop := first.info().Desktop
-	first.try(`{"action":"launch_app","app":"sleep","arguments":["600"]}`)
-	if len(processesOn(desktop, "sleep")) == 0 {
+	sleep := realtest.Program(t, "sleep")
+	first.try(`{"action":"launch_app","app":%q,"arguments":["600"]}`, sleep)
+	if len(processesOn(desktop, sleep)) == 0 {
 		t.Error("the windowless program does not run")
 	}
 	first.session.Close()

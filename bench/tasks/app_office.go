@@ -30,7 +30,7 @@ func (p *model) office(arguments ...string) {
 
 // openCSV goes through the import dialog.
 func (p *model) openCSV(name string) {
-	p.office(p.home+"/"+name)
+	p.office(p.home + "/" + name)
 	p.wantTitle("Text Import")
 	p.act(p.click("OK"))
 	p.look(args{"action": "wait_for", "title": name + " - LibreOffice Calc", "seconds": 30})
