@@ -97,8 +97,25 @@ func (h *hand) press(ctx context.Context, keys ...string) error {
 	return h.sent(h.x.Key(ctx, h.window, keys))
 }
 
+// An app often enables a button a moment after the input that makes it usable.
+const enableWait, enablePoll = 2 * time.Second, 50 * time.Millisecond
+
 // live reads an element as it is now, and fails if it can take no input.
 func (h *hand) live(ctx context.Context, own *ownElement) (*atspi.Node, error) {
+	for deadline := time.Now().Add(enableWait); ; {
+		n, err := h.readLive(ctx, own)
+		if !errors.Is(err, m.CodeElementDisabled) || time.Now().After(deadline) {
+			return n, err
+		}
+		select {
+		case <-time.After(enablePoll):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
+}
+
+func (h *hand) readLive(ctx context.Context, own *ownElement) (*atspi.Node, error) {
 	n, err := h.bus.Node(ctx, own.ref)
 	switch at := sceneOf(h.xWindows(ctx), h.window); {
 	case at == nil:
