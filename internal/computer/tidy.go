@@ -50,10 +50,17 @@ func (st *state) tidy() {
 	}
 }
 
-var markdownLine = regexp.MustCompile(`(?m)^ *- (?:\[(\d{1,9})\]|(?:label|static|heading|paragraph|AXStaticText|Text) (?:= )?"((?s).*?)"(?: \([^\n]*\))?$)`)
+var (
+	textRoles    = []string{"label", "static", "heading", "paragraph", "AXStaticText", "Text"}
+	markdownLine = regexp.MustCompile(`(?m)^ *- (?:\[(\d{1,9})\]|(?:` + strings.Join(textRoles, "|") + `) (?:= )?"((?s).*?)"(?: \([^\n]*\))?$)`)
+)
 
 // parseTexts finds the static text, which is only in the driver's tree_markdown.
 func parseTexts(markdown string, nodes []node) (texts []staticText) {
+	// The pattern takes a fifth of a capture's CPU, and many windows have no such text.
+	if !slices.ContainsFunc(textRoles, func(role string) bool { return strings.Contains(markdown, "- "+role+" ") }) {
+		return nil
+	}
 	position := 0
 	for _, line := range markdownLine.FindAllStringSubmatch(markdown, -1) {
 		if index, err := strconv.Atoi(line[1]); err == nil {

@@ -160,7 +160,7 @@ func (c *Call[T]) Run(tasks *task.Group, log *slog.Logger, name string, work Wor
 //
 //go:noinline
 func growStack(i int) byte {
-	var room [24 << 10]byte
+	var room [40 << 10]byte
 	return room[i]
 }
 
