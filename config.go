@@ -37,6 +37,10 @@ type Config struct {
 	// Agents adds ACP agents, or adjusts the shipped ones. Default: only those.
 	Agents []acp.Profile
 
+	// Fleet puts the sessions on other machines, where they outlive the Engine;
+	// see package fleet. The engine does not close it. Default: they run here.
+	Fleet Fleet
+
 	// Driver says which cua-driver to run, and how.
 	Driver driverio.Config
 	// PrivateDesktop gives every session a virtual desktop of its own (Linux).

@@ -34,7 +34,7 @@ type Store = store.Store
 var (
 	// ErrInvalidConfig is matched by the errors of New.
 	ErrInvalidConfig = actors.ErrInvalidOptions
-	// ErrNotFound means that there is no such session, pending request or grant.
+	// ErrNotFound means that there is no such session, node, pending request or grant.
 	ErrNotFound = actors.ErrNotFound
 	// ErrMayStillLand is matched by the error of an input, or of a Pause, when
 	// that input is unanswered in a process that the engine cannot stop.

@@ -3,16 +3,16 @@ package actors
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
+	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// ErrNotFound means that there is no such session, pending request or grant.
-var ErrNotFound = errors.New("not found")
+// ErrNotFound means that there is no such session, node, pending request or grant.
+var ErrNotFound = port.ErrNotFound
 
 // Approvals returns the pending requests, oldest first.
 func (s *System) Approvals(ctx context.Context) ([]messages.ApprovalRequest, error) {

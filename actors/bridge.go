@@ -61,6 +61,7 @@ type bridgeMemory struct {
 	running *sessionCall
 	// mustCapture says that the screen may have changed unseen since the last call.
 	mustCapture bool
+	doubt       string // of the last command
 	// lostInput is when the last call began whose input was lost to a process that the engine
 	// cannot stop. Nothing tells the engine when that input is over, so it stays.
 	lostInput time.Time
@@ -102,7 +103,7 @@ func (b *bridge) Receive(ctx tree.Context, msg any) {
 		b.setPause(msg)
 	case describeSession:
 		b.forgetWithdrawn()
-		msg.info.Paused, msg.info.Queued = b.paused, len(b.queue)
+		msg.info.Paused, msg.info.Queued, msg.info.Note = b.paused, len(b.queue), b.config.Note
 		msg.config = b.config
 		b.describing = append(slices.DeleteFunc(b.describing, describeSession.Answered), msg)
 		ctx.Send(b.session, msg)
@@ -186,8 +187,8 @@ func (b *bridge) begin(ctx tree.Context, c *sessionCall) {
 		b.configure(ctx, c)
 		return
 	}
-	msg := runCall{c, b.config, b.mustCapture}
-	b.running, b.mustCapture = c, false
+	msg := runCall{c, b.config, b.mustCapture || c.command.Doubt != b.doubt}
+	b.running, b.mustCapture, b.doubt = c, false, c.command.Doubt
 	ctx.Send(b.session, msg)
 }
 

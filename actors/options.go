@@ -15,6 +15,7 @@ import (
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
@@ -35,6 +36,8 @@ type Options struct {
 	TracerProvider trace.TracerProvider
 
 	Agents []acp.Profile
+
+	Fleet port.Fleet
 
 	Driver          driverio.Config
 	PrivateDesktop  bool
@@ -67,6 +70,9 @@ func (o Options) withDefaults() (Options, error) {
 	o.Policy.Allow, o.Policy.Deny = slices.Clone(o.Policy.Allow), slices.Clone(o.Policy.Deny)
 	if err := o.checkDesktop(messages.DesktopOptions{}); err != nil {
 		return o, fmt.Errorf("%w: %w", ErrInvalidOptions, err)
+	}
+	if o.WarmDesktops > 0 && o.Fleet != nil {
+		return o, fmt.Errorf("%w: a fleet's gate runs no desktop; keep warm desktops on its nodes", ErrInvalidOptions)
 	}
 	if o.WarmDesktops > 0 {
 		if err := desktop.Check(); err != nil {
@@ -128,4 +134,10 @@ type SessionOptions struct {
 	// 256 bytes of printable text. Owners share neither. Default: the keys and
 	// grants of all callers that name no owner.
 	Owner string
+	// Labels are those that the session's node must have, in a fleet. They count
+	// at its first call, since a session never moves. Default: any node.
+	Labels map[string]string
+	// Note is up to 1,024 bytes that SessionInfo gives back. A fleet keeps it in
+	// etcd, so that a gate that restarts can tell what each session was for.
+	Note string
 }

@@ -39,6 +39,10 @@ func newSessionConfig(engine *Options, options port.Options) *sessionConfig {
 
 // desktopOptions completes a session's options with the engine's, and then with the defaults.
 func desktopOptions(engine *Options, o messages.DesktopOptions) messages.DesktopOptions {
+	return desktop.WithDefaults(inheritDesktop(engine, o))
+}
+
+func inheritDesktop(engine *Options, o messages.DesktopOptions) messages.DesktopOptions {
 	o.Width, o.Height = cmp.Or(o.Width, engine.Desktop.Width), cmp.Or(o.Height, engine.Desktop.Height)
 	o.Home = cmp.Or(o.Home, engine.Desktop.Home)
 	if floor := engine.Desktop.Confine; o.Confine == "" || o.Confine == messages.ConfineNone || floor == messages.ConfineNetwork {
@@ -47,7 +51,7 @@ func desktopOptions(engine *Options, o messages.DesktopOptions) messages.Desktop
 	if engine.WarmDesktops > 0 {
 		o.Home = cmp.Or(o.Home, messages.FreshHome)
 	}
-	return desktop.WithDefaults(o)
+	return o
 }
 
 // checkDesktop reports a session's desktop options that this engine cannot honour.

@@ -23,7 +23,10 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-const maxSessionID = 256
+const (
+	maxSessionID = 256
+	maxNote      = 1024
+)
 
 // Session is a caller's handle on one session. It knows only the session's
 // port. Its methods are those of deskhand.Session, which documents them.
@@ -46,6 +49,9 @@ func (s *System) Session(id string) (*Session, error) {
 func (s *System) FindSession(id string) (*Session, error) { return s.findSession(id, true) }
 
 func (s *System) findSession(id string, existing bool) (*Session, error) {
+	if s.fleet != nil {
+		return s.findInFleet(id, existing)
+	}
 	local, err := askRoot(context.Background(), s, func(r tree.Request[*localSession]) any { return openSession{r, id, existing} })
 	if err != nil {
 		return nil, err
@@ -55,6 +61,9 @@ func (s *System) findSession(id string, existing bool) (*Session, error) {
 
 // Sessions describes the open sessions, ordered by id.
 func (s *System) Sessions(ctx context.Context) ([]messages.SessionInfo, error) {
+	if s.fleet != nil {
+		return s.fleet.Sessions(ctx)
+	}
 	sessions, err := askRoot(ctx, s, func(r tree.Request[[]*localSession]) any { return listSessions{r} })
 	if err != nil {
 		return nil, err
@@ -138,6 +147,10 @@ func (s *Session) Configure(ctx context.Context, options SessionOptions) error {
 	if err := store.CheckOwner(options.Owner); err != nil {
 		return callerr.NotSent(messages.CodeInvalidAction, "%v", err)
 	}
+	if len(options.Note) > maxNote {
+		return callerr.NotSent(messages.CodeInvalidAction, "a session's note must be at most %d bytes", maxNote)
+	}
+	options.Labels = maps.Clone(options.Labels)
 	options.Env, options.DriverSettings = slices.Clone(options.Env), maps.Clone(options.DriverSettings)
 	if options.AgentCursor != nil {
 		options.AgentCursor = new(*options.AgentCursor)

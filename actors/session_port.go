@@ -44,7 +44,7 @@ var _ port.Port = (*localSession)(nil)
 func (s *System) spawnSession(root tree.Context, id string) *localSession {
 	opts, log := &s.opts, s.opts.Logger.With("session", id)
 	l := &localSession{sys: s, id: id, scope: strings.ToLower(rand.Text()[:12]), tasks: task.NewGroup(bridgeTask, log), closed: make(chan struct{})}
-	l.handle = &Session{id: id, port: l, tracer: s.gate.Tracer, announce: l.announce}
+	l.handle = &Session{id: id, port: l, tracer: s.gate.Tracer, announce: s.announce}
 	l.open, l.beginStop = context.WithCancel(s.open)
 	desktop := &desktopLink{tree: s.tree, desktops: s.desktopsActor, scope: l.scope, open: s.open}
 	deps := &sessionDeps{
@@ -124,6 +124,9 @@ func (l *localSession) enqueue(ctx context.Context, cmd port.Command) port.Reply
 			return port.Done(callerr.NotSent(messages.CodeInvalidAction, "%v", err))
 		}
 		c.config = newSessionConfig(&l.sys.opts, *cmd.Options)
+		if cmd.Gate != nil && cmd.Gate.Policy().Bypass {
+			c.config.unrestricted, c.config.privateDaemon = true, true
+		}
 	}
 	c.Call = call.New(ctx, call.Hooks[port.Reply]{
 		Ended:    func(ctx context.Context) error { return callerr.Ended(ctx) },
@@ -131,7 +134,7 @@ func (l *localSession) enqueue(ctx context.Context, cmd port.Command) port.Reply
 		Answered: func(reply *port.Reply) {
 			reply.Result.CallID = cmd.CallID
 			if cmd.UsesScreen() {
-				l.announce(actionEvent(l.id, &reply.Result, c.began))
+				l.sys.announce(actionEvent(l.id, &reply.Result, c.began))
 			}
 		},
 	})
@@ -141,11 +144,6 @@ func (l *localSession) enqueue(ctx context.Context, cmd port.Command) port.Reply
 		l.sys.tree.Send(l.bridge, c)
 	}
 	return c.Wait(call.Waiter{Closed: l.open.Done(), ErrClosed: callerr.ErrClosed})
-}
-
-func (l *localSession) announce(event messages.Event) {
-	call.Log(l.sys.opts.Logger, event)
-	l.sys.events.Publish(event)
 }
 
 func (l *localSession) describe(ctx context.Context) port.Reply {

@@ -12,6 +12,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/deskhand-engine/deskhand/actors/internal/boundedstore"
+	"github.com/deskhand-engine/deskhand/actors/internal/call"
 	"github.com/deskhand-engine/deskhand/actors/internal/eventbus"
 	"github.com/deskhand-engine/deskhand/actors/internal/gate"
 	"github.com/deskhand-engine/deskhand/actors/internal/logqueue"
@@ -22,6 +23,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
@@ -53,6 +55,7 @@ type System struct {
 	sites    *site.Builder
 	workers  *worker.Shared
 	agents   map[string]*Agent
+	fleet    port.Directory // nil where sessions run in this process
 }
 
 // New starts a System. Only warm desktops start with it: drivers and agents start on first use.
@@ -85,6 +88,11 @@ func New(opts Options) (*System, error) {
 	s.agents = map[string]*Agent{}
 	for name, launcher := range launchers {
 		s.agents[name] = s.newAgent(launcher)
+	}
+	if opts.Fleet != nil {
+		if err := s.attachFleet(); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
 	}
 	if opts.WarmDesktops > 0 {
 		if _, err := s.desktopsActor(context.Background()); err != nil {
@@ -130,11 +138,20 @@ func (s *System) sharedByWorkers() *worker.Shared {
 // Subscribe returns the events from now on, until ctx ends or the System closes.
 func (s *System) Subscribe(ctx context.Context) <-chan messages.Event { return s.events.Subscribe(ctx) }
 
+// announce logs and publishes the end of a call.
+func (s *System) announce(event messages.Event) {
+	call.Log(s.opts.Logger, event)
+	s.events.Publish(event)
+}
+
 // Store returns the store, with its calls bounded.
 func (s *System) Store() store.Store { return s.opts.Store }
 
 // Journal returns the matching entries, oldest first.
 func (s *System) Journal(ctx context.Context, filter messages.JournalFilter) ([]messages.JournalEntry, error) {
+	if s.fleet != nil {
+		return s.fleet.Journal(ctx, filter)
+	}
 	return s.opts.Store.Journal(ctx, filter)
 }
 
@@ -143,6 +160,9 @@ func (s *System) Journal(ctx context.Context, filter messages.JournalFilter) ([]
 func (s *System) Close() error { return s.close() }
 
 func (s *System) shutDown() error {
+	if s.fleet != nil {
+		s.fleet.Detach()
+	}
 	s.beginStop()
 	s.tree.Stop(s.root)
 	err := s.tasks.Wait(closeLimit + s.opts.Driver.StopTimeout)

@@ -67,6 +67,12 @@ const (
 	CodeDesktopLost             Code = "desktop_lost" // a private desktop broke, and its apps ended with it
 )
 
+// The session's node, in a fleet, is out of reach or gone.
+const (
+	CodeNodeUnreachable Code = "node_unreachable" // it may come back, with the desktop
+	CodeNodeLost        Code = "node_lost"        // the desktop is gone for good; close the session
+)
+
 // A file could not be moved to or from a desktop.
 const (
 	CodeFileNotFound Code = "file_not_found"

@@ -38,6 +38,10 @@ type SessionInfo struct {
 	// App and WindowTitle name the target, if there is one.
 	App         string `json:"app,omitempty"`
 	WindowTitle string `json:"window_title,omitempty"`
+	// Node is the id of the fleet's node that holds the session, once it has one.
+	Node string `json:"node,omitempty"`
+	// Note is that of the session's options.
+	Note string `json:"note,omitempty"`
 }
 
 // EventKind says which fields of an Event are set. More kinds may be added.

@@ -63,6 +63,12 @@ type Command struct {
 	Raw     *messages.RawCall `json:"raw,omitempty"`
 	Options *Options          `json:"options,omitempty"`
 	File    *File             `json:"file,omitempty"`
+
+	// Doubt changes whenever a reply has not reached its caller, who then knows
+	// less of the screen than the session believes. Input waits for a capture.
+	Doubt string `json:"doubt,omitempty"`
+	// Gate is set by a node, and rules in place of the node's own.
+	Gate Gate `json:"-"`
 }
 
 // MaxChunk is the most of a file that one command or reply carries.
@@ -90,6 +96,8 @@ type Options struct {
 	AgentCursor    *bool                   `json:"agent_cursor,omitempty"`
 	DriverSettings map[string]string       `json:"driver_settings,omitempty"`
 	Owner          string                  `json:"owner,omitempty"`
+	Labels         map[string]string       `json:"labels,omitempty"`
+	Note           string                  `json:"note,omitempty"`
 }
 
 // Stamped returns c with the deadline and the span of its caller's context.

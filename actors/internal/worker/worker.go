@@ -133,10 +133,27 @@ func (w *Worker) Finish() {
 
 func (w *Worker) tool() *computer.Tool {
 	return &computer.Tool{
-		Settings: &w.Tool, Host: w, View: &w.State.View,
+		Settings: w.settings(), Host: w, View: &w.State.View,
 		Session: w.SessionID, Owner: w.Options.Owner, CallID: w.Command.CallID, DriverSettings: w.Options.DriverSettings,
 		PrivateDesktop: w.Options.PrivateDesktop,
 	}
+}
+
+// settings adds what the policy of a command's own gate means for the tool.
+func (w *Worker) settings() *computer.Settings {
+	if w.Command.Gate == nil {
+		return &w.Tool
+	}
+	settings, policy := w.Tool, w.Command.Gate.Policy()
+	settings.Deny, settings.PageIsLive = slices.Concat(settings.Deny, policy.Deny), policy.Queue
+	return &settings
+}
+
+func (w *Worker) asker() gate.Asker {
+	if w.Command.Gate == nil {
+		return w.Gate
+	}
+	return gate.Remote{Gate: w.Command.Gate, Own: w.Gate}
 }
 
 func (w *Worker) runTool(ctx context.Context) messages.Result {
@@ -177,17 +194,17 @@ func (w *Worker) question(key, app string) gate.Question {
 // Approve implements computer.Host.
 func (w *Worker) Approve(ctx context.Context, key, app string, describe func() messages.ApprovalRequest) (bool, error) {
 	w.Step("approve")
-	return w.Gate.Approve(ctx, w.question(key, app), describe)
+	return w.asker().Approve(ctx, w.question(key, app), describe)
 }
 
 // Precheck implements computer.Host.
 func (w *Worker) Precheck(ctx context.Context, key string) error {
-	return w.Gate.Precheck(ctx, w.question(key, ""))
+	return w.asker().Precheck(ctx, w.question(key, ""))
 }
 
 // Allows implements computer.Host.
 func (w *Worker) Allows(ctx context.Context, key, app string) bool {
-	return w.Gate.Allows(ctx, w.question(key, app))
+	return w.asker().Allows(ctx, w.question(key, app))
 }
 
 // TakeSeat implements computer.Host.
