@@ -10,10 +10,12 @@ func (a *app) commands() []*cobra.Command {
 		a.runCommand(),
 		a.mcpCommand(),
 		a.serveCommand(),
+		a.nodeCommand(),
 
 		a.askCommand(),
 		a.approvalsCommand(),
 		a.journalCommand(),
+		a.fleetCommand(),
 		a.doctorCommand(),
 		a.configCommand(),
 

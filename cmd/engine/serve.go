@@ -23,6 +23,7 @@ const (
 
 func (a *app) serveCommand() *cobra.Command {
 	var options server.Options
+	var gate gateFlags
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve an OpenAI-style endpoint, MCP and the approval page over HTTP",
@@ -32,28 +33,40 @@ at /v1/desktops, and a page at / on which you answer their requests.
 DESKHAND_TOKEN opens chat, models, MCP and desktops. DESKHAND_ADMIN_TOKEN opens the
 page, approvals, sessions, events and metrics. One that is unset is made up, and printed.`,
 		Example: `  engine serve --agent opencode
-  engine serve --agent opencode --computer --desktop private`,
+  engine serve --agent opencode --computer --desktop private
+  engine serve --fleet`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), options) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), options, gate) },
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Computer, "computer", false, "Hand each conversation's agent the computer_use tool")
 	flags.StringArrayVar(&options.Hosts, "allow-host", nil, "Answer to this host `NAME` as well as to localhost and IP addresses; repeatable")
 	flags.StringArrayVar(&options.Workspaces, "allow-workspace", nil, "Let a client choose its agent's workspace within this `DIR`; repeatable")
 	flags.DurationVar(&options.DrainTimeout, "drain-timeout", 10*time.Second, "On a signal, let requests finish for this `DURATION`")
+	gate.add(cmd)
 	return showSettings(cmd, stateSettings, "allow deny yolo", desktopSettings, agentSettings, optionSettings, "warm-desktops listen")
 }
 
-func (a *app) serve(ctx context.Context, options server.Options) error {
+func (a *app) serve(ctx context.Context, options server.Options, flags gateFlags) error {
 	listener, err := listen(a.settings.Listen)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
 
+	gate, err := a.openGate(ctx, flags)
+	if err != nil {
+		return err
+	}
+	var adjustments []func(*deskhand.Config)
+	if gate != nil {
+		defer gate.Close()
+		adjustments = append(adjustments, func(config *deskhand.Config) { config.Fleet = gate })
+	}
+
 	// The page answers from the queue, and with it the engine keeps input off the page.
 	a.settings.Policy.Queue = true
-	eng, err := a.openEngine(ctx)
+	eng, err := a.openEngine(ctx, adjustments...)
 	if err != nil {
 		return err
 	}
@@ -69,6 +82,9 @@ func (a *app) serve(ctx context.Context, options server.Options) error {
 		a.log.Warn("other machines can connect, and HTTP carries the tokens in the clear; put a TLS proxy in front", "listen", listener.Addr())
 	}
 	fmt.Fprint(a.stdout, serveBanner(listener.Addr().(*net.TCPAddr), srv, options, eng.Engine))
+	if gate != nil {
+		fmt.Fprint(a.stdout, gateBanner(gate))
+	}
 	if strings.TrimSpace(options.AdminToken) == "" && isTerminal(a.stdout) && !a.settings.Private() {
 		fmt.Fprint(a.stdout, "A client can capture this terminal. Open the link, then clear the screen.\n\n")
 	}

@@ -96,10 +96,15 @@ func (t *Tool) earlier(ctx context.Context, key string, fingerprint []byte, aim 
 }
 
 func replayed(prior *m.JournalEntry) m.Result {
-	res := m.Result{
-		OK: prior.OK, Outcome: prior.Outcome, Code: prior.Code, Effect: prior.Effect, Replayed: true, MayStillLand: prior.Pending || prior.MayStillLand,
-		Message: "this idempotency key was used at " + prior.Time.UTC().Format(time.RFC3339) + "; this is that call's outcome, and nothing was sent now",
-	}
+	res := Recorded(prior)
+	res.Replayed = true
+	res.Message = "this idempotency key was used at " + prior.Time.UTC().Format(time.RFC3339) + "; this is that call's outcome, and nothing was sent now"
+	return res
+}
+
+// Recorded is as much of a result as its journal entry holds.
+func Recorded(e *m.JournalEntry) m.Result {
+	res := m.Result{OK: e.OK, Outcome: e.Outcome, Code: e.Code, Effect: e.Effect, MayStillLand: e.Pending || e.MayStillLand}
 	if res.Outcome == m.Unknown && res.Code == "" { // Its engine died before the answer, or is still waiting.
 		res.Code = m.CodeTransportOutcomeUnknown
 	}

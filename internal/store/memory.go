@@ -123,9 +123,7 @@ func (m *Memory) Journal(_ context.Context, f messages.JournalFilter) ([]message
 	var found []messages.JournalEntry
 	for id := m.lastID; id > max(0, m.lastID-memoryEntries) && (f.Limit <= 0 || len(found) < f.Limit); id-- {
 		e := m.journal[(id-1)%memoryEntries]
-		if selects(f.Session, e.Session) && selects(f.Kind, e.Kind) && selects(f.Action, e.Action) &&
-			selects(f.Outcome, e.Outcome) && selects(f.IdempotencyKey, e.IdempotencyKey) &&
-			selects(f.CallID, e.CallID) && !e.Time.Before(f.Since) {
+		if Selects(f, &e) {
 			found = append(found, e)
 		}
 	}
@@ -218,6 +216,13 @@ func (m *Memory) digest(fingerprint []byte) []byte {
 func settle(e *messages.JournalEntry, s Settlement) {
 	e.Outcome, e.OK, e.Code, e.Effect, e.Pending = s.Outcome, s.OK, s.Code, s.Effect, false
 	e.MayStillLand = s.MayStillLand
+}
+
+// Selects reports whether e passes f, leaving f's Limit aside.
+func Selects(f messages.JournalFilter, e *messages.JournalEntry) bool {
+	return selects(f.Session, e.Session) && selects(f.Kind, e.Kind) && selects(f.Action, e.Action) &&
+		selects(f.Outcome, e.Outcome) && selects(f.IdempotencyKey, e.IdempotencyKey) &&
+		selects(f.CallID, e.CallID) && !e.Time.Before(f.Since)
 }
 
 func selects[T ~string](want, got T) bool { return want == "" || want == got }

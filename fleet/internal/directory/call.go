@@ -1,0 +1,112 @@
+package directory
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/fleet/internal/link"
+	"github.com/deskhand-engine/deskhand/fleet/internal/wire"
+	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+// call is a command in flight, about which its node may ask.
+type call struct {
+	ctx      context.Context // the caller's, whose values an approver may need
+	conn     *link.Conn
+	scope    string
+	approver approval.Approver
+}
+
+// deliver sends a command once, and says what became of it.
+func (s *session) deliver(ctx context.Context, p *placement, request wire.Command) port.Reply {
+	d, cmd := s.directory, &request.Command
+	request.Session, request.Policy = wire.Held{ID: s.id, Scope: p.scope}, d.host.Policy
+	cmd.Deadline = time.Time{} // The link carries it, free of the wall clocks.
+
+	d.mu.Lock()
+	m := d.members[p.node]
+	if m == nil {
+		d.mu.Unlock()
+		return cmd.Failed(wire.Lost(p.node))
+	}
+	conn := m.conn.Load()
+	cmd.Doubt = s.doubt
+	if cmd.CallID != "" {
+		d.calls[cmd.CallID] = &call{ctx, conn, p.scope, s.options.Approver}
+		defer d.forgetCall(cmd.CallID)
+	}
+	d.mu.Unlock()
+
+	answer, err := send(ctx, conn, request)
+	switch {
+	case err == nil:
+		d.journal.addReported(ctx, answer.Entries)
+		return answer.Reply
+	case errors.Is(err, wire.ErrUnfit):
+		return cmd.Failed(wire.NotSent(messages.CodeInvalidAction, "%v", err))
+	case errors.Is(err, link.ErrNotSent) && ctx.Err() != nil:
+		return cmd.Failed(ended(ctx))
+	case errors.Is(err, link.ErrNotSent):
+		return cmd.Failed(unreachable(p.node))
+	}
+	if cmd.UsesScreen() {
+		d.mu.Lock()
+		s.doubt = cmd.CallID
+		d.mu.Unlock()
+	}
+	return port.Reply{Result: d.withoutReply(ctx, p.node, conn, cmd)}
+}
+
+// send is the one place where a command leaves the gate.
+func send(ctx context.Context, conn *link.Conn, request wire.Command) (wire.Answer, error) {
+	return wire.Call(ctx, conn, wire.KindCommand, request)
+}
+
+func (d *Directory) forgetCall(id string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.calls, id)
+}
+
+func (d *Directory) inFlight(id string) *call {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.calls[id]
+}
+
+// handler takes what nodes send.
+type handler struct{ *Directory }
+
+// Notice implements link.Handler.
+func (h handler) Notice(m link.Message) {
+	if event, err := wire.Decode[messages.Event](m); err == nil && m.Kind == wire.KindEvent {
+		h.host.Publish(event)
+	}
+}
+
+// Serve implements link.Handler. An approval holds only for a call that still
+// has its caller, on the connection by which that was sent.
+func (h handler) Serve(ctx context.Context, conn *link.Conn, m link.Message) link.Message {
+	if m.Kind != wire.KindQuestion {
+		return wire.Unsupported(m, nil)
+	}
+	q, err := wire.Decode[wire.Question](m)
+	if err != nil {
+		return wire.Unsupported(m, err)
+	}
+	c := h.inFlight(q.CallID)
+	if c == nil || c.conn != conn {
+		return wire.Answer{Reply: port.Done(wire.NotSent(messages.CodeCancelled, "the caller has gone"))}.Message()
+	}
+	if q.Request != nil {
+		q.Request.Screenshot, q.Request.Unmasked = q.Screenshot, q.Unmasked
+	}
+	asking, stop := context.WithCancel(c.ctx)
+	defer stop()
+	defer context.AfterFunc(ctx, stop)()
+	ruling, err := h.host.Rule(asking, c.scope, c.approver, q.Question)
+	return wire.Answer{Reply: port.Done(err), Ruling: ruling}.Message()
+}

@@ -1,0 +1,252 @@
+// Package directory is the gate's side of a fleet: which nodes there are, which
+// session is on which, and what became of a call whose reply was lost.
+package directory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/deskhand-engine/deskhand/fleet/internal/link"
+	"github.com/deskhand-engine/deskhand/fleet/internal/records"
+	"github.com/deskhand-engine/deskhand/fleet/internal/wire"
+	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/internal/store"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+const (
+	// etcdTimeout bounds each exchange with etcd that a caller waits for.
+	etcdTimeout = 5 * time.Second
+	// greetTimeout is how long Start waits for the nodes that it knows of.
+	greetTimeout = 2 * time.Second
+	// maxAtOnce bounds the requests that one listing or tidying has under way.
+	maxAtOnce = 64
+)
+
+var (
+	errClosed  = wire.NotSent(messages.CodeClosed, "the session or the engine is closed")
+	errDeposed = wire.NotSent(messages.CodeClosed, "%v", records.ErrDeposed)
+)
+
+// Directory implements port.Directory.
+type Directory struct {
+	host     port.Host
+	records  *records.Gate
+	endpoint *link.Endpoint
+	log      *slog.Logger
+	journal  *journal
+
+	open      context.Context // ends with errClosed or errDeposed
+	stop      context.CancelCauseFunc
+	running   sync.WaitGroup // chores and calls
+	lastEpoch atomic.Uint64
+	// polling keeps an older reading of the members from replacing a newer one.
+	polling chan struct{}
+
+	// mu also guards the fields of members and sessions that say so.
+	mu       sync.Mutex
+	members  map[string]*member
+	sessions map[string]*session // by id
+	calls    map[string]*call    // in flight, by id
+	// stale has the scopes whose records in etcd are yet to be dropped.
+	stale []string
+}
+
+// Start finds the sessions that an earlier gate has left, and keeps the fleet until Detach.
+func Start(host port.Host, gate *records.Gate, endpoint *link.Endpoint, log *slog.Logger) (*Directory, error) {
+	d := &Directory{
+		host: host, records: gate, endpoint: endpoint, log: log, polling: make(chan struct{}, 1),
+		members: map[string]*member{}, sessions: map[string]*session{}, calls: map[string]*call{},
+	}
+	d.open, d.stop = context.WithCancelCause(context.Background())
+	d.lastEpoch.Store(uint64(gate.FirstEpoch()))
+	if err := d.recover(); err != nil {
+		d.Detach()
+		return nil, fmt.Errorf("read the fleet from etcd: %w", err)
+	}
+	d.every(pollTime, etcdTimeout, "read the nodes", d.poll)
+	d.every(collectTime, time.Minute, "collect the journal", func(ctx context.Context) error {
+		_, err := d.collect(ctx)
+		return err
+	})
+	d.every(time.Second, etcdTimeout, "drop closed sessions", d.dropStale)
+	d.every(time.Minute, time.Minute, "compact etcd", gate.Compact)
+	d.every(time.Hour, time.Hour, "expire idempotency keys", func(ctx context.Context) error {
+		return gate.ExpireKeys(ctx, time.Now().Add(-store.KeyLifetime))
+	})
+	return d, nil
+}
+
+func (d *Directory) recover() error {
+	ctx, cancel := context.WithTimeout(d.open, 6*etcdTimeout)
+	defer cancel()
+	placed, err := d.records.Sessions(ctx)
+	if err != nil {
+		return err
+	}
+	found, err := d.records.Members(ctx)
+	if err != nil {
+		return err
+	}
+	for id := range found { // Whatever the last gate sent and never heard of must not start now.
+		if err := d.records.Fence(ctx, id, d.records.FirstEpoch()); err != nil {
+			return err
+		}
+	}
+	d.journal = newJournal(ctx, d.host.Store)
+
+	// The sessions come first, or their nodes would be told to end them.
+	d.mu.Lock()
+	slices.SortFunc(placed, func(a, b records.Session) int { return b.Opened.Compare(a.Opened) })
+	for _, record := range placed {
+		if d.sessions[record.ID] != nil {
+			d.stale = append(d.stale, record.Scope)
+			continue
+		}
+		s := d.newSession(record.ID)
+		s.placement, s.options.Note, s.doubt = &placement{record.Node, record.Scope}, record.Note, fmt.Sprint(d.records.FirstEpoch())
+	}
+	d.update(found)
+	greeted := slices.Collect(maps.Values(d.members))
+	d.mu.Unlock()
+
+	patience := time.After(greetTimeout)
+	for _, m := range greeted {
+		select {
+		case <-m.greeted:
+		case <-patience:
+			return nil
+		}
+	}
+	return nil
+}
+
+// every does a chore again and again, and logs when it begins and ceases to fail.
+func (d *Directory) every(interval, timeout time.Duration, name string, chore func(context.Context) error) {
+	d.running.Go(func() {
+		ticks := time.NewTicker(interval)
+		defer ticks.Stop()
+		for failing := false; ; {
+			select {
+			case <-ticks.C:
+			case <-d.open.Done():
+				return
+			}
+			ctx, cancel := context.WithTimeout(d.open, timeout)
+			err := chore(ctx)
+			cancel()
+			switch {
+			case d.open.Err() != nil:
+			case errors.Is(err, records.ErrDeposed):
+				d.stop(errDeposed)
+				d.log.Error("another gate has taken over the fleet, so this one takes no more calls")
+			case err != nil && !failing:
+				d.log.Warn("the gate cannot "+name, "err", err)
+			case err == nil && failing:
+				d.log.Info("the gate can " + name + " again")
+			}
+			failing = err != nil
+		}
+	})
+}
+
+// enter counts a caller that Detach waits for, unless that has begun.
+func (d *Directory) enter() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.open.Err() != nil {
+		return false
+	}
+	d.running.Add(1)
+	return true
+}
+
+// Detach implements port.Directory.
+func (d *Directory) Detach() {
+	d.mu.Lock()
+	first := d.open.Err() == nil
+	d.stop(errClosed)
+	d.mu.Unlock()
+	d.running.Wait()
+	for _, m := range d.allMembers() {
+		m.conn.Load().Close()
+	}
+	if first && d.journal != nil { // What is left over is the next gate's to do.
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_, _ = d.collect(ctx)
+		_ = d.dropStale(ctx)
+	}
+}
+
+// Session implements port.Directory.
+func (d *Directory) Session(id string, existing bool) (port.Port, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch s := d.sessions[id]; {
+	case d.open.Err() != nil:
+		return nil, context.Cause(d.open)
+	case s != nil:
+		return s, nil
+	case existing:
+		return nil, fmt.Errorf("session %q: %w", id, port.ErrNotFound)
+	case len(d.sessions) >= d.host.MaxSessions:
+		return nil, wire.NotSent(messages.CodeOverloaded, "%d sessions are open; close some, or raise MaxSessions", len(d.sessions))
+	}
+	return d.newSession(id), nil
+}
+
+// Sessions implements port.Directory.
+func (d *Directory) Sessions(ctx context.Context) ([]messages.SessionInfo, error) {
+	if d.open.Err() != nil {
+		return nil, context.Cause(d.open)
+	}
+	d.mu.Lock()
+	open := slices.Collect(maps.Values(d.sessions))
+	d.mu.Unlock()
+	infos := make([]messages.SessionInfo, len(open))
+	var asking errgroup.Group
+	asking.SetLimit(maxAtOnce)
+	for i, s := range open {
+		asking.Go(func() error {
+			reply := s.Send(ctx, port.Command{Op: port.Describe})
+			infos[i] = reply.Info
+			return reply.Result.Err()
+		})
+	}
+	if err := asking.Wait(); err != nil {
+		return nil, err
+	}
+	infos = slices.DeleteFunc(infos, func(info messages.SessionInfo) bool { return info.State == messages.StateClosed })
+	slices.SortFunc(infos, func(a, b messages.SessionInfo) int { return strings.Compare(a.ID, b.ID) })
+	return infos, nil
+}
+
+func (d *Directory) dropStale(ctx context.Context) error {
+	d.mu.Lock()
+	scopes := d.stale
+	d.stale = nil
+	d.mu.Unlock()
+	return d.dropRecords(ctx, scopes...)
+}
+
+// dropRecords leaves what it cannot drop for later.
+func (d *Directory) dropRecords(ctx context.Context, scopes ...string) error {
+	err := d.records.DropSessions(ctx, scopes...)
+	if err != nil {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.stale = append(d.stale, scopes...)
+	}
+	return err
+}

@@ -1,0 +1,108 @@
+package directory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/fleet/internal/link"
+	"github.com/deskhand-engine/deskhand/fleet/internal/records"
+	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/internal/store"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+const (
+	// outcomeWait is how long an intent is watched for its outcome.
+	outcomeWait = 500 * time.Millisecond
+	outcomePoll = 50 * time.Millisecond
+)
+
+// withoutReply is the result of a command that was sent and not answered. Once
+// its connection has ended, the gate fences that, and the node's records decide.
+// A caller who cannot wait for this is told that anything is possible.
+func (d *Directory) withoutReply(ctx context.Context, node string, conn *link.Conn, cmd *port.Command) messages.Result {
+	kind := cmd.Kind()
+	if mayChange(cmd) && conn.HasEnded() {
+		if inputs, err := d.fencedInputs(ctx, node, conn.Epoch, cmd.CallID); err == nil {
+			return judge(kind, node, inputs)
+		}
+	}
+	err := noReply(node, mayChange(cmd))
+	if ctx.Err() != nil {
+		reason := ended(ctx)
+		err.Code, err.Message, err.Cause = reason.Code, reason.Message+"; "+err.Message, errors.Join(err.Cause, reason.Cause)
+		if errors.Is(reason, context.DeadlineExceeded) {
+			err.Code = messages.CodeTimeoutOutcomeUnknown
+		}
+	}
+	return computer.Failed(kind, err)
+}
+
+// mayChange reports whether cmd can be an input, and so commit an intent.
+func mayChange(cmd *port.Command) bool {
+	if cmd.Op == port.Act {
+		row, err := action.Find(cmd.Plan.Kind)
+		return err != nil || row.Effect != action.Looks
+	}
+	return cmd.Op == port.CallRaw || cmd.Op == port.PutFile
+}
+
+func noReply(node string, mayStillLand bool) *messages.Error {
+	err := &messages.Error{Outcome: messages.Unknown, Code: messages.CodeTransportOutcomeUnknown, Message: fmt.Sprintf("the call was sent to node %s, which did not answer", node)}
+	if mayStillLand {
+		err.Message, err.Cause = err.Message+", so the input may still land", computer.ErrMayStillLand
+	}
+	return err
+}
+
+// fencedInputs returns all that a call will ever have begun.
+func (d *Directory) fencedInputs(ctx context.Context, node string, epoch link.Epoch, call string) ([]records.Input, error) {
+	ctx, cancel := context.WithTimeout(ctx, etcdTimeout)
+	defer cancel()
+	inputs, err := d.records.FenceCall(ctx, node, epoch, call)
+	for waited := time.Duration(0); err == nil && waited < outcomeWait && slices.ContainsFunc(inputs, isPending); waited += outcomePoll {
+		select {
+		case <-time.After(outcomePoll):
+			inputs, err = d.records.FenceCall(ctx, node, epoch, call)
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	return inputs, err
+}
+
+func isPending(in records.Input) bool { return in.Entry.Pending }
+
+// judge turns the inputs of a call that can begin no more into its result.
+func judge(kind messages.Kind, node string, inputs []records.Input) messages.Result {
+	var landed []messages.JournalEntry
+	for _, in := range inputs {
+		if in.Entry.Pending || in.Entry.MayStillLand {
+			return computer.Failed(kind, noReply(node, true))
+		}
+		if !(store.Settlement{Outcome: in.Entry.Outcome}).FreesKey() {
+			landed = append(landed, in.Entry)
+		}
+	}
+	if len(landed) == 0 {
+		err := unreachable(node)
+		err.Message = "nothing was done, and nothing will be: " + err.Message
+		return computer.Failed(kind, err)
+	}
+	// A batch has an entry of its own only if it has an idempotency key.
+	own := slices.IndexFunc(landed, func(e messages.JournalEntry) bool { return e.Action == string(kind) })
+	if own < 0 || len(landed) > 1 && kind != messages.Batch {
+		err := noReply(node, false)
+		err.Message += fmt.Sprintf("; %d of its inputs reached the driver, and no more will", len(landed))
+		return computer.Failed(kind, err)
+	}
+	res := computer.Recorded(&landed[own])
+	res.Action, res.NextStep = kind, messages.NextFreshState
+	res.Message = fmt.Sprintf("the reply of node %s was lost; this is the outcome that it recorded. Capture before more input", node)
+	return res
+}
