@@ -39,8 +39,7 @@ type (
 	needDriver  struct {
 		tree.Request[*worker.Generation]
 	}
-	stateReturned struct{ state worker.State }
-	idleTimer     struct{}
+	idleTimer struct{}
 )
 
 // sessionDeps is what a Session actor is given. It never changes.
@@ -78,7 +77,9 @@ type sessionActor struct {
 	config  *sessionConfig // nil until the first call
 	state   worker.State   // lent to the running worker
 
+	runner   *task.Runner
 	running  *sessionCall
+	borrower *sessionLink // nil unless the state is lent
 	waiter   *needDriver
 	lastUsed time.Time
 	idleAt   tree.Timer
@@ -93,19 +94,18 @@ type sessionActor struct {
 
 func newSessionActor(deps *sessionDeps, counts *sessionCounts) *sessionActor {
 	return &sessionActor{
-		sessionDeps: deps, counts: counts,
+		sessionDeps: deps, counts: counts, runner: task.NewRunner(deps.tasks),
 		machine: machine{state: messages.StateIdle}, state: worker.State{Label: "deskhand-" + deps.scope},
 	}
 }
 
 func (a *sessionActor) Receive(ctx tree.Context, msg any) {
+	a.takeBack()
 	switch msg := msg.(type) {
 	case *actor.Started:
 		a.start(ctx)
 	case runCall:
 		a.run(ctx, msg)
-	case stateReturned:
-		a.takeBack(msg.state)
 	case reconfigure:
 		a.configure(ctx, msg.config)
 	case completePause:
@@ -187,28 +187,33 @@ func (a *sessionActor) run(ctx tree.Context, msg runCall) {
 	if msg.mustCapture {
 		a.state.View.RequireCapture()
 	}
+	a.borrower = &sessionLink{deps: a.sessionDeps, config: a.config, tree: ctx.Tree(), session: ctx.Self()}
 	job := worker.Job{
 		Shared: a.workers, SessionID: a.id, Scope: a.scope, Options: &a.config.Options, Transfers: a.transfers,
-		Session: &sessionLink{deps: a.sessionDeps, config: a.config, tree: ctx.Tree(), session: ctx.Self()},
-		Command: msg.command, Ticket: msg.Call, Began: msg.began, State: a.state,
+		Session: a.borrower, Command: msg.command, Ticket: msg.Call, Began: msg.began, State: a.state,
 	}
 	if a.machine.state == messages.StateReady {
 		job.Ready = a.current.generation
 	}
 	a.running = msg.sessionCall
-	msg.Run(a.tasks, a.log, "call "+msg.command.CallID, &worker.Worker{Job: job})
+	msg.Run(a.runner.Go, a.log, "call "+msg.command.CallID, &worker.Worker{Job: job})
 }
 
-// takeBack ignores the worker of an earlier instance, whose driver is gone.
-func (a *sessionActor) takeBack(state worker.State) {
-	if a.running == nil {
+// takeBack collects the state, if its worker has returned it. It comes before
+// whatever else the Session does.
+func (a *sessionActor) takeBack() {
+	if a.borrower == nil {
+		return
+	}
+	state := a.borrower.returned.Load()
+	if state == nil {
 		return
 	}
 	if a.machine.state == messages.StateReady && state.Served == a.counts.generations {
 		a.replacer.Succeed()
 	}
 	state.Served = 0
-	a.state, a.lastUsed = state, time.Now()
+	a.state, a.lastUsed, a.borrower = state.State, state.at, nil
 }
 
 func (a *sessionActor) configure(ctx tree.Context, config *sessionConfig) {

@@ -38,6 +38,7 @@ func (c *driverChild) isAt(pid *actor.PID) bool { return c != nil && c.pid.Equal
 
 // Strategy stops a Backoff, and a Lifecycle that is no longer wanted.
 func (a *sessionActor) Strategy(child *actor.PID) actor.SupervisorStrategy {
+	a.takeBack() // An answered call counts in the driver's favour.
 	switch {
 	case a.current.isAt(child):
 		return a.replacer

@@ -3,6 +3,8 @@ package actors
 import (
 	"context"
 	"errors"
+	"sync/atomic"
+	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -20,6 +22,14 @@ type sessionLink struct {
 	config  *sessionConfig
 	tree    *tree.Tree
 	session *actor.PID
+	// returned is where the worker leaves the state that it borrowed. A message
+	// would wake the Session once more for each call, with nothing to do.
+	returned atomic.Pointer[returnedState]
+}
+
+type returnedState struct {
+	worker.State
+	at time.Time
 }
 
 func (l *sessionLink) Driver(ctx context.Context) (*worker.Generation, error) {
@@ -61,6 +71,6 @@ func (l *sessionLink) SettledDesktop(ctx context.Context) *desktop.Desktop {
 	return desk
 }
 
-func (l *sessionLink) Return(state worker.State) { l.tree.Send(l.session, stateReturned{state}) }
+func (l *sessionLink) Return(state worker.State) { l.returned.Store(&returnedState{state, time.Now()}) }
 
 func (l *sessionLink) Closing() bool { return l.deps.open.Err() != nil }

@@ -30,6 +30,9 @@ func number(v jsonscan.Value) int64 {
 	if f, ok := v.Float(); ok && math.Abs(f) < math.MaxInt32 {
 		return int64(math.Round(f))
 	}
+	if v.Kind() != jsonscan.String {
+		return 0
+	}
 	n, _ := strconv.ParseInt(strings.TrimSpace(v.Text()), 10, 64)
 	return n
 }

@@ -6,9 +6,10 @@ package call
 
 import (
 	"context"
-	"crypto/rand"
+	"encoding/binary"
+	"encoding/hex"
 	"log/slog"
-	"strings"
+	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -62,7 +63,7 @@ type Call[T any] struct {
 }
 
 // NewID returns the id of a new call.
-func NewID() string { return strings.ToLower(rand.Text()[:16]) }
+func NewID() string { return hex.EncodeToString(binary.BigEndian.AppendUint64(nil, rand.Uint64())) }
 
 // New returns a call that has not started. Its caller must Wait.
 func New[T any](ctx context.Context, hooks Hooks[T]) *Call[T] {
@@ -142,9 +143,8 @@ type Work[T any] interface {
 
 // Run gives the call a worker, unless it has been withdrawn. However the work
 // ends, the caller is answered and the call comes to be over.
-func (c *Call[T]) Run(tasks *task.Group, log *slog.Logger, name string, work Work[T]) {
-	tasks.Go(name, func() {
-		growStack(0)
+func (c *Call[T]) Run(start func(name string, fn func()), log *slog.Logger, name string, work Work[T]) {
+	start(name, func() {
 		if !c.start() {
 			return
 		}
@@ -153,15 +153,6 @@ func (c *Call[T]) Run(tasks *task.Group, log *slog.Logger, name string, work Wor
 		defer c.abandon(callerr.ErrPanic)
 		task.Try(log, name, func() { c.Answer(work.Do(c.ctx)) })
 	})
-}
-
-// growStack makes room for a call while the stack is shallow and cheap to move.
-// Growing it in steps, deep inside the call, took a seventh of a click's CPU.
-//
-//go:noinline
-func growStack(i int) byte {
-	var room [40 << 10]byte
-	return room[i]
 }
 
 // MayWrite must precede each write of an input or a prompt. It reports false if

@@ -35,13 +35,16 @@ func Check(a m.Action) (Plan, error) {
 	}
 	p := Plan{Action: a, DeliveryUnset: a.Delivery == ""}
 	p.Kind = row.Kind
-	all := slices.Concat([]check{row.checkParams, checkSizes, checkChoices, preferElements}, row.checks, []check{row.checkCapture, checkSteps})
-	for _, check := range all {
-		if err := check(&p); err != nil {
-			return Plan{Action: m.Action{Kind: row.Kind}}, err
+	p.unshare()
+	first, last := []check{row.checkParams, checkSizes, checkChoices, preferElements}, []check{row.checkCapture, checkSteps}
+	for _, checks := range [][]check{first, row.checks, last} {
+		for _, check := range checks {
+			if err := check(&p); err != nil {
+				return Plan{Action: m.Action{Kind: row.Kind}}, err
+			}
 		}
 	}
-	return p.copyWith(strings.Clone), nil
+	return p, nil
 }
 
 // CheckKey validates an idempotency key.
@@ -116,9 +119,7 @@ func preferElements(p *Plan) error {
 
 // checkCapture refuses the parameters of a capture where they would do nothing.
 func (r *Row) checkCapture(p *Plan) error {
-	shapesCapture := slices.ContainsFunc(params, func(param param) bool {
-		return slices.Contains(captureParams, param.name) && param.field.meant(&p.Action)
-	})
+	shapesCapture := slices.ContainsFunc(captureFields, func(f field) bool { return f.meant(&p.Action) })
 	if shapesCapture && r.Takes("capture_after") && !p.CaptureAfter {
 		last := len(captureParams) - 1
 		return invalid("%s needs capture_after for %s or %s to apply", p.Kind, strings.Join(captureParams[:last], ", "), captureParams[last])

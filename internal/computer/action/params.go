@@ -99,6 +99,17 @@ var (
 	conditions = []string{"exists", "gone", "enabled", "selected"}
 )
 
+var captureFields = fieldsOf(captureParams)
+
+func fieldsOf(group []string) (fields []field) {
+	for _, p := range params {
+		if slices.Contains(group, p.name) {
+			fields = append(fields, p.field)
+		}
+	}
+	return fields
+}
+
 func names[T ~string](values []T) []string {
 	out := make([]string, len(values))
 	for i, v := range values {

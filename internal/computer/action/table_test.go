@@ -195,6 +195,26 @@ func TestAPlanSharesNoMemoryWithItsCaller(t *testing.T) {
 	}
 }
 
+func TestUnshareCopiesEveryPointerAndSliceOfAnAction(t *testing.T) {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[m.Action]()) {
+		var p Plan
+		v := reflect.ValueOf(&p.Action).Elem().FieldByIndex(field.Index)
+		switch kind := v.Kind(); {
+		case kind == reflect.Pointer:
+			v.Set(reflect.New(field.Type.Elem()))
+		case kind == reflect.Slice && field.Name != "Steps":
+			v.Set(reflect.MakeSlice(field.Type, 1, 1))
+		default:
+			continue
+		}
+		before := v.UnsafePointer()
+		p.unshare()
+		if v.UnsafePointer() == before {
+			t.Errorf("%s is still the caller's", field.Name)
+		}
+	}
+}
+
 func TestAPlanSurvivesJSON(t *testing.T) {
 	var plans []Plan
 	for _, text := range examples(t) {
