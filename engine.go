@@ -45,6 +45,11 @@ func (e *Engine) Sessions(ctx context.Context) ([]messages.SessionInfo, error) {
 // falls 1,024 events behind gets a messages.EventMissed in place of the rest.
 func (e *Engine) Subscribe(ctx context.Context) <-chan Event { return e.sys.Subscribe(ctx) }
 
+// SubscribeSteps is Subscribe for a person who watches. It has one
+// messages.EventSteps for each call of the tool, with the windows' titles and the
+// pictures that other events leave out. A slow reader keeps those pictures in memory.
+func (e *Engine) SubscribeSteps(ctx context.Context) <-chan Event { return e.sys.SubscribeSteps(ctx) }
+
 // Approvals returns the pending requests, oldest first.
 func (e *Engine) Approvals(ctx context.Context) ([]ApprovalRequest, error) {
 	return e.sys.Approvals(ctx)

@@ -87,8 +87,23 @@ func (s *Session) Configure(ctx context.Context, options SessionOptions) error {
 // The session is then paused all the same, and the error matches ErrMayStillLand.
 func (s *Session) Pause(ctx context.Context) error { return s.handle.SetPaused(ctx, true) }
 
-// Resume ends a Pause. Input then waits for a fresh capture.
+// Resume hands the screen back: it ends a Pause and a TakeOver, and answers an
+// agent that has asked for a person. Input then waits for a fresh capture.
 func (s *Session) Resume(ctx context.Context) error { return s.handle.SetPaused(ctx, false) }
+
+// Decline refuses an agent that has asked for a person, with a reason for the model.
+func (s *Session) Decline(ctx context.Context, reason string) error {
+	return s.handle.Decline(ctx, reason)
+}
+
+// Watch opens a live view of the session's private desktop, which must be running.
+// The view's server discards all input. It needs x11vnc. The caller closes it.
+func (s *Session) Watch(ctx context.Context) (*View, error) { return s.handle.OpenView(ctx, false) }
+
+// TakeOver is Pause, and then Watch with the keyboard, the mouse and the clipboard.
+// One view at a time has them, until it is closed or the session is resumed. It
+// fails if Pause does, and so never opens while an input may still land.
+func (s *Session) TakeOver(ctx context.Context) (*View, error) { return s.handle.OpenView(ctx, true) }
 
 // Info describes the session as it is now, without waiting behind its calls.
 func (s *Session) Info(ctx context.Context) (messages.SessionInfo, error) { return s.handle.Info(ctx) }

@@ -23,6 +23,8 @@ type (
 	Event = messages.Event
 	// DesktopOptions describe a private desktop.
 	DesktopOptions = messages.DesktopOptions
+	// View is a live view of a private desktop.
+	View = actors.View
 	// SessionOptions are the settings that one session may have of its own.
 	SessionOptions = actors.SessionOptions
 )

@@ -62,9 +62,17 @@ func (s *System) newAgent(launcher *acp.Launcher) *Agent {
 	}}
 	return &Agent{launcher: launcher, pool: link, runner: &turn.Runner{
 		Profile: profile, Pool: link, Gate: s.gate, Store: s.opts.Store, Events: s.events,
-		Tasks: s.tasks, Log: log, Tracer: s.gate.Tracer, Open: s.open,
+		Tasks: s.tasks, Log: log, Tracer: s.gate.Tracer, Open: s.open, Describe: s.describeSession,
 		Step: func(step string) { s.tree.Step("turn", step) },
 	}}
+}
+
+func (s *System) describeSession(ctx context.Context, id string) (messages.SessionInfo, error) {
+	session, err := s.FindSession(id)
+	if err != nil {
+		return messages.SessionInfo{}, err
+	}
+	return session.Info(ctx)
 }
 
 // Agent returns the configured or shipped agent of this name.

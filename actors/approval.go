@@ -86,7 +86,7 @@ func (a *approvalActor) Receive(ctx tree.Context, msg any) {
 		}
 	case gate.Withdraw:
 		if p := a.pending[msg.ID]; p != nil {
-			a.resolve(p, gate.Denial("the caller has gone"))
+			a.resolve(p, gate.Withdrawal("the caller has gone"))
 		}
 	case gate.ForgetScope:
 		a.forget(msg.Scope)
@@ -107,7 +107,7 @@ func (a *approvalActor) Receive(ctx tree.Context, msg any) {
 	case *actor.Stopping:
 		for _, p := range a.pending {
 			p.Drop() // Nobody denied it, and its caller is told so.
-			a.resolve(p, gate.Denial(""))
+			a.resolve(p, gate.Withdrawal(""))
 		}
 	}
 }
@@ -172,7 +172,7 @@ func (a *approvalActor) decide(id string, decision messages.Decision) bool {
 		return false
 	}
 	if p.Ctx.Err() != nil {
-		a.resolve(p, gate.Denial("the caller has gone"))
+		a.resolve(p, gate.Withdrawal("the caller has gone"))
 		return false
 	}
 	decision.OnlyApp = decision.OnlyApp || p.NeedsPerson() // It has no app, so a lasting answer counts once.
@@ -183,14 +183,26 @@ func (a *approvalActor) decide(id string, decision messages.Decision) bool {
 		a.grants[p.Scope] = append(a.grants[p.Scope], grant)
 	}
 	a.resolve(p, gate.Resolution{Ruling: gate.RulingOf(decision.Answer), Decision: decision})
+	a.settleCovered(p, decision)
 	return true
+}
+
+// settleCovered allows the requests that would not have been made, had this answer come before them.
+func (a *approvalActor) settleCovered(answered *pendingAsk, decision messages.Decision) {
+	grant := []messages.Grant{answered.GrantFor(decision)}
+	for _, p := range a.pending {
+		serves := decision.Answer == messages.AnswerAlways || decision.Answer == messages.AnswerSession && p.Scope == answered.Scope
+		if serves && p.Ctx.Err() == nil && gate.StandingRule(a.policy, p.Question, grant) == gate.Allow {
+			a.resolve(p, gate.Resolution{Ruling: gate.Allow, Decision: messages.Decision{Answer: messages.AnswerCovered}})
+		}
+	}
 }
 
 func (a *approvalActor) forget(scope string) {
 	delete(a.grants, scope)
 	for _, p := range a.pending {
 		if p.Scope == scope {
-			a.resolve(p, gate.Denial("the session was closed"))
+			a.resolve(p, gate.Withdrawal("the session was closed"))
 		}
 	}
 }

@@ -35,7 +35,7 @@ func (s *System) findInFleet(id string, existing bool) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Session{id: id, port: &fleetSession{remote, s, id}, tracer: s.gate.Tracer, announce: s.announce}, nil
+	return &Session{id: id, port: &fleetSession{remote, s, id}, tracer: s.gate.Tracer, announce: s.announce, steps: s.steps}, nil
 }
 
 // fleetSession announces a call as its caller heard it, which its node cannot know.

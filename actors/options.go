@@ -123,6 +123,9 @@ type SessionOptions struct {
 	// Desktop describes that desktop, and implies it. A change ends the desktop
 	// that the session has, and its apps. Default: the engine's settings.
 	Desktop messages.DesktopOptions
+	// Client says who uses the session, to people who watch it or are asked for
+	// approval. It is cut to 100 characters.
+	Client string
 	// AgentCursor shows or hides the driver's own pointer. Default: hidden
 	// where the overlay is off, and otherwise as the driver likes.
 	AgentCursor *bool

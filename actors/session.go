@@ -246,6 +246,7 @@ func (a *sessionActor) describe(info messages.SessionInfo, config *sessionConfig
 	} else if !config.PrivateDesktop {
 		info.Display = config.display
 	}
+	info.Client, info.Owner = config.Client, config.Owner
 	info.State, info.Generation = a.machine.state, a.counts.generations
 	if a.machine.reason != nil {
 		info.Reason = a.machine.reason.Error()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/actors/internal/call"
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/actors/internal/eventbus"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
@@ -35,6 +36,7 @@ type Session struct {
 	port     port.Port
 	tracer   trace.Tracer
 	announce func(messages.Event) // for an action that never reaches the port
+	steps    *eventbus.Bus
 }
 
 // Session returns the session with this id, opening it if need be.
@@ -119,8 +121,11 @@ func (s *Session) Call(ctx context.Context, raw messages.RawCall) messages.Resul
 func (s *Session) perform(ctx context.Context, cmd port.Command) port.Reply {
 	began := time.Now()
 	ctx, span := s.tracer.Start(ctx, "deskhand.call")
-	cmd.CallID = call.NewID()
+	cmd.CallID, cmd.WantSteps = call.NewID(), s.steps.Heard()
 	reply := s.send(ctx, cmd)
+	if len(reply.Steps) > 0 {
+		s.publishSteps(&reply)
+	}
 	call.EndSpan(span, new(actionEvent(s.id, &reply.Result, began)))
 	return reply
 }
@@ -152,6 +157,7 @@ func (s *Session) Configure(ctx context.Context, options SessionOptions) error {
 	}
 	options.Labels = maps.Clone(options.Labels)
 	options.Env, options.DriverSettings = slices.Clone(options.Env), maps.Clone(options.DriverSettings)
+	options.Client = visible.Text(fmt.Sprintf("%.100s", options.Client))
 	if options.AgentCursor != nil {
 		options.AgentCursor = new(*options.AgentCursor)
 	}

@@ -32,6 +32,7 @@ type localSession struct {
 	bridge    *actor.PID
 	tasks     *task.Group
 	transfers transfer.Table
+	takeover  *takeover
 
 	open      context.Context // ends when the session begins to close
 	beginStop context.CancelFunc
@@ -44,9 +45,10 @@ var _ port.Port = (*localSession)(nil)
 func (s *System) spawnSession(root tree.Context, id string) *localSession {
 	opts, log := &s.opts, s.opts.Logger.With("session", id)
 	l := &localSession{sys: s, id: id, scope: strings.ToLower(rand.Text()[:12]), tasks: task.NewGroup(bridgeTask, log), closed: make(chan struct{})}
-	l.handle = &Session{id: id, port: l, tracer: s.gate.Tracer, announce: s.announce}
+	l.handle = &Session{id: id, port: l, tracer: s.gate.Tracer, announce: s.announce, steps: s.steps}
 	l.open, l.beginStop = context.WithCancel(s.open)
 	desktop := &desktopLink{tree: s.tree, desktops: s.desktopsActor, scope: l.scope, open: s.open}
+	l.takeover = newTakeover(desktop)
 	deps := &sessionDeps{
 		id: id, scope: l.scope, open: l.open, tasks: l.tasks, log: log, events: s.events,
 		restart: opts.Restart, warmStandby: opts.WarmStandby, idleTimeout: opts.IdleTimeout, cliRetryDelay: opts.CLIRetryDelay,
@@ -78,6 +80,7 @@ func (l *localSession) finish(desktop *desktopLink) {
 	l.tasks.Done(bridgeTask)
 	<-l.tasks.Idle()
 	l.transfers.EndAll()
+	l.takeover.end()
 	desktop.release()
 	l.sys.workers.Screenshots.Keep(l.scope, nil)
 	l.sys.events.Publish(messages.Event{Kind: messages.EventState, Session: l.id, State: messages.StateClosed})
@@ -89,12 +92,15 @@ func (l *localSession) Send(ctx context.Context, cmd port.Command) port.Reply {
 	defer cancel()
 	switch cmd.Op {
 	case port.Act, port.CallRaw, port.Catalog, port.Configure, port.BeginUpload, port.PutFile, port.GetFile:
+		if cmd.Plan != nil && cmd.Plan.Kind == messages.AskPerson {
+			return l.askPerson(ctx, cmd)
+		}
+		if cmd.UsesScreen() {
+			l.takeover.person.Withdraw()
+		}
 		return l.enqueue(ctx, cmd)
-	case port.Pause, port.Resume:
-		msg := setPause{tree.NewRequest[struct{}](), cmd.Op == port.Pause}
-		l.sys.tree.Send(l.bridge, msg)
-		_, err := msg.Await(ctx, l.open)
-		return port.Done(err)
+	case port.Pause, port.Resume, port.Decline, port.OpenView, port.ReadView, port.WriteView, port.CloseView, port.ReadClipboard, port.WriteClipboard:
+		return l.sendForPerson(ctx, cmd)
 	case port.Describe:
 		return l.describe(ctx)
 	case port.Screenshot:
@@ -155,6 +161,7 @@ func (l *localSession) describe(ctx context.Context) port.Reply {
 	}
 	reply := port.Done(err)
 	reply.Info = info
+	reply.Info.Controlled, reply.Info.Person = l.takeover.views.Controlled(), l.takeover.person.Pending()
 	return reply
 }
 

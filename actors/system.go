@@ -42,6 +42,7 @@ type System struct {
 	opts   Options
 	logs   *logqueue.Queue
 	events *eventbus.Bus
+	steps  *eventbus.Bus // apart from the events, since steps hold titles and pictures
 	tasks  *task.Group
 
 	open      context.Context // ends when Close begins
@@ -64,7 +65,7 @@ func New(opts Options) (*System, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &System{opts: opts, logs: new(logqueue.Queue), events: new(eventbus.Bus)}
+	s := &System{opts: opts, logs: new(logqueue.Queue), events: new(eventbus.Bus), steps: new(eventbus.Bus)}
 	log := s.logs.Wrap(opts.Logger)
 	s.tasks = task.NewGroup(rootTask, log)
 	s.opts.Logger, s.opts.Store = log, boundedstore.Wrap(opts.Store, s.tasks, log)
@@ -171,6 +172,7 @@ func (s *System) shutDown() error {
 		agent.launcher.Close()
 	}
 	s.events.Close()
+	s.steps.Close()
 	s.tree.Shutdown()
 	s.logs.Flush()
 	if err != nil {

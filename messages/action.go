@@ -56,6 +56,10 @@ const (
 // bypass answers for them. It is for programs, and the tool's schema leaves it out.
 const Confirm Kind = "confirm"
 
+// AskPerson asks a person to take over for the reason in Text, such as a sign-in,
+// and waits until they hand the screen back. It needs no grant.
+const AskPerson Kind = "ask_person"
+
 // Batch runs its steps in order, each through the gate, and stops at the
 // first that fails.
 const Batch Kind = "batch"
@@ -144,7 +148,7 @@ type Action struct {
 	// Path names a menu and the items to choose in turn, for Menu.
 	Path []string `json:"path,omitempty"`
 
-	// Text is what Type enters, or SetClipboard copies.
+	// Text is what Type enters or SetClipboard copies, or the reason for AskPerson.
 	Text string `json:"text,omitempty"`
 	// Keys is the chord that Key presses, such as "ctrl+s".
 	Keys string `json:"keys,omitempty"`
@@ -155,6 +159,7 @@ type Action struct {
 
 	// Seconds is how long Wait sleeps (default 1) or WaitFor polls (default
 	// 5), at most 30. KeyDown releases its keys after so long, at most 300.
+	// AskPerson waits so long (default 50), at most 3,600.
 	Seconds *float64 `json:"seconds,omitempty"`
 	// Role and Label choose the element that WaitFor watches. With neither it
 	// watches the window.

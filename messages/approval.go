@@ -12,6 +12,8 @@ type ApprovalRequest struct {
 	CallID string `json:"call_id,omitempty"`
 	// Owner is whom a lasting answer would serve.
 	Owner string `json:"owner,omitempty"`
+	// Client is the name that the session's user gave itself.
+	Client string `json:"client,omitempty"`
 	// Key is what a lasting answer would grant, such as cua:click:background.
 	Key    string `json:"key"`
 	Action string `json:"action"`
@@ -23,7 +25,11 @@ type ApprovalRequest struct {
 	// Element and Coordinate locate the action in Screenshot, where known.
 	Element    *Element `json:"element,omitempty"`
 	Coordinate *Point   `json:"coordinate,omitempty"`
-	// Screenshot is the session's last capture, if the engine still holds it.
+	// ToElement and ToCoordinate locate the end of a drag.
+	ToElement    *Element `json:"to_element,omitempty"`
+	ToCoordinate *Point   `json:"to_coordinate,omitempty"`
+	// Screenshot is the session's last capture, if the engine still holds it. After
+	// an input it is a new picture of the same size.
 	Screenshot *Image `json:"-"`
 	// Foreground warns that the action takes the focus from the user.
 	Foreground bool `json:"foreground,omitempty"`
@@ -49,6 +55,12 @@ const (
 	AnswerAlways  Answer = "always"  // store the grant
 	AnswerDeny    Answer = "deny"
 	AnswerTimeout Answer = "timeout"
+)
+
+// How else a request can end, in events and the journal. No approver gives these.
+const (
+	AnswerWithdrawn Answer = "withdrawn" // its caller left, or its session was paused or closed
+	AnswerCovered   Answer = "covered"   // the answer to another request granted its key
 )
 
 // Decision answers one ApprovalRequest.

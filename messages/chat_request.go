@@ -54,6 +54,10 @@ type ChatRequest struct {
 	// Run, an approval.Run, is the kind of run, which decides a permission when
 	// nobody can be asked. Default: an ordinary one.
 	Run string `json:"-"`
+	// Session is the id of the desktop session that the agent works in, if any. The
+	// turn's events and requests for approval then carry that id, and while that
+	// session is paused, the agent is allowed nothing.
+	Session string `json:"-"`
 	// Owner says whose lasting grants serve this turn, and whose an "always"
 	// answer makes. Default: those of callers that name no owner.
 	Owner string `json:"-"`

@@ -36,6 +36,7 @@ const (
 	CodeApprovalTimeout     Code = "approval_timeout"
 	CodeApprovalUnavailable Code = "approval_unavailable"
 	CodeHumanHasControl     Code = "human_has_control"
+	CodePersonPending       Code = "person_pending" // AskPerson has no answer yet
 )
 
 // The target is missing, wrong or out of date.

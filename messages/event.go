@@ -29,6 +29,13 @@ type SessionInfo struct {
 	// NoiseLines counts what this driver wrote to stdout that was not protocol.
 	NoiseLines int  `json:"noise_lines,omitempty"`
 	Paused     bool `json:"paused"`
+	// Controlled says that a person has taken over, and is still connected.
+	Controlled bool `json:"controlled,omitempty"`
+	// Person is the agent's call for a person, while that awaits an answer.
+	Person *PersonRequest `json:"person,omitempty"`
+	// Client and Owner are as in the session's options.
+	Client string `json:"client,omitempty"`
+	Owner  string `json:"owner,omitempty"`
 	// Queued counts the calls that wait behind the running one.
 	Queued int `json:"queued"`
 	// Display names the session's display, such as ":417", once it has one.
@@ -54,6 +61,9 @@ const (
 	EventAction     EventKind = "action"     // Action, Outcome, Code, Duration
 	EventApproval   EventKind = "approval"   // ApprovalID, Key, Action; Answer once it is settled
 	EventPause      EventKind = "pause"      // Paused
+	EventPerson     EventKind = "person"     // an agent asks for a person; Answer once they hand back or decline
+	EventTakeover   EventKind = "takeover"   // a person has been given the keyboard and the mouse
+	EventSteps      EventKind = "steps"      // Steps; only for those who subscribe to steps
 	EventTurn       EventKind = "turn"       // Agent, Outcome, Code, Duration
 	EventWork       EventKind = "work"       // Agent, Work: a tool call or a plan, in mid-turn
 	EventMissed     EventKind = "missed"     // Missed: events dropped here because the subscriber was slow
@@ -84,6 +94,8 @@ type Event struct {
 	Answer     Answer `json:"answer,omitempty"`
 
 	Work *AgentWork `json:"work,omitempty"`
+
+	Steps []Step `json:"steps,omitempty"`
 
 	Missed int `json:"missed,omitempty"`
 }

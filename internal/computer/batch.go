@@ -100,3 +100,8 @@ func (t *Tool) runSteps(ctx context.Context, steps []action.Plan) m.Result {
 	}
 	return res
 }
+
+// AskPerson is never reached: the session takes such a call before its queue, and no batch may hold one.
+func (performer) AskPerson(context.Context, *action.Plan) (m.Result, error) {
+	return m.Result{}, notSent(m.CodeInvalidAction, "ask_person must be a call of its own")
+}

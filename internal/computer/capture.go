@@ -167,6 +167,7 @@ func (t *Tool) show(screen *m.Screen, img *m.Image, a *m.Action) error {
 		marks = screen.Elements
 	}
 	t.Host.Keep(img)
+	t.View.touched = false
 	memo := imageMemo{digest: digest(screen, img, marks)}
 	if last := t.View.lastImage; last.digest == memo.digest && last.omitted < maxOmissions && !a.ForceImage {
 		memo.omitted, screen.ScreenUnchanged = last.omitted+1, true

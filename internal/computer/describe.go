@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/deskhand-engine/deskhand/internal/computer/picture"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -32,15 +31,18 @@ func (t *Tool) describe(ctx context.Context, c *change, name m.Kind) m.ApprovalR
 	if captured == nil {
 		return shown
 	}
-	shown.Screenshot, shown.Coordinate = t.Host.Kept(), cmp.Or(c.Coordinate, c.FromCoordinate)
-	if img := shown.Screenshot; img != nil && img.Width != captured.space.shown.width {
-		shown.Screenshot, _ = picture.Render(img, nil) // No picture is better than a misplaced outline.
-	}
-	if index := cmp.Or(c.Element, c.FromElement); index != nil {
-		element, _ := captured.element(*index)
-		shown.Element = &element
-	}
+	shown.Screenshot, shown.Coordinate, shown.ToCoordinate = t.currentPicture(ctx), cmp.Or(c.Coordinate, c.FromCoordinate), c.ToCoordinate
+	shown.Element, shown.ToElement = captured.shown(cmp.Or(c.Element, c.FromElement)), captured.shown(c.ToElement)
 	return shown
+}
+
+// shown returns the element of an index, or nil if there is none.
+func (c *capture) shown(index *int) *m.Element {
+	if c == nil || index == nil || c.find(*index) == nil {
+		return nil
+	}
+	element, _ := c.element(*index)
+	return &element
 }
 
 // mayBePassword errs towards masking: the driver does not say which field has the focus.

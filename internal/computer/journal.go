@@ -66,6 +66,7 @@ func (t *Tool) journaled(ctx context.Context, entry m.JournalEntry, fingerprint 
 			res.Notes = append(res.Notes, "the store could not record this outcome, so the journal calls it unknown")
 		}
 	}()
+	t.View.touched = true
 	return send(), nil
 }
 

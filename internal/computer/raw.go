@@ -249,6 +249,7 @@ func (t *Tool) rawRead(ctx context.Context, raw *rawCall) (m.Result, error) {
 	return res, t.adopt(ctx, target{window: seen}, st, func(c *capture, _ *target) error {
 		c.space.shown = cmp.Or(c.space.driver, c.space.shown) // A raw caller has the driver's own pixels.
 		t.Host.Keep(st.image)
+		t.View.touched = false
 		return nil
 	})
 }

@@ -233,7 +233,7 @@ func (t *Tool) approveOnScreen(ctx context.Context, c *change) (asked bool, err 
 	sameApp := func(a, b receiver) bool { return a.App == b.App }
 	for _, r := range slices.CompactFunc(slices.Clone(c.onScreen.receivers), sameApp) {
 		for _, key := range keys {
-			askedNow, err := t.Host.Approve(ctx, key, r.App, func() m.ApprovalRequest { return t.describeOnScreen(c, r) })
+			askedNow, err := t.Host.Approve(ctx, key, r.App, func() m.ApprovalRequest { return t.describeOnScreen(ctx, c, r) })
 			asked = asked || askedNow
 			if err != nil {
 				return asked, err
@@ -245,14 +245,14 @@ func (t *Tool) approveOnScreen(ctx context.Context, c *change) (asked bool, err 
 
 // describeOnScreen outlines the receiver. It masks text, since nothing tells
 // whether the field with the focus is for a password.
-func (t *Tool) describeOnScreen(c *change, r receiver) m.ApprovalRequest {
+func (t *Tool) describeOnScreen(ctx context.Context, c *change, r receiver) m.ApprovalRequest {
 	shown := m.ApprovalRequest{
 		Session: t.Session, Action: string(c.Kind), Foreground: true, Detail: c.detail(), App: r.App, WindowTitle: r.Title,
-		Screenshot: t.Host.Kept(), Coordinate: cmp.Or(c.Coordinate, c.FromCoordinate),
+		Screenshot: t.currentPicture(ctx), Coordinate: cmp.Or(c.Coordinate, c.FromCoordinate), ToCoordinate: c.ToCoordinate,
 	}
 	if c.Text != "" {
 		shown.Text = strings.Repeat("•", min(utf8.RuneCountInString(c.Text), 64))
-		shown.Detail = "(masked: it may go to a password field)"
+		shown.Unmasked, shown.Detail = c.Text, "(masked: it may go to a password field)"
 	}
 	if keys := t.View.held.keys; len(keys) > 0 {
 		shown.Detail = strings.TrimSpace(fmt.Sprintf("%s (with %s down)", shown.Detail, strings.Join(keys, "+")))
@@ -294,7 +294,7 @@ func (t performer) Confirm(ctx context.Context, p *action.Plan) (m.Result, error
 		}
 	}
 	_, err := t.Host.Approve(ctx, approval.ConfirmKey, "", func() m.ApprovalRequest {
-		return m.ApprovalRequest{Session: t.Session, Action: string(p.Kind), Detail: p.Text, Screenshot: t.Host.Kept()}
+		return m.ApprovalRequest{Session: t.Session, Action: string(p.Kind), Detail: p.Text, Screenshot: t.currentPicture(ctx)}
 	})
 	if err != nil {
 		return m.Result{}, err

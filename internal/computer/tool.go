@@ -41,6 +41,8 @@ type Tool struct {
 	PrivateDesktop bool
 	// DriverSettings are those that SetUp gave the driver.
 	DriverSettings map[string]string
+	// Steps, if set, gets a step for each action that is run.
+	Steps *[]m.Step
 }
 
 // performer is the Tool as the table of actions sees it: one method for each
@@ -54,15 +56,18 @@ func looksOnly(kind m.Kind) bool {
 }
 
 // Run performs an action.
-func (t *Tool) Run(ctx context.Context, p *action.Plan) m.Result {
+func (t *Tool) Run(ctx context.Context, p *action.Plan) (res m.Result) {
 	row, err := action.Find(p.Kind)
 	if err != nil {
 		return Failed(p.Kind, err)
 	}
+	if t.Steps != nil && row.Effect != action.RunsSteps {
+		defer t.noteStep(row, p, new(*t.View), &res)
+	}
 	if p.CaptureAfter && t.View.target != nil && t.Host.Display() == nil {
 		t.View.open = t.openWindows(ctx, true) // The driver is not asked between such calls.
 	}
-	res := t.perform(ctx, row, p)
+	res = t.perform(ctx, row, p)
 	res.Action = p.Kind
 	if len(p.Notes) > 0 {
 		res.Notes = slices.Concat(p.Notes, res.Notes)

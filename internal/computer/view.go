@@ -17,6 +17,7 @@ type View struct {
 	held        held
 	restarted   bool // the target was lost with its driver
 	stale       bool // an input's outcome is unknown, and nothing was captured since
+	touched     bool // input was sent since the last picture
 	lastImage   imageMemo
 	lastListing *listingMemo
 	open        []window // the windows when the session last looked; nil if it has not

@@ -34,9 +34,9 @@ func (t performer) Zoom(ctx context.Context, p *action.Plan) (m.Result, error) {
 	return m.Result{OK: true, Outcome: m.Delivered, Screen: m.Screen{Image: img}, Message: onlyForReading}, nil
 }
 
-// zoomByCropping takes a new picture in one of the two ways that leave the last
+// pictureByDriver takes a new picture in one of the two ways that leave the last
 // capture's elements usable.
-func (t *Tool) zoomByCropping(ctx context.Context, w *window, space space, region image.Rectangle) (*m.Image, error) {
+func (t *Tool) pictureByDriver(ctx context.Context, w *window) (*m.Image, error) {
 	catalog, err := t.Host.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -63,6 +63,14 @@ func (t *Tool) zoomByCropping(ctx context.Context, w *window, space space, regio
 	whole, err := picture.Measure(reply.ImageMIME, reply.ImageBase64)
 	if err != nil {
 		return nil, refused(m.CodeCaptureFailed, "%v; %s", err, whyNoPicture(t.OS))
+	}
+	return whole, nil
+}
+
+func (t *Tool) zoomByCropping(ctx context.Context, w *window, space space, region image.Rectangle) (*m.Image, error) {
+	whole, err := t.pictureByDriver(ctx, w)
+	if err != nil {
+		return nil, err
 	}
 	inWhole := func(p image.Point) image.Point {
 		return image.Pt(rescale(p.X, whole.Width, space.shown.width), rescale(p.Y, whole.Height, space.shown.height))

@@ -21,3 +21,5 @@ func resumeGroup(int) {}
 func hardLinks(os.FileInfo) int { return 1 }
 
 func lock(*os.File) error { return errors.ErrUnsupported }
+
+func socketPair() (near, far *os.File, err error) { return nil, nil, errors.ErrUnsupported }

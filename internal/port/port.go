@@ -63,6 +63,10 @@ type Command struct {
 	Raw     *messages.RawCall `json:"raw,omitempty"`
 	Options *Options          `json:"options,omitempty"`
 	File    *File             `json:"file,omitempty"`
+	View    *View             `json:"view,omitempty"`
+	Reason  string            `json:"reason,omitempty"`
+	// WantSteps asks an Act for Reply.Steps.
+	WantSteps bool `json:"want_steps,omitempty"`
 
 	// Doubt changes whenever a reply has not reached its caller, who then knows
 	// less of the screen than the session believes. Input waits for a capture.
@@ -93,6 +97,7 @@ type Options struct {
 	Env            []string                `json:"env,omitempty"`
 	PrivateDesktop bool                    `json:"private_desktop,omitempty"`
 	Desktop        messages.DesktopOptions `json:"desktop,omitzero"`
+	Client         string                  `json:"client,omitempty"`
 	AgentCursor    *bool                   `json:"agent_cursor,omitempty"`
 	DriverSettings map[string]string       `json:"driver_settings,omitempty"`
 	Owner          string                  `json:"owner,omitempty"`

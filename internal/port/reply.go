@@ -15,6 +15,7 @@ type Reply struct {
 	Result  messages.Result      `json:"result"`
 	Catalog *driverio.Catalog    `json:"catalog,omitempty"`
 	Info    messages.SessionInfo `json:"info,omitzero"`
+	Steps   []messages.Step      `json:"steps,omitempty"`
 	Size    int64                `json:"size,omitempty"`
 	Data    []byte               `json:"data,omitempty"`
 }

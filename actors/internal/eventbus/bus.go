@@ -37,6 +37,9 @@ type subscriber struct {
 	grace   *time.Timer // set by Close, before backlog is closed
 }
 
+// Heard reports whether anybody subscribes. A nil Bus has nobody.
+func (b *Bus) Heard() bool { return b != nil && b.listeners.Load() > 0 }
+
 // Publish stamps an event with the time and queues it for each subscriber.
 func (b *Bus) Publish(event messages.Event) {
 	if b.listeners.Load() == 0 {

@@ -84,7 +84,7 @@ func (g *Gate) Allows(ctx context.Context, q Question) bool {
 	return err == nil && r.Ruling == Allow
 }
 
-// ForgetScope drops a closed session's grants and denies its requests. It does not block.
+// ForgetScope drops a closed session's grants and withdraws its requests. It does not block.
 func (g *Gate) ForgetScope(scope string) { g.Tree.Send(g.Actor, ForgetScope{scope}) }
 
 // standing rules without asking anyone. It tries the cheapest source first: the
@@ -118,7 +118,7 @@ func (g *Gate) ask(ctx context.Context, q Question, shown *messages.ApprovalRequ
 		g.Tree.Send(g.Actor, Withdraw{shown.ID})
 	}
 	if errors.Is(err, messages.CodeClosed) {
-		return Denial("the session was closed"), nil
+		return Withdrawal("the session was closed"), nil
 	}
 	return r, err
 }
@@ -147,9 +147,11 @@ func (g *Gate) record(ctx context.Context, q Question, shown *messages.ApprovalR
 // can be made to print an escape sequence.
 func printable(r messages.ApprovalRequest) messages.ApprovalRequest {
 	fields := []*string{&r.Action, &r.Agent, &r.App, &r.WindowTitle, &r.Text, &r.Unmasked, &r.Detail}
-	if r.Element != nil {
-		r.Element = new(*r.Element)
-		fields = append(fields, &r.Element.Role, &r.Element.Label, &r.Element.Value)
+	for _, element := range []**messages.Element{&r.Element, &r.ToElement} {
+		if *element != nil {
+			own := new(**element)
+			*element, fields = own, append(fields, &own.Role, &own.Label, &own.Value)
+		}
 	}
 	for _, field := range fields {
 		*field = visible.Text(*field)

@@ -26,7 +26,7 @@ type (
 	}
 	// Withdraw says that nobody waits for a request any more.
 	Withdraw struct{ ID string }
-	// ForgetScope drops the grants of a closed session or conversation, and denies its requests.
+	// ForgetScope drops the grants of a closed session or conversation, and withdraws its requests.
 	ForgetScope struct{ Scope string }
 )
 
@@ -37,9 +37,9 @@ type Resolution struct {
 	Asked    bool // a request was pending, so time has passed
 }
 
-// Denial resolves a pending request that nobody answered.
-func Denial(reason string) Resolution {
-	return Resolution{Ruling: Deny, Decision: messages.Decision{Answer: messages.AnswerDeny, Reason: reason}, Asked: true}
+// Withdrawal resolves a pending request that nobody answered, and nobody waits for.
+func Withdrawal(reason string) Resolution {
+	return Resolution{Ruling: Deny, Decision: messages.Decision{Answer: messages.AnswerWithdrawn, Reason: reason}, Asked: true}
 }
 
 // Answer names even a ruling that nobody answered, for events and the journal.
@@ -67,6 +67,8 @@ func (r Resolution) refusal(key string) *messages.Error {
 	case r.Ruling == Unavailable:
 		return callerr.NotSent(messages.CodeApprovalUnavailable,
 			"BLOCKED: %s needs approval, and there is nobody to ask%s. Do not retry: the user must grant it (--allow %s) or set up an approver.", key, reason, key)
+	case r.Decision.Answer == messages.AnswerWithdrawn:
+		return callerr.NotSent(messages.CodeApprovalDenied, "BLOCKED: the request for %s was withdrawn%s.", key, reason)
 	case !r.Asked:
 		return callerr.NotSent(messages.CodeApprovalDenied, "BLOCKED: a deny rule forbids %s. Do not retry it or work around it.", key)
 	default:

@@ -77,15 +77,18 @@ func (c *chat) stream(ctx context.Context, work request, yield func(messages.Cha
 	return got.response, nil
 }
 
-// session is the turn's name in approvals, events and the journal.
-func (c *chat) session() string { return cmp.Or(c.request.Conversation, c.Profile.Name) }
+// name is the turn's name in the journal.
+func (c *chat) name() string { return cmp.Or(c.request.Conversation, c.Profile.Name) }
+
+// session is its name in approvals and events.
+func (c *chat) session() string { return cmp.Or(c.request.Session, c.name()) }
 
 // run is on the worker's goroutine.
 func (c *chat) run(ctx context.Context, ticket *call.Call[reply], place placement.Place) (got reply) {
 	if err := c.load(ctx, place.Conversation); err != nil {
 		return reply{err: storeFailure(ctx, "nothing was sent", err)}
 	}
-	entry := messages.JournalEntry{Time: time.Now(), Kind: messages.EntryTurn, Session: c.session(), Owner: c.request.Owner, CallID: c.id, Action: chatAction, App: c.Profile.Name}
+	entry := messages.JournalEntry{Time: time.Now(), Kind: messages.EntryTurn, Session: c.name(), Owner: c.request.Owner, CallID: c.id, Action: chatAction, App: c.Profile.Name}
 	id, _, err := c.Store.Begin(ctx, store.Intent{Entry: entry})
 	if err != nil {
 		return reply{err: storeFailure(ctx, "nothing was sent", err)}
@@ -112,8 +115,11 @@ func (c *chat) options(scope string) acp.TurnOptions {
 	options := acp.TurnOptions{Denies: c.Gate.Policy.Denies, Permit: func(ctx context.Context, req messages.ApprovalRequest) error {
 		req.Session = c.session()
 		q := gate.Question{CallID: c.id, Key: req.Key, Owner: c.request.Owner, Scope: scope, Run: approval.Run(c.request.Run), Approver: c.request.Approver}
-		_, err := c.Gate.Approve(ctx, q, func() messages.ApprovalRequest { return req })
-		return err
+		return c.unlessPaused(ctx, func(ctx context.Context, client string) error {
+			req.Client = client
+			_, err := c.Gate.Approve(ctx, q, func() messages.ApprovalRequest { return req })
+			return err
+		})
 	}}
 	options.OnWork = c.showWork
 	if c.relay != nil {

@@ -46,6 +46,8 @@ type Runner struct {
 	Tasks   *task.Group
 	Log     *slog.Logger
 	Tracer  trace.Tracer
+	// Describe describes a desktop session.
+	Describe func(ctx context.Context, session string) (messages.SessionInfo, error)
 	// Open ends when the engine begins to close.
 	Open context.Context
 	// Step tells Config.Trace where a worker is.

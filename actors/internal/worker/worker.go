@@ -86,6 +86,7 @@ type Worker struct {
 	leaveSeat  func()      // nil unless it holds the seat
 	unanswered *unanswered // a request that the driver may still be carrying out
 	pressing   pressing
+	steps      []messages.Step
 	wrote      bool // an input may have reached the driver
 }
 
@@ -120,7 +121,7 @@ func (w *Worker) Do(ctx context.Context) port.Reply {
 		w.withhold(&res)
 	}
 	w.Step("finish")
-	return port.Reply{Result: res}
+	return port.Reply{Result: res, Steps: w.steps}
 }
 
 // Finish implements call.Work. The next call waits for it, which is why a
@@ -161,6 +162,9 @@ func (w *Worker) runTool(ctx context.Context) messages.Result {
 	if w.Command.Op == port.CallRaw {
 		return tool.Raw(ctx, w.Command.Raw)
 	}
+	if w.Command.WantSteps {
+		tool.Steps = &w.steps
+	}
 	return tool.Run(ctx, w.Command.Plan)
 }
 
@@ -194,7 +198,11 @@ func (w *Worker) question(key, app string) gate.Question {
 // Approve implements computer.Host.
 func (w *Worker) Approve(ctx context.Context, key, app string, describe func() messages.ApprovalRequest) (bool, error) {
 	w.Step("approve")
-	return w.asker().Approve(ctx, w.question(key, app), describe)
+	return w.asker().Approve(ctx, w.question(key, app), func() messages.ApprovalRequest {
+		shown := describe()
+		shown.Client = w.Options.Client
+		return shown
+	})
 }
 
 // Precheck implements computer.Host.

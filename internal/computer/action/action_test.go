@@ -55,7 +55,7 @@ var smallest = []string{
 	`"click","element":0`, `"double_click","element":1`, `"right_click","coordinate":[1,2]`, `"middle_click","element":1`,
 	`"scroll"`, `"type","text":"a"`, `"key","keys":"a"`, `"drag","from_element":0,"to_coordinate":[1,2]`,
 	`"read"`, `"triple_click","element":1`, `"hover","element":1`, `"menu","path":["a"]`, `"get_clipboard"`, `"set_clipboard","text":"a"`,
-	`"mouse_down"`, `"mouse_up"`, `"key_down","keys":"a"`, `"key_up","keys":"a"`, `"cursor_position"`, `"confirm","text":"a"`,
+	`"mouse_down"`, `"mouse_up"`, `"key_down","keys":"a"`, `"key_up","keys":"a"`, `"cursor_position"`, `"confirm","text":"a"`, `"ask_person","text":"a"`,
 	`"close_window"`, `"move_window","region":[1,2,3,4]`,
 	`"set_value","element":0,"value":"a"`, `"focus_app","app":"a"`, `"launch_app","app":"a"`, `"batch","steps":[{"action":"wait"}]`,
 }

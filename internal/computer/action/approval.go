@@ -63,6 +63,13 @@ func describeLaunch(p *Plan) []string {
 	return phrases
 }
 
+func describeValue(p *Plan) []string {
+	if p.Value != nil && *p.Value == "" {
+		return []string{"clears the field"}
+	}
+	return nil
+}
+
 func describeMenu(p *Plan) []string { return []string{fmt.Sprintf("%q", strings.Join(p.Path, " > "))} }
 
 func describeMove(p *Plan) []string {

@@ -149,6 +149,9 @@ func checkSteps(p *Plan) error {
 		if err != nil {
 			return inStep(i+1, err)
 		}
+		if plan.Kind == m.AskPerson {
+			return inStep(i+1, invalid("ask_person must be a call of its own"))
+		}
 		if plan.IdempotencyKey != "" && plan.IdempotencyKey == p.IdempotencyKey {
 			return inStep(i+1, invalid("its idempotency_key is the batch's own"))
 		}

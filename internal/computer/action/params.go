@@ -64,7 +64,7 @@ var params = []param{
 	{"waypoints", waypoints(), "Screen only: the points that a drag passes through."},
 	{"direction", choice(func(a *m.Action) *string { return &a.Direction }, directions...), "For scroll."},
 	{"amount", scrollAmount(), "Wheel ticks (default 3)."},
-	{"text", text(func(a *m.Action) *string { return &a.Text }), "For type and set_clipboard."},
+	{"text", text(func(a *m.Action) *string { return &a.Text }), "For type and set_clipboard. ask_person: what a person should take over and do, such as a sign-in."},
 	{"keys", chord(), `One chord, such as "return" or "ctrl+s".`},
 	{"repeat", count(func(a *m.Action) *int { return &a.Repeat }, 1), "Screen only: how often key presses."},
 	{"value", value(), "set_value: text, an option's label, a number or an ISO date. wait_for: the value expected."},

@@ -112,6 +112,16 @@ func clampSeconds(byDefault float64) check {
 	}
 }
 
+// clampPatience has a default that ends before any agent gives up on its call.
+func clampPatience(p *Plan) error {
+	seconds := 50.0
+	if p.Seconds != nil && !math.IsNaN(*p.Seconds) {
+		seconds = clamped(p, "seconds", *p.Seconds, 0, 3600)
+	}
+	p.Seconds = &seconds
+	return nil
+}
+
 func clamped[T int | float64](p *Plan, name string, value, low, high T) T {
 	within := min(max(value, low), high)
 	if within != value {

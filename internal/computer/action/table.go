@@ -42,6 +42,7 @@ type Performer interface {
 	OnScreen(context.Context, *Plan) (m.Result, error)
 	CursorPosition(context.Context, *Plan) (m.Result, error)
 	Confirm(context.Context, *Plan) (m.Result, error)
+	AskPerson(context.Context, *Plan) (m.Result, error)
 
 	Batch(context.Context, *Plan) (m.Result, error)
 }
@@ -176,7 +177,7 @@ var table = []Row{
 		aliases: []m.Kind{"fill", "select_option"}, rawTools: []string{"set_value"},
 		params: with(inputParams, "element", "value"),
 		checks: []check{needs("element and value", func(p *Plan) bool { return p.Element != nil && p.Value != nil })},
-		Key:    ownKey, AmountsTo: always(m.Type), Describe: describeNothingMore,
+		Key:    ownKey, AmountsTo: always(m.Type), Describe: describeValue,
 	},
 	{
 		Kind: m.Menu, Effect: Changes, Target: UsesTarget, Perform: Performer.Menu,
@@ -255,6 +256,13 @@ var table = []Row{
 		params: []string{"text"},
 		checks: []check{needs("text", func(p *Plan) bool { return p.Text != "" })},
 		Key:    ownKey, AmountsTo: nothingElse, Describe: describeNothingMore,
+	},
+	{
+		Kind: m.AskPerson, Effect: Looks, Target: NoTarget, Perform: Performer.AskPerson,
+		aliases:     []m.Kind{"ask_human", "call_user", "request_takeover"},
+		params:      []string{"text", "seconds"},
+		zeroIsUnset: []string{"seconds"},
+		checks:      []check{needs("text, which tells the person what to do", func(p *Plan) bool { return p.Text != "" }), clampPatience},
 	},
 
 	{

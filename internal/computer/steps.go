@@ -1,0 +1,51 @@
+package computer
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// noteStep adds an action to t.Steps. before is the view that it was aimed in.
+func (t *Tool) noteStep(row *action.Row, p *action.Plan, before *View, res *m.Result) {
+	c := &change{Plan: p, row: row}
+	step := m.Step{
+		Action: p.Kind, Outcome: res.Outcome, Code: res.Code, Captured: res.Mode != "" && !res.ScreenUnchanged,
+		Coordinate: cmp.Or(p.Coordinate, p.FromCoordinate), ToCoordinate: p.ToCoordinate,
+		Element: withoutText(before.capture.shown(cmp.Or(p.Element, p.FromElement))), ToElement: withoutText(before.capture.shown(p.ToElement)),
+	}
+	switch {
+	case row.Target == action.UsesTarget:
+		step.App, step.WindowTitle = before.Target()
+	case row.Target == action.ChoosesTarget && res.OK:
+		step.App, step.WindowTitle = t.View.Target()
+	}
+	if row.Takes("keys") && isTyping(p) {
+		step.Characters = max(p.Repeat, 1)
+	} else if row.Effect == action.Changes {
+		step.Detail, step.Characters = c.detail(), utf8.RuneCountInString(c.typed())
+	}
+	*t.Steps = append(*t.Steps, step)
+}
+
+// isTyping reports whether p's chord is a character, and so a part of some text.
+func isTyping(p *action.Plan) bool {
+	key, err := action.Find(m.Key)
+	return err != nil || slices.Contains(key.AmountsTo(p), m.Type)
+}
+
+// withoutText also drops a label that only repeats the value, as that of a field without a name does.
+func withoutText(e *m.Element) *m.Element {
+	if e == nil {
+		return nil
+	}
+	bare := &m.Element{Index: e.Index, Role: e.Role, Label: e.Label, Bounds: e.Bounds}
+	if strings.HasPrefix(strings.TrimSpace(e.Value), e.Label) {
+		bare.Label = ""
+	}
+	return bare
+}

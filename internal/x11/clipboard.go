@@ -1,0 +1,55 @@
+package x11
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jezek/xgb/xproto"
+)
+
+// ErrClipboardTooLong reports text that one request cannot carry.
+var ErrClipboardTooLong = fmt.Errorf("the clipboard takes at most %d bytes", maxSaved)
+
+// SetClipboard offers text to every app, until another is copied or the Display is closed.
+func (d *Display) SetClipboard(ctx context.Context, text string) error {
+	if len(text) > maxSaved {
+		return ErrClipboardTooLong
+	}
+	return d.withSelections(ctx, func(s *selections) error {
+		o := &offer{formats: map[xproto.Atom]format{}}
+		for _, name := range []string{"UTF8_STRING", "text/plain;charset=utf-8"} {
+			o.formats[s.atom(name)] = format{s.atom(name), 8, []byte(text)}
+		}
+		s.put(s.atom("CLIPBOARD"), o)
+		return s.sync()
+	})
+}
+
+// Clipboard returns the clipboard's text, which is empty if it holds none.
+func (d *Display) Clipboard(ctx context.Context) (text string, err error) {
+	err = d.withSelections(ctx, func(s *selections) error {
+		f, err := s.convert(ctx, s.atom("CLIPBOARD"), s.atom("UTF8_STRING"))
+		text = string(f.data)
+		return err
+	})
+	if errors.Is(err, errNoPaste) {
+		return "", fmt.Errorf("the app that holds the clipboard did not answer, or holds over %d bytes", maxSaved)
+	}
+	return text, err
+}
+
+func (d *Display) withSelections(ctx context.Context, exchange func(*selections) error) error {
+	return d.do(ctx, func(*conn) (err error) {
+		if d.selections != nil && d.selections.isLost() {
+			d.closeSelections()
+		}
+		if d.selections == nil {
+			if d.selections, err = openSelections(ctx, d); err != nil {
+				return err
+			}
+		}
+		defer context.AfterFunc(ctx, d.selections.cut)()
+		return exchange(d.selections)
+	})
+}

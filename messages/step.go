@@ -1,0 +1,35 @@
+package messages
+
+import "time"
+
+// Step tells a person who watches what one action did, and where. It never
+// holds the text that was typed, though a title or a picture may show it.
+type Step struct {
+	Action  Kind    `json:"action"`
+	Outcome Outcome `json:"outcome"`
+	Code    Code    `json:"code,omitempty"`
+
+	App         string `json:"app,omitempty"`
+	WindowTitle string `json:"window_title,omitempty"`
+	// These locate the action in the last capture before it. The elements have no Value.
+	Element      *Element `json:"element,omitempty"`
+	Coordinate   *Point   `json:"coordinate,omitempty"`
+	ToElement    *Element `json:"to_element,omitempty"`
+	ToCoordinate *Point   `json:"to_coordinate,omitempty"`
+	// Detail is the rest, such as a chord or a menu's path.
+	Detail string `json:"detail,omitempty"`
+	// Characters is the length of the text that the action enters.
+	Characters int `json:"characters,omitempty"`
+
+	// Captured says that the step ended with a new look at the target.
+	Captured bool `json:"captured,omitempty"`
+	// Image is the picture that the step's caller was given, if any.
+	Image *Image `json:"-"`
+}
+
+// PersonRequest is an agent's call for a person, made with AskPerson.
+type PersonRequest struct {
+	// Reason is the agent's own text, made safe to print.
+	Reason  string    `json:"reason"`
+	Created time.Time `json:"created"`
+}
