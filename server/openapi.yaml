@@ -272,6 +272,36 @@ paths:
         "200": {description: The model., content: {application/json: {schema: {$ref: "#/components/schemas/Model"}}}}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/overview:
+    get:
+      operationId: getOverview
+      summary: Get all that the page lists
+      security: [{adminToken: []}]
+      responses:
+        "200":
+          description: The pending requests, the sessions and the grants.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [now, approvals, sessions, grants]
+                properties:
+                  now: {type: string, format: date-time, description: The server's clock.}
+                  approvals: {type: array, items: {$ref: "#/components/schemas/Approval"}}
+                  grants: {type: array, items: {$ref: "#/components/schemas/Grant"}}
+                  grants_error: {type: string, description: Why the grants could not be read.}
+                  sessions:
+                    type: array
+                    description: In the order in which they began. Those that have lately ended are `closed`.
+                    items:
+                      $ref: "#/components/schemas/Session"
+                      required: [version]
+                      properties:
+                        chat: {type: boolean, description: It is a conversation that has no desktop session.}
+                        version: {type: integer, description: It changes when the timeline does.}
+                        last: {$ref: "#/components/schemas/Entry"}
+                        picture: {$ref: "#/components/schemas/Picture"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/approvals:
     get:
       operationId: listApprovals
@@ -387,9 +417,95 @@ paths:
   /v1/sessions/{id}/resume:
     post:
       operationId: resumeSession
-      summary: End a pause
+      summary: End a pause or a takeover, and answer an agent that has asked for a person
       security: [{adminToken: []}]
       parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sessions/{id}/decline:
+    post:
+      operationId: declineSession
+      summary: Refuse an agent that has asked for a person
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: false, properties: {reason: {type: string}}}
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sessions/{id}/timeline:
+    get:
+      operationId: getTimeline
+      summary: Get the last 50 events of a session that is open or has lately ended, oldest first
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200":
+          description: The list.
+          content:
+            application/json:
+              schema: {type: object, required: [timeline], properties: {timeline: {type: array, items: {$ref: "#/components/schemas/Entry"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pictures/{version}:
+    get:
+      operationId: getPicture
+      summary: Get the picture of a step
+      security: [{adminToken: []}]
+      parameters: [{name: version, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200": {$ref: "#/components/responses/Image"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sessions/{id}/views:
+    post:
+      operationId: openView
+      summary: Open a live view of a private desktop; with control, pause the session and take it over
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: false, properties: {control: {type: boolean}}}
+      responses:
+        "200":
+          description: "The view, and a ticket that is good for one connection within 15 s."
+          content:
+            application/json:
+              schema: {type: object, required: [id, ticket], properties: {id: {type: string}, ticket: {type: string}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/live:
+    get:
+      operationId: connectToView
+      summary: Connect to a view, as a WebSocket whose binary messages carry RFB (VNC); the view ends with it
+      security: [{ticket: []}]
+      responses:
+        "101": {description: The WebSocket.}
+        "426": {description: The request was not for a WebSocket., content: {text/plain: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/views/{id}/clipboard:
+    get:
+      operationId: getClipboard
+      summary: Read the desktop's clipboard, through a view that has control
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "200":
+          description: Its text.
+          content:
+            application/json:
+              schema: {type: object, required: [text], properties: {text: {type: string}}}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      operationId: setClipboard
+      summary: Put text in that clipboard, until the view ends
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: false, properties: {text: {type: string}}}
       responses:
         "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
@@ -414,6 +530,7 @@ components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: DESKHAND_TOKEN}
     adminToken: {type: http, scheme: bearer, description: DESKHAND_ADMIN_TOKEN}
+    ticket: {type: apiKey, in: query, name: ticket, description: The ticket of a view.}
 
   parameters:
     ID: {name: id, in: path, required: true, schema: {type: string}}
@@ -557,12 +674,53 @@ components:
         owner: {type: string}
         key: {type: string}
         action: {type: string}
+        call_id: {type: string}
+        client: {type: string, description: The name that the session's user gave itself.}
         agent: {type: string}
         app: {type: string}
+        window_title: {type: string}
+        element: {$ref: "#/components/schemas/Element"}
+        coordinate: {$ref: "#/components/schemas/Point"}
+        to_element: {$ref: "#/components/schemas/Element"}
+        to_coordinate: {$ref: "#/components/schemas/Point"}
+        screenshot: {$ref: "#/components/schemas/Picture"}
+        foreground: {type: boolean}
         text: {type: string}
+        revealable: {type: boolean, description: "The text is masked, and `/v1/approvals/{id}/text` has it."}
         detail: {type: string}
         created: {type: string, format: date-time}
         expires: {type: string, format: date-time}
+    Point: {type: array, items: {type: integer}, minItems: 2, maxItems: 2}
+    Picture:
+      type: object
+      description: It stands for an image, which has a route of its own.
+      required: [width, height, version]
+      properties: {width: {type: integer}, height: {type: integer}, version: {type: string}}
+    Entry:
+      type: object
+      description: An event. That of a call of the tool has its steps.
+      required: [kind, time]
+      properties:
+        kind: {type: string}
+        time: {type: string, format: date-time}
+        steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+    Step:
+      type: object
+      required: [action, outcome]
+      properties:
+        action: {type: string}
+        outcome: {$ref: "#/components/schemas/Outcome"}
+        code: {type: string}
+        app: {type: string}
+        window_title: {type: string}
+        element: {$ref: "#/components/schemas/Element"}
+        coordinate: {$ref: "#/components/schemas/Point"}
+        to_element: {$ref: "#/components/schemas/Element"}
+        to_coordinate: {$ref: "#/components/schemas/Point"}
+        detail: {type: string}
+        characters: {type: integer, description: The length of the text that it enters.}
+        captured: {type: boolean}
+        picture: {$ref: "#/components/schemas/Picture"}
     Grant:
       type: object
       required: [key, created]
@@ -581,6 +739,14 @@ components:
         reason: {type: string}
         generation: {type: integer}
         paused: {type: boolean}
+        controlled: {type: boolean, description: "A person has taken over, and is connected."}
+        person:
+          type: object
+          description: The agent asks for a person.
+          properties: {reason: {type: string}, created: {type: string, format: date-time}}
+        client: {type: string}
+        owner: {type: string}
+        screenshot: {$ref: "#/components/schemas/Picture"}
         queued: {type: integer}
         display: {type: string}
         desktop:
@@ -592,4 +758,4 @@ components:
             confine: {$ref: "#/components/schemas/Confinement"}
             home: {type: string}
             xauthority: {type: string}
-        timeline: {type: [array, "null"], items: {type: object}}
+        timeline: {type: array, items: {$ref: "#/components/schemas/Entry"}}

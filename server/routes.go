@@ -24,7 +24,7 @@ func (s *Server) routes() http.Handler {
 	lane := guard.NewLane(s.opts.MaxRequests, s.opts.MaxBodyBytes)
 	client, streaming, admin := s.forClients(lane.Serve), s.forClients(lane.Stream), s.forAdmin()
 	mux := http.NewServeMux()
-	page.Register(mux)
+	page.Register(mux, s.opts.NoVNC)
 	mux.Handle("/healthz", get(s.health))
 	mux.Handle("/openapi.json", get(describeAPI))
 
@@ -41,6 +41,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("/v1/desktops/{id}/files/{path...}", streaming(methods{http.MethodGet: s.desktops.GetFile, http.MethodPut: s.desktops.PutFile}))
 	mux.Handle("/", client(http.HandlerFunc(noRoute)))
 
+	mux.Handle("/v1/overview", admin(get(s.admin.Overview)))
 	mux.Handle("/v1/approvals", admin(get(s.admin.Approvals)))
 	mux.Handle("/v1/approvals/{id}", admin(post(s.admin.Answer)))
 	mux.Handle("/v1/approvals/{id}/text", admin(get(s.admin.ApprovalText)))
@@ -50,6 +51,12 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("/v1/sessions/{id}/screenshot", admin(get(s.admin.SessionScreenshot)))
 	mux.Handle("/v1/sessions/{id}/pause", admin(post(s.admin.Pause)))
 	mux.Handle("/v1/sessions/{id}/resume", admin(post(s.admin.Resume)))
+	mux.Handle("/v1/sessions/{id}/decline", admin(post(s.admin.Decline)))
+	mux.Handle("/v1/sessions/{id}/timeline", admin(get(s.admin.Timeline)))
+	mux.Handle("/v1/pictures/{version}", admin(get(s.admin.Picture)))
+	mux.Handle("/v1/sessions/{id}/views", admin(post(s.admin.OpenView)))
+	mux.Handle("/v1/views/{id}/clipboard", admin(methods{http.MethodGet: s.admin.Clipboard, http.MethodPut: s.admin.SetClipboard}))
+	mux.Handle("/v1/live", methods{http.MethodGet: s.admin.Live}) // Its ticket stands for the admin token.
 	mux.Handle("/v1/events", admin(get(s.admin.Events)))
 	mux.Handle("/metrics", admin(get(s.admin.Metrics)))
 	return guard.Front(s.opts.Hosts, s.admit(guard.ContinueTrace(mux)))

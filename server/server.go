@@ -15,6 +15,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/internal/text/visible"
 	"github.com/deskhand-engine/deskhand/server/internal/admin"
 	"github.com/deskhand-engine/deskhand/server/internal/chat"
 	"github.com/deskhand-engine/deskhand/server/internal/desktops"
@@ -37,6 +38,9 @@ type Options struct {
 	// Workspaces are the directories within which a client may choose its agent's
 	// workspace. Default: none, so each agent works in its profile's.
 	Workspaces []string
+	// NoVNC is the folder in which noVNC is installed, for the page's live view.
+	// Default: /usr/share/novnc.
+	NoVNC string
 	// Logger never gets a token or a prompt. Default: nothing is logged.
 	Logger *slog.Logger
 
@@ -84,6 +88,7 @@ func (o Options) withDefaults() (Options, error) {
 			return o, fmt.Errorf("%w: the workspace %q must be an existing directory", ErrInvalidOptions, given)
 		}
 	}
+	o.NoVNC = cmp.Or(o.NoVNC, "/usr/share/novnc")
 	o.MaxBodyBytes = cmp.Or(o.MaxBodyBytes, 16<<20)
 	o.MaxFileBytes = cmp.Or(o.MaxFileBytes, 1<<30)
 	o.MaxRequests = cmp.Or(o.MaxRequests, 512)
@@ -134,8 +139,8 @@ func New(engine *deskhand.Engine, opts Options) (*Server, error) {
 	}
 	s.chat = chat.New(engine, chatOpts)
 	s.mcp = mcptool.NewHandler(mcptool.HTTPOptions{
-		Open: func(ctx context.Context, owner string) (*deskhand.Session, func(), error) {
-			return s.openSession(ctx, "mcp", owner)
+		Open: func(ctx context.Context, client, owner string) (*deskhand.Session, func(), error) {
+			return s.openSession(ctx, "mcp", client, owner)
 		},
 		MaxClients: opts.MaxSessions, IdleTimeout: opts.IdleTimeout,
 	})
@@ -157,17 +162,23 @@ func (s *Server) AdminToken() string { return s.opts.AdminToken }
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }
 
 // openSession makes up the id, so that no client can name another's session.
-func (s *Server) openSession(ctx context.Context, prefix, owner string) (*deskhand.Session, func(), error) {
+func (s *Server) openSession(ctx context.Context, prefix, client, owner string) (*deskhand.Session, func(), error) {
 	session, err := s.engine.Session(prefix + "-" + strings.ToLower(rand.Text()[:8]))
 	if err != nil {
 		return nil, nil, err
 	}
+	forget := func() {}
 	release := func() {
+		defer forget()
 		if err := session.Close(); err != nil {
 			s.opts.Logger.Warn("a session did not close cleanly", "session", session.ID(), "err", err)
 		}
 	}
-	if err := session.Configure(ctx, deskhand.SessionOptions{Run: approval.Server, Owner: owner}); err != nil {
+	err = session.Configure(ctx, deskhand.SessionOptions{Run: approval.Server, Owner: owner, Client: client})
+	if err == nil {
+		forget, err = s.admin.Adopt(ctx, session, admin.Client{Kind: prefix, Name: visible.Text(fmt.Sprintf("%.300s", client)), Owner: owner})
+	}
+	if err != nil {
 		release()
 		return nil, nil, err
 	}

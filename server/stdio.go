@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -28,5 +29,8 @@ func ServeStdio(ctx context.Context, session *deskhand.Session, in io.Reader, ou
 	if err := session.Configure(ctx, opts.Session); err != nil {
 		return err
 	}
-	return mcptool.ServeStdio(ctx, session, in, out, mcptool.StdioOptions{Queue: opts.Queue})
+	return mcptool.ServeStdio(ctx, session, in, out, mcptool.StdioOptions{Queue: opts.Queue, Named: func(ctx context.Context, client string) {
+		opts.Session.Client = cmp.Or(opts.Session.Client, client)
+		_ = session.Configure(ctx, opts.Session) // The same options were just taken, and the session works without a name.
+	}})
 }

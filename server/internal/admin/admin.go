@@ -1,5 +1,5 @@
 // Package admin serves what the person in charge sees and does: approvals,
-// grants, sessions, events and metrics.
+// grants, sessions, live views, events and metrics.
 package admin
 
 import (
@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -17,6 +18,8 @@ import (
 type API struct {
 	engine    *deskhand.Engine
 	timelines *timelines
+	holds     *holds
+	views     views
 	metrics   *metrics
 	stop      context.CancelFunc
 	stopped   chan struct{}
@@ -25,40 +28,71 @@ type API struct {
 // New returns an API that follows engine's events until Close.
 func New(engine *deskhand.Engine) *API {
 	ctx, stop := context.WithCancel(context.Background())
-	a := &API{engine: engine, timelines: newTimelines(engine), metrics: newMetrics(engine), stop: stop, stopped: make(chan struct{})}
-	events := engine.Subscribe(ctx)
-	go func() {
-		defer close(a.stopped)
-		for event := range events {
-			a.timelines.add(event)
-			a.metrics.count(event)
-		}
-	}()
+	a := &API{
+		engine: engine, timelines: newTimelines(engine), holds: newHolds(), views: views{byID: map[string]*view{}},
+		metrics: newMetrics(engine), stop: stop, stopped: make(chan struct{}),
+	}
+	go a.follow(engine.Subscribe(ctx), engine.SubscribeSteps(ctx))
 	return a
 }
 
-// Close stops following the engine.
+func (a *API) follow(events, steps <-chan messages.Event) {
+	defer close(a.stopped)
+	sweep := time.NewTicker(time.Minute)
+	defer sweep.Stop()
+	for events != nil || steps != nil {
+		select {
+		case event, ok := <-events:
+			if !ok {
+				events = nil
+				continue
+			}
+			if event.Kind == messages.EventPause {
+				a.holds.set(event.Session, event.Paused)
+			}
+			if event.Kind == messages.EventMissed {
+				a.timelines.sweep(true)
+			}
+			a.timelines.add(event)
+			a.metrics.count(event)
+		case event, ok := <-steps:
+			if !ok {
+				steps = nil
+				continue
+			}
+			a.timelines.add(event)
+		case <-sweep.C:
+			a.timelines.sweep(false)
+		}
+	}
+}
+
+// Close stops following the engine, and ends the live views. No request may be in progress.
 func (a *API) Close() {
+	a.views.closeAll()
 	a.stop()
 	<-a.stopped
 }
 
+type approvalView struct {
+	messages.ApprovalRequest
+	Picture    *picture `json:"screenshot,omitempty"`
+	Revealable bool     `json:"revealable,omitempty"`
+}
+
+func approvalViews(pending []messages.ApprovalRequest) []approvalView {
+	views := make([]approvalView, len(pending))
+	for i, req := range pending {
+		views[i] = approvalView{req, describe(req.Screenshot), req.Unmasked != ""}
+	}
+	return views
+}
+
 // Approvals answers GET /v1/approvals.
 func (a *API) Approvals(w http.ResponseWriter, r *http.Request) {
-	type view struct {
-		messages.ApprovalRequest
-		Picture    *picture `json:"screenshot,omitempty"`
-		Revealable bool     `json:"revealable,omitempty"`
+	if pending, err := a.engine.Approvals(r.Context()); !failed(w, err) {
+		reply.JSON(w, map[string][]approvalView{"approvals": approvalViews(pending)})
 	}
-	pending, err := a.engine.Approvals(r.Context())
-	if failed(w, err) {
-		return
-	}
-	views := make([]view, len(pending))
-	for i, req := range pending {
-		views[i] = view{req, describe(req.Screenshot), req.Unmasked != ""}
-	}
-	reply.JSON(w, map[string][]view{"approvals": views})
 }
 
 // ApprovalText answers GET /v1/approvals/{id}/text with what the listing masks.
@@ -112,47 +146,6 @@ func (a *API) Revoke(w http.ResponseWriter, r *http.Request) {
 	done(w, a.engine.Revoke(r.Context(), grant))
 }
 
-// Sessions answers GET /v1/sessions.
-func (a *API) Sessions(w http.ResponseWriter, r *http.Request) {
-	type view struct {
-		messages.SessionInfo
-		Picture  *picture         `json:"screenshot,omitempty"`
-		Timeline []messages.Event `json:"timeline"`
-	}
-	sessions, err := a.engine.Sessions(r.Context())
-	if failed(w, err) {
-		return
-	}
-	views := make([]view, 0, len(sessions))
-	for _, info := range sessions {
-		if session, err := a.engine.FindSession(info.ID); err == nil {
-			views = append(views, view{info, describe(session.LastScreenshot()), a.timelines.of(info.ID)})
-		}
-	}
-	reply.JSON(w, map[string][]view{"sessions": views})
-}
-
-// Pause answers POST /v1/sessions/{id}/pause.
-func (a *API) Pause(w http.ResponseWriter, r *http.Request) {
-	session, err := a.engine.FindSession(r.PathValue("id"))
-	if failed(w, err) {
-		return
-	}
-	err = session.Pause(r.Context())
-	if errors.Is(err, deskhand.ErrMayStillLand) { // The session is paused all the same.
-		w.Header().Set("X-Deskhand-May-Still-Land", "true")
-		err = nil
-	}
-	done(w, err)
-}
-
-// Resume answers POST /v1/sessions/{id}/resume.
-func (a *API) Resume(w http.ResponseWriter, r *http.Request) {
-	if session, err := a.engine.FindSession(r.PathValue("id")); !failed(w, err) {
-		done(w, session.Resume(r.Context()))
-	}
-}
-
 // Events answers GET /v1/events.
 func (a *API) Events(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithCancel(r.Context())
@@ -176,8 +169,20 @@ func done(w http.ResponseWriter, err error) {
 	}
 }
 
+var statuses = map[messages.Code]int{
+	messages.CodeInvalidAction:           http.StatusBadRequest,
+	messages.CodeUnsupported:             http.StatusConflict,
+	messages.CodeHumanHasControl:         http.StatusConflict,
+	messages.CodeTransportOutcomeUnknown: http.StatusConflict,
+	messages.CodeOverloaded:              http.StatusTooManyRequests,
+	messages.CodeDriverUnavailable:       http.StatusServiceUnavailable,
+	messages.CodeNodeUnreachable:         http.StatusServiceUnavailable,
+	messages.CodeNodeLost:                http.StatusGone,
+}
+
 // failed answers with err, if there is one.
 func failed(w http.ResponseWriter, err error) bool {
+	cause, typed := errors.AsType[*messages.Error](err)
 	switch {
 	case err == nil:
 		return false
@@ -185,6 +190,8 @@ func failed(w http.ResponseWriter, err error) bool {
 		reply.Fail(w, http.StatusNotFound, "not_found", "%v", err)
 	case errors.Is(err, messages.CodeClosed), errors.Is(err, messages.CodeCancelled):
 		reply.Fail(w, http.StatusServiceUnavailable, string(messages.CodeClosed), "%v", err)
+	case typed && statuses[cause.Code] != 0:
+		reply.Fail(w, statuses[cause.Code], string(cause.Code), "%s", cause.Message)
 	default:
 		reply.Fail(w, http.StatusInternalServerError, string(messages.CodeInternalError), "%v", err)
 	}

@@ -44,7 +44,9 @@ func New(session *deskhand.Session, callLimit time.Duration) (*Endpoint, error) 
 	}
 	e := &Endpoint{url: "http://" + listener.Addr().String() + "/mcp", token: rand.Text(), served: make(chan struct{})}
 	e.tool = mcptool.NewHandler(mcptool.HTTPOptions{
-		Open:       func(context.Context, string) (*deskhand.Session, func(), error) { return session, func() {}, nil },
+		Open: func(context.Context, string, string) (*deskhand.Session, func(), error) {
+			return session, func() {}, nil
+		},
 		MaxClients: maxClients, IdleTimeout: idleTimeout, CallLimit: callLimit,
 	})
 	lane, mux := guard.NewLane(maxRequests, maxBody), http.NewServeMux()

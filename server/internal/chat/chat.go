@@ -21,7 +21,7 @@ import (
 // Options configure an API.
 type Options struct {
 	// OpenSession, if set, opens the desktop session that a turn's agent gets.
-	OpenSession func(ctx context.Context, prefix, owner string) (session *deskhand.Session, release func(), err error)
+	OpenSession func(ctx context.Context, prefix, client, owner string) (session *deskhand.Session, release func(), err error)
 	// MaxSessions and IdleTimeout bound those sessions.
 	MaxSessions int
 	IdleTimeout time.Duration
@@ -95,7 +95,7 @@ func (a *API) run(ctx context.Context, req *request, out *answer) (result turnRe
 	}
 	if computer != nil {
 		defer func() { a.computers.release(computer, result.promptWritten()) }()
-		req.MCPServers = []messages.MCPServer{computer.endpoint.MCPServer()}
+		req.Session, req.MCPServers = computer.session.ID(), []messages.MCPServer{computer.endpoint.MCPServer()}
 	}
 	req.AnnounceStart = true
 	result.response, err = req.agent.Stream(ctx, req.ChatRequest, out.chunk)

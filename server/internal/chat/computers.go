@@ -6,12 +6,22 @@ import (
 	"sync"
 	"time"
 
+	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server/internal/agentmcp"
+	"github.com/deskhand-engine/deskhand/server/internal/idle"
 )
 
 // conversationID has an empty name for a turn that stands alone.
 type conversationID struct{ agent, name, owner string }
+
+// client is how the conversation's desktop session is named to a person.
+func (id conversationID) client() string {
+	if id.name == "" {
+		return id.agent
+	}
+	return id.agent + " (" + id.name + ")"
+}
 
 // computers keeps the desktop session of each conversation. A named one has
 // the same session, URL and token from turn to turn, or its agent would restart.
@@ -26,6 +36,7 @@ type computers struct {
 
 type computer struct {
 	id           conversationID
+	session      *deskhand.Session
 	endpoint     *agentmcp.Endpoint
 	closeSession func()
 
@@ -55,7 +66,7 @@ func (p *computers) acquire(ctx context.Context, id conversationID) (*computer, 
 	if p.count >= p.opts.MaxSessions {
 		return nil, fmt.Errorf("%w: %d conversations have a desktop session; end one with DELETE /v1/conversations/NAME", messages.CodeOverloaded, p.count)
 	}
-	session, closeSession, err := p.opts.OpenSession(ctx, id.agent, id.owner) // It starts no driver, so it is quick.
+	session, closeSession, err := p.opts.OpenSession(ctx, id.agent, id.client(), id.owner) // It starts no driver, so it is quick.
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +75,7 @@ func (p *computers) acquire(ctx context.Context, id conversationID) (*computer, 
 		closeSession()
 		return nil, err
 	}
-	c := &computer{id: id, endpoint: endpoint, closeSession: closeSession, turns: 1}
+	c := &computer{id: id, session: session, endpoint: endpoint, closeSession: closeSession, turns: 1}
 	if id.name != "" {
 		p.named[id] = c
 	}
@@ -89,15 +100,20 @@ func (p *computers) release(c *computer, ran bool) {
 		p.drop(c)
 		return
 	}
-	var idle *time.Timer
-	idle = time.AfterFunc(p.opts.IdleTimeout, func() {
+	var timer *time.Timer
+	timer = time.AfterFunc(p.opts.IdleTimeout, func() {
+		spared := idle.Spared(c.session)
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if c.idle == idle {
+		switch {
+		case c.idle != timer:
+		case spared:
+			timer.Reset(p.opts.IdleTimeout)
+		default:
 			p.forget(c)
 		}
 	})
-	c.idle = idle
+	c.idle = timer
 }
 
 // end closes a conversation's desktop sessions, of which each owner has one.

@@ -73,7 +73,7 @@ func (a *API) Create(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	wanted := &desktop{
-		id: "desktop-" + strings.ToLower(rand.Text()), owner: guard.Owner(r), key: r.Header.Get(keyHeader), order: o,
+		id: "desktop-" + strings.ToLower(rand.Text()), owner: guard.Owner(r), key: r.Header.Get(keyHeader), client: r.UserAgent(), order: o,
 		idle: cmp.Or(time.Duration(o.IdleSeconds*float64(time.Second)), a.opts.IdleTimeout), started: make(chan struct{}),
 	}
 	d, err := a.registry.add(wanted)
@@ -99,7 +99,7 @@ func (a *API) open(ctx context.Context, d *desktop) (*deskhand.Session, error) {
 		return nil, err
 	}
 	err = session.Configure(ctx, deskhand.SessionOptions{
-		Run: approval.Server, Owner: d.owner,
+		Run: approval.Server, Owner: d.owner, Client: d.client,
 		Desktop: messages.DesktopOptions{Width: d.order.Width, Height: d.order.Height, Confine: d.order.Confine, Home: messages.FreshHome},
 	})
 	if err == nil {

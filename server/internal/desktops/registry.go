@@ -11,12 +11,14 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/server/internal/idle"
 )
 
 // desktop is one desktop that a client has asked for.
 type desktop struct {
 	id, owner string
 	key       string // of the request that made it, if that had one
+	client    string // that request's User-Agent
 	order     order
 	idle      time.Duration
 
@@ -123,6 +125,10 @@ func (r *registry) leave(d *desktop) {
 }
 
 func (r *registry) expire(d *desktop) {
+	<-d.started
+	if idle.Spared(d.session) && r.enter(d.id, d.owner) != nil {
+		r.leave(d) // A person's use counts as a request.
+	}
 	if r.take(d, isIdle) {
 		r.log.Info("a desktop has expired", "session", d.id, "idle", d.idle)
 		r.end(d)

@@ -15,6 +15,7 @@ import (
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server/internal/guard"
+	"github.com/deskhand-engine/deskhand/server/internal/idle"
 )
 
 const (
@@ -33,7 +34,7 @@ var (
 type HTTPOptions struct {
 	// Open returns the session for a client, at its first call, and what to do
 	// when that client has gone.
-	Open func(ctx context.Context, owner string) (session *deskhand.Session, release func(), err error)
+	Open func(ctx context.Context, client, owner string) (session *deskhand.Session, release func(), err error)
 	// MaxClients is how many MCP sessions may be open.
 	MaxClients int
 	// IdleTimeout ends a client that has had no request or stream for so long.
@@ -156,7 +157,7 @@ func (h *Handler) add(peer *mcp.ServerSession, owner string) bool {
 	c := &client{owner: owner}
 	c.life, c.leave = context.WithCancel(context.Background())
 	c.calls, c.cancelOnDelete = context.WithCancel(c.life)
-	c.idle = time.AfterFunc(h.opts.IdleTimeout, c.leave)
+	c.idle = time.AfterFunc(h.opts.IdleTimeout, func() { h.expire(c) })
 	h.clients[peer.ID()] = c
 	h.watchers.Go(func() {
 		_ = peer.Wait() // However it ended, the client has gone.
@@ -173,6 +174,22 @@ func (h *Handler) add(peer *mcp.ServerSession, owner string) bool {
 		}
 	})
 	return true
+}
+
+func (h *Handler) expire(c *client) {
+	c.opening.Lock()
+	session := c.session
+	c.opening.Unlock()
+	spared := idle.Spared(session)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	switch {
+	case c.active > 0 || c.life.Err() != nil:
+	case spared:
+		c.idle.Reset(h.opts.IdleTimeout)
+	default:
+		c.leave()
+	}
 }
 
 // answer marks the reply to a call that its client has cancelled, for markFilter.
@@ -204,7 +221,7 @@ func (h *Handler) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Call
 		ctx, cancel = context.WithTimeout(ctx, h.opts.CallLimit)
 		defer cancel()
 	}
-	session, err := c.open(ctx, h.opts)
+	session, err := c.open(ctx, h.opts, clientName(req))
 	if err != nil {
 		return nil, err
 	}
@@ -215,7 +232,7 @@ func (h *Handler) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Call
 	return toolResult(res), nil
 }
 
-func (c *client) open(ctx context.Context, opts HTTPOptions) (*deskhand.Session, error) {
+func (c *client) open(ctx context.Context, opts HTTPOptions, name string) (*deskhand.Session, error) {
 	c.opening.Lock()
 	defer c.opening.Unlock()
 	if c.life.Err() != nil {
@@ -224,7 +241,7 @@ func (c *client) open(ctx context.Context, opts HTTPOptions) (*deskhand.Session,
 	if c.session != nil {
 		return c.session, nil
 	}
-	session, release, err := opts.Open(ctx, c.owner)
+	session, release, err := opts.Open(ctx, name, c.owner)
 	if err != nil {
 		return nil, fmt.Errorf("open a desktop session: %w", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -17,6 +18,8 @@ type StdioOptions struct {
 	// protocol 2026-07-28 is then not asked: between rounds it can leave
 	// unnoticed, and someone else's answer would send its action.
 	Queue bool
+	// Named, if set, is given the client's name before its first call.
+	Named func(ctx context.Context, client string)
 }
 
 // ServeStdio serves session to one client until in ends or ctx does. For the
@@ -28,9 +31,13 @@ func ServeStdio(ctx context.Context, session *deskhand.Session, in io.Reader, ou
 	defer calls.runs.Wait()
 	defer leave()
 
+	var named sync.Once
 	server := newServer(func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		ctx, cancel := endWith(ctx, life)
 		defer cancel()
+		if opts.Named != nil {
+			named.Do(func() { opts.Named(life, clientName(req)) })
+		}
 		switch {
 		case req.Params.RequestState != "":
 			return calls.resume(ctx, req.Params)

@@ -46,6 +46,13 @@ func showsModelTheJSON(client *mcp.Implementation) bool {
 	return client != nil && slices.Contains([]string{"codex-mcp-client", "claude-code", "copilot-cli"}, client.Name)
 }
 
+func clientName(req *mcp.CallToolRequest) string {
+	if client := req.ClientInfo(); client != nil {
+		return client.Name
+	}
+	return ""
+}
+
 // version is this module's, also in an embedder's program.
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
