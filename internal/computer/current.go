@@ -44,8 +44,8 @@ func (t *Tool) shootWindow(ctx context.Context, w *window, space space) (*m.Imag
 		return nil, picture.ErrNoImage
 	}
 	whole, err := t.pictureByDriver(ctx, w)
-	if err != nil {
-		return nil, err
+	if err != nil || image.Pt(whole.Width, whole.Height) == size {
+		return whole, err
 	}
 	shot, err := picture.Decode(whole)
 	if err != nil {
