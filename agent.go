@@ -73,6 +73,11 @@ func (a *Agent) EndConversation(ctx context.Context, name string) error {
 	return a.inner.EndConversation(ctx, name)
 }
 
+// EndConversationOf is EndConversation for one whose requests name an Owner.
+func (a *Agent) EndConversationOf(ctx context.Context, owner, name string) error {
+	return a.inner.EndConversationOf(ctx, owner, name)
+}
+
 // PIDs returns the ids of the agent's running processes, with 0 for an
 // in-process one.
 func (a *Agent) PIDs() []int { return a.inner.PIDs() }

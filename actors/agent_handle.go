@@ -101,13 +101,20 @@ func (a *Agent) Stream(ctx context.Context, req messages.ChatRequest, yield func
 	if err := acp.Validate(&req); err != nil {
 		return nil, err
 	}
-	if len(req.Conversation) > maxSessionID || visible.Text(req.Conversation) != req.Conversation {
-		return nil, chaterr.New(messages.ChatInvalidRequest, "a conversation's name must be at most %d bytes of printable text", maxSessionID)
-	}
-	if err := store.CheckOwner(req.Owner); err != nil {
-		return nil, chaterr.New(messages.ChatInvalidRequest, "%w", err)
+	if err := checkConversation(req.Owner, req.Conversation); err != nil {
+		return nil, err
 	}
 	return a.runner.Chat(ctx, req, yield)
+}
+
+func checkConversation(owner, name string) error {
+	if len(name) > maxSessionID || visible.Text(name) != name {
+		return chaterr.New(messages.ChatInvalidRequest, "a conversation's name must be at most %d bytes of printable text", maxSessionID)
+	}
+	if err := store.CheckOwner(owner); err != nil {
+		return chaterr.New(messages.ChatInvalidRequest, "%w", err)
+	}
+	return nil
 }
 
 // Models lists the agent's models.
@@ -120,19 +127,28 @@ func (a *Agent) Options(ctx context.Context) ([]messages.AgentOption, error) {
 	return a.runner.Options(ctx)
 }
 
-// EndConversation ends a named conversation.
+// EndConversation ends a named conversation that has no owner.
 func (a *Agent) EndConversation(ctx context.Context, name string) error {
+	return a.EndConversationOf(ctx, "", name)
+}
+
+// EndConversationOf ends an owner's named conversation.
+func (a *Agent) EndConversationOf(ctx context.Context, owner, name string) error {
 	if name == "" {
 		return chaterr.New(messages.ChatInvalidRequest, "give the name of the conversation to end")
 	}
-	msg := endConversation{tree.NewRequest[struct{}](), name}
+	if checkConversation(owner, name) != nil {
+		return nil // There is no such conversation, though the name might spell another's key.
+	}
+	key := turn.ConversationKey(owner, name)
+	msg := endConversation{tree.NewRequest[struct{}](), key}
 	if err := a.pool.send(ctx, msg); err != nil {
 		return err
 	}
 	if _, err := msg.Await(ctx, a.runner.Open); err != nil {
 		return a.pool.chatError(ctx, err)
 	}
-	return a.runner.DeleteConversation(ctx, name)
+	return a.runner.DeleteConversation(ctx, key)
 }
 
 // PIDs returns the ids of the agent's running processes.

@@ -3,6 +3,7 @@ package server_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -236,4 +237,38 @@ func TestDrainLetsWorkFinishThenCancelsIt(t *testing.T) {
 			r.wantEffects(0)
 		})
 	}
+}
+
+func TestOwnersShareNoConversationAndNoGrant(t *testing.T) {
+	simulated(t, playing(func(_ context.Context, turn *sim.AgentTurn) {
+		turn.Say(fmt.Sprint(turn.Number, turn.Ask("execute", "deploy")))
+	}), func(r *rig) {
+		// say makes a turn, and answers its request for approval unless answer is empty.
+		say := func(owner, conversation, answer, want string) {
+			r.Helper()
+			got := make(chan response)
+			go func() {
+				got <- r.want(200, token, chatRoute, hello, "X-Deskhand-Owner", owner, "X-Deskhand-Conversation", conversation)
+			}()
+			if answer != "" {
+				asked := r.nextApproval()
+				if r.answer(204, asked.ID, answer); asked.Owner != owner {
+					r.Errorf("%q was asked as %q", owner, asked.Owner)
+				}
+			}
+			if res := <-got; res.get(firstContent) != want {
+				r.Errorf("%q in %q: want %s, got %s", owner, conversation, want, res.body)
+			}
+		}
+		say("ada", "work", "session", "1 true")
+		say("bob", "work", "deny", "1 false")
+		say("", "work", "deny", "1 false")
+		r.want(204, token, "DELETE /v1/conversations/work", "", "X-Deskhand-Owner", "bob")
+		r.want(204, token, "DELETE /v1/conversations/ada%0Awork", "")
+		say("ada", "work", "", "2 true")
+		say("bob", "work", "always", "1 true")
+		say("bob", "", "", "1 true")
+		say("ada", "", "deny", "1 false")
+		say("", "", "deny", "1 false")
+	})
 }

@@ -37,7 +37,7 @@ func (r *Runner) Chat(ctx context.Context, req messages.ChatRequest, yield func(
 	ctx, span := r.Tracer.Start(ctx, "deskhand.turn")
 	defer func() { call.EndSpan(span, c.ended.Load()) }()
 	work := request{
-		id: c.id, budget: r.Profile.Timeout, conversation: req.Conversation, servers: req.MCPServers,
+		id: c.id, budget: r.Profile.Timeout, conversation: c.conversationKey(), servers: req.MCPServers,
 		workspace: cmp.Or(req.Workspace, r.Profile.Workspace), run: c.run, answered: c.announce,
 	}
 	if yield != nil {

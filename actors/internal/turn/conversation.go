@@ -13,8 +13,21 @@ import (
 // ErrConversationEnded ends the requests of a conversation that is being ended.
 var ErrConversationEnded = chaterr.New(messages.ChatCancelled, "the conversation was ended")
 
-func (r *Runner) conversationID(name string) store.ConversationID {
-	return store.ConversationID{Agent: r.Profile.Name, Name: name}
+// ConversationKey is what the pool and the store call an owner's conversation.
+// Neither part can hold a line break, so no two owners share a key.
+func ConversationKey(owner, name string) string {
+	if owner == "" || name == "" {
+		return name
+	}
+	return owner + "\n" + name
+}
+
+func (c *chat) conversationKey() string {
+	return ConversationKey(c.request.Owner, c.request.Conversation)
+}
+
+func (r *Runner) conversationID(key string) store.ConversationID {
+	return store.ConversationID{Agent: r.Profile.Name, Name: key}
 }
 
 // load carries on a named conversation that the pool does not know, because the
@@ -23,7 +36,7 @@ func (c *chat) load(ctx context.Context, conversation *acp.Conversation) error {
 	if c.request.Conversation == "" || conversation.Used() {
 		return nil
 	}
-	state, found, err := c.Store.Conversation(ctx, c.conversationID(c.request.Conversation))
+	state, found, err := c.Store.Conversation(ctx, c.conversationID(c.conversationKey()))
 	if found {
 		conversation.Load(state)
 	}
@@ -37,7 +50,7 @@ func (c *chat) save(ctx context.Context, conversation *acp.Conversation) {
 	}
 	state, err := conversation.Save()
 	if err == nil {
-		err = c.Store.SaveConversation(ctx, c.conversationID(c.request.Conversation), state)
+		err = c.Store.SaveConversation(ctx, c.conversationID(c.conversationKey()), state)
 	}
 	if err != nil {
 		c.Log.Warn("a conversation was not saved, so a restart may lose its last turn", "agent", c.Profile.Name, "call", c.id, "err", err)
@@ -45,8 +58,8 @@ func (c *chat) save(ctx context.Context, conversation *acp.Conversation) {
 }
 
 // DeleteConversation removes from the store a conversation that the pool has ended.
-func (r *Runner) DeleteConversation(ctx context.Context, name string) error {
-	err := r.Store.DeleteConversation(ctx, r.conversationID(name))
+func (r *Runner) DeleteConversation(ctx context.Context, key string) error {
+	err := r.Store.DeleteConversation(ctx, r.conversationID(key))
 	if err != nil {
 		return storeFailure(ctx, "the conversation is still stored", err)
 	}

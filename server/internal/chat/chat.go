@@ -15,6 +15,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/server/internal/guard"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
 
@@ -107,17 +108,17 @@ func (a *API) run(ctx context.Context, req *request, out *answer) (result turnRe
 
 // EndConversation answers DELETE /v1/conversations/{name}.
 func (a *API) EndConversation(w http.ResponseWriter, r *http.Request) {
-	conversation := r.PathValue("name")
+	owner, conversation := guard.Owner(r), r.PathValue("name")
 	for _, name := range a.engine.Agents() {
 		agent, err := a.engine.Agent(name)
 		if err == nil {
-			err = agent.EndConversation(r.Context(), conversation)
+			err = agent.EndConversationOf(r.Context(), owner, conversation)
 		}
 		if err != nil {
 			failureOf(err).Send(w)
 			return
 		}
-		a.computers.end(name, conversation)
+		a.computers.end(conversationID{agent.Name(), conversation, owner})
 	}
 	w.WriteHeader(http.StatusNoContent)
 }

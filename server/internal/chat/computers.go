@@ -116,14 +116,12 @@ func (p *computers) release(c *computer, ran bool) {
 	c.idle = timer
 }
 
-// end closes a conversation's desktop sessions, of which each owner has one.
-func (p *computers) end(agent, name string) {
+// end closes a conversation's desktop session, if it has one.
+func (p *computers) end(id conversationID) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for id, c := range p.named {
-		if id.agent == agent && id.name == name {
-			p.forget(c)
-		}
+	if c := p.named[id]; c != nil {
+		p.forget(c)
 	}
 }
 

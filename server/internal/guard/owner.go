@@ -7,7 +7,7 @@ import (
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
 
-// OwnerHeader names whose idempotency keys and lasting grants a request uses.
+// OwnerHeader names whose conversations, desktops, idempotency keys and lasting grants a request uses.
 const OwnerHeader = "X-Deskhand-Owner"
 
 // Owner returns the owner of a request that has passed CheckOwner, or "".
