@@ -39,8 +39,8 @@ test: tools build ## Run every test, on the real driver and agents too
 drivers: tools ## Run the real-driver tests on all four drivers, not just two
 	DESKHAND_TEST_DRIVERS=all go test $(TESTFLAGS) ./driverio ./e2e ./sim/soak
 
-clients: tools ## Try the OpenAI clients in real time: their retries, and a turn of over five minutes
-	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -run TestPopularClients ./server
+clients: tools ## Try the OpenAI clients' retries and a five-minute turn in real time, and the real agents' rare turns
+	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -run 'TestPopularClients|TestRareTurns' ./server ./actors/internal/turn
 
 lint: ## Run the pinned golangci-lint, ruff, mypy, eslint and tsc
 	@status=0; scripts/lint.sh $(MODULES) || status=1; scripts/python.sh lint || status=1; \

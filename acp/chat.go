@@ -2,6 +2,7 @@ package acp
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/deskhand-engine/deskhand/acp/internal/shape"
@@ -36,6 +37,9 @@ func (p *Process) Chat(ctx context.Context, c *Conversation, req *messages.ChatR
 	}
 	if c.sessionID == session && err == nil {
 		c.history = history.WithReply(res.Message())
+		if stream.Stopped() && res.Report.StopReason == stopCancelled {
+			p.noteInterruption(c, res.Message().Content)
+		}
 	} else if c.sessionID == session {
 		c.history = history.WithoutReply()
 	}
@@ -51,15 +55,23 @@ func (p *Process) Chat(ctx context.Context, c *Conversation, req *messages.ChatR
 	return res, nil
 }
 
+// noteInterruption makes up for what an agent forgets when a stop sequence ends
+// its turn. Codex and Copilot drop the answer, and Gemini CLI the prompt as well.
+func (p *Process) noteInterruption(c *Conversation, answer string) {
+	if p.quirks.dropsUnanswered {
+		c.sessionID = ""
+		return
+	}
+	c.notes = append(c.notes, fmt.Sprintf("Your last reply ended at a stop sequence. The caller got this much of it: %q", clip(answer)))
+}
+
 func filterText(options TurnOptions, stream *shape.Stream) TurnOptions {
 	pass := options.OnChunk
-	if pass == nil {
-		return options
-	}
+	options.stopped = stream.Stopped
 	options.OnChunk = func(chunk messages.ChatChunk) {
 		delta := &chunk.Choices[0].Delta
 		delta.Content = stream.Write(delta.Content)
-		if delta.Content != "" || delta.Reasoning != "" {
+		if pass != nil && (delta.Content != "" || delta.Reasoning != "") {
 			pass(chunk)
 		}
 	}

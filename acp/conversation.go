@@ -23,8 +23,8 @@ type Conversation struct {
 	unanswered *exchange // a call that was given up on
 
 	// These hold text, so they are never saved.
-	system  []messages.ChatMessage // of a turn that the agent may not have kept
-	denials []string               // for the agent to hear with its next prompt
+	system []messages.ChatMessage // of a turn that the agent may not have kept
+	notes  []string               // for the agent to hear with its next prompt
 }
 
 // Opened counts the new sessions that have been asked for on the conversation's behalf.

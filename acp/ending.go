@@ -41,7 +41,7 @@ func (t *turn) recordAnswer(stop string, message *messages.ChatMessage) {
 	switch {
 	case stop != stopRefusal:
 		c.record(t.request, message)
-		c.denials = t.denials
+		c.notes = t.denials
 	case c.history.Answered():
 		// By the protocol, an agent drops a prompt that its model has refused.
 		c.record(t.request, nil)
@@ -90,7 +90,7 @@ func (t *turn) fail(call *exchange, err error, outcome messages.Outcome) error {
 		c := t.conversation
 		c.record(t.request, nil)
 		if t.spoke || len(t.denials) > 0 { // The agent has heard the earlier ones.
-			c.denials = t.denials
+			c.notes = t.denials
 		}
 		t.distrustSession(err)
 	}

@@ -21,7 +21,23 @@ type quirks struct {
 	thoughtsApart bool
 	// noticePrefix begins a chunk that is the agent's own word, and not the model's.
 	noticePrefix string
+	// retryPrefix begins a thought in which it says why it calls its model again.
+	retryPrefix string
+	// dropsUnanswered says that it forgets a prompt whose answer did not finish.
+	dropsUnanswered bool
 }
+
+// OpenCode merges these over its configuration.
+const (
+	// A pattern, unlike a bare "ask", keeps the user's own rules for particular
+	// commands and paths. An MCP tool is named SERVER_TOOL and asks about the text
+	// "*", so "?" matches it, and not the paths of external_directory.
+	// OpenCode never passes on a subagent's question, and waits for the answer for
+	// ever, so the tool "task", which starts one, is taken away.
+	openCodeAsks = `{"bash":{"*":"ask"},"edit":{"*":"ask"},"webfetch":"ask","websearch":"ask","*_*":{"?":"ask"},"task":"deny"}`
+	// The rule for edits above would replace the one by which the mode "plan" makes none.
+	openCodePlans = `{"agent":{"plan":{"permission":{"edit":{"*":"deny",".opencode/plans/*.md":"ask"}}}}}`
+)
 
 // quirksOf goes by the first name that it knows: the one that an agent gives
 // for itself, or that of a shipped profile.
@@ -35,12 +51,9 @@ func quirksOf(names ...string) quirks {
 		case "copilot", "Copilot":
 			return quirks{errorsAsText: true}
 		case "gemini-cli":
-			return quirks{missingIsEmpty: true, thoughtsApart: true, noticePrefix: "[MODE_UPDATE] "}
+			return quirks{missingIsEmpty: true, thoughtsApart: true, noticePrefix: "[MODE_UPDATE] ", retryPrefix: "[Retry ", dropsUnanswered: true}
 		case "opencode":
-			// OpenCode merges this over its configuration. A pattern, unlike a bare
-			// "ask", keeps the user's own rules for particular commands and paths.
-			const permission = `{"bash":{"*":"ask"},"edit":{"*":"ask"},"webfetch":"ask","websearch":"ask"}`
-			return quirks{defaultEnv: map[string]string{"OPENCODE_PERMISSION": permission}}
+			return quirks{defaultEnv: map[string]string{"OPENCODE_PERMISSION": openCodeAsks, "OPENCODE_CONFIG_CONTENT": openCodePlans}}
 		}
 	}
 	return quirks{}

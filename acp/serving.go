@@ -28,7 +28,7 @@ func (t *turn) beginServing(id string, params gjson.Result) *agentRequest {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.over || len(t.serving) >= maxServing {
+	if t.over || isDone(t.stopped) || len(t.serving) >= maxServing {
 		return nil
 	}
 	r := &agentRequest{id: id, toolCallID: strings.Clone(params.Get("toolCall.toolCallId").Str)}

@@ -57,6 +57,22 @@ func (t *turn) hearText(update gjson.Result) {
 	}
 }
 
+// hearThought takes an agent_thought_chunk. When its retries run out, Gemini CLI
+// ends the turn as if it had gone well, so each stands as a failure until the model answers.
+func (t *turn) hearThought(update gjson.Result) {
+	text, retry := contentText(update.Get("content")), t.process.quirks.retryPrefix
+	switch {
+	case fromSubagent(update), update.Get("_meta.retry").Bool():
+	case retry != "" && strings.HasPrefix(text, retry):
+		t.notice(text)
+		t.answer.endMessage()
+		cause, _, _ := strings.Cut(text, ". Retrying in ")
+		t.speech.failed, t.speech.cause = true, t.process.printable(cause)
+	default:
+		t.answer.addReasoning(update.Get("messageId").Str, text)
+	}
+}
+
 func (p *Process) isNotice(chunk gjson.Result) bool {
 	prefix := p.quirks.noticePrefix
 	return chunk.Get("_meta.claudeCode.kind").Str == "informational" || prefix != "" && strings.HasPrefix(chunk.Get("content.text").Str, prefix)

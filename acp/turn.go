@@ -37,6 +37,8 @@ type TurnOptions struct {
 
 	// repair marks the second prompt of a request, whose options are already permitted.
 	repair bool
+	// stopped, if set, reports whether the text given to OnChunk has met a stop sequence.
+	stopped func() bool
 }
 
 // turn is one prompt and all that the agent sends in answer.
@@ -50,6 +52,7 @@ type turn struct {
 	ctx      context.Context // ends with the turn, and with it the agent's requests
 	abort    context.CancelCauseFunc
 	handlers sync.WaitGroup
+	stopped  chan struct{} // closed once the answer has met a stop sequence
 
 	mu        sync.Mutex
 	over      bool
@@ -87,7 +90,7 @@ func Validate(req *messages.ChatRequest) error {
 func (p *Process) runTurn(ctx context.Context, c *Conversation, req *messages.ChatRequest, options TurnOptions) (*messages.ChatResponse, error) {
 	t := &turn{
 		process: p, conversation: c, request: c.complete(req), options: options, speech: speech{ids: map[string]bool{}},
-		calls: callLog{byID: map[string]*agentCall{}}, editable: map[string]int{},
+		calls: callLog{byID: map[string]*agentCall{}}, editable: map[string]int{}, stopped: make(chan struct{}),
 	}
 	t.ctx, t.abort = context.WithCancelCause(ctx)
 	defer t.abort(nil)
@@ -131,7 +134,7 @@ func (t *turn) prepare() (origin messages.SessionOrigin, blocks []contentBlock, 
 	if t.session, origin, err = p.open(t.ctx, t.conversation, t.request); err != nil {
 		return "", nil, err
 	}
-	rendered := prompt.Render(t.request, t.conversation.history, append(t.toolHints(), t.conversation.denials...)...)
+	rendered := prompt.Render(t.request, t.conversation.history, append(t.toolHints(), t.conversation.notes...)...)
 	if len(rendered.Images) > 0 && !p.can.images {
 		return "", nil, chaterr.New(messages.ChatInvalidRequest, "%s does not take images: remove them or use another agent", p.profile.Label)
 	}
@@ -156,9 +159,12 @@ func (t *turn) await(call *exchange) (gjson.Result, error) {
 	limit := t.process.profile.IdleTimeout
 	timer := time.NewTimer(limit)
 	defer timer.Stop()
-	written := call.written
+	written, stopped := call.written, t.stopped
 	for {
 		select {
+		case <-stopped:
+			stopped = nil
+			t.process.cancel(call, t.session)
 		case <-written:
 			written = nil
 			t.noteWritten(call)
@@ -245,9 +251,7 @@ func (t *turn) update(kind string, update gjson.Result) (taken bool) {
 	case "session_info_update":
 		t.hearStatus(update)
 	case "agent_thought_chunk":
-		if !fromSubagent(update) {
-			t.answer.addReasoning(update.Get("messageId").Str, contentText(update.Get("content")))
-		}
+		t.hearThought(update)
 	case "tool_call", "tool_call_update":
 		t.hearCall(kind, update)
 	case "plan":
@@ -256,12 +260,17 @@ func (t *turn) update(kind string, update gjson.Result) (taken bool) {
 	if t.answer.overflowed {
 		t.abort(errAnswerTooLong())
 	}
+	if t.options.stopped != nil && t.options.stopped() && !isDone(t.stopped) {
+		close(t.stopped) // The caller will see nothing more, so the agent may do nothing more.
+		t.withdrawWhere(func(*agentRequest) bool { return true })
+	}
 	return true
 }
 
 func (t *turn) hearCall(kind string, update gjson.Result) {
 	if kind == "tool_call" && !fromSubagent(update) {
 		t.answer.endMessage()
+		t.speech.failed, t.speech.cause = false, ""
 	}
 	id := update.Get("toolCallId").Str
 	call := t.calls.track(id, update)

@@ -25,8 +25,7 @@ type ChatRequest struct {
 	// ResponseFormat makes the answer JSON. It is checked before any of it is
 	// streamed, and the agent is asked once to repair it. Default: any text.
 	ResponseFormat ResponseFormat `json:"response_format,omitzero"`
-	// Stop ends the answer before the first of these texts. The agent itself is
-	// not interrupted.
+	// Stop ends the answer before the first of these texts, and interrupts the agent.
 	Stop StopSequences `json:"stop,omitempty"`
 	// Effort is how hard the model thinks, such as "low". An agent that does not
 	// offer the value gives a warning. Default: the profile's, else the agent's.
@@ -58,8 +57,8 @@ type ChatRequest struct {
 	// turn's events and requests for approval then carry that id, and while that
 	// session is paused, the agent is allowed nothing.
 	Session string `json:"-"`
-	// Owner says whose lasting grants serve this turn, and whose an "always"
-	// answer makes. Default: those of callers that name no owner.
+	// Owner says whose Conversation this is, whose lasting grants serve this turn,
+	// and whose an "always" answer makes. Default: those of callers that name no owner.
 	Owner string `json:"-"`
 	// AnnounceStart makes a stream begin as soon as the prompt is written, with
 	// a chunk that has only the role. Default: it begins with the agent's output.

@@ -146,3 +146,24 @@ func TestPopularClientsAgainstARealAgent(t *testing.T) {
 		}
 	}
 }
+
+func TestEffortReachesTheModelAndARestartLosesResponses(t *testing.T) {
+	if !agenttest.Isolated(t) {
+		return
+	}
+	model, recipe := agenttest.Start(t, agenttest.ArchivedCodex, func(_ context.Context, req *agenttest.Request, reply *agenttest.Reply) {
+		reply.Say(gjson.GetBytes(req.Body, "reasoning.effort").Str)
+	})
+	env, args := append(recipe.Env, givenTokens...), append(agentArgs(t, "codex", recipe), "--state-dir", t.TempDir())
+	serve := startServe(t, env, args...)
+	chat := serve.want(200, token, chatRoute, `{"model":"codex","reasoning_effort":"low","messages":[{"role":"user","content":"hi"}]}`)
+	response := serve.want(200, token, responsesRoute, `{"model":"codex","reasoning":{"effort":"high"},"input":"hi"}`)
+	if chat.get(firstContent) != "low" || response.get("output.0.content.0.text") != "high" {
+		t.Errorf("the model's efforts were in %s and %s", chat.body, response.body)
+	}
+	serve.terminate()
+	lost := startServe(t, env, args...).want(400, token, responsesRoute, `{"model":"codex","input":"more","previous_response_id":"`+response.get("id")+`"}`)
+	if lost.get("error.code") != "previous_response_not_found" || !strings.Contains(lost.body, "restart") || len(model.Requests()) != 2 {
+		t.Errorf("after a restart and %d calls of the model: %s", len(model.Requests()), lost.body)
+	}
+}

@@ -28,7 +28,7 @@ func (s *Shape) NewStream() *Stream { return &Stream{shape: s} }
 
 // Write takes a chunk, and returns the text that may now be shown.
 func (s *Stream) Write(chunk string) string {
-	if s.stopped || s.shape.IsJSON() {
+	if s.stopped {
 		return ""
 	}
 	var text string
@@ -37,9 +37,15 @@ func (s *Stream) Write(chunk string) string {
 		sure := s.shape.possibleStop(text)
 		text, s.held = text[:sure], text[sure:]
 	}
+	if s.shape.IsJSON() {
+		return ""
+	}
 	s.passed += len(text)
 	return text
 }
+
+// Stopped reports whether a stop sequence has arrived.
+func (s *Stream) Stopped() bool { return s.stopped }
 
 // Rest returns what Write has not passed of the answer's final text.
 func (s *Stream) Rest(final string) string { return final[min(s.passed, len(final)):] }

@@ -35,7 +35,7 @@ type realAgent struct {
 	midStream, together, forever *agenttest.Stall
 }
 
-func TestRealAgents(t *testing.T) {
+func eachRealAgent(t *testing.T, test func(*testing.T, *realAgent)) {
 	for _, name := range agenttest.Agents() {
 		t.Run(name, func(t *testing.T) {
 			if !agenttest.Isolated(t) {
@@ -46,21 +46,27 @@ func TestRealAgents(t *testing.T) {
 			_, a.Agent = openAgent(t, deskhand.Config{Agents: []acp.Profile{
 				{Name: a.recipe.Profile, Command: a.recipe.Argv, Env: a.recipe.Env, IsolateEnv: true, Workspace: a.dir, ListTimeout: 2 * time.Minute},
 			}})
-			t.Run("streamed answer", a.streams)
-			t.Run("tool call and result", a.callsTool)
-			t.Run("two conversations at once", a.holdsTwoConversations)
-			t.Run("models", a.switchesModel)
-			t.Run("permission", a.asksPermission)
-			t.Run("command", a.asksBeforeACommand)
-			t.Run("failure after a command", a.reportsAFailure)
-			t.Run("mode", a.switchesMode)
-			t.Run("cancel", a.cancels)
-			t.Run("kill in mid-turn", a.survivesAKill)
-			if name != agenttest.Claude && name != agenttest.Copilot { // They use the tool to fill in the real form.
-				t.Run("gated MCP tool", a.usesGatedTool)
-			}
+			test(t, a)
 		})
 	}
+}
+
+func TestRealAgents(t *testing.T) {
+	eachRealAgent(t, func(t *testing.T, a *realAgent) {
+		t.Run("streamed answer", a.streams)
+		t.Run("tool call and result", a.callsTool)
+		t.Run("two conversations at once", a.holdsTwoConversations)
+		t.Run("models", a.switchesModel)
+		t.Run("permission", a.asksPermission)
+		t.Run("command", a.asksBeforeACommand)
+		t.Run("failure after a command", a.reportsAFailure)
+		t.Run("mode", a.switchesMode)
+		t.Run("cancel", a.cancels)
+		t.Run("kill in mid-turn", a.survivesAKill)
+		if a.name != agenttest.Claude && a.name != agenttest.Copilot { // They use the tool to fill in the real form.
+			t.Run("gated MCP tool", a.usesGatedTool)
+		}
+	})
 }
 
 func (a *realAgent) script(ctx context.Context, req *agenttest.Request, reply *agenttest.Reply) {
@@ -82,6 +88,8 @@ func (a *realAgent) script(ctx context.Context, req *agenttest.Request, reply *a
 	case verb == "weather":
 		reply.Say("One moment. " + weatherCall[:40])
 		reply.Say(weatherCall[40:])
+	case verb == "bare":
+		reply.Say(`<tool_call>{"name":"weather","arguments":{"city":"Oslo"}}</tool_call>`)
 	case verb == "meet":
 		a.together.Wait(ctx)
 		reply.Say(argument)
@@ -94,6 +102,16 @@ func (a *realAgent) script(ctx context.Context, req *agenttest.Request, reply *a
 		reply.Shell("echo ran >> " + argument)
 	case verb == "mcp":
 		reply.Call("computer_use", map[string]any{})
+	case verb == "ramble":
+		reply.Say("I see a bittern.\nObservation: and then, as a model does, I make up what comes next.\n\n")
+		<-ctx.Done()
+	case verb == "twice":
+		reply.Shell("echo ran >> twice1.txt")
+		reply.Shell("echo ran >> twice2.txt")
+	case verb == "refuse":
+		reply.Refuse()
+	case verb == "plan":
+		reply.Call("update_plan", map[string]any{"plan": []map[string]string{{"step": argument, "status": "in_progress"}}})
 	default:
 		reply.Say(word)
 	}
@@ -311,17 +329,22 @@ func (a *realAgent) survivesAKill(t *testing.T) {
 	}
 }
 
-func (a *realAgent) usesGatedTool(t *testing.T) {
+// serveTool serves one MCP tool until the test ends.
+func serveTool(t *testing.T, gated ...string) []messages.MCPServer {
 	server := mcp.NewServer(&mcp.Implementation{Name: "desk", Version: "1"}, nil)
-	mcp.AddTool(server, &mcp.Tool{Name: "computer_use", Description: "Works the desktop."},
+	mcp.AddTool(server, &mcp.Tool{Name: "computer_use", Description: "Works the desktop.", Meta: mcp.Meta{"anthropic/alwaysLoad": true}},
 		func(_ context.Context, call *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "called by " + call.Extra.Header.Get("X-Caller")}}}, nil, nil
 		})
 	web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}))
-	defer web.Close()
+	t.Cleanup(web.Close)
+	return []messages.MCPServer{{Name: "desk", URL: web.URL, Headers: map[string]string{"X-Caller": "test"}, GatedTools: gated}}
+}
+
+func (a *realAgent) usesGatedTool(t *testing.T) {
 	approver, req := &agentApprover{answer: messages.AnswerDeny}, chatOf("", "@@mcp!")
 	req.Approver = approver
-	req.MCPServers = []messages.MCPServer{{Name: "desk", URL: web.URL, Headers: map[string]string{"X-Caller": "test"}, GatedTools: []string{"computer_use"}}}
+	req.MCPServers = serveTool(t, "computer_use")
 	if response := mustChat(t, a.Agent, req); !strings.Contains(response.Message().Content, "called by test") || len(approver.requests()) > 0 {
 		t.Errorf("got %+v, and asked %+v", response, approver.requests())
 	}

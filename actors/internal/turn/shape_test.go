@@ -93,6 +93,27 @@ func TestStopCutsTheAnswerAndKeepsTheSession(t *testing.T) {
 	})
 }
 
+func TestStopInterruptsTheAgent(t *testing.T) {
+	script := func(ctx context.Context, turn *sim.AgentTurn) error {
+		turn.Say(`{"city":"Oslo"} END`)
+		if turn.Ask("execute", "deploy") {
+			turn.Effect("deployed")
+		}
+		<-ctx.Done()
+		return nil
+	}
+	setup := agentSetup{Sim: sim.AgentOptions{Script: script}, Config: deskhand.Config{Policy: approval.Policy{Allow: []string{"acp:*"}}}}
+	setup.run(t, func(t *testing.T, f *agentFixture) {
+		for _, format := range []string{"{}", cityFormat} {
+			res := f.chat(withOptions(t, withOptions(t, chatOf("", "go"), format), `{"stop":" END"}`))
+			if res.Message().Content != `{"city":"Oslo"}` || res.Choices[0].FinishReason != messages.FinishStop || warningCodes(res) != "" {
+				t.Errorf("got %+v", res)
+			}
+		}
+		f.expect(sim.AgentActed, "", 0)
+	})
+}
+
 func TestCallsAreHeldToTheRequest(t *testing.T) {
 	call := func(name, arguments string) string {
 		return `<tool_call>{"type":"function","function":{"name":"` + name + `","arguments":` + arguments + `}}</tool_call>`

@@ -98,6 +98,8 @@ func (a messagesAPI) finish(r *Reply) {
 	reason := "end_turn"
 	if r.calls > 0 {
 		reason = "tool_use"
+	} else if r.refused {
+		reason = "refusal"
 	}
 	a.event(r, "message_delta", object{"delta": object{"stop_reason": reason}, "usage": object{"output_tokens": OutputTokens}})
 	a.event(r, "message_stop", object{})

@@ -72,6 +72,8 @@ func (a chatAPI) finish(r *Reply) {
 	reason := "stop"
 	if r.calls > 0 {
 		reason = "tool_calls"
+	} else if r.refused {
+		reason = "content_filter"
 	}
 	a.chunk(r, object{"delta": object{}, "finish_reason": reason}, object{
 		"prompt_tokens": InputTokens, "completion_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens,

@@ -79,9 +79,9 @@ type Reply struct {
 	request *Request
 	w       http.ResponseWriter
 
-	started, failed bool
-	calls, blocks   int
-	item            openItem
+	started, failed, refused bool
+	calls, blocks            int
+	item                     openItem
 }
 
 // Say sends one chunk of text. Gemini CLI ends a turn that repeats itself.
@@ -144,6 +144,9 @@ func (r *Reply) WriteFile(path, content string) {
 		r.Call("write", object{"filePath": path, "content": content})
 	}
 }
+
+// Refuse ends the answer as a provider's filter does, where the API has a word for that.
+func (r *Reply) Refuse() { r.refused = true }
 
 // Fail answers with an HTTP error. It must be the script's only call.
 func (r *Reply) Fail(status int, message string) {
