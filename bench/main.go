@@ -36,6 +36,7 @@ var suites = []suite{
 	{"click", (*runner).click}, {"capture", (*runner).capture},
 	{"idle", (*runner).idle}, {"scale", (*runner).scale}, {"faults", (*runner).faults},
 	{"driver", (*runner).realDriver}, {"opencode", (*runner).openCode}, {"stream", (*runner).stream},
+	{"fleet", (*runner).fleet},
 }
 
 type options struct {
@@ -56,6 +57,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	switch {
 	case len(args) > 0 && args[0] == work.AgentVerb:
 		return work.PlayAgent(ctx, args[1:])
+	case len(args) > 3 && args[0] == work.NodeVerb:
+		return exitStatus(work.PlayNode(ctx, args[1:]), stderr)
 	case len(args) == 2 && args[0] == workerVerb:
 		return worker(ctx, args[1], stdout, stderr)
 	}

@@ -15,9 +15,9 @@ import (
 	"github.com/deskhand-engine/deskhand/bench/internal/work"
 )
 
-// TestMain lets the test binary be its own worker and agent.
+// TestMain lets the test binary be its own worker, agent and node.
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && (os.Args[1] == workerVerb || os.Args[1] == work.AgentVerb) {
+	if len(os.Args) > 1 && (os.Args[1] == workerVerb || os.Args[1] == work.AgentVerb || os.Args[1] == work.NodeVerb) {
 		main()
 	}
 	os.Exit(m.Run())
@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 // The smoke test judges no speed: it checks that every target gets a value.
 func TestQuickRunMeasuresEveryTarget(t *testing.T) {
 	out := t.TempDir()
-	args, want := []string{"-quick", "-out", out}, 18
+	args, want := []string{"-quick", "-out", out}, 24
 	if testing.Short() {
 		args, want = append(args, "-only", "click,capture,idle,scale,faults,stream", "-clients", "floor,deskhand,deskhand-sqlite,go-sdk,mcp-go"), 14
 	}

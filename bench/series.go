@@ -15,6 +15,7 @@ type figure func(work.Sample) float64
 
 func p50(s work.Sample) float64       { return percentile(s.Times, 0.50) }
 func p99(s work.Sample) float64       { return percentile(s.Times, 0.99) }
+func besideP50(s work.Sample) float64 { return percentile(s.Beside, 0.50) }
 func wall(s work.Sample) float64      { return float64(s.Wall) }
 func cpu(s work.Sample) float64       { return perCall(s, float64(s.CPU)) }
 func allocated(s work.Sample) float64 { return perCall(s, float64(s.Allocated)) }
@@ -58,6 +59,22 @@ func (s series) median(of figure) float64 {
 		rounds = append(rounds, of(sample))
 	}
 	return percentile(rounds, 0.5)
+}
+
+func (s series) longest(of figure) (most float64) {
+	for _, sample := range s {
+		most = max(most, of(sample))
+	}
+	return most
+}
+
+// beyond is the median of each round's difference.
+func (s series) beyond(base series, of figure) float64 {
+	var differences []float64
+	for round := range s {
+		differences = append(differences, of(s[round])-of(base[round]))
+	}
+	return percentile(differences, 0.5)
 }
 
 func (s series) total(of figure) (sum float64) {

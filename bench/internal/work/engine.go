@@ -22,6 +22,7 @@ var clicksOnly = approval.Policy{Allow: []string{"cua:click:background"}}
 type engine struct {
 	*deskhand.Engine
 	store    *sqlitestore.Store
+	fleet    *smallFleet
 	sessions atomic.Int64
 }
 
@@ -34,7 +35,7 @@ func (j Job) newEngine(ctx context.Context) (e *engine, err error) {
 	if j.Kind == Hung { // so that hung drivers are replaced while the clock runs
 		config.CallTimeout = 750 * time.Millisecond
 	}
-	if j.Client == SQLite {
+	if j.Client == SQLite || j.Client == FleetSQLite {
 		if e.store, err = sqlitestore.Open(ctx, j.Scratch, sqlitestore.Options{}); err != nil {
 			return nil, err
 		}
@@ -49,7 +50,16 @@ func (j Job) newEngine(ctx context.Context) (e *engine, err error) {
 			return canned.Run(args, capture, stdin, stdout)
 		}}
 	}
+	if j.Client == Fleet || j.Client == FleetSQLite {
+		if e.fleet, err = j.startFleet(ctx); err != nil {
+			return nil, err
+		}
+		config.Fleet = e.fleet.gate
+	}
 	e.Engine, err = deskhand.New(config)
+	if err == nil && e.fleet != nil {
+		err = await(ctx, "the node to join", e.hasReadyNode)
+	}
 	return e, err
 }
 
@@ -60,6 +70,9 @@ func (e *engine) open(context.Context) (session, error) {
 
 func (e *engine) close() {
 	_ = e.Close()
+	if e.fleet != nil {
+		e.fleet.close()
+	}
 	if e.store != nil {
 		_ = e.store.Close()
 	}

@@ -26,6 +26,9 @@ const (
 	Hung      Kind = "hung"
 	CrashLoop Kind = "crash-loop"
 
+	BesideCaptures Kind = "beside-captures" // one of Sessions clicks, and the others capture
+	DeadNode       Kind = "dead-node"
+
 	ColdStart   Kind = "cold-start"
 	Recovery    Kind = "recovery"
 	Standby     Kind = "standby"
@@ -57,6 +60,8 @@ type Job struct {
 // Errors counts it.
 type Sample struct {
 	Times []time.Duration `json:"times"`
+	// Beside has the times of a second thing, for the kinds that say so.
+	Beside []time.Duration `json:"beside,omitempty"`
 	// Totals for the timed part. Children are not included.
 	Wall      time.Duration `json:"wall"`
 	CPU       time.Duration `json:"cpu"`
@@ -79,6 +84,10 @@ func (j Job) Run(ctx context.Context) (Sample, error) {
 		return j.crowd(ctx)
 	case Healthy, Hung, CrashLoop:
 		return j.neighbours(ctx)
+	case BesideCaptures:
+		return j.besideCaptures(ctx)
+	case DeadNode:
+		return j.deadNode(ctx)
 	case ColdStart, Recovery, Standby, RealInput, RealCapture:
 		return j.onDesktop(ctx)
 	case OpenCode:
