@@ -116,6 +116,7 @@ find_missing() {
 		want chromium has_program chromium
 		want bubblewrap has_program bwrap
 		want iproute2 has_program ip
+		want nftables test -x /usr/sbin/nft
 		want x11vnc has_program x11vnc
 		want novnc test -f /usr/share/novnc/core/rfb.js
 	fi
