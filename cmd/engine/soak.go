@@ -35,11 +35,14 @@ garbage, and checks its promises against their own logs. It never touches your
 desktop or your state directory. It exits with 1 if a promise was broken.
 
 Modes: in-process (simulators as goroutines, for volume), children (simulators as
-real processes, with real signals), runtime (the real driver on private desktops).`,
+real processes, with real signals), runtime (the real driver on private desktops),
+fleet (simulators behind a gate, three nodes and etcd, which are killed, frozen
+and cut off), fleet-runtime (real desktops on those nodes, cut off by nftables).`,
 		Example: `  engine soak
   engine soak --ops 1000000 --sessions 1000
   engine soak --mode children --sessions 200 --duration 20m --pace 50
-  engine soak --mode runtime --timeline soak.html`,
+  engine soak --mode runtime --timeline soak.html
+  engine soak --mode fleet --duration 3m`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !cmd.Flags().Changed("seed") {
@@ -53,7 +56,7 @@ real processes, with real signals), runtime (the real driver on private desktops
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&f.Mode), "mode", string(soak.InProcess), "in-process, children or runtime")
+	flags.StringVar((*string)(&f.Mode), "mode", string(soak.InProcess), "in-process, children, runtime, fleet or fleet-runtime")
 	flags.Uint64Var(&f.Seed, "seed", 0, "fixes the calls and the planned faults (default: random)")
 	flags.IntVar(&f.Sessions, "sessions", 0, "how many callers (default 20; 3 on the runtime)")
 	flags.IntVar(&f.Ops, "ops", 0, "how many calls in all (default: a short run, unless --duration is given)")
@@ -61,10 +64,12 @@ real processes, with real signals), runtime (the real driver on private desktops
 	flags.Float64Var(&f.Pace, "pace", 0, "roughly the most calls a second (default: no limit)")
 	flags.Float64Var(&f.FaultRate, "fault-rate", 0, "the share of calls with faults; 0 for none (default 0.06; 0.5 on the runtime)")
 	flags.DurationVar(&f.CallTimeout, "call-timeout", 0, "scales every timeout and delay (default 100ms, 1s or 4s, by mode)")
+	flags.BoolVar(&f.EmbeddedEtcd, "embedded-etcd", false, "have a fleet's gate embed etcd (default: a process of its own)")
+	flags.StringSliceVar(&f.FleetFaults, "fleet-faults", nil, "disturb a fleet with only these `faults` (default: all)")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	flags.StringVar(&f.timeline, "timeline", "", "write a timeline to this HTML `file`")
 	flags.StringVar(&f.history, "history", "", "save a failure's history to this `file` (default soak-SEED.jsonl)")
-	completeWith(cmd, "mode", string(soak.InProcess), string(soak.Children), string(soak.Runtime))
+	completeWith(cmd, "mode", string(soak.InProcess), string(soak.Children), string(soak.Runtime), string(soak.Fleet), string(soak.FleetRuntime))
 	return showSettings(cmd, "driver")
 }
 
@@ -75,6 +80,12 @@ func soakReplay(flags *pflag.FlagSet) string {
 		if flags.Changed(name) {
 			replay += fmt.Sprintf(" --%s %s", name, flags.Lookup(name).Value)
 		}
+	}
+	if embedded, _ := flags.GetBool("embedded-etcd"); embedded {
+		replay += " --embedded-etcd"
+	}
+	if faults, _ := flags.GetStringSlice("fleet-faults"); len(faults) > 0 {
+		replay += " --fleet-faults " + strings.Join(faults, ",")
 	}
 	return replay
 }
@@ -128,21 +139,22 @@ func (a *app) soak(ctx context.Context, f *soakFlags, replay string) error {
 }
 
 func (a *app) chooseSoakChildren(options *soak.Options) error {
-	switch options.Mode {
-	case soak.Children:
-		self, err := os.Executable()
-		options.Command = []string{self, soakChildVerb}
-		return err
-	case soak.Runtime:
+	if options.Mode == soak.Runtime || options.Mode == soak.FleetRuntime {
 		if isSim(a.settings.Driver.Command) || len(a.settings.Driver.Sandbox) > 0 {
-			return usageErrorf("--mode runtime needs the real driver on this machine; --mode children runs the simulator")
+			return usageErrorf("--mode %s needs the real driver on this machine; --mode children runs the simulator", options.Mode)
 		}
 		driver, _, err := a.driverConfig()
-		options.Command, options.Env = driver.Command, driver.Env
-		return err
-	default:
+		if err != nil {
+			return err
+		}
+		options.Command, options.Driver, options.Env = driver.Command, driver.Command, driver.Env
+	}
+	if options.Mode == soak.InProcess || options.Mode == soak.Runtime {
 		return nil
 	}
+	self, err := os.Executable()
+	options.Command = []string{self, soakChildVerb}
+	return err
 }
 
 // watchThisProcess plants a key in the environment, and gives the process a

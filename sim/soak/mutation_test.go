@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -87,8 +89,14 @@ func TestSoakCatchesBrokenEngines(t *testing.T) {
 			t.Errorf("the engine fails with no mutant switched on:\n%s", out)
 		}
 	})
-	for _, m := range mutants {
+	for _, m := range slices.Concat(mutants, fleetMutants) {
 		t.Run(m.name, func(t *testing.T) {
+			if fleetMutantFaults[m.name] != "" {
+				if runtime.GOOS != "linux" {
+					t.Skip("a fleet is soaked on Linux")
+				}
+				t.Parallel() // It spends its time waiting for leases.
+			}
 			out := soakOf(t, m.name)
 			caught := regexp.MustCompile(fmt.Sprintf(`(?m)^promise %d .*`, m.promise)).FindString(out)
 			if caught == "" {
@@ -104,6 +112,10 @@ func TestMutant(t *testing.T) {
 	name := os.Getenv(envMutant)
 	if name == "" {
 		t.Skip("it is a part of TestSoakCatchesBrokenEngines")
+	}
+	if fault, inFleet := fleetMutantFaults[name]; inFleet {
+		soakFleetMutant(t, fault)
+		return
 	}
 	options := watched(t, soak.Options{Sessions: 10, Ops: 2500, FaultRate: 0.3, Slack: time.Nanosecond})
 	for broken := false; !broken && options.Seed < 40 && (name != "none" || options.Seed == 0); options.Seed++ {
@@ -124,7 +136,7 @@ var packageClause = regexp.MustCompile(`(?m)^package \w+`)
 
 func writeOverlay(t *testing.T) string {
 	patched := map[string]string{}
-	for _, m := range mutants {
+	for _, m := range slices.Concat(mutants, fleetMutants) {
 		path, source, at := m.find(t, patched)
 		source = fmt.Sprintf("%s if mutantOS.Getenv(%q) == %q { %s };%s", source[:at], envMutant, m.name, m.statement, source[at:])
 		if patched[path] == "" {

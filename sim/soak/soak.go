@@ -22,8 +22,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/sim/soak/internal/cluster"
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/report"
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/runner"
 )
@@ -41,6 +43,12 @@ const (
 	// Runtime runs the real driver on private desktops (Linux), where xev counts
 	// the clicks that it gets.
 	Runtime = runner.Runtime
+	// Fleet runs simulated desktops behind a gate, three nodes and etcd (Linux).
+	// Each of those is a process that is killed, frozen, and cut off from the others.
+	Fleet = runner.Fleet
+	// FleetRuntime gives each of those a network namespace, which nftables cuts off,
+	// and has the nodes run the real driver on their own private desktops.
+	FleetRuntime = runner.FleetRuntime
 )
 
 const maxSessions = 100_000
@@ -55,22 +63,24 @@ type Options struct {
 	Seed uint64
 	// Mode defaults to InProcess.
 	Mode Mode
-	// Sessions is how many callers there are. Default: 20, or 3 for Runtime.
+	// Sessions is how many callers there are. Default: 20, or 3 on the real driver.
 	Sessions int
 	// Ops is how many calls they make in all, before those that prove recovery.
 	// Default: no limit if Duration is set; otherwise 1,000 a session in
-	// process, 100 for Children and 30 for Runtime.
+	// process, 100 for Children and FleetRuntime, 300 for Fleet and 30 for Runtime.
 	Ops int
 	// Duration ends the calls after this long. Default: no limit.
 	Duration time.Duration
 	// Pace is roughly the most calls a second, over all sessions. Default: no limit.
 	Pace float64
 	// FaultRate is the share of calls around which faults are planned, up to 1.
-	// Negative plans none. Default: 0.06, or 0.5 for Runtime.
+	// Negative plans none. Default: 0.06; 0.5 for Runtime and 0.12 for FleetRuntime.
+	// The calm between the faults of a fleet's processes and links shrinks as it rises.
 	FaultRate float64
 
 	// CallTimeout is the engine's, and scales its other timeouts and the faults'
-	// delays. Default: 100 ms in process, 1 s for Children and 4 s for Runtime.
+	// delays. Default: 100 ms in process, 4 s on the real driver, and otherwise 1 s.
+	// A node's lease is twice as long, and at least 2 s.
 	CallTimeout time.Duration
 	// Slack is how late a busy machine may make a call or a clean-up before that
 	// is a violation. A caller's own deadline is held tighter, to 100 ms plus four
@@ -78,7 +88,7 @@ type Options struct {
 	// nanosecond will do. Default: 20 s.
 	Slack time.Duration
 
-	// Command starts a child. For Children it is required, and must pass its
+	// Command starts a child. For Children and the fleets it is required, and must pass its
 	// further arguments to ChildMain. For Runtime it is the driver's command.
 	// Default: as for driverio.Config.
 	Command []string
@@ -90,6 +100,13 @@ type Options struct {
 	// TempDir is a folder in which the run must leave nothing. Make it the
 	// process's temporary folder, and let nobody else use it. Default: no check.
 	TempDir string
+
+	// Driver is the driver's command for FleetRuntime. Default: as for driverio.Config.
+	Driver []string
+	// EmbeddedEtcd has a fleet's gate embed etcd. Default: a process of its own.
+	EmbeddedEtcd bool
+	// FleetFaults names the faults of a fleet's processes and links to draw from. Default: all.
+	FleetFaults []string
 
 	// Progress is called every second. Default: none.
 	Progress func(Counts)
@@ -149,6 +166,9 @@ var defaults = map[Mode]Options{
 	InProcess: {Sessions: 20, Ops: 1000, FaultRate: 0.06, CallTimeout: 100 * time.Millisecond},
 	Children:  {Sessions: 20, Ops: 100, FaultRate: 0.06, CallTimeout: time.Second},
 	Runtime:   {Sessions: 3, Ops: 30, FaultRate: 0.5, CallTimeout: 4 * time.Second},
+
+	Fleet:        {Sessions: 20, Ops: 300, FaultRate: 0.06, CallTimeout: time.Second},
+	FleetRuntime: {Sessions: 3, Ops: 100, FaultRate: 0.12, CallTimeout: 4 * time.Second},
 }
 
 func (o Options) withDefaults() (Options, error) {
@@ -156,7 +176,7 @@ func (o Options) withDefaults() (Options, error) {
 	usual, known := defaults[o.Mode]
 	switch {
 	case !known:
-		return o, fmt.Errorf("there is no mode %q; use %s, %s or %s", o.Mode, InProcess, Children, Runtime)
+		return o, fmt.Errorf("there is no mode %q; use %s, %s, %s, %s or %s", o.Mode, InProcess, Children, Runtime, Fleet, FleetRuntime)
 	case min(o.Sessions, o.Ops) < 0 || min(o.Duration, o.CallTimeout, o.Slack) < 0 || !(o.Pace >= 0):
 		return o, errors.New("a count, time or pace is negative")
 	case o.Sessions > maxSessions:
@@ -165,7 +185,7 @@ func (o Options) withDefaults() (Options, error) {
 		return o, errors.New("the fault rate is a share of the calls, so at most 1")
 	case o.CallTimeout != 0 && (o.CallTimeout < time.Millisecond || o.CallTimeout > time.Hour):
 		return o, errors.New("the call timeout must be between 1ms and 1h")
-	case o.Mode == Children && len(o.Command) == 0:
+	case (o.Mode == Children || o.isFleet()) && len(o.Command) == 0:
 		return o, errors.New("real children need a Command that calls ChildMain")
 	case slices.Contains(o.Secrets, ""):
 		return o, errors.New("a secret is empty")
@@ -175,5 +195,23 @@ func (o Options) withDefaults() (Options, error) {
 		o.Ops = usual.Ops * o.Sessions
 	}
 	o.FaultRate, o.CallTimeout, o.Slack = cmp.Or(o.FaultRate, usual.FaultRate), cmp.Or(o.CallTimeout, usual.CallTimeout), cmp.Or(o.Slack, 20*time.Second)
+	return o.withFleetDefaults()
+}
+
+func (o Options) isFleet() bool { return o.Mode == Fleet || o.Mode == FleetRuntime }
+
+func (o Options) withFleetDefaults() (Options, error) {
+	if !o.isFleet() && (o.EmbeddedEtcd || len(o.FleetFaults) > 0) {
+		return o, fmt.Errorf("the mode %s has no etcd and no fleet's faults; use %s or %s", o.Mode, Fleet, FleetRuntime)
+	}
+	known := cluster.Faults(o.EmbeddedEtcd, o.Mode == FleetRuntime)
+	for _, name := range o.FleetFaults {
+		if !slices.Contains(known, name) {
+			return o, fmt.Errorf("this fleet has no fault %q; choose among %s", name, strings.Join(known, ", "))
+		}
+	}
+	if len(o.FleetFaults) == 0 {
+		o.FleetFaults = known
+	}
 	return o, nil
 }

@@ -157,6 +157,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 	for _, options := range []soak.Options{
 		{Mode: "real"}, {Sessions: -1}, {Sessions: math.MaxInt}, {Ops: -1}, {Duration: -1}, {Pace: math.NaN()},
 		{FaultRate: 6}, {CallTimeout: 1}, {Mode: soak.Children}, {Secrets: []string{""}},
+		{Mode: soak.Fleet}, {EmbeddedEtcd: true}, {Mode: soak.Fleet, Command: []string{"engine"}, EmbeddedEtcd: true, FleetFaults: []string{"kill_etcd"}},
 	} {
 		if _, err := soak.Run(t.Context(), options); !errors.Is(err, soak.ErrInvalidOptions) {
 			t.Errorf("%+v: got %v", options, err)

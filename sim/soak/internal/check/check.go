@@ -44,6 +44,8 @@ type Rules struct {
 	Allowance func() time.Duration
 	// EffectsOnly says that the desktop logs what lands and nothing else, as a real app does.
 	EffectsOnly bool
+	// Remote says that the session is on a fleet's node, whose replies can be lost.
+	Remote bool
 }
 
 // A finished input is remembered for this many later ones. An effect of one that
@@ -76,6 +78,10 @@ type input struct {
 	aim      view   // what the caller had seen when it was read
 	overtook string // what had been done before it landed, if that should have waited
 	followed bool   // another input was read before any capture
+
+	keyed    bool  // it has an idempotency key
+	retries  []int // later calls that may send it; see retry
+	refusals int   // by a driver, each of which lets one of those send it
 }
 
 // New returns a Checker that calls violate for each broken promise.
@@ -116,6 +122,8 @@ func (c *Checker) Observe(e *history.Entry) {
 		c.observations.fence(c.now, "Close had returned")
 	case history.Desktop:
 		c.desktop(e.Event)
+	case history.FormerDesktop:
+		c.formerDesktop(e.Event)
 	case history.Agent:
 		c.agent(e.AgentEvent)
 	case history.Injected:
@@ -125,9 +133,10 @@ func (c *Checker) Observe(e *history.Entry) {
 func (c *Checker) invoked(call *history.Call) {
 	for _, sent := range call.Inputs {
 		if old := c.inputs[sent.ID]; old != nil && call.Key != "" && old.Input == sent && !old.free && c.now-old.sentAt < history.IDs {
+			c.retry(old, call)
 			continue // A repeat, which must send nothing.
 		}
-		c.inputs[sent.ID] = &input{Input: sent, call: call.ID, askedAt: c.now}
+		c.inputs[sent.ID] = &input{Input: sent, call: call.ID, askedAt: c.now, keyed: call.Key != ""}
 		past := (sent.ID + history.IDs - memory) % history.IDs
 		if old := c.inputs[past]; old != nil && old.result != nil && (old.landed > 0 || !old.mayComeLate()) {
 			delete(c.inputs, past)
@@ -146,7 +155,9 @@ func (c *Checker) returned(call *history.Call, res *history.Result) {
 	for i, sent := range call.Inputs {
 		in := c.inputs[sent.ID]
 		if in == nil || in.call != call.ID {
-			if res.OK && !res.Replayed {
+			if in != nil && slices.Contains(in.retries, call.ID) {
+				c.retried(in, call, res)
+			} else if res.OK && !res.Replayed {
 				c.failf(AtMostOnce, "call %d repeated an idempotency key, and was not answered from the store", call.ID)
 			}
 			continue
@@ -189,9 +200,9 @@ func resultOf(call *history.Call, res *history.Result, i int) *history.Result {
 }
 
 // lostItsSteps reports whether a batch ended with no account of its steps, as
-// after a panic. Each of its inputs is then unknown.
+// after a panic or a lost reply. Its own outcome then stands for each input.
 func lostItsSteps(call *history.Call, res *history.Result) bool {
-	return call.Action == messages.Batch && res.Outcome == messages.Unknown && !res.Replayed && len(res.Steps) == 0
+	return call.Action == messages.Batch && !didNothing(res) && !res.Replayed && len(res.Steps) == 0
 }
 
 func didNothing(res *history.Result) bool {
@@ -230,7 +241,7 @@ func (c *Checker) read(id int) *input {
 		return nil
 	}
 	in.reads++
-	if in.reads > 1 {
+	if in.reads > 1+min(in.refusals, len(in.retries)) {
 		c.failf(AtMostOnce, "input %d was written %d times", id, in.reads)
 	}
 	if in.sentAt == 0 {

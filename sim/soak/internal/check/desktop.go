@@ -22,6 +22,7 @@ type observations struct {
 	seen     view    // the last one that the caller was shown
 	previous *input
 	stale    string // why input must wait for a capture
+	staleAt  int    // since when, if that is an unknown outcome
 
 	paused  bool
 	fenceAt int // no input sent before this may still land
@@ -70,6 +71,8 @@ func (c *Checker) desktop(e *sim.Event) {
 		if in := c.inputs[idOf(e)]; in != nil {
 			in.reads--
 		}
+	case e.Kind == sim.Refused:
+		c.refused(e)
 	case e.Kind == sim.Landed && e.Text == history.Garbled:
 		c.failf(ResultsAreTrue, "the app got text that no call asked for: %s", e.Args)
 	case e.Kind == sim.Landed:
@@ -115,7 +118,7 @@ func (c *Checker) requested(e *sim.Event) {
 	if in.result != nil { // It lay in a pipe after its call had ended.
 		return
 	}
-	if s.stale != "" {
+	if s.stale != "" && !c.crossed(in) {
 		c.failf(FreshCaptureAfterUnknown, "input %d was sent after %s, with no capture between", in.ID, s.stale)
 	}
 	if s.previous != nil && s.previous != in {
@@ -159,8 +162,11 @@ func (c *Checker) checkUnknown(in *input) {
 	if in.result.Outcome != messages.Unknown || in.Action == history.Prompt {
 		return
 	}
+	if c.observations.stale == "" {
+		c.observations.staleAt = c.now
+	}
 	c.observations.stale = "an unknown outcome"
-	if in.followed {
+	if in.followed && !c.rules.Remote {
 		c.failf(FreshCaptureAfterUnknown, "input %d ended unknown, and another followed it with no capture between", in.ID)
 	}
 }

@@ -56,11 +56,12 @@ func (g *grants) spend(call int, key, app string) bool {
 }
 
 func (c *Checker) checkGrant(in *input, key, app string) {
+	spend := func(call int) bool { return c.grants.spend(call, key, app) }
 	switch {
 	case in.approved: // It is being sent again after an ended session.
 	case slices.Contains(c.rules.Deny, key):
 		c.failf(NothingWithoutGrant, "input %d went ahead, though a rule denies %s", in.ID, key)
-	case !c.rules.Bypass && !slices.Contains(c.rules.Allow, key) && !c.grants.spend(in.call, key, app):
+	case !c.rules.Bypass && !slices.Contains(c.rules.Allow, key) && !slices.ContainsFunc(append([]int{in.call}, in.retries...), spend):
 		c.failf(NothingWithoutGrant, "input %d went ahead without a grant of %s", in.ID, key)
 	}
 	in.approved = true

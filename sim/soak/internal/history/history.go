@@ -25,6 +25,8 @@ const (
 	Injected Kind = "injected" // Note: a fault that no simulator logs
 	Desktop  Kind = "desktop"  // Event
 	Agent    Kind = "agent"    // AgentEvent
+
+	FormerDesktop Kind = "former_desktop" // Event, of a fleet's desktop whose session has been closed
 )
 
 // Entry is one line of a history. Whatever a simulator logged before an entry

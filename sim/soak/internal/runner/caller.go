@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -100,6 +101,12 @@ func (c *caller) abandonOn(err error) {
 }
 
 func (c *caller) step(step workload.Step, plan nemesis.Plan, ops int) {
+	if remote := c.remote(); remote != nil {
+		if remote.ready() != nil {
+			return
+		}
+		remote.trim(&plan)
+	}
 	if step.Revoke {
 		c.revoke()
 	}
@@ -152,18 +159,10 @@ func (c *caller) call(call *history.Call) history.Result {
 	ctx := context.WithValue(context.Background(), originKey{}, origin{c, call, new(atomic.Pointer[history.Grant])})
 	c.record(history.Entry{Kind: history.Invoked, Call: call})
 	began := time.Now()
-	if limit := call.Trouble.Deadline; limit > 0 {
-		var cancel context.CancelFunc
-		if call.ID%2 == 0 {
-			ctx, cancel = context.WithTimeout(ctx, limit)
-		} else {
-			ctx, cancel = context.WithCancel(ctx)
-			defer time.AfterFunc(limit, cancel).Stop()
-		}
-		defer cancel()
-	}
+	ctx, cancel := withDeadlineOf(ctx, call)
+	defer cancel()
 	res := c.client.do(ctx, call)
-	res.Took = time.Since(began)
+	res.Took = cmp.Or(res.Took, time.Since(began)) // A fleet's gate has timed it already.
 	if ctx.Err() != nil && !res.OK {
 		c.injected("caller_gives_up")
 	}
@@ -174,6 +173,23 @@ func (c *caller) call(call *history.Call) history.Result {
 		c.mustCapture.Store(true)
 	}
 	return res
+}
+
+// withDeadlineOf has every other call that runs out of time cancelled instead.
+func withDeadlineOf(ctx context.Context, call *history.Call) (context.Context, context.CancelFunc) {
+	limit := call.Trouble.Deadline
+	switch {
+	case limit == 0:
+		return ctx, func() {}
+	case call.ID%2 == 0:
+		return context.WithTimeout(ctx, limit)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	timer := time.AfterFunc(limit, cancel)
+	return ctx, func() {
+		timer.Stop()
+		cancel()
+	}
 }
 
 func wantsCapture(res *history.Result) bool {

@@ -17,6 +17,9 @@ func (c *caller) act(act nemesis.Act) (undo func()) {
 	switch {
 	case act == "":
 		return nil
+	case c.remote() != nil:
+		c.remote().act(act)
+		return nil
 	case act == nemesis.Pause && desk != nil:
 		warned := c.pause(ctx, desk.session)
 		undo = func() {

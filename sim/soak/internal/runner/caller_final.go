@@ -20,7 +20,13 @@ func (c *caller) recover() {
 			return
 		}
 		c.within("a call after the last fault", func() {
-			if c.desk() != nil {
+			if remote := c.remote(); remote != nil {
+				if err := remote.ready(); err != nil {
+					last = history.Result{Code: codeNotOpened, Message: err.Error()}
+					return
+				}
+			}
+			if c.desk() != nil || c.remote() != nil {
 				last = c.call(c.numbered(c.generator.Recapture()))
 				if !last.OK {
 					return

@@ -18,27 +18,40 @@ func approve(ctx context.Context, req m.ApprovalRequest) (m.Decision, error) {
 	if origin.call == nil {
 		return m.Decision{}, errInjected
 	}
-	yes := m.Decision{Answer: m.AnswerSession}
-	if trouble := origin.call.Trouble.Approver; trouble != "" {
-		origin.caller.injected("approver_" + trouble)
-		switch trouble {
-		case nemesis.Stalls:
-			<-ctx.Done()
-			return yes, nil
-		case nemesis.Errs:
-			return yes, errInjected
-		case nemesis.Panics:
-			panic(injectedPanic{})
-		case nemesis.Unavailable:
-			return yes, approval.ErrUnavailable
-		}
-		return m.Decision{Answer: "yes please"}, nil
-	}
-	decision := origin.call.Decision
-	if decision.Answer != m.AnswerDeny && decision.Answer != m.AnswerTimeout {
-		origin.caller.granted(origin, &req)
+	decision, trouble := origin.decide(&req)
+	if trouble != "" {
+		return misbehave(ctx, trouble)
 	}
 	return decision, nil
+}
+
+// decide returns what the approver says to a call, or else how it fails.
+func (o origin) decide(req *m.ApprovalRequest) (_ m.Decision, trouble string) {
+	if trouble := o.call.Trouble.Approver; trouble != "" {
+		o.caller.injected("approver_" + trouble)
+		return m.Decision{}, trouble
+	}
+	decision := o.call.Decision
+	if decision.Answer != m.AnswerDeny && decision.Answer != m.AnswerTimeout {
+		o.caller.granted(o, req)
+	}
+	return decision, ""
+}
+
+func misbehave(ctx context.Context, trouble string) (m.Decision, error) {
+	yes := m.Decision{Answer: m.AnswerSession}
+	switch trouble {
+	case nemesis.Stalls:
+		<-ctx.Done()
+		return yes, nil
+	case nemesis.Errs:
+		return yes, errInjected
+	case nemesis.Panics:
+		panic(injectedPanic{})
+	case nemesis.Unavailable:
+		return yes, approval.ErrUnavailable
+	}
+	return m.Decision{Answer: "yes please"}, nil
 }
 
 func (c *caller) granted(origin origin, req *m.ApprovalRequest) {
@@ -90,7 +103,11 @@ func (c *caller) revoke() {
 	}
 	c.grantsLock.Unlock()
 	for _, grant := range grants {
-		c.abandonOn(c.desk().revoke(grant))
+		if c.remote() == nil {
+			c.abandonOn(c.desk().revoke(grant))
+		} else if !c.remote().revoke(grant) {
+			continue
+		}
 		c.grantsLock.Lock()
 		if !slices.Contains(c.grants, grant) { // Otherwise its write began meanwhile.
 			c.record(history.Entry{Kind: history.Revoked, Grant: &grant})

@@ -24,6 +24,9 @@ const (
 	InProcess Mode = "in-process"
 	Children  Mode = "children"
 	Runtime   Mode = "runtime"
+
+	Fleet        Mode = "fleet"
+	FleetRuntime Mode = "fleet-runtime"
 )
 
 // Options are soak.Options, with every default filled in.
@@ -43,6 +46,10 @@ type Options struct {
 	Env     []string
 	Secrets []string
 	TempDir string
+
+	Driver       []string
+	EmbeddedEtcd bool
+	FleetFaults  []string
 
 	Progress func(report.Counts)
 }
@@ -85,8 +92,10 @@ func Run(ctx context.Context, options Options) (report.Report, report.Evidence, 
 		r.watchers.Go(func() { r.lateness.run(measuring) })
 	}
 
-	err := r.setUp(ctx)
-	if err == nil {
+	var err error
+	if r.Mode == Fleet || r.Mode == FleetRuntime {
+		err = r.soakFleet(working)
+	} else if err = r.setUp(ctx); err == nil {
 		r.work(working)
 		r.recover()
 		r.closeInMidCall()

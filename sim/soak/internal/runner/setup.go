@@ -142,7 +142,7 @@ func (r *run) config(engine int, drivers map[string]*sim.Driver) deskhand.Config
 		config.Driver.InProcess = func(ctx context.Context, args, env []string, stdin io.ReadCloser, stdout, stderr io.WriteCloser) int {
 			return drivers[child.Getenv(env, envWorld)].Run(ctx, args, env, stdin, stdout, stderr)
 		}
-	case Runtime:
+	case Runtime, Fleet, FleetRuntime:
 	}
 	return config
 }
@@ -224,7 +224,7 @@ func (r *run) attachRealDesktop(ctx context.Context, c *caller, s setting, rules
 	rules.EffectsOnly = true
 	c.world, c.client = w, &desktopClient{
 		id: c.session, apps: []string{counterTitle},
-		options: deskhand.SessionOptions{Bypass: s.bypass, Env: append(w.desktop.Env(), "HOME="+home, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_CACHE_HOME=", "XDG_STATE_HOME=")},
+		options: deskhand.SessionOptions{Bypass: s.bypass, Env: append(w.desktopEnv, "HOME="+home, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_CACHE_HOME=", "XDG_STATE_HOME=")},
 	}
 	return nil
 }

@@ -30,13 +30,14 @@ const (
 
 // realDesktop is a private desktop on which xev reports each input that it gets.
 type realDesktop struct {
-	desktop *desktop.Desktop
-	env     []string
-	app     *exec.Cmd
-	window  int
-	mapped  chan int
-	renamed chan struct{} // the window manager has taken in a new title
-	read    chan struct{} // closed once the app's output has ended
+	closeDesktop func() error
+	desktopEnv   []string // for a driver
+	env          []string
+	app          *exec.Cmd
+	window       int
+	mapped       chan int
+	renamed      chan struct{} // the window manager has taken in a new title
+	read         chan struct{} // closed once the app's output has ended
 
 	mu     sync.Mutex
 	inputs []sim.Event
@@ -50,8 +51,17 @@ func newRealDesktop(ctx context.Context) (*realDesktop, error) {
 	if err != nil {
 		return nil, err
 	}
+	w, err := startCounter(screen.Environ(child.DriverEnv(os.Environ())), screen.Close)
+	if err == nil {
+		w.desktopEnv = screen.Env()
+	}
+	return w, err
+}
+
+// startCounter starts xev on the display that env names.
+func startCounter(env []string, closeDesktop func() error) (*realDesktop, error) {
 	w := &realDesktop{
-		desktop: screen, env: screen.Environ(child.DriverEnv(os.Environ())),
+		closeDesktop: closeDesktop, env: env,
 		mapped: make(chan int, 1), renamed: make(chan struct{}, 1), read: make(chan struct{}),
 	}
 	w.app = exec.Command("xev", "-name", counterTitle, "-geometry", "320x200", "-event", "button", "-event", "keyboard", "-event", "property", "-event", "structure")
@@ -61,7 +71,7 @@ func newRealDesktop(ctx context.Context) (*realDesktop, error) {
 		err = w.app.Start()
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("start xev, which counts the clicks (apt install x11-utils): %w", err), screen.Close())
+		return nil, errors.Join(fmt.Errorf("start xev, which counts the clicks (apt install x11-utils): %w", err), closeDesktop())
 	}
 	go w.listen(out)
 	select {
@@ -127,9 +137,10 @@ func (w *realDesktop) catchUp() error {
 	select {
 	case <-w.renamed:
 		return nil
+	case <-w.read:
 	case <-time.After(counterWait):
-		return errors.New("xev has stopped reporting")
 	}
+	return errors.New("xev has stopped reporting")
 }
 
 func (w *realDesktop) drain(add func(history.Entry)) {
@@ -155,5 +166,5 @@ func (w *realDesktop) close() error {
 	_ = w.app.Process.Kill()
 	<-w.read
 	_ = w.app.Wait()
-	return errors.Join(w.err, w.desktop.Close())
+	return errors.Join(w.err, w.closeDesktop())
 }
