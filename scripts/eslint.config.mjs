@@ -6,6 +6,8 @@ const js = createRequire(`${process.env.ESLINT_HOME}/`)("@eslint/js");
 export default [
   js.configs.recommended,
   { languageOptions: { globals: { console: "readonly", process: "readonly", setTimeout: "readonly" } } },
-  // This runs in web pages. tsc knows their names, and reports any other.
+  // These run in web pages. tsc knows their names, and reports any other.
   { files: ["internal/computer/chromium/*.js"], languageOptions: { sourceType: "script" }, rules: { "no-undef": "off" } },
+  { files: ["server/internal/page/static/*.js"], rules: { "no-undef": "off" } },
+  { ignores: ["server/internal/page/static/page.js"] },
 ];

@@ -34,6 +34,14 @@ func TestPageInARealBrowser(t *testing.T) {
 		await page.getByLabel("Admin token").fill(input[1]);
 		await page.keyboard.press("Enter");
 		await page.getByText("That is not the admin token").waitFor();`, r.url, token)
+	for _, unsendable := range []string{"admin’secret", "аdmin+secret"} {
+		browser.want("0", `
+			await page.reload();
+			await page.getByLabel("Admin token").fill(input[0]);
+			await page.keyboard.press("Enter");
+			await page.getByText("That is not the admin token").waitFor();
+			return page.evaluate(() => sessionStorage.length);`, unsendable)
+	}
 	browser.photograph("sign-in")
 	browser.want(strconv.Quote(r.url+"/"), `
 		await page.goto(input[0]);
@@ -47,13 +55,13 @@ func TestPageInARealBrowser(t *testing.T) {
 		const width = await page.locator(".approval img").evaluate((img) => img.naturalWidth);
 		const [shot, box] = await Promise.all([".shot", ".target"].map((part) => page.locator(part).boundingBox()));
 		const outline = [box.x - shot.x, box.y - shot.y, box.width, box.height].map((n) => Math.round((n * width) / shot.width));
-		return [await page.title(), await page.locator("dd", { hasText: input[0] }).count(), await page.locator("main b").count(), outline];`, markup)
-	browser.want("360", `
+		return [await page.title(), await page.locator(".approval :is(h3, dd)", { hasText: input[0] }).count(), await page.locator("main b").count(), outline];`, markup)
+	browser.want("true", `
 		await page.setViewportSize({ width: 360, height: 740 });
-		return page.locator("html").evaluate((html) => html.scrollWidth);`)
+		return page.locator("html").evaluate((html) => html.scrollWidth <= 360);`)
 	browser.photograph("markup")
 
-	browser.run(`await page.getByLabel("Reason for denying").fill("not now"); await press("Deny");`)
+	browser.run(`await page.getByLabel("Reason for denying").fill("not now"); await see("[value=deny][aria-disabled=false]"); await page.keyboard.press("Enter");`)
 	if res := <-click; res.Code != messages.CodeApprovalDenied || !strings.Contains(res.Message, "not now") {
 		t.Errorf("denied: %+v", res)
 	}
@@ -73,8 +81,8 @@ func TestPageInARealBrowser(t *testing.T) {
 		click = client.start(t.Context(), clickName)
 		browser.run(`
 			await page.locator(".approval button[aria-disabled=false]").first().waitFor();
-			await page.locator("#waiting-title").focus();
-			const focused = () => page.locator("button:focus").count();
+			await page.locator("#waiting").focus();
+			const focused = () => page.locator(".answers button:focus").count();
 			while (!(await focused())) await page.keyboard.press("Tab");
 			for (let i = 0; i < input[0]; i++) await page.keyboard.press("Tab");
 			await page.keyboard.press("Enter");`, tabs)
@@ -83,19 +91,29 @@ func TestPageInARealBrowser(t *testing.T) {
 		}
 		if grant != "" {
 			browser.run(`
+				await page.getByRole("button", { name: "Grants" }).click();
 				await page.locator(".grant", { hasText: input[0] }).getByRole("button", { name: "Revoke" }).click();
 				await page.locator(".grant").waitFor({ state: "detached" });`, grant)
 		}
 	}
 	r.wantEffects(3)
 
-	browser.run(`await press("Pause"); await page.locator(".session .badge", { hasText: "Paused" }).waitFor();`)
+	// The second click of a double click comes when the button says "Resume".
+	browser.run(`
+		await page.getByRole("button", { name: "Sessions" }).click();
+		await page.getByRole("button", { name: "Pause" }).dblclick();
+		await see(".session .badge", "Paused");
+		await see("[value=pause][aria-disabled=false]", "Resume");
+		await page.mouse.down({ clickCount: 2 });
+		await page.mouse.up({ clickCount: 2 });
+		await page.waitForResponse(/overview/);`)
 	client.want(messages.CodeHumanHasControl, clickName)
-	browser.run(`await press("Resume"); await page.reload(); await page.locator(".timeline", { hasText: "Resumed" }).waitFor();`)
+	browser.run(`await press("Resume"); await see(".badge", "Ready"); await page.reload(); await press("Open"); await see(".timeline", "Resumed");`)
 	client.want(messages.CodeFreshStateRequired, clickName)
-	client.Close()
-	r.stop()
-	browser.want("[]", `await page.getByText("Reconnecting").waitFor(); return errors;`)
+	browser.want("[0,0,[]]", `
+		await press("Sign out");
+		await see("#sign-in");
+		return [await page.evaluate(() => sessionStorage.length), await page.locator(".session, .timeline li").count(), errors];`)
 }
 
 func TestWindowThatShowsThePageTakesNoInput(t *testing.T) {
@@ -179,7 +197,11 @@ func TestRealAgentFillsInTheRealFormThroughADriverKill(t *testing.T) {
 	browser.run(`await page.locator(".approval", { hasText: "Hello from OpenCode" }).waitFor(); await press("Allow for session");`)
 
 	// The driver dies while the click waits, so its approval is for a capture that is no more.
-	browser.run(`await page.locator(".approval", { hasText: "“OK”" }).waitFor();`)
+	browser.run(`await page.locator(".approval", { hasText: "“OK”" }).waitFor(); await press("Open");`)
+	waiting := serve.admin("/v1/approvals")
+	if serve.admin("/v1/approvals/"+waiting.get("approvals.0.id")+"/screenshot").body == serve.admin("/v1/sessions/"+waiting.get("approvals.0.session")+"/screenshot").body {
+		t.Error("the request shows the form as it was before the typing")
+	}
 	driver := serve.admin("/v1/sessions").getInt("sessions.0.driver_pid")
 	if driver <= 0 {
 		t.Fatal("the session has no driver")
@@ -188,11 +210,9 @@ func TestRealAgentFillsInTheRealFormThroughADriverKill(t *testing.T) {
 	browser.run(`
 		await page.getByText("Driver restarted").waitFor();
 		await press("Allow once");
-		await page.locator(".timeline", { hasText: "Click: " }).waitFor();
+		await page.locator(".timeline", { hasText: "“OK”: target changed" }).waitFor();
 		await page.locator(".approval:has(img[src]):has(button[aria-disabled=false])", { hasText: "“OK”" }).waitFor();`)
-	browser.photograph("approvals")
-	browser.run(`await page.setViewportSize({ width: 390, height: 800 }); await page.emulateMedia({ colorScheme: "dark" });`)
-	browser.photograph("phone")
+	browser.photograph("restart")
 	browser.run(`await press("Allow once");`)
 
 	history := <-answer

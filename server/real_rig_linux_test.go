@@ -146,12 +146,16 @@ func startBrowser(t *testing.T, desk *desktop.Desktop) *node {
 	browser.run(`
 		const browser = await require("playwright-core").chromium.launch({ executablePath: input[0], headless: input[1] });
 		globalThis.cleanUp = () => browser.close();
-		globalThis.page = await browser.newPage({ viewport: { width: 1120, height: 600 } }); // It must fit on the desktop.
-		page.setDefaultTimeout(120_000);
+		// The page must fit on the desktop. The only certificate that it meets is a test's own.
+		globalThis.context = await browser.newContext({ viewport: { width: 1120, height: 600 }, ignoreHTTPSErrors: true });
+		context.setDefaultTimeout(120_000);
+		globalThis.page = await context.newPage();
 		globalThis.errors = [];
 		page.on("pageerror", (error) => errors.push(error.message));
 		page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && errors.push(message.text()));
-		globalThis.press = (name) => page.getByRole("button", { name }).click();`,
+		globalThis.press = (name) => page.getByRole("button", { name, exact: true }).first().click();
+		globalThis.see = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+		globalThis.gone = (selector) => page.locator(selector).first().waitFor({ state: "hidden" });`,
 		realtest.Program(t, "chromium"), desk == nil)
 	return browser
 }
@@ -162,6 +166,7 @@ func (n *node) photograph(name string) {
 		n.run(`
 			await page.locator("[aria-disabled=true]").first().waitFor({ state: "detached" });
 			await page.mouse.move(0, 0);
-			await page.screenshot({ path: input[0], fullPage: true });`, filepath.Join(dir, name+".png"))
+			await page.waitForTimeout(500); // Pictures load as they come into sight.
+			await page.screenshot({ path: input[0], fullPage: page.viewportSize().width < 500 });`, filepath.Join(dir, name+".png"))
 	}
 }

@@ -119,8 +119,13 @@ type toolClient struct {
 
 func (c caller) mcp(bearer string, options *mcp.ClientOptions) toolClient {
 	c.Helper()
+	return c.mcpAs("test", bearer, options)
+}
+
+func (c caller) mcpAs(name, bearer string, options *mcp.ClientOptions) toolClient {
+	c.Helper()
 	transport := &mcp.StreamableClientTransport{Endpoint: c.url + "/mcp", HTTPClient: &http.Client{Transport: bearing{bearer, c.http.Transport}}, MaxRetries: -1}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(c.Context(), transport, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: name}, options).Connect(c.Context(), transport, nil)
 	c.must(err)
 	c.Cleanup(func() { session.Close() })
 	return toolClient{session, c.T}

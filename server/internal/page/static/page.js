@@ -1,35 +1,17 @@
-// Signs in, follows the engine's events, and keeps the lists up to date.
-import { approvalView, grantView, sessionView, showExpiries, syncList } from "./views.js";
+// Signs in, and asks the server each second what there is to show.
+import { Refusal, json, news, tokenKey } from "./api.js";
+import { show } from "./board.js";
+import { byId, setText } from "./dom.js";
 
-const byId = (id) => document.getElementById(id);
-const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-const title = document.title;
+const interval = 1000;
+// A server that is this late counts as not answering, though its answer is still awaited.
+const patience = 4000;
+// It holds the token once the server has taken that.
+const acceptedKey = "deskhand-accepted-token";
+const wrongToken = "That is not the admin token. If the server has restarted, it has printed a new link.";
+const restarted = "The server has restarted with a new admin token. Open the new link that it printed.";
 
-// The token is kept for this tab alone. A cookie would go to every port of the host.
-const tokenKey = "deskhand-admin-token";
 let connection = new AbortController();
-
-async function request(path, { method = "GET", body, signal = AbortSignal.timeout(60_000) } = {}) {
-  const headers = { Authorization: `Bearer ${sessionStorage.getItem(tokenKey)}` };
-  const response = await fetch(path, { method, headers, signal, body: body && JSON.stringify(body) });
-  if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({}));
-  if (response.status === 401 || error?.code === "admin_token_required") signOut("That is not the admin token.");
-  throw new Error(error?.message ?? `The server answered ${response.status}.`);
-}
-
-const api = {
-  image: async (path) => (await request(path)).blob(),
-  text: async (path) => (await (await request(path)).json()).text,
-  async change(method, path, body) {
-    try {
-      await request(path, { method, body });
-    } catch (error) {
-      notify(`That did not work: ${error.message}`);
-    }
-    refresh();
-  },
-};
 
 let noticeTimer;
 function notify(text) {
@@ -38,78 +20,71 @@ function notify(text) {
   if (text) noticeTimer = setTimeout(notify, 10_000);
 }
 
-function showLink(text, tone) {
-  byId("link").textContent = text;
-  byId("link").dataset.tone = tone;
+// While the server is away, no button works and nothing counts down.
+function showLink(text, tone, trouble = "") {
+  setText(byId("link"), text, tone);
+  setText(byId("trouble"), trouble);
+  byId("board").inert = Boolean(trouble);
 }
 
-function show({ approvals = [], sessions = [], grants = [] }) {
-  syncList(byId("approvals"), approvals, approvalView, api);
-  syncList(byId("sessions"), sessions, sessionView, api);
-  syncList(byId("grants"), grants, grantView, api);
-  const count = byId("count");
-  if (count.textContent !== String(approvals.length)) count.textContent = approvals.length;
-  count.hidden = approvals.length === 0;
-  // The count goes after the title, which must stay whole even if a window manager cuts it.
-  document.title = approvals.length ? `${title} (${approvals.length})` : title;
-  showExpiries();
+function showTrouble(cause) {
+  showLink("Not connected", "bad", `${cause} What is shown may be out of date, and nothing can be answered. Trying again…`);
 }
 
-// One refresh runs at a time, however fast events come, and one follows the last of them.
-let stale = false;
-let refreshing = false;
-async function refresh() {
-  stale = true;
-  if (refreshing) return;
-  refreshing = true;
-  while (stale && !connection.signal.aborted) {
-    stale = false;
-    try {
-      const lists = await Promise.all(["approvals", "sessions", "grants"].map(async (name) => (await request(`v1/${name}`)).json()));
-      if (!connection.signal.aborted) show(Object.assign({}, ...lists));
-    } catch {
-      // The stream shows a lost server, and its keep-alive brings another try.
-    }
-    await sleep(200);
-  }
-  refreshing = false;
-}
-
-// EventSource cannot send a header, so the stream is read by hand. Any event means "look again".
-async function follow() {
-  connection.abort();
-  connection = new AbortController();
-  const { signal } = connection;
-  while (!signal.aborted) {
-    try {
-      const events = (await request("v1/events", { signal })).body.getReader();
-      byId("sign-in").hidden = true;
-      byId("board").hidden = false;
-      showLink("Live", "good");
-      notify();
-      do refresh();
-      while (!(await events.read()).done);
-    } catch {
-      // Shown below, and tried again.
-    }
+async function look(signal) {
+  const late = setTimeout(() => signal.aborted || showTrouble("The server is not answering."), patience);
+  try {
+    const overview = await json("v1/overview", { signal: AbortSignal.any([signal, AbortSignal.timeout(5 * patience)]) });
     if (signal.aborted) return;
-    showLink("Reconnecting", "bad");
-    await sleep(1000);
+    sessionStorage.setItem(acceptedKey, sessionStorage.getItem(tokenKey));
+    byId("board").hidden = false;
+    showLink("Live", "good");
+    show(overview);
+  } catch (error) {
+    if (signal.aborted) return;
+    if (["invalid_api_key", "admin_token_required"].includes(error.code)) {
+      signOut(sessionStorage.getItem(acceptedKey) === sessionStorage.getItem(tokenKey) ? restarted : wrongToken);
+    } else {
+      showTrouble(error instanceof Refusal ? `The server cannot be used: ${error.message}.` : "The server is not answering.");
+    }
+  } finally {
+    clearTimeout(late);
+  }
+}
+
+// A change that the page makes cuts the wait short, even if it comes during a look.
+async function follow(signal) {
+  while (!signal.aborted) {
+    const round = new AbortController();
+    const changed = new Promise((resolve) => news.addEventListener("change", resolve, { signal: round.signal }));
+    await look(signal);
+    await Promise.race([changed, new Promise((resolve) => setTimeout(resolve, interval))]);
+    round.abort();
   }
 }
 
 function signIn(token) {
-  sessionStorage.setItem(tokenKey, token.trim());
-  follow();
+  // The server takes no other token, and a browser would not even send it.
+  if (!/^[ -~]+$/.test(token)) return signOut(wrongToken);
+  connection.abort();
+  connection = new AbortController();
+  sessionStorage.setItem(tokenKey, token);
+  byId("sign-in").hidden = true;
+  byId("sign-out").hidden = false;
+  showLink("Connecting", "");
+  follow(connection.signal);
 }
 
-function signOut(reason) {
+function signOut(reason = "") {
   connection.abort();
   sessionStorage.removeItem(tokenKey);
-  show({});
+  sessionStorage.removeItem(acceptedKey);
+  show();
   showLink("Signed out", "");
-  notify(reason);
-  byId("board").hidden = true;
+  notify();
+  setText(byId("refusal"), reason);
+  byId("lightbox").close();
+  byId("board").hidden = byId("sign-out").hidden = true;
   byId("sign-in").hidden = false;
   byId("token").focus();
 }
@@ -119,15 +94,17 @@ function start() {
   const linked = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token");
   if (linked) history.replaceState(null, "", location.pathname);
   const token = linked ?? sessionStorage.getItem(tokenKey);
-  if (token) signIn(token);
+  if (token) signIn(token.trim());
   else signOut();
 }
 
 byId("sign-in").addEventListener("submit", (event) => {
   event.preventDefault();
-  signIn(byId("token").value);
+  signIn(byId("token").value.trim());
   byId("token").value = "";
 });
+byId("sign-out").addEventListener("click", () => signOut());
+news.addEventListener("notice", ({ detail }) => notify(detail));
+document.addEventListener("visibilitychange", () => news.dispatchEvent(new Event("change")));
 addEventListener("hashchange", start);
-setInterval(showExpiries, 1000);
 start();

@@ -1,0 +1,81 @@
+// Speaks to the server. Every address is relative, so the page works under a path prefix.
+
+/**
+ * The shapes that the server sends, as far as the page reads them. See openapi.yaml.
+ * @typedef {{ width: number, height: number, version: string }} Picture
+ * @typedef {{ role: string, label: string, value?: string, bounds?: number[] }} Target
+ * @typedef {{ action: string, app?: string, window_title?: string, detail?: string, element?: Target,
+ *   coordinate?: number[], to_element?: Target, to_coordinate?: number[] }} Aim
+ * @typedef {Aim & { id: string, session: string, key: string, expires: string, client?: string, owner?: string,
+ *   agent?: string, text?: string, revealable?: boolean, foreground?: boolean, screenshot?: Picture }} Approval
+ * @typedef {Aim & { outcome: string, code?: string, characters?: number, picture?: Picture }} Step
+ * @typedef {{ kind: string, time: string, action?: string, outcome?: string, code?: string, answer?: string,
+ *   state?: string, reason?: string, generation?: number, paused?: boolean, duration_ns?: number,
+ *   work?: { tool: { title: string, status: string } }, steps?: Step[] }} Entry
+ * @typedef {{ id: string, state: string, paused: boolean, queued: number, version: number, client?: string,
+ *   owner?: string, chat?: boolean, controlled?: boolean, reason?: string, driver_version?: string,
+ *   driver_pid?: number, app?: string, window_title?: string, desktop?: { width: number, height: number },
+ *   person?: { reason: string, created: string }, last?: Entry, picture?: Picture }} Session
+ * @typedef {{ key: string, app?: string, session?: string, owner?: string }} Grant
+ * @typedef {{ now: string, approvals: Approval[], sessions: Session[], grants: Grant[], grants_error?: string }} Overview
+ */
+
+// The token is kept for this tab alone. A cookie would go to every port of the host.
+export const tokenKey = "deskhand-admin-token";
+
+/** An error that the server, or a proxy before it, answered with. */
+export class Refusal extends Error {
+  /** @param {string} message @param {string} code */
+  constructor(message, code) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** @param {string} path @param {{ method?: string, body?: object, signal?: AbortSignal }} [options] */
+export async function request(path, { method = "GET", body, signal = AbortSignal.timeout(60_000) } = {}) {
+  const headers = { Authorization: `Bearer ${sessionStorage.getItem(tokenKey)}` };
+  const response = await fetch(path, { method, headers, signal, body: body && JSON.stringify(body) });
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({}));
+  throw new Refusal(error?.message ?? `the server answered ${response.status}`, error?.code ?? "");
+}
+
+/** @param {Parameters<typeof request>} args */
+export const json = async (...args) => (await request(...args)).json();
+
+/** @param {{ id: string }} session */
+export const sessionPath = ({ id }) => `v1/sessions/${encodeURIComponent(id)}`;
+
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/** It has a "change" event after each change that the page makes, and a "notice" event for the person. */
+export const news = new EventTarget();
+
+/** @param {string} text */
+export const notify = (text) => news.dispatchEvent(new CustomEvent("notice", { detail: text }));
+
+/**
+ * Runs a change, and tells the person if it fails.
+ * @param {() => Promise<unknown>} act
+ */
+export async function attempt(act) {
+  try {
+    await act();
+  } catch (error) {
+    notify(`That did not work: ${messageOf(error)}`);
+  }
+  news.dispatchEvent(new Event("change"));
+}
+
+/** @param {string} method @param {string} path @param {object} [body] */
+export const change = (method, path, body) => attempt(() => request(path, { method, body }));
+
+/** @param {Session} session */
+export function togglePause(session) {
+  return attempt(async () => {
+    const { headers } = await request(`${sessionPath(session)}/${session.paused ? "resume" : "pause"}`, { method: "POST" });
+    if (headers.has("X-Deskhand-May-Still-Land")) notify("The session is paused, but an input that was never answered may still land.");
+  });
+}

@@ -1,0 +1,55 @@
+// The cards of sessions and grants. Each has one height, so that no button moves as a session works.
+import { change, togglePause } from "./api.js";
+import { openDetail } from "./detail.js";
+import { onPress, part, setText } from "./dom.js";
+import { picturePath, showImage } from "./shots.js";
+import { reach, status, story, who, windowName } from "./words.js";
+
+/** @import { Grant, Session } from "./api.js" */
+/** @import { View } from "./dom.js" */
+
+/** @type {View<Session>} */
+export const sessionView = {
+  template: "session",
+  key: (session) => session.id,
+  mount(node, session) {
+    const pause = part(node, "[value=pause]");
+    for (const opener of [".open", ".thumb"]) part(node, opener).addEventListener("click", () => openDetail(session.id));
+    onPress(pause, () => togglePause(session));
+    return (latest) => {
+      session = latest;
+      const last = session.last && story(session.last).at(-1);
+      node.ariaLabel = `Session ${session.id}`;
+      setText(part(node, "h3"), who(session));
+      setText(part(node, ".badge"), ...status(session));
+      setText(part(node, ".place"), [session.id, windowName(session)].filter(Boolean).join(" · "));
+      setText(part(node, ".last"), last?.text ?? "Nothing yet", last?.tone ?? "");
+      setText(part(node, ".open"), session.desktop ? "Watch" : "Open");
+      setText(pause, session.paused ? "Resume" : "Pause");
+      pause.hidden = session.state === "closed" && !session.paused;
+      part(node, "img").hidden = !session.picture;
+      if (session.picture) showImage(part(node, "img"), picturePath(session.picture), session.picture.version);
+    };
+  },
+};
+
+/** @param {Session} session @param {string} query */
+export function matches(session, query) {
+  return [session.id, who(session), windowName(session), status(session)[0]].join(" ").toLowerCase().includes(query.trim().toLowerCase());
+}
+
+/** @param {Grant} grant */
+const grantQuery = ({ key, app = "", session = "", owner = "" }) => String(new URLSearchParams({ key, app, session, owner }));
+
+/** @type {View<Grant>} */
+export const grantView = {
+  template: "grant",
+  key: grantQuery,
+  mount(node, grant) {
+    const holder = grant.session ? `Session ${grant.session}` : `Always: every client${grant.owner ? ` of ${grant.owner}` : ""}`;
+    setText(part(node, "p"), `${holder} may ${reach(grant)}`);
+    setText(part(node, "code"), grant.key);
+    part(node, "button").ariaLabel = `Revoke ${grant.key}`;
+    onPress(part(node, "button"), () => change("DELETE", `v1/grants?${grantQuery(grant)}`));
+  },
+};

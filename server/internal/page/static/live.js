@@ -1,0 +1,69 @@
+// One connection to a desktop's screen, drawn by the noVNC that is installed beside the server.
+import { json, request, sessionPath } from "./api.js";
+
+/**
+ * The part of noVNC's client that is used here.
+ * @typedef {EventTarget & { viewOnly: boolean, scaleViewport: boolean, showDotCursor: boolean, background: string,
+ *   focus(): void, disconnect(): void, sendKey(keysym: number, code: string | null, down?: boolean): void }} RFB
+ */
+
+const keysyms = { Control: 0xffe3, Enter: 0xff0d, Tab: 0xff09, Backspace: 0xff08, v: 0x76 };
+
+async function loadClient() {
+  const module = "./novnc/core/rfb.js";
+  try {
+    return (await import(module)).default;
+  } catch {
+    throw new Error("the live view needs noVNC on the server's machine; on Debian or Ubuntu, run: sudo apt-get install novnc x11vnc, then reload this page");
+  }
+}
+
+export class Live {
+  /**
+   * Resolves once the screen shows. With control, the session is paused by then.
+   * @param {HTMLElement} holder @param {string} id of the session @param {boolean} control
+   */
+  static async connect(holder, id, control) {
+    const Client = await loadClient();
+    const view = await json(`${sessionPath({ id })}/views`, { method: "POST", body: { control } });
+    const address = new URL(`v1/live?${new URLSearchParams({ ticket: view.ticket })}`, location.href);
+    address.protocol = address.protocol.replace("http", "ws");
+    const live = new Live(new Client(holder, address.href), view.id, control);
+    const shows = new Promise((resolve) => live.rfb.addEventListener("connect", resolve));
+    await Promise.race([shows, live.ended]);
+    if (!live.open) throw new Error("the connection failed; a proxy must pass WebSockets on");
+    return live;
+  }
+
+  /** @param {RFB} rfb @param {string} id of the view @param {boolean} control */
+  constructor(rfb, id, control) {
+    this.rfb = Object.assign(rfb, { viewOnly: !control, scaleViewport: true, showDotCursor: control, background: "none" });
+    this.clipboard = `v1/views/${id}/clipboard`;
+    this.control = control;
+    this.open = true;
+    this.ended = new Promise((resolve) => rfb.addEventListener("disconnect", resolve)).then(() => (this.open = false));
+  }
+
+  close() {
+    if (this.open) this.rfb.disconnect();
+    return this.ended;
+  }
+
+  /** @param {string[]} chord names in keysyms */
+  press(...chord) {
+    const symbols = chord.map((name) => keysyms[/** @type {keyof typeof keysyms} */ (name)]);
+    for (const symbol of symbols) this.rfb.sendKey(symbol, null, true);
+    for (const symbol of symbols.reverse()) this.rfb.sendKey(symbol, null, false);
+  }
+
+  /** @param {string} text */
+  async paste(text) {
+    await request(this.clipboard, { method: "PUT", body: { text } });
+    this.press("Control", "v");
+  }
+
+  /** @returns {Promise<string>} */
+  async copied() {
+    return (await json(this.clipboard)).text;
+  }
+}

@@ -1,0 +1,144 @@
+// Puts requests, steps and events into plain words.
+
+/** @import { Aim, Approval, Entry, Session, Step, Target } from "./api.js" */
+
+/** @param {string} name */
+const words = (name) => name.replaceAll("_", " ");
+
+/** @param {string} name */
+export const sentence = (name) => words(name).replace(/^./, (first) => first.toUpperCase());
+
+/** @param {string} text @param {number} most */
+function clip(text, most) {
+  const characters = [...text];
+  return characters.length > most ? `${characters.slice(0, most).join("")}…` : text;
+}
+
+/** @param {{ app?: string, window_title?: string }} place */
+export const windowName = ({ window_title, app }) => (window_title && app ? `${window_title} (${app})` : window_title || app || "");
+
+/** @param {Target | undefined} target @param {number[] | undefined} point */
+export function targetName(target, point, most = Infinity) {
+  if (point && (!target || target.role === "window")) return `the point ${point.join(", ")}`;
+  if (!target) return "";
+  const role = { text: "field", entry: "field", "password text": "password field", "push button": "button" }[target.role] ?? target.role;
+  return target.label ? `${role} “${clip(target.label, most)}”` : `the ${role}`;
+}
+
+/**
+ * Says what an action does. rest is its detail, unless the headline holds that.
+ * @param {Aim & { characters?: number }} aim
+ * @returns {{ headline: string, rest?: string }}
+ */
+export function deed({ action, app, detail = "", characters, element, coordinate, to_element, to_coordinate }) {
+  const target = targetName(element, coordinate, 60);
+  /** @param {string} word */
+  const at = (word) => (target ? ` ${word} ${target}` : "");
+  const text = characters ? `${characters} character${characters === 1 ? "" : "s"}` : "text";
+  const short = detail && detail.length <= 80;
+  const keyVerb = { key: "Press", key_down: "Hold down", key_up: "Release" }[action];
+  if (keyVerb && (short || !detail)) return { headline: `${keyVerb} ${detail || "a character's key"}${at("in")}` };
+  if (action === "set_value" && detail === "clears the field") return { headline: `Clear ${target}` };
+  if (action === "menu" && short) return { headline: `Choose ${detail}` };
+  if (action === "scroll" && short) return { headline: `Scroll ${detail}${at("over")}` };
+  const headline = {
+    type: `Type ${text}${at("into")}`,
+    set_value: `Replace what is in ${target || "a field"}${characters ? ` with ${text}` : ""}`,
+    set_clipboard: `Copy ${text} to the clipboard`,
+    drag: `Drag ${target || "from the pointer"}${to_element || to_coordinate ? ` to ${targetName(to_element, to_coordinate, 60)}` : ""}`,
+    launch_app: `Run ${app ? clip(app, 60) : "a program"}`,
+    confirm: "Confirm a safety check",
+    ask_person: "Wait for a person",
+  }[action];
+  const rest = action === "drag" ? detail.replace(/(, )?to (element \d+|\[\d+, \d+\])$/, "") : detail;
+  return { headline: headline ?? `${sentence(action)} ${target}`.trim(), rest };
+}
+
+/**
+ * Says what a grant lets its holder do.
+ * @param {{ key: string, app?: string }} grant
+ */
+export function reach({ key, app }) {
+  const [kind, name, last] = key.split(":");
+  if (kind === "acp") return `use any “${last}” tool of ${name}, on anything`;
+  if (name === "launch_app") return `run ${app || "every program"}, with any arguments`;
+  if (name === "file") return last === "put" ? "write any file in its desktop's home" : "read any file in its desktop's home";
+  const where = app ? `in ${app}` : "in every app";
+  if (name === "tool") return `call the driver's tool “${last}” ${where}`;
+  if (name === "screen") return `work through the whole screen ${where}`;
+  return `use “${words(name)}” ${where}${last === "foreground" ? ", taking the focus" : ""}`;
+}
+
+/** @param {Approval | Session} asker */
+export function who(asker) {
+  const name = asker.client || ("session" in asker ? asker.agent || asker.session : asker.id);
+  return asker.owner ? `${name}, for ${asker.owner}` : name;
+}
+
+/** @type {Record<string, [string, string]>} */
+const answers = {
+  once: ["Allowed once", "good"],
+  session: ["Allowed for session", "good"],
+  always: ["Allowed always", "good"],
+  covered: ["Allowed by a new grant", "good"],
+  deny: ["Denied", "bad"],
+  timeout: ["Not answered", "bad"],
+  withdrawn: ["Withdrawn", ""],
+};
+
+/** @typedef {{ text: string, tone: string, note?: string, step?: Step }} Line */
+
+/** @param {string} text @param {{ code?: string, outcome?: string }} end @returns {Line} */
+function ended(text, { code, outcome }) {
+  if (!code) return { text, tone: "" };
+  if (outcome === "unknown") return { text: `${text}: outcome unknown`, tone: "warn" };
+  return { text: `${text}: ${words(code)}`, tone: code === "person_pending" ? "" : "bad" };
+}
+
+/**
+ * Returns an entry's lines: one for each step, and none for an event that is left out.
+ * @param {Entry} entry @returns {Line[]}
+ */
+export function story(entry) {
+  const { kind, action = "", answer, state, reason, generation = 0, work, steps } = entry;
+  /** @param {string} text */
+  const line = (text, tone = "") => [{ text, tone, note: reason }];
+  switch (kind) {
+    case "action":
+      return steps?.map(stepLine) ?? [ended(action === "ask_person" ? deed({ action }).headline : sentence(action), entry)];
+    case "approval":
+      return answer ? line(`${answers[answer]?.[0] ?? sentence(answer)}: ${words(action)}`, answers[answer]?.[1]) : [];
+    case "turn":
+      return [ended("Turn ended", entry)];
+    case "work":
+      return work ? [{ text: work.tool.title, tone: work.tool.status === "failed" ? "bad" : "", note: `The agent's own tool, ${words(work.tool.status)}` }] : [];
+    case "person":
+      return line({ once: "Handed back", deny: "Declined to take over" }[answer ?? ""] ?? "Asked for a person", "warn");
+    case "takeover":
+      return line("A person took over", "warn");
+    case "pause":
+      return line(entry.paused ? "Paused" : "Resumed", "warn");
+    case "generation":
+      return generation > 1 ? line("Driver restarted", "warn") : line("Driver started");
+    case "state":
+      return state === "suspect" ? line("Driver lost", "bad") : state === "failed" ? line("Restarts given up", "bad") : state === "closed" ? line("Ended") : [];
+    default:
+      return [];
+  }
+}
+
+/** @param {Step} step @returns {Line} */
+function stepLine(step) {
+  const { headline, rest } = deed(step);
+  return { ...ended(headline, step), note: [windowName(step), rest].filter(Boolean).join(" · "), step };
+}
+
+/** @param {Session} session @returns {[string, string]} its words and its tone */
+export function status({ state, paused, controlled, person, chat }) {
+  if (controlled) return ["Taken over", "warn"];
+  if (paused) return ["Paused", "warn"];
+  if (person) return ["Needs a person", "warn"];
+  if (chat) return ["Chat", ""];
+  if (state === "closed") return ["Ended", ""];
+  return [sentence(state), { ready: "good", starting: "warn", suspect: "warn", failed: "bad" }[state] ?? ""];
+}
