@@ -20,7 +20,7 @@
 // can begin nothing, so no intent means not_sent, an outcome is passed on, and an
 // intent alone means unknown.
 //
-// A node stops its input a fifth of a lease before that lease can have run out.
+// A node stops its input before its lease can have run out.
 // The gate gives a node up once the lease has run out and the node has also
 // fallen silent. That is final: its sessions fail with node_lost until they are
 // closed, and a node that comes back ends its desktops and joins as a new one.

@@ -75,6 +75,9 @@ func (g *Gate) start(ctx context.Context, opts GateOptions) (err error) {
 	case !embedded && opts.EtcdListen != "":
 		return invalid(errors.New("a gate with an external etcd has no etcd to listen for"))
 	}
+	if _, _, err := split(opts.EtcdListen); err != nil && opts.EtcdListen != "" {
+		return invalid(err)
+	}
 	if err := errors.Join(checkListen(opts.Listen, opts.Advertise), checkAddresses(opts.Etcd...)); err != nil {
 		return invalid(err)
 	}

@@ -123,7 +123,7 @@ func Join(ctx context.Context, config deskhand.Config, opts NodeOptions) (*Node,
 		_ = client.Close()
 		return nil, err
 	}
-	return &Node{running, endpoint.Address(), sync.OnceValue(func() error {
+	return &Node{running, endpoint.ListenAddress(), sync.OnceValue(func() error {
 		defer client.Close()
 		return running.Close()
 	})}, nil
@@ -132,7 +132,7 @@ func Join(ctx context.Context, config deskhand.Config, opts NodeOptions) (*Node,
 // ID is the node's name and a suffix. A node that was given up joins again under a new one.
 func (n *Node) ID() string { return n.node.ID() }
 
-// Address is where the gate reaches the node.
+// Address is where the node listens.
 func (n *Node) Address() string { return n.address }
 
 // Close ends the node's desktops, and leaves the fleet. To lose none, drain the

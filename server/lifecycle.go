@@ -78,6 +78,7 @@ func (s *Server) denyApprovals(ctx context.Context) (done <-chan struct{}) {
 // Shutdown refuses new requests with 503, and waits for the turns and calls in
 // progress. If ctx ends first, it cancels them and returns ctx's error. Either
 // way it then ends the event streams, and closes the sessions that it opened.
+// In a fleet it leaves the next Server those of /v1/desktops and of named conversations.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.admitting.Lock()
 	s.drain()

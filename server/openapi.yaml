@@ -51,6 +51,7 @@ paths:
                   $ref: "#/components/schemas/Confinement"
                   description: It can raise the server's level, but not lower it.
                 idle_timeout_seconds: {type: number, minimum: 0, maximum: 86400, description: "The default is 600."}
+                labels: {type: object, additionalProperties: {type: string}, description: "In a fleet, those that its node must have."}
       responses:
         "200": {$ref: "#/components/responses/Desktop"}
         default: {$ref: "#/components/responses/Error"}
@@ -509,6 +510,39 @@ paths:
       responses:
         "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/nodes:
+    get:
+      operationId: listNodes
+      summary: List a fleet's nodes, with their sessions
+      security: [{adminToken: []}]
+      responses:
+        "200":
+          description: The list, which is empty without a fleet.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [fleet, nodes]
+                properties: {fleet: {type: boolean}, nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/nodes/{id}/drain:
+    post:
+      operationId: drainNode
+      summary: Keep new sessions off the node with this id, or off all with this name
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/nodes/{id}/undrain:
+    post:
+      operationId: undrainNode
+      summary: End a drain
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/events:
     get:
       operationId: followEvents
@@ -613,6 +647,20 @@ components:
         confine: {$ref: "#/components/schemas/Confinement"}
         home: {type: string, description: The path under which its apps find its files.}
         idle_timeout_seconds: {type: number}
+        node: {type: string, description: "In a fleet, the id of its node."}
+        reason: {type: string, description: "Why it last lost a driver, or its node."}
+    Node:
+      type: object
+      required: [id, name, address, state, capacity, sessions]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        address: {type: string}
+        state: {enum: [ready, draining, unreachable, incompatible]}
+        reason: {type: string}
+        labels: {type: object, additionalProperties: {type: string}}
+        capacity: {type: integer}
+        sessions: {type: array, items: {type: string}}
     VendorItem:
       type: object
       description: A result in the shape of a vendor's computer tool.
@@ -748,6 +796,8 @@ components:
         owner: {type: string}
         screenshot: {$ref: "#/components/schemas/Picture"}
         queued: {type: integer}
+        node: {type: string}
+        note: {type: string}
         display: {type: string}
         desktop:
           type: object

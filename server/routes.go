@@ -57,6 +57,9 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("/v1/sessions/{id}/views", admin(post(s.admin.OpenView)))
 	mux.Handle("/v1/views/{id}/clipboard", admin(methods{http.MethodGet: s.admin.Clipboard, http.MethodPut: s.admin.SetClipboard}))
 	mux.Handle("/v1/live", methods{http.MethodGet: s.admin.Live}) // Its ticket stands for the admin token.
+	mux.Handle("/v1/nodes", admin(get(s.admin.Nodes)))
+	mux.Handle("/v1/nodes/{id}/drain", admin(post(s.admin.Drain)))
+	mux.Handle("/v1/nodes/{id}/undrain", admin(post(s.admin.Undrain)))
 	mux.Handle("/v1/events", admin(get(s.admin.Events)))
 	mux.Handle("/metrics", admin(get(s.admin.Metrics)))
 	return guard.Front(s.opts.Hosts, s.admit(guard.ContinueTrace(mux)))

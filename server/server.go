@@ -20,6 +20,7 @@ import (
 	"github.com/deskhand-engine/deskhand/server/internal/chat"
 	"github.com/deskhand-engine/deskhand/server/internal/desktops"
 	"github.com/deskhand-engine/deskhand/server/internal/mcptool"
+	"github.com/deskhand-engine/deskhand/server/internal/note"
 )
 
 // Options configure a Server.
@@ -140,7 +141,7 @@ func New(engine *deskhand.Engine, opts Options) (*Server, error) {
 	s.chat = chat.New(engine, chatOpts)
 	s.mcp = mcptool.NewHandler(mcptool.HTTPOptions{
 		Open: func(ctx context.Context, client, owner string) (*deskhand.Session, func(), error) {
-			return s.openSession(ctx, "mcp", client, owner)
+			return s.openSession(ctx, "mcp", client, owner, note.Passing)
 		},
 		MaxClients: opts.MaxSessions, IdleTimeout: opts.IdleTimeout,
 	})
@@ -148,6 +149,9 @@ func New(engine *deskhand.Engine, opts Options) (*Server, error) {
 		MaxDesktops: opts.MaxSessions, MaxFileBytes: opts.MaxFileBytes, IdleTimeout: opts.IdleTimeout, Logger: opts.Logger,
 	})
 	s.handler = s.routes()
+	if engine.InFleet() {
+		s.adoptSessions()
+	}
 	return s, nil
 }
 
@@ -162,7 +166,7 @@ func (s *Server) AdminToken() string { return s.opts.AdminToken }
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }
 
 // openSession makes up the id, so that no client can name another's session.
-func (s *Server) openSession(ctx context.Context, prefix, client, owner string) (*deskhand.Session, func(), error) {
+func (s *Server) openSession(ctx context.Context, prefix, client, owner, sessionNote string) (*deskhand.Session, func(), error) {
 	session, err := s.engine.Session(prefix + "-" + strings.ToLower(rand.Text()[:8]))
 	if err != nil {
 		return nil, nil, err
@@ -170,11 +174,9 @@ func (s *Server) openSession(ctx context.Context, prefix, client, owner string) 
 	forget := func() {}
 	release := func() {
 		defer forget()
-		if err := session.Close(); err != nil {
-			s.opts.Logger.Warn("a session did not close cleanly", "session", session.ID(), "err", err)
-		}
+		s.closer(session)()
 	}
-	err = session.Configure(ctx, deskhand.SessionOptions{Run: approval.Server, Owner: owner, Client: client})
+	err = session.Configure(ctx, deskhand.SessionOptions{Run: approval.Server, Owner: owner, Client: client, Note: sessionNote})
 	if err == nil {
 		forget, err = s.admin.Adopt(ctx, session, admin.Client{Kind: prefix, Name: visible.Text(fmt.Sprintf("%.300s", client)), Owner: owner})
 	}
@@ -183,4 +185,12 @@ func (s *Server) openSession(ctx context.Context, prefix, client, owner string) 
 		return nil, nil, err
 	}
 	return session, release, nil
+}
+
+func (s *Server) closer(session *deskhand.Session) func() {
+	return func() {
+		if err := session.Close(); err != nil {
+			s.opts.Logger.Warn("a session did not close cleanly", "session", session.ID(), "err", err)
+		}
+	}
 }

@@ -53,6 +53,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Short: "Check the driver, the display, the store and the agents",
 		Long: `Check the driver, the display, accessibility, the store and the configured agents,
 and give a remedy for each failure. It sends no input and no prompt.
+Beside a running "engine serve --fleet" it checks the nodes in place of the driver.
 
 Exit codes: 0 all is well, 1 a check failed, 2 the driver is missing or will not talk.`,
 		Args:              cobra.NoArgs,
@@ -80,9 +81,12 @@ Exit codes: 0 all is well, 1 a check failed, 2 the driver is missing or will not
 }
 
 func (a *app) examine(ctx context.Context) ([]check, error) {
-	desktop, err := a.checkDesktop(ctx)
-	if err != nil {
-		return nil, err
+	desktop := a.checkFleet(ctx)
+	if desktop == nil { // A gate needs no driver of its own.
+		var err error
+		if desktop, err = a.checkDesktop(ctx); err != nil {
+			return nil, err
+		}
 	}
 	agents, err := a.checkAgents(ctx)
 	if err != nil {

@@ -86,7 +86,7 @@ func (a *app) fleetCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(a.certsCommand())
+	cmd.AddCommand(a.certsCommand(), a.nodesCommand(), a.drainCommand(), a.undrainCommand())
 	return showSettings(cmd, stateSettings)
 }
 

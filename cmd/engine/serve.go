@@ -61,6 +61,7 @@ func (a *app) serve(ctx context.Context, options server.Options, flags gateFlags
 	var adjustments []func(*deskhand.Config)
 	if gate != nil {
 		defer gate.Close()
+		options.MaxSessions = a.settings.MaxSessions // The default suits one machine.
 		adjustments = append(adjustments, func(config *deskhand.Config) { config.Fleet = gate })
 	}
 

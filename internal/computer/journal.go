@@ -87,7 +87,7 @@ func (t *Tool) earlier(ctx context.Context, key string, fingerprint []byte, aim 
 			return m.Result{}, notSent(m.CodeIdempotencyConflict,
 				"idempotency_key %q was used for this action in %q, and the target is now %q. Unless this is a repeat of that call, use a new, unique key", key, prior.App, aim.app)
 		case !prior.Pending || time.Now().After(deadline) || t.Host.Sleep(ctx, pause) != nil:
-			res := replayed(prior)
+			res := Replayed(prior)
 			if res.Outcome == m.Unknown {
 				t.View.RequireCapture()
 			}
@@ -96,7 +96,8 @@ func (t *Tool) earlier(ctx context.Context, key string, fingerprint []byte, aim 
 	}
 }
 
-func replayed(prior *m.JournalEntry) m.Result {
+// Replayed answers a repeat of the call that prior records.
+func Replayed(prior *m.JournalEntry) m.Result {
 	res := Recorded(prior)
 	res.Replayed = true
 	res.Message = "this idempotency key was used at " + prior.Time.UTC().Format(time.RFC3339) + "; this is that call's outcome, and nothing was sent now"

@@ -114,7 +114,8 @@ func (d *Directory) recover() error {
 			continue
 		}
 		s := d.newSession(record.ID)
-		s.placement, s.options.Note, s.doubt = &placement{record.Node, record.Scope}, record.Note, fmt.Sprint(d.records.FirstEpoch())
+		s.placement, s.options = &placement{record.Node, record.Scope}, port.Options{Owner: record.Owner, Note: record.Note}
+		s.doubt = fmt.Sprint(d.records.FirstEpoch()) // The last gate may have died with a reply in hand.
 	}
 	d.update(found)
 	greeted := slices.Collect(maps.Values(d.members))

@@ -12,7 +12,6 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/port"
-	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -80,29 +79,75 @@ func isPending(in records.Input) bool { return in.Entry.Pending }
 
 // judge turns the inputs of a call that can begin no more into its result.
 func judge(kind messages.Kind, node string, inputs []records.Input) messages.Result {
-	var landed []messages.JournalEntry
+	var landed, refused []messages.JournalEntry
 	for _, in := range inputs {
-		if in.Entry.Pending || in.Entry.MayStillLand {
+		switch e := in.Entry; {
+		case e.Pending || e.MayStillLand:
 			return computer.Failed(kind, noReply(node, true))
+		case e.Outcome == messages.Refused:
+			refused = append(refused, e)
+		case e.Outcome != messages.NotSent:
+			landed = append(landed, e)
 		}
-		if !(store.Settlement{Outcome: in.Entry.Outcome}).FreesKey() {
-			landed = append(landed, in.Entry)
-		}
-	}
-	if len(landed) == 0 {
-		err := unreachable(node)
-		err.Message = "nothing was done, and nothing will be: " + err.Message
-		return computer.Failed(kind, err)
 	}
 	// A batch has an entry of its own only if it has an idempotency key.
 	own := slices.IndexFunc(landed, func(e messages.JournalEntry) bool { return e.Action == string(kind) })
-	if own < 0 || len(landed) > 1 && kind != messages.Batch {
+	switch {
+	case own >= 0 && (len(landed) == 1 || kind == messages.Batch):
+		return recorded(kind, node, &landed[own])
+	case len(landed) > 0:
 		err := noReply(node, false)
 		err.Message += fmt.Sprintf("; %d of its inputs reached the driver, and no more will", len(landed))
 		return computer.Failed(kind, err)
+	case len(refused) > 0:
+		return recorded(kind, node, &refused[len(refused)-1])
 	}
-	res := computer.Recorded(&landed[own])
+	err := unreachable(node)
+	err.Message = "nothing was done, and nothing will be: " + err.Message
+	return computer.Failed(kind, err)
+}
+
+func recorded(kind messages.Kind, node string, entry *messages.JournalEntry) messages.Result {
+	res := computer.Recorded(entry)
 	res.Action, res.NextStep = kind, messages.NextFreshState
 	res.Message = fmt.Sprintf("the reply of node %s was lost; this is the outcome that it recorded. Capture before more input", node)
 	return res
+}
+
+// answerRepeat answers for a node that cannot, if cmd repeats one of its session's
+// inputs. A client that retries must not take "not sent now" for "never sent".
+// Only nodes can compare fingerprints, so the key and the action have to do.
+func (s *session) answerRepeat(ctx context.Context, cmd *port.Command, res *messages.Result) {
+	key, d := idempotencyKey(cmd), s.directory
+	if key == "" {
+		return
+	}
+	d.mu.Lock()
+	owner := s.options.Owner
+	d.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	switch in, err := d.records.KeyHolder(ctx, owner, key); {
+	case err != nil:
+		res.Notes = append(res.Notes, "etcd did not say whether this idempotency key has been used; repeat the call under the same key")
+	case in != nil && in.Entry.Session == s.id && in.Entry.Action == string(cmd.Kind()):
+		if !d.isMember(in.Node) {
+			in.Abandon()
+		}
+		reason := res.Message
+		*res = computer.Replayed(&in.Entry)
+		res.Action, res.Notes = cmd.Kind(), []string{reason}
+	}
+}
+
+func idempotencyKey(cmd *port.Command) string {
+	switch {
+	case cmd.Plan != nil:
+		return cmd.Plan.IdempotencyKey
+	case cmd.Raw != nil:
+		return cmd.Raw.IdempotencyKey
+	case cmd.Op == port.PutFile:
+		return cmd.File.IdempotencyKey
+	}
+	return ""
 }

@@ -105,7 +105,7 @@ func (s *session) place(ctx context.Context) error {
 		}
 		return &messages.Error{Outcome: messages.NotSent, Code: res.Code, Message: res.Message, Cause: res.Cause}
 	}
-	err = s.save(ctx, p, options.Note)
+	err = s.save(ctx, p, &options)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if err != nil {
@@ -117,10 +117,10 @@ func (s *session) place(ctx context.Context) error {
 	return nil
 }
 
-func (s *session) save(ctx context.Context, p *placement, note string) error {
+func (s *session) save(ctx context.Context, p *placement, options *port.Options) error {
 	bounded, cancel := context.WithTimeout(ctx, etcdTimeout)
 	defer cancel()
-	err := s.directory.records.SaveSession(bounded, records.Session{ID: s.id, Scope: p.scope, Node: p.node, Note: note, Opened: time.Now()})
+	err := s.directory.records.SaveSession(bounded, records.Session{ID: s.id, Scope: p.scope, Node: p.node, Owner: options.Owner, Note: options.Note, Opened: time.Now()})
 	switch {
 	case err == nil:
 		return nil

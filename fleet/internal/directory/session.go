@@ -114,7 +114,11 @@ func (s *session) forward(ctx context.Context, cmd port.Command) port.Reply {
 	if _, err := s.whileUnplaced(ctx, func() error { return s.place(ctx) }); err != nil {
 		return cmd.Failed(err)
 	}
-	return s.deliver(ctx, s.placed(), wire.Command{Command: cmd})
+	reply := s.deliver(ctx, s.placed(), wire.Command{Command: cmd})
+	if res := &reply.Result; res.Outcome == messages.NotSent && (res.Code == messages.CodeNodeUnreachable || res.Code == messages.CodeNodeLost) {
+		s.answerRepeat(ctx, &cmd, res)
+	}
+	return reply
 }
 
 // configure takes no place on a node: a client that only connects costs the fleet nothing.
@@ -135,7 +139,7 @@ func (s *session) configure(ctx context.Context, cmd port.Command) port.Reply {
 	}
 
 	d.mu.Lock()
-	p, note := s.placement, s.options.Note
+	p, before := s.placement, s.options
 	m := d.members[p.node]
 	misplaced := m != nil && !hasLabels(m.record.Labels, options.Labels)
 	d.mu.Unlock()
@@ -143,8 +147,8 @@ func (s *session) configure(ctx context.Context, cmd port.Command) port.Reply {
 		return port.Done(wire.NotSent(messages.CodeInvalidAction,
 			"the session is on node %s, which lacks the labels %s, and a session never moves; set its labels before its first call", p.node, showLabels(options.Labels)))
 	}
-	if options.Note != note {
-		if err := s.save(ctx, p, options.Note); err != nil {
+	if options.Note != before.Note || options.Owner != before.Owner {
+		if err := s.save(ctx, p, &options); err != nil {
 			return port.Done(err)
 		}
 	}
@@ -202,7 +206,9 @@ func (s *session) end() error {
 	reply := s.deliver(d.open, p, wire.Command{Command: port.Command{Op: port.Close}})
 	ctx, cancel := context.WithTimeout(d.open, etcdTimeout)
 	defer cancel()
-	_ = d.dropRecords(ctx, p.scope) // It is tried again.
+	if err := d.dropRecords(ctx, p.scope); err != nil {
+		return wire.NotSent(messages.CodeStoreError, "the session is closed, but etcd has not been told; a gate that restarts before it is will list the session again: %v", err)
+	}
 	switch reply.Result.Code {
 	case messages.CodeNodeLost:
 		return nil

@@ -9,6 +9,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"log/slog"
@@ -43,7 +44,7 @@ type Options struct {
 // Endpoint is one process's end of all its connections.
 type Endpoint struct {
 	opts      Options
-	transport transport
+	transport network
 	began     time.Time // the zero of its clock
 	running   sync.WaitGroup
 
@@ -52,6 +53,13 @@ type Endpoint struct {
 	conns     map[Epoch]*Conn
 	accepting acceptance
 	warned    time.Time
+}
+
+// network is a transport, or a test's stand-in for one.
+type network interface {
+	address() string
+	send(address string, frame []byte)
+	close()
 }
 
 // acceptance says which connections an Endpoint takes. The zero value takes none.
@@ -64,16 +72,24 @@ type acceptance struct {
 
 // Listen starts an Endpoint.
 func Listen(opts Options) (*Endpoint, error) {
-	e := &Endpoint{opts: opts, began: time.Now(), conns: map[Epoch]*Conn{}}
-	e.transport = transport{tls: opts.TLS, receive: e.receive, broken: e.broken, warn: e.warn}
-	if err := e.transport.start(opts.Listen, opts.Advertise); err != nil {
+	t := &transport{tls: opts.TLS}
+	e := newEndpoint(opts, t)
+	t.receive, t.broken, t.warn = e.receive, e.broken, e.warn
+	if err := t.start(opts.Listen); err != nil {
 		return nil, err
 	}
 	return e, nil
 }
 
+func newEndpoint(opts Options, transport network) *Endpoint {
+	return &Endpoint{opts: opts, transport: transport, began: time.Now(), conns: map[Epoch]*Conn{}}
+}
+
 // Address is the advertised one.
-func (e *Endpoint) Address() string { return e.transport.system.Address() }
+func (e *Endpoint) Address() string { return cmp.Or(e.opts.Advertise, e.ListenAddress()) }
+
+// ListenAddress has the port that the system chose, if it was left to.
+func (e *Endpoint) ListenAddress() string { return e.transport.address() }
 
 // Accept takes the connections that are dialled to name, one at a time, and ends any other.
 func (e *Endpoint) Accept(name string, lease time.Duration, handler Handler) {

@@ -55,7 +55,7 @@ type transport struct {
 	stop   context.CancelFunc
 }
 
-func (t *transport) start(listen, advertise string) (err error) {
+func (t *transport) start(listen string) (err error) {
 	host, portText, err := net.SplitHostPort(listen)
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (t *transport) start(listen, advertise string) (err error) {
 		return err
 	}
 	config := remote.Configure(host, port,
-		remote.WithAdvertisedHost(advertise), remote.WithServerOptions(t.serverOptions()...), remote.WithDialOptions(t.dialOptions()...),
+		remote.WithServerOptions(t.serverOptions()...), remote.WithDialOptions(t.dialOptions()...),
 		// The limit on size applies to a whole batch, and the default queue takes 16 MB for each peer.
 		remote.WithEndpointWriterBatchSize(1), remote.WithEndpointWriterQueueSize(64))
 	config.MaxRetryCount = 1
@@ -105,6 +105,8 @@ func (t *transport) deliver(ctx actor.Context) {
 		t.receive(frame.GetValue())
 	}
 }
+
+func (t *transport) address() string { return t.system.Address() }
 
 func (t *transport) send(address string, frame []byte) {
 	if len(frame) > bulkSize {

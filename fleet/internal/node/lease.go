@@ -11,7 +11,7 @@ var errCutOff = errors.New("the node cannot reach the fleet's etcd, and takes no
 
 // lease is the node's own reckoning of its lease. etcd tells a node of an expiry
 // later than it tells the gate, so the node counts from when it sent its last
-// renewal that was granted, and stops a fifth of the lease early.
+// renewal that was granted, and stops an eighth of the lease early.
 type lease struct {
 	length time.Duration
 
@@ -34,7 +34,7 @@ func (l *lease) renewed(sent time.Time) {
 	if l.expiry == nil || !l.expiry.Stop() {
 		l.held, l.release = context.WithCancel(context.Background())
 	}
-	l.until = sent.Add(l.length - l.length/5)
+	l.until = sent.Add(l.length - l.length/8)
 	l.expiry = time.AfterFunc(time.Until(l.until), l.release)
 	close(l.renewal)
 	l.renewal = make(chan struct{})
@@ -62,7 +62,7 @@ func (l *lease) await(ctx context.Context) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-time.After(l.length / 5):
+	case <-time.After(l.length / 4):
 		return errCutOff
 	}
 }

@@ -51,7 +51,7 @@ type Node struct {
 
 // Start returns once the node has joined. It keeps trying until ctx ends.
 func Start(ctx context.Context, opts Options) (_ *Node, err error) {
-	n := &Node{opts: opts, lease: newLease(opts.Record.Lease)}
+	n := &Node{opts: opts, lease: newLease(opts.Record.TTL())}
 	n.store = newFencedStore(opts.Intents, n.lease, opts.Log)
 	opts.Engine.Store = n.store
 	if n.engine, err = actors.New(opts.Engine); err != nil {
@@ -99,16 +99,16 @@ func (n *Node) join(ctx context.Context) error {
 	}
 }
 
-// keepLease renews the lease five times in its length. Being cut off ends no
+// keepLease renews the lease eight times in its length. Being cut off ends no
 // desktop. Only the word that the gate has given the node up does.
 func (n *Node) keepLease(ctx context.Context) {
-	length, log := n.opts.Record.Lease, n.opts.Log
-	for pause, cutOff := length/5, false; sleep(ctx, pause); {
+	length, log := n.lease.length, n.opts.Log
+	for pause, cutOff := length/8, false; sleep(ctx, pause); {
 		attempt, cancel := context.WithTimeout(ctx, length/2)
 		sent := time.Now()
 		err := n.membership.Renew(attempt)
 		cancel()
-		pause = length / 5
+		pause = length / 8
 		switch held, _ := n.lease.check(); {
 		case err == nil:
 			n.lease.renewed(sent)

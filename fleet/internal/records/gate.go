@@ -257,6 +257,7 @@ type Session struct {
 	// Scope is unique to this session, where ID may be used again.
 	Scope string `json:"scope"`
 	Node  string `json:"node"`
+	Owner string `json:"owner,omitempty"`
 	Note  string `json:"note,omitempty"`
 	// Opened tells the later of two sessions with one ID.
 	Opened time.Time `json:"opened"`

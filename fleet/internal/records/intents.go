@@ -181,6 +181,16 @@ func keyOf(owner, key string) string {
 	return keys + hex.EncodeToString(sum[:])
 }
 
+// KeyHolder returns the input that holds an owner's idempotency key, or nil.
+func (g *Gate) KeyHolder(ctx context.Context, owner, key string) (*Input, error) {
+	response, err := g.commit(ctx, clientv3.OpGet(keyOf(owner, key)))
+	if err != nil || len(rangeOf(response, 0)) == 0 {
+		return nil, err
+	}
+	in, err := decode[Input](rangeOf(response, 0)[0])
+	return &in, err
+}
+
 // ExpireKeys frees the idempotency keys that were claimed before cutoff.
 func (g *Gate) ExpireKeys(ctx context.Context, cutoff time.Time) error {
 	return g.scan(ctx, keys, func(page []*mvccpb.KeyValue) error {

@@ -24,6 +24,11 @@ type Node struct {
 	Wire int `json:"wire"`
 }
 
+// TTL is the node's lease as etcd counts it. It is shorter than Lease, which
+// also has to cover the time that etcd and the gate take to notice its end. etcd
+// counts whole seconds, and grants no fewer than two.
+func (n Node) TTL() time.Duration { return max(2*time.Second, (n.Lease * 4 / 5).Truncate(time.Second)) }
+
 // Membership is a node's place in the fleet. One goroutine at a time may use it.
 type Membership struct {
 	client *clientv3.Client
@@ -36,7 +41,7 @@ func Join(ctx context.Context, client *clientv3.Client, node Node) (*Membership,
 	if err := checkVersion(ctx, client); err != nil {
 		return nil, err
 	}
-	lease, err := client.Grant(ctx, seconds(node.Lease))
+	lease, err := client.Grant(ctx, seconds(node.TTL()))
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +61,7 @@ func checkVersion(ctx context.Context, client *clientv3.Client) error {
 	return err
 }
 
-func seconds(d time.Duration) int64 { return int64((d + time.Second - 1) / time.Second) }
+func seconds(d time.Duration) int64 { return int64(d / time.Second) }
 
 // Renew extends the lease. If that has run out, and the gate has not given the
 // node up meanwhile, it takes a new one.
@@ -67,7 +72,7 @@ func (m *Membership) Renew(ctx context.Context) error {
 		}
 		m.lease = 0
 	}
-	lease, err := m.client.Grant(ctx, seconds(m.node.Lease))
+	lease, err := m.client.Grant(ctx, seconds(m.node.TTL()))
 	if err != nil {
 		return err
 	}

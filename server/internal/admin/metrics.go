@@ -40,7 +40,7 @@ type metrics struct {
 
 func newMetrics(engine *deskhand.Engine) *metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(gauges{engine}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(gauges{engine}, nodeGauges{engine}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	with := promauto.With(registry)
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return with.NewCounterVec(prometheus.CounterOpts{Namespace: "deskhand", Name: name, Help: help}, labels)

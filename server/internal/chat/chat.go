@@ -22,7 +22,7 @@ import (
 // Options configure an API.
 type Options struct {
 	// OpenSession, if set, opens the desktop session that a turn's agent gets.
-	OpenSession func(ctx context.Context, prefix, client, owner string) (session *deskhand.Session, release func(), err error)
+	OpenSession func(ctx context.Context, prefix, client, owner, note string) (session *deskhand.Session, release func(), err error)
 	// MaxSessions and IdleTimeout bound those sessions.
 	MaxSessions int
 	IdleTimeout time.Duration
@@ -50,8 +50,8 @@ func New(engine *deskhand.Engine, opts Options) *API {
 	}
 }
 
-// Close closes the desktop sessions. No request may be in progress.
-func (a *API) Close() { a.computers.close() }
+// Close closes the desktop sessions, but for those that a fleet keeps. No request may be in progress.
+func (a *API) Close() { a.computers.close(a.engine.InFleet()) }
 
 // serve runs a request's turn at most once, and writes it in the request's dialect.
 func (a *API) serve(w http.ResponseWriter, r *http.Request, req *request, d dialect) {

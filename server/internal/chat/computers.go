@@ -66,7 +66,7 @@ func (p *computers) acquire(ctx context.Context, id conversationID) (*computer, 
 	if p.count >= p.opts.MaxSessions {
 		return nil, fmt.Errorf("%w: %d conversations have a desktop session; end one with DELETE /v1/conversations/NAME", messages.CodeOverloaded, p.count)
 	}
-	session, closeSession, err := p.opts.OpenSession(ctx, id.agent, id.client(), id.owner) // It starts no driver, so it is quick.
+	session, closeSession, err := p.opts.OpenSession(ctx, id.agent, id.client(), id.owner, id.note()) // It starts no driver, so it is quick.
 	if err != nil {
 		return nil, err
 	}
@@ -125,9 +125,12 @@ func (p *computers) end(id conversationID) {
 	}
 }
 
-func (p *computers) close() {
+func (p *computers) close(keepSessions bool) {
 	p.mu.Lock()
 	for _, c := range p.named {
+		if keepSessions {
+			c.closeSession = func() {}
+		}
 		p.forget(c)
 	}
 	p.mu.Unlock()

@@ -18,6 +18,7 @@ import (
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server/internal/guard"
+	"github.com/deskhand-engine/deskhand/server/internal/note"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
 
@@ -47,8 +48,8 @@ func New(engine *deskhand.Engine, opts Options) *API {
 	return &API{engine, opts, &registry{limit: opts.MaxDesktops, log: opts.Logger, open: map[string]*desktop{}}}
 }
 
-// Close ends every desktop. No request may be in progress.
-func (a *API) Close() { a.registry.close() }
+// Close ends every desktop, unless a fleet keeps them. No request may be in progress.
+func (a *API) Close() { a.registry.close(a.engine.InFleet()) }
 
 // order is the body of a request for a desktop. It has no home, since a client
 // may not name the server's folders.
@@ -57,6 +58,7 @@ type order struct {
 	Height      int                  `json:"height"`
 	Confine     messages.Confinement `json:"confine"`
 	IdleSeconds float64              `json:"idle_timeout_seconds"`
+	Labels      map[string]string    `json:"labels,omitempty"`
 }
 
 // Create answers POST /v1/desktops.
@@ -65,17 +67,15 @@ func (a *API) Create(w http.ResponseWriter, r *http.Request) {
 	body := json.NewDecoder(r.Body)
 	body.DisallowUnknownFields() // A misspelt confine would leave the desktop open.
 	if err := body.Decode(&o); err != nil && !errors.Is(err, io.EOF) {
-		reply.Fail(w, http.StatusBadRequest, "invalid_request", "the body must be {}, with an optional width, height, confine and idle_timeout_seconds: %v", err)
+		reply.Fail(w, http.StatusBadRequest, "invalid_request", "the body must be {}, with an optional width, height, confine, labels and idle_timeout_seconds: %v", err)
 		return
 	}
 	if o.IdleSeconds < 0 || o.IdleSeconds > maxIdle.Seconds() {
 		reply.Fail(w, http.StatusBadRequest, "invalid_request", "idle_timeout_seconds must be from 0 to %.0f", maxIdle.Seconds())
 		return
 	}
-	wanted := &desktop{
-		id: "desktop-" + strings.ToLower(rand.Text()), owner: guard.Owner(r), key: r.Header.Get(keyHeader), client: r.UserAgent(), order: o,
-		idle: cmp.Or(time.Duration(o.IdleSeconds*float64(time.Second)), a.opts.IdleTimeout), started: make(chan struct{}),
-	}
+	wanted := a.newDesktop("desktop-"+strings.ToLower(rand.Text()), origin{guard.Owner(r), hashKey(r.Header.Get(keyHeader)), o})
+	wanted.client = r.UserAgent()
 	d, err := a.registry.add(wanted)
 	if failed(w, err) {
 		return
@@ -99,7 +99,7 @@ func (a *API) open(ctx context.Context, d *desktop) (*deskhand.Session, error) {
 		return nil, err
 	}
 	err = session.Configure(ctx, deskhand.SessionOptions{
-		Run: approval.Server, Owner: d.owner, Client: d.client,
+		Run: approval.Server, Owner: d.owner, Client: d.client, Labels: d.order.Labels, Note: note.Write(noteKind, origin{d.owner, d.key, d.order}),
 		Desktop: messages.DesktopOptions{Width: d.order.Width, Height: d.order.Height, Confine: d.order.Confine, Home: messages.FreshHome},
 	})
 	if err == nil {
@@ -143,10 +143,13 @@ func (a *API) describe(w http.ResponseWriter, r *http.Request, d *desktop) {
 		Confine     messages.Confinement `json:"confine"`
 		Home        string               `json:"home"`
 		IdleSeconds float64              `json:"idle_timeout_seconds"`
+		Node        string               `json:"node,omitempty"`
+		Reason      string               `json:"reason,omitempty"`
 	}
 	if info, err := d.session.Info(r.Context()); !failed(w, err) {
 		place := info.Desktop
-		reply.JSON(w, view{d.id, info.State, info.Paused, info.Display, place.Width, place.Height, place.Confine, place.Home, d.idle.Seconds()})
+		place.Confine = cmp.Or(place.Confine, d.order.Confine, messages.ConfineNone) // A node that is out of reach says nothing.
+		reply.JSON(w, view{d.id, info.State, info.Paused, info.Display, place.Width, place.Height, place.Confine, place.Home, d.idle.Seconds(), info.Node, info.Reason})
 	}
 }
 
@@ -160,6 +163,8 @@ var statuses = map[messages.Code]int{
 	messages.CodeIdempotencyConflict: http.StatusUnprocessableEntity,
 	messages.CodeOverloaded:          http.StatusTooManyRequests,
 	messages.CodeDriverUnavailable:   http.StatusServiceUnavailable,
+	messages.CodeNodeUnreachable:     http.StatusServiceUnavailable,
+	messages.CodeNodeLost:            http.StatusGone,
 	messages.CodeCancelled:           http.StatusServiceUnavailable,
 	messages.CodeClosed:              http.StatusServiceUnavailable,
 }

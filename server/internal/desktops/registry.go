@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -17,7 +18,7 @@ import (
 // desktop is one desktop that a client has asked for.
 type desktop struct {
 	id, owner string
-	key       string // of the request that made it, if that had one
+	key       string // hashed, of the request that made it, if that had one
 	client    string // that request's User-Agent
 	order     order
 	idle      time.Duration
@@ -74,7 +75,7 @@ func (r *registry) add(wanted *desktop) (*desktop, error) {
 		if wanted.key == "" || d.key != wanted.key || d.owner != wanted.owner {
 			continue
 		}
-		if d.order != wanted.order {
+		if !reflect.DeepEqual(d.order, wanted.order) {
 			return nil, refusal(messages.CodeIdempotencyConflict, "this %s was used for a desktop with other settings; use a new, unique key", keyHeader)
 		}
 		d.requests++
@@ -83,11 +84,22 @@ func (r *registry) add(wanted *desktop) (*desktop, error) {
 	if len(r.open) >= r.limit {
 		return nil, refusal(messages.CodeOverloaded, "%d desktops are open; delete some and try again", r.limit)
 	}
-	r.busy.Add(1)
-	r.open[wanted.id] = wanted
 	wanted.requests = 1
-	wanted.expiry = time.AfterFunc(wanted.idle, func() { r.expire(wanted) })
+	r.insert(wanted)
 	return wanted, nil
+}
+
+// adopt takes a desktop that runs already, even beyond the limit.
+func (r *registry) adopt(d *desktop) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.insert(d)
+}
+
+func (r *registry) insert(d *desktop) {
+	r.busy.Add(1)
+	r.open[d.id] = d
+	d.expiry = time.AfterFunc(d.idle, func() { r.expire(d) })
 }
 
 // start runs open in the background. A desktop that fails to start is gone,
@@ -171,12 +183,17 @@ func (r *registry) closeSession(d *desktop) {
 	}
 }
 
-func (r *registry) close() {
+func (r *registry) close(keepSessions bool) {
 	r.mu.Lock()
 	open := slices.Collect(maps.Values(r.open))
 	r.mu.Unlock()
 	for _, d := range open {
-		go r.remove(d)
+		if !keepSessions {
+			go r.remove(d)
+		} else if r.take(d, always) {
+			<-d.started
+			r.busy.Done()
+		}
 	}
 	r.busy.Wait()
 }

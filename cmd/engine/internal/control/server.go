@@ -140,5 +140,6 @@ func routes(gate Gate) http.Handler {
 		}
 		return nil, gate.Revoke(r.Context(), grant)
 	})
+	nodeRoutes(gate, handle)
 	return http.MaxBytesHandler(mux, maxRequestBytes)
 }

@@ -1,0 +1,166 @@
+package fleet_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/fleet"
+	"github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/sim"
+)
+
+var shortLease = nodeSpec{NodeOptions: fleet.NodeOptions{Lease: 3 * time.Second}}
+
+func TestALostReplyIsAnsweredFromTheRecord(t *testing.T) {
+	withGate(t, allowAll, func(r *rig) {
+		a := r.addNode("a", nodeSpec{})
+		s := r.looking("s")
+		a.toGate.stall()
+		clicked := s.start(r.Context(), keyed)
+		r.eventually("the outcome to be recorded", func() bool { return strings.Contains(r.stored("inputs/"), "delivered") })
+		a.fromGate.cut()
+		if res := r.wantResult(<-clicked, messages.Delivered, ""); !res.OK || res.Replayed {
+			r.Errorf("got %s", res.Text())
+		}
+		s.want(click, messages.NotSent, messages.CodeNodeUnreachable)
+		if res := s.want(keyed, messages.Delivered, ""); !res.Replayed || s.info().State != messages.StateSuspect {
+			r.Errorf("a repeat got %s, and the session is %+v", res.Text(), s.info())
+		}
+
+		a.toGate.heal()
+		a.fromGate.heal()
+		r.awaitState("a", messages.NodeReady)
+		s.want(click, messages.NotSent, messages.CodeFreshStateRequired)
+		s.want(capture, messages.Delivered, "")
+		s.want(click, messages.Delivered, "")
+		r.wantEffects(a, 2)
+		if entries := r.inputs(); len(entries) != 2 {
+			r.Errorf("the journal has %+v", entries)
+		}
+
+		a.fromGate.cut()
+		r.awaitState("a", messages.NodeUnreachable)
+		if err := s.Close(); !errors.Is(err, messages.CodeNodeUnreachable) {
+			r.Errorf("closing gave %v", err)
+		}
+		a.fromGate.heal()
+		r.eventually("the closed session's driver to end", func() bool { return a.Live() == 0 })
+	})
+}
+
+// The node has the click, and believes that the gate still waits for it.
+func TestNotSentHoldsAgainstANodeThatGoesOn(t *testing.T) {
+	withGate(t, allowAll, func(r *rig) {
+		a := r.addNode("a", nodeSpec{NodeOptions: fleet.NodeOptions{Lease: 20 * time.Second}})
+		s := r.looking("s")
+		s.want(`{"action":"capture"}`, messages.Delivered, "")
+		lastLook := a.Inject(sim.Fault{Kind: sim.LateReply, Tool: "list_windows"})
+		pressed := s.start(r.Context(), `{"action":"key","keys":"Tab"}`)
+		r.must(lastLook.Wait(r.Context()))
+		a.fromGate.cut()
+		r.wantResult(<-pressed, messages.NotSent, messages.CodeNodeUnreachable)
+
+		before := a.toGate.carried()
+		lastLook.Release()
+		r.eventually("the node to answer", func() bool { return a.toGate.carried() > before+200 })
+		r.wantEffects(a, 0)
+	})
+}
+
+func TestACallEndsByItsDeadlineOnAStalledLink(t *testing.T) {
+	withGate(t, allowAll, func(r *rig) {
+		a := r.addNode("a", nodeSpec{})
+		s := r.looking("s")
+		a.fromGate.stall()
+		ctx, cancel := context.WithTimeout(r.Context(), 500*time.Millisecond)
+		defer cancel()
+		res := r.wantResult(<-s.start(ctx, click), messages.Unknown, messages.CodeTimeoutOutcomeUnknown)
+		if err := res.Err(); !res.MayStillLand || !errors.Is(err, deskhand.ErrMayStillLand) || !errors.Is(err, context.DeadlineExceeded) {
+			r.Errorf("got %s", res.Text())
+		}
+		a.fromGate.heal()
+		r.awaitState("a", messages.NodeReady)
+		s.want(click, messages.NotSent, messages.CodeFreshStateRequired)
+		r.wantEffects(a, 0) // It arrived after its deadline.
+	})
+}
+
+func TestAKilledNodesDesktopIsLostAndNeverReplaced(t *testing.T) {
+	withGate(t, allowAll, func(r *rig) {
+		a := r.addNode("a", shortLease)
+		s := r.looking("s")
+		b := r.addNode("b", nodeSpec{})
+		events := r.engine.Subscribe(r.Context())
+		landed := a.Inject(sim.Fault{Kind: sim.LateReply, Tool: "click"})
+		clicked := s.start(r.Context(), keyed)
+		r.must(landed.Wait(r.Context()))
+		if entries := r.inputs(); len(entries) != 1 || !entries[0].Pending {
+			r.Errorf("the journal has %+v", entries)
+		}
+		a.kill()
+		if res := r.wantResult(<-clicked, messages.Unknown, messages.CodeTransportOutcomeUnknown); !res.MayStillLand {
+			r.Errorf("got %s", res.Text())
+		}
+		for event := range events {
+			if event.State == messages.StateFailed && event.Session == "s" {
+				break
+			}
+		}
+		s.want(capture, messages.NotSent, messages.CodeNodeLost)
+		s.want(capture, messages.NotSent, messages.CodeNodeLost)
+		s.want(keyed, messages.Unknown, messages.CodeNodeLost)
+		if info := s.info(); info.State != messages.StateFailed || r.info("a").ID != "" {
+			r.Errorf("the session is %+v", info)
+		}
+		if entries := r.inputs(); len(entries) != 1 || entries[0].Pending || entries[0].Outcome != messages.Unknown {
+			r.Errorf("the journal has %+v", entries)
+		}
+		r.must(s.Close())
+		if res := r.looking("s").want(keyed, messages.Unknown, messages.CodeNodeLost); !res.Replayed {
+			r.Errorf("a repeat got %s", res.Text())
+		}
+		r.wantEffects(a, 1)
+		r.wantEffects(b, 0)
+	})
+}
+
+func TestANodeThatIsCutOffStopsInput(t *testing.T) {
+	withGate(t, allowAll, func(r *rig) {
+		a := r.addNode("a", shortLease)
+		s, id := r.looking("s"), r.info("a").ID
+		first := a.Inject(sim.Fault{Kind: sim.LateReply, Tool: "click"})
+		running := s.start(r.Context(), click)
+		r.must(first.Wait(r.Context()))
+		a.toEtcd.cut()
+		r.wantResult(<-running, messages.Unknown, messages.CodeNodeUnreachable)
+		first.Release()
+		r.awaitState("a", messages.NodeUnreachable)
+		s.want(capture, messages.Delivered, "")
+		s.want(click, messages.NotSent, messages.CodeStoreError)
+
+		a.toEtcd.heal()
+		r.awaitState("a", messages.NodeReady)
+		s.want(click, messages.Delivered, "")
+		r.wantEffects(a, 2)
+
+		links := []*proxy{a.fromGate, a.toGate, a.toEtcd}
+		for _, link := range links {
+			link.stall()
+		}
+		r.wantResult(<-s.start(r.Context(), click), messages.NotSent, messages.CodeNodeUnreachable)
+		r.awaitState("a", "")
+		for _, link := range links {
+			link.heal()
+		}
+		r.awaitState("a", messages.NodeReady)
+		s.want(capture, messages.NotSent, messages.CodeNodeLost)
+		if again := r.info("a"); again.ID == id || a.Live() != 0 {
+			r.Errorf("the node came back as %+v, with %d drivers", again, a.Live())
+		}
+		r.wantEffects(a, 2)
+	})
+}

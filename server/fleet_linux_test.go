@@ -1,0 +1,196 @@
+package server_test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/deskhand-engine/deskhand/internal/testrig/agenttest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
+)
+
+// realFleet is the built command as a gate and its nodes, with the real driver on private desktops.
+type realFleet struct {
+	*command
+	stateDir, join string
+	env, gateArgs  []string
+}
+
+// freeAddress outlasts a restart of the gate, which a port of 0 would not.
+func freeAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+func startFleet(t *testing.T, env []string, args ...string) *realFleet {
+	f := &realFleet{stateDir: t.TempDir(), join: freeAddress(t), env: slices.Concat(givenTokens, env)}
+	f.gateArgs = append(args, "--fleet", "--state-dir", f.stateDir, "--fleet-listen=127.0.0.1:0", "--etcd-listen", f.join)
+	if out, err := f.engine(t, "fleet", "certs").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	f.command = startServe(t, f.env, f.gateArgs...)
+	return f
+}
+
+func (f *realFleet) engine(t *testing.T, args ...string) *exec.Cmd {
+	cmd := exec.Command(realtest.Engine(t), append(args, "--state-dir", f.stateDir)...)
+	cmd.Env = []string{"HOME=" + f.stateDir, "PATH=" + os.Getenv("PATH"), "DESKHAND_TOOLS=" + realtest.Tools(t), "CUA_DRIVER_RS_UPDATE_CHECK=false"}
+	return cmd
+}
+
+func (f *realFleet) prints(pattern string, args ...string) {
+	f.Helper()
+	if out, _ := f.engine(f.T, args...).CombinedOutput(); !regexp.MustCompile(pattern).Match(out) {
+		f.Errorf("engine %s printed:\n%s", args, out)
+	}
+}
+
+func (f *realFleet) addNode(name string, args ...string) (stop func()) {
+	node := f.engine(f.T, slices.Concat([]string{"node", "--join", f.join, "--name", name, "--label", "name=" + name, "--lease=1m", "--driver", "'" + realtest.Cuahost(f.T) + "'"}, args)...)
+	node.Stderr = os.Stderr
+	f.must(node.Start())
+	stop = func() {
+		if node.ProcessState == nil {
+			node.Process.Signal(syscall.SIGTERM)
+			f.must(node.Wait())
+		}
+	}
+	f.Cleanup(stop)
+	f.until("node "+name, func() bool { return f.admin("/v1/nodes").get(`nodes.#(name=="`+name+`").state`) == "ready" })
+	return stop
+}
+
+// until polls, since another process sends no event to wait on.
+func (f *realFleet) until(what string, holds func() bool) {
+	f.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			f.Fatalf("waited in vain for %s", what)
+		}
+	}
+}
+
+func (f *realFleet) restart(signal syscall.Signal) {
+	f.process.Process.Signal(signal)
+	f.process.Wait()
+	f.command = startServe(f.T, f.env, f.gateArgs...)
+	f.until("the nodes", func() bool { return !strings.Contains(f.admin("/v1/nodes").body, "unreachable") })
+}
+
+func (f *realFleet) act(desktop, code, action string, headers ...string) response {
+	f.Helper()
+	res := f.want(200, token, "POST "+desktop+"/actions", action, headers...)
+	if res.get("code") != code {
+		f.Fatalf("%s gave %.1000s", action, res.get("text"))
+	}
+	return res
+}
+
+func TestRealDesktopsOutliveTheirGate(t *testing.T) {
+	realtest.Program(t, "zenity")
+	f := startFleet(t, nil, "--allow=cua:*")
+	f.prints(`FAIL +fleet +no node`, "doctor")
+	f.addNode("a")
+	stopB := f.addNode("b")
+	create := func(name string) response {
+		return f.want(200, token, "POST /v1/desktops", `{"labels":{"name":"`+name+`"}}`, "Idempotency-Key", name)
+	}
+	made := create("a")
+	onA, onB := "/v1/desktops/"+made.get("id"), "/v1/desktops/"+create("b").get("id")
+	content := strings.Repeat("0123456789", 60_000)
+	f.want(200, token, "PUT "+onB+"/files/big", content)
+	f.want(200, token, "PUT "+onA+"/files/form.sh", "zenity --forms --title='Sign up' --add-entry=Name > submitted\n")
+	f.act(onA, "", `{"action":"launch_app","app":"sh","args":["form.sh"]}`)
+	var form response
+	f.until("the form", func() bool {
+		form = f.want(200, token, "POST "+onA+"/actions", captureForm)
+		return form.get(`elements.#(label=="OK").index`) != ""
+	})
+	const typing = `{"action":"type","text":"Zoë","element":0}`
+	f.act(onA, "", typing, "Idempotency-Key", "type")
+	f.mcp(token, nil).want("", `{"action":"list_apps"}`)
+	f.prints(`(?s)a-\w+ +ready +2/16 .*b-\w+ +ready +1/16`, "fleet", "nodes")
+
+	f.restart(syscall.SIGKILL)
+	if again := create("a"); again.get("id") != made.get("id") || again.get("display") != made.get("display") || !strings.HasPrefix(again.get("node"), "a-") {
+		t.Errorf("the desktop was %s, and is %s", made.body, again.body)
+	}
+	f.until("the MCP client's session to end", func() bool { return f.admin("/v1/nodes").getInt("nodes.0.sessions.#") == 1 })
+	if res := f.act(onA, "", typing, "Idempotency-Key", "type"); res.get("replayed") != "true" {
+		t.Errorf("a repeat gave %s", res.body)
+	}
+	submit := fmt.Sprintf(`{"action":"click","element":%s}`, form.get(`elements.#(label=="OK").index`))
+	f.act(onA, "fresh_state_required", submit)
+
+	f.restart(syscall.SIGTERM)
+	f.act(onA, "", captureForm)
+	f.act(onA, "", submit)
+	f.until("the form's answer", func() bool { return f.want(200, token, "GET "+onA+"/files/submitted", "").body == "Zoë\n" })
+	if got := f.want(200, token, "GET "+onB+"/files/big", "").body; got != content {
+		t.Errorf("a file came back with %d bytes", len(got))
+	}
+	f.prints(`^(.*put_file.*\n){2}.*launch_app.*\n.*"type".*\n.*"click".*\n$`, "journal", "--json", "--kind=input")
+
+	f.prints("Sessions left on b: 1", "fleet", "drain", "b")
+	f.prints(`pass +node b-\w+ +draining at .* with 1 of 16`, "doctor")
+	f.want(503, token, "POST /v1/desktops", `{"labels":{"name":"b"}}`)
+	if metrics := f.admin("/metrics").body; !strings.Contains(metrics, `deskhand_nodes{state="draining"} 1`) || !strings.Contains(metrics, `deskhand_node_sessions{node="b"} 1`) {
+		t.Errorf("the metrics lack the nodes:\n%s", metrics)
+	}
+	f.want(204, adminToken, "POST /v1/nodes/b/undrain", "")
+	f.want(404, adminToken, "POST /v1/nodes/c/drain", "")
+	stopB()
+	f.until("the desktop to be lost", func() bool { return f.want(200, token, "GET "+onB, "").get("state") == "failed" })
+	f.act(onB, "node_lost", captureForm)
+	f.want(410, token, "GET "+onB+"/files/big", "")
+	f.want(204, token, "DELETE "+onB, "")
+	f.want(204, token, "DELETE "+onA, "")
+	if _, err := os.Stat(filepath.Join(made.get("home"), "submitted")); err == nil {
+		t.Error("a deleted desktop's home is still there")
+	}
+	f.prints("Sessions left on a: 0", "fleet", "drain", "a", "--wait")
+}
+
+func TestARealAgentFillsInTheFormOnANode(t *testing.T) {
+	if !agenttest.Isolated(t) {
+		return
+	}
+	desk := realtest.Desktop(t)
+	form := startForm(t, desk)
+	_, recipe := agenttest.Start(t, agenttest.Claude, formFiller)
+	f := startFleet(t, recipe.Env, append(agentArgs(t, agenttest.Claude, recipe), "--computer")...)
+	f.addNode("a", driverArgs(t, desk)...)
+
+	answered := make(chan response, 1)
+	go func() {
+		answered <- f.want(200, token, chatRoute, strings.Replace(hello, "sim", agenttest.Claude, 1), conversation, "signing-up")
+	}()
+	if asked, answer := f.approveUntil(answered); len(asked) != 2 {
+		t.Fatalf("asked for %q; the answer is %s", asked, answer.body)
+	}
+	if submitted, code := form.Wait(t); submitted != "Zoë 日本\n" || code != 0 {
+		t.Errorf("the form gave %q and exit code %d", submitted, code)
+	}
+
+	held := func() []gjson.Result { return gjson.Get(f.admin("/v1/nodes").body, "nodes.0.sessions").Array() }
+	f.restart(syscall.SIGTERM)
+	if len(held()) != 1 {
+		t.Fatalf("after a restart the node holds %v", held())
+	}
+	f.want(204, token, "DELETE /v1/conversations/signing-up", "")
+	f.until("the conversation's desktop to end with it", func() bool { return len(held()) == 0 })
+}
