@@ -42,8 +42,12 @@ func TestALostReplyIsAnsweredFromTheRecord(t *testing.T) {
 			r.Errorf("the journal has %+v", entries)
 		}
 
+		r.must(s.Pause(r.Context()))
 		a.fromGate.cut()
 		r.awaitState("a", messages.NodeUnreachable)
+		if infos, err := r.engine.Sessions(r.Context()); err != nil || len(infos) != 1 || !infos[0].Paused {
+			r.Errorf("the sessions are %+v (%v)", infos, err)
+		}
 		if err := s.Close(); !errors.Is(err, messages.CodeNodeUnreachable) {
 			r.Errorf("closing gave %v", err)
 		}

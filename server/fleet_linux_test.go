@@ -114,7 +114,7 @@ func TestRealDesktopsOutliveTheirGate(t *testing.T) {
 	content := strings.Repeat("0123456789", 60_000)
 	f.want(200, token, "PUT "+onB+"/files/big", content)
 	f.want(200, token, "PUT "+onA+"/files/form.sh", "zenity --forms --title='Sign up' --add-entry=Name > submitted\n")
-	f.act(onA, "", `{"action":"launch_app","app":"sh","args":["form.sh"]}`)
+	f.act(onA, "", `{"action":"launch_app","app":"sh","arguments":["form.sh"]}`)
 	var form response
 	f.until("the form", func() bool {
 		form = f.want(200, token, "POST "+onA+"/actions", captureForm)

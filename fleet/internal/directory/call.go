@@ -83,6 +83,7 @@ type handler struct{ *Directory }
 // Notice implements link.Handler.
 func (h handler) Notice(m link.Message) {
 	if event, err := wire.Decode[messages.Event](m); err == nil && m.Kind == wire.KindEvent {
+		h.notePause(event)
 		h.host.Publish(event)
 	}
 }

@@ -9,12 +9,9 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/deskhand-engine/deskhand/fleet/internal/link"
 	"github.com/deskhand-engine/deskhand/fleet/internal/records"
@@ -205,32 +202,6 @@ func (d *Directory) Session(id string, existing bool) (port.Port, error) {
 		return nil, wire.NotSent(messages.CodeOverloaded, "%d sessions are open; close some, or raise MaxSessions", len(d.sessions))
 	}
 	return d.newSession(id), nil
-}
-
-// Sessions implements port.Directory.
-func (d *Directory) Sessions(ctx context.Context) ([]messages.SessionInfo, error) {
-	if d.open.Err() != nil {
-		return nil, context.Cause(d.open)
-	}
-	d.mu.Lock()
-	open := slices.Collect(maps.Values(d.sessions))
-	d.mu.Unlock()
-	infos := make([]messages.SessionInfo, len(open))
-	var asking errgroup.Group
-	asking.SetLimit(maxAtOnce)
-	for i, s := range open {
-		asking.Go(func() error {
-			reply := s.Send(ctx, port.Command{Op: port.Describe})
-			infos[i] = reply.Info
-			return reply.Result.Err()
-		})
-	}
-	if err := asking.Wait(); err != nil {
-		return nil, err
-	}
-	infos = slices.DeleteFunc(infos, func(info messages.SessionInfo) bool { return info.State == messages.StateClosed })
-	slices.SortFunc(infos, func(a, b messages.SessionInfo) int { return strings.Compare(a.ID, b.ID) })
-	return infos, nil
 }
 
 func (d *Directory) dropStale(ctx context.Context) error {

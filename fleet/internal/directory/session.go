@@ -23,7 +23,8 @@ type session struct {
 	// These are under Directory.mu.
 	placement *placement // nil until it is placed
 	options   port.Options
-	doubt     string // see port.Command
+	doubt     string               // see port.Command
+	last      messages.SessionInfo // as its node last described it
 }
 
 // newSession is called with the lock held.
@@ -74,7 +75,7 @@ func (s *session) closed(cmd port.Command) port.Reply {
 	switch cmd.Op {
 	case port.Describe:
 		reply.Info = messages.SessionInfo{ID: s.id, State: messages.StateClosed}
-	case port.Close, port.Screenshot, port.EndTransfer:
+	case port.Close, port.Screenshot, port.EndTransfer, port.CloseView:
 	default:
 		return cmd.Failed(context.Cause(s.open))
 	}
@@ -108,8 +109,15 @@ func (s *session) whileUnplaced(ctx context.Context, change func() error) (ran b
 }
 
 func (s *session) forward(ctx context.Context, cmd port.Command) port.Reply {
-	if s.placed() == nil && (cmd.Op == port.Screenshot || cmd.Op == port.Resume || cmd.Op == port.EndTransfer) {
-		return port.Done(nil)
+	if s.placed() == nil {
+		switch cmd.Op { // These are no reason to take a place.
+		case port.Screenshot, port.Resume, port.EndTransfer, port.CloseView:
+			return port.Done(nil)
+		case port.OpenView:
+			return port.Done(wire.NotSent(messages.CodeUnsupported, "a live view needs a private desktop that is running"))
+		case port.Decline:
+			return port.Done(wire.NotSent(messages.CodeInvalidAction, "the session is not asking for a person"))
+		}
 	}
 	if _, err := s.whileUnplaced(ctx, func() error { return s.place(ctx) }); err != nil {
 		return cmd.Failed(err)
@@ -157,33 +165,6 @@ func (s *session) configure(ctx context.Context, cmd port.Command) port.Reply {
 	if reply.Result.OK {
 		_ = keep()
 	}
-	return reply
-}
-
-// describe answers for a node that cannot.
-func (s *session) describe(ctx context.Context, cmd port.Command) port.Reply {
-	d := s.directory
-	d.mu.Lock()
-	p, note := s.placement, s.options.Note
-	d.mu.Unlock()
-	reply := port.Done(nil)
-	reply.Info = messages.SessionInfo{ID: s.id, State: messages.StateIdle, Note: note}
-	if p == nil {
-		return reply
-	}
-	switch own := s.deliver(ctx, p, wire.Command{Command: cmd}); {
-	case own.Result.OK:
-		reply.Info = own.Info
-	case s.open.Err() != nil:
-		return s.closed(cmd)
-	case ctx.Err() != nil:
-		return port.Done(ended(ctx))
-	case own.Result.Code == messages.CodeNodeLost:
-		reply.Info.State, reply.Info.Reason = messages.StateFailed, own.Result.Err().Error()
-	default:
-		reply.Info.State, reply.Info.Reason = messages.StateSuspect, unreachable(p.node).Error()
-	}
-	reply.Info.Node = p.node
 	return reply
 }
 
