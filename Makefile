@@ -14,10 +14,10 @@ FUZZTIME ?= 20s
 TESTFLAGS ?= -race -count=1 -p 2 -timeout 30m
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod examples/vendors/go.mod scripts/apicheck/go.mod))
 
-.PHONY: help build tools demo test drivers clients lint cross api soak bench desktops tasks fuzz dist clean
+.PHONY: help build tools demo fleet-demo test drivers clients lint cross api soak bench desktops tasks fuzz dist clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/engine and bin/cuahost
 	go build $(BUILDVCS) $(if $(VERSION),-ldflags '-X main.version=$(VERSION)' )-o bin/ ./cmd/...
@@ -29,6 +29,11 @@ demo: ## Fill in a real form while the driver is killed and frozen (ARGS='--driv
 	@$(if $(findstring sim,$(ARGS)),,scripts/tools.sh demo)
 	@$(MAKE) --no-print-directory build
 	bin/engine demo $(ARGS)
+
+fleet-demo: ## Click in a real app through a fleet whose link is cut, and see the click land once
+	@scripts/tools.sh demo
+	@$(MAKE) --no-print-directory build
+	bin/engine demo --fleet $(ARGS)
 
 test: tools build ## Run every test, on the real driver and agents too
 	@status=0; for module in $(MODULES); do \

@@ -87,6 +87,7 @@ find_missing() {
 	want dbus-bin has_program dbus-send
 	want at-spi2-core test -f /usr/share/dbus-1/services/org.a11y.Bus.service
 	want zenity has_program zenity
+	want x11-utils has_program xev
 	want fonts-dejavu-core has_font
 	want gcc has_program gcc
 	want libc6-dev has_headers
@@ -111,7 +112,6 @@ find_missing() {
 		want libreoffice-gtk3 test -f /usr/lib/libreoffice/program/libvclplug_gtk3lo.so
 		want xdotool has_program xdotool
 		want x11-xkb-utils has_program setxkbmap
-		want x11-utils has_program xprop
 		want xdg-utils has_program xdg-open
 		want chromium has_program chromium
 		want bubblewrap has_program bwrap

@@ -161,6 +161,14 @@ func TestDemo(t *testing.T) {
 	}
 }
 
+func TestFleetDemo(t *testing.T) {
+	u := newUser(t)
+	u.useRealDriver()
+	u.run("demo", "--fleet", "--driver=sim").exits(exitUsage).complains("soak --mode fleet")
+	u.run("demo", "--fleet").exits(exitDone).prints("replayed", "not_sent", "xev received: [{100 100} {200 100} {300 100}]")
+	u.leftNothing()
+}
+
 func TestDemoOffersTheSimulatorWhereThereIsNoDesktop(t *testing.T) {
 	u := newUser(t)
 	u.env = append(u.env, "PATH="+u.workDir)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,7 @@ const demoCallTimeout = 3 * time.Second
 
 func (a *app) demoCommand() *cobra.Command {
 	var screenshot string
+	var inFleet bool
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Fill in a real form while the driver is frozen, then killed",
@@ -29,12 +31,22 @@ func (a *app) demoCommand() *cobra.Command {
 frozen under one input and killed under another. Your own screen is not touched.
 
 It needs Linux, and fetches the pinned driver if there is none.
-With --driver sim it runs anywhere, and needs nothing.`,
+With --driver sim it runs anywhere, and needs nothing.
+
+With --fleet it clicks in xev through a gate and a node instead, while the link
+between them is cut.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context(), screenshot) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if inFleet {
+				return a.fleetDemo(cmd.Context())
+			}
+			return a.demo(cmd.Context(), screenshot)
+		},
 	}
+	cmd.Flags().BoolVar(&inFleet, "fleet", false, "Show a click that lands once, through a partition")
 	cmd.Flags().StringVar(&screenshot, "screenshot", "deskhand-demo.png", "Save the filled-in form as this PNG `FILE`")
+	cmd.MarkFlagsMutuallyExclusive("fleet", "screenshot")
 	return showSettings(cmd, "driver")
 }
 
@@ -43,7 +55,7 @@ With --driver sim it runs anywhere, and needs nothing.`,
 func (a *app) demo(ctx context.Context, screenshot string) (err error) {
 	simulated := isSim(a.settings.Driver.Command)
 	if !simulated {
-		if err := a.prepareRealDemo(ctx); err != nil {
+		if err := a.prepareRealDemo(ctx, demo.CheckZenity); err != nil {
 			return cannotBeReal(err)
 		}
 	}
@@ -67,10 +79,26 @@ func (a *app) demo(ctx context.Context, screenshot string) (err error) {
 	}
 	defer func() { err = errors.Join(err, form.Close()) }()
 
+	config := a.demoConfig(driver)
+	config.CallTimeout = cmp.Or(config.CallTimeout, demoCallTimeout)
+	return demo.Run(ctx, demo.Options{Engine: config, Form: form, Screenshot: screenshot, Out: a.stdout, Color: wantsColor(a.stdout)})
+}
+
+func (a *app) fleetDemo(ctx context.Context) error {
+	if isSim(a.settings.Driver.Command) {
+		return usageErrorf("--fleet needs the real driver; 'engine soak --mode fleet' runs a fleet on the simulator")
+	}
+	if err := a.prepareRealDemo(ctx, demo.CheckCounter); err != nil {
+		return err
+	}
+	fmt.Fprintln(a.stdout, "Clicking in a real app through a gate and a node, while the link between them is cut.")
+	return demo.RunFleet(ctx, demo.Options{Engine: a.demoConfig(a.settings.Driver), Out: a.stdout, Color: wantsColor(a.stdout)})
+}
+
+func (a *app) demoConfig(driver driverio.Config) deskhand.Config {
 	config := deskhand.Config{
-		Driver:      driverio.Config{Command: driver.Command, Env: driver.Env},
-		Policy:      approval.Policy{Deny: a.settings.Policy.Deny},
-		CallTimeout: demoCallTimeout,
+		Driver: driverio.Config{Command: driver.Command, Env: driver.Env},
+		Policy: approval.Policy{Deny: a.settings.Policy.Deny},
 	}
 	if a.settings.IsSet("call_timeout") {
 		config.CallTimeout = a.settings.CallTimeout
@@ -78,7 +106,7 @@ func (a *app) demo(ctx context.Context, screenshot string) (err error) {
 	if a.settings.IsSet("log_level") { // Otherwise the log would tell the story twice.
 		config.Logger = a.log
 	}
-	return demo.Run(ctx, demo.Options{Engine: config, Form: form, Screenshot: screenshot, Out: a.stdout, Color: wantsColor(a.stdout)})
+	return config
 }
 
 func cannotBeReal(err error) error {
@@ -89,11 +117,11 @@ func cannotBeReal(err error) error {
 }
 
 // prepareRealDemo fetches the driver if that is all that is missing.
-func (a *app) prepareRealDemo(ctx context.Context) error {
+func (a *app) prepareRealDemo(ctx context.Context, checkApp func() error) error {
 	if len(a.settings.Driver.Sandbox) > 0 {
 		return errors.New("the demo's desktop is on this machine, but the sandbox setting keeps the driver elsewhere")
 	}
-	if err := demo.CheckZenity(); err != nil {
+	if err := checkApp(); err != nil {
 		return err
 	}
 	if command := a.settings.Driver.Command; len(command) > 0 {

@@ -1,5 +1,6 @@
 // Package demo fills in a form through an engine whose driver it freezes once
 // and kills once, each time under an input, and narrates what the engine says.
+// A second demo clicks through a fleet whose link it cuts.
 package demo
 
 import (
