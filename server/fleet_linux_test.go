@@ -1,7 +1,9 @@
 package server_test
 
 import (
+	"encoding/binary"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -13,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coder/websocket"
 	"github.com/tidwall/gjson"
 
 	"github.com/deskhand-engine/deskhand/internal/testrig/agenttest"
@@ -48,7 +51,7 @@ func startFleet(t *testing.T, env []string, args ...string) *realFleet {
 
 func (f *realFleet) engine(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.Command(realtest.Engine(t), append(args, "--state-dir", f.stateDir)...)
-	cmd.Env = []string{"HOME=" + f.stateDir, "PATH=" + os.Getenv("PATH"), "DESKHAND_TOOLS=" + realtest.Tools(t), "CUA_DRIVER_RS_UPDATE_CHECK=false"}
+	cmd.Env = []string{"HOME=" + f.stateDir, "LANG=C.UTF-8", "PATH=" + os.Getenv("PATH"), "DESKHAND_TOOLS=" + realtest.Tools(t), "CUA_DRIVER_RS_UPDATE_CHECK=false"}
 	return cmd
 }
 
@@ -100,6 +103,32 @@ func (f *realFleet) act(desktop, code, action string, headers ...string) respons
 	return res
 }
 
+// takeOver presses End and a key as a VNC viewer, and then reads the whole screen.
+func (f *realFleet) takeOver(session string, key byte) {
+	ticket := f.want(200, adminToken, "POST /v1/sessions/"+session+"/views", `{"control":true}`).get("ticket")
+	socket, _, err := websocket.Dial(f.Context(), f.url+"/v1/live?ticket="+ticket, &websocket.DialOptions{HTTPClient: f.http})
+	f.must(err)
+	viewer := websocket.NetConn(f.Context(), socket, websocket.MessageBinary)
+	defer viewer.Close()
+	exchange := func(send string, size int) []byte {
+		_, err := io.WriteString(viewer, send)
+		f.must(err)
+		got := make([]byte, size)
+		_, err = io.ReadFull(viewer, got)
+		f.must(err)
+		return got
+	}
+	exchange("", 12)
+	exchange("RFB 003.008\n", 2)
+	exchange("\x01", 4) // no password
+	screen := exchange("\x01", 24)
+	exchange("", int(binary.BigEndian.Uint32(screen[20:])))
+	for _, keysym := range []string{"\xff\x57", string([]byte{0, key})} {
+		exchange("\x04\x01\x00\x00\x00\x00"+keysym+"\x04\x00\x00\x00\x00\x00"+keysym, 0)
+	}
+	exchange("\x03\x00\x00\x00\x00\x00"+string(screen[:4]), 1280*800*4)
+}
+
 func TestRealDesktopsOutliveTheirGate(t *testing.T) {
 	realtest.Program(t, "zenity")
 	f := startFleet(t, nil, "--allow=cua:*")
@@ -137,9 +166,15 @@ func TestRealDesktopsOutliveTheirGate(t *testing.T) {
 	f.act(onA, "fresh_state_required", submit)
 
 	f.restart(syscall.SIGTERM)
+	f.takeOver(made.get("id"), '!')
+	f.act(onA, "human_has_control", captureForm)
+	f.want(204, adminToken, "POST /v1/sessions/"+made.get("id")+"/resume", "")
 	f.act(onA, "", captureForm)
 	f.act(onA, "", submit)
-	f.until("the form's answer", func() bool { return f.want(200, token, "GET "+onA+"/files/submitted", "").body == "Zoë\n" })
+	submitted := func() string { return f.want(200, token, "GET "+onA+"/files/submitted", "").body }
+	if f.until("the form's answer", func() bool { return submitted() != "" }); submitted() != "Zoë!\n" {
+		t.Errorf("the form gave %q", submitted())
+	}
 	if got := f.want(200, token, "GET "+onB+"/files/big", "").body; got != content {
 		t.Errorf("a file came back with %d bytes", len(got))
 	}
