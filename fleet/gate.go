@@ -18,6 +18,7 @@ import (
 	"github.com/deskhand-engine/deskhand/fleet/internal/etcd"
 	"github.com/deskhand-engine/deskhand/fleet/internal/link"
 	"github.com/deskhand-engine/deskhand/fleet/internal/records"
+	"github.com/deskhand-engine/deskhand/internal/logqueue"
 	"github.com/deskhand-engine/deskhand/internal/port"
 )
 
@@ -37,7 +38,7 @@ type GateOptions struct {
 	// Etcd lists the members of an external etcd as HOST:PORT, in place of the embedded one.
 	Etcd []string
 
-	// Logger never gets typed text. Default: nothing is logged.
+	// Logger is as in deskhand.Config. Default: nothing is logged.
 	Logger *slog.Logger
 }
 
@@ -58,7 +59,8 @@ var _ deskhand.Fleet = (*Gate)(nil)
 // OpenGate starts a gate, or gives ErrOtherGate. After a gate that was killed, with
 // an external etcd, it waits up to 5 s for that gate's lease. ctx bounds only the start.
 func OpenGate(ctx context.Context, opts GateOptions) (*Gate, error) {
-	g := &Gate{log: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))}
+	logs := new(logqueue.Queue)
+	g := &Gate{log: logs.Wrap(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))), closers: []func(){logs.Flush}}
 	if err := g.start(ctx, opts); err != nil {
 		_ = g.Close()
 		return nil, err

@@ -20,6 +20,7 @@ import (
 	"github.com/deskhand-engine/deskhand/fleet/internal/link"
 	"github.com/deskhand-engine/deskhand/fleet/internal/node"
 	"github.com/deskhand-engine/deskhand/fleet/internal/records"
+	"github.com/deskhand-engine/deskhand/internal/logqueue"
 )
 
 // NodeOptions configure a Node.
@@ -101,7 +102,8 @@ func Join(ctx context.Context, config deskhand.Config, opts NodeOptions) (*Node,
 	if err != nil {
 		return nil, invalid(err)
 	}
-	log := cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
+	logs := new(logqueue.Queue) // A handler that blocks must not cost the node its lease.
+	log := logs.Wrap(cmp.Or(config.Logger, slog.New(slog.DiscardHandler)))
 	config.Approver, config.Agents, config.Fleet, config.Policy = nil, nil, nil, approval.Policy{Deny: config.Policy.Deny}
 
 	endpoint, err := link.Listen(link.Options{Listen: opts.Listen, Advertise: opts.Advertise, AnswerAt: opts.Gate, TLS: id.TLS(certs.Gate), Log: log})
@@ -124,6 +126,7 @@ func Join(ctx context.Context, config deskhand.Config, opts NodeOptions) (*Node,
 		return nil, err
 	}
 	return &Node{running, endpoint.ListenAddress(), sync.OnceValue(func() error {
+		defer logs.Flush()
 		defer client.Close()
 		return running.Close()
 	})}, nil

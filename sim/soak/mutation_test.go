@@ -35,7 +35,7 @@ var mutants = []mutant{
 	{"waits for ever", 2, "actors/internal/worker", "Worker.try", `req.Patience = 1 << 60`},
 	{"ignores the caller's deadline", 2, "actors", "Session.send", `ctx = context.WithoutCancel(ctx)`},
 	{"waits on the store past the deadline", 2, "actors/internal/boundedstore", "Wrap", `return inner`},
-	{"calls the log handler in place", 2, "actors/internal/logqueue", "Queue.Wrap", `return log`},
+	{"calls the log handler in place", 2, "internal/logqueue", "Queue.Wrap", `return log`},
 	{"loses a caller after a worker's panic", 2, "actors/internal/call", "Call.abandon", `if reason == callerr.ErrPanic { return }`},
 	{"loses a request that made an actor panic", 2, "actors/internal/tree", "drop", `return`},
 	{"gives a call no id", 2, "actors/internal/call", "NewID", `return ""`},

@@ -138,6 +138,7 @@ func (n *Node) rejoin(ctx context.Context) {
 		log.Info("joined the fleet again", "node", n.ID())
 	} else if ctx.Err() == nil {
 		log.Error("cannot join the fleet again", "err", err)
+		sleep(ctx, time.Minute) // Only an upgrade, or the older gate's return, can mend it.
 	}
 }
 
