@@ -87,16 +87,18 @@ func TestReadmeListsEveryPage(t *testing.T) {
 	}
 }
 
-// The README's code is part of an example that the compiler checks.
-func TestReadmeCodeCompiles(t *testing.T) {
-	example := strings.Join(strings.Fields(read(t, "../example_test.go")), " ")
-	blocks := matches("(?s)```go\n(.*?)```", read(t, "../README.md"))
-	if len(blocks) == 0 {
-		t.Fatal("the README has no Go code")
-	}
-	for _, block := range blocks {
-		if !strings.Contains(example, strings.Join(strings.Fields(block), " ")) {
-			t.Errorf("example_test.go lacks this code from the README:\n%s", block)
+// The code on these pages is part of an example that the compiler checks.
+func TestCodeCompiles(t *testing.T) {
+	for page, file := range map[string]string{"../README.md": "../example_test.go", "testing.md": "../examples/testing/loop_test.go"} {
+		example := strings.Join(strings.Fields(read(t, file)), " ")
+		blocks := matches("(?s)```go\n(.*?)```", read(t, page))
+		if len(blocks) == 0 {
+			t.Errorf("%s has no Go code", page)
+		}
+		for _, block := range blocks {
+			if !strings.Contains(example, strings.Join(strings.Fields(block), " ")) {
+				t.Errorf("%s lacks this code from %s:\n%s", file, page, block)
+			}
 		}
 	}
 }
