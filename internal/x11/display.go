@@ -39,6 +39,7 @@ type Display struct {
 
 	lastPing, lastPong atomic.Uint32
 	lastClick          atomic.Pointer[pastClick]
+	lastText           atomic.Pointer[time.Time]  // when an app last read text that ended in no key
 	holdTimer          atomic.Pointer[time.Timer] // see LimitHold
 
 	turn       chan struct{}    // holds a token while the fields below are in use

@@ -19,6 +19,11 @@ func (in *Input) Key(ctx context.Context, window int64, names []string) error {
 	if err != nil {
 		return err
 	}
+	if slices.Contains(symbols, symReturn) {
+		if err := in.awaitDialog(ctx, xproto.Window(window)); err != nil {
+			return err
+		}
+	}
 	if err := in.chord(ctx, xproto.Window(window), symbols...); err != nil {
 		return err
 	}

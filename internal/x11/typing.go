@@ -92,9 +92,18 @@ func isWide(r rune) bool { return r > 0xffff }
 
 func (t *typist) sendPiece(ctx context.Context) error {
 	rest := t.Runes[t.Sent:]
+	if rest[0] == '\n' && !t.entered {
+		if err := t.awaitDialog(ctx, t.window); err != nil {
+			return err
+		}
+	}
 	run := t.nextRun(rest)
 	if !t.shouldPaste(run) {
-		return t.pressKeys(ctx, rest[:min(len(rest), len(run)+1, maxKeys)])
+		piece := rest[:min(len(rest), len(run)+1, maxKeys)]
+		if last := len(piece) - 1; last > 0 && piece[last] == '\n' && !t.entered {
+			piece = piece[:last] // The first Enter goes by itself, since it may have to wait.
+		}
+		return t.pressKeys(ctx, piece)
 	}
 	// An app that loses the primary selection to the paste deselects its text, which
 	// the run is meant to replace. So a key does that first.
@@ -198,6 +207,9 @@ func (t *typist) awaitPiece(ctx context.Context) error {
 		return err
 	}
 	t.Read = t.Sent
+	if !isKey(last) {
+		t.lastText.Store(new(time.Now()))
+	}
 	if pause > 0 {
 		if err := sleep(ctx, pause); err != nil {
 			return err
