@@ -57,7 +57,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	switch {
 	case len(args) > 0 && args[0] == work.AgentVerb:
 		return work.PlayAgent(ctx, args[1:])
-	case len(args) > 3 && args[0] == work.NodeVerb:
+	case len(args) > 4 && args[0] == work.NodeVerb:
 		return exitStatus(work.PlayNode(ctx, args[1:]), stderr)
 	case len(args) == 2 && args[0] == workerVerb:
 		return worker(ctx, args[1], stdout, stderr)

@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 // The smoke test judges no speed: it checks that every target gets a value.
 func TestQuickRunMeasuresEveryTarget(t *testing.T) {
 	out := t.TempDir()
-	args, want := []string{"-quick", "-out", out}, 24
+	args, want := []string{"-quick", "-out", out}, 25
 	if testing.Short() {
 		args, want = append(args, "-only", "click,capture,idle,scale,faults,stream", "-clients", "floor,deskhand,deskhand-sqlite,go-sdk,mcp-go"), 14
 	}

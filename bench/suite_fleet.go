@@ -52,9 +52,10 @@ func (r *runner) fleetCalls(ctx context.Context) error {
 }
 
 // A click that stood in one queue with the captures would take about as long as they do.
+// On loopback the captures use up the cores, and on the slow link their connection.
 func (r *runner) fleetQueueing(ctx context.Context) error {
 	var jobs []work.Job
-	for _, client := range []work.Client{work.Deskhand, work.Fleet} {
+	for _, client := range []work.Client{work.Deskhand, work.Fleet, work.FleetSlowLink} {
 		jobs = append(jobs, work.Job{Kind: work.BesideCaptures, Client: client, Sessions: 9, Count: r.size(200)})
 	}
 	all, err := r.shuffled(ctx, "Clicks beside captures", 3, jobs...)
@@ -64,8 +65,11 @@ func (r *runner) fleetQueueing(ctx context.Context) error {
 	table := r.report.Table("Clicks beside 8 sessions that capture", "p50", "p99", "The captures' p50")
 	for i, job := range jobs {
 		table.Row(string(job.Client), report.Time(all[i].median(p50)), report.Time(all[i].median(p99)), report.Time(all[i].median(besideP50)))
+		if job.Client != work.Deskhand {
+			share := all[i].median(func(s work.Sample) float64 { return p50(s) / besideP50(s) })
+			r.report.Target(string(job.Client)+", click beside captures: p50 against theirs", share, 0.5)
+		}
 	}
-	r.report.Target("fleet, click beside captures: p50 against theirs", all[1].median(func(s work.Sample) float64 { return p50(s) / besideP50(s) }), 0.5)
 	return nil
 }
 

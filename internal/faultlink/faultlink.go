@@ -16,10 +16,16 @@ const (
 	// maxChunks bounds what is in flight one way. Beyond it the sender is held up.
 	maxChunks   = 1024
 	dialTimeout = 10 * time.Second
+	// A timer would make a shorter wait much longer than it should be.
+	shortestWait = 100 * time.Microsecond
 )
 
 // Path is the way from one machine to another. The zero value is healthy.
 type Path struct {
+	// Rate is the most bytes a second that each connection carries, or 0 for no
+	// limit. Set it before the Path is used.
+	Rate int
+
 	mu     sync.Mutex
 	cuts   int
 	healed chan struct{} // closed when the last cut ends
@@ -67,7 +73,11 @@ func (p *Path) stamp(data []byte) chunk {
 
 // pass returns when c may arrive, or ctx ends.
 func (p *Path) pass(ctx context.Context, c chunk) {
-	if wait := time.Until(c.due); wait > 0 {
+	wait := max(0, time.Until(c.due))
+	if p.Rate > 0 {
+		wait += time.Duration(len(c.data)) * time.Second / time.Duration(p.Rate)
+	}
+	if wait >= shortestWait {
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():

@@ -13,16 +13,17 @@ type Client string
 
 // The clients. The last two are scripts, which run a Job by themselves.
 const (
-	Deskhand    Client = "deskhand"
-	SQLite      Client = "deskhand-sqlite"
-	InProcess   Client = "deskhand-in-process"
-	Fleet       Client = "fleet"
-	FleetSQLite Client = "fleet-sqlite"
-	Floor       Client = "floor"
-	GoSDK       Client = "go-sdk"
-	MCPGo       Client = "mcp-go"
-	TypeScript  Client = "typescript-sdk"
-	Python      Client = "python-sdk"
+	Deskhand      Client = "deskhand"
+	SQLite        Client = "deskhand-sqlite"
+	InProcess     Client = "deskhand-in-process"
+	Fleet         Client = "fleet"
+	FleetSQLite   Client = "fleet-sqlite"
+	FleetSlowLink Client = "fleet-slow-link"
+	Floor         Client = "floor"
+	GoSDK         Client = "go-sdk"
+	MCPGo         Client = "mcp-go"
+	TypeScript    Client = "typescript-sdk"
+	Python        Client = "python-sdk"
 )
 
 // client opens sessions, each with a child of its own. open is safe for
@@ -41,7 +42,7 @@ type session interface {
 
 func (j Job) newClient(ctx context.Context) (client, error) {
 	switch j.Client {
-	case Deskhand, SQLite, InProcess, Fleet, FleetSQLite:
+	case Deskhand, SQLite, InProcess, Fleet, FleetSQLite, FleetSlowLink:
 		return j.newEngine(ctx)
 	case Floor:
 		return &peer{driver: j.Driver, connect: connectFloor}, nil

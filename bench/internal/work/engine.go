@@ -50,7 +50,7 @@ func (j Job) newEngine(ctx context.Context) (e *engine, err error) {
 			return canned.Run(args, capture, stdin, stdout)
 		}}
 	}
-	if j.Client == Fleet || j.Client == FleetSQLite {
+	if j.Client == Fleet || j.Client == FleetSQLite || j.Client == FleetSlowLink {
 		if e.fleet, err = j.startFleet(ctx); err != nil {
 			return nil, err
 		}

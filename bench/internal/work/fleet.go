@@ -17,6 +17,7 @@ import (
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/fleet"
+	"github.com/deskhand-engine/deskhand/internal/faultlink"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -26,11 +27,15 @@ const NodeVerb = "node"
 // Lease is a node's by default.
 const Lease = 5 * time.Second
 
+// slowLinkRate is 100 Mbit/s, at which captures fill their connection and leave the cores free.
+const slowLinkRate = 100e6 / 8
+
 // smallFleet is a gate with its embedded etcd in this process, and one node in another.
 type smallFleet struct {
 	gate  *fleet.Gate
 	node  *exec.Cmd
 	leave io.Closer
+	relay *faultlink.Relay // nil unless the link is slow
 }
 
 func (j Job) startFleet(ctx context.Context) (f *smallFleet, err error) {
@@ -47,7 +52,14 @@ func (j Job) startFleet(ctx context.Context) (f *smallFleet, err error) {
 	if err != nil {
 		return nil, err
 	}
-	f.node = exec.Command(self, slices.Concat([]string{NodeVerb, certs, f.gate.JoinAddresses()[0]}, j.Driver)...)
+	answerAt := f.gate.Address()
+	if j.Client == FleetSlowLink {
+		if f.relay, err = faultlink.Listen(answerAt, &faultlink.Path{Rate: slowLinkRate}, new(faultlink.Path)); err != nil {
+			return nil, errors.Join(err, f.gate.Close())
+		}
+		answerAt = f.relay.Address()
+	}
+	f.node = exec.Command(self, slices.Concat([]string{NodeVerb, certs, f.gate.JoinAddresses()[0], answerAt}, j.Driver)...)
 	f.node.Stderr = os.Stderr
 	if f.leave, err = f.node.StdinPipe(); err == nil {
 		err = f.node.Start()
@@ -62,13 +74,16 @@ func (f *smallFleet) close() {
 	_ = f.leave.Close()
 	_ = f.node.Wait() // One job kills it.
 	_ = f.gate.Close()
+	if f.relay != nil {
+		f.relay.Close()
+	}
 }
 
 // PlayNode holds sessions until stdin ends. args are the folder of the
-// certificates, the address to join, and the driver's command line.
+// certificates, the addresses of etcd and of the gate, and the driver's command line.
 func PlayNode(ctx context.Context, args []string) error {
-	config := deskhand.Config{Driver: driverio.Config{Command: args[2:]}}
-	node, err := fleet.Join(ctx, config, fleet.NodeOptions{Certs: args[0], Join: args[1:2], Capacity: 1000, Lease: Lease})
+	config := deskhand.Config{Driver: driverio.Config{Command: args[3:]}}
+	node, err := fleet.Join(ctx, config, fleet.NodeOptions{Certs: args[0], Join: args[1:2], Gate: args[2], Capacity: 1000, Lease: Lease})
 	if err != nil {
 		return err
 	}
