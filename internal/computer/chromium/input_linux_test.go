@@ -66,8 +66,12 @@ func TestThePointerReachesOnlyWhatWasMeant(t *testing.T) {
 		r.reported("menu")
 	})
 	r.run("the wheel", `<div style="height:50px;overflow:auto" onscrollend="report(scrollTop)">List`+tall+`</div>`, func(r *rig) {
-		r.sends(r.input().Scroll(r.Context(), r.spot("List"), "down", 2, nil))
+		r.does(m.EffectConfirmed)(r.input().Scroll(r.Context(), r.spot("List"), "down", 2, nil))
 		r.reported("240")
+	})
+	r.run("a hollow shape", `<svg onclick="report(event.target.tagName)"><circle cx=50 cy=50 r=40 fill=none stroke=red /></svg>`, func(r *rig) {
+		r.sends(r.click("circle"))
+		r.reported("circle")
 	})
 	r.run("drag and drop, to a place out of view", `<p draggable=true ondragstart="event.dataTransfer.setData('text', 'card')">Card</p>`+tall+
 		`<p ondragover="return false" ondrop="report(event.dataTransfer.getData('text'))">Bin</p>`, func(r *rig) {

@@ -35,6 +35,8 @@ type place struct {
 	textRole                      string
 	row                           int
 	inLabel                       bool // its text is listed as a field's name
+	inControl, inDrawing          bool
+	delegated                     bool // something around it, other than the whole page, has a handler
 }
 
 type area struct {
@@ -89,7 +91,7 @@ func (l *lister) element(n *node, at place) {
 	if control != "" {
 		at.inLabel = false
 	}
-	if n.isBlock() || control != "" || inferred != "" {
+	if n.isBlock() || control != "" || inferred != "" || !at.inControl && n.standsOut() {
 		l.separate(n)
 		defer l.separate(n)
 	}
@@ -99,7 +101,10 @@ func (l *lister) element(n *node, at place) {
 		at.row = l.rows
 	}
 	start := len(l.elements)
-	l.children(n, at.inside(n))
+	inner := at.inside(n)
+	inner.inControl, inner.delegated = at.inControl || control != "", at.delegated || inferred != ""
+	inner.inDrawing = !inner.inControl && (at.inDrawing || l.isDrawing(n))
+	l.children(n, inner)
 	if !n.visible() || at.clip.collapsed {
 		return
 	}
@@ -114,7 +119,7 @@ func (l *lister) element(n *node, at place) {
 		l.row(n, at, start)
 	case inferred != "":
 		l.inferred(n, at, inferred, start)
-	case n.isBlock() || l.runText.Len() == 0 || len(n.children) == 0 || n.tag == "svg":
+	case n.isBlock() || l.runText.Len() == 0 || n.isEmpty() || n.tag == "svg":
 		l.wordless(n, at, start)
 	}
 }
@@ -145,6 +150,9 @@ func (l *lister) text(n *node, at place) {
 				source = n.parent
 			}
 			l.run = Element{Element: m.Element{Role: at.textRole}, Ref: source.ref(), IsText: true, Row: at.row}
+			if at.inDrawing && n.parent.colour() != "black" {
+				l.run.paint(n.parent.colour())
+			}
 		}
 		l.run.box = l.run.box.joined(at.shown(n.box))
 		l.run.preformatted = l.run.preformatted || strings.HasPrefix(n.style(whiteSpace), "preserve")
@@ -242,6 +250,9 @@ func (l *lister) control(n *node, at place, role string, start int) {
 			e.box = e.box.joined(inner.box)
 		}
 	}
+	if content == "" {
+		e.paint(n.colour())
+	}
 	e.detail = n.attr("href")
 	if !n.box.empty() || end > start {
 		l.replace(start, end, e)
@@ -255,10 +266,13 @@ func (l *lister) inferred(n *node, at place, role string, start int) {
 	inner := l.elements[start:]
 	switch {
 	case len(inner) == 0 && !n.box.empty():
-		e := l.describe(n, at, role, cmp.Or(at.names.given(n), n.hint(), n.tag))
-		e.guessed = at.names.given(n) == ""
-		l.add(e)
-	case len(inner) != 1 || !inner[0].namesItsControl():
+		l.add(l.unworded(n, at, role))
+	case len(inner) != 1:
+	case inner[0].isKnobIn(at.shown(n.box)):
+		l.elements = slices.Insert(l.elements, start, l.unworded(n, at, role))
+	case inner[0].Role == roleShape:
+		inner[0].Role = role
+	case !inner[0].namesItsControl():
 	case inner[0].IsText && role == roleClickable && n.ownCursor() == "":
 		// The handler may serve a whole list, of which this text is the only item.
 		inner[0].Role, inner[0].IsText = role, false
@@ -267,48 +281,28 @@ func (l *lister) inferred(n *node, at place, role string, start int) {
 		if e.guessed = inner[0].guessed && at.names.given(n) == ""; e.guessed {
 			e.Label = cmp.Or(n.hint(), e.Label)
 		}
+		if inner[0].painted {
+			e.paint(inner[0].Value)
+		}
 		l.replace(start, start+1, e)
 	}
 }
 
-// wordless lists a node that has no text, if it is a picture, an icon or an empty cell.
-func (l *lister) wordless(n *node, at place, start int) {
-	isDrawn := !n.box.empty() && !at.inLabel
-	if n.isBlock() {
-		l.endRun()
-	}
-	if len(l.elements) > start || !isDrawn {
-		return
-	}
-	isPicture := n.tag == "img" || n.tag == "svg" || n.ariaRole() == "img"
-	switch name := at.names.given(n); {
-	case n.tag == "canvas" || n.tag == "video":
-		l.add(l.describe(n, at, n.tag, name))
-	case isPicture && name != "":
-		l.add(l.describe(n, at, roleImage, name))
-	case n.style(cursor) == "pointer" && (isPicture || n.isEmpty()) && cmp.Or(name, n.hint()) != "":
-		e := l.describe(n, at, roleImage, cmp.Or(name, n.hint()))
-		e.guessed = name == ""
-		l.add(e)
-	case n.style(display) == "table-cell": // It keeps the columns in step.
-		e := l.describe(n, at, roleCell, "")
-		e.IsText = true
-		l.add(e)
-	}
-}
-
-// isEmpty reports whether a node holds nothing but what a style adds, as an icon does.
-func (n *node) isEmpty() bool {
-	return !slices.ContainsFunc(n.children, func(child *node) bool { return !strings.HasPrefix(child.tag, "::") })
+// isKnobIn reports whether e is a small part of a long track, with a use of its own.
+func (e *Element) isKnobIn(track box) bool {
+	const shortestTrack = 4 // knobs
+	return e.guessed && e.Role != roleImage && !e.box.empty() &&
+		(track.right-track.left > shortestTrack*(e.box.right-e.box.left) || track.bottom-track.top > shortestTrack*(e.box.bottom-e.box.top))
 }
 
 func (n *node) isRow() bool { return n.tag == "tr" || n.ariaRole() == "row" }
 
-// row marks where a table's row starts, and drops one that is blank.
+// row marks where a table's row starts, and drops one that is blank, unless it may be part of a board.
 func (l *lister) row(n *node, at place, start int) {
 	l.endRun()
 	cells := l.elements[start:]
-	if !slices.ContainsFunc(cells, func(e Element) bool { return !e.IsText || e.Label != "" }) {
+	isBoard := at.delegated && len(cells) > 1
+	if !isBoard && !slices.ContainsFunc(cells, func(e Element) bool { return !e.IsText || e.Label+e.Value != "" }) {
 		l.elements = l.elements[:start]
 	} else if len(cells) > 1 {
 		e := l.describe(n, at, roleRow, "")

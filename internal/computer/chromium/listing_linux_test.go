@@ -29,7 +29,19 @@ func TestPagesAreListedAsAPersonSeesThem(t *testing.T) {
 			`<p>a <span id=s>b</span> c <span style="cursor:pointer">d</span></p><div draggable=true>e</div>
 			<div style="cursor:pointer"><div>f</div><i class=trash style="display:block;width:9px;height:9px"></i></div>
 			<svg><circle id=dot r=9 onclick="" /></svg><script>s.addEventListener("mousedown", () => {})</script>`,
-			`static "a" | clickable "b" | static "c" | clickable "d" | draggable "e" | static "f" | image "trash" | clickable "dot"`},
+			`static "a" | clickable "b" | static "c" | clickable "d" | draggable "e" | static "f" | image "trash" | clickable "circle dot" ="black"`},
+		{"swatches and shapes have colours",
+			`<style>i { display: inline-block; width: 20px; height: 20px }</style><i style="background:teal"></i><i onclick="" style="background:#d22"></i><i></i>
+			<svg><rect width=20 height=20 fill=blue /><text y=50 fill=red>K</text><line x2=50 y1=70 y2=70 stroke=lime /><path d="M0 0h9v9z"/></svg>`,
+			`shape ="teal" | clickable "i" ="red #dd2222" | shape "rect" ="blue" | static "K" ="red" | shape "line" ="lime"`},
+		{"icons are listed unless they are decoration, by their rarest classes",
+			`<style>i { display: inline-block; width: 12px; height: 12px; background: linear-gradient(red, blue) }</style>
+			<p>Mail <i class="icon-of-the-common-kind with-round-corners bin"></i><i aria-hidden=true class="icon-of-the-common-kind with-round-corners"></i><button><i></i>Send</button>`,
+			`static "Mail" | image "bin icon-of-the-common-kind" | push button "Send"`},
+		{"parts that one handler serves are apart",
+			`<p>Ask <span style="text-decoration:underline">us</span> <span>now</span></p><p onclick=""><span>a</span> <span>b</span></p>
+			<div id=track onclick="" style="width:200px"><div id=knob tabindex=0 style="width:9px;height:9px"></div></div>`,
+			`static "Ask" | static "us" | static "now" | static "a" | static "b" | clickable "track" | clickable "knob"`},
 		{"ARIA widgets",
 			`<div role=tab aria-selected=true><a href=#>One</a></div><button aria-label=Close>×</button><button><img alt=Find width=9 height=9></button>
 			<div role=switch aria-checked=false>Wi-Fi</div><div role=slider aria-valuenow=3 aria-labelledby=v style="height:9px"></div><p id=v>Volume</p>`,

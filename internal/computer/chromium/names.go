@@ -3,6 +3,7 @@ package chromium
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -127,9 +128,10 @@ func (n *node) shownText() string {
 	}, n.text)
 }
 
+const longestHint = 40
+
 // hint names a node that has no name, such as an icon, by whatever its markup offers.
 func (n *node) hint() string {
-	const longest = 40
 	var file string
 	if source := n.attr("src"); source != "" && !strings.HasPrefix(source, "data:") {
 		file = path.Base(source)
@@ -140,14 +142,35 @@ func (n *node) hint() string {
 		}
 	}
 	markup := []rune(tidy(cmp.Or(n.attr("id")+n.classes(), n.attr("name"), file)))
-	return cmp.Or(tidy(n.attr("title")), string(markup[:min(len(markup), longest)]))
+	return cmp.Or(tidy(n.attr("title")), string(markup[:min(len(markup), longestHint)]))
 }
 
-func (n *node) classes() string {
-	if classes := n.attr("class"); classes != "" {
-		return " " + classes
+// classes keeps of a long list those that the page uses least, which tell the node from others.
+func (n *node) classes() (kept string) {
+	classes := strings.Fields(n.attr("class"))
+	if len(n.attr("id")+n.attr("class")) >= longestHint {
+		uses := n.doc.countClasses()
+		slices.SortStableFunc(classes, func(a, b string) int { return uses[a] - uses[b] })
 	}
-	return ""
+	for _, class := range classes {
+		if kept != "" && len(n.attr("id")+kept+class) >= longestHint {
+			break
+		}
+		kept += " " + class
+	}
+	return kept
+}
+
+func (d *document) countClasses() map[string]int {
+	if d.classUses == nil {
+		d.classUses = map[string]int{}
+		for i := range d.nodes {
+			for class := range strings.FieldsSeq(d.nodes[i].attr("class")) {
+				d.classUses[class]++
+			}
+		}
+	}
+	return d.classUses
 }
 
 func tidy(text string) string { return strings.Join(strings.Fields(text), " ") }

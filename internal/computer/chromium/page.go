@@ -50,6 +50,7 @@ type Element struct {
 	detail       string // a link's address, or all of a select's options
 	spans        int    // how many of the elements that follow are inside it, for a document, a dialog or a row
 	guessed      bool   // its label is only a hint from the markup
+	painted      bool   // its value is its colour, and no part of the page's text
 	preformatted bool
 }
 
@@ -77,6 +78,8 @@ func (p *Page) TextOf(i int) string {
 		return textOf(p.Elements[i+1 : min(i+1+e.spans, len(p.Elements))])
 	case e.Role == roleEntry || e.Role == rolePassword:
 		return e.Value
+	case e.painted:
+		return e.Label
 	case e.Role == roleLink:
 		return strings.TrimSpace(e.Label + "\n" + e.detail)
 	}
@@ -104,6 +107,9 @@ func textOf(elements []Element) string {
 			continue
 		}
 		b.WriteString(e.gap + e.Label)
+		if e.painted {
+			continue
+		}
 		if e.Label != "" && e.Value != "" {
 			b.WriteByte(' ')
 		}

@@ -3,6 +3,7 @@ package chromium
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
@@ -17,6 +18,8 @@ const (
 	// aimLimit is how long an element may stay covered or in motion, as under a fading overlay.
 	aimLimit  = time.Second
 	dragSteps = 8
+	// overshoot takes a drag just past an element's middle, where a sorted list makes room.
+	overshoot = 2
 	wheelTick = 120
 )
 
@@ -173,19 +176,45 @@ func (in *Input) activate(ctx context.Context, t *Tab) (m.Effect, error) {
 	return m.EffectUnverifiable, err
 }
 
-// Scroll turns the wheel over a spot.
+// Scroll turns the wheel over a spot. It is confirmed when an element, or a box around it, has moved.
 func (in *Input) Scroll(ctx context.Context, spot Spot, direction string, ticks int, modifiers []string) (m.Effect, error) {
 	at, err := in.approach(ctx, spot)
 	if err != nil {
 		return "", err
 	}
+	before := scrolled(ctx, spot, direction)
 	turn := Press{Modifiers: modifiers}.event(input.DispatchMouseEventTypeMouseWheel, at, 0)
 	way := map[string]Point{"up": {0, -1}, "down": {0, 1}, "left": {-1, 0}, "right": {1, 0}}[direction]
 	// The browser wants both distances, and cdproto leaves a zero out.
 	wheel := cdp.Command[wheelEvent, cdp.Empty]{Method: input.CommandDispatchMouseEvent}
 	distance := float64(ticks * wheelTick)
 	_, err = write(ctx, in, in.tab.top, wheel, wheelEvent{turn, way.X * distance, way.Y * distance})
-	return m.EffectUnverifiable, err
+	if err != nil {
+		return "", err
+	}
+	after := scrolled(ctx, spot, direction)
+	for i := range min(len(before), len(after)) {
+		if after[i].At != before[i].At {
+			in.Note = fmt.Sprintf("it is now scrolled %.0f%% of the way", math.Floor(100*min(after[i].At+1, after[i].Most)/after[i].Most))
+			return m.EffectConfirmed, nil
+		}
+	}
+	return m.EffectUnverifiable, nil
+}
+
+// An offset says how far one box is scrolled.
+type offset struct {
+	At   float64 `json:"at"`
+	Most float64 `json:"most"`
+}
+
+// scrolled returns the offsets of the boxes around an element, or none if they are not known.
+func scrolled(ctx context.Context, spot Spot, direction string) []offset {
+	if spot.Ref == nil {
+		return nil
+	}
+	offsets, _ := ask[[]offset](ctx, spot.Ref, "scrolled", direction == "left" || direction == "right")
+	return offsets
 }
 
 type wheelEvent struct {
@@ -224,6 +253,9 @@ func (in *Input) Drag(ctx context.Context, from, to Spot, press Press) (m.Effect
 		if err == nil {
 			end, err = in.find(ctx, to)
 		}
+	}
+	if way := math.Hypot(end.X-start.X, end.Y-start.Y); to.Ref != nil && way > 0 {
+		end = Point{end.X + (end.X-start.X)*overshoot/way, end.Y + (end.Y-start.Y)*overshoot/way}
 	}
 	for step := 1.0; step <= dragSteps; step++ {
 		move(Point{start.X + (end.X-start.X)*step/dragSteps, start.Y + (end.Y-start.Y)*step/dragSteps})

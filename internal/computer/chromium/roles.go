@@ -23,6 +23,7 @@ const (
 	roleFile       = "file chooser"
 	roleProgress   = "progress bar"
 	roleImage      = "image"
+	roleShape      = "shape"
 	roleDialog     = "dialog"
 	roleUnreadable = "unreadable frame"
 	roleRow        = "table row"

@@ -34,11 +34,19 @@ const (
 	borderTop
 	paddingLeft
 	paddingTop
+	backgroundColour
+	backgroundImage
+	maskImage
+	content
+	decoration
+	fill
+	stroke
 )
 
 var styleNames = []string{
 	"display", "visibility", "opacity", "cursor", "overflow", "position", "white-space-collapse", "overlay",
 	"-webkit-text-security", "border-left-width", "border-top-width", "padding-left", "padding-top",
+	"background-color", "background-image", "mask-image", "content", "text-decoration-line", "fill", "stroke",
 }
 
 // A document is the tree of one frame as it is drawn, with shadow trees in place.
@@ -49,6 +57,8 @@ type document struct {
 	url     string
 	scrollX float64
 	scrollY float64
+
+	classUses map[string]int // nil until it is needed
 }
 
 type node struct {
@@ -248,6 +258,9 @@ func (d *document) decodeLayout(raw *domsnapshot.LayoutTreeSnapshot, text func(i
 		n, r := &d.nodes[at], raw.Bounds[i]
 		if n.styles == nil {
 			n.styles, n.box = texts(raw.Styles[i], text), box{r[0], r[1], r[0] + r[2], r[1] + r[3]}
+			if n.isShape() && n.isSet(stroke) && n.box.empty() { // A level or upright line has no area.
+				n.box = box{n.box.left - 1, n.box.top - 1, n.box.right + 1, n.box.bottom + 1}
+			}
 		}
 		if n.tag == "::before" || n.tag == "::after" {
 			n.text += text(int64(raw.Text[i]))

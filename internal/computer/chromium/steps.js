@@ -59,11 +59,22 @@ async function run(step, atFocus, ...args) {
     const range = document.createRange();
     range.selectNodeContents(/** @type {Node} */ (node));
     const boxes = [...(node === element ? element.getClientRects() : []), ...range.getClientRects()].filter(box => box.width && box.height);
-    return [[0.5, 0.5], [0.15, 0.5], [0.85, 0.5], [0.5, 0.15], [0.5, 0.85]].flatMap(([across, down]) => boxes.slice(0, 8).flatMap(box => {
+    const spread = [0.5, 0.15, 0.85, 0.3, 0.7, 0.04, 0.96];
+    return spread.flatMap(down => spread.map(across => [across, down])).flatMap(([across, down]) => boxes.slice(0, 8).flatMap(box => {
       const left = Math.max(box.left, 0), width = Math.min(box.right, innerWidth) - left;
       const top = Math.max(box.top, 0), height = Math.min(box.bottom, innerHeight) - top;
       return width > 0 && height > 0 ? [{x: left + width * across, y: top + height * down}] : [];
-    }));
+    })).concat(outline());
+  }
+
+  /** @returns {Point[]} Points along an SVG shape, which may be hollow or only a line. */
+  function outline() {
+    const toViewport = element instanceof SVGGeometryElement && element.getScreenCTM();
+    if (!toViewport) return [];
+    return [0.5, 0.25, 0.75, 0.1, 0.9].map(part => {
+      const {x, y} = element.getPointAtLength(part * element.getTotalLength()).matrixTransform(toViewport);
+      return {x, y};
+    });
   }
 
   function kind() {
@@ -133,6 +144,25 @@ async function run(step, atFocus, ...args) {
 
     /** @param {ScrollLogicalPosition} block */
     scrollTo: block => element.scrollIntoView({block, inline: 'center', behavior: 'instant'}),
+
+    /**
+     * Tells how far the things around the node can be scrolled, from the inside out, once they are at rest.
+     * @param {boolean} sideways
+     */
+    async scrolled(sideways) {
+      const measure = () => {
+        const found = [];
+        for (let box = /** @type {Element | null} */ (element); box; box = parentOf(box)) {
+          const most = sideways ? box.scrollWidth - box.clientWidth : box.scrollHeight - box.clientHeight;
+          const scrolls = box === document.scrollingElement || /auto|scroll/.test(getComputedStyle(box)[sideways ? 'overflowX' : 'overflowY']);
+          if (most > 0 && scrolls) found.push({at: Math.abs(sideways ? box.scrollLeft : box.scrollTop), most});
+        }
+        return found;
+      };
+      const deadline = Date.now() + 1000;
+      for (let last = '', now; (now = JSON.stringify(measure())) !== last && Date.now() < deadline; last = now) await steps.drawn();
+      return measure();
+    },
 
     /** Finds a point of the frame's viewport at which a click reaches the node. */
     aim() {
