@@ -1,6 +1,7 @@
 package x11
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,6 +90,21 @@ type keymap struct {
 	borrowed []uint32 // the least recently used first
 	unused   []uint32
 	inUse    map[xproto.Keycode]bool // by the input that is being prepared
+	// remapped says that find has given a key a new meaning, and settled that the
+	// app has already had its time to hear of that.
+	remapped, settled bool
+}
+
+// errRemapped asks for an input to be prepared again, once the app has read the new map.
+var errRemapped = errors.New("the keyboard's map has changed")
+
+// checkKnown holds back keys whose meaning the app may not know yet. Chromium hears
+// of the map on another connection than that of its keys, and drops those that come first.
+func (k *keymap) checkKnown() error {
+	if k.remapped && !k.settled {
+		return errRemapped
+	}
+	return nil
 }
 
 func (c *conn) readKeymap() (*keymap, error) {
@@ -142,7 +158,7 @@ func (k *keymap) find(symbol xproto.Keysym) (stroke, bool) {
 				delete(k.strokes, old)
 			}
 		}
-		k.strokes[symbol], k.hasBorrowed = s, true
+		k.strokes[symbol], k.hasBorrowed, k.remapped = s, true, true
 		// Given once, a capital letter would need Shift.
 		xproto.ChangeKeyboardMapping(k.x, 1, s.key, 2, []xproto.Keysym{symbol, symbol})
 	}

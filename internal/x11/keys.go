@@ -1,6 +1,7 @@
 package x11
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -56,7 +57,7 @@ func (in *Input) KeepKeys(ctx context.Context, names []string, down bool) error 
 func (in *Input) chord(ctx context.Context, w xproto.Window, symbols ...xproto.Keysym) error {
 	return in.atKeyboard(ctx, w, func(keys *keymap, state keyboardState) error {
 		codes, err := keys.findAll(symbols)
-		if err != nil {
+		if err := cmp.Or(err, keys.checkKnown()); err != nil {
 			return err
 		}
 		if slices.ContainsFunc(symbols, isCharacter) { // Any other chord may be meant to change a lock.
@@ -91,6 +92,7 @@ func (k *keymap) findAll(symbols []xproto.Keysym) (codes []byte, err error) {
 // atKeyboard runs strike at a moment when keys go to w, and no modifier is down
 // but those that are kept down on purpose.
 func (in *Input) atKeyboard(ctx context.Context, w xproto.Window, strike func(*keymap, keyboardState) error) error {
+	settled := false
 	for deadline := time.Now().Add(heldKeyLimit); ; {
 		err := in.press(ctx, func(c *conn) error {
 			if err := c.checkFocus(w); err != nil {
@@ -110,8 +112,16 @@ func (in *Input) atKeyboard(ctx context.Context, w xproto.Window, strike func(*k
 			if err != nil {
 				return err
 			}
+			keys.settled = settled
 			return strike(keys, state)
 		})
+		if errors.Is(err, errRemapped) {
+			if _, err := in.awaitRead(ctx, w, readLimit); err != nil {
+				return err
+			}
+			settled = true
+			continue
+		}
 		if !errors.Is(err, ErrKeyHeld) || time.Now().After(deadline) {
 			return err
 		}

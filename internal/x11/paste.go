@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jezek/xgb/xproto"
@@ -12,6 +13,8 @@ import (
 const (
 	// pasteLimit is how long an app has to ask for what it was told to paste.
 	pasteLimit = 5 * time.Second
+	// stallLimit is how long an app that is at work has beyond that.
+	stallLimit = 10 * time.Second
 	// browserPause is how long a browser must have asked nothing to count as done.
 	browserPause = 200 * time.Millisecond
 	// Chromium, and each app built on it, is known by asking this often in one paste
@@ -22,6 +25,9 @@ const (
 // errNoPaste reports that nothing was pasted, so that keys may type the same text.
 var errNoPaste = errors.New("the text cannot be pasted")
 
+// errNotTaken is errNoPaste for an app that was told to paste, and did not.
+var errNotTaken = fmt.Errorf("%w: the app did not ask for it", errNoPaste)
+
 // A paste has borrowed the clipboard. It pastes with Shift+Insert, which unlike
 // Ctrl+V means the same in a terminal, but there reads the primary selection. So
 // it borrows that too.
@@ -30,10 +36,13 @@ type paste struct {
 	owner  *selections
 	window xproto.Window
 	saved  map[xproto.Atom]*offer
+
+	awaitIdle func(limit time.Duration) bool // as in Text
+	doubtful  bool                           // as in Typed
 }
 
-func (in *Input) borrowClipboard(ctx context.Context, w xproto.Window, mayLose bool) (*paste, error) {
-	p := &paste{in: in, window: w, saved: map[xproto.Atom]*offer{}}
+func (in *Input) borrowClipboard(ctx context.Context, w xproto.Window, mayLose bool, awaitIdle func(time.Duration) bool) (*paste, error) {
+	p := &paste{in: in, window: w, saved: map[xproto.Atom]*offer{}, awaitIdle: awaitIdle}
 	err := in.do(ctx, func(*conn) (err error) {
 		if in.selections != nil && in.selections.isLost() {
 			in.closeSelections()
@@ -79,7 +88,7 @@ func (p *paste) bounded(ctx context.Context, exchange func(*selections) error) e
 	return nil
 }
 
-// send pastes text, and reports whether the app has read it.
+// send pastes text, and reports whether the app has read it, or still may.
 func (p *paste) send(ctx context.Context, text string) (read bool, err error) {
 	o := &offer{only: p.window}
 	if err := p.offer(ctx, o, text); err != nil {
@@ -93,27 +102,44 @@ func (p *paste) send(ctx context.Context, text string) (read bool, err error) {
 	if err := p.in.chord(ctx, p.window, symShift, symInsert); err != nil {
 		return false, err
 	}
-	_, err = p.in.poll(ctx, pasteLimit, func(c *conn) (bool, error) { return o.reads.Load() > 0, c.checkShown(p.window) })
+	if _, err := p.in.awaitRead(ctx, p.window, readLimit); err != nil && !errors.Is(err, ErrGone) {
+		return true, err
+	}
+	isRead := func(c *conn) (bool, error) { return o.reads.Load() > 0, c.checkShown(p.window) }
+	read, err = p.in.poll(ctx, pasteLimit, isRead)
+	if err == nil && !read && p.awaitIdle != nil { // An app may answer pings, and paste only when its other work is done.
+		if !p.awaitIdle(stallLimit) && o.reads.Load() == 0 {
+			return true, cmp.Or(ctx.Err(), error(ErrStalled))
+		}
+		_, err = p.in.poll(ctx, pasteLimit/5, isRead)
+	}
 	if err == nil && o.reads.Load() == 0 {
 		// With nothing on offer, a paste that has not happened never will.
-		err = cmp.Or(p.offer(ctx, &offer{}, ""), errNoPaste)
+		err = cmp.Or(p.offer(ctx, &offer{}, ""), errNotTaken)
 		if o.reads.Load() > 0 && errors.Is(err, errNoPaste) {
 			err = ErrStalled
 		}
 	}
 	if err == nil && o.lists.Load() >= browserLists {
-		err = awaitBrowser(ctx, o)
+		err = p.awaitBrowser(ctx, o)
 	}
 	return o.reads.Load() > 0, err
 }
 
 // awaitBrowser gives a page the time to take in a paste. Chromium drops what it has
 // read if the clipboard changes hands before then, and gives no sign when it is done.
-func awaitBrowser(ctx context.Context, o *offer) error {
+// So it counts as done once it has asked nothing for a while, and has come to rest.
+func (p *paste) awaitBrowser(ctx context.Context, o *offer) error {
+	rests := func() bool { return p.awaitIdle == nil || p.doubtful || p.awaitIdle(stallLimit) }
 	for range pasteLimit / browserPause {
 		asked := o.lists.Load()
-		if err := sleep(ctx, browserPause); err != nil || o.lists.Load() == asked {
+		p.doubtful = !rests() || p.doubtful
+		if err := sleep(ctx, browserPause); err != nil {
 			return err
+		}
+		p.doubtful = !rests() || p.doubtful
+		if o.lists.Load() == asked {
+			return nil
 		}
 	}
 	return nil

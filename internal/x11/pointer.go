@@ -2,6 +2,7 @@ package x11
 
 import (
 	"context"
+	"errors"
 	"image"
 	"time"
 
@@ -69,20 +70,61 @@ func (in *Input) Click(ctx context.Context, window int64, click Click) error {
 	if err := in.awaitSingleClick(ctx, click); err != nil {
 		return err
 	}
-	isBare := func(c *conn) (bool, error) { return holds(c.checkPoint(w, click.At)) }
-	bare, err := ask(ctx, in.Display, isBare)
-	if err == nil && !bare {
-		err = in.activate(ctx, w, isBare, ErrCovered)
+	if err := in.uncover(ctx, w, click.At); err != nil {
+		return err
 	}
-	if err == nil && len(click.Modifiers) > 0 {
-		err = in.clickHolding(ctx, w, click)
-	} else if err == nil {
-		err = in.click(ctx, w, click)
-	}
+	err := in.holding(ctx, click.Modifiers, func() error { return in.click(ctx, w, click) })
 	if err == nil {
 		in.awaitLastRead(ctx, w)
 	}
 	return err
+}
+
+// Drag is Click for a button that goes up at another pixel. Its Count is not used.
+func (in *Input) Drag(ctx context.Context, window int64, from Click, to image.Point) error {
+	if err := in.awaitSingleClick(ctx, from); err != nil {
+		return err
+	}
+	if err := in.Hover(ctx, window, from.At); err != nil {
+		return err
+	}
+	return in.holding(ctx, from.Modifiers, func() error {
+		if err := in.PressOn(ctx, window, from.At, from.Button); err != nil {
+			return err
+		}
+		if err := in.carry(ctx, xproto.Window(window), to); err != nil { // The button must not stay down, even when time is up.
+			return errors.Join(err, in.Release(context.WithoutCancel(ctx)))
+		}
+		return in.KeepButton(ctx, from.Button, false)
+	})
+}
+
+// carry moves a drag to its end, and stirs it there until the app has had the time
+// to begin its drag and drop, and the window below to accept it.
+func (in *Input) carry(ctx context.Context, w xproto.Window, to image.Point) error {
+	const stirs, pause = 4, 15 * time.Millisecond
+	if err := in.Glide(ctx, to); err != nil {
+		return err
+	}
+	for left := stirs - 1; left >= 0; left-- {
+		in.awaitLastRead(ctx, w)
+		if err := in.Move(ctx, to.Sub(image.Pt(left%2, 0))); err != nil {
+			return err
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// uncover raises a window if another is in the way of one of its pixels.
+func (in *Input) uncover(ctx context.Context, w xproto.Window, at image.Point) error {
+	isBare := func(c *conn) (bool, error) { return holds(c.checkPoint(w, at)) }
+	if bare, err := ask(ctx, in.Display, isBare); bare || err != nil {
+		return err
+	}
+	return in.activate(ctx, w, isBare, ErrCovered)
 }
 
 // awaitSingleClick keeps two actions from adding up to a double click.
@@ -97,15 +139,18 @@ func (in *Input) awaitSingleClick(ctx context.Context, click Click) error {
 	return sleep(ctx, doubleClickTime-time.Since(last.when))
 }
 
-func (in *Input) clickHolding(ctx context.Context, w xproto.Window, click Click) error {
-	if err := in.KeepKeys(ctx, click.Modifiers, true); err != nil {
+func (in *Input) holding(ctx context.Context, modifiers []string, input func() error) error {
+	if len(modifiers) == 0 {
+		return input()
+	}
+	if err := in.KeepKeys(ctx, modifiers, true); err != nil {
 		return err
 	}
-	clicked := in.click(ctx, w, click)
-	if err := in.KeepKeys(ctx, click.Modifiers, false); err != nil {
-		return err
+	sent := input()
+	if err := in.KeepKeys(ctx, modifiers, false); err != nil {
+		return errors.Join(err, in.Release(context.WithoutCancel(ctx)))
 	}
-	return clicked
+	return sent
 }
 
 func (in *Input) click(ctx context.Context, w xproto.Window, click Click) error {

@@ -41,6 +41,9 @@ type Text struct {
 	Multiline bool
 	// NarrowKeys says that the app drops a key whose character is wide.
 	NarrowKeys bool
+	// AwaitIdle, if set, waits for at most limit until the app's processes have each
+	// been seen to rest, and reports whether they have.
+	AwaitIdle func(limit time.Duration) bool
 	// AfterKey, if set, is called after each Enter or Tab that more text follows.
 	// An error from it stops the typing.
 	AfterKey func() error
@@ -51,6 +54,8 @@ type Typed struct {
 	// Sent counts the characters that were sent, all of them to the window. Read
 	// counts those of them that its app is known to have read.
 	Sent, Read int
+	// Doubtful says that a browser stayed too busy to have surely taken a paste.
+	Doubtful bool
 }
 
 // typist types one Text, a piece at a time. Each piece waits until the app has
@@ -161,6 +166,9 @@ func (t *typist) pressKeys(ctx context.Context, piece []rune) error {
 		if len(strokes) == 0 {
 			return ErrNoKey
 		}
+		if err := keys.checkKnown(); err != nil {
+			return err
+		}
 		defer keys.suspendLocks(state)()
 		for _, s := range strokes {
 			keys.tap(s)
@@ -172,7 +180,7 @@ func (t *typist) pressKeys(ctx context.Context, piece []rune) error {
 
 func (t *typist) pasteRun(ctx context.Context, run []rune) (err error) {
 	if t.paste == nil {
-		t.paste, err = t.borrowClipboard(ctx, t.window, t.MayLoseClipboard)
+		t.paste, err = t.borrowClipboard(ctx, t.window, t.MayLoseClipboard, t.AwaitIdle)
 	}
 	read := false
 	if err == nil {
@@ -180,6 +188,10 @@ func (t *typist) pasteRun(ctx context.Context, run []rune) (err error) {
 	}
 	if read {
 		t.Sent += len(run)
+		t.Doubtful = t.paste.doubtful
+	}
+	if t.PasteAll && errors.Is(err, errNotTaken) { // Such an app pastes wherever it takes keys.
+		return ErrNoField
 	}
 	if errors.Is(err, errNoPaste) {
 		t.MayPaste = false

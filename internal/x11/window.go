@@ -190,13 +190,7 @@ func (c *conn) tellManager(id int64, message string, data ...uint32) error {
 // Hover puts the pointer on a pixel of a window or of its popups, and raises the
 // window first if another is in the way.
 func (in *Input) Hover(ctx context.Context, window int64, at image.Point) error {
-	w := xproto.Window(window)
-	isBare := func(c *conn) (bool, error) { return holds(c.checkPoint(w, at)) }
-	bare, err := ask(ctx, in.Display, isBare)
-	if err == nil && !bare {
-		err = in.activate(ctx, w, isBare, ErrCovered)
-	}
-	if err != nil {
+	if err := in.uncover(ctx, xproto.Window(window), at); err != nil {
 		return err
 	}
 	return in.write(ctx, func(c *conn) error {
