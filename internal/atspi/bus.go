@@ -22,7 +22,10 @@ import (
 // maxInFlight stays below the 128 unanswered calls that a bus allows by default.
 const maxInFlight = 48
 
-const prefix = "org.a11y.atspi."
+const (
+	prefix   = "org.a11y.atspi."
+	rootPath = "/org/a11y/atspi/accessible/root"
+)
 
 // ErrUnreachable reports that there is no accessibility bus.
 var ErrUnreachable = errors.New("the accessibility bus does not answer")
@@ -136,9 +139,14 @@ func get[T any](ctx context.Context, b *Bus, r Ref, iface, name string) (value T
 	return value
 }
 
+// toolkit names what an object's app is built with.
+func (b *Bus) toolkit(ctx context.Context, r Ref) string {
+	return get[string](ctx, b, Ref{App: r.App, Path: rootPath}, "Application", "ToolkitName")
+}
+
 // TopLevels returns the windows and popups of a process, without their children.
 func (b *Bus) TopLevels(ctx context.Context, pid int) ([]*Node, error) {
-	registry := Ref{App: prefix + "Registry", Path: "/org/a11y/atspi/accessible/root"}
+	registry := Ref{App: prefix + "Registry", Path: rootPath}
 	apps, err := call[[]Ref](ctx, b, registry, "Accessible.GetChildren")
 	if err != nil {
 		return nil, err
@@ -150,7 +158,7 @@ func (b *Bus) TopLevels(ctx context.Context, pid int) ([]*Node, error) {
 		if b.send(ctx, daemon, "org.freedesktop.DBus.GetConnectionUnixProcessID", app.App).Store(&owner) != nil || owner != pid {
 			continue
 		}
-		if get[string](ctx, b, app, "Application", "ToolkitName") == "GTK" { // GTK 4, which does not know where its windows are.
+		if b.toolkit(ctx, app) == "GTK" { // GTK 4, which does not know where its windows are.
 			continue
 		}
 		windows, err := call[[]Ref](ctx, b, app, "Accessible.GetChildren")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"unicode/utf16"
 
 	"github.com/godbus/dbus/v5"
 )
@@ -75,5 +76,9 @@ func (in *Input) SetText(ctx context.Context, r Ref, text string) error {
 // Insert puts text in at the caret of such an object.
 func (in *Input) Insert(ctx context.Context, r Ref, text string) error {
 	caret := max(get[int32](ctx, in.Bus, r, "Text", "CaretOffset"), 0)
-	return in.write(ctx, r, prefix+"EditableText.InsertText", caret, text, int32(len(text)))
+	length := len(text)
+	if in.toolkit(ctx, r) == "Qt" { // It counts in UTF-16, and would fill a greater length with rubbish.
+		length = len(utf16.Encode([]rune(text)))
+	}
+	return in.write(ctx, r, prefix+"EditableText.InsertText", caret, text, int32(length))
 }

@@ -1,6 +1,7 @@
 package atspi
 
 import (
+	"cmp"
 	"context"
 	"image"
 	"slices"
@@ -16,6 +17,7 @@ type States uint64
 // The states that the engine uses, numbered as in the protocol.
 const (
 	Active        States = 1 << 1
+	Busy          States = 1 << 3
 	Checked       States = 1 << 4
 	Defunct       States = 1 << 6
 	Editable      States = 1 << 7
@@ -106,6 +108,9 @@ func (b *Bus) states(ctx context.Context, r Ref) (states States, err error) {
 	return states, err
 }
 
+// usualRoles replace the newer name of a button, which the driver does not use, and Qt's own of a spin button.
+var usualRoles = map[string]string{"button": "push button", "spin box": "spin button"}
+
 // describe fills in n. Only the role is essential: toolkits fail calls that
 // their own list of interfaces promises.
 func (b *Bus) describe(ctx context.Context, n *Node) (err error) {
@@ -113,9 +118,7 @@ func (b *Bus) describe(ctx context.Context, n *Node) (err error) {
 	if err != nil {
 		return err
 	}
-	if n.Role == "button" { // The newer name, which the driver does not use.
-		n.Role = "push button"
-	}
+	n.Role = cmp.Or(usualRoles[n.Role], n.Role)
 	n.Name = get[string](ctx, b, n.Ref, "Accessible", "Name")
 	if n.Role == "static" { // Half of a page is these, and they have nothing more to say.
 		n.Bounds = b.bounds(ctx, n.Ref)
@@ -193,4 +196,10 @@ func (b *Bus) Shown(ctx context.Context, r Ref) image.Rectangle {
 func (b *Bus) IsFocused(ctx context.Context, r Ref) bool {
 	states, _ := b.states(ctx, r)
 	return states&Focused != 0
+}
+
+// Attributes returns what a toolkit says of an object beyond its role and states.
+func (b *Bus) Attributes(ctx context.Context, r Ref) map[string]string {
+	attributes, _ := call[map[string]string](ctx, b, r, "Accessible.GetAttributes")
+	return attributes
 }

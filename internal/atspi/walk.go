@@ -4,6 +4,7 @@ import (
 	"context"
 	"image"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -73,7 +74,34 @@ func (w *walk) visit(ctx context.Context, r Ref, keep keeping, depth int) *Node 
 		keep = n.keeps(keep)
 		n.Children = readAll(refs, func(child Ref) *Node { return w.visit(ctx, child, keep, depth+1) })
 	}
+	if n.Role == "combo box" {
+		w.dropStaleChoices(ctx, n)
+	}
 	return n
+}
+
+// dropStaleChoices works round Chromium, which goes on saying that an option in a
+// group is selected. The select itself knows the position of the one that is.
+func (w *walk) dropStaleChoices(ctx context.Context, combo *Node) {
+	var options []*Node
+	selected := 0
+	for n := range combo.All {
+		if n.Role == "menu item" {
+			options = append(options, n)
+		}
+		if n.Role == "menu item" && n.Is(Selected) {
+			selected++
+		}
+	}
+	if selected < 2 {
+		return
+	}
+	position, err := strconv.Atoi(w.Attributes(ctx, combo.Ref)["posinset"])
+	for i, option := range options {
+		if err == nil && i+1 != position {
+			option.States &^= Selected
+		}
+	}
 }
 
 // keeps returns the rule for n's children, given the rule for n.

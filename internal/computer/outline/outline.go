@@ -66,6 +66,16 @@ func Of(window *atspi.Node, popups ...*atspi.Node) []Item {
 
 const webPage = "document web"
 
+// IsLoading reports whether a window shows a page, or a frame in one, that has not all arrived.
+func IsLoading(window *atspi.Node) bool {
+	for n := range window.All {
+		if n.Role == webPage && n.Is(atspi.Busy) || n.Role == "internal frame" && len(n.Children) == 0 && n.IsShown() {
+			return true
+		}
+	}
+	return false
+}
+
 // place is what a node inherits from its ancestors.
 type place struct {
 	clip     image.Rectangle // what they let be seen
@@ -75,6 +85,7 @@ type place struct {
 	row      int
 	scroller *Item
 	said     string // the label of the control that the node is in
+	group    string // the name of the panel that it is in
 }
 
 type builder struct {
@@ -100,6 +111,9 @@ func (b *builder) visit(n *atspi.Node, at place) {
 	case isControl(n, at.inPage):
 		item := b.add(n, at)
 		describe(item, at.inPage)
+		if item.Label == at.group && slices.Contains(opaque, n.Role) { // Qt's name for a field that has none.
+			item.Label = ""
+		}
 		if entry := Entry(n); entry != nil {
 			b.visit(entry, at)
 		}
@@ -132,6 +146,8 @@ func (b *builder) enter(n *atspi.Node, at place) place {
 	case at.inPage && (n.Role == "table row" || n.Role == "list item"):
 		b.rows++
 		at.row = b.rows
+	case !at.inPage && n.Role == "panel":
+		at.group = n.Name
 	}
 	return at
 }
@@ -142,7 +158,7 @@ func (at place) within(n *atspi.Node) place {
 	switch {
 	case n.Role == "menu" && !at.inPage: // Its items are in a popup, which nothing clips.
 		at.clip, at.zone, at.scroller = image.Rect(-1<<20, -1<<20, 1<<20, 1<<20), Popup, nil
-	case n.Role == "scroll pane" || n.IsDocument():
+	case n.Role == "scroll pane" || n.IsDocument() || n.Role == "filler" && slices.ContainsFunc(n.Children, holdsScrollBar):
 		at.clip, at.scroller = at.clip.Intersect(box), &Item{Source: n, Shift: at.shift}
 	case slices.Contains([]string{"viewport", "table", "tree table", "tree", "list", "list box"}, n.Role) && !at.inPage && !box.Empty():
 		at.clip = at.clip.Intersect(box)
@@ -151,6 +167,11 @@ func (at place) within(n *atspi.Node) place {
 		at.clip = at.clip.Intersect(box)
 	}
 	return at
+}
+
+// holdsScrollBar knows the wrapper of a scroll bar, which alone shows that Qt's area scrolls.
+func holdsScrollBar(n *atspi.Node) bool {
+	return n.Role == "filler" && len(n.Children) == 1 && n.Children[0].Role == "scroll bar"
 }
 
 // corrected works round LibreOffice, which places what it draws itself as if the
@@ -186,6 +207,9 @@ func (b *builder) addText(n *atspi.Node, at place) {
 	if b.inLine {
 		last := &b.items[len(b.items)-1]
 		last.Label, last.Bounds = last.Label+b.joint+text, last.Bounds.Union(at.seen(n))
+		if n.Bounds.Dx() > last.Source.Bounds.Dx() { // The pointer goes to the widest piece, and not to a list's bullet.
+			last.Source = n
+		}
 	} else {
 		item := b.add(n, at)
 		item.Static, item.Label = true, text

@@ -76,3 +76,24 @@ func TestDatesAreTypedInTheOrderShown(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatQtHasScrolledAwayHasNoBounds(t *testing.T) {
+	content := shown("filler", "", 0, 0, 90, 200, shown("check box", "Top", 0, 0, 90, 20), shown("check box", "Under", 0, 110, 90, 20))
+	area := shown("filler", "", 0, 0, 100, 100, content, shown("filler", "", 90, 0, 10, 100, shown("scroll bar", "", 90, 0, 10, 100)))
+	items := Of(shown("dialog", "", 0, 0, 100, 140, area, shown("push button", "Help", 0, 110, 90, 20)))
+	if len(items) != 3 || items[0].Bounds.Empty() || !items[1].Bounds.Empty() || items[1].Scroller.Source != area {
+		t.Errorf("%+v", items)
+	}
+}
+
+func TestAListWithOneHandlerIsNotCalledByAllItsItems(t *testing.T) {
+	item := func(text string, y int) *atspi.Node {
+		return shown("list item", "", 10, y, 90, 20, shown("static", "• ", 0, y, 10, 20), shown("static", text, 10, y, 40, 20))
+	}
+	list := shown("list", "", 0, 0, 100, 40, item("Pears", 0), item("Plums", 20))
+	list.Action, list.Text = "click", objectMark+objectMark
+	items := Of(shown("frame", "", 0, 0, 100, 100, shown(webPage, "", 0, 0, 100, 100, list)))
+	if got := Text(items); got != "• Pears\n• Plums" || items[len(items)-1].Source.Name != "Plums" {
+		t.Errorf("%q, %+v", got, items)
+	}
+}

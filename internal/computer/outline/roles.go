@@ -103,7 +103,7 @@ func describe(item *Item, inPage bool) {
 	case slices.Contains(checkable, n.Role) || n.Action == "toggle" && isCell(n):
 		item.Checked = m.CheckedOff
 	}
-	if item.Label == "" && !slices.Contains(opaque, n.Role) && !n.Is(atspi.Editable) && (len(n.Children) == 0 || inPage && onlyText(n)) {
+	if item.Label == "" && !slices.Contains(opaque, n.Role) && !n.Is(atspi.Editable) && (len(n.Children) == 0 || inPage && isOneLine(n)) {
 		item.Label = squeeze(innerText(n))
 	}
 	if item.Label == item.Value && n.Role == "combo box" {
@@ -120,13 +120,21 @@ func labelsIn(n *atspi.Node) (text string) {
 	return squeeze(text)
 }
 
-func onlyText(n *atspi.Node) bool {
+// isOneLine reports whether n holds one line of text and no control. A list whose
+// handler tells its items apart must not be called by all of them, or a click for
+// one would go to its middle.
+func isOneLine(n *atspi.Node) bool {
+	blocks := 0
 	for inner := range n.All {
 		if inner != n && isControl(inner, true) {
 			return false
 		}
+		hasText := slices.ContainsFunc(inner.Children, func(child *atspi.Node) bool { return child.Role == "static" })
+		if hasText && !slices.Contains(inline, inner.Role) {
+			blocks++
+		}
 	}
-	return true
+	return blocks <= 1 || slices.Contains(controls, n.Role)
 }
 
 // ValueOf returns what a control holds, in the form that set_value takes, and
