@@ -13,6 +13,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/transfer"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
+	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/x11"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
@@ -58,6 +59,7 @@ type sessionDeps struct {
 	drivers   driverDeps
 	workers   *worker.Shared
 	transfers *transfer.Table
+	browsers  *computer.Browsers
 	takeSeat  func(ctx context.Context, display string) (leave func(), err error)
 }
 
@@ -189,7 +191,7 @@ func (a *sessionActor) run(ctx tree.Context, msg runCall) {
 	}
 	a.borrower = &sessionLink{deps: a.sessionDeps, config: a.config, tree: ctx.Tree(), session: ctx.Self()}
 	job := worker.Job{
-		Shared: a.workers, SessionID: a.id, Scope: a.scope, Options: &a.config.Options, Transfers: a.transfers,
+		Shared: a.workers, SessionID: a.id, Scope: a.scope, Options: &a.config.Options, Transfers: a.transfers, Browsers: a.browsers,
 		Session: a.borrower, Command: msg.command, Ticket: msg.Call, Began: msg.began, State: a.state,
 	}
 	if a.machine.state == messages.StateReady {

@@ -16,6 +16,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/transfer"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
+	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
@@ -52,7 +53,7 @@ func (s *System) spawnSession(root tree.Context, id string) *localSession {
 	deps := &sessionDeps{
 		id: id, scope: l.scope, open: l.open, tasks: l.tasks, log: log, events: s.events,
 		restart: opts.Restart, warmStandby: opts.WarmStandby, idleTimeout: opts.IdleTimeout, cliRetryDelay: opts.CLIRetryDelay,
-		workers: s.workers, takeSeat: s.takeSeat, transfers: &l.transfers,
+		workers: s.workers, takeSeat: s.takeSeat, transfers: &l.transfers, browsers: new(computer.Browsers),
 		drivers: driverDeps{launcher: s.launcher, sites: s.sites, desktop: desktop, callTimeout: opts.CallTimeout, open: l.open, tasks: l.tasks, log: log},
 	}
 	// These two outlive restarts.

@@ -26,12 +26,14 @@ type editor struct {
 var editors = []struct {
 	name string
 	open func(*rig) editor
+	// quirks, if set, tests what is peculiar to the app, which is slow to start twice.
+	quirks func(*rig, editor)
 }{
-	{"GTK", func(r *rig) editor { return r.fileEditor("gtk.txt", "mousepad") }},
-	{"Qt", func(r *rig) editor { return r.fileEditor("qt.txt", "featherpad", "--standalone") }},
-	{"Chromium", (*rig).browser},
-	{"LibreOffice", func(r *rig) editor { return r.office("writer.txt", "--infilter=Text (encoded):UTF8,LF,,,") }},
-	{"xterm", (*rig).terminal},
+	{"GTK", func(r *rig) editor { return r.fileEditor("gtk.txt", "mousepad") }, nil},
+	{"Qt", func(r *rig) editor { return r.fileEditor("qt.txt", "featherpad", "--standalone") }, (*rig).insertsWhole},
+	{"Chromium", (*rig).browser, (*rig).pageIsReadBack},
+	{"LibreOffice", func(r *rig) editor { return r.office("writer.txt", "--infilter=Text (encoded):UTF8,LF,,,") }, nil},
+	{"xterm", (*rig).terminal, nil},
 }
 
 // endMark ends what take saves, so that a file that is half written is not read.
@@ -148,7 +150,11 @@ func (r *rig) office(name, filter string) editor {
 		r.Fatal(err)
 	}
 	r.write(filepath.Join(profile, "user", "registrymodifications.xcu"), officeSettings)
-	return r.fileEditor(name, "soffice", "-env:UserInstallation=file://"+profile, "--nologo", "--norestore", "--nolockcheck", filter)
+	e := r.fileEditor(name, "soffice", "-env:UserInstallation=file://"+profile, "--nologo", "--norestore", "--nolockcheck", filter)
+	r.aim(e.window)
+	// On a busy machine it can open with no focus in its document.
+	r.do(`{"action":"click","coordinate":[500,400],"delivery_mode":"foreground"}`)
+	return e
 }
 
 const editorPage = `<!doctype html><meta charset="utf-8"><textarea aria-label="Letter" autofocus rows="20" cols="80"></textarea>
@@ -159,6 +165,11 @@ field.onkeydown = event => {
 	fetch("/", {method: "POST", body: field.value});
 	field.value = "";
 };
+field.onpaste = event => {
+	if (!event.clipboardData.getData("text").includes("stall")) return;
+	for (const end = Date.now() + 700; Date.now() < end;);
+};
+field.addEventListener("beforeinput", event => event.data === "¤" && event.preventDefault());
 field.focus();
 requestAnimationFrame(() => document.title = "Letter page");
 </script>`

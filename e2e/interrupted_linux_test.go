@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"encoding/hex"
+	"encoding/json"
 	"net"
 	"os"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -12,6 +14,8 @@ import (
 	"github.com/jezek/xgb"
 	"github.com/jezek/xgb/xproto"
 
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -43,6 +47,11 @@ func TestTypingStopsWhenItsWindowGoes(t *testing.T) {
 	if leaked := behind.take(); leaked != "" {
 		t.Errorf("the terminal behind got %q", leaked)
 	}
+
+	dialog = realtest.StartApp(t, r.desk, "zenity", "--entry", "--title=Raw")
+	r.capture(r.window("Raw"), "OK")
+	r.partial(r.raw("type_text", `{"text":"Zoë\necho leaked\n","delivery_mode":"foreground"}`))
+	r.submitted(dialog, "Zoë")
 
 	// This app ends when it has read ten characters.
 	r.start("xterm", "-e", "sh", "-c", `stty -icanon; printf '\033]0;Short-lived\007'; head -c 10; kill -9 $PPID`)
@@ -102,28 +111,69 @@ func (r *rig) watchHeld() func() uint16 {
 func TestNoKeyStaysDownWhenADragIsCutShort(t *testing.T) {
 	r := onSharedDesktop(t)
 	x, held := r.xev("Canvas", "400x300"), r.watchHeld()
-	cuts := []func(){
-		func() {
-			if pid := r.info().DriverPID; pid > 1 {
-				syscall.Kill(pid, syscall.SIGKILL)
-			}
-		},
-		func() { r.engine.Close() },
+	byDriver := func() m.Result {
+		return r.raw("drag", `{"from_x":10,"from_y":10,"to_x":300,"to_y":200,"modifier":["ctrl"],"delivery_mode":"foreground"}`)
 	}
-	for _, cut := range cuts {
+	byEngine := func() m.Result {
+		return r.try(`{"action":"drag","from_coordinate":[10,10],"to_coordinate":[300,200],"modifiers":["ctrl"],"delivery_mode":"foreground"}`)
+	}
+	for _, c := range []struct {
+		drag func() m.Result
+		cut  func()
+	}{
+		{byDriver, func() { realtest.Signal(r, r.info().DriverPID, syscall.SIGKILL) }},
+		{byEngine, func() { r.engine.Close() }},
+	} {
 		r.aim(x.window)
 		ended := make(chan m.Result, 1)
-		go func() {
-			ended <- r.try(`{"action":"drag","from_coordinate":[10,10],"to_coordinate":[300,200],"modifiers":["ctrl"],"delivery_mode":"foreground"}`)
-		}()
+		go func() { ended <- c.drag() }()
 		for held()&xproto.ButtonMask1 == 0 && len(ended) == 0 {
 			time.Sleep(time.Millisecond)
 		}
-		cut()
+		c.cut()
 		<-ended
 		r.try(`{"action":"list_windows"}`) // It waits until the drag is over.
 		if mask := held(); mask != 0 {
 			t.Fatalf("modifiers and buttons %#x are still down", mask)
 		}
 	}
+}
+
+// envHolder makes the test's program an engine that holds Ctrl and a button until it is killed.
+const envHolder = "DESKHAND_TEST_HOLDER"
+
+func TestTheNextEngineReleasesWhatAKilledOneHeld(t *testing.T) {
+	if config := os.Getenv(envHolder); config != "" {
+		holdUntilKilled(t, config)
+	}
+	r := onSharedDesktop(t)
+	held := r.watchHeld()
+	config, _ := json.Marshal([][]string{r.driver.Command, r.driver.Env})
+	holder := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	holder.Env, holder.Stderr = append(os.Environ(), envHolder+"="+string(config)), t.Output()
+	if err := holder.Start(); err != nil {
+		t.Fatal(err)
+	}
+	const down = xproto.KeyButMaskControl | xproto.KeyButMaskButton1
+	r.until("the other engine to press", func() bool { return held() == down })
+	holder.Process.Kill()
+	holder.Wait()
+	if mask := held(); mask != down {
+		t.Fatalf("the kill left %#x down, so there is nothing to test", mask)
+	}
+	r.do(`{"action":"list_windows"}`) // It starts this engine's driver.
+	r.until("the release", func() bool { return held() == 0 })
+}
+
+func holdUntilKilled(t *testing.T, config string) {
+	var driver [2][]string
+	if err := json.Unmarshal([]byte(config), &driver); err != nil {
+		t.Fatal(err)
+	}
+	r := startRig(t, deskhand.Config{Driver: driverio.Config{Command: driver[0], Env: driver[1]}})
+	r.do(`{"action":"capture","app":"screen"}`)
+	r.do(`{"action":"key_down","keys":"ctrl"}`)
+	r.do(`{"action":"mouse_down","coordinate":[5,5]}`)
+	r.do(`{"action":"wait","seconds":30}`)
+	t.Fatal("it was not killed")
 }

@@ -114,6 +114,8 @@ func TestEachInputReachesTheWindowOnce(t *testing.T) {
 			{`"middle_click","coordinate":[140,120],"modifiers":["cmd"]`, clicks(1, "2", 140, 120, super)},
 			{`"scroll","coordinate":[150,120],"direction":"up","amount":2`, clicks(2, "4", 150, 120, 0)},
 			{`"drag","from_coordinate":[100,100],"to_coordinate":[300,200],"button":"right"`, []event{{"ButtonPress", "3", 100, 100, 0}, {"ButtonRelease", "3", 300, 200, 0}}},
+			{`"scroll","modifiers":["ctrl"],"amount":1`, clicks(1, "5", 200, 150, ctrl)},
+			{`"drag","from_coordinate":[100,100],"to_coordinate":[200,200],"modifiers":["shift"]`, []event{{"ButtonPress", "1", 100, 100, shift}, {"ButtonRelease", "1", 200, 200, shift}}},
 			{`"type","text":"hi"`, []event{key("h", 0), key("i", 0)}},
 			{`"key","keys":"Page_Down"`, []event{key("Next", 0)}},
 			{`"key","keys":"f13"`, []event{key("F13", 0)}},
@@ -127,14 +129,7 @@ func TestEachInputReachesTheWindowOnce(t *testing.T) {
 
 		// What the driver would lose or misplace is refused, and leaves no event.
 		r.fails(r.try(`{"action":"click","coordinate":[400,10],"delivery_mode":"foreground"}`), m.NotSent, m.CodeOutOfBounds)
-		r.fails(r.try(`{"action":"scroll","modifiers":["ctrl"],"delivery_mode":"foreground"}`), m.NotSent, m.CodeUnsupported)
 		r.fails(r.try(`{"action":"key","keys":"fn+x","delivery_mode":"foreground"}`), m.NotSent, m.CodeUnsupported)
-		drag := r.try(`{"action":"drag","from_coordinate":[100,100],"to_coordinate":[200,200],"modifiers":["shift"],"delivery_mode":"foreground"}`)
-		if r.old {
-			r.fails(drag, m.NotSent, m.CodeUnsupported)
-		} else {
-			x.got(event{"ButtonPress", "1", 100, 100, shift}, event{"ButtonRelease", "1", 200, 200, shift})
-		}
 		r.do(`{"action":"key","keys":"end","delivery_mode":"foreground"}`)
 		x.got(key("End", 0))
 	})

@@ -54,11 +54,13 @@ func eachRuntimeOn(t *testing.T, start func(testing.TB) *desktop.Desktop, test f
 }
 
 func newRig(t T, desk *desktop.Desktop, driver realtest.Driver, adjust ...func(*deskhand.Config)) *rig {
-	config := deskhand.Config{
-		Policy:      approval.Policy{Allow: []string{"cua:*"}},
-		Driver:      driverio.Config{Command: driver.Command(t), Env: driver.Env(t, desk), StartTimeout: patience},
-		CallTimeout: patience,
-	}
+	r := startRig(t, deskhand.Config{Driver: driverio.Config{Command: driver.Command(t), Env: driver.Env(t, desk)}}, adjust...)
+	r.desk, r.old = desk, driver.Version == realtest.Versions[0]
+	return r
+}
+
+func startRig(t T, config deskhand.Config, adjust ...func(*deskhand.Config)) *rig {
+	config.Policy, config.CallTimeout, config.Driver.StartTimeout = approval.Policy{Allow: []string{"cua:*"}}, patience, patience
 	for _, change := range adjust {
 		change(&config)
 	}
@@ -75,7 +77,7 @@ func newRig(t T, desk *desktop.Desktop, driver realtest.Driver, adjust ...func(*
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &rig{T: t, desk: desk, driver: config.Driver, old: driver.Version == realtest.Versions[0], engine: engine, session: session}
+	return &rig{T: t, driver: config.Driver, engine: engine, session: session}
 }
 
 // try performs an action, given as JSON with fmt's verbs.

@@ -9,11 +9,13 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
+	m "github.com/deskhand-engine/deskhand/messages"
 )
 
 var (
 	typingSeed   = flag.Uint64("typing.seed", 1, "the seed of the random texts")
 	typingScale  = flag.Int("typing.scale", 1, "how many times longer the texts are")
+	typingShared = flag.Bool("typing.shared", false, "type on a desktop that the engine takes for a person's")
 	typingRounds = flag.Int("typing.rounds", 1, "how many texts each app gets under each keyboard")
 )
 
@@ -58,7 +60,7 @@ func TestTypedTextArrivesWhole(t *testing.T) {
 	t.Parallel()
 	for i, app := range editors {
 		t.Run(app.name, func(t *testing.T) {
-			r := onPrivateDesktop(t)
+			r := forTyping(t)
 			e := app.open(r)
 			r.aim(e.window)
 			random := rand.New(rand.NewPCG(*typingSeed, uint64(i)))
@@ -81,7 +83,33 @@ func TestTypedTextArrivesWhole(t *testing.T) {
 					r.run("xdotool", "key", keyboard.toggle)
 				}
 			}
+			if app.quirks != nil {
+				app.quirks(r, e)
+			}
 		})
+	}
+}
+
+// insertsWhole has the driver insert text, which without padding it would cut.
+func (r *rig) insertsWhole(e editor) {
+	const text = "Crème 日本 😀 end"
+	r.do(`{"action":"type","element":%d,"text":%q,"delivery_mode":"background"}`, r.element(r.capture(e.window, "text"), "text"), text)
+	if got := e.take(); got != text {
+		r.Error(difference(got, text))
+	}
+}
+
+func (r *rig) pageIsReadBack(e editor) {
+	field, long := r.element(r.capture(e.window, "Letter"), "Letter"), strings.Repeat("stall ", 50)
+	for _, res := range []m.Result{r.try(`{"action":"type","element":%d,"text":"é"}`, field), r.typeText(long)} {
+		if res.Effect != m.EffectConfirmed {
+			r.Error(res.Text())
+		}
+	}
+	r.fails(r.typeText("¤"), m.Delivered, m.CodeTextMismatch)
+	r.aim(e.window)
+	if got := e.take(); got != "é"+long {
+		r.Error(difference(got, "é"+long))
 	}
 }
 
@@ -98,12 +126,19 @@ func onPrivateDesktop(t T) *rig {
 	return newRig(t, nil, realtest.Hosted, func(c *deskhand.Config) { c.PrivateDesktop = true })
 }
 
+func forTyping(t T) *rig {
+	if *typingShared {
+		return newRig(t, realtest.Desktop(t), realtest.Hosted)
+	}
+	return onPrivateDesktop(t)
+}
+
 // BenchmarkTyping types 4,000 characters in 50 lines. The driver takes 40 s for that.
 func BenchmarkTyping(b *testing.B) {
 	text := strings.Repeat("The quick brown fox jumps over the lazy dog, and then it runs 12 miles to Bonn.\n", 50)
 	for _, app := range editors {
 		b.Run(app.name, func(b *testing.B) {
-			r := onPrivateDesktop(b)
+			r := forTyping(b)
 			e := app.open(r)
 			r.aim(e.window)
 			for round := 0; b.Loop(); round++ {
@@ -120,9 +155,12 @@ func BenchmarkTyping(b *testing.B) {
 }
 
 func BenchmarkForegroundInput(b *testing.B) {
-	r := onPrivateDesktop(b)
-	r.aim(r.fileEditor("gtk.txt", "mousepad").window)
-	for name, action := range map[string]string{"key": `"key","keys":"%d"`, "click": `"click","coordinate":[1%d0,200]`} {
+	r := forTyping(b)
+	seen := r.capture(r.fileEditor("gtk.txt", "mousepad").window, "text")
+	for name, action := range map[string]string{
+		"key": `"key","keys":"%d"`, "click": `"click","coordinate":[1%d0,200]`, "scroll": `"scroll","coordinate":[1%d0,200]`,
+		"drag": `"drag","from_coordinate":[1%d0,200],"to_coordinate":[400,300]`,
+	} {
 		b.Run(name, func(b *testing.B) {
 			for i := 0; b.Loop(); i++ {
 				if _, err := r.session.DoJSON(b.Context(), fmt.Appendf(nil, `{"delivery_mode":"foreground","action":`+action+`}`, i%10)); err != nil {
@@ -131,4 +169,14 @@ func BenchmarkForegroundInput(b *testing.B) {
 			}
 		})
 	}
+	b.Run("element", func(b *testing.B) {
+		for b.Loop() {
+			if _, err := r.session.Do(b.Context(), deskhand.Action{Kind: m.Click, Element: new(r.element(seen, "text")), Delivery: m.Foreground}); err != nil {
+				b.Fatal(err)
+			}
+			b.StopTimer() // A click elsewhere spares the next the wait that prevents a double click.
+			r.session.DoJSON(b.Context(), []byte(`{"action":"click","coordinate":[100,200],"delivery_mode":"foreground"}`))
+			b.StartTimer()
+		}
+	})
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -58,6 +59,15 @@ func TestWindowsComeAndGoOnAPrivateDesktop(t *testing.T) {
 	if res := r.do(`{"action":"move_window","region":[40,60,500,300]}`); res.Effect != m.EffectConfirmed {
 		t.Error(res.Text())
 	}
+
+	r.run("xdotool", "windowminimize", "--sync", strconv.FormatInt(editor.WindowID, 10))
+	r.says(r.fails(r.try(`{"action":"capture","app":"mousepad","mode":"vision"}`), m.Refused, m.CodeCaptureFailed), "minimised")
+	r.do(`{"action":"focus_app","title":"note.txt","raise_window":true}`)
+	menu := r.do(`{"action":"click","element":%d,"capture_after":true}`, r.element(r.capture(r.window("note.txt"), "File"), "File"))
+	for _, item := range []string{"Save As...", "Close Tab"} { // Their dialogs would freeze the app.
+		r.fails(r.try(`{"action":"click","element":%d,"delivery_mode":"background"}`, r.element(menu, item)), m.Refused, "background_unavailable")
+	}
+	r.do(`{"action":"key","keys":"escape"}`)
 
 	dialog := r.says(r.do(`{"action":"close_window","capture_after":true}`), "opened: ", "save the changes")
 	r.says(r.do(`{"action":"capture","title":"note.txt"}`), "covers", "takes all input")

@@ -21,17 +21,16 @@ const stock = "Fruit,Count\nPear,4\nApple,3\nPlum,9\n"
 const byteOrderMark = "\uFEFF"
 
 // office waits on if a busy machine is slower than launch_app is patient.
-func (p *model) office(arguments ...string) {
+func (p *model) office(title string, arguments ...string) {
 	p.launch("soffice", arguments...)
-	if p.title == "" {
-		p.look(args{"action": "wait_for", "app": "office", "seconds": 30})
+	if !strings.Contains(p.title, title) {
+		p.look(args{"action": "wait_for", "title": title, "seconds": 30})
 	}
 }
 
 // openCSV goes through the import dialog.
 func (p *model) openCSV(name string) {
-	p.office(p.home + "/" + name)
-	p.wantTitle("Text Import")
+	p.office("Text Import", p.home+"/"+name)
 	p.act(p.click("OK"))
 	p.look(args{"action": "wait_for", "title": name + " - LibreOffice Calc", "seconds": 30})
 	if !strings.Contains(p.seen, `table cell "A1"`) { // A busy machine may not have read it in time.
@@ -89,7 +88,7 @@ var officeTasks = []appTask{
 		name:  "writer-append",
 		files: officeFiles(map[string]string{"letter.txt": "Dear Ada,\n"}),
 		play: func(p *model) {
-			p.office("--writer", p.home+"/letter.txt")
+			p.office("letter.txt", "--writer", p.home+"/letter.txt")
 			p.saveInPlace(key("ctrl+end"), typing("\nSee you in "+p.readAll(nil, `Dear (\w+)`)+" Street."))
 		},
 		judge: fileHolds("letter.txt", byteOrderMark+"Dear Ada,\nSee you in Ada Street.\n"),
@@ -98,7 +97,7 @@ var officeTasks = []appTask{
 		name:  "writer-replace",
 		files: officeFiles(map[string]string{"letter.txt": "The cat saw a cat.\n"}),
 		play: func(p *model) {
-			p.office("--writer", p.home+"/letter.txt")
+			p.office("letter.txt", "--writer", p.home+"/letter.txt")
 			p.look(menu("Edit", "Find and Replace"))
 			p.batch(p.set("Find", "cat"), p.set("Replace", "fox"), p.click("Replace All"))
 			p.look(args{"action": "close_window"})

@@ -97,3 +97,13 @@ func (c *capture) pixelOf(index *int, pixel *m.Point) (m.Point, error) {
 	}
 	return centre(element.Bounds), c.checkPixel(centre(element.Bounds))
 }
+
+// endsOf returns the pixels at which a drag starts and ends.
+func (c *capture) endsOf(drag *change) (from, to m.Point, err error) {
+	from, err = c.pixelOf(drag.FromElement, drag.FromCoordinate)
+	if err != nil {
+		return from, to, err
+	}
+	to, err = c.pixelOf(drag.ToElement, drag.ToCoordinate)
+	return from, to, err
+}

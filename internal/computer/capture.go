@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"hash/maphash"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -59,7 +60,7 @@ func (t *Tool) walk(a *m.Action) int { return *cmp.Or(a.MaxElements, &t.MaxEleme
 
 // present makes w the target, and tells the caller what st saw of it.
 func (t *Tool) present(ctx context.Context, w target, st *state, a *m.Action) (m.Result, error) {
-	res, err := st.assess(a.Mode, t.OS)
+	res, err := st.assess(a, t.OS)
 	if err != nil {
 		return m.Result{}, err
 	}
@@ -95,8 +96,8 @@ func (t *Tool) present(ctx context.Context, w target, st *state, a *m.Action) (m
 }
 
 // assess fails a capture that has nothing to show in this mode, and notes what another lacks.
-func (st *state) assess(mode m.CaptureMode, goos string) (m.Result, error) {
-	res := m.Result{OK: true, Outcome: m.Delivered, Degraded: st.degraded}
+func (st *state) assess(a *m.Action, goos string) (m.Result, error) {
+	mode, res := a.Mode, m.Result{OK: true, Outcome: m.Delivered, Degraded: st.degraded}
 	note := func(format string, args ...any) { res.Notes = append(res.Notes, fmt.Sprintf(format, args...)) }
 	noImage, noElements := st.image == nil && st.popupImage == nil, len(st.nodes)+len(st.texts) == 0
 	outOfSight := st.scene != nil && !st.scene.Shown
@@ -107,21 +108,23 @@ func (st *state) assess(mode m.CaptureMode, goos string) (m.Result, error) {
 		note("%s", errOutOfSight.Message)
 	case noImage && (mode == m.ModeVision || mode == m.ModeSOM && noElements):
 		return res, refused(m.CodeCaptureFailed, "%v; %s", st.imageErr, whyNoPicture(goos))
-	case mode == m.ModeAX && noElements:
+	case mode == m.ModeAX && st.silent && !a.CaptureAfter:
+		return res, refused(m.CodeCaptureFailed, "%v", errSilent)
+	case mode == m.ModeAX && noElements && (!a.CaptureAfter || st.scene == nil): // After an action, it stays the target for keys.
 		return res, refused(m.CodeCaptureFailed, `the window shows no accessible elements; try mode "vision", or check accessibility with `+"`engine doctor`")
 	case mode == m.ModeSOM && noImage:
 		res.Degraded = true
 		note("%v, so only elements can be used; %s", st.imageErr, whyNoPicture(goos))
 	}
 	switch {
-	case mode == m.ModeVision:
+	case mode == m.ModeVision || st.silent:
 	case st.scene != nil && (noElements || st.degraded && len(st.nodes) == 1):
 		note("this window offers no elements; use keys, and coordinates in its image")
 	case st.degraded:
 		note("elements may be missing (%.200q); %s", cmp.Or(st.degradedReason, "the driver gave no reason"), degradedAdvice(st.degradedReason))
 	}
-	if st.pageNote != "" {
-		note("%s", st.pageNote)
+	if st.note != "" {
+		note("%s", st.note)
 	}
 	if st.outOfTime {
 		note("the app answered too slowly for all its elements to be read; capture again")
@@ -165,6 +168,9 @@ func (t *Tool) show(screen *m.Screen, img *m.Image, a *m.Action) error {
 	var marks []m.Element
 	if a.Mode == m.ModeSOM && !a.NoMarks {
 		marks = screen.Elements
+	}
+	if isText := func(e m.Element) bool { return e.Role == roleStatic }; slices.ContainsFunc(marks, isText) { // A mark would hide it.
+		marks = slices.DeleteFunc(slices.Clone(marks), isText)
 	}
 	t.Host.Keep(img)
 	t.View.touched = false

@@ -229,6 +229,8 @@ func (t *Tool) call(ctx context.Context, c *change, req Request) (res m.Result, 
 	}
 	if c.raw == nil {
 		reword(&res)
+	} else {
+		attach(&res, reply)
 	}
 	if res.Outcome == m.Unknown {
 		t.View.RequireCapture()

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"image"
 
+	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/x11"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-// On X11 the engine gives foreground keys, text and pixel clicks to the server
+// On X11 the engine gives foreground keys, text, scrolls, drags and pixel clicks to the server
 // itself. The driver takes no account of the keyboard's layout, types on when its
 // window has gone, and waits most of a second after each input.
 
@@ -55,12 +56,63 @@ func (t *Tool) sendClicks(count int) sender {
 	}
 }
 
+// directOr makes the builder of a scroll or a drag. send takes it where the engine
+// may, and it goes by pixels. That also spares it the modifiers that a driver loses.
+func (t *Tool) directOr(send sender, byDriver builder) builder {
+	return func(ctx context.Context, c *change, catalog *driverio.Catalog) (Request, error) {
+		if c.Delivery != m.Foreground || c.Element != nil || !t.targetIsOnDisplay(ctx) {
+			return byDriver(ctx, c, catalog)
+		}
+		c.send, c.spot = send, spot{pixel: c.Coordinate}
+		_, err := driverKeys(t.OS, c.Modifiers)
+		if err == nil && c.drags() {
+			_, _, err = t.View.capture.endsOf(c)
+		}
+		return Request{}, err
+	}
+}
+
+func (t *Tool) sendScroll(ctx context.Context, c *change) m.Result {
+	window, turn := t.View.target.WindowID, x11.Click{Button: wheel[c.Direction], Count: c.Amount, Modifiers: c.Modifiers}
+	return t.direct(ctx, c, func(in *x11.Input) error {
+		if c.spot.pixel != nil {
+			return t.clickPixel(ctx, in, *c.spot.pixel, turn)
+		}
+		bounds, err := in.Bounds(ctx, window)
+		if err != nil {
+			return err
+		}
+		turn.At = bounds.Min.Add(bounds.Size().Div(2))
+		return in.Click(ctx, window, turn)
+	})
+}
+
+func (t *Tool) sendDrag(ctx context.Context, c *change) m.Result {
+	window := t.View.target.WindowID
+	from, to, _ := t.View.capture.endsOf(c) // The builder has checked them.
+	return t.direct(ctx, c, func(in *x11.Input) error {
+		start, err := t.onScreen(ctx, in, from)
+		if err != nil {
+			return err
+		}
+		end, err := t.onScreen(ctx, in, to)
+		if err != nil {
+			return err
+		}
+		return in.Drag(ctx, window, x11.Click{At: start, Button: buttons[c.Button], Modifiers: c.Modifiers}, end)
+	})
+}
+
 // focusSpot gives the target the keyboard, and clicks c's pixel if it has one.
 func (t *Tool) focusSpot(ctx context.Context, in *x11.Input, c *change) error {
 	if err := in.Focus(ctx, t.View.target.WindowID); err != nil || c.spot.pixel == nil {
 		return err
 	}
-	return t.clickPixel(ctx, in, *c.spot.pixel, x11.Click{Button: x11.Left, Count: 1})
+	pixel := *c.spot.pixel
+	if c.raw != nil { // Its pixels are the driver's.
+		pixel = t.View.capture.space.fromDriver(pixel)
+	}
+	return t.clickPixel(ctx, in, pixel, x11.Click{Button: x11.Left, Count: 1})
 }
 
 // afterClick keeps a stop that came after focusSpot's click from saying that nothing was sent.

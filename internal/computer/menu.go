@@ -2,6 +2,7 @@ package computer
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -87,6 +88,18 @@ func (h *hand) chooseMenu(ctx context.Context, bar atspi.Ref, path []string) err
 // opensDialog goes by the dots with which, by custom, such an item ends.
 func opensDialog(item string) bool { return strings.TrimRight(item, ".…") != item }
 
+// mayOpenDialog reports whether a control must be pressed by the pointer. An app that
+// opens a dialog while it answers the bus stops answering, and GTK stops taking keys,
+// until that is closed. Qt, whose action is "press", seldom tells which items do.
+func mayOpenDialog(n *atspi.Node) bool {
+	name, _, _ := strings.Cut(strings.TrimSpace(n.Name), "\t")
+	isItem := strings.HasSuffix(n.Role, "menu item")
+	return (isItem || n.Role == "push button") && opensDialog(name) || isItem && (n.Action == "press" || oftenAsks.MatchString(name))
+}
+
+// oftenAsks matches the items that open a dialog, or may, though their names have no dots.
+var oftenAsks = regexp.MustCompile(`(?i)^(close|quit|exit|about|preferences|properties|delete|revert|reload)\b`)
+
 // activateItem chooses an item without opening its menu, and returns its name.
 func (h *hand) activateItem(ctx context.Context, bar atspi.Ref, path []string) (string, error) {
 	item := &atspi.Node{Ref: bar}
@@ -100,9 +113,7 @@ func (h *hand) activateItem(ctx context.Context, bar atspi.Ref, path []string) (
 	if !item.Is(atspi.Enabled | atspi.Sensitive) {
 		return "", refused(m.CodeElementDisabled, "%.80q is disabled", item.Name)
 	}
-	// An app that opens a dialog while it answers the bus stops answering until that
-	// is closed. Qt, whose action is "press", seldom tells which items do.
-	if opensDialog(item.Name) || item.Action == "press" {
+	if mayOpenDialog(item) {
 		return "", errNeedsForeground("that item can be chosen")
 	}
 	return item.Name, h.bus.Do(ctx, item.Ref)

@@ -46,7 +46,7 @@ func (h *restartingHost) answer(tool, state string) driverio.Reply {
 
 func captureWithRestarts(t *testing.T, when func(read int) bool) (m.Result, *View) {
 	view := &View{stale: true}
-	tool := Tool{Settings: &Settings{}, Host: &restartingHost{view: view, restartsWhen: when}, View: view}
+	tool := Tool{Browsers: new(Browsers), Settings: &Settings{}, Host: &restartingHost{view: view, restartsWhen: when}, View: view}
 	plan, err := action.Check(m.Action{Kind: m.Capture, App: "edit", Mode: m.ModeAX})
 	if err != nil {
 		t.Fatal(err)

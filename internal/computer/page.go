@@ -41,7 +41,8 @@ func (v *View) capturedPage() *pageView {
 // browserWindow returns the tabs of a window, or nil if it has none or the engine
 // did not start its browser.
 func (t *Tool) browserWindow(ctx context.Context, w *window) (*chromium.Window, error) {
-	i := slices.IndexFunc(t.View.browsers, func(b launchedBrowser) bool { return b.pid == w.PID && !b.Ended() })
+	running := t.Browsers.running()
+	i := slices.IndexFunc(running, func(b launchedBrowser) bool { return b.pid == w.PID })
 	if i < 0 {
 		return nil, nil
 	}
@@ -49,7 +50,7 @@ func (t *Tool) browserWindow(ctx context.Context, w *window) (*chromium.Window, 
 	if at == nil || at.Parent != 0 {
 		return nil, nil
 	}
-	return t.View.browsers[i].Window(ctx, at.Title, toRect(at.Bounds))
+	return running[i].Window(ctx, at.Title, toRect(at.Bounds))
 }
 
 // inViewport converts a caller's pixel to the page's, if the page is what shows there.

@@ -18,6 +18,8 @@ const (
 	fewOffScreen = 25
 	// mostPageOptions bounds the options listed for a select.
 	mostPageOptions = 30
+
+	stillLoading = "the page is still loading"
 )
 
 // settledPage reads the page that a window shows, with the window's tabs at its
@@ -84,7 +86,7 @@ type pageState struct {
 // fetchWindow is fetchState, but reads a page through DevTools where it can. If
 // the page has crashed or frozen, the browser's own controls are what is left.
 func (t *Tool) fetchWindow(ctx context.Context, w *window, a *m.Action) (*state, error) {
-	if len(t.View.browsers) == 0 || strings.EqualFold(strings.TrimSpace(a.Query), string(browser)) {
+	if len(t.Browsers.running()) == 0 || strings.EqualFold(strings.TrimSpace(a.Query), string(browser)) {
 		return t.fetchState(ctx, w, a.Mode, t.walk(a))
 	}
 	if _, err := t.Host.Connect(ctx); err != nil {
@@ -95,7 +97,7 @@ func (t *Tool) fetchWindow(ctx context.Context, w *window, a *m.Action) (*state,
 	if page == nil || at == nil {
 		st, err := t.fetchState(ctx, w, a.Mode, t.walk(a))
 		if err == nil && unread != nil && !errors.Is(unread, chromium.ErrClosed) {
-			st.pageNote = Failed(a.Kind, t.pageFailure(ctx, unread)).Message
+			st.note = Failed(a.Kind, t.pageFailure(ctx, unread)).Message
 		}
 		return st, err
 	}
@@ -110,7 +112,7 @@ func (t *Tool) fetchWindow(ctx context.Context, w *window, a *m.Action) (*state,
 	view.place(page, at)
 	st.page, st.nodes, st.noPassword, st.degraded = &pageState{page, view}, view.nodes(page), !page.MayTakePassword(), false
 	if page.Loading {
-		st.pageNote = "the page is still loading"
+		st.note = stillLoading
 	}
 	return st, nil
 }

@@ -26,7 +26,7 @@ func (t *Tool) pageSender(ctx context.Context, c *change) (sender, error) {
 	if c.Kind == m.LaunchApp && c.raw == nil && t.Host.Desktop() != nil && t.Host.Display() != nil && chromiumCommand(&c.Action) != nil {
 		return t.launchBrowser, nil
 	}
-	if len(t.View.browsers) == 0 || c.binding() == Unbound {
+	if len(t.Browsers.running()) == 0 || c.binding() == Unbound {
 		return nil, nil
 	}
 	page := t.View.capturedPage()

@@ -20,6 +20,9 @@ const (
 )
 
 func (t *Tool) textRequest(c *change, at spot, text string) Request {
+	if c.raw != nil {
+		return t.pinned(c, c.raw.withText(text, at != spot{}))
+	}
 	return t.requestAt(c, at, toolCall{"type_text", func(a *Args) { a.Text("text", text) }})
 }
 

@@ -28,6 +28,16 @@ func TestLongTextGoesInPiecesUnderOneKey(t *testing.T) {
 }
 
 func TestTheDriverGetsNoMoreTextOnceTheWindowHasGone(t *testing.T) {
+	const text = `"text":"Ada\nmore\n","delivery_mode":"foreground"`
+	t.Run("type", func(t *testing.T) {
+		closesInMidText(t, func(r *rig) m.Result { return r.try(`{"action":"type",%s}`, text) })
+	})
+	t.Run("a raw call", func(t *testing.T) {
+		closesInMidText(t, func(r *rig) m.Result { return r.raw("type_text", "{"+text+"}") })
+	})
+}
+
+func closesInMidText(t *testing.T, send func(*rig) m.Result) {
 	r := onForm(t)
 	id := r.do(`{"action":"capture"}`).WindowID
 	slow := r.Inject(sim.Fault{Kind: sim.Hang, Step: sim.AfterEffect, Tool: "type_text"})
@@ -36,7 +46,7 @@ func TestTheDriverGetsNoMoreTextOnceTheWindowHasGone(t *testing.T) {
 		r.CloseWindow(int(id))
 		slow.Release()
 	}()
-	res := r.fails(r.try(`{"action":"type","text":"Ada\nmore\n","delivery_mode":"foreground"}`), m.Delivered, m.CodeTargetChanged)
+	res := r.fails(send(r), m.Delivered, m.CodeTargetChanged)
 	if pieces := r.piecesSent(); len(pieces) != 1 || res.Effect != m.EffectPartial || res.Delivery.DeliveredCount != len("Ada\n") {
 		t.Errorf("the driver got %q, and the result is %s", pieces, res.Text())
 	}

@@ -54,7 +54,7 @@ func (t *Tool) doubleClickCall(c *change, catalog *driverio.Catalog) (toolCall, 
 }
 
 func (t performer) Scroll(ctx context.Context, p *action.Plan) (m.Result, error) {
-	return t.change(ctx, &change{Plan: p, build: t.toTarget(t.scrollCall)})
+	return t.change(ctx, &change{Plan: p, build: t.directOr(t.sendScroll, t.toTarget(t.scrollCall))})
 }
 
 func (t *Tool) scrollCall(c *change, _ *driverio.Catalog) (toolCall, error) {
@@ -70,7 +70,7 @@ func (t *Tool) scrollCall(c *change, _ *driverio.Catalog) (toolCall, error) {
 }
 
 func (t performer) Drag(ctx context.Context, p *action.Plan) (m.Result, error) {
-	return t.change(ctx, &change{Plan: p, build: t.toTarget(t.dragCall)})
+	return t.change(ctx, &change{Plan: p, build: t.directOr(t.sendDrag, t.toTarget(t.dragCall))})
 }
 
 // dragCall replaces elements with their centres, as the driver drags only pixels.
@@ -83,11 +83,7 @@ func (t *Tool) dragCall(c *change, catalog *driverio.Catalog) (toolCall, error) 
 		return toolCall{}, notSent(m.CodeUnsupported, "this driver would drag without the modifiers; upgrade it, or drag without them")
 	}
 	captured := t.View.capture
-	from, err := captured.pixelOf(c.FromElement, c.FromCoordinate)
-	if err != nil {
-		return toolCall{}, err
-	}
-	to, err := captured.pixelOf(c.ToElement, c.ToCoordinate)
+	from, to, err := captured.endsOf(c)
 	return toolCall{"drag", func(a *Args) {
 		captured.addPixel(a, "from_", from)
 		captured.addPixel(a, "to_", to)

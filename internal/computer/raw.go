@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -74,7 +75,11 @@ func (t *Tool) performRaw(ctx context.Context, call *m.RawCall) (m.Result, error
 	if raw.tool == "get_window_state" {
 		defer t.View.RetireCapture()
 	}
-	return t.change(ctx, &change{Plan: &plan, raw: raw, row: raw.row(&plan), build: t.rawRequest, finish: t.finishRaw})
+	c := &change{Plan: &plan, raw: raw, row: raw.row(&plan), build: t.rawRequest, finish: t.checkArrival}
+	if plan.Kind == m.Type && plan.Delivery == m.Foreground && plan.Text != "" { // The driver would type on into whatever has the focus.
+		c.send = t.sendText
+	}
+	return t.change(ctx, c)
 }
 
 // onlyReads goes by the arguments too, since some tools both read and act.
@@ -101,11 +106,6 @@ func (t *Tool) checkRead(ctx context.Context, raw *rawCall) error {
 		return t.checkPageIsClosed(ctx)
 	}
 	return nil
-}
-
-func (t *Tool) finishRaw(ctx context.Context, c *change, reply driverio.Reply, res *m.Result) {
-	attach(res, reply)
-	t.checkArrival(ctx, c, reply, res)
 }
 
 func parseRaw(call *m.RawCall) (*rawCall, error) {
@@ -190,27 +190,45 @@ func (r *rawCall) summary() string {
 	return string(shown.canonical())
 }
 
-// rawRequest pins an input to the target, so that a pid alone cannot reach
-// another window of its process.
 func (t *Tool) rawRequest(_ context.Context, c *change, _ *driverio.Catalog) (Request, error) {
 	if c.raw.tool == "click" && c.Element != nil && (c.Button != "left" || c.Kind != m.Click) && clickOnlyActivates(t.OS) {
 		return Request{}, notSent(m.CodeUnsupported, "this driver would make that a plain click on the element; use right_click, double_click, or x and y")
 	}
 	c.spot = spot{c.Element, c.Coordinate}
+	if c.Kind == m.Type && c.Delivery == m.Foreground {
+		return t.pinned(c, c.raw), checkText(c.Text)
+	}
+	return t.pinned(c, c.raw), nil
+}
+
+// withText returns a type_text for another text, and aimed as before or at the focus.
+func (r *rawCall) withText(text string, aimed bool) *rawCall {
+	piece := &rawCall{tool: r.tool, args: maps.Clone(r.args)}
+	piece.args["text"] = appendText(nil, text)
+	if !aimed {
+		for _, name := range []string{"element_token", "element_index", "snapshot_id", "x", "y"} {
+			delete(piece.args, name)
+		}
+	}
+	return piece
+}
+
+// pinned adds the target's ids, so that a pid alone cannot reach another window of its process.
+func (t *Tool) pinned(c *change, raw *rawCall) Request {
 	target := t.View.target
-	return Request{Tool: c.raw.tool, Mutates: true, Args: func(a *Args) {
-		c.raw.write(a)
+	return Request{Tool: raw.tool, Mutates: true, Binding: c.binding(), Args: func(a *Args) {
+		raw.write(a)
 		if c.binding() == Unbound {
 			return
 		}
 		pin := func(name string, id int64) {
-			if !c.raw.has(name) && (!c.raw.unmatched || a.Accepts(name)) {
+			if !raw.has(name) && (!raw.unmatched || a.Accepts(name)) {
 				a.Int(name, id)
 			}
 		}
 		pin("pid", int64(target.PID))
 		pin("window_id", target.WindowID)
-	}}, nil
+	}}
 }
 
 // rawRead counts a raw get_window_state as a capture, so that raw input can follow it.
@@ -257,5 +275,34 @@ func (t *Tool) rawRead(ctx context.Context, raw *rawCall) (m.Result, error) {
 // attach passes the driver's own reply on.
 func attach(res *m.Result, reply driverio.Reply) {
 	res.Meta = reply.Structured
+	if res.Outcome == m.Unknown && res.Meta != nil {
+		res.Meta = appendWithoutAdvice(nil, reply.Structured)
+	}
 	res.Image, _ = picture.Measure(reply.ImageMIME, reply.ImageBase64) // Most replies have none.
+}
+
+// adviceFields are where the driver says what to send next.
+var adviceFields = []string{"escalation", "suggestion", "hint", "next_action", "retryable"}
+
+// appendWithoutAdvice copies a reply, but for its advice to send the input again.
+func appendWithoutAdvice(out []byte, v jsonscan.Value) []byte {
+	var parts [][]byte
+	switch v.Kind() {
+	case jsonscan.String:
+		return appendText(out, retryAdvice.ReplaceAllString(v.Text(), ""))
+	case jsonscan.Array:
+		for item := range v.Elements() {
+			parts = append(parts, appendWithoutAdvice(nil, item))
+		}
+		return fmt.Appendf(out, "[%s]", bytes.Join(parts, []byte(",")))
+	case jsonscan.Object:
+		for name, member := range v.Members() {
+			if !slices.Contains(adviceFields, string(name)) {
+				parts = append(parts, appendWithoutAdvice(append(appendText(nil, string(name)), ':'), member))
+			}
+		}
+		return fmt.Appendf(out, "{%s}", bytes.Join(parts, []byte(",")))
+	default:
+		return append(out, v...)
+	}
 }

@@ -37,6 +37,7 @@ type hand struct {
 	changed   bool // something was sent, beyond scrolling
 	usedX     bool
 	confirmed bool // the effect was seen
+	doubtful  bool // a browser may have lost a paste
 }
 
 // byHand makes the sender of such an action. Each failure of act must be truthful
@@ -58,6 +59,8 @@ func (t *Tool) byHand(act func(context.Context, *hand, *change) error) sender {
 		}
 		if res.OK && h.confirmed {
 			res.Effect = m.EffectConfirmed
+		} else if res.OK && h.doubtful {
+			res.Notes = append(res.Notes, mayLosePaste)
 		}
 		advise(&res)
 		return res
@@ -213,9 +216,16 @@ func (h *hand) scrollPage(ctx context.Context, own *ownElement, before image.Rec
 func (h *hand) scrollUntilSeen(ctx context.Context, own *ownElement) error {
 	const maxSteps = 2000
 	parts, _ := h.bus.Children(ctx, own.scroller)
+	for _, part := range parts {
+		if part.Role == "filler" { // Qt wraps its scroll bars.
+			wrapped, _ := h.bus.Children(ctx, part.Ref)
+			parts = append(parts, wrapped...)
+		}
+	}
 	view := h.bus.Shown(ctx, own.scroller)
 	for _, bar := range parts {
-		if bar.Role != "scroll bar" || bar.Range == nil || !bar.Is(atspi.Vertical) || view.Empty() {
+		upright := bar.Is(atspi.Vertical) || bar.Bounds.Dy() > bar.Bounds.Dx()
+		if bar.Role != "scroll bar" || bar.Range == nil || !upright || view.Empty() {
 			continue
 		}
 		step := max(float64(view.Dy())/2, (bar.Range.Max-bar.Range.Min)/maxSteps)
@@ -268,6 +278,6 @@ func (h *hand) focus(ctx context.Context, own *ownElement, n *atspi.Node) error 
 func (h *hand) typeText(ctx context.Context, text string) error {
 	h.usedX = true
 	typed, err := h.x.Type(ctx, h.window, h.textOf(ctx, h.action, &h.View.target.window, []rune(lineEnds.Replace(text))))
-	h.changed = h.changed || typed.Sent > 0
+	h.changed, h.doubtful = h.changed || typed.Sent > 0, h.doubtful || typed.Doubtful
 	return err
 }

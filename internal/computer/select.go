@@ -75,7 +75,8 @@ func (t *Tool) relate(ctx context.Context, rows []window) (related []window) {
 		if at != nil {
 			row.parent, row.modal = at.Parent, at.Modal
 		}
-		if at == nil || at.Kind != x11.Splash {
+		// One with no app's name that the server no longer has was a splash screen a moment ago.
+		if at == nil && (all == nil || row.App != "") || at != nil && at.Kind != x11.Splash {
 			related = append(related, row)
 		}
 	}

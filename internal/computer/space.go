@@ -40,6 +40,15 @@ func (s space) toDriver(p m.Point) (x, y int64) {
 	return int64(rescale(p.X, s.driver.width, s.shown.width)), int64(rescale(p.Y, s.driver.height, s.shown.height))
 }
 
+// fromDriver is the inverse of toDriver.
+func (s space) fromDriver(p m.Point) m.Point {
+	if s.frame != s.window {
+		p = m.Point{X: s.frame.X + rescale(p.X, s.frame.Width, s.driver.width), Y: s.frame.Y + rescale(p.Y, s.frame.Height, s.driver.height)}
+		return m.Point{X: rescale(p.X-s.window.X, s.shown.width, s.window.Width), Y: rescale(p.Y-s.window.Y, s.shown.height, s.window.Height)}
+	}
+	return m.Point{X: rescale(p.X, s.shown.width, s.driver.width), Y: rescale(p.Y, s.shown.height, s.driver.height)}
+}
+
 // place returns the part of an element that is in the image, or nothing if that
 // is unknown.
 func (s space) place(n *node) m.Rect {

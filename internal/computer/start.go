@@ -3,7 +3,6 @@ package computer
 import (
 	"context"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -24,11 +23,8 @@ const (
 	launchPoll              = 25 * time.Millisecond
 )
 
-var (
-	// Toolkits offer their elements only if they are told to at their start.
-	accessibleEnv  = []string{"ACCESSIBILITY_ENABLED=1", "NO_AT_BRIDGE=0", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1"}
-	chromiumFamily = regexp.MustCompile(`^(chromium|google-chrome|chrome$|brave|microsoft-edge|vivaldi|opera$|electron$)`)
-)
+// Toolkits offer their elements only if they are told to at their start.
+var accessibleEnv = []string{"ACCESSIBILITY_ENABLED=1", "NO_AT_BRIDGE=0", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1"}
 
 // commandOf returns the command line that a launch amounts to, or nil for one that
 // is the driver's: of an app by its menu name, of a file, or with a debugging port,
@@ -45,7 +41,7 @@ func commandOf(c *change, env []string) []string {
 	if slices.ContainsFunc(argv, func(arg string) bool { return strings.Contains(arg, "remote-debugging") }) {
 		return nil
 	}
-	if chromiumFamily.MatchString(filepath.Base(argv[0])) {
+	if name := filepath.Base(argv[0]); browserProgram.MatchString(name) || name == "electron" {
 		argv = slices.Insert(argv, 1, "--force-renderer-accessibility")
 	}
 	return argv

@@ -25,7 +25,8 @@ type state struct {
 	texts                []staticText
 	scene                *scene     // nil without an X server
 	page                 *pageState // nil unless the window was read through DevTools
-	pageNote             string
+	note                 string
+	silent               bool // its app does not answer the accessibility bus
 	// popupImage shows the window with its popups, which image leaves out or cuts off.
 	popupImage          *m.Image
 	found               int  // elements, before nodes was cut down
@@ -50,7 +51,8 @@ func (t *Tool) fetchState(ctx context.Context, w *window, mode m.CaptureMode, wa
 	}
 	var read *tree
 	if mode != m.ModeVision {
-		read = t.readTree(ctx, w.PID, at)
+		read = t.readLoaded(ctx, w.PID, at)
+		at = cmp.Or(sceneOf(t.xWindows(ctx), w.WindowID), at) // A page brings its title.
 	}
 	st, err := &state{app: at.Class, title: at.Title, bounds: toRect(at.Bounds)}, error(nil)
 	switch {

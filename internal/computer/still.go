@@ -80,6 +80,24 @@ func (t *Tool) awaitIdle(ctx context.Context) {
 	}
 }
 
+// awaitRest waits until a process and all its descendants have each been seen idle.
+func (t *Tool) awaitRest(ctx context.Context, pid int, limit time.Duration) bool {
+	const poll = 5 * time.Millisecond
+	working := process.Family(pid)
+	for deadline := time.Now().Add(limit); ; {
+		working = slices.DeleteFunc(working, process.IsIdle)
+		if len(working) == 0 || time.Now().After(deadline) || t.Host.Sleep(ctx, poll) != nil {
+			return len(working) == 0
+		}
+	}
+}
+
+// worksWithin reports whether a process or a descendant is seen at work within a time.
+func (t *Tool) worksWithin(ctx context.Context, pid int, limit time.Duration) bool {
+	family := process.Family(pid)
+	return t.until(ctx, limit, func() bool { return slices.ContainsFunc(family, process.IsBusy) })
+}
+
 // fetchStill is fetchState for a window that may be changing. Where awaitStill
 // could not watch it, it looks until it sees the same twice.
 func (t *Tool) fetchStill(ctx context.Context, w *window, a *m.Action) (*state, error) {

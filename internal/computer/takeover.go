@@ -3,9 +3,7 @@ package computer
 import (
 	"cmp"
 	"context"
-	"image"
 	"slices"
-	"time"
 
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/atspi"
@@ -26,9 +24,9 @@ func (t *Tool) takeOver(c *change) {
 	foreground := c.Delivery == m.Foreground
 	var act func(context.Context, *hand, *change) error
 	switch count := clickCounts[c.Kind]; {
-	case count > 0 && (foreground || !driverCan):
+	case count > 0 && (foreground || !driverCan || t.ownElement(index).mayOpenDialog):
 		act = clickElement
-	case c.Kind == m.Drag && foreground && t.ownElement(c.ToElement) != nil && len(c.Modifiers) == 0:
+	case c.Kind == m.Drag && foreground && t.ownElement(c.ToElement) != nil:
 		act = dragElement
 	case c.Kind == m.Scroll && (foreground || !driverCan):
 		act = scrollElement
@@ -57,7 +55,6 @@ var (
 	// one: in a field it is Enter, and on a row a double click.
 	pressing    = []string{"click", "press", "jump", "toggle", "check", "uncheck", "open", "showmenu", "select"}
 	plainFields = []string{"text", "password text"}
-	wheels      = map[string]x11.Button{"up": x11.WheelUp, "down": x11.WheelDown, "left": x11.WheelLeft, "right": x11.WheelRight}
 )
 
 func clickElement(ctx context.Context, h *hand, c *change) error {
@@ -67,7 +64,7 @@ func clickElement(ctx context.Context, h *hand, c *change) error {
 		return err
 	}
 	presses := clickCounts[c.Kind] == 1 && c.Button == "left" && len(c.Modifiers) == 0 && slices.Contains(pressing, n.Action)
-	if !h.foreground && !presses {
+	if !h.foreground && (!presses || own.mayOpenDialog) {
 		return errNeedsForeground("that element takes this click")
 	}
 	// On a page a banner may lie over a control, and a link that wraps is not at its centre.
@@ -90,7 +87,7 @@ func scrollElement(ctx context.Context, h *hand, c *change) error {
 	if err != nil {
 		return err
 	}
-	return h.click(ctx, x11.Click{At: at, Button: wheels[c.Direction], Count: c.Amount, Modifiers: c.Modifiers})
+	return h.click(ctx, x11.Click{At: at, Button: wheel[c.Direction], Count: c.Amount, Modifiers: c.Modifiers})
 }
 
 // dragElement needs no image, which the driver's drag does.
@@ -111,50 +108,32 @@ func dragElement(ctx context.Context, h *hand, c *change) error {
 		return notSent(m.CodeOutOfBounds, "those two elements are not on screen together; scroll, and capture again")
 	}
 	h.usedX = true
-	if err := h.x.Hover(ctx, h.window, from); err != nil {
-		return err
-	}
-	if err := h.sent(h.x.KeepButton(ctx, buttons[c.Button], true)); err != nil {
-		return err
-	}
-	moved := h.glide(ctx, from, to)
-	if moved != nil { // The button must not stay down, even when time is up.
-		_ = h.x.Release(context.WithoutCancel(ctx))
-		return moved
-	}
-	return h.x.KeepButton(ctx, buttons[c.Button], false)
-}
-
-// glide moves in steps and rests at the end, as drag and drop wants to see.
-func (h *hand) glide(ctx context.Context, from, to image.Point) error {
-	const steps, resting, pause = 12, 4, 25 * time.Millisecond
-	for i := 1; i <= steps+resting; i++ {
-		if err := h.x.Move(ctx, from.Add(to.Sub(from).Mul(min(i, steps)).Div(steps))); err != nil {
-			return err
-		}
-		if err := h.Host.Sleep(ctx, pause); err != nil {
-			return err
-		}
-	}
-	return nil
+	return h.x.Drag(ctx, h.window, x11.Click{At: from, Button: buttons[c.Button], Modifiers: c.Modifiers}, to)
 }
 
 func typeInElement(ctx context.Context, h *hand, c *change) error {
-	own := h.ownElement(c.Element)
+	own, text := h.ownElement(c.Element), lineEnds.Replace(c.Text)
 	n, err := h.live(ctx, own)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	before, _ := fieldValue(ctx, h.bus.Bus, n.Ref)
+	switch {
 	case h.foreground:
 		if err := h.focus(ctx, own, n); err != nil {
 			return err
 		}
-		return h.typeText(ctx, c.Text)
+		err = h.typeText(ctx, text)
 	case n.Has("EditableText") && n.Is(atspi.Editable):
-		return h.sent(h.bus.Insert(ctx, n.Ref, lineEnds.Replace(c.Text)))
+		err = h.sent(h.bus.Insert(ctx, n.Ref, text))
 	default:
 		return errNeedsForeground("that element takes text")
 	}
+	if err != nil || !showsWhatIsTyped(n, text) {
+		return err
+	}
+	h.confirmed, err = h.awaitTyped(ctx, h.bus.Bus, n.Ref, before, text)
+	return err
 }
 
 func keyInElement(ctx context.Context, h *hand, c *change) error {

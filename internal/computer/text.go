@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/deskhand-engine/deskhand/internal/x11"
@@ -14,6 +15,8 @@ import (
 
 // routeAccessibility is the driver's name for text that it inserts without keys.
 const routeAccessibility = "accessibility"
+
+const mayLosePaste = "the browser was too busy to be sure that it took the text, which was pasted; check it"
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
@@ -71,6 +74,7 @@ func (t *Tool) textOf(ctx context.Context, c *change, target *window, runes []ru
 		PasteAll:         strings.HasSuffix(target.Title, "LibreOffice Writer"),
 		Multiline:        slices.ContainsFunc(fields, isMultiline),
 		NarrowKeys:       isChromium(target.App),
+		AwaitIdle:        func(limit time.Duration) bool { return t.awaitRest(ctx, target.PID, limit) },
 	}
 	if t.PageIsLive { // Enter in a browser can lead to the approval page.
 		text.AfterKey = func() error {
@@ -85,8 +89,16 @@ func (t *Tool) textOf(ctx context.Context, c *change, target *window, runes []ru
 }
 
 func (t *Tool) typeDirectly(ctx context.Context, c *change, runes []rune) m.Result {
-	window := t.View.target.WindowID
-	return t.typeInto(ctx, c, t.textOf(ctx, c, &t.View.target.window, runes), func(in *x11.Input) (int64, error) { return window, t.focusSpot(ctx, in, c) })
+	window, check := t.View.target.WindowID, func(*m.Result) {}
+	res := t.typeInto(ctx, c, t.textOf(ctx, c, &t.View.target.window, runes), func(in *x11.Input) (int64, error) {
+		err := t.focusSpot(ctx, in, c)
+		if err == nil && c.spot.pixel == nil {
+			check = t.watchPageField(ctx, string(runes))
+		}
+		return window, err
+	})
+	check(&res)
+	return res
 }
 
 // typeInto types text into the window that focus gives the keyboard.
@@ -112,6 +124,9 @@ func (t *Tool) typeInto(ctx context.Context, c *change, text x11.Text, focus fun
 		}
 	})
 	res.Delivery.DeliveredCount = typed.Sent
+	if res.OK && typed.Doubtful {
+		res.Notes = append(res.Notes, mayLosePaste)
+	}
 	if !res.OK && typed.Sent > 0 {
 		res.Delivery.DeliveredCount = typed.Read
 		res.Message += "; " + howFar(typed.Read, typed.Sent, len(text.Runes))

@@ -32,11 +32,13 @@ type Settings struct {
 // Tool runs one call of one session.
 type Tool struct {
 	*Settings
-	Host    Host
-	View    *View
-	Session string
-	Owner   string
-	CallID  string
+	Host Host
+	View *View
+	// Browsers are those that the session has launched.
+	Browsers *Browsers
+	Session  string
+	Owner    string
+	CallID   string
 	// PrivateDesktop says that no person uses the desktop.
 	PrivateDesktop bool
 	// DriverSettings are those that SetUp gave the driver.

@@ -3,6 +3,7 @@ package computer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"image"
 	"regexp"
 	"slices"
@@ -26,7 +27,13 @@ type tree struct {
 	complete bool
 	// alone says that the driver's list is not worth asking for.
 	alone bool
+	// loading says that a web page, or a frame of one, is not all there yet.
+	loading bool
+	silent  bool // as errSilent says
 }
+
+// roleStatic is the role of a run of text.
+const roleStatic = "static"
 
 // listedBadly matches the apps that the driver lists slowly and wrongly: it walks
 // all of an app's windows, and may answer for one with another's elements.
@@ -57,7 +64,10 @@ func (s *Settings) busTime() time.Duration { return max(s.walkTime(), 2*time.Sec
 // readTree returns nil if the driver's list will have to do.
 func (t *Tool) readTree(ctx context.Context, pid int, at *scene) (read *tree) {
 	_ = t.withBus(ctx, t.busTime(), func(ctx context.Context, bus *atspi.Bus) error {
-		tops, err := bus.TopLevels(ctx, pid)
+		tops, err := t.topLevels(ctx, bus, pid)
+		if errors.Is(err, errSilent) {
+			read = &tree{alone: true, silent: true}
+		}
 		if err != nil || len(tops) == 0 {
 			return err
 		}
@@ -82,8 +92,49 @@ func (t *Tool) readTree(ctx context.Context, pid int, at *scene) (read *tree) {
 			}
 		}
 		items := outline.Of(root, popups...)
-		read = &tree{items: items, complete: complete, alone: alone || len(items) > longList}
+		read = &tree{items: items, complete: complete, alone: alone || len(items) > longList, loading: outline.IsLoading(root)}
 		return nil
+	})
+	return read
+}
+
+var errSilent = errors.New("the app does not answer the accessibility bus; if a press in the background has opened this dialog, " +
+	"keys will not reach it either, so click a coordinate of its image in the foreground")
+
+// topLevels gives up early on an app that neither answers nor works.
+func (t *Tool) topLevels(ctx context.Context, bus *atspi.Bus, pid int) ([]*atspi.Node, error) {
+	const prompt = time.Second
+	soon, cancel := context.WithTimeout(ctx, prompt)
+	defer cancel()
+	if tops, err := bus.TopLevels(soon, pid); soon.Err() == nil {
+		return tops, err
+	}
+	if t.worksWithin(ctx, pid, glance) {
+		return bus.TopLevels(ctx, pid)
+	}
+	again, cancel := context.WithTimeout(ctx, prompt) // It may have finished its work just now.
+	defer cancel()
+	tops, err := bus.TopLevels(again, pid)
+	if again.Err() != nil && ctx.Err() == nil {
+		return nil, errSilent
+	}
+	return tops, err
+}
+
+// glance is long enough to see whether an app is at work.
+const glance = 300 * time.Millisecond
+
+// readLoaded is readTree, but gives a browser the time to load its page. Until the
+// page has begun to arrive, only the browser's being at work tells of it.
+func (t *Tool) readLoaded(ctx context.Context, pid int, at *scene) (read *tree) {
+	t.until(ctx, busyLimit, func() bool {
+		read = t.readTree(ctx, pid, at)
+		if read == nil || read.loading {
+			return read == nil
+		}
+		awaitsPage := isChromium(at.Class) && at.Parent == 0 && !slices.ContainsFunc(read.items, func(item outline.Item) bool { return item.InPage })
+		read.loading = awaitsPage && t.worksWithin(ctx, pid, glance)
+		return !read.loading
 	})
 	return read
 }
@@ -125,7 +176,7 @@ func (st *state) replaceElements(read *tree) {
 	}
 	for i := range read.items {
 		n := nodeOf(&read.items[i])
-		if read.items[i].Static {
+		if read.items[i].Static && !read.items[i].InPage { // A page may take the pointer on any text.
 			st.texts = append(st.texts, staticText{node: n, position: len(st.nodes)})
 			continue
 		}
@@ -137,6 +188,12 @@ func (st *state) replaceElements(read *tree) {
 			next++
 		}
 		st.nodes = append(st.nodes, n)
+	}
+	switch {
+	case read.loading:
+		st.note = stillLoading
+	case read.silent:
+		st.note, st.silent = errSilent.Error(), true
 	}
 	st.found, st.truncated, st.outOfTime, st.degraded = len(st.nodes), false, !read.complete && len(st.nodes) > 0, false
 	st.noPassword = read.complete && !slices.ContainsFunc(st.nodes, func(n node) bool { return isPassword(n.role) })
@@ -163,12 +220,15 @@ func nodeOf(item *outline.Item) node {
 		disabled: !source.Is(atspi.Enabled | atspi.Sensitive), selected: source.Is(atspi.Selected) || item.Checked == m.CheckedOn,
 		checked: item.Checked, zone: item.Zone, row: item.Row,
 		own: &ownElement{
-			ref: source.Ref, role: source.Role, name: source.Name, seen: item.Bounds, shift: item.Shift, inPage: item.InPage,
-			focused: source.Is(atspi.Focused), expanded: source.Is(atspi.Expanded),
+			ref: source.Ref, role: source.Role, name: source.Name, seen: item.Bounds.Intersect(source.Bounds.Add(item.Shift)), shift: item.Shift, inPage: item.InPage,
+			focused: source.Is(atspi.Focused), expanded: source.Is(atspi.Expanded), mayOpenDialog: !item.InPage && mayOpenDialog(source),
 		},
 	}
 	if !item.InPage && (source.Role == "table cell" || source.Role == "icon" || source.Role == "list item") && !source.Is(atspi.Editable) {
 		n.own.reusable, n.own.said = true, source.Name+source.Text
+	}
+	if item.Static {
+		n.role, n.disabled = []byte(roleStatic), false
 	}
 	if item.Label == "" && source.Role == "text" { // As the driver does, on which programs rely.
 		n.label = n.value
@@ -195,6 +255,7 @@ type ownElement struct {
 	options           *m.Options
 	inPage            bool
 	focused, expanded bool
+	mayOpenDialog     bool
 }
 
 func toRect(r image.Rectangle) m.Rect {

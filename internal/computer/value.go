@@ -12,7 +12,6 @@ import (
 
 	"github.com/deskhand-engine/deskhand/internal/atspi"
 	"github.com/deskhand-engine/deskhand/internal/computer/outline"
-	"github.com/deskhand-engine/deskhand/internal/x11"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -44,15 +43,30 @@ func setElement(ctx context.Context, h *hand, c *change) error {
 		return h.setChecked(ctx, n, value)
 	case n.Is(atspi.Editable):
 		return h.setText(ctx, own, n, value)
+	case own.inPage && h.isFileInput(ctx, n):
+		return h.attach(ctx, n, value)
 	default:
 		return refused(m.CodeUnsupported, "a %s has no value that can be set", n.Role)
 	}
 }
 
+// untilIdle waits for the target to show a value, and longer while its app is at work.
+func (t *Tool) untilIdle(ctx context.Context, holds func() bool) bool {
+	pid := t.View.target.PID
+	if t.until(ctx, valueDelay, holds) {
+		return true
+	}
+	if !t.worksWithin(ctx, pid, glance) {
+		return holds()
+	}
+	t.awaitRest(ctx, pid, busyLimit)
+	return t.until(ctx, valueDelay, holds)
+}
+
 // expect waits for an element to hold what it was given.
 func (h *hand) expect(ctx context.Context, ref atspi.Ref, holds func(*atspi.Node) bool) error {
 	var now *atspi.Node
-	h.confirmed = h.until(ctx, valueDelay, func() bool {
+	h.confirmed = h.untilIdle(ctx, func() bool {
 		now, _ = h.bus.Tree(ctx, ref)
 		return now != nil && holds(now)
 	})
@@ -124,106 +138,6 @@ func (h *hand) retype(ctx context.Context, own *ownElement, n *atspi.Node, text 
 		}
 	}
 	return nil
-}
-
-// findLabel returns the index of the one label that want means, or -1.
-func findLabel(labels []string, want string) int {
-	fold := func(s string) string {
-		return strings.ToLower(strings.TrimRight(strings.Join(strings.Fields(strings.ReplaceAll(s, "&", "")), " "), ".…"))
-	}
-	if i := slices.Index(labels, want); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(labels, func(label string) bool { return label != "" && fold(label) == fold(want) })
-}
-
-func namesOf(nodes []*atspi.Node) (names []string) {
-	for _, n := range nodes {
-		names = append(names, n.Name)
-	}
-	return names
-}
-
-func noSuchOption(want string, labels []string) error {
-	const shown = 40
-	return badValue("there is no option %.80q; there are %.80q", want, labels[:min(len(labels), shown)])
-}
-
-func (h *hand) choose(ctx context.Context, own *ownElement, n *atspi.Node, label string) error {
-	options := outline.Choices(n)
-	i := findLabel(namesOf(options), label)
-	var err error
-	switch {
-	case i < 0:
-		return noSuchOption(label, namesOf(options))
-	case !options[i].Is(atspi.Enabled|atspi.Sensitive) && own.inPage:
-		return refused(m.CodeElementDisabled, "that option is disabled")
-	case hasValue(options[i].Name)(n):
-	case own.inPage:
-		err = h.sent(h.bus.Do(ctx, options[i].Ref))
-	case n.Has("Selection"):
-		err = h.sent(h.bus.Select(ctx, n.Ref, i))
-	case !h.foreground:
-		return errNeedsForeground("that select takes a value")
-	default:
-		err = h.chooseByKeys(ctx, own, n, i)
-	}
-	if err != nil {
-		return err
-	}
-	return h.expect(ctx, n.Ref, hasValue(options[i].Name))
-}
-
-// chooseByKeys opens the list first, so that the options on the way are not chosen too.
-func (h *hand) chooseByKeys(ctx context.Context, own *ownElement, n *atspi.Node, index int) error {
-	if err := h.focus(ctx, own, n); err != nil {
-		return err
-	}
-	for _, key := range slices.Concat([]string{"space", "home"}, slices.Repeat([]string{"down"}, index), []string{"return"}) {
-		if err := h.press(ctx, key); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// chooseSeveral takes one label, or several with commas between them.
-func (h *hand) chooseSeveral(ctx context.Context, own *ownElement, n *atspi.Node, value string) error {
-	options := outline.Choices(n)
-	labels, wanted := []string{value}, map[atspi.Ref]bool{}
-	if findLabel(namesOf(options), value) < 0 && n.Is(atspi.MultiSelect) {
-		labels = strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == '\n' })
-	}
-	for _, label := range labels {
-		i := findLabel(namesOf(options), label)
-		if i < 0 {
-			return noSuchOption(label, namesOf(options))
-		}
-		wanted[options[i].Ref] = true
-	}
-	if !h.foreground {
-		return errNeedsForeground("that list takes a value")
-	}
-	if _, err := h.reveal(ctx, own); err != nil {
-		return err
-	}
-	var held []string // The first click drops what was chosen, and the others add to it.
-	for _, option := range options {
-		if !wanted[option.Ref] {
-			continue
-		}
-		at, err := h.reveal(ctx, &ownElement{ref: option.Ref, scroller: n.Ref, seen: h.bus.Shown(ctx, option.Ref), inPage: own.inPage})
-		if err != nil {
-			return err
-		}
-		if err := h.click(ctx, x11.Click{At: at, Button: x11.Left, Count: 1, Modifiers: held}); err != nil {
-			return err
-		}
-		held = []string{"ctrl"}
-	}
-	return h.expect(ctx, n.Ref, func(now *atspi.Node) bool {
-		return !slices.ContainsFunc(outline.Choices(now), func(option *atspi.Node) bool { return option.Is(atspi.Selected) != wanted[option.Ref] })
-	})
 }
 
 func (h *hand) setNumber(ctx context.Context, n *atspi.Node, value string) error {

@@ -183,7 +183,7 @@ func judge(tool string, reply driverio.Reply) m.Result {
 }
 
 // retryAdvice is the driver's call to try again, which must not follow an input that may have landed.
-var retryAdvice = regexp.MustCompile(`(?i) ?[—;.] (re-run|retry|try again)\b.*`)
+var retryAdvice = regexp.MustCompile(`(?i)(^| ?[—;.:,-] )(re-run|retry|try again)\b.*`)
 
 // escalationFor is the way past a refusal, for when the driver names none.
 var escalationFor = map[m.Code]string{

@@ -133,3 +133,12 @@ func TestTypedTextStaysOutOfEventsJournalAndLog(t *testing.T) {
 		t.Errorf("little was recorded: %s", kept)
 	}
 }
+
+func TestAnUnknownRawCallPassesOnNoAdviceToRepeatIt(t *testing.T) {
+	r := onForm(t)
+	r.structured("click", `{"status":"refused","refusal":{"code":"timed_out","message":"no answer in 20s — re-run with dom_event","tried":[1,null]},"escalation":{"recommended":"foreground"}}`)
+	res := r.fails(r.raw("click", `{"element_index":0}`), m.Unknown, "timed_out")
+	if want := `{"status":"refused","refusal":{"code":"timed_out","message":"no answer in 20s","tried":[1,null]}}`; string(res.Meta) != want {
+		t.Errorf("meta is %s, want %s", res.Meta, want)
+	}
+}

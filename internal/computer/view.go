@@ -22,8 +22,7 @@ type View struct {
 	lastListing *listingMemo
 	open        []window // the windows when the session last looked; nil if it has not
 
-	browsers []launchedBrowser
-	page     *pageView // of the last page captured
+	page *pageView // of the last page captured
 	// frameHasKeys says that input has since gone to a browser's frame.
 	frameHasKeys bool
 }
@@ -48,7 +47,7 @@ type imageMemo struct {
 // window ids repeat across drivers, so nothing observed is carried over.
 func (v *View) Enter(generation uint64) {
 	if generation != v.generation {
-		*v = View{generation: generation, stale: v.stale, browsers: v.browsers, restarted: v.restarted || v.target != nil || v.screen != nil}
+		*v = View{generation: generation, stale: v.stale, restarted: v.restarted || v.target != nil || v.screen != nil}
 	}
 }
 

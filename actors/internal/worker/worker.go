@@ -70,6 +70,7 @@ type Job struct {
 	Scope     string
 	Options   *port.Options
 	Transfers *transfer.Table
+	Browsers  *computer.Browsers
 
 	Command port.Command
 	Ticket  *call.Call[port.Reply]
@@ -134,7 +135,7 @@ func (w *Worker) Finish() {
 
 func (w *Worker) tool() *computer.Tool {
 	return &computer.Tool{
-		Settings: w.settings(), Host: w, View: &w.State.View,
+		Settings: w.settings(), Host: w, View: &w.State.View, Browsers: w.Browsers,
 		Session: w.SessionID, Owner: w.Options.Owner, CallID: w.Command.CallID, DriverSettings: w.Options.DriverSettings,
 		PrivateDesktop: w.Options.PrivateDesktop,
 	}

@@ -54,8 +54,9 @@ func Start(ctx context.Context, argv, env []string) (pid int, err error) {
 
 // status is what the kernel says of a process. It is zero for one that has ended.
 type status struct {
-	busy    bool // its main thread is running, or waits for a processor or a disk
-	session int
+	busy            bool // its main thread is running, or waits for a processor or a disk
+	stopped         bool
+	parent, session int
 }
 
 func statusOf(pid int) status {
@@ -64,20 +65,52 @@ func statusOf(pid int) status {
 	if len(fields) < 4 || fields[0] == "Z" {
 		return status{}
 	}
+	parent, _ := strconv.Atoi(fields[1])
 	session, _ := strconv.Atoi(fields[3])
-	return status{busy: fields[0] == "R" || fields[0] == "D", session: session}
+	return status{busy: fields[0] == "R" || fields[0] == "D", stopped: fields[0] == "T", parent: parent, session: session}
 }
 
 // IsBusy reports whether a process is working at this instant.
 func IsBusy(pid int) bool { return statusOf(pid).busy }
 
+// IsIdle reports whether a process is waiting for work at this instant, or has ended.
+func IsIdle(pid int) bool {
+	s := statusOf(pid)
+	return !s.busy && !s.stopped
+}
+
 // InSession returns the live processes of a session.
 func InSession(session int) (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil && statusOf(pid).session == session {
+	for pid, s := range all {
+		if s.session == session {
 			pids = append(pids, pid)
 		}
 	}
 	return pids
+}
+
+// Family returns a process and its descendants.
+func Family(pid int) []int {
+	if pid <= 0 {
+		return nil
+	}
+	children := map[int][]int{}
+	for child, s := range all {
+		children[s.parent] = append(children[s.parent], child)
+	}
+	family := []int{pid}
+	for i := 0; i < len(family); i++ {
+		family = append(family, children[family[i]]...)
+		delete(children, family[i]) // A pid that was reused during the reading could make a cycle.
+	}
+	return family
+}
+
+func all(yield func(int, status) bool) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && !yield(pid, statusOf(pid)) {
+			return
+		}
+	}
 }
