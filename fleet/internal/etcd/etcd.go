@@ -20,9 +20,11 @@ import (
 	"go.uber.org/zap/zapcore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/deskhand-engine/deskhand/fleet/internal/certs"
+	"github.com/deskhand-engine/deskhand/fleet/internal/records"
 )
 
 // Server is an embedded etcd of one member.
@@ -39,7 +41,7 @@ func Start(ctx context.Context, dir, listen string, id *certs.Identity) (*Server
 	// etcd itself would wait for its database's lock without end.
 	lock, err := fileutil.TryLockFile(filepath.Join(dir, "lock"), os.O_CREATE|os.O_WRONLY, 0o600)
 	if errors.Is(err, fileutil.ErrLocked) {
-		return nil, fmt.Errorf("another gate is using %s", dir)
+		return nil, fmt.Errorf("%w, which is using %s", records.ErrOtherGate, dir)
 	} else if err != nil {
 		return nil, err
 	}
@@ -114,6 +116,9 @@ func Connect(addresses []string, config *tls.Config) (*clientv3.Client, error) {
 // Explain replaces a timeout, which is all that the client says of an etcd that
 // it cannot reach, by the reason that its dials fail.
 func Explain(ctx context.Context, client *clientv3.Client, err error) error {
+	if status.Code(err) == codes.Unimplemented {
+		return errors.New("what answers there is not etcd; use the address that the gate prints when it starts")
+	}
 	if !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}

@@ -38,7 +38,7 @@ func newFleet(t *testing.T) *fleet {
 	id := must(certs.Load(dir, must(certs.Gate, certs.Write(dir, nil))))
 	server := must(etcd.Start(t.Context(), dir, "127.0.0.1:0", id))
 	t.Cleanup(server.Close)
-	if _, err := etcd.Start(t.Context(), dir, "127.0.0.1:0", id); err == nil {
+	if _, err := etcd.Start(t.Context(), dir, "127.0.0.1:0", id); !errors.Is(err, records.ErrOtherGate) {
 		t.Fatal("two servers share one folder")
 	}
 	client := must(etcd.Connect([]string{server.Address()}, id.TLS(certs.Etcd)))
