@@ -139,8 +139,9 @@ func (l *localSession) openView(ctx context.Context, view *port.View) error {
 // askPerson does not wait in the queue, where the very pause that it asks for would end it.
 func (l *localSession) askPerson(ctx context.Context, cmd port.Command) port.Reply {
 	began, plan := time.Now(), cmd.Plan
-	reason, limit := visible.Text(fmt.Sprintf("%.2000s", plan.Text)), time.Duration(*plan.Seconds*float64(time.Second))
-	err := l.takeover.person.Ask(ctx, l.open.Done(), reason, limit, func() {
+	call := person.Call{Reason: visible.Text(fmt.Sprintf("%.2000s", plan.Text)), Key: plan.IdempotencyKey, Limit: time.Duration(*plan.Seconds * float64(time.Second))}
+	err := l.takeover.person.Ask(ctx, l.open.Done(), call, func() {
+		l.sys.opts.Logger.Info("an agent asks for a person; resume its session to hand back", "session", l.id)
 		l.sys.events.Publish(messages.Event{Kind: messages.EventPerson, Session: l.id, CallID: cmd.CallID})
 	})
 	reply := port.Reply{Result: messages.Result{

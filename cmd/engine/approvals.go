@@ -41,15 +41,15 @@ shares the state directory. With no subcommand, list the pending requests.`,
 	cmd.PersistentFlags().BoolVar(&c.asJSON, "json", false, "Print one JSON object a line")
 	for _, sub := range []*cobra.Command{
 		{Use: "list", Short: "List the pending requests", Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions, RunE: list},
-		c.approveCommand(), c.denyCommand(), c.screenshotCommand(), c.grantsCommand(), c.revokeCommand(),
+		c.approveCommand(), c.denyCommand(), c.screenshotCommand(), c.revealCommand(), c.grantsCommand(), c.revokeCommand(),
 	} {
 		cmd.AddCommand(showSettings(sub, stateSettings))
 	}
 	return showSettings(cmd, stateSettings)
 }
 
-func (c *approvals) engines() (control.Engines, error) {
-	dir, err := c.stateDir()
+func (a *app) engines() (control.Engines, error) {
+	dir, err := a.stateDir()
 	return control.Engines{StateDir: dir}, err
 }
 
@@ -67,7 +67,11 @@ func (c *approvals) list(ctx context.Context) error {
 		fmt.Fprintln(c.stderr, "No request is pending.")
 	}
 	for _, req := range pending {
-		if _, err := fmt.Fprintln(c.stdout, terminal.Describe(req, "")); err != nil {
+		shown := terminal.Describe(req.ApprovalRequest, "")
+		if req.Revealable {
+			shown += "  To see the masked text: engine approvals reveal " + req.ID + "\n"
+		}
+		if _, err := fmt.Fprintln(c.stdout, shown); err != nil {
 			return err
 		}
 	}
@@ -166,6 +170,32 @@ func (c *approvals) screenshotCommand() *cobra.Command {
 				return err
 			}
 			return os.WriteFile(args[1], content, 0o600)
+		},
+	}
+}
+
+func (c *approvals) revealCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "reveal ID",
+		Short:             "Print the text that a pending request masks because it may be a password",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: c.completeID,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			engines, err := c.engines()
+			if err != nil {
+				return err
+			}
+			switch text, err := engines.Text(cmd.Context(), requestID(args[0])); {
+			case errors.Is(err, deskhand.ErrNotFound):
+				return fmt.Errorf("request %q is not pending, or has no text to reveal; what surely goes to a password field is never shown", args[0])
+			case err != nil:
+				return err
+			case c.asJSON:
+				return writeJSON(c.stdout, map[string]string{"text": text})
+			default:
+				_, err = fmt.Fprintln(c.stdout, text) // The gate has spelt out its control characters.
+				return err
+			}
 		},
 	}
 }

@@ -91,7 +91,7 @@ func (a *app) ask(ctx context.Context, args []string, options askOptions) error 
 			return err
 		}
 		defer computer.Close()
-		req.MCPServers = append(req.MCPServers, computer.MCPServer())
+		req.Session, req.MCPServers = askSession(), append(req.MCPServers, computer.MCPServer())
 	}
 	a.announcePending(ctx, eng)
 	anyActionDenied := watchDenials(ctx, eng)
@@ -135,8 +135,10 @@ func (a *app) readPrompt(ctx context.Context, args []string) (string, error) {
 	return prompt, nil
 }
 
+func askSession() string { return fmt.Sprintf("ask-%d", os.Getpid()) }
+
 func shareComputer(ctx context.Context, eng *engine, run approval.Run) (*server.Computer, error) {
-	session, err := eng.Session(fmt.Sprintf("ask-%d", os.Getpid()))
+	session, err := eng.Session(askSession())
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ func (a *app) commands() []*cobra.Command {
 
 		a.askCommand(),
 		a.approvalsCommand(),
+		a.sessionsCommand(),
 		a.journalCommand(),
 		a.fleetCommand(),
 		a.doctorCommand(),

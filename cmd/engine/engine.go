@@ -70,7 +70,7 @@ func (a *app) openEngine(ctx context.Context, adjustments ...func(*deskhand.Conf
 
 	// Some file systems hold no sockets, and all else works without one.
 	if server, err := control.Listen(stateDir, e.Engine); err != nil {
-		a.log.Warn("'engine approvals' cannot reach this engine", "error", err)
+		a.log.Warn("'engine approvals' and 'engine sessions' cannot reach this engine", "error", err)
 	} else {
 		e.closers = append(e.closers, server.Close)
 	}

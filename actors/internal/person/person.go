@@ -22,7 +22,10 @@ const linger = 2 * time.Minute
 type Line struct {
 	mu      sync.Mutex
 	request *request
-	paused  bool // a person is at work, so the request stands however long its agent is away
+	// told is the last request whose answer was told, and toldTo the idempotency key of that call.
+	told   *request
+	toldTo string
+	paused bool // a person is at work, so the request stands however long its agent is away
 }
 
 type request struct {
@@ -35,14 +38,22 @@ type request struct {
 	refusal  error // nil if the screen was handed back
 }
 
+// A Call is one wait for a person.
+type Call struct {
+	Reason string
+	// Key may be empty. A repeat of the call that was told an answer is told it again.
+	Key   string
+	Limit time.Duration
+}
+
 // Ask waits for a person's answer, and returns nil if they have handed the screen
 // back. It calls announce if the request is new.
-func (l *Line) Ask(ctx context.Context, closed <-chan struct{}, reason string, limit time.Duration, announce func()) error {
-	r, isNew := l.join(reason)
+func (l *Line) Ask(ctx context.Context, closed <-chan struct{}, call Call, announce func()) error {
+	r, isNew := l.join(call)
 	if isNew {
 		announce()
 	}
-	timer := time.NewTimer(limit)
+	timer := time.NewTimer(call.Limit)
 	defer timer.Stop()
 	unanswered := callerr.NotSent(messages.CodePersonPending,
 		"no person has handed the screen back yet. The request stands: call ask_person again to go on waiting")
@@ -63,18 +74,22 @@ func (l *Line) Ask(ctx context.Context, closed <-chan struct{}, reason string, l
 		return unanswered
 	}
 	if l.request == r {
-		l.request = nil
+		l.request, l.told, l.toldTo = nil, r, call.Key
 	}
 	return r.refusal
 }
 
-func (l *Line) join(reason string) (r *request, isNew bool) {
+func (l *Line) join(call Call) (r *request, isNew bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if call.Key != "" && call.Key == l.toldTo {
+		l.told.waiters++
+		return l.told, false
+	}
 	if isNew = l.current() == nil; isNew {
 		l.request = &request{PersonRequest: messages.PersonRequest{Created: time.Now()}, answered: make(chan struct{})}
 	}
-	l.request.Reason = reason
+	l.request.Reason = call.Reason
 	l.request.waiters++
 	return l.request, isNew
 }

@@ -1,6 +1,7 @@
 import asyncio
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
@@ -84,6 +85,24 @@ def test_async_desktops_are_apart_and_stream_files(server, tmp_path):
             assert not Path(second.info.home).exists()
 
     asyncio.run(work())
+
+
+def test_waits_for_a_person_though_the_answer_is_lost(server, admin):
+    async def ask_briefly(desktop_id):
+        async with AsyncClient(**server) as client:
+            return await (await client.attach(desktop_id)).ask_person("Anyone?", timeout=0.1)
+
+    def reasons():
+        return [s["person"]["reason"] for s in admin.get("/v1/overview").json()["sessions"] if "person" in s]
+
+    flaky = Client(**server, transport=LosesFirstAnswers())
+    with flaky, flaky.create_desktop() as desktop, ThreadPoolExecutor() as pool:
+        assert asyncio.run(ask_briefly(desktop.id)).code == "person_pending"
+        asking = pool.submit(desktop.ask_person, "Please sign in", timeout=60)
+        eventually(lambda: reasons() == ["Please sign in"])
+        admin.post(f"/v1/sessions/{desktop.id}/resume").raise_for_status()
+        assert asking.result().ok
+        assert reasons() == []
 
 
 def test_failures_say_how_far_they_got(server):

@@ -93,6 +93,13 @@ class AsyncDesktop:
         request = protocol.act(self.id, {"action": action, **parameters}, idempotency_key)
         return Result.from_json((await self._client._send(request)).json())
 
+    async def ask_person(self, reason: str, *, timeout: float | None = None) -> Result:
+        for request in protocol.ask_person(self.id, reason, timeout):
+            result = Result.from_json((await self._client._send(request)).json())
+            if result.code != "person_pending":
+                break
+        return result
+
     async def put_file(
         self, path: str, content: bytes | str | IO[bytes], *, idempotency_key: str | None = None
     ) -> None:

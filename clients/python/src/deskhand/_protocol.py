@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import io
+import math
 import os
 import random
+import time
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -96,6 +98,16 @@ def delete(desktop_id: str) -> Request:
 
 def act(desktop_id: str, action: JSON, key: str | None) -> Request:
     return Request("POST", _desktop(desktop_id) + "/actions", _keyed(key), action)
+
+
+def ask_person(desktop_id: str, reason: str, timeout: float | None) -> Iterator[Request]:
+    """Yield one short wait after another, since a proxy would cut off a long one."""
+    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+    while True:
+        seconds = min(max(deadline - time.monotonic(), 0.01), 25)
+        yield act(desktop_id, {"action": "ask_person", "text": reason, "seconds": seconds}, None)
+        if time.monotonic() >= deadline:
+            return
 
 
 def put_file(desktop_id: str, path: str, content: bytes | str | IO[bytes], key: str | None) -> Request:

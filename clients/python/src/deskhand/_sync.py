@@ -91,6 +91,17 @@ class Desktop:
         request = protocol.act(self.id, {"action": action, **parameters}, idempotency_key)
         return Result.from_json(self._client._send(request).json())
 
+    def ask_person(self, reason: str, *, timeout: float | None = None) -> Result:
+        """Ask a person to take over on the page, and wait until they hand back. Then capture again.
+
+        The result's code is "approval_denied" if they decline, and "person_pending" after timeout seconds.
+        """
+        for request in protocol.ask_person(self.id, reason, timeout):
+            result = Result.from_json(self._client._send(request).json())
+            if result.code != "person_pending":
+                break
+        return result
+
     def put_file(self, path: str, content: bytes | str | IO[bytes], *, idempotency_key: str | None = None) -> None:
         """Write a file, at a path relative to the desktop's home. An open file is streamed."""
         self._client._send(protocol.put_file(self.id, path, content, idempotency_key))

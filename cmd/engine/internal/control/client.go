@@ -27,11 +27,18 @@ const maxReplyBytes = 128 << 20
 // some do not answer, a list holds what the others said, beside the error.
 type Engines struct{ StateDir string }
 
+// Request is a pending request as it is listed.
+type Request struct {
+	messages.ApprovalRequest
+	// Revealable says that its text is masked, and that Text returns it.
+	Revealable bool `json:"revealable,omitempty"`
+}
+
 // Approvals returns the pending requests, oldest first.
-func (e Engines) Approvals(ctx context.Context) ([]messages.ApprovalRequest, error) {
-	replies, err := askAll[[]messages.ApprovalRequest](ctx, e, http.MethodGet, "/v1/approvals", nil)
+func (e Engines) Approvals(ctx context.Context) ([]Request, error) {
+	replies, err := askAll[[]Request](ctx, e, http.MethodGet, "/v1/approvals", nil)
 	pending := slices.Concat(replies...)
-	slices.SortFunc(pending, func(a, b messages.ApprovalRequest) int {
+	slices.SortFunc(pending, func(a, b Request) int {
 		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))
 	})
 	return pending, err
@@ -40,6 +47,11 @@ func (e Engines) Approvals(ctx context.Context) ([]messages.ApprovalRequest, err
 // Screenshot returns a pending request's image, or deskhand.ErrNotFound.
 func (e Engines) Screenshot(ctx context.Context, id string) (*messages.Image, error) {
 	return first(askAll[*messages.Image](ctx, e, http.MethodGet, "/v1/screenshot?id="+url.QueryEscape(id), nil))
+}
+
+// Text returns a pending request's masked text, or deskhand.ErrNotFound.
+func (e Engines) Text(ctx context.Context, id string) (string, error) {
+	return first(askAll[string](ctx, e, http.MethodGet, "/v1/text?id="+url.QueryEscape(id), nil))
 }
 
 // Answer settles a request in the engine that holds it, or gives deskhand.ErrNotFound.

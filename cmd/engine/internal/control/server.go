@@ -1,9 +1,10 @@
-// Package control lets another process answer an engine's pending requests and
-// revoke its grants. Each running engine serves HTTP on a unix socket of its
-// own, in a folder of the state directory that only the user can enter.
+// Package control lets another process answer an engine's pending requests,
+// revoke its grants and pause its sessions. Each running engine serves HTTP on a
+// unix socket of its own, in a folder of the state directory that only the user can enter.
 package control
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -36,6 +37,8 @@ type Gate interface {
 	Answer(ctx context.Context, id string, decision messages.Decision) error
 	Grants(ctx context.Context) ([]messages.Grant, error)
 	Revoke(ctx context.Context, grant messages.Grant) error
+	Sessions(ctx context.Context) ([]messages.SessionInfo, error)
+	FindSession(id string) (*deskhand.Session, error)
 }
 
 // Server is one engine's socket.
@@ -113,17 +116,22 @@ func routes(gate Gate) http.Handler {
 			}
 		})
 	}
-	handle("GET /v1/approvals", func(r *http.Request) (any, error) { return gate.Approvals(r.Context()) })
-	handle("GET /v1/screenshot", func(r *http.Request) (any, error) {
+	sessionRoutes(gate, handle)
+	handle("GET /v1/approvals", func(r *http.Request) (any, error) {
 		pending, err := gate.Approvals(r.Context())
-		if err != nil {
-			return nil, err
+		listed := make([]Request, len(pending))
+		for i, req := range pending {
+			listed[i] = Request{req, req.Unmasked != ""}
 		}
-		i := slices.IndexFunc(pending, func(req messages.ApprovalRequest) bool { return req.ID == r.URL.Query().Get("id") })
-		if i < 0 || pending[i].Screenshot == nil {
-			return nil, deskhand.ErrNotFound
-		}
-		return pending[i].Screenshot, nil
+		return listed, err
+	})
+	handle("GET /v1/screenshot", func(r *http.Request) (any, error) {
+		req, err := findRequest(r, gate, func(req messages.ApprovalRequest) bool { return req.Screenshot != nil })
+		return req.Screenshot, err
+	})
+	handle("GET /v1/text", func(r *http.Request) (any, error) {
+		req, err := findRequest(r, gate, func(req messages.ApprovalRequest) bool { return req.Unmasked != "" })
+		return req.Unmasked, err
 	})
 	handle("POST /v1/answer", func(r *http.Request) (any, error) {
 		var decision messages.Decision
@@ -142,4 +150,14 @@ func routes(gate Gate) http.Handler {
 	})
 	nodeRoutes(gate, handle)
 	return http.MaxBytesHandler(mux, maxRequestBytes)
+}
+
+// findRequest returns the pending request that r names, if it has what r asks for.
+func findRequest(r *http.Request, gate Gate, has func(messages.ApprovalRequest) bool) (messages.ApprovalRequest, error) {
+	pending, err := gate.Approvals(r.Context())
+	i := slices.IndexFunc(pending, func(req messages.ApprovalRequest) bool { return req.ID == r.URL.Query().Get("id") && has(req) })
+	if i < 0 {
+		return messages.ApprovalRequest{}, cmp.Or(err, deskhand.ErrNotFound)
+	}
+	return pending[i], nil
 }

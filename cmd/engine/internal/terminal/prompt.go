@@ -19,6 +19,7 @@ func Describe(req messages.ApprovalRequest, screenshot string) string {
 			fmt.Fprintf(&b, "  %-11s%s\n", name, visible.Text(value))
 		}
 	}
+	field("Client", req.Client)
 	field("Agent", req.Agent)
 	field("Action", req.Action)
 	field("App", req.App)
@@ -36,6 +37,9 @@ func Describe(req messages.ApprovalRequest, screenshot string) string {
 	}
 	if p := req.Coordinate; p != nil {
 		field("Point", fmt.Sprintf("%d,%d", p.X, p.Y))
+	}
+	if e := req.ToElement; e != nil {
+		field("To", fmt.Sprintf(`#%d %s "%s"`, e.Index, e.Role, e.Label))
 	}
 	if req.Text != "" {
 		field("Text", `"`+req.Text+`"`) // The quotes show spaces at either end.
