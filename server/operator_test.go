@@ -89,14 +89,14 @@ func TestTimelineHasEachStepForAWhileButNoTypedText(t *testing.T) {
 		client := r.mcp(token, nil)
 		client.want("", captureForm)
 		client.want("", `{"action":"batch","steps":[{"action":"type","element":0,"text":"hunter2","capture_after":true},`+
-			`{"action":"key","keys":"§","delivery_mode":"foreground"},{"action":"key","keys":"ctrl+a","delivery_mode":"foreground"},{"action":"click","element":0}]}`)
+			`{"action":"key","keys":"q","delivery_mode":"foreground"},{"action":"key","keys":"ctrl+a","delivery_mode":"foreground"},{"action":"click","element":0}]}`)
 		client.Close()
 		time.Sleep(14 * time.Minute)
 		state, path := r.card("test", "state")
 		timeline := r.admin(path + "/timeline")
 		const steps = `timeline.#(action=="batch").steps.`
-		want := `[["type","Name",7],["key",1],["key","ctrl+a"],["click","Name"]]`
-		if got := timeline.get(steps + "#.[action,element.label,characters,detail]"); got != want || state != "closed" || strings.Contains(timeline.body, "hunter2") || strings.Contains(timeline.body, "§") {
+		want := `[["type","Name",7],["key",1],["key","ctrl+a"],["click",""]]` // The driver names a field that is filled by its text.
+		if got := timeline.get(steps + "#.[action,element.label,characters,detail]"); got != want || state != "closed" || strings.Contains(timeline.body, "hunter2") || strings.Contains(timeline.body, `"q"`) {
 			r.Errorf("the session is %s, with the steps %s in %s", state, got, timeline.body)
 		}
 		before, after := "/v1/pictures/"+timeline.get(steps+"0.picture.version"), "/v1/pictures/"+timeline.get(steps+"3.picture.version")

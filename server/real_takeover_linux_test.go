@@ -3,12 +3,15 @@ package server_test
 import (
 	"context"
 	"crypto/tls"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,6 +28,7 @@ func behindProxy(t *testing.T, origin string) string {
 	proxy.Transport = transport
 	front := httptest.NewUnstartedServer(http.StripPrefix("/tools/desk", proxy))
 	front.EnableHTTP2, front.TLS = true, &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	front.Config.ErrorLog = log.New(io.Discard, "", 0) // The browser tries the certificate before it ignores it.
 	front.StartTLS()
 	t.Cleanup(transport.CloseIdleConnections)
 	t.Cleanup(front.Close)
@@ -32,12 +36,12 @@ func behindProxy(t *testing.T, origin string) string {
 }
 
 // signIn plays a model that opens a sign-in form, leaves it to a person, and then looks for what they typed.
-func signIn(program, marker string) agenttest.Script {
+func signIn(program string) agenttest.Script {
 	return func(_ context.Context, req *agenttest.Request, reply *agenttest.Reply) {
 		use := func(args map[string]any) { reply.Call("computer_use", args) }
 		switch history := strings.Join(req.Results, "\n"); {
-		case strings.Contains(req.Prompt, "Tidy up") && history == "":
-			reply.Shell("touch " + marker)
+		case len(req.Results) < strings.Count(req.Prompt, "Tidy up") && !strings.Contains(req.Prompt, "Well?"): // A refused turn runs into the next.
+			reply.Shell("touch tidied")
 		case !strings.Contains(req.Prompt, "Sign in"):
 			reply.Say("Heard: " + req.Prompt)
 		case history == "":
@@ -46,8 +50,9 @@ func signIn(program, marker string) agenttest.Script {
 			use(map[string]any{"action": "capture", "app": "Zenity"})
 		case len(req.Results) == 2:
 			use(map[string]any{"action": "click", "element": 0})
-		case !strings.Contains(history, "ask_person: ok") && len(req.Results) < 100:
-			use(map[string]any{"action": "ask_person", "text": "Please sign in to the shop. I do not have the password.", "seconds": 2})
+		case !strings.Contains(history, "ask_person: ok") && len(req.Results) < 10:
+			seconds := min(1+49*(len(req.Results)-3), 50) // The first wait runs out.
+			use(map[string]any{"action": "ask_person", "text": "Please sign in to the shop. I do not have the password.", "seconds": seconds})
 		case !strings.Contains(history, "key: "):
 			use(map[string]any{"action": "key", "keys": "return"})
 		case !strings.Contains(history, "get_clipboard: "):
@@ -69,9 +74,9 @@ func TestPersonTakesOverFromARealAgentBehindAProxy(t *testing.T) {
 	if err := os.WriteFile(program, []byte(script), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	_, recipe := agenttest.Start(t, agenttest.OpenCode, signIn(program, marker))
+	_, recipe := agenttest.Start(t, agenttest.OpenCode, signIn(program))
 	args := append(driverArgs(t, nil), "--computer", "--desktop=private", "--desktop-size=800x500", "--allow=cua:launch_app:*", "--allow=cua:key:*")
-	serve := startServe(t, append(recipe.Env, givenTokens...), append(args, agentArgs(t, "opencode", recipe)...)...)
+	serve := startServe(t, append(recipe.Env, givenTokens...), slices.Concat(args, agentArgs(t, "opencode", recipe), []string{"--cwd", dir})...)
 	page, browser := behindProxy(t, serve.url), startBrowser(t, nil)
 	turn := func(prompt string) <-chan string {
 		answer := make(chan string, 1)
@@ -95,9 +100,8 @@ func TestPersonTakesOverFromARealAgentBehindAProxy(t *testing.T) {
 		await press("Deny");
 		await see(".person", "Please sign in to the shop");
 		await page.locator("canvas").click();
-		await page.keyboard.type("unheard");
-		await see(".what", "Wait for a person: person pending");`)
-	browser.photograph("asking")
+		await page.keyboard.type("unheard");`)
+	serve.eventually("the agent has to ask again", func() bool { return strings.Contains(serve.log(), "code=person_pending") })
 	browser.want(`"ada"`, `
 		await press("Take over");
 		await see("#caption", "You have the keyboard and the mouse");

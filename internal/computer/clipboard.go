@@ -35,10 +35,10 @@ func (t performer) GetClipboard(ctx context.Context, p *action.Plan) (m.Result, 
 		text = structure(reply).Get("text").Text()
 	}}
 	c.request = Request{Tool: "clipboard_read", Args: func(a *Args) { a.Bool("include_text", true) }}
-	c.build = always(c.request)
+	c.build, c.send = always(c.request), t.readClipboard
 	var res m.Result
 	if t.PrivateDesktop && t.deniedKey(c, nil) == "" {
-		res = t.sendRequest(ctx, c)
+		res = t.readClipboard(ctx, c)
 	} else {
 		res, err = t.change(ctx, c)
 	}
@@ -50,4 +50,17 @@ func (t performer) GetClipboard(ctx context.Context, p *action.Plan) (m.Result, 
 		res.Message = "the clipboard holds no text"
 	}
 	return res, paginate(&res, text, p.Page)
+}
+
+// readClipboard does not ask the driver about an X11 clipboard that nobody holds, on which it fails.
+func (t *Tool) readClipboard(ctx context.Context, c *change) m.Result {
+	if _, err := t.Host.Connect(ctx); err != nil {
+		return Failed(c.Kind, err)
+	}
+	if display := t.Host.Display(); display != nil {
+		if empty, err := display.ClipboardIsEmpty(ctx); empty && err == nil {
+			return m.Result{OK: true, Outcome: m.Delivered}
+		}
+	}
+	return t.sendRequest(ctx, c)
 }

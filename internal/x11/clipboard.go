@@ -26,6 +26,11 @@ func (d *Display) SetClipboard(ctx context.Context, text string) error {
 	})
 }
 
+// ClipboardIsEmpty reports whether no app holds the clipboard.
+func (d *Display) ClipboardIsEmpty(ctx context.Context) (bool, error) {
+	return ask(ctx, d, func(c *conn) (bool, error) { return c.owner(c.atom("CLIPBOARD")) == xproto.WindowNone, c.sync() })
+}
+
 // Clipboard returns the clipboard's text, which is empty if it holds none.
 func (d *Display) Clipboard(ctx context.Context) (text string, err error) {
 	err = d.withSelections(ctx, func(s *selections) error {

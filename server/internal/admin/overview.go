@@ -73,6 +73,7 @@ func (t *timelines) card(info messages.SessionInfo) card {
 		return card{SessionInfo: info, began: time.Now()}
 	}
 	line.client, line.owner = cmp.Or(info.Client, line.client), cmp.Or(info.Owner, line.owner)
+	info.Client, info.Owner = line.client, line.owner // A node that is out of reach tells neither.
 	c := card{SessionInfo: info, Chat: line.isChat, Version: line.version, Picture: t.pictures.ifKept(line.latest), began: line.began}
 	for _, event := range slices.Backward(line.events) {
 		if event.Kind == messages.EventAction || event.Kind == messages.EventTurn || event.Kind == messages.EventWork {

@@ -5,6 +5,7 @@ import (
 	"container/list"
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -71,7 +72,7 @@ func newTimelines(engine *deskhand.Engine) *timelines {
 
 // add takes an event, or the steps of a call. Either may come first.
 func (t *timelines) add(event messages.Event) {
-	if event.Session == "" || event.Kind == messages.EventWork && event.Work.Tool == nil {
+	if event.Session == "" || saysNothingNew(event) {
 		return
 	}
 	var info *messages.SessionInfo
@@ -101,6 +102,17 @@ func (t *timelines) add(event messages.Event) {
 	} else {
 		line.addEvent(event)
 	}
+}
+
+// ownTool matches the titles that agents give a call of computer_use.
+var ownTool = regexp.MustCompile(`^(Tool: )?(mcp[._]+)?(deskhand[._/-]+)?computer_use( \(deskhand MCP Server\))?$`)
+
+// saysNothingNew keeps from a timeline what would only push its steps out.
+func saysNothingNew(event messages.Event) bool {
+	if event.Kind == messages.EventWork {
+		return event.Work.Tool == nil || ownTool.MatchString(event.Work.Tool.Title)
+	}
+	return event.Code == messages.CodePersonPending
 }
 
 func (t *timelines) isOpen(id string) bool {

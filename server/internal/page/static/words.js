@@ -48,7 +48,7 @@ export function deed({ action, app, detail = "", characters, element, coordinate
     drag: `Drag ${target || "from the pointer"}${to_element || to_coordinate ? ` to ${targetName(to_element, to_coordinate, 60)}` : ""}`,
     launch_app: `Run ${app ? clip(app, 60) : "a program"}`,
     confirm: "Confirm a safety check",
-    ask_person: "Wait for a person",
+    ask_person: "Waited for a person",
   }[action];
   const rest = action === "drag" ? detail.replace(/(, )?to (element \d+|\[\d+, \d+\])$/, "") : detail;
   return { headline: headline ?? `${sentence(action)} ${target}`.trim(), rest };
@@ -92,7 +92,7 @@ const answers = {
 function ended(text, { code, outcome }) {
   if (!code) return { text, tone: "" };
   if (outcome === "unknown") return { text: `${text}: outcome unknown`, tone: "warn" };
-  return { text: `${text}: ${words(code)}`, tone: code === "person_pending" ? "" : "bad" };
+  return { text: `${text}: ${words(code)}`, tone: "bad" };
 }
 
 /**
