@@ -168,3 +168,22 @@ func TestANodeThatIsCutOffStopsInput(t *testing.T) {
 		r.wantEffects(a, 2)
 	})
 }
+
+// The batch has claimed its key, and its node can no longer tell etcd that the key is free again.
+func TestACallIsNoRepeatOfItself(t *testing.T) {
+	withGate(t, allowAll, func(r *rig) {
+		a := r.addNode("a", shortLease)
+		s := r.looking("s")
+		s.want(`{"action":"capture"}`, messages.Delivered, "")
+		lastLook := a.Inject(sim.Fault{Kind: sim.LateReply, Tool: "list_windows"})
+		pressed := s.start(r.Context(), `{"action":"batch","steps":[{"action":"key","keys":"Tab"}],"idempotency_key":"k"}`)
+		r.must(lastLook.Wait(r.Context()))
+		a.toEtcd.cut()
+		if res := r.wantResult(<-pressed, messages.NotSent, messages.CodeNodeUnreachable); res.Replayed {
+			r.Errorf("got %s", res.Text())
+		}
+		lastLook.Release()
+		a.toEtcd.heal()
+		r.wantEffects(a, 0)
+	})
+}

@@ -130,7 +130,8 @@ func (s *session) answerRepeat(ctx context.Context, cmd *port.Command, res *mess
 	switch in, err := d.records.KeyHolder(ctx, owner, key); {
 	case err != nil:
 		res.Notes = append(res.Notes, "etcd did not say whether this idempotency key has been used; repeat the call under the same key")
-	case in != nil && in.Entry.Session == s.id && in.Entry.Action == string(cmd.Kind()):
+	case in == nil || in.Entry.CallID == cmd.CallID: // Its own claim outlasts a call whose node is cut off from etcd.
+	case in.Entry.Session == s.id && in.Entry.Action == string(cmd.Kind()):
 		if !d.isMember(in.Node) {
 			in.Abandon()
 		}
