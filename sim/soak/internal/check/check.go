@@ -80,6 +80,7 @@ type input struct {
 	followed bool   // another input was read before any capture
 
 	keyed    bool  // it has an idempotency key
+	repeat   bool  // and an earlier call, which did nothing, had that too
 	retries  []int // later calls that may send it; see retry
 	refusals int   // by a driver, each of which lets one of those send it
 }
@@ -132,11 +133,13 @@ func (c *Checker) Observe(e *history.Entry) {
 
 func (c *Checker) invoked(call *history.Call) {
 	for _, sent := range call.Inputs {
-		if old := c.inputs[sent.ID]; old != nil && call.Key != "" && old.Input == sent && !old.free && c.now-old.sentAt < history.IDs {
+		old := c.inputs[sent.ID]
+		repeat := old != nil && call.Key != "" && old.Input == sent
+		if repeat && !old.free && c.now-old.sentAt < history.IDs {
 			c.retry(old, call)
 			continue // A repeat, which must send nothing.
 		}
-		c.inputs[sent.ID] = &input{Input: sent, call: call.ID, askedAt: c.now, keyed: call.Key != ""}
+		c.inputs[sent.ID] = &input{Input: sent, call: call.ID, askedAt: c.now, keyed: call.Key != "", repeat: repeat}
 		past := (sent.ID + history.IDs - memory) % history.IDs
 		if old := c.inputs[past]; old != nil && old.result != nil && (old.landed > 0 || !old.mayComeLate()) {
 			delete(c.inputs, past)
@@ -163,6 +166,7 @@ func (c *Checker) returned(call *history.Call, res *history.Result) {
 			continue
 		}
 		in.result, in.free = resultOf(call, res, i), didNothing(res)
+		c.checkReplay(in, call, res)
 		if lostItsSteps(call, res) { // Its next step followed while this one's outcome was still known.
 			in.followed = false
 		}

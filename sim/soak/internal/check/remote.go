@@ -37,6 +37,19 @@ func (c *Checker) retried(in *input, call *history.Call, res *history.Result) {
 	}
 }
 
+// checkReplay takes the result of a call whose key no earlier call has used up.
+// A node that is cut off from etcd cannot free a key, so a repeat of a call that
+// did nothing may be told unknown, and the next repeat may send the input.
+func (c *Checker) checkReplay(in *input, call *history.Call, res *history.Result) {
+	switch {
+	case !c.rules.Remote || !res.Replayed:
+	case in.repeat && res.Outcome == messages.Unknown:
+		in.free = true
+	default:
+		c.failf(ResultsAreTrue, "call %d was answered as the repeat of a call that was %s, and there was none", call.ID, res.Outcome)
+	}
+}
+
 // refused notes that a driver has turned an input away, which frees its key.
 func (c *Checker) refused(e *sim.Event) {
 	if in := c.inputs[idOf(e)]; in != nil && c.rules.Remote && in.keyed {

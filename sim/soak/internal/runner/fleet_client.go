@@ -116,8 +116,8 @@ func (c *fleetClient) close(context.Context) error {
 // leave closes every id that the caller has used. A gate that was killed before
 // etcd had heard of a close finds that session again.
 func (c *fleetClient) leave() {
-	for _, c.id = range append(c.retired, c.id) {
-		_ = c.close(context.Background()) // Whatever it leaves is looked for afterwards.
+	for _, id := range append(c.retired, c.id) {
+		_ = c.fleet.gate.call("Close", gateRequest{Session: id}, nil) // Whatever it leaves is looked for afterwards.
 	}
 }
 
