@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 	"time"
 
@@ -70,6 +71,11 @@ func (o Options) withDefaults() (Options, error) {
 	o.Policy.Allow, o.Policy.Deny = slices.Clone(o.Policy.Allow), slices.Clone(o.Policy.Deny)
 	if err := o.checkDesktop(messages.DesktopOptions{}); err != nil {
 		return o, fmt.Errorf("%w: %w", ErrInvalidOptions, err)
+	}
+	for _, path := range o.DesktopReadable {
+		if _, err := os.Stat(path); err != nil {
+			return o, fmt.Errorf("%w: a path for confined desktops to read: %w", ErrInvalidOptions, err)
+		}
 	}
 	if o.WarmDesktops > 0 && o.Fleet != nil {
 		return o, fmt.Errorf("%w: a fleet's gate runs no desktop; keep warm desktops on its nodes", ErrInvalidOptions)

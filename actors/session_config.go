@@ -44,7 +44,7 @@ func desktopOptions(engine *Options, o messages.DesktopOptions) messages.Desktop
 
 func inheritDesktop(engine *Options, o messages.DesktopOptions) messages.DesktopOptions {
 	o.Width, o.Height = cmp.Or(o.Width, engine.Desktop.Width), cmp.Or(o.Height, engine.Desktop.Height)
-	o.Home = cmp.Or(o.Home, engine.Desktop.Home)
+	o.Home, o.GLX = cmp.Or(o.Home, engine.Desktop.Home), o.GLX || engine.Desktop.GLX
 	if floor := engine.Desktop.Confine; o.Confine == "" || o.Confine == messages.ConfineNone || floor == messages.ConfineNetwork {
 		o.Confine = floor
 	}

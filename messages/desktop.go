@@ -36,6 +36,9 @@ type DesktopOptions struct {
 	// Confine needs bubblewrap. A session can raise the engine's level, but not
 	// lower it. Default: ConfineNone.
 	Confine Confinement `json:"confine,omitempty"`
+	// GLX serves apps that can reach OpenGL in no other way. It makes the X server
+	// load Mesa, which takes 10 MiB a desktop and 45 MiB that they share. Default: off.
+	GLX bool `json:"glx,omitempty"`
 }
 
 // DesktopInfo describes a private desktop that has started.

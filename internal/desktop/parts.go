@@ -155,8 +155,14 @@ func (d *Desktop) partEnv() []string {
 func (d *Desktop) startX(ctx context.Context) (*Process, error) {
 	// -displayfd reports readiness, and leaves the lock file to us. Without
 	// -noreset the server would restart whenever its last client left.
-	return d.serve(ctx, "Xvfb", d.number, "Xvfb", d.Display(), "-displayfd", "1", "-auth", d.path("Xauthority"),
-		"-screen", "0", fmt.Sprintf("%dx%dx24", d.options.Width, d.options.Height), "-nolisten", "tcp", "-noreset")
+	argv := []string{
+		"Xvfb", d.Display(), "-displayfd", "1", "-auth", d.path("Xauthority"),
+		"-screen", "0", fmt.Sprintf("%dx%dx24", d.options.Width, d.options.Height), "-nolisten", "tcp", "-noreset",
+	}
+	if !d.options.GLX {
+		argv = append(argv, "-extension", "GLX")
+	}
+	return d.serve(ctx, "Xvfb", d.number, argv...)
 }
 
 func (d *Desktop) startBus(ctx context.Context) (*Process, error) {

@@ -105,6 +105,7 @@ func (s *Settings) table() []Definition {
 		{Key: "desktop_size", Help: "Give each session a private desktop of this size (`WxH`), rather than 1280x800", value: desktopSize(&s.Desktop)},
 		{Key: "desktop_home", Help: "Give each session a private desktop with this `HOME`: fresh, or a folder that is kept", value: desktopHome(&s.Desktop.Home)},
 		{Key: "desktop_confine", Default: "none", Help: "Give each session a private desktop, confined at this `LEVEL`: none, files or network", value: confinement(&s.Desktop.Confine)},
+		{Key: "desktop_glx", Default: "false", Help: "Give each session a private desktop with GLX, for apps that need OpenGL through it", value: boolean(&s.Desktop.GLX)},
 		{Key: "desktop_readable", Help: "Let confined desktops read this `PATH` too; repeatable", value: paths(&s.DesktopReadable)},
 		{Key: "warm_desktops", Default: "0", Help: "Keep `N` private desktops ready, with fresh homes and started drivers", value: number(&s.WarmDesktops, 0)},
 		{Key: "driver_mode", Default: "standard", Help: "The driver's own permission `MODE`: standard or bounded", value: driverMode(&s.Driver.Mode), lenient: true},
