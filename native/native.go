@@ -143,10 +143,19 @@ type Reply struct {
 // one call. Text, and calls of other tools, are passed over.
 //
 // A call that fails is no error: its item tells the model why.
-func (t *Tool) Do(ctx context.Context, turn []byte) (Reply, error) {
+func (t *Tool) Do(ctx context.Context, turn []byte) (Reply, error) { return t.DoOnce(ctx, turn, "") }
+
+// DoOnce is Do for a turn whose calls may have no id, as Gemini's often do. Such
+// a call gets its idempotency key from key and its place in the turn.
+func (t *Tool) DoOnce(ctx context.Context, turn []byte, key string) (Reply, error) {
 	calls, err := t.findCalls(turn)
 	if err != nil {
 		return Reply{}, err
+	}
+	for i := range calls {
+		if calls[i].id == "" && key != "" {
+			calls[i].id = fmt.Sprintf("%s/%d", key, i+1)
+		}
 	}
 	if err := t.begin(ctx); err != nil {
 		return Reply{}, err

@@ -79,7 +79,7 @@ paths:
         - {$ref: "#/components/parameters/IdempotencyKey"}
         - name: dialect
           in: query
-          description: Take and answer the calls of this vendor's own computer tool. Each call's id is then its idempotency key.
+          description: Take and answer the calls of this vendor's own computer tool. A call's id is then its idempotency key, and the header serves those that have none.
           schema: {enum: [anthropic, anthropic-20241022, anthropic-20250124, anthropic-20251124, gemini, gemini-interactions, openai, openai-preview]}
       requestBody:
         required: true

@@ -27,6 +27,28 @@ class LosesFirstAnswers(httpx.HTTPTransport):
         raise httpx.ReadError("the answer was lost")
 
 
+class SDKObject:
+    def __init__(self, **fields):
+        self.fields = fields
+
+    def model_dump(self, **_):
+        return self.fields
+
+
+VENDORS_TURNS = {
+    "gemini": {"functionCall": {"name": "type", "args": {"text": "g"}}},
+    "anthropic": [
+        SDKObject(type="text", text="I will type."),
+        SDKObject(type="tool_use", id="toolu_1", name="computer", input={"action": "type", "text": "a"}),
+    ],
+    "openai": SDKObject(
+        output=[
+            {"type": "computer_call", "call_id": "call_1", "actions": [{"type": "keypress", "keys": ["CTRL", "S"]}]}
+        ]
+    ),
+}
+
+
 def eventually(attempt):
     deadline = time.monotonic() + 60
     while not (found := attempt()):
@@ -55,6 +77,12 @@ def test_edits_a_file_in_a_real_app_once_though_answers_are_lost(server):
             assert attached.get_file(name) == b"xstart\n"
             assert len(attached.act("list_windows").windows) == 1
 
+            # Gemini's call has no id, so only the client's own key keeps it from acting twice.
+            for dialect, turn in VENDORS_TURNS.items():
+                assert len(desktop.act_in_dialect(dialect, turn)) == 1
+            eventually(lambda: attached.get_file(name) != b"xstart\n")
+            assert attached.get_file(name) == b"xgastart\n"
+
         assert not Path(desktop.info.home).exists()
         desktop.delete()
         with pytest.raises(DeskhandError) as gone:
@@ -82,6 +110,8 @@ def test_async_desktops_are_apart_and_stream_files(server, tmp_path):
                     await asyncio.sleep(0.1)
                 assert [window.title for window in windows] == ["Mine"]
                 assert (await second.act("list_windows")).windows == []
+                look = {"type": "tool_use", "id": "toolu_1", "name": "computer", "input": {"action": "screenshot"}}
+                assert (await second.act_in_dialect("anthropic", look))[0]["content"][0]["type"] == "image"
             assert not Path(second.info.home).exists()
 
     asyncio.run(work())

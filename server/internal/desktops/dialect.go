@@ -24,7 +24,7 @@ func actInDialect(w http.ResponseWriter, r *http.Request, d *desktop, dialect na
 	turn, err := io.ReadAll(r.Body)
 	var answer native.Reply
 	if err == nil {
-		answer, err = tool.Do(r.Context(), turn)
+		answer, err = tool.DoOnce(r.Context(), turn, r.Header.Get(keyHeader))
 	}
 	if err == nil && len(answer.Items) == 0 {
 		err = errors.New("it holds none")

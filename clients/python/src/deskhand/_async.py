@@ -10,7 +10,7 @@ import anyio.to_thread
 import httpx
 
 from . import _protocol as protocol
-from ._types import Confinement, DeskhandError, DesktopInfo, Result
+from ._types import JSON, Confinement, DeskhandError, DesktopInfo, Result, Turn
 
 
 class AsyncClient:
@@ -99,6 +99,10 @@ class AsyncDesktop:
             if result.code != "person_pending":
                 break
         return result
+
+    async def act_in_dialect(self, dialect: str, turn: Turn, *, idempotency_key: str | None = None) -> list[JSON]:
+        request = protocol.act_in_dialect(self.id, dialect, turn, idempotency_key)
+        return protocol.items(await self._client._send(request))
 
     async def put_file(
         self, path: str, content: bytes | str | IO[bytes], *, idempotency_key: str | None = None

@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 import httpx
 
-from ._types import JSON, Confinement, DeskhandError, Outcome
+from ._types import JSON, Confinement, DeskhandError, Outcome, Turn
 
 CHUNK = 256 << 10
 # A call may wait ten minutes in its desktop's queue, and five for an approval.
@@ -62,7 +62,7 @@ class Request:
     method: str
     path: str
     headers: dict[bytes, bytes] = field(default_factory=dict)
-    json: JSON | None = None
+    json: JSON | list[JSON] | None = None
     upload: Upload | None = None
 
 
@@ -108,6 +108,23 @@ def ask_person(desktop_id: str, reason: str, timeout: float | None) -> Iterator[
         yield act(desktop_id, {"action": "ask_person", "text": reason, "seconds": seconds}, None)
         if time.monotonic() >= deadline:
             return
+
+
+def act_in_dialect(desktop_id: str, dialect: str, turn: Turn, key: str | None) -> Request:
+    route = f"{_desktop(desktop_id)}/actions?dialect={quote(dialect, safe='')}"
+    return Request("POST", route, _keyed(key), _plain(turn))
+
+
+def _plain(turn: Any) -> Any:
+    """Turn the objects of the vendors' SDKs, which are pydantic models, into JSON."""
+    if hasattr(turn, "model_dump"):
+        return turn.model_dump(mode="json", by_alias=True, exclude_none=True)
+    return [_plain(item) for item in turn] if isinstance(turn, (list, tuple)) else turn
+
+
+def items(response: httpx.Response) -> list[JSON]:
+    answer = response.json()
+    return answer if isinstance(answer, list) else [answer]
 
 
 def put_file(desktop_id: str, path: str, content: bytes | str | IO[bytes], key: str | None) -> Request:

@@ -9,7 +9,7 @@ from typing import IO, Any
 import httpx
 
 from . import _protocol as protocol
-from ._types import Confinement, DeskhandError, DesktopInfo, Result
+from ._types import JSON, Confinement, DeskhandError, DesktopInfo, Result, Turn
 
 
 class Client:
@@ -101,6 +101,13 @@ class Desktop:
             if result.code != "person_pending":
                 break
         return result
+
+    def act_in_dialect(self, dialect: str, turn: Turn, *, idempotency_key: str | None = None) -> list[JSON]:
+        """Perform the calls of a vendor's own computer tool, and return the items for the model's next request.
+
+        turn is one call, a list of them, or the model's whole response. It must hold at least one.
+        """
+        return protocol.items(self._client._send(protocol.act_in_dialect(self.id, dialect, turn, idempotency_key)))
 
     def put_file(self, path: str, content: bytes | str | IO[bytes], *, idempotency_key: str | None = None) -> None:
         """Write a file, at a path relative to the desktop's home. An open file is streamed."""

@@ -3,12 +3,22 @@
 from __future__ import annotations
 
 import base64
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 Outcome = Literal["not_sent", "refused", "delivered", "unknown"]
 Confinement = Literal["none", "files", "network"]
 JSON = dict[str, Any]
+
+
+class Model(Protocol):
+    """An object of a vendor's SDK."""
+
+    def model_dump(self, *, mode: str, by_alias: bool, exclude_none: bool) -> JSON: ...
+
+
+Turn = JSON | Model | Sequence[JSON | Model]
 
 
 class DeskhandError(Exception):
