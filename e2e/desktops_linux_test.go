@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,6 +133,15 @@ func TestAWarmDesktopServesOneSessionAndShowsOnlyItsOwn(t *testing.T) {
 	for i, r := range []*rig{first, second} {
 		if pids := running(r); !slices.Equal(pids, editors[i:i+1]) {
 			t.Errorf("desktop %d lists %v, of the editors %v", i, pids, editors)
+		}
+		for _, tool := range []string{"list_apps", "get_accessibility_tree"} {
+			res := r.raw(tool, `{}`)
+			lists := func(pid int) bool {
+				return regexp.MustCompile(fmt.Sprintf(`pid\W+%d\b`, pid)).MatchString(res.Message + string(res.Meta))
+			}
+			if !lists(editors[i]) || lists(editors[1-i]) || lists(os.Getpid()) {
+				t.Errorf("on desktop %d, of the editors %v, %s gives %s: %s", i, editors, tool, res.Message, res.Meta)
+			}
 		}
 	}
 	first.do(`{"action":"capture","app":"mousepad"}`)

@@ -70,8 +70,7 @@ func (t *Tool) listApps(ctx context.Context) (m.Result, error) {
 			return m.Result{}, err
 		}
 		windows := decodeWindows(structure(reply))
-		t.forgetStrangers(rows, windows)
-		rows = slices.DeleteFunc(rows, func(a app) bool {
+		rows = slices.DeleteFunc(t.forgetStrangers(rows, windows), func(a app) bool {
 			return a.BundleID == "" && a.launchPath == "" && !slices.ContainsFunc(windows, func(w window) bool { return w.PID == a.PID })
 		})
 	}
@@ -80,18 +79,4 @@ func (t *Tool) listApps(ctx context.Context) (m.Result, error) {
 		res.Apps[i] = row.App
 	}
 	return res, nil
-}
-
-// forgetStrangers keeps a private desktop from showing what runs elsewhere on
-// the machine. The driver gives an installed app the id of any process of its name.
-func (t *Tool) forgetStrangers(rows []app, windows []window) {
-	desk := t.Host.Desktop()
-	if desk == nil {
-		return
-	}
-	for i, row := range rows {
-		if row.PID != 0 && !desk.Owns(row.PID) && !slices.ContainsFunc(windows, func(w window) bool { return w.PID == row.PID }) {
-			rows[i].PID = 0
-		}
-	}
 }

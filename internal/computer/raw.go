@@ -256,6 +256,7 @@ func (t *Tool) rawRead(ctx context.Context, raw *rawCall) (m.Result, error) {
 	}
 	res := m.Result{OK: true, Outcome: m.Delivered, Message: clip(reply.Text())}
 	attach(&res, reply)
+	t.hideStrangers(raw.tool, &res)
 	if !captures {
 		return res, nil
 	}
