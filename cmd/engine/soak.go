@@ -58,7 +58,7 @@ and cut off), fleet-runtime (real desktops on those nodes, cut off by nftables).
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&f.Mode), "mode", string(soak.InProcess), "in-process, children, runtime, fleet or fleet-runtime")
 	flags.Uint64Var(&f.Seed, "seed", 0, "fixes the calls and the planned faults (default: random)")
-	flags.IntVar(&f.Sessions, "sessions", 0, "how many callers (default 20; 3 on the runtime)")
+	flags.IntVar(&f.Sessions, "sessions", 0, "how many callers (default 20; 5 on the runtime, and 3 in its fleet)")
 	flags.IntVar(&f.Ops, "ops", 0, "how many calls in all (default: a short run, unless --duration is given)")
 	flags.DurationVar(&f.Duration, "duration", 0, "end the calls after this long")
 	flags.Float64Var(&f.Pace, "pace", 0, "roughly the most calls a second (default: no limit)")

@@ -63,7 +63,7 @@ type Options struct {
 	Seed uint64
 	// Mode defaults to InProcess.
 	Mode Mode
-	// Sessions is how many callers there are. Default: 20, or 3 on the real driver.
+	// Sessions is how many callers there are. Default: 20; 5 for Runtime and 3 for FleetRuntime.
 	Sessions int
 	// Ops is how many calls they make in all, before those that prove recovery.
 	// Default: no limit if Duration is set; otherwise 1,000 a session in
@@ -165,7 +165,7 @@ func ChildMain(args []string) int { return runner.ChildMain(args) }
 var defaults = map[Mode]Options{
 	InProcess: {Sessions: 20, Ops: 1000, FaultRate: 0.06, CallTimeout: 100 * time.Millisecond},
 	Children:  {Sessions: 20, Ops: 100, FaultRate: 0.06, CallTimeout: time.Second},
-	Runtime:   {Sessions: 3, Ops: 30, FaultRate: 0.5, CallTimeout: 4 * time.Second},
+	Runtime:   {Sessions: 5, Ops: 30, FaultRate: 0.5, CallTimeout: 4 * time.Second},
 
 	Fleet:        {Sessions: 20, Ops: 300, FaultRate: 0.06, CallTimeout: time.Second},
 	FleetRuntime: {Sessions: 3, Ops: 100, FaultRate: 0.12, CallTimeout: 4 * time.Second},

@@ -113,10 +113,15 @@ func TestPromisesHoldOnTheRealRuntime(t *testing.T) {
 	for _, driver := range realtest.Drivers() {
 		t.Run(driver.String(), func(t *testing.T) {
 			realtest.Program(t, "xev")
-			report := mustHold(t, watched(t, soak.Options{
-				Seed: *firstSeed, Mode: soak.Runtime, Ops: 36,
-				Command: driver.Command(t), Env: driver.Env(t, nil),
-			}))
+			options := soak.Options{Seed: *firstSeed, Mode: soak.Runtime, Sessions: 3, Ops: 24, Command: driver.Command(t), Env: driver.Env(t, nil)}
+			thorough := len(realtest.Drivers()) == len(realtest.AllDrivers)
+			if thorough { // The last two sessions have a shared daemon and a bounded one.
+				options.Sessions, options.Ops = 5, 150
+			}
+			report := mustHold(t, watched(t, options))
+			if struck := report.FaultsByKind; thorough && min(struck["sigkill_daemon"], struck["sigstop_daemon"]) == 0 {
+				t.Errorf("no daemon was both killed and frozen: %v", struck)
+			}
 			if report.Faults == 0 || report.Effects < report.Sessions {
 				t.Errorf("too little happened: %+v, %d clicks", report.Counts, report.Effects)
 			}

@@ -26,14 +26,15 @@ type Act string
 
 // The acts.
 const (
-	Kill        Act = "sigkill"
-	KillDaemon  Act = "sigkill_daemon"
-	Freeze      Act = "sigstop"
-	EndSessions Act = "idle_session_ends"
-	Close       Act = "close"
-	Pause       Act = "pause"
-	Reconfigure Act = "reconfigure"
-	Idle        Act = "idle" // the caller returns just as its driver is retired
+	Kill         Act = "sigkill"
+	KillDaemon   Act = "sigkill_daemon"
+	Freeze       Act = "sigstop"
+	FreezeDaemon Act = "sigstop_daemon"
+	EndSessions  Act = "idle_session_ends"
+	Close        Act = "close"
+	Pause        Act = "pause"
+	Reconfigure  Act = "reconfigure"
+	Idle         Act = "idle" // the caller returns just as its driver is retired
 )
 
 // The ways in which an approver fails.
@@ -63,10 +64,11 @@ type Plan struct {
 
 // Options describe the session.
 type Options struct {
-	Kind    Kind
-	Rate    float64       // the share of steps that have faults
-	Timeout time.Duration // the engine's call timeout, which delays are drawn around
-	Signals bool          // its children are real processes
+	Kind       Kind
+	Rate       float64       // the share of steps that have faults
+	Timeout    time.Duration // the engine's call timeout, which delays are drawn around
+	Signals    bool          // its children are real processes
+	RealDaemon bool          // its Runtime is the proxy of a daemon
 }
 
 // Nemesis makes one session's plans.
@@ -177,6 +179,9 @@ func (n *Nemesis) signal(p *Plan) {
 	}
 	if n.Kind == Daemon {
 		acts = append(acts, KillDaemon, KillDaemon)
+	}
+	if n.RealDaemon {
+		acts = append(acts, KillDaemon, KillDaemon, FreezeDaemon, FreezeDaemon)
 	}
 	p.Act, p.After = pick(n, acts...), 0
 	if n.chance(75) {

@@ -47,7 +47,7 @@ func (c *caller) act(act nemesis.Act) (undo func()) {
 			c.abandonOn(c.client.open(ctx))
 		}
 	case c.world.apply(act):
-	case !desk.signal(act, 2*c.run.CallTimeout):
+	case act == nemesis.KillDaemon, act == nemesis.FreezeDaemon, !desk.signal(act, 2*c.run.CallTimeout):
 		return nil
 	}
 	c.injected(string(act))

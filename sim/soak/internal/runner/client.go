@@ -24,7 +24,8 @@ type desktopClient struct {
 	engine  *deskhand.Engine
 	id      string
 	options deskhand.SessionOptions
-	apps    []string // by the workload's window number
+	apps    []string  // by the workload's window number
+	only    *m.Window // if set, the driver may see no other, so a capture names it by its ids
 	session *deskhand.Session
 }
 
@@ -45,7 +46,11 @@ func (c *desktopClient) do(ctx context.Context, call *history.Call) history.Resu
 	if call.Raw {
 		res, _ = c.session.Call(ctx, workload.Raw(call))
 	} else {
-		res, _ = c.session.Do(ctx, workload.Action(call, c.apps[call.Window]))
+		action := workload.Action(call, c.apps[call.Window])
+		if c.only != nil && action.Kind == m.Capture {
+			action.App, action.PID, action.WindowID = "", c.only.PID, c.only.WindowID
+		}
+		res, _ = c.session.Do(ctx, action)
 	}
 	return history.Summarize(&res)
 }

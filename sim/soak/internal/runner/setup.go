@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -15,6 +16,7 @@ import (
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
+	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sim"
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/check"
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/nemesis"
@@ -41,7 +43,11 @@ type setting struct {
 	version string // of the simulated driver
 	bypass  bool   // which gives the session a private daemon
 	agent   bool
+	// These are for the real driver, and give the session an engine of its own.
+	shared, bounded bool
 }
+
+func (s setting) hasDaemon() bool { return s.bypass || s.shared || s.bounded }
 
 // Sessions take these in turn.
 var settings = []setting{
@@ -57,11 +63,22 @@ var settings = []setting{
 	{name: "plain"},
 }
 
+var runtimeSettings = []setting{
+	{name: "plain"},
+	{name: "unrestricted", bypass: true},
+	{name: "standby", engine: standbyEngine},
+	{name: "shared-daemon", shared: true},
+	{name: "bounded", bounded: true},
+}
+
 func (r *run) settingOf(number int) setting {
 	s := settings[number%len(settings)]
 	switch {
 	case r.Mode == Runtime:
-		return settings[number%3]
+		s = runtimeSettings[number%len(runtimeSettings)]
+		if s.shared || s.bounded {
+			s.engine = engineCount + number
+		}
 	case r.Mode == Children && s.engine == sharedDaemonEngine: // Its socket is the engine's, and each desktop would need its own.
 		return settings[0]
 	}
@@ -83,13 +100,14 @@ func (r *run) setUp(ctx context.Context) (err error) {
 		kept, r.closeStore = durable, durable.Close
 	}
 	r.store = &faultyStore{Store: kept, run: r}
-	configs := make([]deskhand.Config, engineCount)
+	var configs []deskhand.Config
 	drivers := map[string]*sim.Driver{}
-	for engine := range configs {
-		configs[engine] = r.config(engine, drivers)
-	}
 	for number := range r.Sessions {
-		if err := r.addCaller(ctx, number, &configs[r.settingOf(number).engine], drivers); err != nil {
+		engine := r.settingOf(number).engine
+		for len(configs) <= engine {
+			configs = append(configs, r.config(len(configs), drivers))
+		}
+		if err := r.addCaller(ctx, number, &configs[engine], drivers); err != nil {
 			return err
 		}
 	}
@@ -164,7 +182,7 @@ func (r *run) addCaller(ctx context.Context, number int, config *deskhand.Config
 		err = r.attachAgent(c, config)
 	case r.Mode == Runtime:
 		mix, kind = workload.Clicks, nemesis.Runtime
-		err = r.attachRealDesktop(ctx, c, s, &rules)
+		err = r.attachRealDesktop(ctx, c, s, &rules, &config.Driver)
 	default:
 		if s.bypass || s.engine == sharedDaemonEngine {
 			kind = nemesis.Daemon
@@ -177,7 +195,7 @@ func (r *run) addCaller(ctx context.Context, number int, config *deskhand.Config
 	c.mustCapture.Store(!s.agent)
 	c.checker = check.New(rules, c.violate)
 	c.generator = workload.New(r.random(number, 0), mix, c.session)
-	c.nemesis = nemesis.New(r.random(number, 1), nemesis.Options{Kind: kind, Rate: r.FaultRate, Timeout: r.CallTimeout, Signals: r.Mode != InProcess})
+	c.nemesis = nemesis.New(r.random(number, 1), nemesis.Options{Kind: kind, Rate: r.FaultRate, Timeout: r.CallTimeout, Signals: r.Mode != InProcess, RealDaemon: kind == nemesis.Runtime && s.hasDaemon()})
 	r.callers = append(r.callers, c)
 	return nil
 }
@@ -212,7 +230,7 @@ func (r *run) attachDesktop(c *caller, number int, rules *check.Rules, drivers m
 	return nil
 }
 
-func (r *run) attachRealDesktop(ctx context.Context, c *caller, s setting, rules *check.Rules) error {
+func (r *run) attachRealDesktop(ctx context.Context, c *caller, s setting, rules *check.Rules, driver *driverio.Config) error {
 	home := filepath.Join(r.dir, c.session)
 	if err := os.Mkdir(home, 0o700); err != nil {
 		return err
@@ -222,9 +240,20 @@ func (r *run) attachRealDesktop(ctx context.Context, c *caller, s setting, rules
 		return err
 	}
 	rules.EffectsOnly = true
-	c.world, c.client = w, &desktopClient{
+	client := &desktopClient{
 		id: c.session, apps: []string{counterTitle},
 		options: deskhand.SessionOptions{Bypass: s.bypass, Env: append(w.desktopEnv, "HOME="+home, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_CACHE_HOME=", "XDG_STATE_HOME=")},
+	}
+	world := &daemonDesktop{realDesktop: w, thawAfter: 2 * r.CallTimeout}
+	c.world, c.client = world, client
+	switch {
+	case s.shared:
+		world.share(driver, client.options.Env, r.CallTimeout/50)
+	case s.bounded:
+		client.only = &messages.Window{PID: w.app.Process.Pid, WindowID: int64(w.window)}
+		if err := world.bound(driver); err != nil {
+			return errors.Join(err, w.close())
+		}
 	}
 	return nil
 }

@@ -30,6 +30,7 @@ const (
 
 // realDesktop is a private desktop on which xev reports each input that it gets.
 type realDesktop struct {
+	desktop      *desktop.Desktop // nil if another process runs it
 	closeDesktop func() error
 	desktopEnv   []string // for a driver
 	env          []string
@@ -53,7 +54,7 @@ func newRealDesktop(ctx context.Context) (*realDesktop, error) {
 	}
 	w, err := startCounter(screen.Environ(child.DriverEnv(os.Environ())), screen.Close)
 	if err == nil {
-		w.desktopEnv = screen.Env()
+		w.desktop, w.desktopEnv = screen, screen.Env()
 	}
 	return w, err
 }
