@@ -2,6 +2,7 @@ package driverio
 
 import (
 	"context"
+	"errors"
 	"crypto/rand"
 	"encoding/hex"
 	"fmt"
@@ -122,8 +123,8 @@ func (d *daemon) exited() <-chan struct{} {
 	return d.process.Done()
 }
 
-// watch ends the connection when the daemon dies. The MCP child would live on,
-// and answer every call with a transport error.
+// watch ends the connection when the daemon dies. The MCP child of 0.21 would
+// live on, and answer every call with a transport error.
 func (d *daemon) watch(conn *jsonrpc.Conn) {
 	var poll <-chan time.Time
 	if d.process == nil {
@@ -141,6 +142,19 @@ func (d *daemon) watch(conn *jsonrpc.Conn) {
 			}
 		}
 	}
+}
+
+// blame adds the daemon's death to the reason why its proxy ended. A later proxy
+// exits with 1 when it loses its daemon, and may be seen to end first.
+func (d *daemon) blame(reason error, proxy *child.Process) error {
+	const lag = 100 * time.Millisecond
+	if d == nil || d.process == nil || errors.Is(reason, errDaemonDied) || !proxy.Exited() {
+		return reason
+	}
+	if !proxy.Wait(lag) || proxy.Exit().Code != 1 || !d.process.Wait(lag) {
+		return reason
+	}
+	return fmt.Errorf("%w, because %w with %s", reason, errDaemonDied, d.process.Exit())
 }
 
 func (d *daemon) err() error {

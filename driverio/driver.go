@@ -176,6 +176,6 @@ func (d *Driver) release() {
 func (d *Driver) connectionEnded(reason error) {
 	<-d.started
 	if d.options.OnExit != nil {
-		d.options.OnExit(reason)
+		d.options.OnExit(d.daemon.blame(reason, d.process))
 	}
 }

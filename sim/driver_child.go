@@ -38,12 +38,15 @@ func (d *Driver) Main(args []string) int {
 	p.begin(args, os.Environ())
 	defer p.releaseNumber()
 
-	// Nothing interrupts a read of the real stdin, so SIGTERM cannot wait for run.
+	// Nothing interrupts a read of the real stdin, so neither SIGTERM nor the end of
+	// a proxy's daemon can wait for run.
 	done := make(chan int, 1)
 	go func() { done <- p.run(args) }()
 	select {
 	case code := <-done:
 		return code
+	case <-p.orphaned:
+		return p.exitCode()
 	case <-terminated:
 		p.shutdown()
 		p.exit(exitTerminated)

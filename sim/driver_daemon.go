@@ -28,6 +28,7 @@ const (
 	ping    verb = "ping" // answered with the daemon's traits
 	perform verb = "perform"
 	halt    verb = "halt"
+	stay    verb = "stay" // never answered, so that the asker learns of the daemon's end
 )
 
 func (k FaultKind) belongsToDaemon() bool {
@@ -66,6 +67,10 @@ func (p *process) attend(conn net.Conn, traits cua.Traits) {
 	if json.NewDecoder(conn).Decode(&e) != nil || !p.suffer(e.Fault, e.Call) {
 		return
 	}
+	if e.Verb == stay {
+		_, _ = conn.Read(make([]byte, 1)) // until either side ends
+		return
+	}
 	answer := cua.Encode(traits)
 	if e.Verb == perform {
 		answer = p.execute(e.Call)
@@ -93,6 +98,25 @@ func (p *process) ask(socket string, e errand) (json.RawMessage, error) {
 	err = json.NewDecoder(conn).Decode(&answer)
 	return answer, err
 }
+
+// followDaemon ends a proxy with its daemon, as the new dialect does. The
+// function that it returns ends the proxy, and waits.
+func (p *process) followDaemon(socket string) (end func()) {
+	var following sync.WaitGroup
+	following.Go(func() {
+		_, _ = p.ask(socket, errand{Verb: stay})
+		if p.ctx.Err() == nil {
+			p.lostDaemon()
+			close(p.orphaned)
+		}
+	})
+	return func() {
+		p.exit(0)
+		following.Wait()
+	}
+}
+
+func (p *process) lostDaemon() { p.fail(1, "daemon control session closed; reconnect the MCP client") }
 
 func (p *process) noDaemon(socket string) {
 	p.fail(1, "%s", strings.TrimSpace(errNoDaemon.Error()+" "+socket))

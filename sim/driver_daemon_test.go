@@ -61,9 +61,20 @@ func TestDriverDaemonCarriesOnAfterItsProxyDies(t *testing.T) {
 	}
 }
 
-func TestDriverDaemonDeathIsATransportError(t *testing.T) {
+func TestDriverProxyEndsWithItsDaemon(t *testing.T) {
+	simulate(t, sim.DriverOptions{}, func(t *testing.T, d *sim.Driver, _ sim.Window) {
+		startDaemon(t, d)
+		proxy := connect(t, d, "--socket", "S")
+		d.KillDaemons()
+		synctest.Wait()
+		_, stderr, code := proxy.output()
+		same(t, "the proxy", []any{code, strings.Contains(stderr, "control session closed")}, []any{1, true})
+	})
+}
+
+func TestDriverDaemonDeathIsATransportErrorInTheOldDialect(t *testing.T) {
 	for landed, step := range []sim.Step{sim.BeforeEffect, sim.AfterEffect} {
-		simulate(t, sim.DriverOptions{}, func(t *testing.T, d *sim.Driver, form sim.Window) {
+		simulate(t, sim.DriverOptions{Version: "0.21.0"}, func(t *testing.T, d *sim.Driver, form sim.Window) {
 			daemon := startDaemon(t, d)
 			proxy := connect(t, d, "--socket", "S")
 			d.Inject(sim.Fault{Kind: sim.DaemonDeath, Step: step})

@@ -46,6 +46,8 @@ func (p *process) mcp(socket string) {
 		s.traits = p.boot(nil)
 	} else if answer, err := p.ask(socket, errand{Verb: ping}); err != nil || json.Unmarshal(answer, &s.traits) != nil {
 		p.noDaemon(socket)
+	} else if !s.traits.Old() {
+		defer p.followDaemon(socket)()
 	}
 	for p.ctx.Err() == nil {
 		line, err := s.readLine()
@@ -180,6 +182,9 @@ func (s *server) callTool(params gjson.Result) {
 func (s *server) relay(verb verb, f planned) []byte {
 	answer, err := s.ask(s.socket, errand{Verb: verb, Call: s.call, Fault: f})
 	if err != nil {
+		if !s.traits.Old() {
+			s.lostDaemon()
+		}
 		return rpcError(codeInternal, "daemon transport error: "+err.Error())
 	}
 	if text := gjson.GetBytes(answer, "content.0.text").Str; gjson.GetBytes(answer, "isError").Bool() && cua.IsRejection(text) {

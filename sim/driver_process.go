@@ -29,8 +29,9 @@ type process struct {
 
 	ctx      context.Context // ends with the process
 	cancel   context.CancelCauseFunc
-	shutdown func() // passes the Shutdown step, once
-	unlock   func() // lets go of a real child's life file
+	shutdown func()        // passes the Shutdown step, once
+	unlock   func()        // lets go of a real child's life file
+	orphaned chan struct{} // closed once a proxy has ended because its daemon did
 
 	listener *pipeListener // of an in-process daemon; guarded by driver.mu
 }
@@ -55,7 +56,7 @@ func (d *Driver) Run(ctx context.Context, args, env []string, stdin io.ReadClose
 }
 
 func (d *Driver) newProcess(ctx context.Context, stdin io.ReadCloser, stdout, stderr io.WriteCloser) *process {
-	p := &process{driver: d, stdin: stdin, stdout: stdout, stderr: stderr}
+	p := &process{driver: d, stdin: stdin, stdout: stdout, stderr: stderr, orphaned: make(chan struct{})}
 	p.ctx, p.cancel = context.WithCancelCause(ctx)
 	p.shutdown = sync.OnceFunc(func() { p.pass(Shutdown, nil) })
 	return p

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"strings"
 )
 
@@ -71,7 +72,7 @@ func runCall(opts options, std streams) error {
 		return err
 	}
 	// The executable's exit code tells of a tool's failure only from 0.34 on.
-	if version, err := c.version(); err != nil || version < "0.34" {
+	if version, err := c.version(); err != nil || isOld(version) {
 		return err
 	}
 	return errors.New(result.text())
@@ -105,7 +106,7 @@ func printResult(out io.Writer, result toolResult, screenshotFile string) error 
 		}
 	}
 	var fields map[string]json.RawMessage
-	if json.Unmarshal(result.Structured, &fields) != nil || fields == nil {
+	if json.Unmarshal(result.Structured, &fields) != nil || fields == nil || string(fields["code"]) == strconv.Quote(codeOfAnyFailure) {
 		_, err := fmt.Fprintln(out, result.text())
 		return err
 	}

@@ -70,12 +70,18 @@ func (c client) callTool(name string, arguments json.RawMessage) ([]byte, error)
 
 func (client) close() {}
 
-// exchange sends one request, once.
-func (c client) exchange(method string, params json.RawMessage, timeout time.Duration) ([]byte, error) {
+func (c client) dial() (net.Conn, error) {
 	conn, err := net.DialTimeout("unix", c.socket, controlTimeout)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
 		return nil, fmt.Errorf("%w on %s; start one with `cuahost serve`", errNoDaemon, c.socket)
-	} else if err != nil {
+	}
+	return conn, err
+}
+
+// exchange sends one request, once.
+func (c client) exchange(method string, params json.RawMessage, timeout time.Duration) ([]byte, error) {
+	conn, err := c.dial()
+	if err != nil {
 		return nil, err
 	}
 	defer conn.Close()

@@ -14,8 +14,9 @@ import (
 
 const (
 	// methodStop is all that the daemon's protocol adds to MCP.
-	methodStop     = "cuahost/stop"
-	maxConnections = 64
+	methodStop = "cuahost/stop"
+	// maxConnections allows for two from each proxy.
+	maxConnections = 1024
 )
 
 func runDaemon(opts options, std streams) error {

@@ -18,6 +18,9 @@ type driver interface {
 	close()
 }
 
+// isOld reports whether the executable of a release has the ways of 0.21.
+func isOld(version string) bool { return version < "0.34" }
+
 // openDriver loads the library and starts an instance of it.
 func openDriver(createOptions []byte) (driver, error) {
 	if _, err := loadRuntime(); err != nil {

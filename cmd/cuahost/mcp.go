@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -56,17 +58,18 @@ func runMCP(opts options, std streams) error {
 	if len(opts.grants) > 0 {
 		return fmt.Errorf("%w: the runtime library takes no --grant; use the cua-driver executable", errUsage)
 	}
-	var d driver
-	var err error
 	if opts.socket != "" {
-		d, err = openProxy(opts.socket)
-	} else {
-		d, err = openDriver(nil)
+		return runProxy(opts.socket, std)
 	}
+	d, err := openDriver(nil)
 	if err != nil {
 		return err
 	}
 	defer d.close()
+	return serveMCP(d, std)
+}
+
+func serveMCP(d driver, std streams) error {
 	return serveLines(std.in, std.out, func(req request) ([]byte, error) { return answer(d, req) })
 }
 
@@ -127,10 +130,34 @@ func answer(d driver, req request) ([]byte, error) {
 		if err != nil {
 			return nil, &rpcError{codeInvalidParams, "Invalid params: " + err.Error()}
 		}
-		return d.callTool(call.Name, call.Arguments)
+		result, err := d.callTool(call.Name, call.Arguments)
+		return withFailureCode(d, result), err
 	default:
 		return nil, &rpcError{codeNoMethod, "Unknown method: " + req.Method}
 	}
+}
+
+// codeOfAnyFailure is what the executable calls a failure that has no code of its own.
+const codeOfAnyFailure = "tool_invocation_failed"
+
+func withFailureCode(d driver, result []byte) []byte {
+	var failure toolResult
+	if !gjson.GetBytes(result, "isError").Bool() || json.Unmarshal(result, &failure) != nil {
+		return result
+	}
+	var structure string
+	switch string(failure.Structured) {
+	case "":
+		structure = `{"code":"` + codeOfAnyFailure + `"}`
+	case rejection:
+		structure = `{"code":"` + codeOfAnyFailure + `",` + rejection[1:]
+	default:
+		return result
+	}
+	if version, err := d.version(); err != nil || isOld(version) {
+		return result
+	}
+	return toolFailure(failure.text(), structure)
 }
 
 func parseToolCall(params json.RawMessage) (toolCall, error) {

@@ -10,10 +10,30 @@ import (
 // A proxy is a client that reports failures as the executable's `mcp --socket` does.
 type proxy struct{ client }
 
-func openProxy(socket string) (driver, error) {
-	c := client{socket, rand.Text()}
-	_, err := c.version()
-	return proxy{c}, err
+var errDaemonGone = errors.New("daemon control session closed; reconnect the MCP client")
+
+// runProxy ends with its daemon, unless that is of a release whose own proxy lives on.
+func runProxy(socket string, std streams) error {
+	p := proxy{client{socket, rand.Text()}}
+	version, err := p.version()
+	if err != nil {
+		return err
+	}
+	if isOld(version) {
+		return serveMCP(p, std)
+	}
+	control, err := p.dial()
+	if err != nil {
+		return err
+	}
+	defer control.Close()
+	ended := make(chan error, 2)
+	go func() { ended <- serveMCP(p, std) }()
+	go func() {
+		_, _ = control.Read(make([]byte, 1)) // The daemon sends nothing unasked.
+		ended <- errDaemonGone
+	}()
+	return <-ended
 }
 
 func (p proxy) listTools() ([]byte, error) {

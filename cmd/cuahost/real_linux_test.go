@@ -186,8 +186,19 @@ func TestProxyReportsRefusalsAndADeadDaemon(t *testing.T) {
 			t.Errorf("a tool outside the manifest: %s %s", refusal.text(), refusal.Structured)
 		}
 
+		unknown, _ := c.try("dance", "{}")
+		if hasCode := strings.Contains(string(unknown.Structured), codeOfAnyFailure); !unknown.IsError || hasCode == isOld(version) {
+			t.Errorf("an unknown tool: %s %s", unknown.text(), unknown.Structured)
+		}
+
 		daemon.Process.Kill()
 		daemon.Wait()
+		if !isOld(version) {
+			if said, _ := io.ReadAll(c.stderr); c.cmd.Wait() == nil || !strings.Contains(string(said), "control session closed") {
+				t.Errorf("the proxy of a dead daemon ended with %v: %s", c.cmd.ProcessState, said)
+			}
+			return
+		}
 		if _, failure := c.try("list_apps", "{}"); failure == nil || failure.Code != -32603 || !strings.Contains(failure.Message, "daemon transport error") {
 			t.Errorf("with the daemon dead: %v", failure)
 		}
