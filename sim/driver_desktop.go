@@ -11,7 +11,8 @@ import (
 // A form's elements are its fields, then its buttons. OK, Save and the Enter
 // key submit and close it; Cancel and Escape close it; other buttons do
 // nothing. An editor's elements are the menus File and Edit, then its text;
-// ctrl+s opens a form titled "Save As".
+// ctrl+s opens a form titled "Save As". Its menus have the items File > Save, and
+// Edit > Select All, Copy and Paste.
 type Window struct {
 	// ID and PID identify the window and its process. Default: unused ones.
 	ID, PID    int

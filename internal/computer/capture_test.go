@@ -17,7 +17,7 @@ func TestEachModeReturnsItsParts(t *testing.T) {
 		if som.Image == nil || len(som.Elements) != 5 || vision.Image == nil || vision.Elements != nil || ax.Image != nil || len(ax.Elements) != 5 {
 			r.Fatalf("%s\n%s\n%s", som.Text(), vision.Text(), ax.Text())
 		}
-		if bytes.Equal(som.Image.Base64, vision.Image.Base64) || som.Elements[4] != ax.Elements[4] {
+		if bytes.Equal(som.Image.Base64, vision.Image.Base64) || som.Elements[4] != ax.Elements[4] && r.os != "darwin" { // Without a picture its bounds are in points.
 			r.Error("som has no marks, or other bounds than ax")
 		}
 		r.fails(r.try(`{"action":"click","coordinate":[5,5]}`), m.NotSent, m.CodeFreshStateRequired)
@@ -106,7 +106,7 @@ func TestTruncationIsAlwaysStated(t *testing.T) {
 			if cut := want < 250; len(res.Elements) != want || res.Truncated != cut || strings.Contains(res.Text(), "incomplete") != cut {
 				t.Errorf("%s, max_elements %s: %d elements, truncated %t", version, limit, len(res.Elements), res.Truncated)
 			}
-			if e := res.Elements[0]; !e.LabelTruncated || e.Label != strings.Repeat("é", 120) {
+			if e := res.Elements[0]; r.os == "" && (!e.LabelTruncated || e.Label != strings.Repeat("é", 120)) || r.os != "" && !e.ValueTruncated {
 				t.Errorf("%s: %+v", version, e)
 			}
 		}
@@ -154,7 +154,7 @@ func TestADegradedCaptureSaysWhy(t *testing.T) {
 
 func TestAnEmptyCaptureIsAnErrorWithItsCause(t *testing.T) {
 	for _, content := range []string{`{}`, `{"elements":[],"png_b64":"` + blankPNG(4, 4) + `"}`, `{"png_b64":"not an image"}`} {
-		for mode, cause := range map[string]string{"som": "locked", "vision": "asleep", "ax": "accessibility"} {
+		for mode, cause := range map[string]string{"som": "locked", "vision": "locked", "ax": "accessibility"} {
 			r := onForm(t)
 			r.Inject(sim.Fault{Kind: sim.NoDaemon})
 			r.structured("get_window_state", content)

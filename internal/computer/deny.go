@@ -102,6 +102,8 @@ func (r *rawCall) amountsTo() (kinds []m.Kind) {
 		return append(kinds, m.Click)
 	case r.tool == "browser_type", does == "insert_text", does == "type_keystrokes":
 		return append(kinds, effectsOf(m.Action{Kind: m.Type, Text: r.args["text"].Text()})...)
+	case strings.HasPrefix(r.tool, "install_"), r.args["allow_launch"].True(): // They start programs, or fetch some to start.
+		return append(kinds, m.LaunchApp)
 	case r.has("prompt_text"):
 		return append(kinds, m.Type)
 	case r.tool == "browser_pointer":

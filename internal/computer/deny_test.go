@@ -21,7 +21,7 @@ func TestDenyRulesGoByEffect(t *testing.T) {
 	const longDrag = `{"action":"drag","from_coordinate":[20,20],"to_coordinate":[90,20]}`
 	for rule, calls := range map[string]struct{ denied, spared []string }{
 		"cua:right_click:*": {denied: []string{
-			`{"action":"double_click","coordinate":[20,20],"button":"right"}`,
+			`{"action":"double_click","coordinate":[20,20],"button":"right","modifiers":"shift"}`,
 			`{"action":"drag","from_coordinate":[20,20],"to_coordinate":[90,20],"button":"right"}`,
 			`click {"x":20,"y":20,"button":"right","count":2}`, `mouse_button_down {"x":20,"y":20,"button":"right"}`,
 			`browser_pointer {"action":"right_click"}`, `parallel_mouse_drag {"drags":[{"button":"right"}]}`,
@@ -38,6 +38,7 @@ func TestDenyRulesGoByEffect(t *testing.T) {
 		"cua:type:*": {denied: []string{
 			`{"action":"key","keys":"shift+a"}`, `{"action":"set_value","element":0,"value":"a"}`, `browser_type {"text":"a"}`,
 		}, spared: []string{`{"action":"key","keys":"ctrl+a"}`, `{"action":"key","keys":"tab"}`}},
+		"cua:launch_app:*":           {denied: []string{`install_extension {"name":"perception","confirm":true}`, `install_ffmpeg {}`, `browser_prepare {"allow_launch":true}`}},
 		"cua:drag:*":                 {denied: []string{`mouse_drag {"x":20,"y":20}`, `browser_pointer {"action":"drag"}`}},
 		"cua:tool:get_browser_state": {denied: []string{`get_browser_state {}`}},
 		"cua:tool:*":                 {denied: []string{`page {"action":"get_text"}`}, spared: []string{`list_windows {}`, longDrag}},
@@ -62,7 +63,7 @@ func TestDenyRulesGoByEffect(t *testing.T) {
 
 func TestAnActionNeedsOnlyItsOwnKey(t *testing.T) {
 	r := onForm(t, policy(approval.Policy{Allow: []string{"cua:double_click:*", "cua:type:*", "cua:drag:*"}}))
-	r.do(`{"action":"double_click","coordinate":[20,20],"button":"right"}`)
+	r.do(`{"action":"double_click","coordinate":[20,20],"button":"right","modifiers":"shift","delivery_mode":"foreground"}`)
 	r.do(`{"action":"drag","from_coordinate":[20,20],"to_coordinate":[20,20]}`)
 	r.do(`{"action":"type","text":"a\tb"}`)
 }

@@ -1,7 +1,10 @@
 package computer_test
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +15,20 @@ import (
 
 func TestEachParameterIsDelivered(t *testing.T) {
 	const token = `"element_token":"s00000001:1"`
+	elsewhere := map[string][2]string{ // Where macOS or Windows differs.
+		`"click","element":1,"modifiers":["cmd","Option"]`: {`click {` + token + `,"modifier":["cmd","option"]}`, `click {` + token + `,"modifier":["win","alt"]}`},
+		`"right_click","element":1,"modifiers":"shift"`:    both(`click {"button":"right",` + token + `,"modifier":["shift"]}`),
+		`"click","element":1,"button":"right"`:             both(`click {"button":"right",` + token + `}`),
+		`"middle_click","element":1`:                       both(`click {"button":"middle",` + token + `}`),
+		`"double_click","element":1,"modifiers":["ctrl"]`:  {1: `click {"count":2,` + token + `,"modifier":["ctrl"]}`},
+		`"scroll"`:              {`scroll {"amount":3,"direction":"down","x":280,"y":160}`},
+		`"key","keys":"win+r"`:  {`hotkey {"keys":["cmd","r"]}`, `hotkey {"keys":["win","r"]}`},
+		`"key","keys":"ctrl++"`: {`hotkey {"keys":["ctrl","shift","="]}`, `hotkey {"keys":["ctrl","shift","+"]}`},
+		`"launch_app","app":"mousepad","arguments":["-a"],"urls":"f"`: both(`launch_app {"additional_arguments":["-a"],"name":"mousepad","urls":["f"]}`),
+		`"launch_app","bundle_id":"ORG.xfce.mousepad"`:                both(`launch_app {"bundle_id":"ORG.xfce.mousepad"}`),
+
+		`"drag","from_coordinate":[1,2],"to_coordinate":[3,4],"button":"middle","modifiers":["alt"]`: {`drag {"button":"middle","from_x":1,"from_y":2,"modifier":["option"],"to_x":3,"to_y":4}`},
+	}
 	for action, want := range map[string]string{
 		`"click","element":"1","coordinate":[9,9]`:                     `click {` + token + `}`,
 		`"click","element":1,"modifiers":["cmd","Option"]`:             `click {` + token + `,"modifier":["super","alt"]}`,
@@ -37,6 +54,9 @@ func TestEachParameterIsDelivered(t *testing.T) {
 	} {
 		r := newRig(t, sim.DriverOptions{})
 		b := r.do(`{"action":"capture"}`).Elements[1].Bounds
+		if i := slices.Index(otherSystems, r.os); i >= 0 {
+			want = cmp.Or(elsewhere[action][i], want)
+		}
 		want = strings.Replace(want, "CENTRE", fmt.Sprintf(`"x":%d,"y":%d`, b.X+b.Width/2, b.Y+b.Height/2), 1)
 		if res := r.try(`{"action":%s}`, action); r.lastSent() != want {
 			t.Errorf("%s\nsent %s\nwant %s\n%s", action, r.lastSent(), want, res.Text())
@@ -44,20 +64,28 @@ func TestEachParameterIsDelivered(t *testing.T) {
 	}
 }
 
+func both(call string) [2]string { return [2]string{call, call} }
+
 func TestWhatCannotBeDeliveredIsRefused(t *testing.T) {
 	r := newRig(t, sim.DriverOptions{Version: oldDriver, NoForeground: true})
 	r.do(`{"action":"capture"}`)
-	for action, code := range map[string]m.Code{
-		`"click","element":0,"delivery_mode":"foreground"`:           m.CodeForegroundUnsupported,
-		`"click","element":0,"delivery_mode":"loud"`:                 m.CodeBadDeliveryMode,
-		`"click","element":0,"bring_to_front":true`:                  m.CodeBringToFrontRequiresForeground,
-		`"scroll","modifiers":["ctrl"]`:                              m.CodeUnsupported,
+	refusals := map[string]m.Code{
+		`"click","element":0,"delivery_mode":"foreground"`: m.CodeForegroundUnsupported,
+		`"click","element":0,"delivery_mode":"loud"`:       m.CodeBadDeliveryMode,
+		`"click","element":0,"bring_to_front":true`:        m.CodeBringToFrontRequiresForeground,
+		`"scroll","modifiers":["ctrl"]`:                    m.CodeUnsupported,
+	}
+	onlyOnLinux := map[string]m.Code{
 		`"type","text":"a","coordinate":[5,5]`:                       m.CodeUnsupported,
 		`"key","keys":"fn+f1"`:                                       m.CodeUnsupported,
 		`"drag","from_element":0,"to_element":1,"modifiers":["alt"]`: m.CodeUnsupported,
 		`"launch_app","app":"mousepad","new_instance":true`:          m.CodeUnsupported,
 		`"launch_app","bundle_id":"org.absent"`:                      m.CodeInvalidAction,
-	} {
+	}
+	if r.os == "" {
+		maps.Copy(refusals, onlyOnLinux)
+	}
+	for action, code := range refusals {
 		r.fails(r.try(`{"action":%s}`, action), m.NotSent, code)
 	}
 	r.landed(0)
@@ -99,7 +127,7 @@ func TestElementsWorkThoughTheDriverListsNoTools(t *testing.T) {
 }
 
 func TestPixelsAreNotSentToAResizedWindow(t *testing.T) {
-	for _, action := range []string{`"click","coordinate":[5,5]`, `"middle_click","element":0`, `"drag","from_element":0,"to_element":1`} {
+	for _, action := range []string{`"click","coordinate":[5,5]`, `"triple_click","element":0`, `"drag","from_element":0,"to_element":1`} {
 		r := onForm(t)
 		form := r.Windows()[0]
 		form.Fields = append(form.Fields, sim.Field{Label: "One more"})

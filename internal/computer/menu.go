@@ -24,6 +24,9 @@ func (t performer) Menu(ctx context.Context, p *action.Plan) (m.Result, error) {
 			c.send = t.byHand(func(ctx context.Context, h *hand, c *change) error { return h.chooseMenu(ctx, bar, c.Path) })
 			return Request{}, nil
 		}
+		if c.Delivery != m.Foreground { // The driver raises the window, on every system.
+			return Request{}, errNeedsForeground("this window's menus open")
+		}
 		return Request{Tool: "invoke_menu", Args: func(a *Args) {
 			a.window(&target.window)
 			a.List("path", c.Path)

@@ -38,6 +38,9 @@ func (t *Tool) doubleClickCall(c *change, catalog *driverio.Catalog) (toolCall, 
 	if err != nil {
 		return toolCall{}, err
 	}
+	if err := checkClickCount(t.OS, c); err != nil {
+		return toolCall{}, err
+	}
 	plain := c.Button == "left" && len(held) == 0
 	if !plain && (clickOnlyActivates(t.OS) || countsOnlyPixelClicks(t.OS)) {
 		if err := t.aimAtCentre(c); err != nil {

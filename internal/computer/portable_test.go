@@ -7,7 +7,8 @@ import (
 	"testing"
 )
 
-// portableTests expect nothing that only the driver on Linux does.
+// portableTests are all those of the rig but three, which are about flaws and
+// password roles that only the driver on Linux has.
 var portableTests = []func(*testing.T){
 	TestBoundsAndClicksShareTheScreenshotsPixels,
 	TestScalesAreMeasuredNeverGuessed,
@@ -38,6 +39,35 @@ var portableTests = []func(*testing.T){
 	TestTypedTextStaysOutOfEventsJournalAndLog,
 	TestInputGoesThroughTheDriverThatChoseItsWindow,
 	TestCaptureAfterDoesNotCarryTheTargetToANewDriver,
+	TestTheDriversListIsTidied,
+	TestWaitForSeesStaticTextAndWindows,
+	TestReadGivesTheWholeTextInPages,
+	TestOnlyChangesKeepsTheNumbers,
+	TestCaptureAfterFollowsADialogAndBack,
+	TestABatchsLastImageIsItsOwn,
+	TestAutoClimbsOnlyAfterARefusalAndNeedsThatKey,
+	TestTheClipboardOfASharedDesktopNeedsAGrant,
+	TestEachModeReturnsItsParts,
+	TestTruncationIsAlwaysStated,
+	TestAnEmptyCaptureIsAnErrorWithItsCause,
+	TestElementsAreReadFromTextAndAddressedBySnapshot,
+	TestDenyRulesGoByEffect,
+	TestAnActionNeedsOnlyItsOwnKey,
+	TestWaitForKeepsItsTextOffTheCommandLine,
+	TestAnUnknownActionIsNotEchoedWhole,
+	TestEachParameterIsDelivered,
+	TestWhatCannotBeDeliveredIsRefused,
+	TestPixelsAreNotSentToAResizedWindow,
+	TestWaitForSucceedsOnlyOnTheDriversWord,
+	TestLongTextGoesInPiecesUnderOneKey,
+	TestTheDriverGetsNoMoreTextOnceTheWindowHasGone,
+	TestControlCharactersAreNotTyped,
+	TestRawInputCannotLeaveTheTarget,
+	TestTheScreenIsATargetThroughTheDriversDesktopScope,
+	TestInputToTheScreenNeedsBothItsKeys,
+	TestSelectionGoesByTiers,
+	TestANameThatMatchesNothingFailsWithTheCandidates,
+	TestWindowRowsAreReadOneAtATime,
 }
 
 // TestTheToolOn runs them again on the other systems. newRig reads the system in the test's name.

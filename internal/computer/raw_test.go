@@ -122,7 +122,7 @@ func TestRawInputCannotLeaveTheTarget(t *testing.T) {
 			{"click", `{"element_token":"s00000000:1"}`}, {"click", `{"element_index":1,"snapshot_id":"old"}`},
 			{"click", `{"element_index":2,"element_token":"s00000001:1"}`}, {"future_tool", `{"element_token":"s00000000:1"}`},
 		},
-		m.CodeUnsupported:     {{"click", `{"element_token":"s00000001:4","button":"right"}`}, {"absent_tool", `{}`}},
+		m.CodeUnsupported:     {{"absent_tool", `{}`}},
 		m.CodeBadDeliveryMode: {{"click", `{"x":1,"y":1,"delivery_mode":"Foreground"}`}},
 		m.CodeInvalidAction: {
 			{"Click", `{}`}, {"click ", `{}`}, {"click", `[]`}, {"click", `{"button":"RIGHT"}`}, {"press_key", `{"key":"XF86LogOff"}`},
@@ -134,6 +134,9 @@ func TestRawInputCannotLeaveTheTarget(t *testing.T) {
 				t.Errorf("%.100s: want %s, got %s", call, code, res.Text())
 			}
 		}
+	}
+	if r.os == "" { // There the driver would press the button.
+		r.fails(r.raw("click", `{"element_token":"s00000001:4","button":"right"}`), m.NotSent, m.CodeUnsupported)
 	}
 	if sent := r.Requests("")[before:]; len(sent) > 0 {
 		t.Errorf("sent %+v", sent)

@@ -1,6 +1,7 @@
 package computer_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/deskhand-engine/deskhand/approval"
@@ -14,9 +15,13 @@ func TestTheScreenIsATargetThroughTheDriversDesktopScope(t *testing.T) {
 	eachDialect(t, func(r *rig, _ bool) {
 		r.fails(r.try(`{"action":"click","app":"screen","coordinate":[1,1]}`), m.NotSent, m.CodeNoTarget)
 		r.do(`{"action":"capture","app":"screen","max_pixels":256000}`) // half of each side
+		n := 2
+		if r.os == "darwin" {
+			n = 4 // The driver takes a Retina screen's pixels.
+		}
 		for action, want := range map[string]string{
-			`"triple_click","coordinate":[10,20]`:                  `click {"count":3,"scope":"desktop","x":20,"y":40}`,
-			`"drag","from_coordinate":[1,2],"to_coordinate":[3,4]`: `drag {"from_x":2,"from_y":4,"scope":"desktop","to_x":6,"to_y":8}`,
+			`"triple_click","coordinate":[10,20]`:                  fmt.Sprintf(`click {"count":3,"scope":"desktop","x":%d,"y":%d}`, 10*n, 20*n),
+			`"drag","from_coordinate":[1,2],"to_coordinate":[3,4]`: fmt.Sprintf(`drag {"from_x":%d,"from_y":%d,"scope":"desktop","to_x":%d,"to_y":%d}`, n, 2*n, 3*n, 4*n),
 			`"key","keys":"ctrl+Prior"`:                            `press_key {"key":"pageup","modifiers":["ctrl"],"scope":"desktop"}`,
 		} {
 			r.do(`{"action":%s}`, action)

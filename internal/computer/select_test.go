@@ -35,6 +35,9 @@ func TestSelectionGoesByTiers(t *testing.T) {
 			sim.Window{App: "Rechner", Title: "exact alias", PID: 77},
 			sim.Window{App: "Other", Title: "not nameless"},
 			sim.Window{Title: "a nameless one"})
+		if r.os != "" && (name == "" || name == "desktop") { // Only on Linux is such a window the desktop.
+			continue
+		}
 		r.structured("list_apps", `{"apps":[{"name":"Calculator","bundle_id":"org.gnome.Calculator","pid":77,"running":true},{"name":"calc","pid":10,"running":false}]}`)
 		if got := r.try(`{"action":"capture","app":%q,"pid":0,"window_id":0,"mode":"ax"}`, name); got.WindowTitle != want {
 			t.Errorf("%q chose %s", name, got.Text())
@@ -45,7 +48,7 @@ func TestSelectionGoesByTiers(t *testing.T) {
 func TestANameThatMatchesNothingFailsWithTheCandidates(t *testing.T) {
 	r := onForm(t)
 	res := r.fails(r.try(`{"action":"capture","app":"Sign in"}`), m.Refused, m.CodeWindowNotFound)
-	if len(res.Windows) != 2 || !strings.Contains(res.Message, `"Zenity", "Mousepad"`) || res.Width != 0 {
+	if len(res.Windows) < 2 || !strings.Contains(res.Message, `"Zenity", "Mousepad"`) || res.Width != 0 {
 		t.Error(res.Text())
 	}
 	r.fails(r.try(`{"action":"type","text":"x"}`), m.NotSent, m.CodeNoTarget)

@@ -94,6 +94,19 @@ func saysTreeWasCut(markdown jsonscan.Value) bool {
 // countsOnlyPixelClicks reports whether a click on an element ignores its count.
 func countsOnlyPixelClicks(goos string) bool { return goos == "darwin" }
 
+// checkClickCount refuses a double or triple click of which macOS would make
+// fewer: one with another button, unless a key is held, and two in the background.
+func checkClickCount(goos string, c *change) error {
+	switch {
+	case goos != "darwin":
+	case c.Button != "left" && len(c.Modifiers) == 0:
+		return notSent(m.CodeUnsupported, "on macOS the driver would click the %s button only once", c.Button)
+	case c.Kind == m.TripleClick && c.Delivery != m.Foreground:
+		return errNeedsForeground("macOS takes a third click")
+	}
+	return nil
+}
+
 // aimScroll gives a scroll without a place the window's centre on macOS, where
 // the driver would press arrow keys instead.
 func (t *Tool) aimScroll(c *change) error {

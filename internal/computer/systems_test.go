@@ -193,9 +193,32 @@ func TestAMacScrollsAndDoubleClicksAtAPoint(t *testing.T) {
 		if got := r.lastEffect().Text; got != "down" {
 			r.Errorf("the scroll became %q", got)
 		}
-		r.do(`{"action":"double_click","element":1,"modifiers":["shift"]}`)
-		if got := r.lastEffect(); got.Text == "once" || got.Label != "Email" {
-			r.Errorf("the double click became %+v", got)
+		r.fails(r.try(`{"action":"triple_click","element":1}`), m.Refused, "background_unavailable")
+		r.fails(r.try(`{"action":"double_click","element":1,"button":"right"}`), m.NotSent, m.CodeUnsupported)
+		for _, clicks := range []string{`"double_click","modifiers":["shift"]`, `"triple_click"`} {
+			r.do(`{"action":%s,"element":1,"delivery_mode":"auto"}`, clicks)
+			if got := r.lastEffect(); got.Text != "" || got.Label != "Email" {
+				r.Errorf("%s became %+v", clicks, got)
+			}
+		}
+	})
+}
+
+func TestMenusTheClipboardAndFramesGoThroughTheDriver(t *testing.T) {
+	onSystems(t, everySystem, sim.DriverOptions{Windows: []sim.Window{sim.Editor()}}, func(r *rig) {
+		r.do(`{"action":"capture"}`)
+		r.do(`{"action":"set_clipboard","text":"Zoë"}`)
+		r.fails(r.try(`{"action":"menu","path":"Edit > Paste"}`), m.Refused, "background_unavailable")
+		r.landed(1)
+		for _, item := range []string{"Paste", "Paste", "Select All", "Copy"} {
+			r.do(`{"action":"menu","path":["Edit",%q],"delivery_mode":"auto"}`, item)
+		}
+		if res := r.do(`{"action":"get_clipboard"}`); res.Content != "ZoëZoë" {
+			r.Errorf("the clipboard holds %s", res.Text())
+		}
+		r.do(`{"action":"move_window","region":[10,20,600,300]}`)
+		if seen := r.do(`{"action":"capture"}`); seen.Image.Width != 2*seen.Image.Height {
+			r.Errorf("after the move: %s", seen.Text())
 		}
 	})
 }

@@ -163,7 +163,7 @@ func (t *Tool) tripleClickCall(c *change, _ *driverio.Catalog) (toolCall, error)
 	return toolCall{"click", func(a *Args) {
 		a.Int("count", 3)
 		a.pointer(c.Button, held)
-	}}, t.aimAtCentre(c)
+	}}, cmp.Or(checkClickCount(t.OS, c), t.aimAtCentre(c))
 }
 
 func (t performer) Hover(ctx context.Context, p *action.Plan) (m.Result, error) {

@@ -14,7 +14,7 @@ func (c *call) click() Result {
 		switch {
 		case !a.byElement && !a.byPixel:
 			return refusal("invalid_arguments", "%s: give an element, or x and y", c.Tool)
-		case a.byPixel && c.blocked(a):
+		case a.byPixel && c.blocked(a), c.OS == macOS && a.Delivery == background && len(c.strings("modifier")) > 0:
 			return unavailable()
 		}
 		for _, name := range c.strings("modifier") {
@@ -26,8 +26,8 @@ func (c *call) click() Result {
 		if c.Tool != "right_click" && cmp.Or(c.args["button"].Str, "left") == "left" {
 			change = c.desk.Click(a.window, a.Element)
 		}
-		if c.OS == macOS && a.byElement && c.int("count") > 1 {
-			a.Text = "once" // Only a click on a pixel has a count.
+		if made := c.clicksMade(a); made < c.int("count") {
+			a.Text = fmt.Sprintf("only %d of %d", made, c.int("count"))
 		}
 		r, _ := c.landed(a, change, "Clicked.")
 		return r

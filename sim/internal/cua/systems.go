@@ -11,8 +11,9 @@ import (
 	"github.com/deskhand-engine/deskhand/sim/internal/desktop"
 )
 
-// This file holds how the driver differs on macOS and Windows, as its source and
-// the schemas in those systems' packages say. None of it was seen running.
+// This file holds how the driver differs on macOS and Windows. The schemas agree
+// with those that the 0.37 executables for those systems declare. The behaviour
+// is from the source of 0.21, and none of it was seen running.
 
 const (
 	macOS   = "darwin"
@@ -42,15 +43,19 @@ func (t Traits) pixels(size image.Point) image.Point {
 // and after a ^ those that only Linux has.
 var schemaChanges = map[string]map[string]string{
 	macOS: {
-		"launch_app": "^launch_path creates_new_application_instance:boolean webkit_inspector_port:integer",
-		"click":      "action:string",
-		"type_text":  "delay_ms:integer",
-		"set_config": "^capture_mode",
+		"launch_app":       "^launch_path creates_new_application_instance:boolean webkit_inspector_port:integer",
+		"click":            "action:string",
+		"type_text":        "delay_ms:integer",
+		"set_config":       "^capture_mode",
+		"set_value":        "^delivery_mode",
+		"get_window_state": "+!window_id:integer",
 	},
 	windows: {
-		"launch_app":   "path:string aumid:string start_minimized:boolean creates_new_application_instance:boolean",
-		"double_click": "modifier:array",
-		"type_text":    "delay_ms:integer",
+		"launch_app":       "path:string aumid:string start_minimized:boolean creates_new_application_instance:boolean webkit_inspector_port:integer",
+		"click":            "action:string",
+		"get_window_state": "+!window_id:integer",
+		"double_click":     "modifier:array",
+		"type_text":        "delay_ms:integer",
 	},
 }
 
@@ -91,6 +96,20 @@ func (c *call) screenshotError(w *desktop.Window) any {
 		return "PrintWindow failed: Access is denied. (0x80070005)"
 	}
 	return Object{"code": "px_capture_unavailable", "window_id": w.ID, "reason": "The user declined TCCs for application, window, display capture"}
+}
+
+// clicksMade is how many of the clicks that a call of click asks for are made.
+func (c *call) clicksMade(a *aim) int {
+	asked := max(c.int("count"), 1)
+	switch {
+	case c.OS != macOS || c.onDesktop():
+		return asked
+	case a.byElement, cmp.Or(c.args["button"].Str, "left") != "left" && len(c.strings("modifier")) == 0:
+		return 1
+	case a.Delivery == background:
+		return min(asked, 2)
+	}
+	return asked
 }
 
 func isBrowser(w *desktop.Window) bool { return strings.Contains(strings.ToLower(w.App), "chrom") }

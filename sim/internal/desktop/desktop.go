@@ -21,9 +21,10 @@ const (
 
 // A Desktop is a stack of windows.
 type Desktop struct {
-	Windows []*Window // back to front
-	Opened  int       // windows ever opened; numbers the next one
-	Cursor  image.Point
+	Windows   []*Window // back to front
+	Opened    int       // windows ever opened; numbers the next one
+	Cursor    image.Point
+	Clipboard string `json:",omitempty"`
 }
 
 // New returns an empty desktop.

@@ -28,6 +28,12 @@ func (d *Desktop) Click(w *Window, i int) Change {
 	return Change{}
 }
 
+// Shortcut returns the chord that does what an item of w's menus does, such as "Edit > Copy".
+func (w *Window) Shortcut(item string) (chord string, found bool) {
+	chord, found = map[string]string{"File > Save": "ctrl+s", "Edit > Select All": "ctrl+a", "Edit > Copy": "ctrl+c", "Edit > Paste": "ctrl+v"}[item]
+	return chord, found && w.Editor
+}
+
 // Press sends a lower-case chord such as "ctrl+s" to w.
 func (d *Desktop) Press(w *Window, chord string) Change {
 	switch chord {
@@ -48,6 +54,12 @@ func (d *Desktop) Press(w *Window, chord string) Change {
 		}
 	case "ctrl+a", "control+a":
 		w.Selected = true
+	case "ctrl+c", "control+c":
+		if w.Selected && w.Focus < len(w.Controls) && w.Controls[w.Focus].Role == Text {
+			d.Clipboard = w.Controls[w.Focus].Value
+		}
+	case "ctrl+v", "control+v":
+		w.Type(d.Clipboard)
 	case "tab":
 		if n := len(w.Values()); n > 1 { // a form's fields come first
 			w.Select((w.Focus + 1) % n)

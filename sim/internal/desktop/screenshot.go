@@ -64,6 +64,7 @@ func (w *Window) look() uint32 {
 	seen := append(make([]byte, 0, 128), w.Title...)
 	seen = binary.AppendVarint(seen, int64(w.Focus))
 	seen = binary.AppendVarint(seen, int64(w.Scrolled))
+	seen = binary.AppendVarint(binary.AppendVarint(seen, int64(w.Size.X)), int64(w.Size.Y))
 	for _, c := range w.Controls {
 		seen = append(append(seen, 0), c.Shown()...)
 	}
