@@ -25,6 +25,7 @@
 // fallen silent. That is final: its sessions fail with node_lost until they are
 // closed, and a node that comes back ends its desktops and joins as a new one.
 //
-// Proto.Actor's remote, which carries the commands, silences gRPC's process-wide
-// logger when it starts.
+// Proto.Actor's remote, which carries the commands, replaces gRPC's process-wide
+// logger as it starts, without a lock. So call OpenGate or Join once in a process,
+// before any other use of gRPC, or the race detector will report that write.
 package fleet

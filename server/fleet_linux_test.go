@@ -41,7 +41,7 @@ func freeAddress(t *testing.T) string {
 
 func startFleet(t *testing.T, env []string, args ...string) *realFleet {
 	f := &realFleet{stateDir: t.TempDir(), join: freeAddress(t), env: slices.Concat(givenTokens, env)}
-	f.gateArgs = append(args, "--fleet", "--state-dir", f.stateDir, "--fleet-listen=127.0.0.1:0", "--etcd-listen", f.join)
+	f.gateArgs = slices.Concat(args, []string{"--fleet", "--state-dir", f.stateDir, "--fleet-listen=127.0.0.1:0", "--etcd-listen", f.join})
 	if out, err := f.engine(t, "fleet", "certs").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

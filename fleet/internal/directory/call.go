@@ -9,6 +9,7 @@ import (
 	"github.com/deskhand-engine/deskhand/fleet/internal/link"
 	"github.com/deskhand-engine/deskhand/fleet/internal/wire"
 	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -88,19 +89,28 @@ func (h handler) Notice(m link.Message) {
 	}
 }
 
-// Serve implements link.Handler. An approval holds only for a call that still
-// has its caller, on the connection by which that was sent.
+// Serve implements link.Handler.
 func (h handler) Serve(ctx context.Context, conn *link.Conn, m link.Message) link.Message {
-	if m.Kind != wire.KindQuestion {
-		return wire.Unsupported(m, nil)
+	switch m.Kind {
+	case wire.KindQuestion:
+		return wire.Serve(m, func(q wire.Question) wire.Answer { return h.rule(ctx, conn, q) })
+	case wire.KindKey:
+		return wire.Serve(m, func(key wire.Key) wire.Answer { return h.lookUp(ctx, key) })
 	}
-	q, err := wire.Decode[wire.Question](m)
-	if err != nil {
-		return wire.Unsupported(m, err)
-	}
+	return wire.Unsupported(m, nil)
+}
+
+func (h handler) lookUp(ctx context.Context, key wire.Key) wire.Answer {
+	holder, err := h.host.Store.LookupOwned(ctx, key.Owner, key.Key, key.Fingerprint)
+	claim := wire.Claim{Holder: holder, Conflict: errors.Is(err, store.ErrKeyConflict), InDoubt: errors.Is(err, store.ErrKeyInDoubt)}
+	return wire.Answer{Reply: port.Done(err), Claim: claim}
+}
+
+// rule approves only for a call that still has its caller, on the connection by which that was sent.
+func (h handler) rule(ctx context.Context, conn *link.Conn, q wire.Question) wire.Answer {
 	c := h.inFlight(q.CallID)
 	if c == nil || c.conn != conn {
-		return wire.Answer{Reply: port.Done(wire.NotSent(messages.CodeCancelled, "the caller has gone"))}.Message()
+		return wire.Answer{Reply: port.Done(wire.NotSent(messages.CodeCancelled, "the caller has gone"))}
 	}
 	if q.Request != nil {
 		q.Request.Screenshot, q.Request.Unmasked = q.Screenshot, q.Unmasked
@@ -109,5 +119,5 @@ func (h handler) Serve(ctx context.Context, conn *link.Conn, m link.Message) lin
 	defer stop()
 	defer context.AfterFunc(ctx, stop)()
 	ruling, err := h.host.Rule(asking, c.scope, c.approver, q.Question)
-	return wire.Answer{Reply: port.Done(err), Ruling: ruling}.Message()
+	return wire.Answer{Reply: port.Done(err), Ruling: ruling}
 }

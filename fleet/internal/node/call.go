@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/deskhand-engine/deskhand/fleet/internal/link"
 	"github.com/deskhand-engine/deskhand/fleet/internal/wire"
 	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -22,6 +24,7 @@ type call struct {
 
 	mu      sync.Mutex
 	entries []messages.JournalEntry
+	freeKey string // the last idempotency key that the gate's store did not have
 }
 
 type callKey struct{}
@@ -41,6 +44,34 @@ func (c *call) recorded() []messages.JournalEntry {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Clone(c.entries)
+}
+
+// lookUpAtGate is LookupOwned in the gate's own store. A key that was used there
+// before it had a fleet must not act a second time on a node.
+func (c *call) lookUpAtGate(ctx context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error) {
+	c.mu.Lock()
+	free := key == "" || key == c.freeKey
+	c.mu.Unlock()
+	if free {
+		return nil, nil
+	}
+	answer, err := wire.Call(ctx, c.conn, wire.KindKey, wire.Key{Owner: owner, Key: key, Fingerprint: fingerprint})
+	switch claim := answer.Claim; {
+	case err != nil:
+		return nil, errors.New("the fleet's gate did not answer about the idempotency key")
+	case claim.InDoubt:
+		return nil, store.ErrKeyInDoubt
+	case claim.Conflict:
+		return nil, store.ErrKeyConflict
+	case !answer.Reply.Result.OK:
+		return nil, errors.New(answer.Reply.Result.Message)
+	case claim.Holder != nil:
+		return claim.Holder, nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.freeKey = key
+	return nil, nil
 }
 
 // Policy implements port.Gate.

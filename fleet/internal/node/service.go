@@ -38,11 +38,7 @@ func (*service) Notice(link.Message) {}
 func (s *service) Serve(ctx context.Context, conn *link.Conn, m link.Message) link.Message {
 	switch m.Kind {
 	case wire.KindCommand:
-		cmd, err := wire.Decode[wire.Command](m)
-		if err != nil {
-			return wire.Unsupported(m, err)
-		}
-		return s.run(ctx, conn, cmd).Message()
+		return wire.Serve(m, func(cmd wire.Command) wire.Answer { return s.run(ctx, conn, cmd) })
 	case wire.KindList:
 		answer := wire.Answer{Reply: port.Done(nil)}
 		for _, held := range s.all() {

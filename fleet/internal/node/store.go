@@ -59,6 +59,9 @@ func (s *fencedStore) Begin(ctx context.Context, intent store.Intent) (int64, *m
 	if err := s.lease.await(ctx); err != nil {
 		return 0, nil, err
 	}
+	if prior, err := c.lookUpAtGate(ctx, intent.Entry.Owner, intent.Entry.IdempotencyKey, intent.Fingerprint); prior != nil || err != nil {
+		return 0, prior, err
+	}
 	in := s.intents.New(c.node, intent)
 	prior, err := s.intents.Commit(ctx, in, c.conn.Epoch)
 	if prior != nil || errors.Is(err, records.ErrFenced) || errors.Is(err, store.ErrKeyConflict) {
@@ -114,6 +117,11 @@ func (s *fencedStore) LookupOwned(ctx context.Context, owner, key string, finger
 	defer cancel()
 	if err := s.lease.await(ctx); err != nil {
 		return nil, err
+	}
+	if c := callOf(ctx); c != nil {
+		if prior, err := c.lookUpAtGate(ctx, owner, key, fingerprint); prior != nil || err != nil {
+			return prior, err
+		}
 	}
 	entry, err := s.intents.Lookup(ctx, owner, key, fingerprint)
 	if err != nil && ctx.Err() != nil {

@@ -26,5 +26,14 @@ func Call[T any](ctx context.Context, conn *link.Conn, kind string, request T) (
 	return answer, nil
 }
 
+// Serve answers a request that Call has sent.
+func Serve[T any](m link.Message, handle func(T) Answer) link.Message {
+	request, err := Decode[T](m)
+	if err != nil {
+		return Unsupported(m, err)
+	}
+	return handle(request).Message()
+}
+
 // ErrUnfit means that a request could never be sent.
 var ErrUnfit = fmt.Errorf("%w, because it does not fit the wire", link.ErrNotSent)

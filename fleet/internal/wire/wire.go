@@ -21,6 +21,7 @@ const (
 	KindCommand  = "command"  // a Command from the gate; it gets an Answer
 	KindList     = "list"     // from the gate; it gets an Answer with Held
 	KindQuestion = "question" // a Question from a node; it gets an Answer with a Ruling
+	KindKey      = "key"      // a Key from a node; it gets an Answer with a Claim
 	KindEvent    = "event"    // a notice from a node, with a messages.Event
 )
 
@@ -47,6 +48,22 @@ type Question struct {
 	Unmasked   string          `json:"unmasked,omitempty"`
 }
 
+// Key asks who holds an idempotency key in the gate's own store, which has those
+// that were used there without a fleet.
+type Key struct {
+	Owner       string `json:"owner,omitempty"`
+	Key         string `json:"key"`
+	Fingerprint []byte `json:"fingerprint"`
+}
+
+// Claim answers a Key. The zero Claim says that the key is free.
+type Claim struct {
+	Holder *messages.JournalEntry `json:"holder,omitempty"`
+	// Conflict and InDoubt stand for store.ErrKeyConflict and store.ErrKeyInDoubt.
+	Conflict bool `json:"conflict,omitempty"`
+	InDoubt  bool `json:"in_doubt,omitempty"`
+}
+
 // Answer is the reply to every request. Its Reply says whether that succeeded.
 type Answer struct {
 	Reply port.Reply `json:"reply"`
@@ -54,6 +71,7 @@ type Answer struct {
 	Entries []messages.JournalEntry `json:"entries,omitempty"`
 	Held    []Held                  `json:"held,omitempty"`
 	Ruling  port.Ruling             `json:"ruling,omitzero"`
+	Claim   Claim                   `json:"claim,omitzero"`
 }
 
 // bulky is a message whose large fields travel outside its JSON.
@@ -91,7 +109,7 @@ func picture(image **messages.Image) []*[]byte {
 	return []*[]byte{&(*image).Base64}
 }
 
-// Encode makes a message of a Command, a Question, an Answer or an event.
+// Encode makes a message of a request, an Answer or an event.
 func Encode[T any](kind string, value T) (link.Message, error) {
 	m := link.Message{Kind: kind, Parts: make([][]byte, 1)}
 	if b, ok := any(&value).(bulky); ok {
