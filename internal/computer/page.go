@@ -43,7 +43,7 @@ func (v *View) capturedPage() *pageView {
 func (t *Tool) browserWindow(ctx context.Context, w *window) (*chromium.Window, error) {
 	running := t.Browsers.running()
 	i := slices.IndexFunc(running, func(b launchedBrowser) bool { return b.pid == w.PID })
-	if i < 0 {
+	if i < 0 || len(running[i].Tabs()) == 0 { // One that does not speak its protocol tells of no tabs.
 		return nil, nil
 	}
 	at := sceneOf(t.xWindows(ctx), w.WindowID)
