@@ -60,6 +60,7 @@ func TestTypedTextArrivesWhole(t *testing.T) {
 	t.Parallel()
 	for i, app := range editors {
 		t.Run(app.name, func(t *testing.T) {
+			t.Parallel()
 			r := forTyping(t)
 			e := app.open(r)
 			r.aim(e.window)
