@@ -221,6 +221,16 @@ func TestARealAgentFillsInTheFormOnANode(t *testing.T) {
 		t.Errorf("the form gave %q and exit code %d", submitted, code)
 	}
 
+	startBrowser(t, nil).want("[]", `
+		await page.goto(input[0]);
+		await page.getByRole("button", { name: "Nodes 1" }).click();
+		await page.getByText("1 of 16 sessions").waitFor();
+		await press("Drain");
+		await page.getByText("Draining").waitFor();
+		await press("Its sessions");
+		await page.locator("#sessions").getByText(input[1]).waitFor();
+		return errors;`, f.url+"/#token="+adminToken, f.admin("/v1/nodes").get("nodes.0.id"))
+
 	held := func() []gjson.Result { return gjson.Get(f.admin("/v1/nodes").body, "nodes.0.sessions").Array() }
 	f.restart(syscall.SIGTERM)
 	if len(held()) != 1 {

@@ -291,6 +291,7 @@ paths:
                   approvals: {type: array, items: {$ref: "#/components/schemas/Approval"}}
                   grants: {type: array, items: {$ref: "#/components/schemas/Grant"}}
                   grants_error: {type: string, description: Why the grants could not be read.}
+                  nodes: {type: array, items: {$ref: "#/components/schemas/Node"}, description: Only in a fleet.}
                   sessions:
                     type: array
                     description: In the order in which they began. Those that have lately ended are `closed`.

@@ -41,12 +41,13 @@ func (a *API) Overview(w http.ResponseWriter, r *http.Request) {
 		grantsError = err.Error()
 	}
 	reply.JSON(w, struct {
-		Now         time.Time        `json:"now"`
-		Approvals   []approvalView   `json:"approvals"`
-		Sessions    []card           `json:"sessions"`
-		Grants      []messages.Grant `json:"grants"`
-		GrantsError string           `json:"grants_error,omitempty"`
-	}{time.Now(), approvalViews(pending), a.holds.mark(a.timelines.cards(sessions)), append([]messages.Grant{}, grants...), grantsError})
+		Now         time.Time           `json:"now"`
+		Approvals   []approvalView      `json:"approvals"`
+		Sessions    []card              `json:"sessions"`
+		Grants      []messages.Grant    `json:"grants"`
+		GrantsError string              `json:"grants_error,omitempty"`
+		Nodes       []messages.NodeInfo `json:"nodes,omitzero"`
+	}{time.Now(), approvalViews(pending), a.holds.mark(a.timelines.cards(sessions)), append([]messages.Grant{}, grants...), grantsError, a.engine.Nodes()})
 }
 
 // cards are in the order in which their sessions began, so that a new one moves no other.

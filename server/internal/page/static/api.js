@@ -15,9 +15,12 @@
  * @typedef {{ id: string, state: string, paused: boolean, queued: number, version: number, client?: string,
  *   owner?: string, chat?: boolean, controlled?: boolean, reason?: string, driver_version?: string,
  *   driver_pid?: number, app?: string, window_title?: string, desktop?: { width: number, height: number },
- *   person?: { reason: string, created: string }, last?: Entry, picture?: Picture }} Session
+ *   person?: { reason: string, created: string }, last?: Entry, picture?: Picture, node?: string }} Session
  * @typedef {{ key: string, app?: string, session?: string, owner?: string }} Grant
- * @typedef {{ now: string, approvals: Approval[], sessions: Session[], grants: Grant[], grants_error?: string }} Overview
+ * @typedef {{ id: string, name: string, address: string, state: string, reason?: string,
+ *   labels?: Record<string, string>, capacity: number, sessions: string[] }} FleetNode
+ * @typedef {{ now: string, approvals: Approval[], sessions: Session[], grants: Grant[], grants_error?: string,
+ *   nodes?: FleetNode[] }} Overview
  */
 
 // The token is kept for this tab alone. A cookie would go to every port of the host.

@@ -2,6 +2,7 @@
 import { showDetail } from "./detail.js";
 import { byId, field, redraw, setText, syncList } from "./dom.js";
 import { grantView, matches, sessionView } from "./lists.js";
+import { nodeView } from "./nodes.js";
 import { approvalView, personView, showExpiries } from "./requests.js";
 
 /** @import { Overview } from "./api.js" */
@@ -21,7 +22,7 @@ export function show(overview = nothing) {
 }
 
 function draw() {
-  const { approvals, sessions, grants, grants_error = "" } = shown;
+  const { approvals, sessions, grants, grants_error = "", nodes } = shown;
   const calling = sessions.filter(({ person }) => person);
   const waiting = approvals.length + calling.length;
   const found = sessions.filter((session) => matches(session, field(document, "#filter").value));
@@ -33,12 +34,15 @@ function draw() {
     syncList(byId("sessions"), found.filter((session) => !isOver(session)), sessionView);
     syncList(byId("ended"), found.filter(isOver).reverse(), sessionView);
     syncList(byId("grants"), grants, grantView);
+    syncList(byId("nodes"), nodes ?? [], nodeView);
+    byId("nodes-tab").hidden = !nodes;
     byId("calm").hidden = waiting > 0;
     showDetail(sessions);
     tick();
   });
   setText(byId("sessions-count"), String(sessions.filter((session) => !isOver(session)).length));
   setText(byId("grants-count"), String(grants.length));
+  setText(byId("nodes-count"), String(nodes?.length ?? 0));
   setText(byId("grants-error"), grants_error && `The grants could not be read: ${grants_error}`);
   setText(byId("count"), waiting ? `${waiting} waiting` : "");
   // The count goes after the title, which must stay whole even if a window manager cuts it.

@@ -22,7 +22,7 @@ export const sessionView = {
       node.ariaLabel = `Session ${session.id}`;
       setText(part(node, "h3"), who(session));
       setText(part(node, ".badge"), ...status(session));
-      setText(part(node, ".place"), [session.id, windowName(session)].filter(Boolean).join(" · "));
+      setText(part(node, ".place"), [session.id, session.node, windowName(session)].filter(Boolean).join(" · "));
       setText(part(node, ".last"), last?.text ?? "Nothing yet", last?.tone ?? "");
       setText(part(node, ".open"), session.desktop ? "Watch" : "Open");
       setText(pause, session.paused ? "Resume" : "Pause");
@@ -35,7 +35,7 @@ export const sessionView = {
 
 /** @param {Session} session @param {string} query */
 export function matches(session, query) {
-  return [session.id, who(session), windowName(session), status(session)[0]].join(" ").toLowerCase().includes(query.trim().toLowerCase());
+  return [session.id, session.node, who(session), windowName(session), status(session)[0]].join(" ").toLowerCase().includes(query.trim().toLowerCase());
 }
 
 /** @param {Grant} grant */
