@@ -32,6 +32,9 @@ func (w Wheel) download(ctx context.Context, dir, index string) error {
 	for _, pip := range pipCommands {
 		// Windows has a python.exe that only opens its store, and Debian a python3 without pip.
 		if _, err := runFetcher(ctx, dir, env, slices.Concat(pip, []string{"--version"})...); err != nil && ctx.Err() == nil {
+			if pip[0] == "uv" && !errors.Is(err, exec.ErrNotFound) { // It must fetch pip first, and says why it could not.
+				return fmt.Errorf("uv could not run pip: %w", err)
+			}
 			continue
 		}
 		// The package asks for a newer Python than macOS has, which matters only to its Python code.
