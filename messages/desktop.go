@@ -37,7 +37,7 @@ type DesktopOptions struct {
 	// lower it. Default: ConfineNone.
 	Confine Confinement `json:"confine,omitempty"`
 	// GLX serves apps that can reach OpenGL in no other way. It makes the X server
-	// load Mesa, which takes 10 MiB a desktop and 45 MiB that they share. Default: off.
+	// load Mesa, which takes 11 MiB a desktop and 40 MiB that they share. Default: off.
 	GLX bool `json:"glx,omitempty"`
 }
 
