@@ -61,23 +61,36 @@ func (p *partition) begin(ctx context.Context) error {
 	return p.count(ctx)
 }
 
+// loseReply's click has no idempotency key, about which the node would first have to ask the gate.
 func (p *partition) loseReply(ctx context.Context) error {
 	p.scene("Cut the link from the node to the gate, and click")
-	return p.across(ctx, &p.fleet.toGate, "node -> gate")
+	if err := p.across(ctx, &p.fleet.toGate, "node -> gate", p.nextClick()); err != nil {
+		return err
+	}
+	return p.count(ctx)
 }
 
 func (p *partition) holdCommand(ctx context.Context) error {
 	p.scene("Cut the link from the gate to the node, and click")
-	return p.across(ctx, &p.fleet.toNode, "gate -> node")
+	click := p.nextClick()
+	click.IdempotencyKey = "third-click"
+	if err := p.across(ctx, &p.fleet.toNode, "gate -> node", click); err != nil {
+		return err
+	}
+	p.remark("A blind retry has the same idempotency key:")
+	if result, err := p.click(ctx, click); !result.Replayed {
+		return unexpected("a replayed outcome", err)
+	}
+	return p.count(ctx)
 }
 
-// across clicks while a path is cut, and retries when it has healed, as a client that trusts its key would.
-func (p *partition) across(ctx context.Context, path *faultlink.Path, name string) error {
-	click := p.nextClick()
+// across clicks while a path is cut, and again once it has healed if the click was not sent.
+func (p *partition) across(ctx context.Context, path *faultlink.Path, name string, click deskhand.Action) error {
 	heal := path.Cut()
 	defer heal()
 	p.fault("cut %s", name)
-	switch result, _ := p.click(ctx, click); result.Outcome {
+	result, _ := p.click(ctx, click)
+	switch result.Outcome {
 	case messages.Delivered:
 		p.remark("No reply came. The gate fenced the connection, and read the outcome in etcd.")
 	case messages.NotSent:
@@ -90,20 +103,18 @@ func (p *partition) across(ctx context.Context, path *faultlink.Path, name strin
 	if err := p.fleet.awaitNode(ctx); err != nil {
 		return err
 	}
-	if err := p.capture(ctx); err != nil {
+	if err := p.capture(ctx); err != nil || result.Outcome != messages.NotSent {
 		return err
 	}
-	p.remark("A retry has the same idempotency key:")
-	if result, err := p.click(ctx, click); err != nil && !result.Replayed {
-		return err
-	}
-	return p.count(ctx)
+	p.remark("It was not sent, so it is safe to click again:")
+	_, err := p.click(ctx, click)
+	return err
 }
 
 func (p *partition) nextClick() deskhand.Action {
 	at := messages.Point{X: 100 * (len(p.meant) + 1), Y: 100}
 	p.meant = append(p.meant, at)
-	return deskhand.Action{Kind: messages.Click, Coordinate: &at, Delivery: messages.Foreground, IdempotencyKey: fmt.Sprint("click-", len(p.meant))}
+	return deskhand.Action{Kind: messages.Click, Coordinate: &at, Delivery: messages.Foreground}
 }
 
 func (p *partition) click(ctx context.Context, click deskhand.Action) (deskhand.Result, error) {
