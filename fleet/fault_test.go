@@ -19,8 +19,11 @@ func TestALostReplyIsAnsweredFromTheRecord(t *testing.T) {
 	withGate(t, allowAll, func(r *rig) {
 		a := r.addNode("a", nodeSpec{})
 		s := r.looking("s")
-		a.toGate.stall()
+		landed := a.Inject(sim.Fault{Kind: sim.LateReply, Tool: "click"})
 		clicked := s.start(r.Context(), keyed)
+		r.must(landed.Wait(r.Context()))
+		a.toGate.stall()
+		landed.Release()
 		r.eventually("the outcome to be recorded", func() bool { return strings.Contains(r.stored("inputs/"), "delivered") })
 		a.fromGate.cut()
 		if res := r.wantResult(<-clicked, messages.Delivered, ""); !res.OK || res.Replayed {
