@@ -14,7 +14,7 @@ FUZZTIME ?= 20s
 TESTFLAGS ?= -race -count=1 -p 2 -timeout 30m
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod examples/vendors/go.mod scripts/apicheck/go.mod))
 
-.PHONY: help build tools demo fleet-demo test drivers clients lint cross api soak bench desktops tasks fuzz dist clean
+.PHONY: help build tools demo fleet-demo fleet-test test drivers clients lint cross api soak bench desktops tasks fuzz dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
@@ -43,6 +43,9 @@ test: tools build ## Run every test, on the real driver and agents too
 
 drivers: tools ## Run the real-driver tests on all four drivers, not just two
 	DESKHAND_TEST_DRIVERS=all go test $(TESTFLAGS) ./driverio ./e2e ./sim/soak
+
+fleet-test: tools ## Soak a small fleet on real desktops too, and catch all four broken fleets
+	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -run 'InAFleet|Catches/(fence|a_command|lost_reply)' ./sim/soak
 
 clients: tools ## Try the OpenAI clients' retries and a five-minute turn in real time, and the real agents' rare turns
 	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -run 'TestPopularClients|TestRareTurns' ./server ./actors/internal/turn

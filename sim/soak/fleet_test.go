@@ -20,6 +20,12 @@ func fleetOptions(t *testing.T, options soak.Options) soak.Options {
 	return watched(t, options)
 }
 
+func skipUnlessRealTime(t *testing.T) {
+	if os.Getenv("DESKHAND_REAL_TIME") == "" {
+		t.Skip("it waits out many leases; run make fleet-test")
+	}
+}
+
 func TestPromisesHoldInAFleet(t *testing.T) {
 	report := mustHold(t, fleetOptions(t, soak.Options{
 		Mode: soak.Fleet, Sessions: 9, Duration: 12 * time.Second, FaultRate: 0.15,
@@ -31,6 +37,7 @@ func TestPromisesHoldInAFleet(t *testing.T) {
 }
 
 func TestPromisesHoldInAFleetOfRealDesktops(t *testing.T) {
+	skipUnlessRealTime(t)
 	driver := realtest.Drivers()[0]
 	options := fleetOptions(t, soak.Options{
 		Mode: soak.FleetRuntime, Sessions: 2, Duration: 8 * time.Second, EmbeddedEtcd: true, FleetFaults: []string{"cut_node_to_gate", "reset_gate_to_node"},

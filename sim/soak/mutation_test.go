@@ -95,6 +95,9 @@ func TestSoakCatchesBrokenEngines(t *testing.T) {
 				if runtime.GOOS != "linux" {
 					t.Skip("a fleet is soaked on Linux")
 				}
+				if m.promise != 1 {
+					skipUnlessRealTime(t)
+				}
 				t.Parallel() // It spends its time waiting for leases.
 			}
 			out := soakOf(t, m.name)
