@@ -3,6 +3,8 @@ package computer
 import (
 	"context"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/deskhand-engine/deskhand/driverio"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -72,7 +74,7 @@ func (c *capture) addElement(a *Args, index int) {
 		a.Text("element_token", token)
 	case token != "" && a.catalog.Capable(a.tool, "accessibility.element_tokens"):
 		a.Int("element_index", int64(index))
-		a.json = appendText(a.key("element_token"), token)
+		a.json = gjson.AppendJSONString(a.key("element_token"), token)
 	default:
 		a.Int("element_index", int64(index))
 		if c.snapshot != "" && a.Accepts("snapshot_id") {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
@@ -204,7 +206,7 @@ func (t *Tool) rawRequest(_ context.Context, c *change, _ *driverio.Catalog) (Re
 // withText returns a type_text for another text, and aimed as before or at the focus.
 func (r *rawCall) withText(text string, aimed bool) *rawCall {
 	piece := &rawCall{tool: r.tool, args: maps.Clone(r.args)}
-	piece.args["text"] = appendText(nil, text)
+	piece.args["text"] = gjson.AppendJSONString(nil, text)
 	if !aimed {
 		for _, name := range []string{"element_token", "element_index", "snapshot_id", "x", "y"} {
 			delete(piece.args, name)
@@ -290,7 +292,7 @@ func appendWithoutAdvice(out []byte, v jsonscan.Value) []byte {
 	var parts [][]byte
 	switch v.Kind() {
 	case jsonscan.String:
-		return appendText(out, retryAdvice.ReplaceAllString(v.Text(), ""))
+		return gjson.AppendJSONString(out, retryAdvice.ReplaceAllString(v.Text(), ""))
 	case jsonscan.Array:
 		for item := range v.Elements() {
 			parts = append(parts, appendWithoutAdvice(nil, item))
@@ -299,7 +301,7 @@ func appendWithoutAdvice(out []byte, v jsonscan.Value) []byte {
 	case jsonscan.Object:
 		for name, member := range v.Members() {
 			if !slices.Contains(adviceFields, string(name)) {
-				parts = append(parts, appendWithoutAdvice(append(appendText(nil, string(name)), ':'), member))
+				parts = append(parts, appendWithoutAdvice(append(gjson.AppendJSONString(nil, string(name)), ':'), member))
 			}
 		}
 		return fmt.Appendf(out, "{%s}", bytes.Join(parts, []byte(",")))

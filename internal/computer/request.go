@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/segmentio/encoding/json"
+	"github.com/tidwall/gjson"
 
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
@@ -61,7 +61,7 @@ func (r Request) Encode(catalog *driverio.Catalog, label string) ([]byte, error)
 	}
 	// On macOS 0.21 keeps a setting for the session that made it, though its schema lists no label.
 	if label != "" && !a.hasSession && (a.Accepts("session") || r.Tool == "set_config") {
-		a.json = appendText(a.key("session"), label)
+		a.json = gjson.AppendJSONString(a.key("session"), label)
 	}
 	if a.missing != "" {
 		return nil, notSent(m.CodeUnsupported, "this driver's %s takes no %s, so the action was not sent; try it without", r.Tool, a.missing)
@@ -89,7 +89,7 @@ func (a *Args) Int(name string, value int64) { a.json = strconv.AppendInt(a.begi
 func (a *Args) Bool(name string, value bool) { a.json = strconv.AppendBool(a.begin(name), value) }
 
 // Text adds a string.
-func (a *Args) Text(name, value string) { a.json = appendText(a.begin(name), value) }
+func (a *Args) Text(name, value string) { a.json = gjson.AppendJSONString(a.begin(name), value) }
 
 // List adds strings, unless there are none.
 func (a *Args) List(name string, values []string) {
@@ -98,7 +98,7 @@ func (a *Args) List(name string, values []string) {
 	}
 	a.json = append(a.begin(name), '[')
 	for _, value := range values {
-		a.json = append(appendText(a.json, value), ',')
+		a.json = append(gjson.AppendJSONString(a.json, value), ',')
 	}
 	a.json[len(a.json)-1] = ']'
 }
@@ -131,7 +131,5 @@ func (a *Args) key(name string) []byte {
 		a.json = append(a.json, ',')
 	}
 	a.hasSession = a.hasSession || name == "session"
-	return append(appendText(a.json, name), ':')
+	return append(gjson.AppendJSONString(a.json, name), ':')
 }
-
-func appendText(b []byte, s string) []byte { return json.AppendEscape(b, s, 0) }

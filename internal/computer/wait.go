@@ -2,11 +2,10 @@ package computer
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/segmentio/encoding/json"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/outline"
