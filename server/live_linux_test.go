@@ -34,7 +34,7 @@ func (c caller) view(session, body string) viewer {
 	opened := c.want(200, adminToken, "POST /v1/sessions/"+session+"/views", body)
 	route := "/v1/live?ticket=" + opened.get("ticket")
 	c.want(401, "", "GET "+route+"x", "")
-	socket, _, err := websocket.Dial(c.Context(), c.url+route, &websocket.DialOptions{HTTPClient: c.http}) //nolint:bodyclose // the library closes it
+	socket, _, err := websocket.Dial(c.Context(), c.url+route, &websocket.DialOptions{HTTPClient: c.http})
 	c.must(err)
 	c.Cleanup(func() { socket.CloseNow() })
 	c.want(401, "", "GET "+route, "")

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -154,7 +155,7 @@ func TestEffortReachesTheModelAndARestartLosesResponses(t *testing.T) {
 	model, recipe := agenttest.Start(t, agenttest.ArchivedCodex, func(_ context.Context, req *agenttest.Request, reply *agenttest.Reply) {
 		reply.Say(gjson.GetBytes(req.Body, "reasoning.effort").Str)
 	})
-	env, args := append(recipe.Env, givenTokens...), append(agentArgs(t, "codex", recipe), "--state-dir", t.TempDir())
+	env, args := slices.Concat(recipe.Env, givenTokens), append(agentArgs(t, "codex", recipe), "--state-dir", t.TempDir())
 	serve := startServe(t, env, args...)
 	chat := serve.want(200, token, chatRoute, `{"model":"codex","reasoning_effort":"low","messages":[{"role":"user","content":"hi"}]}`)
 	response := serve.want(200, token, responsesRoute, `{"model":"codex","reasoning":{"effort":"high"},"input":"hi"}`)
