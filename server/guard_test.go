@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -35,8 +36,15 @@ func TestEachRouteNeedsItsToken(t *testing.T) {
 		r.want(200, adminToken, "GET /v1/models", "")
 		r.want(404, token, "GET /elsewhere", "")
 		r.want(405, token, "GET /v1/chat/completions", "")
-		for _, path := range []string{"/healthz", "/page.css", "/page.js", "/views.js", "/icon.svg"} {
-			r.want(200, "", "GET "+path, "")
+		r.want(200, "", "GET /healthz", "")
+		for _, pattern := range []string{"*.js", "*.css", "*.svg"} {
+			files, _ := filepath.Glob("internal/page/static/" + pattern)
+			if len(files) == 0 {
+				r.Errorf("the page has no %s", pattern)
+			}
+			for _, file := range files {
+				r.want(200, "", "GET /"+filepath.Base(file), "")
+			}
 		}
 		if page := r.want(200, "", "GET /", ""); !strings.Contains(page.body, "<title>"+computer.PageTitle+"</title>") {
 			r.Error("the engine would not know the page by its title")
