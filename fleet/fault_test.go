@@ -135,6 +135,20 @@ func TestAKilledNodesDesktopIsLostAndNeverReplaced(t *testing.T) {
 	})
 }
 
+// A service manager starts a node again within its lease, and at the same address.
+func TestANodeIsLostThoughAnotherAnswersAtItsAddress(t *testing.T) {
+	withGate(t, allowAll, func(r *rig) {
+		a := r.addNode("a", shortLease)
+		s := r.looking("s")
+		b := r.addNode("b", nodeSpec{})
+		a.fromGate.leadTo(b.address)
+		a.kill()
+		r.awaitState("a", "")
+		s.want(click, messages.NotSent, messages.CodeNodeLost)
+		r.wantEffects(b, 0)
+	})
+}
+
 func TestANodeThatIsCutOffStopsInput(t *testing.T) {
 	withGate(t, allowAll, func(r *rig) {
 		a := r.addNode("a", shortLease)

@@ -60,7 +60,8 @@ func (c *Conn) Done() <-chan struct{} { return c.ctx.Done() }
 // IsUp reports whether a request would be sent.
 func (c *Conn) IsUp() bool { return c != nil && isClosed(c.up) && c.ctx.Err() == nil }
 
-// Heard counts the frames that have arrived.
+// Heard counts the frames that show the peer to be alive. A reset does not, since
+// it may come from whoever has taken a dead peer's address.
 func (c *Conn) Heard() uint64 { return c.heard.Load() }
 
 // HasEnded reports whether Done is closed.
@@ -175,6 +176,10 @@ func (c *Conn) Notify(m Message) bool {
 
 // receive runs on one goroutine at a time.
 func (c *Conn) receive(h header, m Message) {
+	if h.Type == reset {
+		c.end()
+		return
+	}
 	c.heard.Add(1)
 	switch h.Type {
 	case ping:
@@ -182,8 +187,6 @@ func (c *Conn) receive(h header, m Message) {
 		c.readClock(h.Clock)
 	case pong:
 		c.readClock(h.Clock)
-	case reset:
-		c.end()
 	case request:
 		c.serve(h, m)
 	case cancel:
