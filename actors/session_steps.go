@@ -28,5 +28,5 @@ func (s *Session) publishSteps(reply *port.Reply) {
 	if last := &steps[len(steps)-1]; reply.Result.Action == messages.Batch && reply.Result.Mode != "" && !reply.Result.ScreenUnchanged {
 		last.Captured, last.Image = true, reply.Result.Image // The batch's own capture_after.
 	}
-	s.steps.Publish(messages.Event{Kind: messages.EventSteps, Session: s.id, CallID: reply.Result.CallID, Steps: steps})
+	s.steps.Publish(messages.Event{Kind: messages.EventSteps, Session: s.id, CallID: reply.Result.CallID, Steps: &steps})
 }

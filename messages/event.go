@@ -95,7 +95,8 @@ type Event struct {
 
 	Work *AgentWork `json:"work,omitempty"`
 
-	Steps []Step `json:"steps,omitempty"`
+	// Steps is a pointer so that events can be compared with ==.
+	Steps *[]Step `json:"steps,omitempty"`
 
 	Missed int `json:"missed,omitempty"`
 }

@@ -211,8 +211,8 @@ func appendWithin[T any](kept []T, item T) []T {
 
 // addSteps gives a step that was aimed the picture that it was aimed in, and any other the one that it took.
 func (t *timelines) addSteps(line *timeline, event messages.Event) {
-	steps := make([]step, len(event.Steps))
-	for i, given := range event.Steps {
+	steps := make([]step, len(*event.Steps))
+	for i, given := range *event.Steps {
 		own := t.pictures.keep(line, given.Image)
 		given.Image = nil
 		steps[i] = step{given, own}

@@ -17,7 +17,7 @@ func TestTimelinesStayWithinTheirBounds(t *testing.T) {
 	all, img := newTimelines(engine), &messages.Image{Base64: make([]byte, pictureBudget/10)}
 	for i := range 2 * maxEnded {
 		id := fmt.Sprint(i)
-		all.add(messages.Event{Kind: messages.EventSteps, Session: id, CallID: id, Steps: []messages.Step{{Captured: true, Image: img}}})
+		all.add(messages.Event{Kind: messages.EventSteps, Session: id, CallID: id, Steps: &[]messages.Step{{Captured: true, Image: img}}})
 		all.add(messages.Event{Kind: messages.EventAction, Session: id, CallID: id})
 	}
 	pictured := 0
