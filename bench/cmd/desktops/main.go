@@ -1,3 +1,5 @@
+//go:build linux
+
 // Command desktops measures private desktops on the real driver: the time from
 // a request to the first screenshot, cold and warm, and memory and idle CPU.
 package main
@@ -15,6 +17,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/driverio"
@@ -132,13 +136,22 @@ func usage() (memory int, cpu time.Duration) {
 		for _, thread := range threads {
 			children, _ := os.ReadFile(thread + "/children")
 			queue = append(queue, strings.Fields(string(children))...)
-			cpu += time.Duration(numberAfter(thread+"/schedstat", ""))
 		}
+		cpu += cpuTime(queue[0])
 		if queue[0] != self {
 			memory += numberAfter(process+"/smaps_rollup", "\nPss:") << 10
 		}
 	}
 	return memory, cpu
+}
+
+// cpuTime reads a process's CPU clock, whose id is made as clock_getcpuclockid
+// makes it. A sum over /proc's threads would drop those that have ended.
+func cpuTime(id string) time.Duration {
+	pid, _ := strconv.Atoi(id)
+	var spent unix.Timespec
+	_ = unix.ClockGettime(int32(^pid<<3|2), &spent) // A process that has just ended counts as 0.
+	return time.Duration(spent.Nano())
 }
 
 func numberAfter(file, label string) (n int) {
