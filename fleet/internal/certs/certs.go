@@ -181,9 +181,6 @@ func (id *Identity) verify(cert *x509.Certificate, role Role) error {
 	return err
 }
 
-// Expires is when the certificate stops being accepted.
-func (id *Identity) Expires() time.Time { return id.cert.Leaf.NotAfter }
-
 // TLS configures either end of a connection to a holder of the role peer.
 func (id *Identity) TLS(peer Role) *tls.Config {
 	return &tls.Config{
