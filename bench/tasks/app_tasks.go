@@ -205,7 +205,7 @@ var fileTasks = []appTask{
 		judge: fileHolds("work/final.txt", "text\n"),
 	},
 	{
-		name:  "pcmanfm-move-to-new-folder",
+		name: "pcmanfm-move-to-new-folder", short: true,
 		files: map[string]string{"work/bill.txt": "42\n"},
 		play: func(p *model) {
 			p.launch("pcmanfm", p.home+"/work")

@@ -127,13 +127,15 @@ func (in *Input) uncover(ctx context.Context, w xproto.Window, at image.Point) e
 	return in.activate(ctx, w, isBare, ErrCovered)
 }
 
-// awaitSingleClick keeps two actions from adding up to a double click.
+// awaitSingleClick keeps two actions from adding up to a double click. A double
+// click waits wherever the last click was: PCManFM takes note of a new selection
+// only so often, and would open the file that was selected before.
 func (in *Input) awaitSingleClick(ctx context.Context, click Click) error {
 	last := in.lastClick.Load()
 	if last == nil || last.Button != click.Button || click.Button > Right {
 		return nil
 	}
-	if gap := click.At.Sub(last.At); max(gap.X, -gap.X, gap.Y, -gap.Y) > doubleClickDistance {
+	if gap := click.At.Sub(last.At); click.Count < 2 && max(gap.X, -gap.X, gap.Y, -gap.Y) > doubleClickDistance {
 		return nil
 	}
 	return sleep(ctx, doubleClickTime-time.Since(last.when))
