@@ -133,3 +133,21 @@ func TestCapabilitiesAreReadAfreshInEachGeneration(t *testing.T) {
 		}
 	})
 }
+
+func TestADriverThatListedNoToolsIsReplacedOnceThatMatters(t *testing.T) {
+	const foreground = `{"action":"click","element":0,"delivery_mode":"foreground"}`
+	onDesk(t, ungated, func(d *desk) {
+		d.driver.Inject(sim.Fault{Kind: sim.FailedDiscovery})
+		d.ok(d.do(captureForm))
+		d.ok(d.do(clickName))
+		d.is(m.StateReady, 1)
+
+		if res := d.fails(d.do(foreground), m.NotSent, m.CodeForegroundUnsupported); !strings.Contains(res.Message, "did not list its tools") {
+			d.Errorf("the cause is not named: %s", res.Message)
+		}
+		d.ok(d.do(captureForm))
+		d.ok(d.do(foreground))
+		d.is(m.StateReady, 2)
+		d.landed(2)
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/messages"
 )
 
 // use moves the worker to a driver, or to none.
@@ -27,6 +28,16 @@ func (w *Worker) distrust(g *Generation, cause error) {
 	w.unanswered.pending = nil
 	g.Distrust(cause)
 	w.use(nil)
+}
+
+// replaceIfUnlisted gives up a driver that did not list its tools, once that has
+// cost a call. The cause may have passed, as when a shared daemon was restarting.
+func (w *Worker) replaceIfUnlisted(res *messages.Result) {
+	if res.Code != messages.CodeForegroundUnsupported || res.Replayed || w.lease == nil || w.lease.Driver.Catalog() != nil {
+		return
+	}
+	w.distrust(w.lease, errUnlisted)
+	res.Message = errUnlisted.Error() + ", so it is being replaced; capture, and try again"
 }
 
 // Connect implements computer.Host. Its loop is bounded by the restart budget,

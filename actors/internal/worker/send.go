@@ -23,6 +23,7 @@ var (
 	errTextInArguments = errors.New("it was not tried, as every process could read the call's text there")
 	errNotRevived      = errors.New("the driver's session has ended, and could not be revived")
 	errOutdated        = errors.New("the driver's daemon was replaced by another release")
+	errUnlisted        = errors.New("the driver did not list its tools when it started")
 )
 
 // attempt is one write to one driver, and what came of it.

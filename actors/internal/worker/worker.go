@@ -117,6 +117,7 @@ func (w *Worker) Do(ctx context.Context) port.Reply {
 		return w.moveFile(ctx)
 	}
 	res := w.runTool(ctx)
+	w.replaceIfUnlisted(&res)
 	w.tellOfLoss(ctx, &res)
 	if errors.Is(context.Cause(ctx), callerr.ErrPaused) {
 		w.withhold(&res)
