@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -89,7 +90,13 @@ func TestALaunchedChromiumIsWorkedThroughDevTools(t *testing.T) {
 	s, asked := newSite(t), make(chan m.ApprovalRequest, 10)
 	file := filepath.Join(t.TempDir(), "cat.png")
 	os.WriteFile(file, nil, 0o600)
+	var breakSession atomic.Bool
 	r := newRig(t, nil, realtest.Executable, func(c *deskhand.Config) {
+		c.Trace = func(actor, _ string) {
+			if actor == "session" && breakSession.Swap(false) {
+				panic("injected")
+			}
+		}
 		c.Desktop.Confine, c.DesktopReadable = m.ConfineFiles, []string{filepath.Dir(file)}
 		c.Policy.Allow = []string{"cua:launch_app:*", "cua:click:*", "cua:key:*", "cua:type:*", "cua:close_window:*"}
 		c.Approver = approval.Func(func(_ context.Context, request m.ApprovalRequest) (m.Decision, error) {
@@ -171,6 +178,18 @@ func TestALaunchedChromiumIsWorkedThroughDevTools(t *testing.T) {
 		syscall.Kill(before.DriverPID, syscall.SIGKILL)
 		r.until("another driver", func() bool { r.try(`{"action":"list_windows"}`); return r.info().Generation > before.Generation })
 		r.fails(r.try(`{"action":"click","element":%d}`, numberOf(r, page, "Buy")), m.NotSent, m.CodeNoTarget)
+		page = r.capture(window, "Buy")
+		if res := r.do(`{"action":"click","element":%d}`, numberOf(r, page, "Buy")); res.Route != "devtools" {
+			r.Errorf("the click went by %q", res.Route)
+		}
+		s.reported(r, "bought")
+	})
+
+	step("the browser outlives the session's actor", func(r *rig) {
+		breakSession.Store(true)
+		r.until("the panic", func() bool { r.try(`{"action":"list_windows"}`); return !breakSession.Load() })
+		r.until("the restart", func() bool { return r.try(`{"action":"list_windows"}`).OK })
+		r.fails(r.try(`{"action":"click","element":%d}`, numberOf(r, page, "Buy")), m.NotSent, m.CodeFreshStateRequired)
 		page = r.capture(window, "Buy")
 		if res := r.do(`{"action":"click","element":%d}`, numberOf(r, page, "Buy")); res.Route != "devtools" {
 			r.Errorf("the click went by %q", res.Route)

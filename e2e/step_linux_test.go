@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"encoding/base64"
 	"fmt"
 	"image"
@@ -16,8 +17,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 	"github.com/deskhand-engine/deskhand/internal/x11"
+	m "github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/native"
 )
 
@@ -29,8 +33,8 @@ type stepper struct {
 	file, away image.Point
 }
 
-func newStepper(t T) *stepper {
-	r := newRig(t, realtest.Desktop(t), realtest.Executable)
+func newStepper(t T, adjust ...func(*deskhand.Config)) *stepper {
+	r := newRig(t, realtest.Desktop(t), realtest.Executable, adjust...)
 	s := &stepper{screenRig: &screenRig{xev: &xev{rig: r}, display: x11.New(r.desk.Environ(nil))}, app: realtest.StartApp(t, r.desk, "mousepad")}
 	t.Cleanup(s.display.Close)
 	id := int64(s.app.WaitWindow(t))
@@ -84,6 +88,37 @@ func (s *stepper) showsMenu(encoded string) {
 			}
 		}
 	}
+}
+
+func TestAnApproverSeesTheScreenAsItIsNow(t *testing.T) {
+	t.Parallel()
+	shown := make(chan *m.Image, 1)
+	s := newStepper(t, func(c *deskhand.Config) {
+		c.Policy.Allow = []string{"cua:screen:foreground", "cua:click:foreground"}
+		c.Approver = approval.Func(func(_ context.Context, request m.ApprovalRequest) (m.Decision, error) {
+			shown <- request.Screenshot
+			return m.Decision{Answer: m.AnswerDeny}, nil
+		})
+	})
+	pixels := func(picture *m.Image) image.Image {
+		if picture == nil {
+			t.Fatal("there is no picture")
+		}
+		_, encoded, _ := strings.Cut(picture.DataURL(), ",")
+		return decode(t, encoded)
+	}
+	before := pixels(s.do(`{"action":"capture","app":"screen","mode":"vision"}`).Image)
+	s.do(`{"action":"click","coordinate":[%d,%d],"delivery_mode":"foreground"}`, s.file.X, s.file.Y)
+	s.until("a request that shows the menu", func() bool {
+		s.fails(s.try(`{"action":"key","keys":"Escape","delivery_mode":"foreground"}`), m.NotSent, m.CodeApprovalDenied)
+		now := pixels(<-shown)
+		for y := s.file.Y; y < s.file.Y+200; y++ {
+			if x := s.file.X + 40; color.RGBAModel.Convert(now.At(x, y)) != color.RGBAModel.Convert(before.At(x, y)) {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 func TestAScreenshotWaitsForASlowApp(t *testing.T) {
