@@ -19,6 +19,8 @@ const (
 	writeTimeout = 30 * time.Second
 	// cancelWait is how long Stop stays for session/cancel to be written.
 	cancelWait = 100 * time.Millisecond
+	// wakeWait is how long wake holds a message back.
+	wakeWait = 5 * time.Second
 )
 
 type rpcError = jsonrpc.Error
@@ -106,6 +108,20 @@ func (p *Process) call(ctx context.Context, c *Conversation, method string, para
 	c.unanswered = x
 	err.Message += fmt.Sprintf(" (no answer to %s)%s", method, p.stderr())
 	return gjson.Result{}, err
+}
+
+// wake makes a harmless request just before a message that must not be lost.
+// OpenCode passes each message to its own HTTP server, which closes a connection
+// after six idle seconds. If the two cross, a prompt fails, and the answer to a
+// permission request vanishes, which hangs the turn. This request takes that
+// risk instead, so its result does not matter.
+func (p *Process) wake(ctx context.Context) {
+	if !p.quirks.needsWaking {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, wakeWait)
+	defer cancel()
+	_, _ = p.call(ctx, new(Conversation), "session/list", listParams{p.files.Dir()})
 }
 
 // cancel sends session/cancel after the prompt. It does not wait, since the

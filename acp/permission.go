@@ -15,6 +15,15 @@ import (
 var cancelledPermission = permissionResult{permissionOutcome{Outcome: "cancelled"}}
 
 func (t *turn) permission(ctx context.Context, params gjson.Result) (any, error) {
+	answer := t.decide(ctx, params)
+	t.process.wake(ctx)
+	if ctx.Err() != nil {
+		return cancelledPermission, nil
+	}
+	return answer, nil
+}
+
+func (t *turn) decide(ctx context.Context, params gjson.Result) permissionResult {
 	t.mu.Lock()
 	call, known := t.calls.join(params)
 	t.mu.Unlock()
@@ -27,15 +36,15 @@ func (t *turn) permission(ctx context.Context, params gjson.Result) (any, error)
 	case !known:
 		t.refuse("a request was refused because the agent has too many unfinished tool calls to tell which it means")
 	case t.gatedElsewhere(&call, params):
-		return allow, nil
+		return allow
 	case t.ask(ctx, call.keyKind(), call.detail(), call.newText) == nil:
 		t.coverEdits(&call)
-		return allow, nil
+		return allow
 	}
-	if reject, ok := choose(params, "reject_once"); ok && ctx.Err() == nil {
-		return reject, nil
+	if reject, ok := choose(params, "reject_once"); ok {
+		return reject
 	}
-	return cancelledPermission, nil
+	return cancelledPermission
 }
 
 func choose(params gjson.Result, kind string) (permissionResult, bool) {

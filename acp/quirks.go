@@ -25,6 +25,8 @@ type quirks struct {
 	retryPrefix string
 	// dropsUnanswered says that it forgets a prompt whose answer did not finish.
 	dropsUnanswered bool
+	// needsWaking says that it can lose the first message after a quiet spell.
+	needsWaking bool
 }
 
 // OpenCode merges these over its configuration.
@@ -53,7 +55,7 @@ func quirksOf(names ...string) quirks {
 		case "gemini-cli":
 			return quirks{missingIsEmpty: true, thoughtsApart: true, noticePrefix: "[MODE_UPDATE] ", retryPrefix: "[Retry ", dropsUnanswered: true}
 		case "opencode":
-			return quirks{defaultEnv: map[string]string{"OPENCODE_PERMISSION": openCodeAsks, "OPENCODE_CONFIG_CONTENT": openCodePlans}}
+			return quirks{defaultEnv: map[string]string{"OPENCODE_PERMISSION": openCodeAsks, "OPENCODE_CONFIG_CONTENT": openCodePlans}, needsWaking: true}
 		}
 	}
 	return quirks{}

@@ -148,6 +148,7 @@ func (t *turn) prepare() (origin messages.SessionOrigin, blocks []contentBlock, 
 	if err := t.selectOptions(); err != nil {
 		return "", nil, err
 	}
+	p.wake(t.ctx)
 	if t.ctx.Err() != nil {
 		return "", nil, chaterr.Ended(t.ctx)
 	}

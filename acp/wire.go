@@ -69,6 +69,10 @@ type sessionParams struct {
 	SessionID string `json:"sessionId"`
 }
 
+type listParams struct {
+	Cwd string `json:"cwd"`
+}
+
 type setOptionParams struct {
 	SessionID string `json:"sessionId"`
 	ConfigID  string `json:"configId"`
