@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -263,11 +264,18 @@ func TestAgentPanicCostsNoCallerAnAnswer(t *testing.T) {
 				}
 			}
 			time.Sleep(time.Minute)
+			synctest.Wait()
 			reached = seen.Add(1<<20) >= 1<<20+nth
 			if written := len(f.seen(sim.AgentPrompted, "")); written > mayBeWritten {
 				t.Errorf("step %d: the agent got %d prompts, and the caller was told of %d", nth, written, mayBeWritten)
 			}
-			f.expect(sim.AgentExited, "", len(f.seen(sim.AgentStarted, "")))
+			// Counts would not do: a process that is killed at once ends without logging its start.
+			exited := f.seen(sim.AgentExited, "")
+			for _, started := range f.seen(sim.AgentStarted, "") {
+				if !slices.ContainsFunc(exited, func(e sim.AgentEvent) bool { return e.Process == started.Process }) {
+					t.Errorf("step %d: process %d still runs", nth, started.Process)
+				}
+			}
 			f.chat(chatOf("", "three"))
 		})
 	}
