@@ -19,7 +19,7 @@ import (
 // rawTurn runs one turn of an agent that play speaks for, line by line.
 func rawTurn(t *testing.T, dir string, options acp.TurnOptions, play func(in *bufio.Scanner, send func(format string, args ...any))) {
 	t.Helper()
-	launcher, err := acp.NewLauncher(acp.Profile{Name: "raw", InProcess: func(_ context.Context, _, _ []string, stdin io.ReadCloser, stdout, _ io.WriteCloser) int {
+	oneTurn(t, dir, options, acp.Profile{Name: "raw", InProcess: func(_ context.Context, _, _ []string, stdin io.ReadCloser, stdout, _ io.WriteCloser) int {
 		in := bufio.NewScanner(stdin)
 		send := func(format string, args ...any) {
 			_, _ = fmt.Fprintf(stdout, `{"jsonrpc":"2.0",`+format+"}\n", args...)
@@ -33,6 +33,12 @@ func rawTurn(t *testing.T, dir string, options acp.TurnOptions, play func(in *bu
 		send(`"id":3,"result":{"stopReason":"end_turn"}`)
 		return 0
 	}})
+}
+
+// oneTurn starts the agent, runs a turn that must succeed, and stops the agent.
+func oneTurn(t *testing.T, dir string, options acp.TurnOptions, profile acp.Profile) {
+	t.Helper()
+	launcher, err := acp.NewLauncher(profile)
 	if err != nil {
 		t.Fatal(err)
 	}

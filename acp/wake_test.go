@@ -62,23 +62,10 @@ func TestOpenCodeAloneIsWokenBeforeAPromptOrAnAnswer(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				agent := &askingAgent{listReply: c.listReply}
-				launcher, err := acp.NewLauncher(acp.Profile{Name: c.profile, InProcess: agent.run})
-				if err != nil {
-					t.Fatal(err)
-				}
-				defer launcher.Close()
-				process, err := launcher.Start(t.Context(), t.TempDir())
-				if err != nil {
-					t.Fatal(err)
-				}
-				req := &messages.ChatRequest{Messages: []messages.ChatMessage{{Role: "user", Content: "hi"}}}
 				allowAll := acp.TurnOptions{Permit: func(context.Context, messages.ApprovalRequest) error { return nil }}
-
-				_, err = process.Chat(t.Context(), new(acp.Conversation), req, allowAll)
-
-				process.Stop()
-				if err != nil || !slices.Equal(agent.read, c.want) {
-					t.Errorf("got %v, and the agent read %q, want %q", err, agent.read, c.want)
+				oneTurn(t, t.TempDir(), allowAll, acp.Profile{Name: c.profile, InProcess: agent.run})
+				if !slices.Equal(agent.read, c.want) {
+					t.Errorf("the agent read %q, want %q", agent.read, c.want)
 				}
 			})
 		})
