@@ -37,6 +37,7 @@
 // that has started sees the same context, and answers at once. Should it be
 // stuck, the caller leaves without it, and is still told the truth: the worker
 // has to win the right to each write, so the call knows whether there was one.
+// None is won once the session or the engine has begun to close.
 //
 // An agent's turn goes the same way, with the pool in the Bridge's place.
 //

@@ -144,13 +144,15 @@ func (l *localSession) enqueue(ctx context.Context, cmd port.Command) port.Reply
 				l.sys.announce(actionEvent(l.id, &reply.Result, c.began))
 			}
 		},
+		Closed:    l.open.Done(),
+		ErrClosed: callerr.ErrClosed,
 	})
 	if l.isClosing() {
 		c.Withdraw(callerr.ErrClosed)
 	} else {
 		l.sys.tree.Send(l.bridge, c)
 	}
-	return c.Wait(call.Waiter{Closed: l.open.Done(), ErrClosed: callerr.ErrClosed})
+	return c.Wait(call.Waiter{})
 }
 
 func (l *localSession) describe(ctx context.Context) port.Reply {

@@ -42,6 +42,9 @@ type Hooks[T any] struct {
 	CutShort func(reason error, p Progress) T
 	// Answered sees the reply before the caller does, who might close the engine next.
 	Answered func(reply *T)
+	// Closed is closed with the session or the engine, which ends the call with ErrClosed.
+	Closed    <-chan struct{}
+	ErrClosed error
 }
 
 // Call is one call, whose reply is a T.
@@ -72,11 +75,8 @@ func New[T any](ctx context.Context, hooks Hooks[T]) *Call[T] {
 	return c
 }
 
-// Waiter is what a caller watches besides the reply and its own context.
+// Waiter is what a caller watches besides the reply, its own context and the close.
 type Waiter struct {
-	// Closed is closed with the session or the engine, which ends the call with ErrClosed.
-	Closed    <-chan struct{}
-	ErrClosed error
 	// Take is called each time that More has part of a streamed reply. Both may be nil.
 	More <-chan struct{}
 	Take func()
@@ -91,8 +91,8 @@ func (c *Call[T]) Wait(w Waiter) T {
 			return c.takeReply()
 		case <-w.More:
 			w.Take()
-		case <-w.Closed:
-			c.cancel(w.ErrClosed)
+		case <-c.hooks.Closed:
+			c.cancel(c.hooks.ErrClosed)
 		case <-c.ctx.Done():
 		}
 	}
@@ -156,8 +156,17 @@ func (c *Call[T]) Run(start func(name string, fn func()), log *slog.Logger, name
 }
 
 // MayWrite must precede each write of an input or a prompt. It reports false if
-// the caller has left, perhaps with the word that nothing was sent.
+// the caller has left, perhaps with the word that nothing was sent, or if the
+// close has begun.
 func (c *Call[T]) MayWrite(mayStillLand bool) bool {
+	// A close reaches each caller in its own time. The call that it ends first
+	// makes way for a queued one, whose caller may not have woken yet.
+	select {
+	case <-c.hooks.Closed:
+		c.cancel(c.hooks.ErrClosed)
+		return false
+	default:
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.hasReply {

@@ -114,11 +114,13 @@ func (r *Runner) await(ctx context.Context, req request, more <-chan struct{}, t
 				req.answered(got)
 			}
 		},
+		Closed:    r.Open.Done(),
+		ErrClosed: ErrClosed,
 	})
 	// A caller that is busy in take would not see the close.
 	defer context.AfterFunc(r.Open, func() { c.Cancel(ErrClosed) })()
 	c.Run(r.Tasks.Go, r.Log, "call "+req.id+" of agent "+r.Profile.Name, &worker{runner: r, request: req, call: c})
-	return c.Wait(call.Waiter{Closed: r.Open.Done(), ErrClosed: ErrClosed, More: more, Take: take})
+	return c.Wait(call.Waiter{More: more, Take: take})
 }
 
 func cutShort(reason error, p call.Progress) reply {
