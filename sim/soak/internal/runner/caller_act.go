@@ -56,7 +56,7 @@ func (c *caller) act(act nemesis.Act) (undo func()) {
 
 func (c *caller) pause(ctx context.Context, session *deskhand.Session) (warned bool) {
 	paused := history.Entry{Kind: history.Paused}
-	err := despitePanics(func() error { return session.Pause(ctx) })
+	err := despiteFaults(func() error { return session.Pause(ctx) })
 	if errors.Is(err, deskhand.ErrMayStillLand) {
 		paused.Note, err = err.Error(), nil
 	}
@@ -67,5 +67,5 @@ func (c *caller) pause(ctx context.Context, session *deskhand.Session) (warned b
 
 func (c *caller) resume(ctx context.Context, session *deskhand.Session) {
 	c.record(history.Entry{Kind: history.Resumed})
-	c.abandonOn(despitePanics(func() error { return session.Resume(ctx) }))
+	c.abandonOn(despiteFaults(func() error { return session.Resume(ctx) }))
 }

@@ -30,7 +30,7 @@ type desktopClient struct {
 }
 
 func (c *desktopClient) open(ctx context.Context) error {
-	return despitePanics(func() (err error) {
+	return despiteFaults(func() (err error) {
 		c.session, err = c.engine.Session(c.id)
 		if err != nil {
 			return err
@@ -61,7 +61,7 @@ func (c *desktopClient) revoke(grant history.Grant) error {
 	if grant.Answer == m.AnswerSession {
 		held.Session = c.id
 	}
-	err := despitePanics(func() error { return c.engine.Revoke(context.Background(), held) })
+	err := despiteFaults(func() error { return c.engine.Revoke(context.Background(), held) })
 	if !errors.Is(err, deskhand.ErrNotFound) {
 		return err
 	}
@@ -99,7 +99,7 @@ type agentClient struct {
 func (c *agentClient) open(context.Context) error { return nil }
 
 func (c *agentClient) close(ctx context.Context) error {
-	return despitePanics(func() error { return c.agent.EndConversation(ctx, c.conversation) })
+	return despiteFaults(func() error { return c.agent.EndConversation(ctx, c.conversation) })
 }
 
 func (c *agentClient) do(ctx context.Context, call *history.Call) history.Result {

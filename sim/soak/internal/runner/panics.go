@@ -1,12 +1,10 @@
 package runner
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
 
-	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/nemesis"
 )
 
@@ -89,18 +87,4 @@ func (p probes) count(actor, event string) {
 func (p probes) visit(site nemesis.Site) bool {
 	countdown := p.countdowns[site]
 	return countdown != nil && countdown.Load() > 0 && countdown.Add(-1) == 0
-}
-
-// Any session may arm the panic that hits a request, so it can happen several times in a row.
-const panicRetries = 10
-
-// despitePanics repeats a request that a panic failed, as a user would.
-func despitePanics(request func() error) (err error) {
-	for range panicRetries {
-		err = request()
-		if !errors.Is(err, messages.CodeInternalError) {
-			break
-		}
-	}
-	return err
 }
