@@ -17,9 +17,10 @@ const (
 	stallLimit = 10 * time.Second
 	// browserPause is how long a browser must have asked nothing to count as done.
 	browserPause = 200 * time.Millisecond
-	// Chromium, and each app built on it, is known by asking this often in one paste
-	// which formats there are. Other toolkits remember the answer.
-	browserLists = 6
+	// Chromium, and each app built on it, is known by how often it has asked which
+	// formats there are by the time that it reads a paste. That is mostly six or more,
+	// but it skips some questions on a busy machine. Other toolkits ask at most twice.
+	browserLists = 3
 )
 
 // errNoPaste reports that nothing was pasted, so that keys may type the same text.
