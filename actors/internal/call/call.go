@@ -161,11 +161,9 @@ func (c *Call[T]) Run(start func(name string, fn func()), log *slog.Logger, name
 func (c *Call[T]) MayWrite(mayStillLand bool) bool {
 	// A close reaches each caller in its own time. The call that it ends first
 	// makes way for a queued one, whose caller may not have woken yet.
-	select {
-	case <-c.hooks.Closed:
+	if task.IsClosed(c.hooks.Closed) {
 		c.cancel(c.hooks.ErrClosed)
 		return false
-	default:
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
