@@ -19,7 +19,7 @@ const (
 	browserPause = 200 * time.Millisecond
 	// Chromium, and each app built on it, is known by how often it has asked which
 	// formats there are by the time that it reads a paste. That is mostly six or more,
-	// but it skips some questions on a busy machine. Other toolkits ask at most twice.
+	// but may be fewer on a busy machine. GTK, Qt, LibreOffice and xterm ask at most twice.
 	browserLists = 3
 )
 
