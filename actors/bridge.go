@@ -48,7 +48,8 @@ type (
 	}
 	describeSession struct {
 		tree.Request[messages.SessionInfo]
-		info   messages.SessionInfo // as far as it is known
+		// info is as far as it is known. As a value, it made the Session's stack grow on every call.
+		info   *messages.SessionInfo
 		config *sessionConfig
 	}
 )

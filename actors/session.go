@@ -96,7 +96,7 @@ type sessionActor struct {
 
 func newSessionActor(deps *sessionDeps, counts *sessionCounts) *sessionActor {
 	return &sessionActor{
-		sessionDeps: deps, counts: counts, runner: task.NewRunner(deps.tasks),
+		sessionDeps: deps, counts: counts, runner: task.NewRunner(deps.tasks, deps.open.Done()),
 		machine: machine{state: messages.StateIdle}, state: worker.State{Label: "deskhand-" + deps.scope},
 	}
 }
@@ -113,7 +113,7 @@ func (a *sessionActor) Receive(ctx tree.Context, msg any) {
 	case completePause:
 		a.completePause(msg)
 	case describeSession:
-		msg.Answer(a.describe(msg.info, msg.config))
+		a.describe(msg)
 
 	case needDriver:
 		if a.running == nil { // It is from the worker of an earlier instance, whose call has failed.
@@ -190,15 +190,15 @@ func (a *sessionActor) run(ctx tree.Context, msg runCall) {
 		a.state.View.RequireCapture()
 	}
 	a.borrower = &sessionLink{deps: a.sessionDeps, config: a.config, tree: ctx.Tree(), session: ctx.Self()}
-	job := worker.Job{
+	w := &worker.Worker{Job: worker.Job{
 		Shared: a.workers, SessionID: a.id, Scope: a.scope, Options: &a.config.Options, Transfers: a.transfers, Browsers: a.browsers,
 		Session: a.borrower, Command: msg.command, Ticket: msg.Call, Began: msg.began, State: a.state,
-	}
+	}}
 	if a.machine.state == messages.StateReady {
-		job.Ready = a.current.generation
+		w.Ready = a.current.generation
 	}
 	a.running = msg.sessionCall
-	msg.Run(a.runner.Go, a.log, "call "+msg.command.CallID, &worker.Worker{Job: job})
+	msg.Run(a.runner.Go, a.log, "call "+msg.command.CallID, w)
 }
 
 // takeBack collects the state, if its worker has returned it. It comes before
@@ -242,7 +242,8 @@ func (a *sessionActor) checkIdle(ctx tree.Context) {
 	}
 }
 
-func (a *sessionActor) describe(info messages.SessionInfo, config *sessionConfig) messages.SessionInfo {
+func (a *sessionActor) describe(msg describeSession) {
+	info, config := *msg.info, msg.config
 	if desk := a.drivers.desktop.last(config); desk != nil {
 		info.Display, info.Desktop = desk.Display(), desk.Info()
 	} else if !config.PrivateDesktop {
@@ -259,7 +260,7 @@ func (a *sessionActor) describe(info messages.SessionInfo, config *sessionConfig
 		a.state.View.Enter(info.Generation)
 		info.App, info.WindowTitle = a.state.View.Target()
 	}
-	return info
+	msg.Answer(info)
 }
 
 // stop comes just before protoactor stops the Lifecycles, for a close or a restart.

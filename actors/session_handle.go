@@ -90,13 +90,13 @@ func (s *Session) ID() string { return s.id }
 // Do performs an action.
 func (s *Session) Do(ctx context.Context, a messages.Action) messages.Result {
 	plan, err := action.Check(a)
-	return s.act(ctx, &plan, err)
+	return s.act(ctx, plan, err)
 }
 
 // DoJSON performs an action as a model wrote it.
 func (s *Session) DoJSON(ctx context.Context, data []byte) messages.Result {
 	plan, err := action.Parse(data)
-	return s.act(ctx, &plan, err)
+	return s.act(ctx, plan, err)
 }
 
 func (s *Session) act(ctx context.Context, plan *action.Plan, invalid error) messages.Result {

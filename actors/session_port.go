@@ -156,7 +156,7 @@ func (l *localSession) enqueue(ctx context.Context, cmd port.Command) port.Reply
 }
 
 func (l *localSession) describe(ctx context.Context) port.Reply {
-	msg := describeSession{Request: tree.NewRequest[messages.SessionInfo](), info: messages.SessionInfo{ID: l.id}}
+	msg := describeSession{Request: tree.NewRequest[messages.SessionInfo](), info: &messages.SessionInfo{ID: l.id}}
 	l.sys.tree.Send(l.bridge, msg)
 	info, err := msg.Await(ctx, l.open)
 	if errors.Is(err, messages.CodeClosed) {

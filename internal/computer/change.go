@@ -214,10 +214,12 @@ func (t *Tool) send(ctx context.Context, c *change) m.Result {
 // sendRequest makes c's one call of the driver.
 func (t *Tool) sendRequest(ctx context.Context, c *change) m.Result {
 	res, reply := t.call(ctx, c, c.request)
-	if c.finish != nil {
-		c.finish(ctx, c, reply, &res)
+	if c.finish == nil {
+		return res
 	}
-	return res
+	finished := res // A copy, so that only an action with a finish puts its result on the heap.
+	c.finish(ctx, c, reply, &finished)
+	return finished
 }
 
 func (t *Tool) call(ctx context.Context, c *change, req Request) (res m.Result, reply driverio.Reply) {

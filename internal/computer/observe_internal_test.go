@@ -51,7 +51,7 @@ func captureWithRestarts(t *testing.T, when func(read int) bool) (m.Result, *Vie
 	if err != nil {
 		t.Fatal(err)
 	}
-	return tool.Run(t.Context(), &plan), view
+	return tool.Run(t.Context(), plan), view
 }
 
 // The capture's reads are the windows, the apps, the empty state, the state by

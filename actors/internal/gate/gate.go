@@ -40,7 +40,9 @@ type Gate struct {
 func (g *Gate) Approve(ctx context.Context, q Question, describe func() messages.ApprovalRequest) (asked bool, err error) {
 	ctx, span := g.Tracer.Start(ctx, "deskhand.approval")
 	defer func() {
-		span.SetAttributes(attribute.String("deskhand.key", q.Key), attribute.Bool("deskhand.asked", asked), attribute.Bool("deskhand.allowed", err == nil))
+		if span.IsRecording() {
+			span.SetAttributes(attribute.String("deskhand.key", q.Key), attribute.Bool("deskhand.asked", asked), attribute.Bool("deskhand.allowed", err == nil))
+		}
 		span.End()
 	}()
 	r, err := g.standing(ctx, q)

@@ -2,14 +2,16 @@ package task
 
 import "time"
 
-// linger is how long a Runner's goroutine waits for another task.
-const linger = 2 * time.Millisecond
+// linger is how long a Runner's goroutine waits for another task. It is no
+// shorter because clicks were slower with a 2 ms timer always pending.
+const linger = 50 * time.Millisecond
 
 // Runner runs tasks that follow each other closely on one goroutine. A call
 // needs a deep stack, and growing a new one took a seventh of a click's CPU.
 type Runner struct {
-	group *Group
-	next  chan namedTask
+	group  *Group
+	next   chan namedTask
+	closed <-chan struct{}
 }
 
 type namedTask struct {
@@ -17,8 +19,11 @@ type namedTask struct {
 	fn   func()
 }
 
-// NewRunner returns a Runner whose tasks and goroutines count in g.
-func NewRunner(g *Group) *Runner { return &Runner{group: g, next: make(chan namedTask)} }
+// NewRunner returns a Runner whose tasks and goroutines count in g. They
+// stop waiting for more tasks when closed is closed, so as not to delay g's end.
+func NewRunner(g *Group, closed <-chan struct{}) *Runner {
+	return &Runner{group: g, next: make(chan namedTask), closed: closed}
+}
 
 // Go is like Group.Go.
 func (r *Runner) Go(name string, fn func()) {
@@ -39,6 +44,8 @@ func (r *Runner) run(t namedTask) {
 		select {
 		case t = <-r.next:
 		case <-idle.C:
+			return
+		case <-r.closed:
 			return
 		}
 	}

@@ -10,7 +10,7 @@ import (
 func TestARunnerRunsEveryTaskAndLeavesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		group := NewGroup("test", slog.New(slog.DiscardHandler))
-		runner, release, ran := NewRunner(group), make(chan struct{}), make(chan string, 2)
+		runner, release, ran := NewRunner(group, nil), make(chan struct{}), make(chan string, 2)
 
 		runner.Go("panics", func() { panic("in a task") })
 		synctest.Wait()
@@ -28,6 +28,21 @@ func TestARunnerRunsEveryTaskAndLeavesNothing(t *testing.T) {
 		close(release)
 		if err := group.Wait(time.Second); err != nil || len(ran) != 1 {
 			t.Errorf("%v, with %d tasks run", err, len(ran))
+		}
+	})
+}
+
+func TestAnIdleRunnerDoesNotDelayAClose(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		group, closed := NewGroup("test", slog.New(slog.DiscardHandler)), make(chan struct{})
+		NewRunner(group, closed).Go("quick", func() {})
+		group.Done("test")
+		synctest.Wait()
+
+		close(closed)
+		synctest.Wait()
+		if !IsClosed(group.Idle()) {
+			t.Error("the runner still waits for a task")
 		}
 	})
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // brief is a plan as JSON, without the defaults that every plan has.
-func brief(p Plan) string {
+func brief(p *Plan) string {
 	data, _ := json.Marshal(p.Action)
 	return strings.NewReplacer(`,"mode":"som"`, "", `,"button":"left"`, "", `,"direction":"down"`, "", `,"until":"exists"`, "",
 		`,"delivery_mode":"background"`, "", `{"action":`, "").Replace(string(data[:len(data)-1]))

@@ -27,20 +27,20 @@ var errTooManySteps = invalid("a batch has at most %d steps; split it", maxSteps
 
 // Check validates an action. No parameter is dropped silently: one that the
 // action does not take is an error. Beside an error, the Plan has only its Kind.
-func Check(a m.Action) (Plan, error) {
+func Check(a m.Action) (*Plan, error) {
 	kind := foldKind(a.Kind)
 	row, err := Find(kind)
 	if err != nil {
-		return Plan{Action: m.Action{Kind: kind}}, err
+		return &Plan{Action: m.Action{Kind: kind}}, err
 	}
-	p := Plan{Action: a, DeliveryUnset: a.Delivery == ""}
+	p := &Plan{Action: a, DeliveryUnset: a.Delivery == ""}
 	p.Kind = row.Kind
 	p.unshare()
 	first, last := []check{row.checkParams, checkSizes, checkChoices, preferElements}, []check{row.checkCapture, checkSteps}
 	for _, checks := range [][]check{first, row.checks, last} {
 		for _, check := range checks {
-			if err := check(&p); err != nil {
-				return Plan{Action: m.Action{Kind: row.Kind}}, err
+			if err := check(p); err != nil {
+				return &Plan{Action: m.Action{Kind: row.Kind}}, err
 			}
 		}
 	}
@@ -155,7 +155,7 @@ func checkSteps(p *Plan) error {
 		if plan.IdempotencyKey != "" && plan.IdempotencyKey == p.IdempotencyKey {
 			return inStep(i+1, invalid("its idempotency_key is the batch's own"))
 		}
-		p.Plans, checked = append(p.Plans, plan), append(checked, plan.Action)
+		p.Plans, checked = append(p.Plans, *plan), append(checked, plan.Action)
 	}
 	p.Steps = checked
 	return nil

@@ -92,11 +92,12 @@ var params = []param{
 
 // The first value of each choice is its default.
 var (
-	modes      = []m.CaptureMode{m.ModeSOM, m.ModeVision, m.ModeAX}
-	deliveries = []m.DeliveryMode{m.Background, m.Foreground, m.Auto}
-	buttons    = []string{"left", "right", "middle"}
-	directions = []string{"down", "up", "left", "right"}
-	conditions = []string{"exists", "gone", "enabled", "selected"}
+	modes        = []m.CaptureMode{m.ModeSOM, m.ModeVision, m.ModeAX}
+	deliveries   = []m.DeliveryMode{m.Background, m.Foreground, m.Auto}
+	buttons      = []string{"left", "right", "middle"}
+	clickButtons = with(buttons, "back", "forward")
+	directions   = []string{"down", "up", "left", "right"}
+	conditions   = []string{"exists", "gone", "enabled", "selected"}
 )
 
 var captureFields = fieldsOf(captureParams)

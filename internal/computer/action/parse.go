@@ -27,14 +27,14 @@ var wordBreaks = strings.NewReplacer("_", "", "-", "", " ", "")
 // Parse reads an action as models really write it: numbers as strings, null or
 // zero-filled optional fields, any letter case. The Plan names its Kind even
 // beside an error, where that much could be read.
-func Parse(data []byte) (Plan, error) {
+func Parse(data []byte) (*Plan, error) {
 	object, err := Object(data)
 	if err != nil {
-		return Plan{}, err
+		return &Plan{}, err
 	}
 	a, notes, err := readAction(object, false)
 	if err != nil {
-		return Plan{Action: m.Action{Kind: a.Kind}}, err
+		return &Plan{Action: m.Action{Kind: a.Kind}}, err
 	}
 	plan, err := Check(a)
 	plan.Notes = append(notes, plan.Notes...)

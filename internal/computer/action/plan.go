@@ -32,8 +32,11 @@ type Plan struct {
 func (p *Plan) note(text string) { p.Notes = append(p.Notes, text) }
 
 // Via returns the plan with the delivery mode that the engine has picked for it.
-// Its fingerprint stays that of what was asked for.
+// Its fingerprint stays that of what was asked for. It may be p itself.
 func (p *Plan) Via(mode m.DeliveryMode) *Plan {
+	if mode == p.Delivery {
+		return p
+	}
 	routed := *p
 	routed.AskedDelivery, routed.Delivery = cmp.Or(p.AskedDelivery, p.Delivery), mode
 	return &routed

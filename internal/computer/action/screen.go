@@ -32,7 +32,7 @@ func (p *Plan) NeedsScreen() bool {
 
 func buttonsOf(kind m.Kind) []string {
 	if kind == m.Click {
-		return with(buttons, "back", "forward")
+		return clickButtons
 	}
 	return buttons
 }

@@ -14,7 +14,7 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-func mustParse(t *testing.T, text string) Plan {
+func mustParse(t *testing.T, text string) *Plan {
 	t.Helper()
 	plan, err := Parse([]byte(text))
 	if err != nil {
@@ -88,8 +88,8 @@ func TestAnIncompleteRowIsNoticed(t *testing.T) {
 func TestEveryKeyCanBeNamedInARule(t *testing.T) {
 	for _, text := range with(smallest, `"click","element":1,"button":"right"`, `"click","element":1,"button":"middle"`) {
 		plan := mustParse(t, `{"action":`+text+`}`)
-		if row, _ := Find(plan.Kind); row.Effect == Changes && !slices.Contains(Gated(), row.Key(&plan)) {
-			t.Errorf("%s needs the key of %s, which has none", text, row.Key(&plan))
+		if row, _ := Find(plan.Kind); row.Effect == Changes && !slices.Contains(Gated(), row.Key(plan)) {
+			t.Errorf("%s needs the key of %s, which has none", text, row.Key(plan))
 		}
 	}
 }
@@ -216,7 +216,7 @@ func TestUnshareCopiesEveryPointerAndSliceOfAnAction(t *testing.T) {
 }
 
 func TestAPlanSurvivesJSON(t *testing.T) {
-	var plans []Plan
+	var plans []*Plan
 	for _, text := range examples(t) {
 		plans = append(plans, mustParse(t, text))
 	}
@@ -235,7 +235,7 @@ func TestAPlanSurvivesJSON(t *testing.T) {
 		plans = append(plans, plan)
 	}
 	for _, plan := range plans {
-		var got Plan
+		var got *Plan
 		data, err := json.Marshal(plan)
 		if err := errors.Join(err, json.Unmarshal(data, &got)); err != nil || !reflect.DeepEqual(got, plan) {
 			t.Errorf("%+v\nbecame %+v (%v)", plan, got, err)
