@@ -24,7 +24,7 @@ func (r *runner) realDriver(ctx context.Context) error {
 	job := func(kind work.Kind, count int) work.Job {
 		return work.Job{Kind: kind, Client: work.Deskhand, Count: r.size(count), Driver: []string{cuahost}}
 	}
-	starts, err := r.shuffled(ctx, "Real driver, recovery", 3, job(work.ColdStart, 5), job(work.Recovery, 5), job(work.Standby, 5))
+	starts, err := r.shuffled(ctx, "Real driver, recovery", 9, job(work.ColdStart, 5), job(work.Recovery, 5), job(work.Standby, 5))
 	if err != nil {
 		return err
 	}

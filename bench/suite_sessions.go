@@ -48,7 +48,7 @@ func (r *runner) scale(ctx context.Context) error {
 		jobs = slices.DeleteFunc(jobs, func(job work.Job) bool { return job.Sessions == 1000 || job.Client == work.GoSDK && job.Sessions > 10 })
 		huge = crowd(work.InProcess, 100)
 	}
-	all, err := r.shuffled(ctx, "Sessions on real children", 3, jobs...)
+	all, err := r.shuffled(ctx, "Sessions on real children", 7, jobs...)
 	if err != nil {
 		return err
 	}
