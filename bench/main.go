@@ -99,7 +99,7 @@ func parseOptions(args []string, stderr io.Writer) (opts options, err error) {
 	}
 	list("only", "run only these `suites`", suiteNames, &opts.only)
 	list("clients", "time clicks and captures with only these `clients`", clientNames, &opts.clients)
-	flags.IntVar(&opts.rounds, "rounds", 0, "run each job `N` times (default: 3 to 11, by suite)")
+	flags.IntVar(&opts.rounds, "rounds", 0, "run each job `N` times (default: 1 to 51, by suite)")
 	flags.BoolVar(&opts.quick, "quick", false, "one small round, up to 100 sessions: shows that it works, not how fast")
 	flags.BoolVar(&opts.profile, "profile", false, "write the engine's CPU profiles to the output folder")
 	flags.StringVar(&opts.out, "out", "out", "the output `folder`")

@@ -13,7 +13,9 @@ import (
 	"github.com/deskhand-engine/deskhand/bench/internal/work"
 )
 
-const callRounds = 11
+// A click is so short that a shared host's changes of speed move one round's
+// ratio by a third, so it needs many.
+const clickRounds, captureRounds = 51, 11
 
 var callers = []work.Client{work.Floor, work.Deskhand, work.SQLite, work.GoSDK, work.MCPGo, work.TypeScript, work.Python}
 
@@ -33,7 +35,7 @@ func (r *runner) click(ctx context.Context) error {
 		jobs = append(jobs, work.Job{Kind: work.Click, Client: client, Count: r.size(count)})
 	}
 	base := caller{work.GoSDK, work.Click}
-	found, err := r.compare(ctx, "Granted click", base, jobs)
+	found, err := r.compare(ctx, "Granted click", clickRounds, base, jobs)
 	r.ratioTarget("click: p50 against go-sdk", found[caller{work.Deskhand, work.Click}], found[base], 1.5)
 	return err
 }
@@ -47,7 +49,7 @@ func (r *runner) capture(ctx context.Context) error {
 		jobs = append(jobs, work.Job{Kind: work.Decoded, Client: client, Count: r.size(25)})
 	}
 	base := caller{work.GoSDK, work.Decoded}
-	found, err := r.compare(ctx, "1.5 MB capture", base, jobs)
+	found, err := r.compare(ctx, "1.5 MB capture", captureRounds, base, jobs)
 	decoded := found[caller{work.Deskhand, work.Decoded}]
 	r.ratioTarget("capture, decoded: p50 against go-sdk", decoded, found[base], 0.2)
 	r.ratioTarget("capture, decoded: p50 against the TypeScript SDK", decoded, found[caller{work.TypeScript, work.Decoded}], 0.5)
@@ -62,11 +64,11 @@ func (r *runner) ratioTarget(name string, ours, theirs series, limit float64) {
 	}
 }
 
-func (r *runner) compare(ctx context.Context, title string, base caller, jobs []work.Job) (map[caller]series, error) {
+func (r *runner) compare(ctx context.Context, title string, rounds int, base caller, jobs []work.Job) (map[caller]series, error) {
 	jobs = slices.DeleteFunc(jobs, func(job work.Job) bool {
 		return !slices.Contains(r.clients, string(job.Client)) || !r.installed(ctx, job.Client)
 	})
-	all, err := r.shuffled(ctx, title, callRounds, jobs...)
+	all, err := r.shuffled(ctx, title, rounds, jobs...)
 	if err != nil {
 		return nil, err
 	}
