@@ -76,16 +76,38 @@ func (c *conn) checkFocus(w xproto.Window) error {
 	if w == Screen {
 		return nil
 	}
+	_, err := c.focusIn(w)
+	return err
+}
+
+// holdFocus is checkFocus for keys that follow under the same grab of the server.
+// The server closes a dead app's windows even then, and the focus would fall to
+// the window under the pointer. So it is told to fall nowhere.
+func (c *conn) holdFocus(w xproto.Window) error {
+	if w == Screen {
+		return nil
+	}
+	focus, err := c.focusIn(w)
+	if err != nil || focus.RevertTo == xproto.InputFocusNone {
+		return err
+	}
+	if xproto.SetInputFocusChecked(c.x, xproto.InputFocusNone, focus.Focus, xproto.TimeCurrentTime).Check() != nil {
+		return ErrGone
+	}
+	return nil
+}
+
+func (c *conn) focusIn(w xproto.Window) (*xproto.GetInputFocusReply, error) {
 	focus, err := xproto.GetInputFocus(c.x).Reply()
 	switch {
 	case err != nil:
-		return err
+		return nil, err
 	case !c.isViewable(w):
-		return ErrGone
+		return nil, ErrGone
 	case !c.isPartOf(focus.Focus, w), c.isKeyboardGrabbed() && !c.showsPopup(w):
-		return ErrUnfocused
+		return nil, ErrUnfocused
 	default:
-		return nil
+		return focus, nil
 	}
 }
 

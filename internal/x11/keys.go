@@ -95,7 +95,7 @@ func (in *Input) atKeyboard(ctx context.Context, w xproto.Window, strike func(*k
 	settled := false
 	for deadline := time.Now().Add(heldKeyLimit); ; {
 		err := in.press(ctx, func(c *conn) error {
-			if err := c.checkFocus(w); err != nil {
+			if err := c.holdFocus(w); err != nil {
 				return err
 			}
 			if err := c.releaseKeys(in.kept); err != nil {
