@@ -15,11 +15,12 @@ const (
 	pasteLimit = 5 * time.Second
 	// stallLimit is how long an app that is at work has beyond that.
 	stallLimit = 10 * time.Second
-	// browserPause is how long a browser must have asked nothing to count as done.
-	browserPause = 200 * time.Millisecond
+	// A browser is done with a paste once browserLooks looks in a row, browserPause
+	// apart, have found it with no new question and less than browserWork left to do.
+	browserLooks, browserPause, browserWork = 4, 50 * time.Millisecond, 100 * time.Millisecond
 	// Chromium, and each app built on it, is known by how often it has asked which
-	// formats there are by the time that it reads a paste. That is mostly six or more,
-	// but may be fewer on a busy machine. GTK, Qt, LibreOffice and xterm ask at most twice.
+	// formats there are by the time that it reads a paste: six times or more. GTK, Qt,
+	// LibreOffice and xterm ask at most twice.
 	browserLists = 3
 )
 
@@ -40,10 +41,17 @@ type paste struct {
 
 	awaitIdle func(limit time.Duration) bool // as in Text
 	doubtful  bool                           // as in Typed
+	// wake sends the app an event. Now and then Chromium sleeps in the middle of a
+	// paste, with an answer of ours unread, until it gets one.
+	wake func(context.Context) error
 }
 
 func (in *Input) borrowClipboard(ctx context.Context, w xproto.Window, mayLose bool, awaitIdle func(time.Duration) bool) (*paste, error) {
 	p := &paste{in: in, window: w, saved: map[xproto.Atom]*offer{}, awaitIdle: awaitIdle}
+	p.wake = func(ctx context.Context) error {
+		_, err := ask(ctx, in.Display, func(c *conn) (uint32, error) { return in.sendPing(c, c.orActive(w)) })
+		return err
+	}
 	err := in.do(ctx, func(*conn) (err error) {
 		if in.selections != nil && in.selections.isLost() {
 			in.closeSelections()
@@ -106,13 +114,12 @@ func (p *paste) send(ctx context.Context, text string) (read bool, err error) {
 	if _, err := p.in.awaitRead(ctx, p.window, readLimit); err != nil && !errors.Is(err, ErrGone) {
 		return true, err
 	}
-	isRead := func(c *conn) (bool, error) { return o.reads.Load() > 0, c.checkShown(p.window) }
-	read, err = p.in.poll(ctx, pasteLimit, isRead)
+	read, err = p.awaitRequest(ctx, o, pasteLimit)
 	if err == nil && !read && p.awaitIdle != nil { // An app may answer pings, and paste only when its other work is done.
 		if !p.awaitIdle(stallLimit) && o.reads.Load() == 0 {
 			return true, cmp.Or(ctx.Err(), error(ErrStalled))
 		}
-		_, err = p.in.poll(ctx, pasteLimit/5, isRead)
+		_, err = p.awaitRequest(ctx, o, pasteLimit/5)
 	}
 	if err == nil && o.reads.Load() == 0 {
 		// With nothing on offer, a paste that has not happened never will.
@@ -127,20 +134,43 @@ func (p *paste) send(ctx context.Context, text string) (read bool, err error) {
 	return o.reads.Load() > 0, err
 }
 
+// awaitRequest waits for the app to read an offer, and reports whether it has.
+func (p *paste) awaitRequest(ctx context.Context, o *offer, limit time.Duration) (bool, error) {
+	isRead := func(c *conn) (bool, error) { return o.reads.Load() > 0, c.checkShown(p.window) }
+	for deadline := time.Now().Add(limit); ; {
+		read, err := p.in.poll(ctx, browserPause, isRead)
+		if read || err != nil || time.Now().After(deadline) {
+			return read, err
+		}
+		if err := p.wake(ctx); err != nil {
+			return false, err
+		}
+	}
+}
+
 // awaitBrowser gives a page the time to take in a paste. Chromium drops what it has
 // read if the clipboard changes hands before then, and gives no sign when it is done.
-// So it counts as done once it has asked nothing for a while, and has come to rest.
+// One look is not enough: a page that waits for the answer to a question about the
+// clipboard seems idle, and that question may still be on its way here.
 func (p *paste) awaitBrowser(ctx context.Context, o *offer) error {
-	rests := func() bool { return p.awaitIdle == nil || p.doubtful || p.awaitIdle(stallLimit) }
-	for range pasteLimit / browserPause {
-		asked := o.lists.Load()
-		p.doubtful = !rests() || p.doubtful
+	deadline := time.Now().Add(stallLimit)
+	for quiet := 0; quiet < browserLooks; {
+		asked, began := o.lists.Load(), time.Now()
+		rested := p.awaitIdle == nil || p.doubtful || p.awaitIdle(time.Until(deadline))
+		if !rested || began.After(deadline) {
+			p.doubtful = true
+			return ctx.Err()
+		}
+		worked := time.Since(began) >= browserWork
+		if err := p.wake(ctx); err != nil {
+			return err
+		}
 		if err := sleep(ctx, browserPause); err != nil {
 			return err
 		}
-		p.doubtful = !rests() || p.doubtful
-		if o.lists.Load() == asked {
-			return nil
+		quiet++
+		if worked || o.lists.Load() != asked {
+			quiet = 0
 		}
 	}
 	return nil
