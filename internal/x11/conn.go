@@ -20,6 +20,7 @@ type conn struct {
 	socket *socket
 	ended  chan struct{} // closed once the last event has been handled
 	atoms  map[string]xproto.Atom
+	times  chan xproto.Timestamp // see now
 
 	idMask               uint32 // the bits in which one client's windows differ
 	firstKey, lastKey    xproto.Keycode
@@ -38,7 +39,7 @@ func dial(ctx context.Context, display, authority string, onEvent func(xgb.Event
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
-	c := &conn{socket: &socket{Conn: raw}, ended: make(chan struct{}), atoms: map[string]xproto.Atom{}}
+	c := &conn{socket: &socket{Conn: raw}, ended: make(chan struct{}), atoms: map[string]xproto.Atom{}, times: make(chan xproto.Timestamp, 1)}
 	defer context.AfterFunc(ctx, c.cut)()
 	c.x, err = xgb.NewConnNetWithCookieHex(c.socket, hex.EncodeToString(addr.cookie(authority)))
 	if err != nil {
@@ -62,6 +63,12 @@ func (c *conn) handleEvents(onEvent func(xgb.Event)) {
 	defer close(c.ended)
 	for {
 		event, err := c.x.WaitForEvent()
+		if change, ok := event.(xproto.PropertyNotifyEvent); ok {
+			select {
+			case c.times <- change.Time:
+			default:
+			}
+		}
 		if event != nil {
 			onEvent(event)
 		} else if err == nil {
@@ -84,6 +91,23 @@ func (c *conn) isLost() bool { return c.socket.lost.Load() }
 func (c *conn) sync() error {
 	_, err := xproto.GetInputFocus(c.x).Reply()
 	return err
+}
+
+// now returns the server's time. It tells that only in events, so this causes one.
+func (c *conn) now() (xproto.Timestamp, error) {
+	own, err := c.ownWindow()
+	if err != nil {
+		return 0, err
+	}
+	xproto.ChangeWindowAttributes(c.x, own, xproto.CwEventMask, []uint32{xproto.EventMaskPropertyChange})
+	xproto.ChangeProperty(c.x, xproto.PropModeAppend, own, xproto.AtomWmName, xproto.AtomString, 8, 0, nil)
+	xproto.ChangeWindowAttributes(c.x, own, xproto.CwEventMask, []uint32{xproto.EventMaskNoEvent})
+	select {
+	case now := <-c.times:
+		return now, nil
+	case <-c.ended:
+		return 0, ErrUnreachable
+	}
 }
 
 // atom returns the server's number for a name. If the connection is lost it

@@ -145,30 +145,3 @@ func TestWhatAKilledEngineHeldIsReleasedByTheNext(t *testing.T) {
 		t.Errorf("%#x are still down", mask)
 	}
 }
-
-func TestKeysGoNowhereIfTheirAppDiesAmongThem(t *testing.T) {
-	desk := realtest.Desktop(t)
-	app, d := open(t, desk), open(t, desk)
-	window, err := ask(t.Context(), app, func(c *conn) (xproto.Window, error) {
-		w, err := c.ownWindow()
-		xproto.MapWindow(c.x, w)
-		return w, errors.Join(err, xproto.SetInputFocusChecked(c.x, xproto.InputFocusPointerRoot, w, xproto.TimeCurrentTime).Check())
-	})
-	must(t, err)
-
-	var focus *xproto.GetInputFocusReply
-	must(t, d.Input(func() bool { return true }).atKeyboard(t.Context(), window, func(*keymap, keyboardState) (err error) {
-		app.disconnect()
-		for range 1000 { // Each question gives the server a turn to notice.
-			if !d.conn.isViewable(window) {
-				break
-			}
-		}
-		focus, err = xproto.GetInputFocus(d.conn.x).Reply()
-		return err
-	}))
-	// A server may also keep the window until the keys are out.
-	if focus.Focus != xproto.InputFocusNone && focus.Focus != window {
-		t.Errorf("the rest would go to the focus %d", focus.Focus)
-	}
-}

@@ -74,19 +74,32 @@ func (c *conn) checkFocus(w xproto.Window) error {
 
 // holdFocus is checkFocus for keys that follow under the same grab of the server.
 // The server closes a dead app's windows even then, and the focus would fall to
-// the window under the pointer. So it is told to fall nowhere.
-func (c *conn) holdFocus(w xproto.Window) error {
+// the window under the pointer. So it is told to fall nowhere, until release.
+func (c *conn) holdFocus(w xproto.Window) (release func(), err error) {
 	if w == Screen {
-		return nil
+		return func() {}, nil
 	}
 	focus, err := c.focusIn(w)
-	if err != nil || focus.RevertTo == xproto.InputFocusNone {
-		return err
+	if err != nil {
+		return nil, err
 	}
-	if xproto.SetInputFocusChecked(c.x, xproto.InputFocusNone, focus.Focus, xproto.TimeCurrentTime).Check() != nil {
-		return ErrGone
+	// The server ignores a change of focus that is dated before the last one. An app
+	// dates its own by the key that caused it, so ours are all dated before the keys.
+	before, err := c.now()
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	set := func(to xproto.Window, revertTo byte) bool {
+		return xproto.SetInputFocusChecked(c.x, revertTo, to, before).Check() == nil
+	}
+	if !set(focus.Focus, xproto.InputFocusNone) {
+		return nil, ErrGone
+	}
+	return func() {
+		if !set(focus.Focus, focus.RevertTo) { // It has gone, and there may be no window manager to choose another.
+			set(xproto.InputFocusPointerRoot, xproto.InputFocusPointerRoot)
+		}
+	}, nil
 }
 
 func (c *conn) focusIn(w xproto.Window) (*xproto.GetInputFocusReply, error) {

@@ -95,9 +95,11 @@ func (in *Input) atKeyboard(ctx context.Context, w xproto.Window, strike func(*k
 	settled := false
 	for deadline := time.Now().Add(heldKeyLimit); ; {
 		err := in.press(ctx, func(c *conn) error {
-			if err := c.holdFocus(w); err != nil {
+			release, err := c.holdFocus(w)
+			if err != nil {
 				return err
 			}
+			defer release()
 			if err := c.releaseKeys(in.kept); err != nil {
 				return err
 			}
