@@ -197,6 +197,7 @@ func (a *realAgent) rebuildsALostSession(t *testing.T) {
 	}
 	for _, path := range a.filesWith("whimbrel") {
 		os.Remove(path)
+		os.Remove(strings.TrimSuffix(path, "-wal")) // Without its log alone, SQLite may still have the session, but empty.
 	}
 	req := chatOf("lost", "@@a whimbrel!", "a whimbrel", "@@again!")
 	response, err := a.Chat(t.Context(), req)
