@@ -18,6 +18,7 @@ var programs = []struct{ name, debianPackage string }{
 	{"dbus-daemon", "dbus"},
 	{"dbus-send", "dbus"},
 	{"prlimit", "util-linux"},
+	{"setsid", "util-linux"},
 }
 
 // Check reports what this machine lacks for Start, and how to install it.

@@ -54,11 +54,12 @@ type Desktop struct {
 
 	repairing sync.Mutex // held through Up and Close
 
-	mu      sync.Mutex
-	closed  bool
-	running []*Process // the parts that have been started, in their order
-	enter   []string   // the command that leads into the sandbox, if there is one
-	loss    error      // until it has been told
+	mu         sync.Mutex
+	closed     bool
+	running    []*Process // the parts that have been started, in their order
+	enter      []string   // the command that leads into the sandbox, if there is one
+	sandboxPID int        // of the sandbox's first process
+	loss       error      // until it has been told
 }
 
 // Start runs a desktop with the default options, and returns once every part of

@@ -75,6 +75,18 @@ func statFields(pid int) []string {
 	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 }
 
+// namespaceIDs returns a process's id in each pid namespace that it is in, from the outermost.
+func namespaceIDs(pid int) (ids []int) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), "\nNSpid:")
+	line, _, _ := strings.Cut(rest, "\n")
+	for word := range strings.FieldsSeq(line) {
+		id, _ := strconv.Atoi(word)
+		ids = append(ids, id)
+	}
+	return ids
+}
+
 // exitSignal is a hangup, as at a logout, for a process that handles one.
 // Chromium saves its cookies then, whereas on SIGTERM it exits without them.
 func exitSignal(pid int) os.Signal {
@@ -90,6 +102,9 @@ func exitSignal(pid int) os.Signal {
 // signal holds the process before it checks the mark, so that it cannot hit a
 // stranger who has been given the same id.
 func (m mark) signal(pid int, signal os.Signal) {
+	if pid <= 0 {
+		return
+	}
 	process, err := os.FindProcess(pid)
 	if err != nil {
 		return

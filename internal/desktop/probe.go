@@ -81,23 +81,23 @@ func (d *Desktop) pingX(ctx context.Context) error {
 	for _, field := range []int{protocolMajor, protocolMinor, len(cookieKind), len(d.cookie), padding} {
 		hello = binary.BigEndian.AppendUint16(hello, uint16(field))
 	}
-	return ping(ctx, displaySocket(d.number), string(hello)+cookieKind+"\x00\x00"+d.cookie)
+	return ping(ctx, d.DialDisplay, string(hello)+cookieKind+"\x00\x00"+d.cookie)
 }
 
 // busHello asks a bus for its ways to authenticate.
 const busHello = "\x00AUTH\r\n"
 
 func (d *Desktop) pingBus(ctx context.Context) error {
-	return ping(ctx, d.path("run", "bus"), busHello)
+	return ping(ctx, d.dialBus, busHello)
 }
 
 func (d *Desktop) pingAccessibility(ctx context.Context) error {
-	return ping(ctx, d.path("run", "at-spi", "bus_"+d.number), busHello)
+	return ping(ctx, d.DialAccessibility, busHello)
 }
 
 // ping waits for the first byte of the answer to hello.
-func ping(ctx context.Context, socket, hello string) error {
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+func ping(ctx context.Context, dial func(context.Context) (net.Conn, error), hello string) error {
+	conn, err := dial(ctx)
 	if err != nil {
 		return err
 	}

@@ -72,12 +72,15 @@ func (p *Process) ended() bool {
 }
 
 // Run starts a program with the desktop's variables, home and confinement, and
-// discards its output. ctx governs the start only.
+// discards its output. It leads a session, whose id is its PID. ctx governs the start only.
 func (d *Desktop) Run(ctx context.Context, program Program) (*Process, error) {
-	inherited := child.DriverEnv(os.Environ())
+	inherited, prefix := child.DriverEnv(os.Environ()), d.prefix(app)
+	if !d.confined() { // Entering the sandbox makes a session anyway.
+		prefix = append(prefix, "setsid")
+	}
 	p, line, err := d.launch(ctx, command{
 		name:  program.Argv[0],
-		argv:  slices.Concat(d.prefix(app), []string{"/bin/sh", "-c", announceScript, "sh"}, program.Argv),
+		argv:  slices.Concat(prefix, []string{"/bin/sh", "-c", announceScript, "sh"}, program.Argv),
 		env:   child.Merge(inherited, slices.Concat(d.Withheld(inherited), program.Env, d.env)),
 		files: program.Files,
 		ready: "pid ",
@@ -87,11 +90,7 @@ func (d *Desktop) Run(ctx context.Context, program Program) (*Process, error) {
 	}
 	p.PID, _ = strconv.Atoi(strings.TrimPrefix(line, "pid "))
 	if d.confined() {
-		for pid, parent := range d.mark.find(app) {
-			if parent == p.started.Pid {
-				p.hostPID = pid
-			}
-		}
+		p.hostPID, _ = d.HostPID(p.PID) // Without one it has ended already.
 	}
 	return p, nil
 }

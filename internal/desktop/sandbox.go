@@ -29,7 +29,7 @@ func checkConfinement(level messages.Confinement) error {
 	if level == messages.ConfineNone {
 		return nil
 	}
-	for _, program := range []string{"bwrap", "nsenter", "unshare", "setsid"} {
+	for _, program := range []string{"bwrap", "nsenter", "unshare"} {
 		if _, err := exec.LookPath(program); err != nil {
 			return fmt.Errorf("%w: confinement needs %s; on Debian or Ubuntu, run: sudo apt-get install bubblewrap util-linux", ErrUnavailable, program)
 		}
@@ -71,7 +71,7 @@ func (d *Desktop) startSandbox(ctx context.Context) (*Process, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.enter = d.entrance(sandbox.PID)
+	d.enter, d.sandboxPID = d.entrance(sandbox.PID), sandbox.PID
 	return p, nil
 }
 

@@ -3,9 +3,11 @@ package desktop
 import (
 	"os"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
-const nonBlocking = syscall.O_NONBLOCK
+const nonBlocking, pathOnly = syscall.O_NONBLOCK, unix.O_PATH
 
 var resumeSignal os.Signal = syscall.SIGCONT
 

@@ -10,7 +10,7 @@ import (
 
 // Check fails on these systems, so none of this is reached.
 
-const nonBlocking = 0
+const nonBlocking, pathOnly = 0, 0
 
 var resumeSignal os.Signal
 
