@@ -20,8 +20,8 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// Agent is the callers' handle on one agent's pool. Its methods are documented
-// on deskhand.Agent.
+// Agent is an ACP agent used as a chat model. Its processes start on first use
+// and stay warm. It is safe for concurrent use.
 type Agent struct {
 	launcher *acp.Launcher
 	runner   *turn.Runner
@@ -29,74 +29,87 @@ type Agent struct {
 }
 
 // agentLaunchers returns those of the configured agents and the shipped ones, by name.
-func agentLaunchers(opts *Options) (map[string]*acp.Launcher, error) {
+func agentLaunchers(config *Config) (map[string]*acp.Launcher, error) {
 	launchers := map[string]*acp.Launcher{}
-	for i, given := range slices.Concat(opts.Agents, acp.Shipped()) {
-		if launchers[given.Name] != nil && i < len(opts.Agents) {
-			return nil, fmt.Errorf("%w: two agents are named %q", ErrInvalidOptions, given.Name)
+	for i, given := range slices.Concat(config.Agents, acp.Shipped()) {
+		if launchers[given.Name] != nil && i < len(config.Agents) {
+			return nil, fmt.Errorf("%w: two agents are named %q", ErrInvalidConfig, given.Name)
 		} else if launchers[given.Name] != nil {
 			continue
 		}
-		if opts.StateDir != "" {
-			given.Protected = append(slices.Clone(given.Protected), opts.StateDir)
+		if config.StateDir != "" {
+			given.Protected = append(slices.Clone(given.Protected), config.StateDir)
 		}
 		launcher, err := acp.NewLauncher(given)
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrInvalidOptions, err)
+			return nil, fmt.Errorf("%w: %w", ErrInvalidConfig, err)
 		}
-		launcher.Log = opts.Logger
+		launcher.Log = config.Logger
 		launchers[given.Name] = launcher
 	}
 	return launchers, nil
 }
 
 // newAgent wires up an agent. Its pool is spawned on first use.
-func (s *System) newAgent(launcher *acp.Launcher) *Agent {
-	profile, log := launcher.Profile(), s.opts.Logger
-	children, spawned := &agentDeps{launcher: launcher, open: s.open, tasks: s.tasks, log: log.With("agent", profile.Name)}, new(uint64)
-	link := &poolLink{sys: s, name: profile.Name, produce: func() tree.Actor {
+func (e *Engine) newAgent(launcher *acp.Launcher) *Agent {
+	profile, log := launcher.Profile(), e.config.Logger
+	children, spawned := &agentDeps{launcher: launcher, open: e.open, tasks: e.tasks, log: log.With("agent", profile.Name)}, new(uint64)
+	link := &poolLink{engine: e, name: profile.Name, produce: func() tree.Actor {
 		return &pool{
-			children: children, restart: s.opts.Restart, forgetScope: s.gate.ForgetScope, spawned: spawned,
+			children: children, restart: e.config.Restart, forgetScope: e.gate.ForgetScope, spawned: spawned,
 			state: placement.New(profile.Pool), tickets: map[*placement.Ticket]bool{},
 		}
 	}}
 	return &Agent{launcher: launcher, pool: link, runner: &turn.Runner{
-		Profile: profile, Pool: link, Gate: s.gate, Store: s.opts.Store, Events: s.events,
-		Tasks: s.tasks, Log: log, Tracer: s.gate.Tracer, Open: s.open, Describe: s.describeSession,
-		Step: func(step string) { s.tree.Step("turn", step) },
+		Profile: profile, Pool: link, Gate: e.gate, Store: e.config.Store, Events: e.events,
+		Tasks: e.tasks, Log: log, Tracer: e.gate.Tracer, Open: e.open, Describe: e.describeSession,
+		Step: func(step string) { e.tree.Step("turn", step) },
 	}}
 }
 
-func (s *System) describeSession(ctx context.Context, id string) (messages.SessionInfo, error) {
-	session, err := s.FindSession(id)
+func (e *Engine) describeSession(ctx context.Context, id string) (messages.SessionInfo, error) {
+	session, err := e.FindSession(id)
 	if err != nil {
 		return messages.SessionInfo{}, err
 	}
 	return session.Info(ctx)
 }
 
-// Agent returns the configured or shipped agent of this name.
-func (s *System) Agent(name string) (*Agent, error) {
-	if agent := s.agents[name]; agent != nil {
+// Agent returns the agent of this name in Config.Agents, or else the shipped one,
+// such as claude, codex, copilot, gemini or opencode. It starts nothing.
+func (e *Engine) Agent(name string) (*Agent, error) {
+	if agent := e.agents[name]; agent != nil {
 		return agent, nil
 	}
-	known := strings.Join(slices.Sorted(maps.Keys(s.agents)), ", ")
+	known := strings.Join(slices.Sorted(maps.Keys(e.agents)), ", ")
 	return nil, chaterr.New(messages.ChatUnknownAgent, "there is no agent %.64q: use one of %s, or configure it", name, known)
 }
 
-// Agents returns the names of the configured agents, in their order.
-func (s *System) Agents() []string {
+// Agents returns the names in Config.Agents.
+func (e *Engine) Agents() []string {
 	var names []string
-	for _, profile := range s.opts.Agents {
+	for _, profile := range e.config.Agents {
 		names = append(names, profile.Name)
 	}
 	return names
 }
 
-// Name returns the profile's name.
+// Name returns the agent's name.
 func (a *Agent) Name() string { return a.runner.Profile.Name }
 
-// Stream runs one turn. yield may be nil.
+// Chat runs one turn. The prompt is written at most once, and a [messages.ChatError] says
+// whether it was. Ending ctx cancels the turn. Requests in one named
+// conversation run in the order that they arrive.
+func (a *Agent) Chat(ctx context.Context, req messages.ChatRequest) (*messages.ChatResponse, error) {
+	return a.Stream(ctx, req, nil)
+}
+
+// Stream is Chat, and also calls yield with the answer as it arrives, and with
+// the agent's own tool calls and plans, in [messages.ChatChunk.Work].
+//
+// yield runs on the caller's goroutine, and not before the agent has produced
+// something, unless the request has AnnounceStart. It may be slow: text merges
+// meanwhile, and no other conversation waits. An error from it cancels the turn.
 func (a *Agent) Stream(ctx context.Context, req messages.ChatRequest, yield func(messages.ChatChunk) error) (*messages.ChatResponse, error) {
 	if err := acp.Validate(&req); err != nil {
 		return nil, err
@@ -117,22 +130,24 @@ func checkConversation(owner, name string) error {
 	return nil
 }
 
-// Models lists the agent's models.
+// Models lists the agent's enabled models. An agent that offers no choice has none.
 func (a *Agent) Models(ctx context.Context) ([]messages.ChatModel, error) {
 	return a.runner.Models(ctx)
 }
 
-// Options lists the agent's config options.
+// Options lists the agent's modes, efforts and other config options, for its
+// default model. A request sets them with Mode, Effort and Options.
 func (a *Agent) Options(ctx context.Context) ([]messages.AgentOption, error) {
 	return a.runner.Options(ctx)
 }
 
-// EndConversation ends a named conversation that has no owner.
+// EndConversation cancels a named conversation's requests, closes its session,
+// drops its grants and removes it from the store. An unknown name is no error.
 func (a *Agent) EndConversation(ctx context.Context, name string) error {
 	return a.EndConversationOf(ctx, "", name)
 }
 
-// EndConversationOf ends an owner's named conversation.
+// EndConversationOf is EndConversation for one whose requests name an Owner.
 func (a *Agent) EndConversationOf(ctx context.Context, owner, name string) error {
 	if name == "" {
 		return chaterr.New(messages.ChatInvalidRequest, "give the name of the conversation to end")
@@ -151,7 +166,8 @@ func (a *Agent) EndConversationOf(ctx context.Context, owner, name string) error
 	return a.runner.DeleteConversation(ctx, key)
 }
 
-// PIDs returns the ids of the agent's running processes.
+// PIDs returns the ids of the agent's running processes, with 0 for an
+// in-process one.
 func (a *Agent) PIDs() []int {
 	open, msg := a.runner.Open, listAgentPIDs{tree.NewRequest[[]int]()}
 	if err := a.pool.send(open, msg); err != nil {
@@ -163,7 +179,7 @@ func (a *Agent) PIDs() []int {
 
 // poolLink is the way to an agent's pool. It implements turn.Pool.
 type poolLink struct {
-	sys     *System
+	engine  *Engine
 	name    string
 	produce func() tree.Actor
 	pid     atomic.Pointer[actor.PID] // nil until the first message
@@ -174,18 +190,18 @@ func (l *poolLink) Admit(ctx context.Context, ticket *placement.Ticket) error {
 }
 
 func (l *poolLink) Release(ticket *placement.Ticket, receipt placement.Receipt) {
-	l.sys.tree.Send(l.pid.Load(), releaseTicket{ticket, receipt})
+	l.engine.tree.Send(l.pid.Load(), releaseTicket{ticket, receipt})
 }
 
 func (l *poolLink) send(ctx context.Context, msg any) error {
 	if l.pid.Load() == nil {
-		pid, err := l.sys.service(ctx, "pool", l.name, l.produce)
+		pid, err := l.engine.service(ctx, "pool", l.name, l.produce)
 		if err != nil {
 			return l.chatError(ctx, err)
 		}
 		l.pid.Store(pid)
 	}
-	l.sys.tree.Send(l.pid.Load(), msg)
+	l.engine.tree.Send(l.pid.Load(), msg)
 	return nil
 }
 
@@ -194,7 +210,7 @@ func (l *poolLink) chatError(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case l.sys.open.Err() != nil:
+	case l.engine.open.Err() != nil:
 		return chaterr.From(turn.ErrClosed)
 	case ctx.Err() != nil:
 		return chaterr.Ended(ctx)

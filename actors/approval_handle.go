@@ -15,22 +15,22 @@ import (
 var ErrNotFound = port.ErrNotFound
 
 // Approvals returns the pending requests, oldest first.
-func (s *System) Approvals(ctx context.Context) ([]messages.ApprovalRequest, error) {
+func (e *Engine) Approvals(ctx context.Context) ([]messages.ApprovalRequest, error) {
 	msg := listPending{tree.NewRequest[[]messages.ApprovalRequest]()}
-	s.tree.Send(s.gate.Actor, msg)
-	requests, err := msg.Await(ctx, s.open)
+	e.tree.Send(e.gate.Actor, msg)
+	requests, err := msg.Await(ctx, e.open)
 	slices.SortFunc(requests, func(a, b messages.ApprovalRequest) int {
 		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))
 	})
 	return requests, err
 }
 
-// Answer decides a pending request. A late or second answer does nothing, and
-// gives ErrNotFound.
-func (s *System) Answer(ctx context.Context, id string, decision messages.Decision) error {
+// Answer settles the pending request with this id. A late or second answer
+// does nothing, and gives ErrNotFound.
+func (e *Engine) Answer(ctx context.Context, id string, decision messages.Decision) error {
 	msg := newDecide(id, decision)
-	s.tree.Send(s.gate.Actor, msg)
-	open, err := msg.Await(ctx, s.open)
+	e.tree.Send(e.gate.Actor, msg)
+	open, err := msg.Await(ctx, e.open)
 	if err == nil && !open {
 		return fmt.Errorf("approval request %q: %w; it was answered, timed out or lost its caller", id, ErrNotFound)
 	}
@@ -38,28 +38,29 @@ func (s *System) Answer(ctx context.Context, id string, decision messages.Decisi
 }
 
 // Grants returns the stored grants, then those of open sessions.
-func (s *System) Grants(ctx context.Context) ([]messages.Grant, error) {
-	stored, err := s.opts.Store.Grants(ctx)
+func (e *Engine) Grants(ctx context.Context) ([]messages.Grant, error) {
+	stored, err := e.config.Store.Grants(ctx)
 	if err != nil {
 		return nil, err
 	}
 	msg := listGrants{tree.NewRequest[[]messages.Grant]()}
-	s.tree.Send(s.gate.Actor, msg)
-	held, err := msg.Await(ctx, s.open)
+	e.tree.Send(e.gate.Actor, msg)
+	held, err := msg.Await(ctx, e.open)
 	slices.SortStableFunc(held, func(a, b messages.Grant) int { return a.Created.Compare(b.Created) })
 	return append(stored, held...), err
 }
 
-// Revoke removes the grant with this owner, key, app and session, or gives ErrNotFound.
-func (s *System) Revoke(ctx context.Context, grant messages.Grant) error {
+// Revoke removes the grant with this key, app and session, or gives
+// ErrNotFound. It takes hold at once, in every engine that shares the store.
+func (e *Engine) Revoke(ctx context.Context, grant messages.Grant) error {
 	var found bool
 	var err error
 	if grant.Session == "" {
-		found, err = s.opts.Store.RevokeOwned(ctx, grant.Owner, grant.Key, grant.App)
+		found, err = e.config.Store.Revoke(ctx, grant.Owner, grant.Key, grant.App)
 	} else {
 		msg := revokeGrant{tree.NewRequest[bool](), grant}
-		s.tree.Send(s.gate.Actor, msg)
-		found, err = msg.Await(ctx, s.open)
+		e.tree.Send(e.gate.Actor, msg)
+		found, err = msg.Await(ctx, e.open)
 	}
 	if err == nil && !found {
 		return fmt.Errorf("grant of %q: %w", grant.Key, ErrNotFound)

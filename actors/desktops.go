@@ -58,13 +58,13 @@ type desktops struct {
 }
 
 // desktopsActor returns the address of the Desktops actor, spawning it on first use.
-func (s *System) desktopsActor(ctx context.Context) (*actor.PID, error) {
-	return s.service(ctx, desktopsName, "", func() tree.Actor {
-		warm := desktopOptions(&s.opts, messages.DesktopOptions{Home: messages.FreshHome})
+func (e *Engine) desktopsActor(ctx context.Context) (*actor.PID, error) {
+	return e.service(ctx, desktopsName, "", func() tree.Actor {
+		warm := desktopOptions(&e.config, messages.DesktopOptions{Home: messages.FreshHome})
 		return &desktops{
-			deps:     &desktopDeps{builder: s.sites, unrestricted: s.opts.Policy.Bypass, open: s.open, tasks: s.tasks, log: s.opts.Logger},
-			poolSize: s.opts.WarmDesktops, poolOptions: warm, restart: s.opts.Restart,
-			repairer: supervisor.Restart(s.opts.Restart), claimed: map[string]desktopChild{},
+			deps:     &desktopDeps{builder: e.sites, unrestricted: e.config.Policy.Bypass, open: e.open, tasks: e.tasks, log: e.config.Logger},
+			poolSize: e.config.WarmDesktops, poolOptions: warm, restart: e.config.Restart,
+			repairer: supervisor.Restart(e.config.Restart), claimed: map[string]desktopChild{},
 		}
 	})
 }

@@ -1,5 +1,5 @@
-// Package actors is the engine's actor tree. Embedders use it through the root
-// package, deskhand.
+// Package actors is the engine's actor tree, and the handles that lead to it.
+// Embedders import the root package, deskhand, which has the same names.
 //
 //	root
 //	├── Approval               grants and pending requests

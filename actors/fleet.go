@@ -10,38 +10,38 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// attachFleet has a fleet's nodes hold this System's sessions. The gate, the
+// attachFleet has a fleet's nodes hold this Engine's sessions. The gate, the
 // store and the agents stay here.
-func (s *System) attachFleet() (err error) {
-	s.fleet, err = s.opts.Fleet.Attach(port.Host{
-		Policy: s.opts.Policy, Store: s.opts.Store, MaxSessions: s.opts.MaxSessions,
-		Complete: s.opts.completeForNode, Rule: s.gate.Rule, ForgetScope: s.gate.ForgetScope, Publish: s.events.Publish,
+func (e *Engine) attachFleet() (err error) {
+	e.fleet, err = e.config.Fleet.Attach(port.Host{
+		Policy: e.config.Policy, Store: e.config.Store, MaxSessions: e.config.MaxSessions,
+		Complete: e.config.completeForNode, Rule: e.gate.Rule, ForgetScope: e.gate.ForgetScope, Publish: e.events.Publish,
 	})
 	return err
 }
 
 // completeForNode leaves what neither the session nor this engine has set to the node.
-func (o *Options) completeForNode(options port.Options) (port.Options, error) {
-	if err := o.checkDesktop(options.Desktop); err != nil {
+func (c *Config) completeForNode(options port.Options) (port.Options, error) {
+	if err := c.checkDesktop(options.Desktop); err != nil {
 		return options, callerr.NotSent(messages.CodeInvalidAction, "%v", err)
 	}
-	options.PrivateDesktop = options.PrivateDesktop || o.PrivateDesktop
-	options.Desktop = inheritDesktop(o, options.Desktop)
+	options.PrivateDesktop = options.PrivateDesktop || c.PrivateDesktop
+	options.Desktop = inheritDesktop(c, options.Desktop)
 	return options, nil
 }
 
-func (s *System) findInFleet(id string, existing bool) (*Session, error) {
-	remote, err := s.fleet.Session(id, existing)
+func (e *Engine) findInFleet(id string, existing bool) (*Session, error) {
+	remote, err := e.fleet.Session(id, existing)
 	if err != nil {
 		return nil, err
 	}
-	return &Session{id: id, port: &fleetSession{remote, s, id}, tracer: s.gate.Tracer, announce: s.announce, steps: s.steps}, nil
+	return &Session{id: id, port: &fleetSession{remote, e, id}, tracer: e.gate.Tracer, announce: e.announce, steps: e.steps}, nil
 }
 
 // fleetSession announces a call as its caller heard it, which its node cannot know.
 type fleetSession struct {
 	remote port.Port
-	sys    *System
+	engine *Engine
 	id     string
 }
 
@@ -51,29 +51,35 @@ func (f *fleetSession) Send(ctx context.Context, cmd port.Command) port.Reply {
 	reply := f.remote.Send(ctx, cmd)
 	reply.Result.CallID = cmd.CallID
 	if cmd.UsesScreen() {
-		f.sys.announce(actionEvent(f.id, &reply.Result, began))
+		f.engine.announce(actionEvent(f.id, &reply.Result, began))
 	}
 	return reply
 }
 
-// Port returns the session's port, to which a node hands its gate's commands.
-func (s *Session) Port() port.Port { return s.port }
+// PortOf returns a session's port, to which a node hands its gate's commands.
+func PortOf(s *Session) port.Port { return s.port }
 
-// InFleet reports whether a fleet holds the sessions.
-func (s *System) InFleet() bool { return s.fleet != nil }
+// InFleet reports whether Config.Fleet is set, so that sessions outlive the Engine.
+func (e *Engine) InFleet() bool { return e.fleet != nil }
 
-// Nodes describes the fleet's nodes, ordered by id.
-func (s *System) Nodes() []messages.NodeInfo {
-	if s.fleet == nil {
+// Nodes describes the fleet's nodes, ordered by id. Without a fleet there are none.
+func (e *Engine) Nodes() []messages.NodeInfo {
+	if e.fleet == nil {
 		return nil
 	}
-	return s.fleet.Nodes()
+	return e.fleet.Nodes()
 }
 
-// Drain stops or resumes the placing of sessions on the nodes with this id or name.
-func (s *System) Drain(ctx context.Context, node string, drain bool) error {
-	if s.fleet == nil {
+// Drain keeps new sessions off the node with this id, or off all with this
+// name, or gives ErrNotFound. The sessions that it has stay until they close.
+func (e *Engine) Drain(ctx context.Context, node string) error { return e.setDrain(ctx, node, true) }
+
+// Undrain ends a Drain.
+func (e *Engine) Undrain(ctx context.Context, node string) error { return e.setDrain(ctx, node, false) }
+
+func (e *Engine) setDrain(ctx context.Context, node string, drain bool) error {
+	if e.fleet == nil {
 		return fmt.Errorf("node %q: %w; this engine has no fleet", node, ErrNotFound)
 	}
-	return s.fleet.Drain(ctx, node, drain)
+	return e.fleet.Drain(ctx, node, drain)
 }

@@ -104,11 +104,11 @@ func (r *root) open(ctx tree.Context, msg openSession) {
 
 // askRoot sends the message that build makes, and waits for its answer. Asking
 // twice does no harm, so it asks once more after a panic.
-func askRoot[T any](ctx context.Context, s *System, build func(tree.Request[T]) any) (answer T, err error) {
+func askRoot[T any](ctx context.Context, e *Engine, build func(tree.Request[T]) any) (answer T, err error) {
 	for range 2 {
 		request := tree.NewRequest[T]()
-		s.tree.Send(s.root, build(request))
-		answer, err = request.Await(ctx, s.open)
+		e.tree.Send(e.root, build(request))
+		answer, err = request.Await(ctx, e.open)
 		if !errors.Is(err, callerr.ErrPanic) {
 			break
 		}
@@ -117,6 +117,6 @@ func askRoot[T any](ctx context.Context, s *System, build func(tree.Request[T]) 
 }
 
 // service returns the root's child of this name and key, spawning it on first use.
-func (s *System) service(ctx context.Context, name, key string, produce func() tree.Actor) (*actor.PID, error) {
-	return askRoot(ctx, s, func(r tree.Request[*actor.PID]) any { return findService{r, name, key, produce} })
+func (e *Engine) service(ctx context.Context, name, key string, produce func() tree.Actor) (*actor.PID, error) {
+	return askRoot(ctx, e, func(r tree.Request[*actor.PID]) any { return findService{r, name, key, produce} })
 }

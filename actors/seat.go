@@ -41,27 +41,27 @@ func (s seat) Receive(_ tree.Context, msg any) {
 }
 
 // takeSeat waits for a shared display's foreground, for at most the queue timeout.
-func (s *System) takeSeat(ctx context.Context, display string) (leave func(), err error) {
+func (e *Engine) takeSeat(ctx context.Context, display string) (leave func(), err error) {
 	line := new([]*seatClaim)
-	pid, err := s.service(ctx, "seat", display, func() tree.Actor { return seat{line} })
+	pid, err := e.service(ctx, "seat", display, func() tree.Actor { return seat{line} })
 	if err != nil {
 		return nil, err
 	}
 	claim := &seatClaim{Request: tree.NewRequest[struct{}]()}
 	leave = func() {
 		claim.left.Store(true)
-		s.tree.Send(pid, seatLeft{})
+		e.tree.Send(pid, seatLeft{})
 	}
-	s.tree.Send(pid, claim)
-	waiting, cancel := context.WithTimeout(ctx, s.opts.QueueTimeout)
+	e.tree.Send(pid, claim)
+	waiting, cancel := context.WithTimeout(ctx, e.config.QueueTimeout)
 	defer cancel()
-	_, err = claim.Await(waiting, s.open)
+	_, err = claim.Await(waiting, e.open)
 	if err == nil {
 		return leave, nil
 	}
 	leave()
 	if ctx.Err() == nil && waiting.Err() != nil {
-		return nil, callerr.NotSent(messages.CodeOverloaded, "other sessions kept this display's foreground for %v", s.opts.QueueTimeout)
+		return nil, callerr.NotSent(messages.CodeOverloaded, "other sessions kept this display's foreground for %v", e.config.QueueTimeout)
 	}
 	return nil, err
 }

@@ -23,7 +23,7 @@ type sessionConfig struct {
 	display       string // names a shared display, and so its seat
 }
 
-func newSessionConfig(engine *Options, options port.Options) *sessionConfig {
+func newSessionConfig(engine *Config, options port.Options) *sessionConfig {
 	c := &sessionConfig{Options: options, unrestricted: options.Bypass || engine.Policy.Bypass}
 	c.privateDaemon = c.unrestricted || strings.EqualFold(strings.TrimSpace(string(engine.Driver.Mode)), string(driverio.ModeBounded))
 	var unset messages.DesktopOptions
@@ -38,11 +38,11 @@ func newSessionConfig(engine *Options, options port.Options) *sessionConfig {
 }
 
 // desktopOptions completes a session's options with the engine's, and then with the defaults.
-func desktopOptions(engine *Options, o messages.DesktopOptions) messages.DesktopOptions {
+func desktopOptions(engine *Config, o messages.DesktopOptions) messages.DesktopOptions {
 	return desktop.WithDefaults(inheritDesktop(engine, o))
 }
 
-func inheritDesktop(engine *Options, o messages.DesktopOptions) messages.DesktopOptions {
+func inheritDesktop(engine *Config, o messages.DesktopOptions) messages.DesktopOptions {
 	o.Width, o.Height = cmp.Or(o.Width, engine.Desktop.Width), cmp.Or(o.Height, engine.Desktop.Height)
 	o.Home, o.GLX = cmp.Or(o.Home, engine.Desktop.Home), o.GLX || engine.Desktop.GLX
 	if floor := engine.Desktop.Confine; o.Confine == "" || o.Confine == messages.ConfineNone || floor == messages.ConfineNetwork {
@@ -55,9 +55,9 @@ func inheritDesktop(engine *Options, o messages.DesktopOptions) messages.Desktop
 }
 
 // checkDesktop reports a session's desktop options that this engine cannot honour.
-func (o *Options) checkDesktop(options messages.DesktopOptions) error {
-	options = desktopOptions(o, options)
-	if options.Confine != messages.ConfineNone && len(o.Driver.Sandbox) > 0 {
+func (c *Config) checkDesktop(options messages.DesktopOptions) error {
+	options = desktopOptions(c, options)
+	if options.Confine != messages.ConfineNone && len(c.Driver.Sandbox) > 0 {
 		return errors.New("a desktop cannot confine a driver that runs in a sandbox of its own; use one or the other")
 	}
 	return desktop.Validate(options)

@@ -12,19 +12,22 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// PutFile writes a file in the desktop's home.
-func (s *Session) PutFile(ctx context.Context, path string, content io.Reader, idempotencyKey string) messages.Result {
+// PutFile writes content to a path in the session's private desktop, which must
+// have a home of its own. The path is relative to that home, with slashes, and
+// cannot leave it. The file appears whole or not at all, and needs a grant of
+// approval.PutFileKey. idempotencyKey may be empty; see Action.IdempotencyKey.
+func (s *Session) PutFile(ctx context.Context, path string, content io.Reader, idempotencyKey string) (messages.Result, error) {
 	file := port.File{Transfer: call.NewID(), Path: path, IdempotencyKey: idempotencyKey}
 	defer s.endTransfer(ctx, file.Transfer)
 	if res := s.send(ctx, port.Command{Op: port.BeginUpload, CallID: call.NewID(), File: new(file)}).Result; !res.OK {
-		return res
+		return withError(res)
 	}
 	size, err := s.upload(ctx, file.Transfer, content)
 	if err != nil {
-		return computer.Failed(messages.PutFile, err)
+		return withError(computer.Failed(messages.PutFile, err))
 	}
 	file.Offset = size
-	return s.perform(ctx, port.Command{Op: port.PutFile, File: &file}).Result
+	return withError(s.perform(ctx, port.Command{Op: port.PutFile, File: &file}).Result)
 }
 
 func (s *Session) upload(ctx context.Context, transfer string, content io.Reader) (size int64, err error) {
@@ -47,7 +50,8 @@ func (s *Session) upload(ctx context.Context, transfer string, content io.Reader
 	return 0, callerr.Ended(ctx)
 }
 
-// GetFile opens a file of the desktop's home.
+// GetFile opens a file of that home, with a grant of approval.GetFileKey. The
+// caller closes content.
 func (s *Session) GetFile(ctx context.Context, path string) (content io.ReadCloser, size int64, err error) {
 	transfer := call.NewID()
 	reply := s.perform(ctx, port.Command{Op: port.GetFile, File: &port.File{Transfer: transfer, Path: path}})

@@ -29,8 +29,9 @@ const (
 	maxNote      = 1024
 )
 
-// Session is a caller's handle on one session. It knows only the session's
-// port. Its methods are those of deskhand.Session, which documents them.
+// Session is one conversation's hold on the desktop. Its driver starts on first
+// use, and is replaced whenever it dies or hangs. It is safe for concurrent use;
+// calls run one at a time, in the order they came.
 type Session struct {
 	id       string
 	port     port.Port
@@ -39,22 +40,24 @@ type Session struct {
 	steps    *eventbus.Bus
 }
 
-// Session returns the session with this id, opening it if need be.
-func (s *System) Session(id string) (*Session, error) {
+// Session returns the session with this id, opening it if need be. Give each
+// conversation its own: a session has its own driver, target and grants.
+// An id that was closed opens afresh, with none of its earlier SessionOptions.
+func (e *Engine) Session(id string) (*Session, error) {
 	if id == "" || len(id) > maxSessionID || visible.Text(id) != id {
 		return nil, callerr.NotSent(messages.CodeInvalidAction, "a session id must be 1 to %d bytes of printable text", maxSessionID)
 	}
-	return s.findSession(id, false)
+	return e.findSession(id, false)
 }
 
 // FindSession returns the open session with this id, or ErrNotFound.
-func (s *System) FindSession(id string) (*Session, error) { return s.findSession(id, true) }
+func (e *Engine) FindSession(id string) (*Session, error) { return e.findSession(id, true) }
 
-func (s *System) findSession(id string, existing bool) (*Session, error) {
-	if s.fleet != nil {
-		return s.findInFleet(id, existing)
+func (e *Engine) findSession(id string, existing bool) (*Session, error) {
+	if e.fleet != nil {
+		return e.findInFleet(id, existing)
 	}
-	local, err := askRoot(context.Background(), s, func(r tree.Request[*localSession]) any { return openSession{r, id, existing} })
+	local, err := askRoot(context.Background(), e, func(r tree.Request[*localSession]) any { return openSession{r, id, existing} })
 	if err != nil {
 		return nil, err
 	}
@@ -62,11 +65,11 @@ func (s *System) findSession(id string, existing bool) (*Session, error) {
 }
 
 // Sessions describes the open sessions, ordered by id.
-func (s *System) Sessions(ctx context.Context) ([]messages.SessionInfo, error) {
-	if s.fleet != nil {
-		return s.fleet.Sessions(ctx)
+func (e *Engine) Sessions(ctx context.Context) ([]messages.SessionInfo, error) {
+	if e.fleet != nil {
+		return e.fleet.Sessions(ctx)
 	}
-	sessions, err := askRoot(ctx, s, func(r tree.Request[[]*localSession]) any { return listSessions{r} })
+	sessions, err := askRoot(ctx, e, func(r tree.Request[[]*localSession]) any { return listSessions{r} })
 	if err != nil {
 		return nil, err
 	}
@@ -84,37 +87,46 @@ func (s *System) Sessions(ctx context.Context) ([]messages.SessionInfo, error) {
 	return infos, nil
 }
 
-// ID returns the session's id.
+// ID returns the id that the session was opened with.
 func (s *Session) ID() string { return s.id }
 
-// Do performs an action.
-func (s *Session) Do(ctx context.Context, a messages.Action) messages.Result {
+// Do performs an action. The Result is always filled in, and fit to give to a
+// model. The error is nil exactly when Result.OK is true; errors.Is matches it
+// against a messages.Code or a messages.Outcome.
+//
+// If ctx ends first, Do returns at once: not_sent if the action was still
+// waiting, and unknown if it had been written.
+func (s *Session) Do(ctx context.Context, a messages.Action) (messages.Result, error) {
 	plan, err := action.Check(a)
 	return s.act(ctx, plan, err)
 }
 
-// DoJSON performs an action as a model wrote it.
-func (s *Session) DoJSON(ctx context.Context, data []byte) messages.Result {
+// DoJSON is Do for the arguments of a computer_use call as a model wrote them:
+// numbers may be strings, unused fields null or zero, and names in any case.
+func (s *Session) DoJSON(ctx context.Context, data []byte) (messages.Result, error) {
 	plan, err := action.Parse(data)
 	return s.act(ctx, plan, err)
 }
 
-func (s *Session) act(ctx context.Context, plan *action.Plan, invalid error) messages.Result {
+func (s *Session) act(ctx context.Context, plan *action.Plan, invalid error) (messages.Result, error) {
 	if invalid == nil {
-		return s.perform(ctx, port.Command{Op: port.Act, Plan: plan}).Result
+		return withError(s.perform(ctx, port.Command{Op: port.Act, Plan: plan}).Result)
 	}
 	res := computer.Failed(messages.Kind(fmt.Sprintf("%.64s", plan.Kind)), invalid)
 	res.CallID = call.NewID()
 	event := actionEvent(s.id, &res, time.Now())
 	event.Action = "invalid" // An unknown action's name could be any text.
 	s.announce(event)
-	return res
+	return withError(res)
 }
 
-// Call calls one of the driver's own tools.
-func (s *Session) Call(ctx context.Context, raw messages.RawCall) messages.Result {
+func withError(res messages.Result) (messages.Result, error) { return res, res.Err() }
+
+// Call is Do for one of the driver's own tools. It is gated by what the tool
+// does, and a tool that is not known to be a read counts as an input.
+func (s *Session) Call(ctx context.Context, raw messages.RawCall) (messages.Result, error) {
 	raw.Arguments = slices.Clone(raw.Arguments)
-	return s.perform(ctx, port.Command{Op: port.CallRaw, Raw: &raw}).Result
+	return withError(s.perform(ctx, port.Command{Op: port.CallRaw, Raw: &raw}).Result)
 }
 
 // perform sends a command that uses the screen, under an id and a span of its own.
@@ -141,13 +153,23 @@ func (s *Session) send(ctx context.Context, cmd port.Command) port.Reply {
 	return s.port.Send(ctx, cmd.Stamped(ctx))
 }
 
-// Capabilities returns the catalog of the driver, starting one if need be.
+// tell sends a command that has no result of its own.
+func (s *Session) tell(ctx context.Context, cmd port.Command) error {
+	reply := s.send(ctx, cmd)
+	return reply.Result.Err()
+}
+
+// Capabilities returns the tools, schemas and capabilities of the current
+// driver, starting one if need be. If the driver would not list them, the
+// Catalog is nil, and answers no to everything.
 func (s *Session) Capabilities(ctx context.Context) (*driverio.Catalog, error) {
 	reply := s.send(ctx, port.Command{Op: port.Catalog, CallID: call.NewID()})
 	return reply.Catalog, reply.Result.Err()
 }
 
-// Configure replaces the session's options, after the calls already queued.
+// Configure replaces the session's options, after the calls already queued. If
+// the display, the mode or a driver setting changes, the driver is replaced and
+// the target cleared.
 func (s *Session) Configure(ctx context.Context, options SessionOptions) error {
 	if err := store.CheckOwner(options.Owner); err != nil {
 		return callerr.NotSent(messages.CodeInvalidAction, "%v", err)
@@ -164,33 +186,42 @@ func (s *Session) Configure(ctx context.Context, options SessionOptions) error {
 	if f, ok := options.Approver.(approval.Func); ok && f == nil {
 		options.Approver = nil
 	}
-	reply := s.send(ctx, port.Command{Op: port.Configure, Options: new(port.Options(options))})
-	return reply.Result.Err()
+	return s.tell(ctx, port.Command{Op: port.Configure, Options: new(port.Options(options))})
 }
 
-// SetPaused hands the screen to a person, or takes it back.
-func (s *Session) SetPaused(ctx context.Context, paused bool) error {
-	cmd := port.Command{Op: port.Resume}
-	if paused {
-		cmd.Op = port.Pause
-	}
-	reply := s.send(ctx, cmd)
-	return reply.Result.Err()
+// Pause hands the screen to a person: until Resume, this session's actions fail
+// with human_has_control. It returns once the running action can land no more.
+//
+// An input that a shared daemon or a sandbox never answered cannot be stopped.
+// The session is then paused all the same, and the error matches ErrMayStillLand.
+func (s *Session) Pause(ctx context.Context) error { return s.tell(ctx, port.Command{Op: port.Pause}) }
+
+// Resume hands the screen back: it ends a Pause and a TakeOver, and answers an
+// agent that has asked for a person. Input then waits for a fresh capture.
+func (s *Session) Resume(ctx context.Context) error {
+	return s.tell(ctx, port.Command{Op: port.Resume})
 }
 
-// Info describes the session as it is now.
+// Decline refuses an agent that has asked for a person, with a reason for the model.
+func (s *Session) Decline(ctx context.Context, reason string) error {
+	return s.tell(ctx, port.Command{Op: port.Decline, Reason: reason})
+}
+
+// Info describes the session as it is now, without waiting behind its calls.
 func (s *Session) Info(ctx context.Context) (messages.SessionInfo, error) {
 	reply := s.send(ctx, port.Command{Op: port.Describe})
 	return reply.Info, reply.Result.Err()
 }
 
-// LastScreenshot returns the last capture's image, if it is still held.
+// LastScreenshot returns the last capture's image without its marks, or nil if
+// there is none or Config.CaptureBudget has pushed it out.
 func (s *Session) LastScreenshot() *messages.Image {
 	return s.send(context.Background(), port.Command{Op: port.Screenshot}).Result.Image
 }
 
-// Close ends the session and waits until nothing of it is left.
+// Close ends the session's calls, drops its grants, stops its driver and waits
+// for that. Apps that it launched live on, unless its desktop was private. The
+// id may then be used again.
 func (s *Session) Close() error {
-	reply := s.send(context.Background(), port.Command{Op: port.Close})
-	return reply.Result.Err()
+	return s.tell(context.Background(), port.Command{Op: port.Close})
 }

@@ -26,7 +26,7 @@ const bridgeTask = "the session's actors"
 
 // localSession is the port of a session whose actors run in this process.
 type localSession struct {
-	sys       *System
+	engine    *Engine
 	id        string
 	scope     string // unique to this session, where id may be used again
 	handle    *Session
@@ -43,27 +43,27 @@ type localSession struct {
 var _ port.Port = (*localSession)(nil)
 
 // spawnSession wires up a session's actors. It runs in the root.
-func (s *System) spawnSession(root tree.Context, id string) *localSession {
-	opts, log := &s.opts, s.opts.Logger.With("session", id)
-	l := &localSession{sys: s, id: id, scope: strings.ToLower(rand.Text()[:12]), tasks: task.NewGroup(bridgeTask, log), closed: make(chan struct{})}
-	l.handle = &Session{id: id, port: l, tracer: s.gate.Tracer, announce: s.announce, steps: s.steps}
-	l.open, l.beginStop = context.WithCancel(s.open)
-	desktop := &desktopLink{tree: s.tree, desktops: s.desktopsActor, scope: l.scope, open: s.open}
+func (e *Engine) spawnSession(root tree.Context, id string) *localSession {
+	config, log := &e.config, e.config.Logger.With("session", id)
+	l := &localSession{engine: e, id: id, scope: strings.ToLower(rand.Text()[:12]), tasks: task.NewGroup(bridgeTask, log), closed: make(chan struct{})}
+	l.handle = &Session{id: id, port: l, tracer: e.gate.Tracer, announce: e.announce, steps: e.steps}
+	l.open, l.beginStop = context.WithCancel(e.open)
+	desktop := &desktopLink{tree: e.tree, desktops: e.desktopsActor, scope: l.scope, open: e.open}
 	l.takeover = newTakeover(desktop)
 	deps := &sessionDeps{
-		id: id, scope: l.scope, open: l.open, tasks: l.tasks, log: log, events: s.events,
-		restart: opts.Restart, warmStandby: opts.WarmStandby, idleTimeout: opts.IdleTimeout, cliRetryDelay: opts.CLIRetryDelay,
-		workers: s.workers, takeSeat: s.takeSeat, transfers: &l.transfers, browsers: new(computer.Browsers),
-		drivers: driverDeps{launcher: s.launcher, sites: s.sites, desktop: desktop, callTimeout: opts.CallTimeout, open: l.open, tasks: l.tasks, log: log},
+		id: id, scope: l.scope, open: l.open, tasks: l.tasks, log: log, events: e.events,
+		restart: config.Restart, warmStandby: config.WarmStandby, idleTimeout: config.IdleTimeout, cliRetryDelay: config.CLIRetryDelay,
+		workers: e.workers, takeSeat: e.takeSeat, transfers: &l.transfers, browsers: new(computer.Browsers),
+		drivers: driverDeps{launcher: e.launcher, sites: e.sites, desktop: desktop, callTimeout: config.CallTimeout, open: l.open, tasks: l.tasks, log: log},
 	}
 	// These two outlive restarts.
-	memory, counts := &bridgeMemory{config: newSessionConfig(opts, port.Options{})}, new(sessionCounts)
+	memory, counts := &bridgeMemory{config: newSessionConfig(config, port.Options{})}, new(sessionCounts)
 	l.bridge = root.Spawn("bridge", func() tree.Actor {
 		return &bridge{
-			bridgeMemory: memory, id: id, maxQueue: opts.MaxQueue, queueTimeout: opts.QueueTimeout,
-			events: s.events, strategy: supervisor.Restart(opts.Restart),
+			bridgeMemory: memory, id: id, maxQueue: config.MaxQueue, queueTimeout: config.QueueTimeout,
+			events: e.events, strategy: supervisor.Restart(config.Restart),
 			newSession: func() tree.Actor { return newSessionActor(deps, counts) },
-			stopped:    func() { s.tasks.Go(l.taskName(), func() { l.finish(desktop) }) },
+			stopped:    func() { e.tasks.Go(l.taskName(), func() { l.finish(desktop) }) },
 		}
 	})
 	return l
@@ -77,14 +77,14 @@ func (l *localSession) isClosing() bool { return l.open.Err() != nil }
 func (l *localSession) finish(desktop *desktopLink) {
 	defer close(l.closed)
 	l.beginStop()
-	l.sys.gate.ForgetScope(l.scope)
+	l.engine.gate.ForgetScope(l.scope)
 	l.tasks.Done(bridgeTask)
 	<-l.tasks.Idle()
 	l.transfers.EndAll()
 	l.takeover.end()
 	desktop.release()
-	l.sys.workers.Screenshots.Keep(l.scope, nil)
-	l.sys.events.Publish(messages.Event{Kind: messages.EventState, Session: l.id, State: messages.StateClosed})
+	l.engine.workers.Screenshots.Keep(l.scope, nil)
+	l.engine.events.Publish(messages.Event{Kind: messages.EventState, Session: l.id, State: messages.StateClosed})
 }
 
 // Send implements port.Port.
@@ -106,7 +106,7 @@ func (l *localSession) Send(ctx context.Context, cmd port.Command) port.Reply {
 		return l.describe(ctx)
 	case port.Screenshot:
 		reply := port.Done(nil)
-		reply.Result.Image = l.sys.workers.Screenshots.Kept(l.scope)
+		reply.Result.Image = l.engine.workers.Screenshots.Kept(l.scope)
 		return reply
 	case port.WriteChunk:
 		return port.Done(l.transfers.Write(cmd.File))
@@ -127,10 +127,10 @@ func (l *localSession) Send(ctx context.Context, cmd port.Command) port.Reply {
 func (l *localSession) enqueue(ctx context.Context, cmd port.Command) port.Reply {
 	c := &sessionCall{command: cmd, began: time.Now(), closing: l.isClosing}
 	if cmd.Op == port.Configure {
-		if err := l.sys.opts.checkDesktop(cmd.Options.Desktop); err != nil {
+		if err := l.engine.config.checkDesktop(cmd.Options.Desktop); err != nil {
 			return port.Done(callerr.NotSent(messages.CodeInvalidAction, "%v", err))
 		}
-		c.config = newSessionConfig(&l.sys.opts, *cmd.Options)
+		c.config = newSessionConfig(&l.engine.config, *cmd.Options)
 		if cmd.Gate != nil && cmd.Gate.Policy().Bypass {
 			c.config.unrestricted, c.config.privateDaemon = true, true
 		}
@@ -141,7 +141,7 @@ func (l *localSession) enqueue(ctx context.Context, cmd port.Command) port.Reply
 		Answered: func(reply *port.Reply) {
 			reply.Result.CallID = cmd.CallID
 			if cmd.UsesScreen() {
-				l.sys.announce(actionEvent(l.id, &reply.Result, c.began))
+				l.engine.announce(actionEvent(l.id, &reply.Result, c.began))
 			}
 		},
 		Closed:    l.open.Done(),
@@ -150,14 +150,14 @@ func (l *localSession) enqueue(ctx context.Context, cmd port.Command) port.Reply
 	if l.isClosing() {
 		c.Withdraw(callerr.ErrClosed)
 	} else {
-		l.sys.tree.Send(l.bridge, c)
+		l.engine.tree.Send(l.bridge, c)
 	}
 	return c.Wait(call.Waiter{})
 }
 
 func (l *localSession) describe(ctx context.Context) port.Reply {
 	msg := describeSession{Request: tree.NewRequest[messages.SessionInfo](), info: &messages.SessionInfo{ID: l.id}}
-	l.sys.tree.Send(l.bridge, msg)
+	l.engine.tree.Send(l.bridge, msg)
 	info, err := msg.Await(ctx, l.open)
 	if errors.Is(err, messages.CodeClosed) {
 		info, err = messages.SessionInfo{ID: l.id, State: messages.StateClosed}, nil
@@ -170,9 +170,9 @@ func (l *localSession) describe(ctx context.Context) port.Reply {
 
 func (l *localSession) close() error {
 	l.beginStop()
-	l.sys.tree.Stop(l.bridge)
-	l.sys.tree.Send(l.sys.root, sessionClosed{l.id})
-	if err := l.tasks.Wait(closeLimit + l.sys.opts.Driver.StopTimeout); err != nil {
+	l.engine.tree.Stop(l.bridge)
+	l.engine.tree.Send(l.engine.root, sessionClosed{l.id})
+	if err := l.tasks.Wait(closeLimit + l.engine.config.Driver.StopTimeout); err != nil {
 		return fmt.Errorf("close %s: %w", l.taskName(), err)
 	}
 	<-l.closed

@@ -48,17 +48,17 @@ func TestCommandsAndRepliesSurviveEncoding(t *testing.T) {
 			}
 		}
 		driver, spans := sim.NewDriver(sim.DriverOptions{}), tracetest.NewSpanRecorder()
-		sys, err := New(Options{Driver: driverio.Config{InProcess: driver.Run}, TracerProvider: sdk.NewTracerProvider(sdk.WithSpanProcessor(spans))})
+		engine, err := New(Config{Driver: driverio.Config{InProcess: driver.Run}, TracerProvider: sdk.NewTracerProvider(sdk.WithSpanProcessor(spans))})
 		must(err)
-		defer sys.Close()
-		local, err := sys.Session("main")
+		defer engine.Close()
+		local, err := engine.Session("main")
 		must(err)
 		remote := *local
 		remote.port = encodedPort{t, local.port}
 		ctx := t.Context()
 
 		must(remote.Configure(ctx, SessionOptions{Bypass: true}))
-		seen := remote.Do(ctx, m.Action{Kind: m.Capture, App: "zenity"})
+		seen, _ := remote.Do(ctx, m.Action{Kind: m.Capture, App: "zenity"})
 		if !seen.OK || len(seen.Elements) == 0 || seen.Image == nil || seen.CallID == "" || remote.LastScreenshot() == nil {
 			t.Fatalf("the capture gave %s", seen.Text())
 		}
@@ -75,18 +75,18 @@ func TestCommandsAndRepliesSurviveEncoding(t *testing.T) {
 			!reflect.DeepEqual(got.Capabilities("click"), want.Capabilities("click")) {
 			t.Errorf("the catalog became %+v", got)
 		}
-		if res := remote.Call(ctx, m.RawCall{Tool: "list_windows"}); !res.OK || len(res.Meta) == 0 {
+		if res, _ := remote.Call(ctx, m.RawCall{Tool: "list_windows"}); !res.OK || len(res.Meta) == 0 {
 			t.Errorf("the raw call gave %s", res.Text())
 		}
 
 		driver.Inject(sim.Fault{Kind: sim.Hang, Tool: "click"})
 		soon, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
-		res := remote.Do(soon, m.Action{Kind: m.Click, Element: new(0)})
-		if err := res.Err(); !errors.Is(err, m.Unknown) || !errors.Is(err, context.DeadlineExceeded) {
+		_, err = remote.Do(soon, m.Action{Kind: m.Click, Element: new(0)})
+		if !errors.Is(err, m.Unknown) || !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("the click gave %v", err)
 		}
-		must(remote.SetPaused(ctx, true))
+		must(remote.Pause(ctx))
 		if info, err := remote.Info(ctx); err != nil || !info.Paused {
 			t.Errorf("the session is %+v, %v", info, err)
 		}

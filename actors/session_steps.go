@@ -7,9 +7,11 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// SubscribeSteps returns an EventSteps for each call from now on.
-func (s *System) SubscribeSteps(ctx context.Context) <-chan messages.Event {
-	return s.steps.Subscribe(ctx)
+// SubscribeSteps is Subscribe for a person who watches. It has one
+// messages.EventSteps for each call of the tool, with the windows' titles and the
+// pictures that other events leave out. A slow reader keeps those pictures in memory.
+func (e *Engine) SubscribeSteps(ctx context.Context) <-chan messages.Event {
+	return e.steps.Subscribe(ctx)
 }
 
 // publishSteps takes the pictures from the reply, so that none crosses a port twice.

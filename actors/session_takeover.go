@@ -77,7 +77,7 @@ func (l *localSession) exclusively(ctx context.Context, do func() error) error {
 func (l *localSession) setPaused(ctx context.Context, paused bool) error {
 	l.takeover.person.SetPaused(paused)
 	msg := setPause{tree.NewRequest[struct{}](), paused}
-	l.sys.tree.Send(l.bridge, msg)
+	l.engine.tree.Send(l.bridge, msg)
 	_, err := msg.Await(ctx, l.open)
 	return err
 }
@@ -109,7 +109,7 @@ func (l *localSession) decline(reason string) error {
 func (l *localSession) answerAgent(answer messages.Answer, refusal error) bool {
 	asked := l.takeover.person.Answer(refusal)
 	if asked {
-		l.sys.events.Publish(messages.Event{Kind: messages.EventPerson, Session: l.id, Answer: answer})
+		l.engine.events.Publish(messages.Event{Kind: messages.EventPerson, Session: l.id, Answer: answer})
 	}
 	return asked
 }
@@ -131,7 +131,7 @@ func (l *localSession) openView(ctx context.Context, view *port.View) error {
 		return err
 	}
 	if view.Control {
-		l.sys.events.Publish(messages.Event{Kind: messages.EventTakeover, Session: l.id})
+		l.engine.events.Publish(messages.Event{Kind: messages.EventTakeover, Session: l.id})
 	}
 	return nil
 }
@@ -141,8 +141,8 @@ func (l *localSession) askPerson(ctx context.Context, cmd port.Command) port.Rep
 	began, plan := time.Now(), cmd.Plan
 	call := person.Call{Reason: visible.Text(fmt.Sprintf("%.2000s", plan.Text)), Key: plan.IdempotencyKey, Limit: time.Duration(*plan.Seconds * float64(time.Second))}
 	err := l.takeover.person.Ask(ctx, l.open.Done(), call, func() {
-		l.sys.opts.Logger.Info("an agent asks for a person; resume its session to hand back", "session", l.id)
-		l.sys.events.Publish(messages.Event{Kind: messages.EventPerson, Session: l.id, CallID: cmd.CallID})
+		l.engine.config.Logger.Info("an agent asks for a person; resume its session to hand back", "session", l.id)
+		l.engine.events.Publish(messages.Event{Kind: messages.EventPerson, Session: l.id, CallID: cmd.CallID})
 	})
 	reply := port.Reply{Result: messages.Result{
 		OK: true, Action: plan.Kind, Outcome: messages.Delivered, Message: "a person has handed the screen back; capture it to see what they did",
@@ -151,6 +151,6 @@ func (l *localSession) askPerson(ctx context.Context, cmd port.Command) port.Rep
 		reply = cmd.Failed(err)
 	}
 	reply.Result.CallID, reply.Result.Notes = cmd.CallID, plan.Notes
-	l.sys.announce(actionEvent(l.id, &reply.Result, began))
+	l.engine.announce(actionEvent(l.id, &reply.Result, began))
 	return reply
 }

@@ -26,8 +26,17 @@ type View struct {
 	chunk   []byte // fetched, and not yet read
 }
 
-// OpenView starts a live view. ctx governs the start only.
-func (s *Session) OpenView(ctx context.Context, control bool) (*View, error) {
+// Watch opens a live view of the session's private desktop, which must be running.
+// The view's server discards all input. It needs x11vnc. The caller closes it.
+func (s *Session) Watch(ctx context.Context) (*View, error) { return s.openView(ctx, false) }
+
+// TakeOver is Pause, and then Watch with the keyboard, the mouse and the clipboard.
+// One view at a time has them, until it is closed or the session is resumed. It
+// fails if Pause does, and so never opens while an input may still land.
+func (s *Session) TakeOver(ctx context.Context) (*View, error) { return s.openView(ctx, true) }
+
+// openView starts a live view. ctx governs the start only.
+func (s *Session) openView(ctx context.Context, control bool) (*View, error) {
 	v := &View{session: s, id: call.NewID()}
 	v.open, v.close = context.WithCancel(context.WithoutCancel(ctx))
 	reply := s.send(ctx, port.Command{Op: port.OpenView, View: &port.View{ID: v.id, Control: control}})
@@ -36,12 +45,6 @@ func (s *Session) OpenView(ctx context.Context, control bool) (*View, error) {
 		return nil, err
 	}
 	return v, nil
-}
-
-// Decline refuses the agent's call for a person.
-func (s *Session) Decline(ctx context.Context, reason string) error {
-	reply := s.send(ctx, port.Command{Op: port.Decline, Reason: reason})
-	return reply.Result.Err()
 }
 
 func (v *View) send(ctx context.Context, op port.Op, data []byte) ([]byte, error) {

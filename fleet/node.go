@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand"
-	"github.com/deskhand-engine/deskhand/actors"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/fleet/internal/certs"
 	"github.com/deskhand-engine/deskhand/fleet/internal/etcd"
@@ -116,7 +115,7 @@ func Join(ctx context.Context, config deskhand.Config, opts NodeOptions) (*Node,
 		return nil, err
 	}
 	running, err := node.Start(ctx, node.Options{
-		Engine: actors.Options(config), Endpoint: endpoint, Intents: records.Intents{Client: client, Secret: id.Secret}, Log: log,
+		Engine: config, Endpoint: endpoint, Intents: records.Intents{Client: client, Secret: id.Secret}, Log: log,
 		Record: records.Node{
 			Name: opts.Name, Address: endpoint.Address(), Labels: maps.Clone(opts.Labels), Capacity: opts.Capacity, Lease: opts.Lease, Wire: link.Version,
 		},

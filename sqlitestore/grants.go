@@ -42,14 +42,9 @@ func (s *Store) Grant(ctx context.Context, grant messages.Grant) error {
 	})
 }
 
-// Revoke is RevokeOwned for the empty owner.
-func (s *Store) Revoke(ctx context.Context, key, app string) (bool, error) {
-	return s.RevokeOwned(ctx, "", key, app)
-}
-
-// RevokeOwned removes the grant for exactly this owner, key and app, and reports
+// Revoke removes the grant for exactly this owner, key and app, and reports
 // whether there was one.
-func (s *Store) RevokeOwned(ctx context.Context, owner, key, app string) (bool, error) {
+func (s *Store) Revoke(ctx context.Context, owner, key, app string) (bool, error) {
 	var removed int64
 	err := s.write(ctx, durably, func() error {
 		result, err := s.writer.ExecContext(context.WithoutCancel(ctx), "DELETE FROM grants WHERE owner = ? AND key = ? AND app = ?", owner, key, app)

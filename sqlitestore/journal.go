@@ -81,14 +81,9 @@ func (s *Store) saveOutcomes(ctx context.Context) error {
 	return s.write(ctx, lazily, func() error { return nil })
 }
 
-// Lookup is LookupOwned for the empty owner.
-func (s *Store) Lookup(ctx context.Context, key string, fingerprint []byte) (*messages.JournalEntry, error) {
-	return s.LookupOwned(ctx, "", key, fingerprint)
-}
-
-// LookupOwned returns the entry that holds an owner's idempotency key, or nil if
+// Lookup returns the entry that holds an owner's idempotency key, or nil if
 // the key is free. It fails if the key is held for an action with another fingerprint.
-func (s *Store) LookupOwned(ctx context.Context, owner, key string, fingerprint []byte) (entry *messages.JournalEntry, err error) {
+func (s *Store) Lookup(ctx context.Context, owner, key string, fingerprint []byte) (entry *messages.JournalEntry, err error) {
 	// A repeat must not be left waiting for an outcome that is already known.
 	if len(s.unsavedOutcomes()) > 0 {
 		if err := s.saveOutcomes(ctx); err != nil {

@@ -78,7 +78,7 @@ func click(t testing.TB, s *Store, intent store.Intent) error {
 
 func holder(t *testing.T, s *Store, key string) *messages.JournalEntry {
 	t.Helper()
-	entry, err := s.Lookup(t.Context(), key, []byte("click"))
+	entry, err := s.Lookup(t.Context(), "", key, []byte("click"))
 	must(t, err)
 	return entry
 }
@@ -156,7 +156,7 @@ func TestLostSecretLeavesKeysInDoubtUntilItIsRestored(t *testing.T) {
 	s = open(t, dir, Options{})
 	wantError(t, click(t, s, storetest.Click("old")), store.ErrKeyInDoubt)
 	must(t, click(t, s, storetest.Click("new")))
-	if _, err := s.Lookup(t.Context(), "new", []byte("other")); !errors.Is(err, store.ErrKeyConflict) || errors.Is(err, store.ErrKeyInDoubt) {
+	if _, err := s.Lookup(t.Context(), "", "new", []byte("other")); !errors.Is(err, store.ErrKeyConflict) || errors.Is(err, store.ErrKeyInDoubt) {
 		t.Errorf("a key from after the loss gave %v", err)
 	}
 	must(t, s.Close())
@@ -303,7 +303,7 @@ func TestRevocationReachesOtherStores(t *testing.T) {
 	dir := t.TempDir()
 	engine, command := open(t, dir, Options{}), open(t, dir, Options{})
 	must(t, engine.Grant(t.Context(), messages.Grant{Key: "k"}))
-	revoked, err := command.Revoke(t.Context(), "k", "")
+	revoked, err := command.Revoke(t.Context(), "", "k", "")
 	must(t, err)
 	if grants, err := engine.Grants(t.Context()); !revoked || len(grants) != 0 || err != nil {
 		t.Errorf("revoked %v, yet got %v, %v", revoked, grants, err)

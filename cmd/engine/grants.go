@@ -117,7 +117,7 @@ func (c *approvals) revoke(ctx context.Context, chosen messages.Grant) error {
 			err = engines.Revoke(ctx, grant)
 		} else {
 			err = c.withStore(ctx, func(store *sqlitestore.Store) error {
-				_, err := store.RevokeOwned(ctx, grant.Owner, grant.Key, grant.App)
+				_, err := store.Revoke(ctx, grant.Owner, grant.Key, grant.App)
 				return err
 			})
 		}

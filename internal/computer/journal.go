@@ -77,7 +77,7 @@ func (t *Tool) earlier(ctx context.Context, key string, fingerprint []byte, aim 
 	const firstPoll, slowestPoll = time.Millisecond, 100 * time.Millisecond
 	deadline := time.Now().Add(t.Patience)
 	for pause := firstPoll; ; pause = min(2*pause, slowestPoll) {
-		prior, err := t.Store.LookupOwned(ctx, t.Owner, key, fingerprint)
+		prior, err := t.Store.Lookup(ctx, t.Owner, key, fingerprint)
 		switch {
 		case err != nil:
 			return m.Result{}, t.storeFailure(ctx, key, err)

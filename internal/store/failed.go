@@ -19,11 +19,7 @@ func (f failed) Begin(context.Context, Intent) (int64, *messages.JournalEntry, e
 	return 0, nil, f.reason
 }
 
-func (f failed) LookupOwned(context.Context, string, string, []byte) (*messages.JournalEntry, error) {
-	return nil, f.reason
-}
-
-func (f failed) Lookup(context.Context, string, []byte) (*messages.JournalEntry, error) {
+func (f failed) Lookup(context.Context, string, string, []byte) (*messages.JournalEntry, error) {
 	return nil, f.reason
 }
 
@@ -35,10 +31,9 @@ func (f failed) Finish(context.Context, int64, Settlement) error     { return f.
 func (f failed) Record(context.Context, messages.JournalEntry) error { return f.reason }
 func (f failed) Grants(context.Context) ([]messages.Grant, error)    { return nil, f.reason }
 func (f failed) Grant(context.Context, messages.Grant) error         { return f.reason }
-func (f failed) RevokeOwned(context.Context, string, string, string) (bool, error) {
+func (f failed) Revoke(context.Context, string, string, string) (bool, error) {
 	return false, f.reason
 }
-func (f failed) Revoke(context.Context, string, string) (bool, error) { return false, f.reason }
 
 func (f failed) Conversation(context.Context, ConversationID) ([]byte, bool, error) {
 	return nil, false, f.reason

@@ -96,12 +96,7 @@ func (m *Memory) Finish(_ context.Context, id int64, s Settlement) error {
 }
 
 // Lookup implements Store.
-func (m *Memory) Lookup(ctx context.Context, key string, fingerprint []byte) (*messages.JournalEntry, error) {
-	return m.LookupOwned(ctx, "", key, fingerprint)
-}
-
-// LookupOwned implements Store.
-func (m *Memory) LookupOwned(_ context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error) {
+func (m *Memory) Lookup(_ context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error) {
 	digest := m.digest(fingerprint)
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -149,12 +144,7 @@ func (m *Memory) Grant(_ context.Context, grant messages.Grant) error {
 }
 
 // Revoke implements Store.
-func (m *Memory) Revoke(ctx context.Context, key, app string) (bool, error) {
-	return m.RevokeOwned(ctx, "", key, app)
-}
-
-// RevokeOwned implements Store.
-func (m *Memory) RevokeOwned(_ context.Context, owner, key, app string) (bool, error) {
+func (m *Memory) Revoke(_ context.Context, owner, key, app string) (bool, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	i := m.grantIndex(owner, key, app)

@@ -61,16 +61,14 @@ func (s Settlement) FreesKey() bool {
 // Store is safe for concurrent use.
 type Store interface {
 	// Begin records an intent durably and claims its owner's key, in one step.
-	// If the key is taken, it records nothing and answers as LookupOwned does.
+	// If the key is taken, it records nothing and answers as Lookup does.
 	Begin(ctx context.Context, intent Intent) (id int64, prior *messages.JournalEntry, err error)
 	// Finish records the outcome of the intent that Begin numbered. Like Record
 	// and Grant, it is carried out even if ctx has ended, where the engine calls it.
 	Finish(ctx context.Context, id int64, s Settlement) error
-	// LookupOwned returns the entry that holds an owner's key, nil if the key is
+	// Lookup returns the entry that holds an owner's key, nil if the key is
 	// free, or ErrKeyConflict if it is held for another fingerprint.
-	LookupOwned(ctx context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error)
-	// Lookup is LookupOwned for the empty owner.
-	Lookup(ctx context.Context, key string, fingerprint []byte) (*messages.JournalEntry, error)
+	Lookup(ctx context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error)
 	// Record adds a finished entry that claims no key.
 	Record(ctx context.Context, entry messages.JournalEntry) error
 	// Journal returns the matching entries, oldest first.
@@ -80,11 +78,9 @@ type Store interface {
 	Grants(ctx context.Context) ([]messages.Grant, error)
 	// Grant stores a grant. There is one entry for each owner, key and app.
 	Grant(ctx context.Context, grant messages.Grant) error
-	// RevokeOwned removes the grant for exactly this owner, key and app, and
+	// Revoke removes the grant for exactly this owner, key and app, and
 	// reports whether there was one.
-	RevokeOwned(ctx context.Context, owner, key, app string) (bool, error)
-	// Revoke is RevokeOwned for the empty owner.
-	Revoke(ctx context.Context, key, app string) (bool, error)
+	Revoke(ctx context.Context, owner, key, app string) (bool, error)
 
 	Chats
 	Conversations

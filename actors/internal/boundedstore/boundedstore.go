@@ -132,24 +132,12 @@ func (s *bounded) Grant(ctx context.Context, grant messages.Grant) error {
 	return s.record(ctx, func(ctx context.Context) error { return s.inner.Grant(ctx, grant) })
 }
 
-func (s *bounded) Lookup(ctx context.Context, key string, fingerprint []byte) (*messages.JournalEntry, error) {
-	return run(ctx, s, func() (*messages.JournalEntry, error) { return s.inner.Lookup(ctx, key, fingerprint) }, nil)
+func (s *bounded) Lookup(ctx context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error) {
+	return run(ctx, s, func() (*messages.JournalEntry, error) { return s.inner.Lookup(ctx, owner, key, fingerprint) }, nil)
 }
 
-// LookupOwned and RevokeOwned use the plain method where it will do, since a
-// program that wraps a store may know only that one.
-func (s *bounded) LookupOwned(ctx context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error) {
-	if owner == "" {
-		return s.Lookup(ctx, key, fingerprint)
-	}
-	return run(ctx, s, func() (*messages.JournalEntry, error) { return s.inner.LookupOwned(ctx, owner, key, fingerprint) }, nil)
-}
-
-func (s *bounded) RevokeOwned(ctx context.Context, owner, key, app string) (bool, error) {
-	if owner == "" {
-		return s.Revoke(ctx, key, app)
-	}
-	return run(ctx, s, func() (bool, error) { return s.inner.RevokeOwned(ctx, owner, key, app) }, nil)
+func (s *bounded) Revoke(ctx context.Context, owner, key, app string) (bool, error) {
+	return run(ctx, s, func() (bool, error) { return s.inner.Revoke(ctx, owner, key, app) }, nil)
 }
 
 func (s *bounded) Journal(ctx context.Context, filter messages.JournalFilter) ([]messages.JournalEntry, error) {
@@ -158,8 +146,4 @@ func (s *bounded) Journal(ctx context.Context, filter messages.JournalFilter) ([
 
 func (s *bounded) Grants(ctx context.Context) ([]messages.Grant, error) {
 	return run(ctx, s, func() ([]messages.Grant, error) { return s.inner.Grants(ctx) }, nil)
-}
-
-func (s *bounded) Revoke(ctx context.Context, key, app string) (bool, error) {
-	return run(ctx, s, func() (bool, error) { return s.inner.Revoke(ctx, key, app) }, nil)
 }

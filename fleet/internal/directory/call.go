@@ -101,7 +101,7 @@ func (h handler) Serve(ctx context.Context, conn *link.Conn, m link.Message) lin
 }
 
 func (h handler) lookUp(ctx context.Context, key wire.Key) wire.Answer {
-	holder, err := h.host.Store.LookupOwned(ctx, key.Owner, key.Key, key.Fingerprint)
+	holder, err := h.host.Store.Lookup(ctx, key.Owner, key.Key, key.Fingerprint)
 	claim := wire.Claim{Holder: holder, Conflict: errors.Is(err, store.ErrKeyConflict), InDoubt: errors.Is(err, store.ErrKeyInDoubt)}
 	return wire.Answer{Reply: port.Done(err), Claim: claim}
 }

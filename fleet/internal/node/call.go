@@ -46,7 +46,7 @@ func (c *call) recorded() []messages.JournalEntry {
 	return slices.Clone(c.entries)
 }
 
-// lookUpAtGate is LookupOwned in the gate's own store. A key that was used there
+// lookUpAtGate is Lookup in the gate's own store. A key that was used there
 // before it had a fleet must not act a second time on a node.
 func (c *call) lookUpAtGate(ctx context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error) {
 	c.mu.Lock()

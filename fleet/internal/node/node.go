@@ -27,7 +27,7 @@ const (
 
 // Options are all that a Node is given. It closes none of it but Endpoint.
 type Options struct {
-	Engine   actors.Options
+	Engine   actors.Config
 	Endpoint *link.Endpoint
 	Intents  records.Intents
 	// Record is published, with an ID of the node's making.
@@ -38,7 +38,7 @@ type Options struct {
 // Node is a running node.
 type Node struct {
 	opts    Options
-	engine  *actors.System
+	engine  *actors.Engine
 	lease   *lease
 	store   *fencedStore
 	stop    context.CancelFunc

@@ -17,7 +17,7 @@ import (
 // service holds the sessions of one node id, and hands them the gate's commands.
 type service struct {
 	id     string
-	engine *actors.System
+	engine *actors.Engine
 
 	mu       sync.Mutex
 	ended    bool
@@ -101,7 +101,7 @@ func (s *service) lookUp(wanted wire.Held, open bool) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	held := &session{Held: wanted, port: handle.Port()}
+	held := &session{Held: wanted, port: actors.PortOf(handle)}
 	held.close = sync.OnceValue(func() port.Reply {
 		reply := held.port.Send(context.Background(), port.Command{Op: port.Close})
 		s.mu.Lock()

@@ -107,12 +107,7 @@ func (s *fencedStore) Record(ctx context.Context, entry messages.JournalEntry) e
 }
 
 // Lookup implements store.Store.
-func (s *fencedStore) Lookup(ctx context.Context, key string, fingerprint []byte) (*messages.JournalEntry, error) {
-	return s.LookupOwned(ctx, "", key, fingerprint)
-}
-
-// LookupOwned implements store.Store.
-func (s *fencedStore) LookupOwned(ctx context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error) {
+func (s *fencedStore) Lookup(ctx context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.lease.length)
 	defer cancel()
 	if err := s.lease.await(ctx); err != nil {

@@ -67,7 +67,7 @@ func (s suite) begin(intent store.Intent) int64 {
 
 func (s suite) holder(key string) *messages.JournalEntry {
 	s.Helper()
-	entry, err := s.store.Lookup(s.Context(), key, []byte("click"))
+	entry, err := s.store.Lookup(s.Context(), "", key, []byte("click"))
 	s.must(err)
 	return entry
 }
@@ -129,7 +129,7 @@ func (s suite) repeat() {
 			s.Errorf("%s: the repeat got %d, %+v, %v", key, again, prior, err)
 		}
 		_, _, beginErr := s.store.Begin(s.Context(), other)
-		_, lookupErr := s.store.Lookup(s.Context(), key, other.Fingerprint)
+		_, lookupErr := s.store.Lookup(s.Context(), "", key, other.Fingerprint)
 		if !errors.Is(beginErr, store.ErrKeyConflict) || !errors.Is(lookupErr, store.ErrKeyConflict) {
 			s.Errorf("%s: another action got %v and %v", key, beginErr, lookupErr)
 		}
@@ -248,7 +248,7 @@ func (s suite) grants() {
 	}
 	want(given)
 	for _, existed := range []bool{true, false} {
-		if got, err := s.store.Revoke(s.Context(), "a", ""); got != existed || err != nil {
+		if got, err := s.store.Revoke(s.Context(), "", "a", ""); got != existed || err != nil {
 			s.Errorf("Revoke returned %v, %v; want %v", got, err, existed)
 		}
 	}
@@ -260,12 +260,12 @@ func (s suite) owners() {
 		intent := Click("k")
 		intent.Entry.Owner, intent.Fingerprint = owner, []byte("click of "+owner)
 		id := s.begin(intent)
-		if got, err := s.store.LookupOwned(s.Context(), owner, "k", intent.Fingerprint); got == nil || got.ID != id || got.Owner != owner {
+		if got, err := s.store.Lookup(s.Context(), owner, "k", intent.Fingerprint); got == nil || got.ID != id || got.Owner != owner {
 			s.Errorf("the key of %q gave %+v, %v", owner, got, err)
 		}
 		s.must(s.store.Grant(s.Context(), messages.Grant{Key: "k", Owner: owner}))
 	}
-	_, err := s.store.RevokeOwned(s.Context(), "ada", "k", "")
+	_, err := s.store.Revoke(s.Context(), "ada", "k", "")
 	s.must(err)
 	if got, err := s.store.Grants(s.Context()); len(got) != 2 || got[0].Owner != "" || got[1].Owner != "bob" {
 		s.Errorf("got %+v, %v", got, err)

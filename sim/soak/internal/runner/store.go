@@ -74,9 +74,9 @@ func (s *faultyStore) Finish(ctx context.Context, id int64, outcome store.Settle
 	return s.do(ctx, "finish", func(ctx context.Context) error { return s.Store.Finish(ctx, id, outcome) })
 }
 
-func (s *faultyStore) Lookup(ctx context.Context, key string, fingerprint []byte) (entry *messages.JournalEntry, err error) {
+func (s *faultyStore) Lookup(ctx context.Context, owner, key string, fingerprint []byte) (entry *messages.JournalEntry, err error) {
 	err = s.do(ctx, "lookup", func(ctx context.Context) error {
-		entry, err = s.Store.Lookup(ctx, key, fingerprint)
+		entry, err = s.Store.Lookup(ctx, owner, key, fingerprint)
 		return err
 	})
 	return entry, err
