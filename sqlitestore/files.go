@@ -21,11 +21,11 @@ const (
 //
 // It never opens an existing database: closing any descriptor of that file
 // would drop the locks that SQLite holds on it for this whole process.
-func (s *Store) prepareFiles(ctx context.Context) error {
-	if err := os.MkdirAll(s.sibling("owners"), privateDir); err != nil {
+func (d *database) prepareFiles(ctx context.Context, isRemote func(dir string) bool) error {
+	if err := os.MkdirAll(d.sibling("owners"), privateDir); err != nil {
 		return err
 	}
-	lock, err := os.OpenFile(s.sibling("lock"), os.O_RDWR|os.O_CREATE, privateFile)
+	lock, err := os.OpenFile(d.sibling("lock"), os.O_RDWR|os.O_CREATE, privateFile)
 	if err != nil {
 		return err
 	}
@@ -34,21 +34,22 @@ func (s *Store) prepareFiles(ctx context.Context) error {
 		return err
 	}
 
-	if err := s.checkFiles(); err != nil {
+	if err := d.checkFiles(); err != nil {
 		return err
 	}
-	existed := exists(s.path)
-	err = ensure(s.path, func(draft *os.File) error { return initialize(ctx, draft.Name()) })
+	d.remote = isRemote(filepath.Dir(d.path))
+	existed := exists(d.path)
+	err = ensure(d.path, func(draft *os.File) error { return initialize(ctx, draft.Name(), d.remote) })
 	if err != nil {
 		return err
 	}
 
 	// The secret lives apart, so that a copy of the database alone allows no
 	// guessing at typed text.
-	secretPath := s.sibling("key")
+	secretPath := d.sibling("key")
 	err = ensure(secretPath, func(draft *os.File) error {
 		if existed {
-			if err := retry(ctx, func() error { return markDigests(ctx, s.path) }); err != nil {
+			if err := retry(ctx, func() error { return markDigests(ctx, d.path) }); err != nil {
 				return err
 			}
 		}
@@ -60,8 +61,8 @@ func (s *Store) prepareFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.secret, err = os.ReadFile(secretPath) //nolint:gosec // the store's own file
-	if err == nil && len(s.secret) != secretBytes {
+	d.secret, err = os.ReadFile(secretPath) //nolint:gosec // the store's own file
+	if err == nil && len(d.secret) != secretBytes {
 		return fmt.Errorf("%w: %s is damaged", ErrCorrupt, secretPath)
 	}
 	return err
@@ -69,23 +70,23 @@ func (s *Store) prepareFiles(ctx context.Context) error {
 
 // checkFiles finds the damage that SQLite would pass over. The database is made
 // before its secret, so a secret without one means that it was deleted.
-func (s *Store) checkFiles() error {
-	log, err := os.Stat(s.path + "-wal")
+func (d *database) checkFiles() error {
+	log, err := os.Stat(d.path + "-wal")
 	hasLog := err == nil && log.Size() > 0
 	switch {
-	case !exists(s.path) && (hasLog || exists(s.sibling("key"))):
+	case !exists(d.path) && (hasLog || exists(d.sibling("key"))):
 		return fmt.Errorf("%w: it is missing, though the store's other files are there", ErrCorrupt)
-	case hasLog: // The log may hold the whole of a page that a crash cut short.
+	case hasLog, exists(d.path + "-journal"): // Either may hold the whole of a page that a crash cut short.
 		return nil
 	default:
-		return s.checkWholePages()
+		return d.checkWholePages()
 	}
 }
 
 // checkWholePages finds a file that was cut within its last page. SQLite reads
 // the missing bytes as zeros, which would make a repeat look like another action.
-func (s *Store) checkWholePages() error {
-	if info, err := os.Stat(s.path); err == nil && info.Size()%pageBytes != 0 {
+func (d *database) checkWholePages() error {
+	if info, err := os.Stat(d.path); err == nil && info.Size()%pageBytes != 0 {
 		return fmt.Errorf("%w: it was cut short, or is not a database", ErrCorrupt)
 	}
 	return nil

@@ -4,14 +4,15 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"github.com/deskhand-engine/deskhand/internal/store/sqlstore"
 )
 
 // migrations[n] takes a store from format n to format n+1, and a new store runs
 // them all. To change the schema, append one. Never edit one that was released.
+// Package sqlstore says what the columns mean, and postgresstore has the same ones.
 var migrations = [...]string{
-	// Format 1. Times are Unix nanoseconds. An entry's owner names the Store that
-	// still owes its outcome. An entry holds its idempotency key for as long as
-	// it has a digest.
+	// Format 1.
 	`CREATE TABLE journal (
 		id              INTEGER PRIMARY KEY,
 		time            INTEGER NOT NULL,
@@ -64,10 +65,30 @@ var migrations = [...]string{
 	ALTER TABLE owned_grants RENAME TO grants;`,
 
 	// Format 4. A chat request is not run again after a restart.
-	createChats,
+	`CREATE TABLE chats (
+		id         TEXT PRIMARY KEY,
+		key_owner  TEXT NOT NULL,
+		key        TEXT NOT NULL,
+		digest     BLOB NOT NULL,
+		updated    INTEGER NOT NULL,
+		owner      TEXT NOT NULL,
+		unanswered INTEGER NOT NULL,
+		outcome    TEXT NOT NULL,
+		code       TEXT NOT NULL,
+		call_id    TEXT NOT NULL
+	) STRICT;
+	CREATE INDEX chats_by_key ON chats (key_owner, key, updated);
+	CREATE INDEX chats_by_digest ON chats (key_owner, digest, updated) WHERE unanswered;
+	CREATE INDEX chats_by_age ON chats (updated);`,
 
 	// Format 5. Named conversations survive a restart.
-	createConversations,
+	`CREATE TABLE conversations (
+		id    INTEGER PRIMARY KEY,
+		agent TEXT NOT NULL,
+		name  TEXT NOT NULL,
+		state BLOB NOT NULL,
+		UNIQUE (agent, name)
+	) STRICT;`,
 }
 
 // currentFormat is the format that this release writes. SQLite keeps a file's
@@ -81,18 +102,18 @@ func migrationsFrom(format int) string {
 
 // migrate brings the file to the current format in one transaction, so a crash
 // or a failure leaves it in the format that it had.
-func (s *Store) migrate(ctx context.Context) error {
+func (d *database) migrate(ctx context.Context) error {
 	// A current store must open without waiting for another process's write.
-	format, err := readFormat(ctx, s.writer)
+	format, err := readFormat(ctx, d.writer)
 	if err != nil || format == currentFormat {
 		return err
 	}
-	return s.transact(durably, func() error {
+	return d.transact(ctx, sqlstore.Durably, func(context.Context, sqlstore.Querier) error {
 		// Another process may have migrated the file before we got the write lock.
-		format, err := readFormat(ctx, s.writer)
+		format, err := readFormat(ctx, d.writer)
 		if err != nil {
 			return err
 		}
-		return s.exec(migrationsFrom(format))
+		return d.exec(migrationsFrom(format))
 	})
 }

@@ -1,11 +1,14 @@
 package sqlitestore
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/deskhand-engine/deskhand/internal/store/sqlstore"
 )
 
 // An owner is the proof that a Store is open: a locked file, which the system
@@ -23,26 +26,26 @@ const (
 	exclusive lockKind = true
 )
 
-// becomeOwner runs in a write transaction, which keeps liveOwners in other
-// processes from removing the file before it is locked.
-func (s *Store) becomeOwner() error {
-	if s.owner != nil {
-		return nil
+// Owner implements sqlstore.Database. Its write transaction keeps other processes
+// from taking the file for a dead owner's before it is locked.
+func (d *database) Owner() (string, error) {
+	if d.owner != nil {
+		return d.owner.name, nil
 	}
-	if _, err := s.liveOwners(); err != nil {
-		return err
+	if err := d.removeDeadOwners(); err != nil {
+		return "", err
 	}
 	name := rand.Text()
-	file, err := os.OpenFile(s.ownerPath(name), os.O_RDWR|os.O_CREATE|os.O_EXCL, privateFile)
+	file, err := os.OpenFile(d.ownerPath(name), os.O_RDWR|os.O_CREATE|os.O_EXCL, privateFile)
 	if err != nil {
-		return err
+		return "", err
 	}
 	o := &owner{name, file}
 	if err := tryLock(file, exclusive); err != nil {
-		return errors.Join(err, o.release())
+		return "", errors.Join(err, o.release())
 	}
-	s.owner = o
-	return nil
+	d.owner = o
+	return name, nil
 }
 
 func (o *owner) release() error {
@@ -51,16 +54,17 @@ func (o *owner) release() error {
 	return err
 }
 
-func (s *Store) ownerPath(name string) string {
-	return filepath.Join(s.sibling("owners"), filepath.Base(name))
+func (d *database) ownerPath(name string) string {
+	return filepath.Join(d.sibling("owners"), filepath.Base(name))
 }
 
-// alive reports whether the named owner may still record an outcome.
-func (s *Store) alive(name string) bool {
-	if name == "" {
-		return false
-	}
-	file, err := os.Open(s.ownerPath(name))
+// Alive implements sqlstore.Database.
+func (d *database) Alive(_ context.Context, _ sqlstore.Querier, name string) (bool, error) {
+	return d.alive(name), nil
+}
+
+func (d *database) alive(name string) bool {
+	file, err := os.Open(d.ownerPath(name))
 	if err != nil {
 		return !errors.Is(err, fs.ErrNotExist)
 	}
@@ -68,16 +72,12 @@ func (s *Store) alive(name string) bool {
 	return tryLock(file, shared) != nil
 }
 
-// liveOwners removes the files of the dead. It runs in a write transaction.
-func (s *Store) liveOwners() ([]string, error) {
-	entries, err := os.ReadDir(s.sibling("owners"))
-	live := []string{}
+func (d *database) removeDeadOwners() error {
+	entries, err := os.ReadDir(d.sibling("owners"))
 	for _, entry := range entries {
-		if s.alive(entry.Name()) {
-			live = append(live, entry.Name())
-		} else {
-			_ = os.Remove(s.ownerPath(entry.Name()))
+		if !d.alive(entry.Name()) {
+			_ = os.Remove(d.ownerPath(entry.Name()))
 		}
 	}
-	return live, err
+	return err
 }

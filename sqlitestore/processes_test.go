@@ -70,7 +70,7 @@ func TestDeadOwnersIntentReadsAsUnknown(t *testing.T) {
 		t.Errorf("after its owner's death: %+v, %v", got, err)
 	}
 	must(t, click(t, s, storetest.Click("")))
-	if owners, _ := os.ReadDir(s.sibling("owners")); len(owners) != 1 {
+	if owners, _ := os.ReadDir(s.file.sibling("owners")); len(owners) != 1 {
 		t.Errorf("the dead owner's file stays: %v", owners)
 	}
 }

@@ -1,146 +1,79 @@
 // Package sqlitestore keeps an engine's journal, idempotency keys and stored
 // grants on disk, so that they outlast a crash.
 //
-// Any number of processes on one machine may use a directory at once. It must
-// be on a local file system. The store's files are named state.*, and only
-// their owner can read them.
+// Any number of processes may use a directory at once. On a network file system
+// the store is slower, and relies on that system's locks. The store's files are
+// named state.*, and only their owner can read them.
 //
 // An intent, a grant and a revocation have reached the disk when their call
 // returns. A power cut may lose the latest outcomes, which then read as unknown.
 package sqlitestore
 
 import (
-	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
+	"log/slog"
 	"path/filepath"
-	"sync"
-	"sync/atomic"
+	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/store"
+	"github.com/deskhand-engine/deskhand/internal/store/sqlstore"
 )
 
-// Options configures a Store.
+// Options configures a Store. An entry that holds an idempotency key is kept for
+// as long as the key, whatever these say.
 type Options struct {
-	// MaxEntries is about how many of the newest journal entries are kept. An
-	// entry that holds an idempotency key is kept besides, for the key's seven
-	// days. Default: 50,000.
+	// MaxAge is how long a journal entry is kept. Default: 30 days, and the newest
+	// 50,000 for any time.
+	MaxAge time.Duration
+	// MaxEntries is about how many of the newest journal entries are kept.
+	// Default: no limit.
 	MaxEntries int
-	// MaxBytes bounds the database file; beyond it, writes fail with ErrFull.
-	// Default: 1 GiB.
+	// MaxBytes bounds the database file. From three quarters of it the oldest
+	// entries make way, and beyond it writes fail with ErrFull. Default: 8 GiB.
 	MaxBytes int64
+	// Logger is warned when the store is nearly full. It must not block. Default: none.
+	Logger *slog.Logger
 }
 
 // A Store is safe for concurrent use. The engine calls its methods; a program
-// needs only Open and Close, and Journal or Grants to look inside.
+// needs only Open and Close, and Journal, Grants or Usage to look inside.
 type Store struct {
-	store.Sealed
-	path       string
-	maxEntries int64
-	file       fs.FileInfo // what path named at Open
-	secret     []byte
-	db         *sql.DB
-	broken     atomic.Pointer[error] // once set, the answer to every call
-
-	// writing is held to use the fields below it. As a channel, it lets a
-	// waiter give up.
-	writing chan struct{}
-	writer  *sql.Conn
-	durable bool // whether the writer now syncs its commits
-	owner   *owner
-
-	mu      sync.Mutex
-	unsaved map[int64]store.Settlement // outcomes that the next write must record
+	*sqlStore
+	file *database
 }
 
-var _ store.Store = (*Store)(nil)
+// sqlStore lends its methods without becoming an exported field.
+type sqlStore = sqlstore.Store
 
-// Open opens the store in dir, creating both if need be. It checks the whole
-// file first, and leaves one that it cannot use as it found it.
+// Open opens the store in dir, creating both if need be. It checks the file
+// first, and leaves one that it cannot use as it found it.
 //
 // A store from an earlier release is migrated. That release can then no longer
 // use it, and gives ErrNewer.
 func Open(ctx context.Context, dir string, opts Options) (*Store, error) {
+	return openOn(ctx, dir, opts, isRemote)
+}
+
+func openOn(ctx context.Context, dir string, opts Options, isRemote func(dir string) bool) (*Store, error) {
 	if dir == "" {
 		return nil, errors.New("open the store: no directory was given")
 	}
-	if opts.MaxEntries < 0 || opts.MaxBytes < 0 {
-		return nil, errors.New("open the store: MaxEntries and MaxBytes cannot be negative; 0 selects the default")
-	}
-	path, err := filepath.Abs(filepath.Join(dir, "state.db"))
+	limits, err := sqlstore.Limits{MaxAge: opts.MaxAge, MaxEntries: opts.MaxEntries, MaxBytes: opts.MaxBytes}.WithDefaults()
 	if err != nil {
 		return nil, fmt.Errorf("open the store: %w", err)
 	}
-	s := &Store{
-		path:       path,
-		maxEntries: int64(cmp.Or(opts.MaxEntries, 50_000)),
-		writing:    make(chan struct{}, 1),
-		unsaved:    map[int64]store.Settlement{},
+	d := new(database)
+	if d.path, err = filepath.Abs(filepath.Join(dir, "state.db")); err != nil {
+		return nil, fmt.Errorf("open the store: %w", err)
 	}
-	if err := s.open(ctx, cmp.Or(opts.MaxBytes, 1<<30)); err != nil {
-		err = s.explain(err)
-		_ = s.Close()
+	if err = d.prepareFiles(ctx, isRemote); err == nil {
+		err = d.open(ctx, limits.MaxBytes)
+	}
+	if err != nil {
+		err = d.Explain(err)
+		_ = d.Close()
 		return nil, err
 	}
-	return s, nil
-}
-
-func (s *Store) open(ctx context.Context, maxBytes int64) (err error) {
-	if err = s.prepareFiles(ctx); err != nil {
-		return err
-	}
-	if s.file, err = os.Stat(s.path); err != nil {
-		return err
-	}
-	if s.db, err = connect(s.path); err != nil {
-		return err
-	}
-	if err = retry(ctx, func() error { return verify(ctx, s.db) }); err != nil {
-		return err
-	}
-	return retry(ctx, func() (err error) {
-		if s.writer == nil {
-			if s.writer, err = s.db.Conn(ctx); err != nil {
-				return err
-			}
-		}
-		s.durable = true
-		// The size limit comes second, so that a full store can still be migrated.
-		if err := s.migrate(ctx); err != nil {
-			return err
-		}
-		return s.exec(fmt.Sprintf("PRAGMA max_page_count = %d", max(1, maxBytes/pageBytes)))
-	})
-}
-
-// Close releases the store, and may be repeated. Intents that are still
-// unfinished read as unknown from then on.
-func (s *Store) Close() error {
-	var errs []error
-	if len(s.unsavedOutcomes()) > 0 && s.broken.Load() == nil {
-		errs = append(errs, s.saveOutcomes(context.Background()))
-	}
-	s.writing <- struct{}{}
-	defer func() { <-s.writing }()
-	s.broken.Store(new(ErrClosed))
-	if s.writer != nil {
-		errs = append(errs, s.writer.Close())
-	}
-	if s.db != nil {
-		errs = append(errs, s.db.Close())
-	}
-	if s.owner != nil {
-		errs = append(errs, s.owner.release())
-	}
-	s.writer, s.owner = nil, nil
-	return errors.Join(errs...)
-}
-
-// sibling returns the path of another of the store's files.
-func (s *Store) sibling(suffix string) string {
-	return filepath.Join(filepath.Dir(s.path), "state."+suffix)
+	return &Store{sqlstore.New(d, d.secret, limits, opts.Logger), d}, nil
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -87,6 +88,10 @@ func TestConforms(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) store.Store { return open(t, t.TempDir(), Options{}) })
 }
 
+func TestKeepsItsLimits(t *testing.T) {
+	storetest.RunLimits(t, func(t *testing.T, limits storetest.Limits) store.Store { return open(t, t.TempDir(), Options(limits)) })
+}
+
 func TestOpensVersion1(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // whose clock starts when the entries were made
 		dir := t.TempDir()
@@ -112,7 +117,7 @@ func TestOpensVersion1(t *testing.T) {
 		must(t, click(t, s, storetest.Click("new")))
 
 		layout := func(s *Store) (text string) {
-			must(t, s.db.QueryRowContext(t.Context(), "SELECT group_concat(sql, ';' ORDER BY name) FROM sqlite_schema").Scan(&text))
+			must(t, s.file.pool.QueryRowContext(t.Context(), "SELECT group_concat(sql, ';' ORDER BY name) FROM sqlite_schema").Scan(&text))
 			return strings.Join(strings.Fields(text), " ")
 		}
 		if old, fresh := layout(s), layout(open(t, t.TempDir(), Options{})); old != fresh {
@@ -140,7 +145,7 @@ func TestFilesArePrivateAndHoldNoTypedText(t *testing.T) {
 	}))
 	must(t, s.Close())
 	wantError(t, click(t, s, intent), ErrClosed)
-	if owners, err := os.ReadDir(s.sibling("owners")); len(owners) != 0 || err != nil {
+	if owners, err := os.ReadDir(s.file.sibling("owners")); len(owners) != 0 || err != nil {
 		t.Errorf("left behind: %v, %v", owners, err)
 	}
 
@@ -151,7 +156,7 @@ func TestLostSecretLeavesKeysInDoubtUntilItIsRestored(t *testing.T) {
 	s := open(t, dir, Options{})
 	must(t, click(t, s, storetest.Click("old")))
 	must(t, s.Close())
-	must(t, os.Rename(s.sibling("key"), s.sibling("key.saved")))
+	must(t, os.Rename(s.file.sibling("key"), s.file.sibling("key.saved")))
 
 	s = open(t, dir, Options{})
 	wantError(t, click(t, s, storetest.Click("old")), store.ErrKeyInDoubt)
@@ -161,7 +166,7 @@ func TestLostSecretLeavesKeysInDoubtUntilItIsRestored(t *testing.T) {
 	}
 	must(t, s.Close())
 
-	must(t, os.Rename(s.sibling("key.saved"), s.sibling("key")))
+	must(t, os.Rename(s.file.sibling("key.saved"), s.file.sibling("key")))
 	if holder(t, open(t, dir, Options{}), "old") == nil {
 		t.Error("the key was forgotten")
 	}
@@ -171,7 +176,7 @@ func TestDeletedDatabaseIsNotReplacedInSilence(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir, Options{})
 	must(t, s.Close())
-	must(t, os.Remove(s.path))
+	must(t, os.Remove(s.file.path))
 	_, err := Open(t.Context(), dir, Options{})
 	wantError(t, err, ErrCorrupt)
 }
@@ -181,7 +186,7 @@ func TestLogStaysSmall(t *testing.T) {
 	for n := range 100 {
 		must(t, click(t, s, storetest.Click(fmt.Sprint(n))))
 	}
-	log, err := os.Stat(s.path + "-wal")
+	log, err := os.Stat(s.file.path + "-wal")
 	must(t, err)
 	if log.Size() > 256<<10 {
 		t.Errorf("the log has %d bytes", log.Size())
@@ -212,16 +217,16 @@ func TestUnusableFileIsLeftAsItWas(t *testing.T) {
 				execute(t, db, c.sql)
 				must(t, db.Close())
 			}
-			before, err := os.ReadFile(s.path)
+			before, err := os.ReadFile(s.file.path)
 			must(t, err)
 			if c.damage != nil {
 				before = c.damage(before)
-				must(t, os.WriteFile(s.path, before, 0o600))
+				must(t, os.WriteFile(s.file.path, before, 0o600))
 			}
 
 			_, err = Open(t.Context(), dir, Options{})
 			wantError(t, err, c.want)
-			if after, _ := os.ReadFile(s.path); !bytes.Equal(before, after) || !strings.Contains(err.Error(), s.path) {
+			if after, _ := os.ReadFile(s.file.path); !bytes.Equal(before, after) || !strings.Contains(err.Error(), s.file.path) {
 				t.Errorf("the file changed, or is not named in: %v", err)
 			}
 		})
@@ -242,13 +247,13 @@ func TestStopsWhenTheFileChangesUnderIt(t *testing.T) {
 	dir = t.TempDir()
 	s = open(t, dir, Options{})
 	must(t, click(t, s, storetest.Click("")))
-	must(t, os.Remove(s.path))
+	must(t, os.Remove(s.file.path))
 	wantError(t, click(t, s, storetest.Click("")), ErrCorrupt)
 	_, err = Open(t.Context(), dir, Options{})
 	wantError(t, err, ErrCorrupt)
 }
 
-func TestFullStoreKeepsItsKeysAndRecovers(t *testing.T) {
+func TestFullStoreRecoversWhenItsKeysExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := open(t, t.TempDir(), Options{MaxEntries: 1, MaxBytes: 16 * pageBytes})
 		key := func(n int) string { return fmt.Sprintf("%0500d", n) }
@@ -258,27 +263,32 @@ func TestFullStoreKeepsItsKeysAndRecovers(t *testing.T) {
 			err = click(t, s, storetest.Click(key(n)))
 		}
 		wantError(t, err, ErrFull)
-		if holder(t, s, key(0)) == nil || holder(t, s, key(n-1)) != nil {
-			t.Error("a full store must keep the keys it took, and no other")
-		}
 		time.Sleep(store.KeyLifetime + time.Second)
 		must(t, click(t, s, storetest.Click(key(n))))
 	})
 }
 
-func TestRetentionSparesLiveKeys(t *testing.T) {
-	s := open(t, t.TempDir(), Options{MaxEntries: 10})
-	expired := storetest.Click("expired")
-	expired.Entry.Time = time.Now().Add(-2 * store.KeyLifetime)
-	must(t, click(t, s, expired))
-	must(t, click(t, s, storetest.Click("live")))
-	for range 2*pruneEvery - 2 {
-		must(t, s.Record(t.Context(), messages.JournalEntry{}))
+func TestANetworkFileSystemGetsNoWriteAheadLog(t *testing.T) {
+	dir := t.TempDir()
+	if isRemote(dir) {
+		t.Skip("the temporary folder is not local")
 	}
-	entries, err := s.Journal(t.Context(), messages.JournalFilter{})
-	if len(entries) != 11 || entries[0].IdempotencyKey != "live" || entries[10].ID != 2*pruneEvery {
-		t.Errorf("got %+v, %v", entries, err)
+	// The file is made locally, moved to a server, and then opened on that server itself.
+	for n, remote := range []bool{false, true, false} {
+		s, err := openOn(t.Context(), dir, Options{}, func(string) bool { return remote })
+		must(t, err)
+		must(t, click(t, s, storetest.Click(fmt.Sprint(n))))
+		if shared := exists(s.file.path + "-shm"); shared != (n == 0) || holder(t, s, "0") == nil {
+			t.Errorf("opening %d: shared memory is %t, and the first key is held by %+v", n, shared, holder(t, s, "0"))
+		}
+		must(t, s.Close())
 	}
+	storetest.Run(t, func(t *testing.T) store.Store {
+		s, err := openOn(t.Context(), t.TempDir(), Options{}, func(string) bool { return true })
+		must(t, err)
+		t.Cleanup(func() { must(t, s.Close()) })
+		return s
+	})
 }
 
 func TestOutcomeOutlastsABusyStore(t *testing.T) {
@@ -287,7 +297,7 @@ func TestOutcomeOutlastsABusyStore(t *testing.T) {
 		s, other := open(t, dir, Options{}), outsider(t, dir)
 		id, _, err := s.Begin(t.Context(), storetest.Click("k"))
 		must(t, err)
-		must(t, s.exec("PRAGMA busy_timeout = 0")) // SQLite would sleep in real time
+		must(t, s.file.exec("PRAGMA busy_timeout = 0")) // SQLite would sleep in real time
 		execute(t, other, "BEGIN IMMEDIATE")
 		wantError(t, s.Finish(t.Context(), id, delivered), ErrBusy)
 		_, err = s.Grants(t.Context())
@@ -329,12 +339,7 @@ func BenchmarkGrants(b *testing.B) {
 func BenchmarkOpenFullJournal(b *testing.B) {
 	dir := b.TempDir()
 	s := open(b, dir, Options{})
-	must(b, s.write(b.Context(), lazily, func() (err error) {
-		for i := int64(0); i < s.maxEntries && err == nil; i++ {
-			_, err = s.insert(row{JournalEntry: storetest.Click("").Entry})
-		}
-		return err
-	}))
+	must(b, s.Import(b.Context(), slices.Repeat([]store.Finished{{Entry: storetest.Click("").Entry}}, 50_000)))
 	must(b, s.Close())
 	for b.Loop() {
 		must(b, open(b, dir, Options{}).Close())

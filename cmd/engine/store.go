@@ -16,7 +16,7 @@ const storeFile, secretFile = "state.db", "state.key"
 // openStore opens the store for an engine. One that is damaged or full stops
 // input, and is no reason to stop an engine from looking.
 func (a *app) openStore(ctx context.Context, dir string) (_ store.Store, closeStore func() error, err error) {
-	opened, err := sqlitestore.Open(ctx, dir, sqlitestore.Options{})
+	opened, err := sqlitestore.Open(ctx, dir, sqlitestore.Options{Logger: a.log})
 	switch {
 	case errors.Is(err, sqlitestore.ErrCorrupt), errors.Is(err, sqlitestore.ErrFull):
 		a.log.Error("only reads will work until the store is mended and the engine restarted", "error", err)

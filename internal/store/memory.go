@@ -6,7 +6,10 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+	"log/slog"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -30,6 +33,7 @@ type Memory struct {
 	claims  map[ownedKey]*claim
 	open    map[int64]*claim // claims whose intent is unfinished
 	sweepAt time.Time
+	gauge   Gauge
 	grants  []messages.Grant
 	chats   memoryChats
 
@@ -54,6 +58,13 @@ func NewMemory() *Memory {
 	return &Memory{secret: []byte(rand.Text()), claims: map[ownedKey]*claim{}, open: map[int64]*claim{}, chats: newMemoryChats()}
 }
 
+// LogTo has the store warn there when it is nearly full.
+func (m *Memory) LogTo(log *slog.Logger) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.gauge.Log = log
+}
+
 // Begin implements Store.
 func (m *Memory) Begin(_ context.Context, intent Intent) (int64, *messages.JournalEntry, error) {
 	entry, key := intent.Entry, keyOf(&intent.Entry)
@@ -69,9 +80,8 @@ func (m *Memory) Begin(_ context.Context, intent Intent) (int64, *messages.Journ
 	if prior, err := m.holder(key, digest); prior != nil || err != nil {
 		return 0, prior, err
 	}
-	m.sweep()
-	if len(m.claims) >= memoryKeys {
-		return 0, nil, fmt.Errorf("%w: it holds %d idempotency keys; use sqlitestore", ErrFull, memoryKeys)
+	if err := m.makeRoom(1); err != nil {
+		return 0, nil, err
 	}
 	c := &claim{entry: m.add(entry), digest: digest}
 	m.claims[key], m.open[c.entry.ID] = c, c
@@ -108,6 +118,37 @@ func (m *Memory) Record(_ context.Context, entry messages.JournalEntry) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.add(entry)
+	return nil
+}
+
+// Import implements Store.
+func (m *Memory) Import(_ context.Context, finished []Finished) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err := m.makeRoom(len(finished)); err != nil {
+		return err
+	}
+	for i := range finished {
+		f := &finished[i]
+		switch held := m.claims[keyOf(&f.Entry)]; {
+		case !f.HoldsKey():
+			m.add(f.Entry)
+		case held == nil || held.expired(time.Now()):
+			m.claims[keyOf(&f.Entry)] = &claim{entry: m.add(f.Entry), digest: m.digest(f.Fingerprint)}
+		case held.entry.CallID != f.Entry.CallID || !held.entry.Time.Equal(f.Entry.Time):
+			m.add(f.Entry)
+		}
+	}
+	return nil
+}
+
+// ForgetKeys implements Store.
+func (m *Memory) ForgetKeys(_ context.Context, owner, prefix string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	maps.DeleteFunc(m.claims, func(k ownedKey, c *claim) bool {
+		return k.owner == owner && strings.HasPrefix(k.key, prefix) && !c.entry.Pending
+	})
 	return nil
 }
 
@@ -181,6 +222,15 @@ func (m *Memory) holder(key ownedKey, digest []byte) (*messages.JournalEntry, er
 		return nil, ErrKeyConflict
 	}
 	return new(c.entry), nil
+}
+
+func (m *Memory) makeRoom(keys int) error {
+	m.sweep()
+	m.gauge.Read(int64(len(m.claims)), memoryKeys, "keys")
+	if len(m.claims)+keys > memoryKeys {
+		return fmt.Errorf("%w: it holds %d idempotency keys; use sqlitestore", ErrFull, len(m.claims))
+	}
+	return nil
 }
 
 // sweep drops expired keys, at most once an hour.

@@ -43,6 +43,18 @@ type Intent struct {
 	Fingerprint []byte
 }
 
+// Finished is an entry that has its outcome, from one of a fleet's nodes.
+type Finished struct {
+	Entry messages.JournalEntry
+	// Fingerprint is as in Intent. Without it the entry claims no key.
+	Fingerprint []byte
+}
+
+// HoldsKey reports whether f has used up an idempotency key.
+func (f *Finished) HoldsKey() bool {
+	return f.Entry.IdempotencyKey != "" && f.Fingerprint != nil && !Settlement{Outcome: f.Entry.Outcome}.FreesKey()
+}
+
 // Settlement is how an intent ended.
 type Settlement struct {
 	Outcome messages.Outcome
@@ -71,6 +83,11 @@ type Store interface {
 	Lookup(ctx context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error)
 	// Record adds a finished entry that claims no key.
 	Record(ctx context.Context, entry messages.JournalEntry) error
+	// Import durably adds entries, all or none, with the keys that they hold. One
+	// that holds its key here already is left out, so an Import may be repeated.
+	Import(ctx context.Context, finished []Finished) error
+	// ForgetKeys frees an owner's keys that start with prefix, unless they are pending.
+	ForgetKeys(ctx context.Context, owner, prefix string) error
 	// Journal returns the matching entries, oldest first.
 	Journal(ctx context.Context, filter messages.JournalFilter) ([]messages.JournalEntry, error)
 

@@ -29,6 +29,7 @@ type bounded struct {
 // Wrap returns inner with that bound. Its goroutines are counted in tasks.
 func Wrap(inner store.Store, tasks *task.Group, log *slog.Logger) store.Store {
 	if memory, ok := inner.(*store.Memory); ok { // It never waits.
+		memory.LogTo(log)
 		return memory
 	}
 	return &bounded{inner: inner, tasks: tasks, log: log, slots: make(chan struct{}, maxCalls)}
@@ -126,6 +127,16 @@ func (s *bounded) Finish(ctx context.Context, id int64, outcome store.Settlement
 
 func (s *bounded) Record(ctx context.Context, entry messages.JournalEntry) error {
 	return s.record(ctx, func(ctx context.Context) error { return s.inner.Record(ctx, entry) })
+}
+
+// Import differs from Record: its caller must know whether the entries are safe.
+func (s *bounded) Import(ctx context.Context, finished []store.Finished) error {
+	_, err := run(ctx, s, func() (struct{}, error) { return struct{}{}, s.inner.Import(ctx, finished) }, nil)
+	return err
+}
+
+func (s *bounded) ForgetKeys(ctx context.Context, owner, prefix string) error {
+	return s.record(ctx, func(ctx context.Context) error { return s.inner.ForgetKeys(ctx, owner, prefix) })
 }
 
 func (s *bounded) Grant(ctx context.Context, grant messages.Grant) error {

@@ -27,6 +27,8 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"ChatKeyIsHeldUnlessNothingWasSent":  suite.chatKeys,
 		"UnansweredChatStandsForItsRepeats":  suite.chatRepeats,
 		"ConversationsAreReplacedAndDeleted": suite.conversations,
+		"ImportKeepsKeysAndMayBeRepeated":    suite.imports,
+		"KeysAreForgottenByOwnerAndPrefix":   suite.forget,
 		"JournalFilters":                     suite.filters,
 		"GrantsAreOnePerKeyAndAppAndRevoked": suite.grants,
 	} {

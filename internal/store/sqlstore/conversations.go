@@ -1,4 +1,4 @@
-package sqlitestore
+package sqlstore
 
 import (
 	"context"
@@ -12,22 +12,12 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/store"
 )
 
-// createConversations is a migration. A row is replaced at each save, so the
-// ids give the order of use.
-const createConversations = `CREATE TABLE conversations (
-	id    INTEGER PRIMARY KEY,
-	agent TEXT NOT NULL,
-	name  TEXT NOT NULL,
-	state BLOB NOT NULL,
-	UNIQUE (agent, name)
-) STRICT;`
-
 // Conversation returns the state that was saved last. It is empty if the store's
 // secret has been replaced since.
 func (s *Store) Conversation(ctx context.Context, id store.ConversationID) (state []byte, found bool, err error) {
 	var sealed []byte
-	err = s.read(ctx, func() error {
-		err := s.db.QueryRowContext(ctx, "SELECT state FROM conversations WHERE agent = ? AND name = ?", id.Agent, id.Name).Scan(&sealed)
+	err = s.read(ctx, func(ctx context.Context, q Querier) error {
+		err := q.QueryRowContext(ctx, "SELECT state FROM conversations WHERE agent = ? AND name = ?", id.Agent, id.Name).Scan(&sealed)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil
 		}
@@ -51,26 +41,30 @@ func (s *Store) SaveConversation(ctx context.Context, id store.ConversationID, s
 		return err
 	}
 	sealed := box.Seal(nil, nil, state, nil) // The cipher draws its own nonce.
-	return s.write(ctx, lazily, func() error {
-		if err := s.exec("REPLACE INTO conversations (agent, name, state) VALUES (?, ?, ?)", id.Agent, id.Name, sealed); err != nil {
+	return s.write(ctx, Lazily, func(ctx context.Context, q Querier) error {
+		// The row is replaced, so that the ids give the order of use.
+		if err := run(ctx, q, deleteConversation, id.Agent, id.Name); err != nil {
 			return err
 		}
-		return s.exec(`DELETE FROM conversations WHERE id IN
-			(SELECT id FROM conversations ORDER BY id LIMIT max(0, (SELECT count(*) FROM conversations) - ?))`, store.MaxConversations)
+		if err := run(ctx, q, "INSERT INTO conversations (agent, name, state) VALUES (?, ?, ?)", id.Agent, id.Name, sealed); err != nil {
+			return err
+		}
+		return run(ctx, q, "DELETE FROM conversations WHERE id <= (SELECT id FROM conversations ORDER BY id DESC LIMIT 1 OFFSET ?)", store.MaxConversations)
 	})
 }
 
+const deleteConversation = "DELETE FROM conversations WHERE agent = ? AND name = ?"
+
 // DeleteConversation removes a conversation, if it is there.
 func (s *Store) DeleteConversation(ctx context.Context, id store.ConversationID) error {
-	return s.write(ctx, durably, func() error {
-		return s.exec("DELETE FROM conversations WHERE agent = ? AND name = ?", id.Agent, id.Name)
-	})
+	_, err := s.exec(ctx, Durably, deleteConversation, id.Agent, id.Name)
+	return err
 }
 
 // conversationCipher keeps a copy of the database alone from confirming a guess
 // at a short message, which the digests in a state would allow.
 func (s *Store) conversationCipher() (cipher.AEAD, error) {
-	key, err := hkdf.Key(sha256.New, s.secret, nil, "conversations", secretBytes)
+	key, err := hkdf.Key(sha256.New, s.secret, nil, "conversations", sha256.Size)
 	if err != nil {
 		return nil, err
 	}
