@@ -2,7 +2,6 @@ package chat
 
 import (
 	"github.com/deskhand-engine/deskhand"
-	"github.com/deskhand-engine/deskhand/server/internal/agentmcp"
 	"github.com/deskhand-engine/deskhand/server/internal/note"
 )
 
@@ -23,20 +22,11 @@ func (a *API) Adopt(session *deskhand.Session, sessionNote string, closeSession 
 	if !ok {
 		return
 	}
-	endpoint, err := agentmcp.New(session, agentmcp.CallLimit)
+	p, id := a.computers, conversationID{parts[0], parts[1], parts[2]}
+	c, err := p.serve(id, session, closeSession)
 	if err != nil {
 		a.log.Error("a conversation cannot have its desktop back", "session", session.ID(), "err", err)
-		closeSession()
 		return
 	}
-	p := a.computers
-	c := &computer{id: conversationID{parts[0], parts[1], parts[2]}, endpoint: endpoint, closeSession: closeSession, turns: 1}
-	p.mu.Lock()
-	if p.named[c.id] == nil {
-		p.named[c.id] = c
-	}
-	p.count++
-	p.open.Add(1)
-	p.mu.Unlock()
-	p.release(c, false)
+	p.registry.Adopt(computerKey{conversationID: id}, p.opts.IdleTimeout, c)
 }

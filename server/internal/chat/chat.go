@@ -46,12 +46,12 @@ type API struct {
 func New(engine *deskhand.Engine, opts Options) *API {
 	return &API{
 		engine: engine, log: opts.Logger, workspaces: opts.Workspaces,
-		turns: newLedger(engine.Store(), opts.Logger), computers: newComputers(opts), past: newPastResponses(),
+		turns: newLedger(engine.Store(), opts.Logger), computers: newComputers(opts, engine.InFleet()), past: newPastResponses(),
 	}
 }
 
 // Close closes the desktop sessions, but for those that a fleet keeps. No request may be in progress.
-func (a *API) Close() { a.computers.close(a.engine.InFleet()) }
+func (a *API) Close() { a.computers.registry.Close() }
 
 // serve runs a request's turn at most once, and writes it in the request's dialect.
 func (a *API) serve(w http.ResponseWriter, r *http.Request, req *request, d dialect) {
@@ -90,12 +90,12 @@ func (a *API) onOffer() string {
 }
 
 func (a *API) run(ctx context.Context, req *request, out *answer) (result turnResult) {
-	computer, err := a.computers.acquire(ctx, conversationID{req.agent.Name(), req.Conversation, req.Owner})
+	computer, release, err := a.computers.acquire(ctx, conversationID{req.agent.Name(), req.Conversation, req.Owner})
 	if err != nil {
 		return turnResult{failure: failureOf(err)}
 	}
 	if computer != nil {
-		defer func() { a.computers.release(computer, result.promptWritten()) }()
+		defer func() { release(result.promptWritten()) }()
 		req.Session, req.MCPServers = computer.session.ID(), []messages.MCPServer{computer.endpoint.MCPServer()}
 	}
 	req.AnnounceStart = true

@@ -2,9 +2,9 @@ package chat
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
-	"sync"
-	"time"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -26,133 +26,80 @@ func (id conversationID) client() string {
 // computers keeps the desktop session of each conversation. A named one has
 // the same session, URL and token from turn to turn, or its agent would restart.
 type computers struct {
-	opts Options
-	open sync.WaitGroup
+	opts     Options
+	inFleet  bool
+	registry *idle.Registry[computerKey, *computer]
+}
 
-	mu    sync.Mutex
-	named map[conversationID]*computer
-	count int
+// computerKey tells apart the turns that stand alone.
+type computerKey struct {
+	conversationID
+	turn string
 }
 
 type computer struct {
-	id           conversationID
 	session      *deskhand.Session
 	endpoint     *agentmcp.Endpoint
 	closeSession func()
-
-	turns int         // that hold it, under computers.mu
-	idle  *time.Timer // runs while a named one has no turns
+	// lasting says that a fleet keeps the session for the next server.
+	lasting bool
 }
 
-func newComputers(opts Options) *computers {
-	return &computers{opts: opts, named: map[conversationID]*computer{}}
+// Session implements idle.Item.
+func (c *computer) Session() *deskhand.Session { return c.session }
+
+// End implements idle.Item.
+func (c *computer) End(cause idle.Cause) {
+	_ = c.endpoint.Close() // Its listener is gone either way.
+	if cause != idle.Closing || !c.lasting {
+		c.closeSession()
+	}
 }
 
-// acquire returns nil if agents get no desktop.
-func (p *computers) acquire(ctx context.Context, id conversationID) (*computer, error) {
-	if p.opts.OpenSession == nil {
-		return nil, nil
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if c := p.named[id]; c != nil {
-		c.turns++
-		if c.idle != nil {
-			c.idle.Stop()
-			c.idle = nil
-		}
-		return c, nil
-	}
-	if p.count >= p.opts.MaxSessions {
-		return nil, fmt.Errorf("%w: %d conversations have a desktop session; end one with DELETE /v1/conversations/NAME", messages.CodeOverloaded, p.count)
-	}
-	session, closeSession, err := p.opts.OpenSession(ctx, id.agent, id.client(), id.owner, id.note()) // It starts no driver, so it is quick.
-	if err != nil {
-		return nil, err
-	}
+func newComputers(opts Options, inFleet bool) *computers {
+	return &computers{opts, inFleet, idle.NewRegistry[computerKey, *computer](opts.MaxSessions)}
+}
+
+// serve closes the session if it cannot be served.
+func (p *computers) serve(id conversationID, session *deskhand.Session, closeSession func()) (*computer, error) {
 	endpoint, err := agentmcp.New(session, agentmcp.CallLimit)
 	if err != nil {
 		closeSession()
 		return nil, err
 	}
-	c := &computer{id: id, session: session, endpoint: endpoint, closeSession: closeSession, turns: 1}
-	if id.name != "" {
-		p.named[id] = c
-	}
-	p.count++
-	p.open.Add(1)
-	return c, nil
+	return &computer{session, endpoint, closeSession, p.inFleet && id.name != ""}, nil
 }
 
-// release ends a turn's hold. If the turn ran, its calls end with it; if it
-// only queued, the calls are another turn's.
-func (p *computers) release(c *computer, ran bool) {
-	if ran {
-		c.endpoint.CancelCalls()
+// acquire returns nil if agents get no desktop. release ends the turn's hold. If
+// the turn ran, its calls end with it; if it only queued, the calls are another turn's.
+func (p *computers) acquire(ctx context.Context, id conversationID) (_ *computer, release func(ran bool), _ error) {
+	if p.opts.OpenSession == nil {
+		return nil, nil, nil
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	c.turns--
-	if c.turns > 0 {
-		return
+	key := computerKey{conversationID: id}
+	if id.name == "" {
+		key.turn = rand.Text()
 	}
-	if p.named[c.id] != c {
-		p.drop(c)
-		return
-	}
-	var timer *time.Timer
-	timer = time.AfterFunc(p.opts.IdleTimeout, func() {
-		spared := idle.Spared(c.session)
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		switch {
-		case c.idle != timer:
-		case spared:
-			timer.Reset(p.opts.IdleTimeout)
-		default:
-			p.forget(c)
+	c, leave, err := p.registry.Open(key, p.opts.IdleTimeout, func() (*computer, error) {
+		session, closeSession, err := p.opts.OpenSession(ctx, id.agent, id.client(), id.owner, id.note()) // It starts no driver, so it is quick.
+		if err != nil {
+			return nil, err
 		}
+		return p.serve(id, session, closeSession)
 	})
-	c.idle = timer
-}
-
-// end closes a conversation's desktop session, if it has one.
-func (p *computers) end(id conversationID) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if c := p.named[id]; c != nil {
-		p.forget(c)
+	if errors.Is(err, idle.ErrFull) {
+		err = fmt.Errorf("%w: %d conversations have a desktop session; end one with DELETE /v1/conversations/NAME", messages.CodeOverloaded, p.opts.MaxSessions)
 	}
-}
-
-func (p *computers) close(keepSessions bool) {
-	p.mu.Lock()
-	for _, c := range p.named {
-		if keepSessions {
-			c.closeSession = func() {}
+	return c, func(ran bool) {
+		if ran {
+			c.endpoint.CancelCalls()
 		}
-		p.forget(c)
-	}
-	p.mu.Unlock()
-	p.open.Wait()
+		leave()
+		if id.name == "" {
+			p.registry.Remove(key)
+		}
+	}, err
 }
 
-// forget takes c's name away. A turn that still holds it drops it on release.
-func (p *computers) forget(c *computer) {
-	delete(p.named, c.id)
-	if c.turns == 0 {
-		c.idle.Stop()
-		c.idle = nil
-		p.drop(c)
-	}
-}
-
-// drop works in the background, so that no answer waits for a driver to stop.
-func (p *computers) drop(c *computer) {
-	p.count--
-	go func() {
-		defer p.open.Done()
-		_ = c.endpoint.Close() // Its listener is gone either way.
-		c.closeSession()
-	}()
-}
+// end closes a conversation's desktop session, if it has one. No answer waits for a driver to stop.
+func (p *computers) end(id conversationID) { p.registry.Remove(computerKey{conversationID: id}) }

@@ -29,7 +29,7 @@ func hashKey(key string) string {
 
 func (a *API) newDesktop(id string, o origin) *desktop {
 	return &desktop{
-		id: id, owner: o.Owner, key: o.Key, order: o.Order, started: make(chan struct{}),
+		api: a, id: id, owner: o.Owner, key: o.Key, order: o.Order, started: make(chan struct{}),
 		idle: cmp.Or(time.Duration(o.Order.IdleSeconds*float64(time.Second)), a.opts.IdleTimeout),
 	}
 }
@@ -44,5 +44,5 @@ func (a *API) Adopt(session *deskhand.Session, sessionNote string) {
 	d := a.newDesktop(session.ID(), o)
 	d.session = session
 	close(d.started)
-	a.registry.adopt(d)
+	a.registry.Adopt(d.address(), d.idle, d)
 }

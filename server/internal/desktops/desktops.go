@@ -12,12 +12,14 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server/internal/guard"
+	"github.com/deskhand-engine/deskhand/server/internal/idle"
 	"github.com/deskhand-engine/deskhand/server/internal/note"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
@@ -40,16 +42,17 @@ type Options struct {
 type API struct {
 	engine   *deskhand.Engine
 	opts     Options
-	registry *registry
+	registry *idle.Registry[address, *desktop]
+	adding   sync.Mutex // so that one key makes one desktop
 }
 
 // New returns an API that has no desktop yet.
 func New(engine *deskhand.Engine, opts Options) *API {
-	return &API{engine, opts, &registry{limit: opts.MaxDesktops, log: opts.Logger, open: map[string]*desktop{}}}
+	return &API{engine: engine, opts: opts, registry: idle.NewRegistry[address, *desktop](opts.MaxDesktops)}
 }
 
 // Close ends every desktop, unless a fleet keeps them. No request may be in progress.
-func (a *API) Close() { a.registry.close(a.engine.InFleet()) }
+func (a *API) Close() { a.registry.Close() }
 
 // order is the body of a request for a desktop. It has no home, since a client
 // may not name the server's folders.
@@ -76,14 +79,14 @@ func (a *API) Create(w http.ResponseWriter, r *http.Request) {
 	}
 	wanted := a.newDesktop("desktop-"+strings.ToLower(rand.Text()), origin{guard.Owner(r), hashKey(r.Header.Get(keyHeader)), o})
 	wanted.client = r.UserAgent()
-	d, err := a.registry.add(wanted)
+	d, leave, err := a.add(wanted)
 	if failed(w, err) {
 		return
 	}
-	defer a.registry.leave(d)
+	defer leave()
 	if d == wanted {
 		// The start goes on if the client leaves, so that its retry finds the desktop.
-		a.registry.start(d, func() (*deskhand.Session, error) { return a.open(context.WithoutCancel(r.Context()), d) })
+		go d.start(context.WithoutCancel(r.Context()))
 	} else {
 		w.Header().Set(replayedHeader, "true")
 	}
@@ -114,19 +117,19 @@ func (a *API) Get(w http.ResponseWriter, r *http.Request) { a.with(w, r, a.descr
 // Delete answers DELETE /v1/desktops/{id}, once nothing of the desktop is left.
 func (a *API) Delete(w http.ResponseWriter, r *http.Request) {
 	a.with(w, r, func(w http.ResponseWriter, _ *http.Request, d *desktop) {
-		a.registry.remove(d)
+		<-a.registry.Remove(d.address())
 		w.WriteHeader(http.StatusNoContent)
 	})
 }
 
 // with runs handle on the desktop that r names, which does not expire meanwhile.
 func (a *API) with(w http.ResponseWriter, r *http.Request, handle func(http.ResponseWriter, *http.Request, *desktop)) {
-	d := a.registry.enter(r.PathValue("id"), guard.Owner(r))
-	if d == nil {
+	d, leave, found := a.registry.Enter(address{r.PathValue("id"), guard.Owner(r)})
+	if !found {
 		reply.Fail(w, http.StatusNotFound, "desktop_not_found", "there is no desktop %.64q; it was deleted, has expired, or is another owner's", r.PathValue("id"))
 		return
 	}
-	defer a.registry.leave(d)
+	defer leave()
 	if !failed(w, d.await(r.Context())) {
 		handle(w, r, d)
 	}

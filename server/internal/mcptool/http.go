@@ -50,16 +50,16 @@ type Handler struct {
 	sdk      http.Handler
 	requests sync.Map // requestHeader's value to that request's context
 	watchers sync.WaitGroup
+	clients  *idle.Registry[string, *client] // by MCP session id
 
 	mu          sync.Mutex
-	clients     map[string]*client // by MCP session id
-	arriving    int                // requests that may yet add a client
-	closed      bool
+	arriving    int             // requests that may yet add a client
 	calls       context.Context // ends the calls begun before CancelCalls
 	cancelCalls context.CancelFunc
 }
 
 type client struct {
+	peer  *mcp.ServerSession
 	owner string // as its initialize request said
 
 	life  context.Context
@@ -68,9 +68,6 @@ type client struct {
 	calls          context.Context
 	cancelOnDelete context.CancelFunc
 
-	active int         // open requests, under Handler.mu
-	idle   *time.Timer // runs while active is zero
-
 	opening sync.Mutex
 	session *deskhand.Session
 	release func()
@@ -78,7 +75,7 @@ type client struct {
 
 // NewHandler returns a Handler. Close it when done.
 func NewHandler(opts HTTPOptions) *Handler {
-	h := &Handler{opts: opts, clients: map[string]*client{}}
+	h := &Handler{opts: opts, clients: idle.NewRegistry[string, *client](opts.MaxClients)}
 	h.calls, h.cancelCalls = context.WithCancel(context.Background())
 	server := newServer(h.answer)
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
@@ -114,81 +111,60 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // admit counts a request towards its client, or towards the limit on clients.
 func (h *Handler) admit(r *http.Request) (done func(), ok bool) {
+	if id := r.Header.Get(sessionHeader); id != "" {
+		c, leave, found := h.clients.Enter(id)
+		if !found {
+			return func() {}, true // The SDK says that there is no such session.
+		}
+		if r.Method == http.MethodDelete {
+			c.cancelOnDelete()
+		}
+		return leave, true
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	id := r.Header.Get(sessionHeader)
-	c := h.clients[id]
-	switch {
-	case id == "" && len(h.clients)+h.arriving >= h.opts.MaxClients:
+	if len(h.clients.Items())+h.arriving >= h.opts.MaxClients {
 		return nil, false
-	case id == "":
-		h.arriving++
-		return h.locked(func() { h.arriving-- }), true
-	case c == nil:
-		return func() {}, true // The SDK says that there is no such session.
-	case r.Method == http.MethodDelete:
-		c.cancelOnDelete()
 	}
-	c.active++
-	c.idle.Stop()
-	return h.locked(func() {
-		c.active--
-		if c.active == 0 && c.life.Err() == nil {
-			c.idle.Reset(h.opts.IdleTimeout)
-		}
-	}), true
-}
-
-func (h *Handler) locked(f func()) func() {
+	h.arriving++
 	return func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		f()
-	}
+		h.arriving--
+	}, true
 }
 
-// add watches over a new client until it leaves, and then cleans up after it.
+// add watches over a new client until it leaves.
 func (h *Handler) add(peer *mcp.ServerSession, owner string) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.closed || h.clients[peer.ID()] != nil {
-		return !h.closed
+	_, leave, err := h.clients.Open(peer.ID(), h.opts.IdleTimeout, func() (*client, error) {
+		c := &client{peer: peer, owner: owner}
+		c.life, c.leave = context.WithCancel(context.Background())
+		c.calls, c.cancelOnDelete = context.WithCancel(c.life)
+		h.watchers.Go(func() {
+			_ = peer.Wait() // However it ended, the client has gone.
+			h.clients.Remove(peer.ID())
+		})
+		return c, nil
+	})
+	if err == nil {
+		leave()
 	}
-	c := &client{owner: owner}
-	c.life, c.leave = context.WithCancel(context.Background())
-	c.calls, c.cancelOnDelete = context.WithCancel(c.life)
-	c.idle = time.AfterFunc(h.opts.IdleTimeout, func() { h.expire(c) })
-	h.clients[peer.ID()] = c
-	h.watchers.Go(func() {
-		_ = peer.Wait() // However it ended, the client has gone.
-		c.leave()
-	})
-	h.watchers.Go(func() {
-		<-c.life.Done()
-		_ = peer.Close() // It waits for the calls, which have been cancelled.
-		h.locked(func() { c.idle.Stop(); delete(h.clients, peer.ID()) })()
-		c.opening.Lock()
-		defer c.opening.Unlock()
-		if c.session != nil {
-			c.release()
-		}
-	})
-	return true
+	return err == nil
 }
 
-func (h *Handler) expire(c *client) {
+// Session implements idle.Item.
+func (c *client) Session() *deskhand.Session {
 	c.opening.Lock()
-	session := c.session
-	c.opening.Unlock()
-	spared := idle.Spared(session)
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	switch {
-	case c.active > 0 || c.life.Err() != nil:
-	case spared:
-		c.idle.Reset(h.opts.IdleTimeout)
-	default:
-		c.leave()
+	defer c.opening.Unlock()
+	return c.session
+}
+
+// End implements idle.Item.
+func (c *client) End(idle.Cause) {
+	c.leave()
+	_ = c.peer.Close() // It waits for the calls, which have been cancelled.
+	if c.Session() != nil {
+		c.release()
 	}
 }
 
@@ -202,12 +178,17 @@ func (h *Handler) answer(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Ca
 }
 
 func (h *Handler) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	c, leave, found := h.clients.Enter(req.Session.ID())
+	if !found {
+		return nil, errClientGone
+	}
+	defer leave()
 	h.mu.Lock()
-	c, calls := h.clients[req.Session.ID()], h.calls
+	calls := h.calls
 	h.mu.Unlock()
 	stored, _ := h.requests.Load(req.Extra.Header.Get(requestHeader))
 	request, connected := stored.(context.Context)
-	if c == nil || !connected {
+	if !connected {
 		return nil, errClientGone
 	}
 	if owner := req.Extra.Header.Get(guard.OwnerHeader); owner != "" && owner != c.owner {
@@ -259,11 +240,6 @@ func (h *Handler) CancelCalls() {
 
 // Close cancels every call, ends every client and releases their sessions.
 func (h *Handler) Close() {
-	h.mu.Lock()
-	h.closed = true
-	for _, c := range h.clients {
-		c.leave()
-	}
-	h.mu.Unlock()
+	h.clients.Close()
 	h.watchers.Wait()
 }
