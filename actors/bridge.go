@@ -1,6 +1,8 @@
 package actors
 
 import (
+	"context"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -9,8 +11,8 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/call"
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/actors/internal/eventbus"
+	"github.com/deskhand-engine/deskhand/actors/internal/task"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
-	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
@@ -41,11 +43,7 @@ func (c *sessionCall) whyLost() error {
 type (
 	// callOver only wakes the Bridge. The call itself says that it is over, so
 	// that a panic cannot lose the news.
-	callOver struct{}
-	setPause struct {
-		tree.Request[struct{}]
-		paused bool
-	}
+	callOver        struct{}
 	describeSession struct {
 		tree.Request[messages.SessionInfo]
 		// info is as far as it is known. As a value, it made the Session's stack grow on every call.
@@ -57,8 +55,8 @@ type (
 // bridgeMemory outlives a restart of the Bridge, because forgetting any of it
 // would break a promise.
 type bridgeMemory struct {
+	screen
 	config  *sessionConfig
-	paused  bool
 	running *sessionCall
 	// mustCapture says that the screen may have changed unseen since the last call.
 	mustCapture bool
@@ -74,6 +72,9 @@ type bridgeMemory struct {
 type bridge struct {
 	*bridgeMemory
 	id           string
+	open         context.Context // ends when the session begins to close
+	tasks        *task.Group
+	log          *slog.Logger
 	maxQueue     int
 	queueTimeout time.Duration
 	events       *eventbus.Bus
@@ -83,8 +84,9 @@ type bridge struct {
 
 	session    *actor.PID
 	queue      []waitingCall
-	pauses     []setPause        // they wait for the running call to be over
-	describing []describeSession // they were passed on, and are lost if the Session stops
+	handovers  []handover               // they wait for the view in control to be over
+	pauses     []tree.Request[struct{}] // they wait for the running call to be over
+	describing []describeSession        // they were passed on, and are lost if the Session stops
 }
 
 type waitingCall struct {
@@ -100,11 +102,10 @@ func (b *bridge) Receive(ctx tree.Context, msg any) {
 		b.session = ctx.Spawn("session", b.newSession)
 	case *sessionCall:
 		b.admit(ctx, msg)
-	case setPause:
-		b.setPause(msg)
 	case describeSession:
 		b.forgetWithdrawn()
 		msg.info.Paused, msg.info.Queued, msg.info.Note = b.paused, len(b.queue), b.config.Note
+		msg.info.Controlled, msg.info.Person = b.control != nil && b.control.IsRunning(), b.person.Pending()
 		msg.config = b.config
 		b.describing = append(slices.DeleteFunc(b.describing, describeSession.Answered), msg)
 		ctx.Send(b.session, msg)
@@ -114,11 +115,17 @@ func (b *bridge) Receive(ctx tree.Context, msg any) {
 	case *actor.Stopped:
 		b.stopped()
 		return
+	default:
+		b.receiveForScreen(msg)
 	}
+	b.handOver(ctx)
 	b.advance(ctx)
 }
 
 func (b *bridge) admit(ctx tree.Context, c *sessionCall) {
+	if c.command.UsesScreen() {
+		b.person.Withdraw()
+	}
 	b.advance(ctx)
 	if len(b.queue) >= b.maxQueue {
 		b.forgetWithdrawn()
@@ -163,7 +170,7 @@ func (b *bridge) advance(ctx tree.Context) {
 		}
 	}
 	for _, pause := range b.pauses {
-		ctx.Send(b.session, completePause{pause.Request, b.pauseError()})
+		ctx.Send(b.session, completePause{pause, b.pauseError()})
 	}
 	b.pauses = nil
 	for b.running == nil && len(b.queue) > 0 {
@@ -201,40 +208,6 @@ func (b *bridge) configure(ctx tree.Context, c *sessionCall) {
 	}
 }
 
-func (b *bridge) setPause(msg setPause) {
-	if msg.paused != b.paused {
-		b.paused = msg.paused
-		b.events.Publish(messages.Event{Kind: messages.EventPause, Session: b.id, Paused: b.paused})
-		if !b.paused {
-			b.mustCapture = true
-		}
-	}
-	if !b.paused {
-		msg.Answer(struct{}{})
-		return
-	}
-	for _, c := range b.queue {
-		if c.command.UsesScreen() {
-			c.Withdraw(callerr.ErrPaused)
-		}
-	}
-	if b.running != nil && b.running.command.UsesScreen() {
-		b.running.Cancel(callerr.ErrPaused)
-	}
-	b.pauses = append(slices.DeleteFunc(b.pauses, setPause.Answered), msg)
-}
-
-func (b *bridge) pauseError() error {
-	if b.lostInput.IsZero() {
-		return nil
-	}
-	return &messages.Error{
-		Outcome: messages.Unknown, Code: messages.CodeTransportOutcomeUnknown, Cause: computer.ErrMayStillLand,
-		Message: "the session is paused, but an unanswered input from " + time.Since(b.lostInput).Round(time.Second).String() +
-			" ago may still land: the process that executes it is not the engine's to stop",
-	}
-}
-
 // stop answers everyone who waits, before a close or a restart.
 func (b *bridge) stop() {
 	b.strategy.Close()
@@ -245,6 +218,9 @@ func (b *bridge) stop() {
 	if c := b.running; c != nil {
 		c.Drop()
 		c.Cancel(c.whyLost())
+	}
+	for _, msg := range b.handovers {
+		msg.Drop()
 	}
 	for _, msg := range b.pauses {
 		msg.Drop()

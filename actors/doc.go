@@ -6,7 +6,7 @@
 //	├── Seat (per display)     one foreground action at a time
 //	├── Desktops               the warm pool
 //	│   └── Desktop            one private desktop and its parts
-//	├── Bridge (per session)   admission and the queue
+//	├── Bridge (per session)   admission, the queue, the pause, and who holds the screen
 //	│   └── Session            the state machine and the target; owns the worker
 //	│       ├── Lifecycle      one driver generation
 //	│       └── Backoff        one fallback to the command line

@@ -12,6 +12,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/actors/internal/call"
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/actors/internal/liveview"
 	"github.com/deskhand-engine/deskhand/actors/internal/task"
 	"github.com/deskhand-engine/deskhand/actors/internal/transfer"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
@@ -33,7 +34,7 @@ type localSession struct {
 	bridge    *actor.PID
 	tasks     *task.Group
 	transfers transfer.Table
-	takeover  *takeover
+	desktop   *desktopLink
 
 	open      context.Context // ends when the session begins to close
 	beginStop context.CancelFunc
@@ -49,7 +50,7 @@ func (e *Engine) spawnSession(root tree.Context, id string) *localSession {
 	l.handle = &Session{id: id, port: l, tracer: e.gate.Tracer, announce: e.announce, steps: e.steps}
 	l.open, l.beginStop = context.WithCancel(e.open)
 	desktop := &desktopLink{tree: e.tree, desktops: e.desktopsActor, scope: l.scope, open: e.open}
-	l.takeover = newTakeover(desktop)
+	l.desktop = desktop
 	deps := &sessionDeps{
 		id: id, scope: l.scope, open: l.open, tasks: l.tasks, log: log, events: e.events,
 		restart: config.Restart, warmStandby: config.WarmStandby, idleTimeout: config.IdleTimeout, cliRetryDelay: config.CLIRetryDelay,
@@ -57,13 +58,13 @@ func (e *Engine) spawnSession(root tree.Context, id string) *localSession {
 		drivers: driverDeps{launcher: e.launcher, sites: e.sites, desktop: desktop, callTimeout: config.CallTimeout, open: l.open, tasks: l.tasks, log: log},
 	}
 	// These two outlive restarts.
-	memory, counts := &bridgeMemory{config: newSessionConfig(config, port.Options{})}, new(sessionCounts)
+	memory, counts := &bridgeMemory{screen: screen{views: map[string]*liveview.View{}}, config: newSessionConfig(config, port.Options{})}, new(sessionCounts)
 	l.bridge = root.Spawn("bridge", func() tree.Actor {
 		return &bridge{
-			bridgeMemory: memory, id: id, maxQueue: config.MaxQueue, queueTimeout: config.QueueTimeout,
+			bridgeMemory: memory, id: id, open: l.open, tasks: l.tasks, log: log, maxQueue: config.MaxQueue, queueTimeout: config.QueueTimeout,
 			events: e.events, strategy: supervisor.Restart(config.Restart),
 			newSession: func() tree.Actor { return newSessionActor(deps, counts) },
-			stopped:    func() { e.tasks.Go(l.taskName(), func() { l.finish(desktop) }) },
+			stopped:    func() { e.tasks.Go(l.taskName(), l.finish) },
 		}
 	})
 	return l
@@ -74,15 +75,14 @@ func (l *localSession) taskName() string { return fmt.Sprintf("session %q", l.id
 func (l *localSession) isClosing() bool { return l.open.Err() != nil }
 
 // finish runs once the actors have stopped, and outlasts their goroutines.
-func (l *localSession) finish(desktop *desktopLink) {
+func (l *localSession) finish() {
 	defer close(l.closed)
 	l.beginStop()
 	l.engine.gate.ForgetScope(l.scope)
 	l.tasks.Done(bridgeTask)
 	<-l.tasks.Idle()
 	l.transfers.EndAll()
-	l.takeover.end()
-	desktop.release()
+	l.desktop.release()
 	l.engine.workers.Screenshots.Keep(l.scope, nil)
 	l.engine.events.Publish(messages.Event{Kind: messages.EventState, Session: l.id, State: messages.StateClosed})
 }
@@ -95,9 +95,6 @@ func (l *localSession) Send(ctx context.Context, cmd port.Command) port.Reply {
 	case port.Act, port.CallRaw, port.Catalog, port.Configure, port.BeginUpload, port.PutFile, port.GetFile:
 		if cmd.Plan != nil && cmd.Plan.Kind == messages.AskPerson {
 			return l.askPerson(ctx, cmd)
-		}
-		if cmd.UsesScreen() {
-			l.takeover.person.Withdraw()
 		}
 		return l.enqueue(ctx, cmd)
 	case port.Pause, port.Resume, port.Decline, port.OpenView, port.ReadView, port.WriteView, port.CloseView, port.ReadClipboard, port.WriteClipboard:
@@ -164,7 +161,6 @@ func (l *localSession) describe(ctx context.Context) port.Reply {
 	}
 	reply := port.Done(err)
 	reply.Info = info
-	reply.Info.Controlled, reply.Info.Person = l.takeover.views.Controlled(), l.takeover.person.Pending()
 	return reply
 }
 

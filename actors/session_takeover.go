@@ -2,6 +2,7 @@ package actors
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -15,135 +16,101 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// takeover is how a session's screen passes between its agent and a person.
-//
-// To take over is to pause, and then to open a view that has control. To resume
-// is to end that view, and then to end the pause. Each holds the lock throughout,
-// so the agent and the person never have the screen at once. A person who only
-// closes their view leaves the session paused, since their work may be half done.
-type takeover struct {
-	lock    chan struct{} // holds a token while it is taken
-	desktop *desktopLink
-	views   liveview.Table
-	person  person.Line
-}
+// shortestWait leaves the Bridge time to tell a call an answer that it already has.
+const shortestWait = 100 * time.Millisecond
 
-func newTakeover(desktop *desktopLink) *takeover {
-	return &takeover{lock: make(chan struct{}, 1), desktop: desktop}
-}
+var errPersonPending = callerr.NotSent(messages.CodePersonPending,
+	"no person has handed the screen back yet. The request stands: call ask_person again to go on waiting")
 
-// end follows the session's close, after which no view opens.
-func (t *takeover) end() {
-	t.lock <- struct{}{}
-	defer func() { <-t.lock }()
-	t.views.EndAll()
-}
-
-// sendForPerson carries out the commands that come from a person.
+// sendForPerson hands the Bridge a command that comes from a person, and waits.
 func (l *localSession) sendForPerson(ctx context.Context, cmd port.Command) port.Reply {
 	switch cmd.Op {
-	case port.Pause:
-		return port.Done(l.setPaused(ctx, true))
-	case port.Resume:
-		return port.Done(l.exclusively(ctx, func() error { return l.resume(ctx) }))
+	case port.Pause, port.Resume:
+		return port.Done(l.handOver(ctx, handover{op: cmd.Op}))
 	case port.Decline:
-		return port.Done(l.decline(cmd.Reason))
+		return port.Done(l.decline(ctx, cmd.Reason))
 	case port.OpenView:
-		return port.Done(l.exclusively(ctx, func() error { return l.openView(ctx, cmd.View) }))
+		return port.Done(l.openView(ctx, cmd.View))
 	case port.CloseView:
-		l.takeover.views.End(cmd.View.ID)
-		return port.Done(nil)
+		return port.Done(l.closeView(ctx, cmd.View.ID))
 	default:
-		data, err := l.takeover.views.Do(ctx, cmd.Op, cmd.View)
+		view, err := l.findView(ctx, cmd.View.ID)
+		if err != nil {
+			return port.Done(err)
+		}
+		data, err := view.Do(ctx, cmd.Op, cmd.View)
 		reply := port.Done(err)
 		reply.Data = data
 		return reply
 	}
 }
 
-func (l *localSession) exclusively(ctx context.Context, do func() error) error {
-	select {
-	case l.takeover.lock <- struct{}{}:
-		defer func() { <-l.takeover.lock }()
-	case <-ctx.Done():
-		return callerr.Ended(ctx)
-	}
-	if l.isClosing() {
-		return callerr.ErrClosed
-	}
-	return do()
-}
-
-func (l *localSession) setPaused(ctx context.Context, paused bool) error {
-	l.takeover.person.SetPaused(paused)
-	msg := setPause{tree.NewRequest[struct{}](), paused}
+func (l *localSession) handOver(ctx context.Context, msg handover) error {
+	msg.Request = tree.NewRequest[struct{}]()
 	l.engine.tree.Send(l.bridge, msg)
 	_, err := msg.Await(ctx, l.open)
 	return err
 }
 
-func (l *localSession) resume(ctx context.Context) error {
-	l.takeover.views.EndControl()
-	if l.takeover.person.Pending() != nil {
-		// A person may have helped without a pause, and the end of one is what makes input wait for a capture.
-		_ = l.setPaused(ctx, true)
-	}
-	if err := l.setPaused(ctx, false); err != nil {
-		return err
-	}
-	l.answerAgent(messages.AnswerOnce, nil)
-	return nil
-}
-
-func (l *localSession) decline(reason string) error {
+func (l *localSession) decline(ctx context.Context, reason string) error {
 	if reason != "" {
 		reason = fmt.Sprintf(" (%.2000s)", reason)
 	}
 	refusal := callerr.NotSent(messages.CodeApprovalDenied, "BLOCKED: the person declined to take over%s. Do not ask again for the same thing.", reason)
-	if !l.answerAgent(messages.AnswerDeny, refusal) {
-		return callerr.NotSent(messages.CodeInvalidAction, "the session is not asking for a person")
-	}
-	return nil
-}
-
-func (l *localSession) answerAgent(answer messages.Answer, refusal error) bool {
-	asked := l.takeover.person.Answer(refusal)
-	if asked {
-		l.engine.events.Publish(messages.Event{Kind: messages.EventPerson, Session: l.id, Answer: answer})
-	}
-	return asked
+	msg := decline{tree.NewRequest[struct{}](), refusal}
+	l.engine.tree.Send(l.bridge, msg)
+	_, err := msg.Await(ctx, l.open)
+	return err
 }
 
 func (l *localSession) openView(ctx context.Context, view *port.View) error {
-	desk := l.takeover.desktop.latest.Load()
+	desk := l.desktop.latest.Load()
 	if desk == nil || !desk.IsUp() {
 		return callerr.NotSent(messages.CodeUnsupported, "a live view needs a private desktop that is running")
 	}
-	if view.Control {
-		if err := desktop.CheckVNC(); err != nil { // A takeover that is sure to fail pauses nothing.
-			return callerr.NotSent(messages.CodeUnsupported, "%v", err)
-		}
-		if err := l.setPaused(ctx, true); err != nil {
-			return err
-		}
+	if err := desktop.CheckVNC(); err != nil { // A takeover that is sure to fail pauses nothing.
+		return callerr.NotSent(messages.CodeUnsupported, "%v", err)
 	}
-	if err := l.takeover.views.Open(ctx, desk, view); err != nil {
+	return l.handOver(ctx, handover{op: port.OpenView, view: view, desk: desk})
+}
+
+func (l *localSession) findView(ctx context.Context, id string) (*liveview.View, error) {
+	msg := findView{tree.NewRequest[*liveview.View](), id}
+	l.engine.tree.Send(l.bridge, msg)
+	return msg.Await(ctx, l.open)
+}
+
+// closeView is no error for a view that is over, or whose session is.
+func (l *localSession) closeView(ctx context.Context, id string) error {
+	view, err := l.findView(ctx, id)
+	if errors.Is(err, messages.CodeClosed) {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	if view.Control {
-		l.engine.events.Publish(messages.Event{Kind: messages.EventTakeover, Session: l.id})
+	view.End()
+	select {
+	case <-view.Over():
+		return nil
+	case <-ctx.Done():
+		return callerr.Ended(ctx)
 	}
-	return nil
 }
 
 // askPerson does not wait in the queue, where the very pause that it asks for would end it.
 func (l *localSession) askPerson(ctx context.Context, cmd port.Command) port.Reply {
 	began, plan := time.Now(), cmd.Plan
-	call := person.Call{Reason: visible.Text(fmt.Sprintf("%.2000s", plan.Text)), Key: plan.IdempotencyKey, Limit: time.Duration(*plan.Seconds * float64(time.Second))}
-	err := l.takeover.person.Ask(ctx, l.open.Done(), call, func() {
-		l.engine.config.Logger.Info("an agent asks for a person; resume its session to hand back", "session", l.id)
-		l.engine.events.Publish(messages.Event{Kind: messages.EventPerson, Session: l.id, CallID: cmd.CallID})
-	})
+	call := person.Call{Request: tree.NewRequest[person.Answer](), Reason: visible.Text(fmt.Sprintf("%.2000s", plan.Text)), Key: plan.IdempotencyKey}
+	l.engine.tree.Send(l.bridge, askPerson{call, cmd.CallID})
+	waiting, cancel := context.WithTimeout(ctx, max(time.Duration(*plan.Seconds*float64(time.Second)), shortestWait))
+	defer cancel()
+	answer, err := call.Await(waiting, l.open)
+	l.engine.tree.Send(l.bridge, askOver{})
+	if errors.Is(err, context.DeadlineExceeded) { // The caller's deadline is one more limit on the wait.
+		err = errPersonPending
+	} else if err == nil {
+		err = answer.Refusal
+	}
 	reply := port.Reply{Result: messages.Result{
 		OK: true, Action: plan.Kind, Outcome: messages.Delivered, Message: "a person has handed the screen back; capture it to see what they did",
 	}}

@@ -60,14 +60,17 @@ const (
 	EventGeneration EventKind = "generation" // Generation, DriverPID: a new driver is ready, and the target is cleared
 	EventAction     EventKind = "action"     // Action, Outcome, Code, Duration
 	EventApproval   EventKind = "approval"   // ApprovalID, Key, Action; Answer once it is settled
-	EventPause      EventKind = "pause"      // Paused
-	EventPerson     EventKind = "person"     // an agent asks for a person; Answer once they hand back or decline
+	EventPause      EventKind = "pause"      // Paused, Reason
+	EventPerson     EventKind = "person"     // an agent asks for a person, with its Reason; Answer once they hand back or decline
 	EventTakeover   EventKind = "takeover"   // a person has been given the keyboard and the mouse
 	EventSteps      EventKind = "steps"      // Steps; only for those who subscribe to steps
 	EventTurn       EventKind = "turn"       // Agent, Outcome, Code, Duration
 	EventWork       EventKind = "work"       // Agent, Work: a tool call or a plan, in mid-turn
 	EventMissed     EventKind = "missed"     // Missed: events dropped here because the subscriber was slow
 )
+
+// PausedForPerson is the Reason of a pause that only lasts while a person works in the session.
+const PausedForPerson = "for a person"
 
 // Event is something that happened in the engine. It never holds typed text.
 type Event struct {

@@ -1,4 +1,4 @@
-// Package liveview holds the live views of a session's desktop. Each is a VNC
+// Package liveview runs the live views of a session's desktop. Each is a VNC
 // server of its own, whose stream crosses the port in chunks. A server runs only
 // for as long as its view is read.
 package liveview
@@ -6,13 +6,13 @@ package liveview
 import (
 	"context"
 	"errors"
-	"maps"
 	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/actors/internal/task"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/internal/x11"
@@ -20,83 +20,89 @@ import (
 )
 
 const (
-	maxOpen = 8
 	// abandonedAfter ends a view whose caller vanished without closing it.
 	abandonedAfter = time.Minute
 	writeLimit     = 10 * time.Second
 )
 
-var (
-	errEnded      = callerr.NotSent(messages.CodeClosed, "the view has ended")
-	errNoControl  = callerr.NotSent(messages.CodeInvalidAction, "the clipboard is only for a person who has taken over")
-	errControlled = callerr.NotSent(messages.CodeHumanHasControl, "another person has taken over; wait until they leave, or resume the session to end their control")
-)
+// ErrEnded answers a command for a view that is over.
+var ErrEnded = callerr.NotSent(messages.CodeClosed, "the view has ended")
 
-// Table is one session's views. The zero Table is ready to use. Open, EndControl
-// and EndAll must not run at the same time.
-type Table struct {
-	mu   sync.Mutex
-	open map[string]*view
-}
+var errNoControl = callerr.NotSent(messages.CodeInvalidAction, "the clipboard is only for a person who has taken over")
 
-type view struct {
+// View is one live view. Its session's Bridge decides when it runs and ends.
+type View struct {
+	control bool
+	life    context.Context
+	end     context.CancelFunc
+	// running closes once the fields below are set, and over once nothing of the view is left.
+	running, over chan struct{}
+
 	vnc *desktop.VNC
 	// display is nil unless the view has control. It holds the person's
 	// clipboard, and as it closes it releases whatever they left down.
 	display   *x11.Display
 	abandoned *time.Timer
-	end       func()
 
 	reading sync.Mutex
 	buffer  []byte
 }
 
-// Open starts a view. The caller has paused the session if it asks for control.
-func (t *Table) Open(ctx context.Context, desk *desktop.Desktop, wanted *port.View) error {
-	switch views := t.all(); {
-	case wanted.Control && t.Controlled():
-		return errControlled
-	case !wanted.Control && len(views) >= maxOpen: // Watchers cannot keep a person from taking over.
-		return callerr.NotSent(messages.CodeOverloaded, "%d views of this desktop are open; close one", maxOpen)
-	}
-	v := &view{buffer: make([]byte, port.MaxChunk)}
-	if err := v.start(ctx, desk, wanted.Control); errors.Is(err, desktop.ErrNoVNC) {
-		return callerr.NotSent(messages.CodeUnsupported, "%v", err)
-	} else if err != nil {
-		return callerr.NotSent(messages.CodeDriverUnavailable, "the live view did not start: %v", err)
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	v.end = sync.OnceFunc(func() {
-		v.stop()
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		v.abandoned.Stop()
-		delete(t.open, wanted.ID)
-	})
-	v.abandoned = time.AfterFunc(abandonedAfter, v.end)
-	if t.open == nil {
-		t.open = map[string]*view{}
-	}
-	t.open[wanted.ID] = v
-	return nil
+// New returns a view that ends with session at the latest. Run must follow.
+func New(session context.Context, control bool) *View {
+	v := &View{control: control, running: make(chan struct{}), over: make(chan struct{})}
+	v.life, v.end = context.WithCancel(session)
+	return v
 }
 
-func (v *view) start(ctx context.Context, desk *desktop.Desktop, control bool) (err error) {
-	if control {
+// Run starts the view once mayStart has returned, and returns when it is over.
+// started is told how the start went; after a failure, the view is over by then.
+func (v *View) Run(desk *desktop.Desktop, mayStart func(context.Context) error, started func(error)) {
+	finish := sync.OnceFunc(func() {
+		defer close(v.over)
+		v.end()
+		v.stop()
+	})
+	defer finish()
+	err := mayStart(v.life)
+	if err == nil {
+		err = startFailure(v.start(v.life, desk))
+	}
+	if err != nil {
+		finish()
+		started(err)
+		return
+	}
+	v.buffer, v.abandoned = make([]byte, port.MaxChunk), time.AfterFunc(abandonedAfter, v.end)
+	defer v.abandoned.Stop()
+	close(v.running)
+	started(nil)
+	<-v.life.Done()
+}
+
+func startFailure(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, desktop.ErrNoVNC):
+		return callerr.NotSent(messages.CodeUnsupported, "%v", err)
+	default:
+		return callerr.NotSent(messages.CodeDriverUnavailable, "the live view did not start: %v", err)
+	}
+}
+
+func (v *View) start(ctx context.Context, desk *desktop.Desktop) (err error) {
+	if v.control {
 		v.display = x11.New(desk.Environ(nil))
 		err = v.display.BeginInput(ctx)
 	}
 	if err == nil {
-		v.vnc, err = desk.StartVNC(ctx, control)
-	}
-	if err != nil {
-		v.stop()
+		v.vnc, err = desk.StartVNC(ctx, v.control)
 	}
 	return err
 }
 
-func (v *view) stop() {
+func (v *View) stop() {
 	if v.vnc != nil {
 		_ = v.vnc.Close() // The server has ended either way.
 	}
@@ -105,29 +111,23 @@ func (v *view) stop() {
 	}
 }
 
-func (t *Table) all() []*view {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return slices.Collect(maps.Values(t.open))
-}
+// End begins the view's end, and does not wait.
+func (v *View) End() { v.end() }
 
-func (t *Table) find(id string) *view {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.open[id]
-}
+// Over closes once no input of the viewer's can land, and nothing of theirs is down.
+func (v *View) Over() <-chan struct{} { return v.over }
 
-// Controlled reports whether a person has the keyboard and the mouse.
-func (t *Table) Controlled() bool {
-	return slices.ContainsFunc(t.all(), func(v *view) bool { return v.display != nil })
-}
+// IsOver reports whether Over has closed.
+func (v *View) IsOver() bool { return task.IsClosed(v.over) }
 
-// Do carries out a command on a view that is open, and returns its data.
-func (t *Table) Do(ctx context.Context, op port.Op, step *port.View) ([]byte, error) {
-	v := t.find(step.ID)
+// IsRunning reports whether the view has started, and is not over.
+func (v *View) IsRunning() bool { return task.IsClosed(v.running) && !v.IsOver() }
+
+// Do carries out a command on the view, and returns its data.
+func (v *View) Do(ctx context.Context, op port.Op, step *port.View) ([]byte, error) {
 	switch {
-	case v == nil:
-		return nil, errEnded
+	case !v.IsRunning():
+		return nil, ErrEnded
 	case op == port.ReadView:
 		return v.read(ctx)
 	case op == port.WriteView:
@@ -153,7 +153,7 @@ func clipboardFailure(err error) error {
 	}
 }
 
-func (v *view) read(ctx context.Context) ([]byte, error) {
+func (v *View) read(ctx context.Context) ([]byte, error) {
 	v.reading.Lock()
 	defer v.reading.Unlock()
 	v.abandoned.Reset(abandonedAfter)
@@ -166,39 +166,16 @@ func (v *view) read(ctx context.Context) ([]byte, error) {
 	case err == nil, errors.Is(err, os.ErrDeadlineExceeded):
 		return slices.Clone(v.buffer[:n]), nil
 	default:
-		v.abandoned.Reset(0)
-		return nil, errEnded
+		v.end()
+		return nil, ErrEnded
 	}
 }
 
-func (v *view) write(ctx context.Context, data []byte) error {
+func (v *View) write(ctx context.Context, data []byte) error {
 	_ = v.vnc.SetWriteDeadline(time.Now().Add(writeLimit)) // It fails only once Write does.
 	defer context.AfterFunc(ctx, func() { _ = v.vnc.SetWriteDeadline(time.Now()) })()
 	if _, err := v.vnc.Write(data); err != nil {
-		return errEnded
+		return ErrEnded
 	}
 	return nil
-}
-
-// End closes a view, if it is open, and waits for its server's end.
-func (t *Table) End(id string) {
-	if v := t.find(id); v != nil {
-		v.end()
-	}
-}
-
-// EndControl returns once no person's input can land, and nothing of theirs is down.
-func (t *Table) EndControl() {
-	for _, v := range t.all() {
-		if v.display != nil {
-			v.end()
-		}
-	}
-}
-
-// EndAll closes every view.
-func (t *Table) EndAll() {
-	for _, v := range t.all() {
-		v.end()
-	}
 }

@@ -6,96 +6,88 @@
 package person
 
 import (
-	"context"
-	"errors"
-	"sync"
+	"slices"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
 // linger is how long a request or its answer waits for its agent to ask again.
 const linger = 2 * time.Minute
 
-// Line is one session's request, if it has one. The zero Line is ready to use.
+// Line is one session's request, if it has one. It is state of the session's
+// Bridge, and never waits. The zero Line is ready to use.
 type Line struct {
-	mu      sync.Mutex
 	request *request
-	// told is the last request whose answer was told, and toldTo the idempotency key of that call.
-	told   *request
+	// told is the last answer that a call was told, and toldTo the idempotency key of that call.
+	told   Answer
 	toldTo string
 	paused bool // a person is at work, so the request stands however long its agent is away
 }
 
 type request struct {
 	messages.PersonRequest
-	waiters  int
+	calls    []Call
 	lastUsed time.Time
+	answer   *Answer // until a call is told it
+}
 
-	answered chan struct{}
-	isOver   bool
-	refusal  error // nil if the screen was handed back
+// Answer is a person's word.
+type Answer struct {
+	// Refusal is nil if the screen was handed back.
+	Refusal error
 }
 
 // A Call is one wait for a person.
 type Call struct {
+	tree.Request[Answer]
 	Reason string
 	// Key may be empty. A repeat of the call that was told an answer is told it again.
-	Key   string
-	Limit time.Duration
+	Key string
 }
 
-// Ask waits for a person's answer, and returns nil if they have handed the screen
-// back. It calls announce if the request is new.
-func (l *Line) Ask(ctx context.Context, closed <-chan struct{}, call Call, announce func()) error {
-	r, isNew := l.join(call)
-	if isNew {
-		announce()
-	}
-	timer := time.NewTimer(call.Limit)
-	defer timer.Stop()
-	unanswered := callerr.NotSent(messages.CodePersonPending,
-		"no person has handed the screen back yet. The request stands: call ask_person again to go on waiting")
-	select {
-	case <-r.answered:
-	case <-timer.C:
-	case <-closed:
-		unanswered = callerr.ErrClosed
-	case <-ctx.Done():
-		if !errors.Is(ctx.Err(), context.DeadlineExceeded) { // A deadline is one more limit on the wait.
-			unanswered = callerr.Ended(ctx)
-		}
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	r.waiters, r.lastUsed = r.waiters-1, time.Now()
-	if !r.isOver || ctx.Err() != nil {
-		return unanswered
-	}
-	if l.request == r {
-		l.request, l.told, l.toldTo = nil, r, call.Key
-	}
-	return r.refusal
-}
-
-func (l *Line) join(call Call) (r *request, isNew bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+// Ask tells call the answer, now or once there is one. It reports whether the request is new.
+func (l *Line) Ask(call Call) (isNew bool) {
 	if call.Key != "" && call.Key == l.toldTo {
-		l.told.waiters++
-		return l.told, false
+		call.Answer(l.told)
+		return false
 	}
 	if isNew = l.current() == nil; isNew {
-		l.request = &request{PersonRequest: messages.PersonRequest{Created: time.Now()}, answered: make(chan struct{})}
+		l.request = &request{PersonRequest: messages.PersonRequest{Created: time.Now()}}
 	}
-	l.request.Reason = call.Reason
-	l.request.waiters++
-	return l.request, isNew
+	l.request.Reason, l.request.calls = call.Reason, append(l.request.calls, call)
+	l.tell()
+	return isNew
+}
+
+// Prune forgets the calls that have stopped waiting.
+func (l *Line) Prune() {
+	if r := l.request; r != nil && slices.ContainsFunc(r.calls, Call.Answered) {
+		r.calls, r.lastUsed = slices.DeleteFunc(r.calls, Call.Answered), time.Now()
+	}
+}
+
+// tell ends the request if it has an answer, and a call is still there to take that.
+func (l *Line) tell() {
+	r := l.request
+	if r.answer == nil {
+		return
+	}
+	for _, call := range r.calls {
+		if call.Offer(*r.answer) {
+			l.request, l.told, l.toldTo = nil, *r.answer, call.Key
+		}
+	}
+}
+
+func (l *Line) unattended() bool {
+	l.Prune()
+	return l.request != nil && len(l.request.calls) == 0 && !l.paused
 }
 
 func (l *Line) current() *request {
-	if r := l.request; r != nil && r.waiters == 0 && !l.paused && time.Since(r.lastUsed) > linger {
+	if l.unattended() && time.Since(l.request.lastUsed) > linger {
 		l.request = nil
 	}
 	return l.request
@@ -103,32 +95,24 @@ func (l *Line) current() *request {
 
 // Pending returns the request that awaits an answer, or nil.
 func (l *Line) Pending() *messages.PersonRequest {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if r := l.current(); r != nil && !r.isOver {
+	if r := l.current(); r != nil && r.answer == nil {
 		return new(r.PersonRequest)
 	}
 	return nil
 }
 
-// Answer ends the pending request, and reports whether there was one. A nil
-// refusal hands the screen back.
-func (l *Line) Answer(refusal error) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	r := l.current()
-	if r == nil || r.isOver {
+// Answer ends the pending request, and reports whether there was one.
+func (l *Line) Answer(answer Answer) bool {
+	if l.Pending() == nil {
 		return false
 	}
-	r.isOver, r.refusal, r.lastUsed = true, refusal, time.Now()
-	close(r.answered)
+	l.request.answer, l.request.lastUsed = &answer, time.Now()
+	l.tell()
 	return true
 }
 
 // SetPaused says whether a person has the screen.
 func (l *Line) SetPaused(paused bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	if r := l.current(); r != nil {
 		r.lastUsed = time.Now()
 	}
@@ -137,9 +121,7 @@ func (l *Line) SetPaused(paused bool) {
 
 // Withdraw says that the agent has gone on to other work.
 func (l *Line) Withdraw() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if r := l.request; r != nil && r.waiters == 0 && !l.paused {
+	if l.unattended() {
 		l.request = nil
 	}
 }

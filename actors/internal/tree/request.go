@@ -32,17 +32,21 @@ func (r Request[T]) Fail(err error) {
 	r.respond(none, err)
 }
 
+// Offer answers with a value, and reports whether that was the first answer.
+func (r Request[T]) Offer(value T) (taken bool) { return r.respond(value, nil) }
+
 // Drop implements Droppable.
 func (r Request[T]) Drop() { r.Fail(callerr.ErrPanic) }
 
 // Answered reports whether there is an answer.
 func (r Request[T]) Answered() bool { return task.IsClosed(r.done) }
 
-func (r Request[T]) respond(value T, err error) {
+func (r Request[T]) respond(value T, err error) (first bool) {
 	r.once.Do(func() {
-		r.value, r.err = value, err
+		r.value, r.err, first = value, err, true
 		close(r.done)
 	})
+	return first
 }
 
 // Await waits for the answer. open is a context that ends when the actor is
