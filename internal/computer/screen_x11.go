@@ -110,7 +110,7 @@ func (t *Tool) keysOnDisplay(ctx context.Context, in *x11.Input, c *change) erro
 			err = t.checkKeysGoOn(ctx, c)
 		}
 		if err == nil {
-			err = in.Key(ctx, guard, names)
+			err = in.KeyOn(ctx, guard, names)
 		}
 		if stop, stopped := errors.AsType[x11.Stop](err); stopped && pressed > 0 {
 			return partly("the keys were pressed %d of %d times, and then no more, because %v", pressed, c.Repeat, stop)

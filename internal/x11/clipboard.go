@@ -11,19 +11,36 @@ import (
 // ErrClipboardTooLong reports text that one request cannot carry.
 var ErrClipboardTooLong = fmt.Errorf("the clipboard takes at most %d bytes", maxSaved)
 
-// SetClipboard offers text to every app, until another is copied or the Display is closed.
+// SetClipboard offers text to every app, until another is copied. It outlasts the
+// Display only where a clipboard manager runs.
 func (d *Display) SetClipboard(ctx context.Context, text string) error {
 	if len(text) > maxSaved {
 		return ErrClipboardTooLong
 	}
 	return d.withSelections(ctx, func(s *selections) error {
-		o := &offer{formats: map[xproto.Atom]format{}}
-		for _, name := range []string{"UTF8_STRING", "text/plain;charset=utf-8"} {
-			o.formats[s.atom(name)] = format{s.atom(name), 8, []byte(text)}
-		}
-		s.put(s.atom("CLIPBOARD"), o)
+		s.put(s.atom("CLIPBOARD"), &offer{formats: s.textFormats(text)})
 		return s.sync()
 	})
+}
+
+func (s *selections) textFormats(text string) map[xproto.Atom]format {
+	formats := map[xproto.Atom]format{}
+	for _, name := range []string{"UTF8_STRING", "text/plain;charset=utf-8"} {
+		formats[s.atom(name)] = format{s.atom(name), 8, []byte(text)}
+	}
+	return formats
+}
+
+// handOver has the desktop's clipboard manager, if there is one, take what we hold
+// in the clipboard, which would end with the connection.
+func (s *selections) handOver() {
+	ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
+	defer cancel()
+	defer context.AfterFunc(ctx, s.cut)()
+	if s.owner(s.atom("CLIPBOARD")) == s.window {
+		// With no list of formats it saves them all. Without a manager, the server declines at once.
+		_, _ = s.awaitConversion(ctx, s.atom("CLIPBOARD_MANAGER"), s.atom("SAVE_TARGETS"), xproto.AtomNone)
+	}
 }
 
 // ClipboardIsEmpty reports whether no app holds the clipboard.

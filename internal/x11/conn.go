@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"net"
 	"runtime"
 	"sync/atomic"
@@ -70,10 +71,23 @@ func (c *conn) handleEvents(onEvent func(xgb.Event)) {
 			}
 		}
 		if event != nil {
-			onEvent(event)
+			c.handle(onEvent, event)
 		} else if err == nil {
 			return
 		}
+	}
+}
+
+func (c *conn) handle(onEvent func(xgb.Event), event xgb.Event) {
+	defer c.cutOnPanic()
+	onEvent(event)
+}
+
+// cutOnPanic is deferred where a goroutine of the connection's reads what apps send.
+// Their data may cost the connection, which the next call makes anew, but not the program.
+func (c *conn) cutOnPanic() {
+	if recover() != nil {
+		c.cut()
 	}
 }
 
@@ -153,6 +167,7 @@ type socket struct {
 	// bytes as the header says. Every later read is by xgb's own reader.
 	header    []byte
 	bytesRead int
+	unread    int // of the reply that is being read
 }
 
 const handshakeHeader = 8
@@ -164,18 +179,42 @@ func (s *socket) inHandshake() bool {
 // Read ends xgb's reader instead of returning an error to it. The reader's
 // deferred calls then fail all requests and stop xgb's other goroutines.
 func (s *socket) Read(p []byte) (int, error) {
-	inHandshake := s.inHandshake()
-	n, err := s.Conn.Read(p)
-	if inHandshake {
+	if s.inHandshake() {
+		n, err := s.Conn.Read(p)
 		s.header = append(s.header, p[:min(n, handshakeHeader-len(s.header))]...)
 		s.bytesRead += n
 		return n, err
 	}
+	n, err := s.readPacket(p)
 	if err != nil {
 		s.lost.Store(true)
 		runtime.Goexit()
 	}
 	return n, nil
+}
+
+// readPacket hides what xgb does not know, and would complain of. Any app can send us an
+// extension's event. xgb asks for each packet's first 32 bytes, and then for the rest.
+func (s *socket) readPacket(p []byte) (int, error) {
+	const isError, isReply, sent = 0, 1, 0x80
+	if s.unread > 0 {
+		n, err := s.Conn.Read(p)
+		s.unread -= n
+		return n, err
+	}
+	for {
+		n, err := io.ReadFull(s.Conn, p)
+		switch {
+		case err != nil:
+		case p[0] == isReply:
+			s.unread = 4 * int(xgb.Get32(p[4:]))
+		case p[0] == isError:
+			p[1] = min(p[1], xproto.BadImplementation)
+		case p[0]&^sent > xproto.MappingNotify:
+			continue
+		}
+		return n, err
+	}
 }
 
 // Write closes the socket on a failure, and leaves it to the reader to notice.

@@ -64,8 +64,8 @@ func New(env []string) *Display {
 	return d
 }
 
-// Close releases what may be down, gives back borrowed keys, and disconnects. It
-// may be called more than once.
+// Close releases what may be down, gives back borrowed keys, hands the clipboard to
+// its manager, and disconnects. It may be called more than once.
 func (d *Display) Close() {
 	d.setHoldTimer(nil)
 	d.turn <- struct{}{}
@@ -78,6 +78,9 @@ func (d *Display) Close() {
 	}
 	d.closed = true
 	d.disconnect()
+	if d.selections != nil {
+		d.selections.handOver()
+	}
 	d.closeSelections()
 }
 

@@ -1,9 +1,9 @@
 package x11
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/jezek/xgb/xproto"
@@ -24,15 +24,17 @@ func (d *Display) Has(ctx context.Context, window int64, pid int) (bool, error) 
 // Focus raises a window and gives it the keyboard, unless it has that already.
 func (in *Input) Focus(ctx context.Context, window int64) error {
 	w := xproto.Window(window)
-	hasFocus := func(c *conn) (bool, error) { return holds(c.checkFocus(w)) }
-	if has, err := ask(ctx, in.Display, hasFocus); has || err != nil {
-		return err
-	}
-	return in.activate(ctx, w, hasFocus, ErrUnfocused)
+	return in.activate(ctx, w, func(c *conn) error { return c.checkFocus(w) })
 }
 
-// activate asks for a window to be brought to the front, and waits until done says yes.
-func (in *Input) activate(ctx context.Context, w xproto.Window, done func(*conn) (bool, error), otherwise Stop) error {
+// activate brings a window to the front if check gives a Stop, and waits until it gives none.
+func (in *Input) activate(ctx context.Context, w xproto.Window, check func(*conn) error) error {
+	switch err := in.do(ctx, check); {
+	case errors.Is(err, ErrGrabbed): // Raising the window would not end the grab.
+		return in.await(ctx, focusLimit, check)
+	case !errors.As(err, new(Stop)):
+		return err
+	}
 	err := in.write(ctx, func(c *conn) error {
 		manager, err := c.number(c.root, "_NET_SUPPORTING_WM_CHECK")
 		if manager == 0 {
@@ -48,11 +50,17 @@ func (in *Input) activate(ctx context.Context, w xproto.Window, done func(*conn)
 	if err != nil {
 		return err
 	}
-	isDone, err := in.poll(ctx, focusLimit, done)
-	if err == nil && !isDone {
-		return otherwise
-	}
-	return err
+	return in.await(ctx, focusLimit, check)
+}
+
+// await waits until check gives no Stop, and returns the last one if that takes longer than limit.
+func (d *Display) await(ctx context.Context, limit time.Duration, check func(*conn) error) error {
+	var last error
+	_, err := d.poll(ctx, limit, func(c *conn) (bool, error) {
+		last = check(c)
+		return holds(last)
+	})
+	return cmp.Or(err, last)
 }
 
 // holds turns a check's result into the answer to a poll.
@@ -83,6 +91,9 @@ func (c *conn) holdFocus(w xproto.Window) (release func(), err error) {
 	if err != nil {
 		return nil, err
 	}
+	if !c.isKeyboardGrabbed() && c.isKeyboardFrozen(focus.Focus) {
+		return nil, ErrGrabbed
+	}
 	// The server ignores a change of focus that is dated before the last one. An app
 	// dates its own by the key that caused it, so ours are all dated before the keys.
 	before, err := c.now()
@@ -109,11 +120,16 @@ func (c *conn) focusIn(w xproto.Window) (*xproto.GetInputFocusReply, error) {
 		return nil, err
 	case !c.isViewable(w):
 		return nil, ErrGone
-	case !c.isPartOf(focus.Focus, w), c.isKeyboardGrabbed() && !c.showsPopup(w):
-		return nil, ErrUnfocused
-	default:
-		return focus, nil
 	}
+	if c.isKeyboardGrabbed() {
+		if err := c.checkGrabber(w); err != nil {
+			return nil, err
+		}
+	}
+	if !c.isPartOf(focus.Focus, w) {
+		return nil, ErrUnfocused.naming(c.windowOf(c.topOf(focus.Focus)))
+	}
+	return focus, nil
 }
 
 func (c *conn) checkShown(w xproto.Window) error {
@@ -144,21 +160,4 @@ func (c *conn) isPopupOf(window, w xproto.Window) bool {
 	}
 	attributes, err := xproto.GetWindowAttributes(c.x, window).Reply()
 	return err == nil && attributes.OverrideRedirect && attributes.MapState == xproto.MapStateViewable
-}
-
-func (c *conn) showsPopup(w xproto.Window) bool {
-	tree, err := xproto.QueryTree(c.x, c.root).Reply()
-	return err == nil && slices.ContainsFunc(tree.Children, func(child xproto.Window) bool { return c.isPopupOf(child, w) })
-}
-
-// isKeyboardGrabbed reports whether a menu or a screen locker gets all keys,
-// whatever has the focus. It asks for a grab on a hidden window, which is never
-// granted, and reads the reason.
-func (c *conn) isKeyboardGrabbed() bool {
-	hidden, err := c.ownWindow()
-	if err != nil {
-		return false
-	}
-	reply, err := xproto.GrabKeyboard(c.x, false, hidden, xproto.TimeCurrentTime, xproto.GrabModeAsync, xproto.GrabModeAsync).Reply()
-	return err == nil && reply.Status == xproto.GrabStatusAlreadyGrabbed
 }

@@ -70,6 +70,16 @@ func (d *Display) keep(c *conn, what control, down bool) {
 	c.fake(what.press+1, what.code) // Each kind's release follows its press.
 }
 
+// keeps reports whether a key, or a button, is down on purpose.
+func (d *Display) keeps(press byte) bool {
+	for what := range d.kept {
+		if what.press == press {
+			return true
+		}
+	}
+	return false
+}
+
 func (d *Display) sign(c *conn) error {
 	holders, err := d.sweep(c)
 	if err != nil {

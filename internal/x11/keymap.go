@@ -22,6 +22,10 @@ const (
 	symEscape    xproto.Keysym = 0xff1b
 	symInsert    xproto.Keysym = 0xff63
 	symShift     xproto.Keysym = 0xffe1
+	symControl   xproto.Keysym = 0xffe3
+	symMeta      xproto.Keysym = 0xffe7
+	symAlt       xproto.Keysym = 0xffe9
+	symSuper     xproto.Keysym = 0xffeb
 	symF1        xproto.Keysym = 0xffbe
 	// symUnicode plus a code point is the symbol of any character beyond Latin-1.
 	symUnicode xproto.Keysym = 0x1000000
@@ -32,7 +36,7 @@ var namedKeys = map[string]xproto.Keysym{
 	"return": symReturn, "tab": symTab, "space": ' ', "escape": symEscape, "backspace": symBackSpace, "delete": 0xffff, "insert": symInsert,
 	"home": 0xff50, "left": 0xff51, "up": 0xff52, "right": 0xff53, "down": 0xff54, "pageup": 0xff55, "pagedown": 0xff56, "end": 0xff57,
 	"capslock": 0xffe5, "numlock": 0xff7f, "printscreen": 0xff61, "menu": 0xff67, "pause": 0xff13, "scrolllock": 0xff14,
-	"shift": symShift, "ctrl": 0xffe3, "alt": 0xffe9, "win": 0xffeb, "cmd": 0xffeb,
+	"shift": symShift, "ctrl": symControl, "alt": symAlt, "win": symSuper, "cmd": symSuper,
 }
 
 // symbolsOf looks up keys by name: one of namedKeys, "f1" to "f24", or a character.
@@ -87,7 +91,8 @@ type stroke struct {
 type keymap struct {
 	*conn
 	strokes  map[xproto.Keysym]stroke
-	borrowed []uint32 // the least recently used first
+	masks    map[byte]byte // the modifiers that each key sets
+	borrowed []uint32      // the least recently used first
 	unused   []uint32
 	inUse    map[xproto.Keycode]bool // by the input that is being prepared
 	// remapped says that find has given a key a new meaning, and settled that the
@@ -117,20 +122,21 @@ func (c *conn) readKeymap() (*keymap, error) {
 	}
 	k := &keymap{conn: c, strokes: map[xproto.Keysym]stroke{}, inUse: map[xproto.Keycode]bool{}}
 	k.borrowed, err = c.numbers(c.root, borrowedProperty)
-	key := c.firstKey
+	key, symbolOn := c.firstKey, map[xproto.Keycode]xproto.Keysym{}
 	for symbols := range slices.Chunk(reply.Keysyms, max(int(reply.KeysymsPerKeycode), 1)) {
 		for level, symbol := range symbols[:min(2, len(symbols))] {
 			if _, known := k.strokes[symbol]; !known && symbol != 0 {
 				k.strokes[symbol] = stroke{key, level == 1}
 			}
 		}
+		symbolOn[key] = symbols[0]
 		// Chromium reads the first key as no key at all.
 		if slices.Max(symbols) == 0 && key != c.firstKey && !slices.Contains(k.borrowed, uint32(key)) {
 			k.unused = append(k.unused, uint32(key))
 		}
 		key++
 	}
-	return k, err
+	return k, errors.Join(err, k.readModifiers(symbolOn))
 }
 
 // find returns the stroke for a symbol, and borrows a key if need be. An app looks a
@@ -138,7 +144,12 @@ func (c *conn) readKeymap() (*keymap, error) {
 // as long as possible, and never changes it within one piece of input.
 func (k *keymap) find(symbol xproto.Keysym) (stroke, bool) {
 	s, known := k.strokes[symbol]
+	if _, hasShift := k.strokes[symShift]; s.shifted && !hasShift {
+		s, known = stroke{}, false
+	}
 	switch {
+	case isModifier(symbol): // A borrowed key would set no mask.
+		return s, known
 	case known && !slices.Contains(k.borrowed, uint32(s.key)):
 		return s, true
 	case known:
@@ -177,6 +188,14 @@ func (c *conn) returnKeys() error {
 	c.setNumbers(c.root, borrowedProperty, nil)
 	c.hasBorrowed = false
 	return c.sync()
+}
+
+// shortcutOf returns a stroke as a grab would see it.
+func (k *keymap) shortcutOf(s stroke, state keyboardState) shortcut {
+	if s.shifted {
+		state.held |= xproto.ModMaskShift
+	}
+	return state.with(control{xproto.KeyPress, byte(s.key)})
 }
 
 // tap presses and releases a stroke's key.

@@ -10,8 +10,8 @@ import (
 	"github.com/jezek/xgb/xproto"
 )
 
-// heldKeyLimit is how long input waits for a person to let go of a modifier.
-const heldKeyLimit = 2 * time.Second
+// busyLimit is how long input waits for a person to let go of a modifier, or a menu of its grab.
+const busyLimit = 2 * time.Second
 
 // Key presses a chord in a window that has the focus: the named keys go down in
 // order, and up in reverse. The names are the canonical ones of package keyboard.
@@ -32,13 +32,58 @@ func (in *Input) Key(ctx context.Context, window int64, names []string) error {
 	return nil
 }
 
+// KeyOn is Key for a Receiver's Guard, and also presses the window manager's shortcuts.
+func (in *Input) KeyOn(ctx context.Context, guard int64, names []string) error {
+	err := in.Key(ctx, guard, names)
+	if !errors.Is(err, ErrShortcut) {
+		return err
+	}
+	symbols, _ := symbolsOf(names) // Key has checked them.
+	var held []byte
+	err = in.atKeyboard(ctx, xproto.Window(guard), func(keys *keymap, _ keyboardState) error {
+		codes, err := keys.findAll(symbols)
+		held = in.notKept(codes)
+		for _, code := range held {
+			in.keep(keys.conn, control{xproto.KeyPress, code}, true)
+		}
+		if len(held) > 0 { // It would repeat.
+			in.keep(keys.conn, control{xproto.KeyPress, held[len(held)-1]}, false)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// A switcher of windows keeps the keyboard until the modifier goes up, and misses a
+	// release that comes before it has begun. This must be finished even when time is up.
+	ctx, cancel := outlast(ctx)
+	defer cancel()
+	in.awaitManager(ctx)
+	defer in.awaitManager(ctx)
+	return in.do(context.WithoutCancel(ctx), func(c *conn) error {
+		for _, code := range slices.Backward(held) {
+			in.keep(c, control{xproto.KeyPress, code}, false)
+		}
+		return in.signOff(c)
+	})
+}
+
 // KeepKeys presses keys and leaves them down until Release, or lets them go.
 func (in *Input) KeepKeys(ctx context.Context, names []string, down bool) error {
 	symbols, err := symbolsOf(names)
 	if err != nil {
 		return err
 	}
+	if !down && slices.ContainsFunc(symbols, func(s xproto.Keysym) bool { return s == symAlt || s == symSuper }) {
+		in.awaitManager(ctx) // They may have begun a switcher, as in KeyOn.
+	}
 	return in.press(ctx, func(c *conn) error {
+		if down {
+			if err := in.checkScreenKeys(c); err != nil {
+				return err
+			}
+		}
+		defer c.suspendFilters()()
 		keys, err := c.readKeymap()
 		if err != nil {
 			return err
@@ -54,23 +99,63 @@ func (in *Input) KeepKeys(ctx context.Context, names []string, down bool) error 
 	})
 }
 
+// checkScreenKeys refuses keys that would go to a program that shows nothing for them.
+// While something is kept down, a grab is that of our own drag or shortcut.
+func (in *Input) checkScreenKeys(c *conn) error {
+	if len(in.kept) > 0 || !c.isKeyboardGrabbed() {
+		return nil
+	}
+	return c.checkGrabber(Screen)
+}
+
 func (in *Input) chord(ctx context.Context, w xproto.Window, symbols ...xproto.Keysym) error {
 	return in.atKeyboard(ctx, w, func(keys *keymap, state keyboardState) error {
 		codes, err := keys.findAll(symbols)
 		if err := cmp.Or(err, keys.checkKnown()); err != nil {
 			return err
 		}
+		if w == Screen && !slices.Equal(symbols, []xproto.Keysym{symEscape}) { // Escape ends most grabs.
+			if err := in.checkScreenKeys(keys.conn); err != nil {
+				return err
+			}
+		}
+		codes = in.notKept(codes)
+		presses, holding := make([]shortcut, len(codes)), state
+		for i, code := range codes {
+			presses[i] = holding.with(control{xproto.KeyPress, code})
+			holding.held |= keys.maskOf(code)
+		}
+		if keys.countFree(w, presses) < len(presses) {
+			return ErrShortcut
+		}
 		if slices.ContainsFunc(symbols, isCharacter) { // Any other chord may be meant to change a lock.
 			defer keys.suspendLocks(state)()
+			state = keyboardState{locked: state.locked & numLock}
 		}
-		for _, code := range codes {
-			if !in.kept[control{xproto.KeyPress, code}] {
-				keys.fake(xproto.KeyPress, code)
-				defer keys.fake(xproto.KeyRelease, code)
+		for i, code := range codes {
+			if i > 0 && i == len(codes)-1 {
+				defer keys.ensure(keys.maskOf(codes[:i]...), state)()
 			}
+			keys.fake(xproto.KeyPress, code)
+			defer keys.fake(xproto.KeyRelease, code)
 		}
 		return nil
 	})
+}
+
+func (in *Input) notKept(codes []byte) []byte {
+	return slices.DeleteFunc(codes, func(code byte) bool { return in.kept[control{xproto.KeyPress, code}] })
+}
+
+// countFree returns how many of the presses would reach w before another client takes one.
+func (c *conn) countFree(w xproto.Window, presses []shortcut) int {
+	switch {
+	case c.isKeyboardGrabbed(): // The menu that has it gets them all.
+		return len(presses)
+	case w == Screen:
+		return c.firstTaken([]xproto.Window{c.root}, presses...)
+	}
+	return c.firstTaken(c.ancestors(w), presses...)
 }
 
 // findAll returns the keys to hold for symbols, with Shift where one needs it.
@@ -92,24 +177,18 @@ func (k *keymap) findAll(symbols []xproto.Keysym) (codes []byte, err error) {
 // atKeyboard runs strike at a moment when keys go to w, and no modifier is down
 // but those that are kept down on purpose.
 func (in *Input) atKeyboard(ctx context.Context, w xproto.Window, strike func(*keymap, keyboardState) error) error {
-	settled := false
-	for deadline := time.Now().Add(heldKeyLimit); ; {
-		err := in.press(ctx, func(c *conn) error {
+	for settled := false; ; settled = true {
+		err := in.pressWhenFree(ctx, func(c *conn) error {
 			release, err := c.holdFocus(w)
 			if err != nil {
 				return err
 			}
 			defer release()
-			if err := c.releaseKeys(in.kept); err != nil {
-				return err
-			}
-			state, err := c.keyboardState()
+			state, err := in.freeKeyboard(c)
 			if err != nil {
 				return err
 			}
-			if state.held != 0 && len(in.kept) == 0 {
-				return ErrKeyHeld
-			}
+			defer c.suspendFilters()()
 			keys, err := c.readKeymap()
 			if err != nil {
 				return err
@@ -117,14 +196,32 @@ func (in *Input) atKeyboard(ctx context.Context, w xproto.Window, strike func(*k
 			keys.settled = settled
 			return strike(keys, state)
 		})
-		if errors.Is(err, errRemapped) {
-			if _, err := in.awaitRead(ctx, w, readLimit); err != nil {
-				return err
-			}
-			settled = true
-			continue
+		if !errors.Is(err, errRemapped) {
+			return err
 		}
-		if !errors.Is(err, ErrKeyHeld) || time.Now().After(deadline) {
+		if _, err := in.awaitRead(ctx, w, readLimit); err != nil {
+			return err
+		}
+	}
+}
+
+// freeKeyboard lifts the keys that a program has left down, and fails if a person holds a modifier.
+func (in *Input) freeKeyboard(c *conn) (keyboardState, error) {
+	if err := c.releaseKeys(in.kept); err != nil {
+		return keyboardState{}, err
+	}
+	state, err := c.keyboardState()
+	if err == nil && state.held != 0 && len(in.kept) == 0 {
+		err = ErrKeyHeld
+	}
+	return state, err
+}
+
+// pressWhenFree is press, tried again for as long as busyLimit while what is in the way may pass.
+func (in *Input) pressWhenFree(ctx context.Context, exchange func(*conn) error) error {
+	for deadline := time.Now().Add(busyLimit); ; {
+		err := in.press(ctx, exchange)
+		if !errors.Is(err, ErrKeyHeld) && !errors.Is(err, ErrGrabbed) || time.Now().After(deadline) {
 			return err
 		}
 		if err := sleep(ctx, 20*time.Millisecond); err != nil {

@@ -52,15 +52,9 @@ func (in *Input) borrowClipboard(ctx context.Context, w xproto.Window, mayLose b
 		_, err := ask(ctx, in.Display, func(c *conn) (uint32, error) { return in.sendPing(c, c.orActive(w)) })
 		return err
 	}
-	err := in.do(ctx, func(*conn) (err error) {
-		if in.selections != nil && in.selections.isLost() {
-			in.closeSelections()
-		}
-		if in.selections == nil {
-			in.selections, err = openSelections(ctx, in.Display)
-		}
-		p.owner = in.selections
-		return err
+	err := in.withSelections(ctx, func(s *selections) error {
+		p.owner = s
+		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -108,7 +102,9 @@ func (p *paste) send(ctx context.Context, text string) (read bool, err error) {
 		return false, err
 	}
 	o.reads.Store(0)
-	if err := p.in.chord(ctx, p.window, symShift, symInsert); err != nil {
+	if err := p.in.chord(ctx, p.window, symShift, symInsert); errors.Is(err, ErrShortcut) {
+		return false, errNoPaste
+	} else if err != nil {
 		return false, err
 	}
 	if _, err := p.in.awaitRead(ctx, p.window, readLimit); err != nil && !errors.Is(err, ErrGone) {
@@ -179,11 +175,8 @@ func (p *paste) awaitBrowser(ctx context.Context, o *offer) error {
 // offer puts text in both selections. Empty text is offered in no format.
 func (p *paste) offer(ctx context.Context, o *offer, text string) error {
 	return p.bounded(ctx, func(s *selections) error {
-		o.formats = map[xproto.Atom]format{}
-		for _, name := range []string{"UTF8_STRING", "text/plain;charset=utf-8"} {
-			if text != "" {
-				o.formats[s.atom(name)] = format{s.atom(name), 8, []byte(text)}
-			}
+		if text != "" {
+			o.formats = s.textFormats(text)
 		}
 		for selection := range p.saved {
 			s.put(selection, o)

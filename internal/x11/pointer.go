@@ -1,9 +1,11 @@
 package x11
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"image"
+	"slices"
 	"time"
 
 	"github.com/jezek/xgb/xproto"
@@ -24,8 +26,12 @@ const (
 	WheelRight
 	Back
 	Forward
-	lastButton = Forward
+	// lastButton is the last that XTEST can press.
+	lastButton
 )
+
+// ErrNoButton is the reason to stop if the mouse's buttons are mapped so that none gives the one asked for.
+const ErrNoButton Stop = "that button is turned off on this desktop"
 
 // Toolkits take two clicks for a double click if they are this close.
 const (
@@ -58,9 +64,26 @@ func (in *Input) Move(ctx context.Context, to image.Point) error {
 // KeepButton presses a button and leaves it down until Release, or lets it go.
 func (in *Input) KeepButton(ctx context.Context, button Button, down bool) error {
 	return in.press(ctx, func(c *conn) error {
-		in.keep(c, control{xproto.ButtonPress, byte(button)}, down)
-		return nil
+		pressed, err := c.findButton(button)
+		if err == nil {
+			in.keep(c, pressed, down)
+		}
+		return err
 	})
+}
+
+// findButton returns what to press for an app to get a button. A user may have
+// swapped left and right, or the wheel's directions.
+func (c *conn) findButton(button Button) (control, error) {
+	mapping, err := xproto.GetPointerMapping(c.x).Reply()
+	if err != nil {
+		return control{}, err
+	}
+	i := slices.Index(mapping.Map, byte(button))
+	if i < 0 || i >= int(lastButton) {
+		return control{}, ErrNoButton
+	}
+	return control{xproto.ButtonPress, byte(i + 1)}, nil
 }
 
 // Click clicks in a window or in a popup of its app, and raises the window first
@@ -71,6 +94,9 @@ func (in *Input) Click(ctx context.Context, window int64, click Click) error {
 		return err
 	}
 	if err := in.uncover(ctx, w, click.At); err != nil {
+		return err
+	}
+	if err := in.checkShortcut(ctx, w, click); err != nil {
 		return err
 	}
 	err := in.holding(ctx, click.Modifiers, func() error { return in.click(ctx, w, click) })
@@ -86,6 +112,9 @@ func (in *Input) Drag(ctx context.Context, window int64, from Click, to image.Po
 		return err
 	}
 	if err := in.Hover(ctx, window, from.At); err != nil {
+		return err
+	}
+	if err := in.checkShortcut(ctx, xproto.Window(window), from); err != nil {
 		return err
 	}
 	return in.holding(ctx, from.Modifiers, func() error {
@@ -120,11 +149,38 @@ func (in *Input) carry(ctx context.Context, w xproto.Window, to image.Point) err
 
 // uncover raises a window if another is in the way of one of its pixels.
 func (in *Input) uncover(ctx context.Context, w xproto.Window, at image.Point) error {
-	isBare := func(c *conn) (bool, error) { return holds(c.checkPoint(w, at)) }
-	if bare, err := ask(ctx, in.Display, isBare); bare || err != nil {
+	return in.activate(ctx, w, func(c *conn) error {
+		if pointer, err := xproto.QueryPointer(c.x, c.root).Reply(); err != nil || pointer.Mask >= xproto.ButtonMask1 {
+			return cmp.Or(err, c.checkPoint(w, at)) // The grab may be that of a button that we left down.
+		}
+		return cmp.Or(c.checkPointer(w), c.checkPoint(w, at))
+	})
+}
+
+// checkShortcut refuses a click that the window manager would keep, as most do one with
+// Alt. If it has grabbed the plain button too, that is to move the focus and pass it on.
+func (in *Input) checkShortcut(ctx context.Context, w xproto.Window, click Click) error {
+	symbols, err := symbolsOf(click.Modifiers)
+	if len(symbols) == 0 {
 		return err
 	}
-	return in.activate(ctx, w, isBare, ErrCovered)
+	return in.press(ctx, func(c *conn) error {
+		keys, err := c.readKeymap()
+		if err != nil {
+			return err
+		}
+		codes, err := keys.findAll(symbols)
+		if err != nil {
+			return err
+		}
+		button := control{xproto.ButtonPress, byte(click.Button)}
+		for ancestor := range slices.Chunk(c.ancestors(w), 1) {
+			if c.firstTaken(ancestor, shortcut{button, 0}, shortcut{button, keys.maskOf(codes...)}) == 1 {
+				return ErrShortcut
+			}
+		}
+		return nil
+	})
 }
 
 // awaitSingleClick keeps two actions from adding up to a double click. A double
@@ -156,19 +212,11 @@ func (in *Input) holding(ctx context.Context, modifiers []string, input func() e
 }
 
 func (in *Input) click(ctx context.Context, w xproto.Window, click Click) error {
-	err := in.press(ctx, func(c *conn) error {
-		if err := c.checkPoint(w, click.At); err != nil {
-			return err
-		}
-		c.move(click.At)
-		if !in.kept[control{xproto.ButtonPress, byte(click.Button)}] {
-			c.fake(xproto.ButtonRelease, byte(click.Button)) // The press of a button that was left down would be lost.
-		}
+	err := in.atPointer(ctx, w, click.At, click.Button, func(c *conn, button control) {
 		for range click.Count {
-			c.fake(xproto.ButtonPress, byte(click.Button))
-			c.fake(xproto.ButtonRelease, byte(click.Button))
+			c.fake(xproto.ButtonPress, button.code)
+			c.fake(xproto.ButtonRelease, button.code)
 		}
-		return nil
 	})
 	if err != nil {
 		return err
@@ -181,6 +229,40 @@ func (in *Input) click(ctx context.Context, w xproto.Window, click Click) error 
 	})
 	in.lastClick.Store(&pastClick{click, time.Now()})
 	return err
+}
+
+// atPointer puts the pointer on a pixel and runs strike, at a moment when a press there
+// goes to w and no modifier is down but those that are kept down on purpose.
+func (in *Input) atPointer(ctx context.Context, w xproto.Window, at image.Point, button Button, strike func(*conn, control)) error {
+	return in.pressWhenFree(ctx, func(c *conn) error {
+		pressed, err := c.findButton(button)
+		if err != nil {
+			return err
+		}
+		if !in.kept[pressed] {
+			c.fake(xproto.ButtonRelease, pressed.code) // The press of a button that was left down would be lost.
+		}
+		if !in.keeps(xproto.ButtonPress) {
+			err = c.checkPointer(w)
+		}
+		if err := cmp.Or(err, c.checkPoint(w, at)); err != nil {
+			return err
+		}
+		if _, err := in.freeKeyboard(c); err != nil {
+			return err
+		}
+		c.move(at)
+		strike(c, pressed)
+		return nil
+	})
+}
+
+// checkPointer returns nil unless another app than w's has grabbed the pointer.
+func (c *conn) checkPointer(w xproto.Window) error {
+	if w == Screen || !c.isPointerGrabbed() {
+		return nil
+	}
+	return c.checkGrabber(w)
 }
 
 // checkPoint returns nil if a click on a pixel would go to w, or to a popup of its app.
@@ -200,7 +282,7 @@ func (c *conn) checkPoint(w xproto.Window, at image.Point) error {
 		under = inside.Child
 	}
 	if !c.isPartOf(under, w) {
-		return ErrCovered
+		return ErrCovered.naming(c.windowOf(c.topOf(under)))
 	}
 	return nil
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/jezek/xgb/xproto"
 )
 
-// propertyLimit bounds how much of a property is read, in bytes.
-const propertyLimit = 1 << 18
+// propertyLimit bounds how much of a property is read, in bytes. One request can write that back.
+const propertyLimit = 1 << 17
 
 // ActiveWindow returns the window that the window manager calls active, or 0.
 func (d *Display) ActiveWindow(ctx context.Context) (int64, error) {

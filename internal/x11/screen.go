@@ -73,7 +73,11 @@ func (d *Display) ReceiverOfKeys(ctx context.Context) (Receiver, error) {
 		}
 		w := c.windowOf(c.topOf(focus.Focus))
 		if hasKeys, err := holds(c.checkFocus(xproto.Window(w.ID))); !hasKeys { // Another program has grabbed the keyboard.
-			return Receiver{Guard: Screen}, err
+			menu := c.frontPopup()
+			if w = c.windowOf(menu); w.ID == int64(menu) { // It is no app's.
+				w = Window{}
+			}
+			return Receiver{Window: w, Guard: Screen}, err
 		}
 		return Receiver{Window: w, Guard: w.ID}, nil
 	})
@@ -138,14 +142,7 @@ func (in *Input) awaitMenu(ctx context.Context) error {
 
 // PressOn presses a button on a pixel of a Receiver, and leaves it down.
 func (in *Input) PressOn(ctx context.Context, guard int64, at image.Point, button Button) error {
-	return in.press(ctx, func(c *conn) error {
-		if err := c.checkPoint(xproto.Window(guard), at); err != nil {
-			return err
-		}
-		c.move(at)
-		in.keep(c, control{xproto.ButtonPress, byte(button)}, true)
-		return nil
-	})
+	return in.atPointer(ctx, xproto.Window(guard), at, button, func(c *conn, pressed control) { in.keep(c, pressed, true) })
 }
 
 // Glide moves the pointer to a pixel in small steps. A toolkit starts a drag, and

@@ -1,6 +1,7 @@
 package x11
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -25,8 +26,9 @@ const (
 // own so that what it holds for the user outlives a call that is cut off.
 type selections struct {
 	*conn
-	window  xproto.Window
-	targets xproto.Atom
+	window xproto.Window
+	// Atoms for serve, which must not use the connection's cache of them.
+	targets, multiple xproto.Atom
 
 	requests  chan xproto.SelectionRequestEvent
 	converted chan xproto.SelectionNotifyEvent
@@ -62,7 +64,7 @@ func openSelections(ctx context.Context, d *Display) (s *selections, err error) 
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, s.cut)()
-	s.targets = s.atom("TARGETS")
+	s.targets, s.multiple = s.atom("TARGETS"), s.atom("MULTIPLE")
 	s.window, err = s.ownWindow()
 	if err != nil {
 		s.conn.close()
@@ -95,6 +97,7 @@ func (s *selections) onEvent(event xgb.Event) {
 
 func (s *selections) serve() {
 	defer close(s.served)
+	defer s.cutOnPanic()
 	for {
 		select {
 		case request := <-s.requests:
@@ -109,11 +112,11 @@ func (s *selections) answer(request xproto.SelectionRequestEvent) {
 	s.mu.Lock() // An offer that has been replaced is never read afterwards.
 	defer s.mu.Unlock()
 	notice := xproto.SelectionNotifyEvent{Time: request.Time, Requestor: request.Requestor, Selection: request.Selection, Target: request.Target}
-	o := s.offers[request.Selection]
-	f, found := s.lookUp(o, request)
+	o, property := s.offers[request.Selection], cmp.Or(request.Property, request.Target)
+	mayRead := o != nil && (o.only == Screen || s.sameProcess(request.Requestor, o.only))
+	found := mayRead && s.store(o, request.Requestor, request.Target, property)
 	if found {
-		notice.Property = request.Property
-		xproto.ChangeProperty(s.x, xproto.PropModeReplace, request.Requestor, request.Property, f.kind, f.bits, uint32(len(f.data)*8/int(f.bits)), f.data)
+		notice.Property = property
 	}
 	xproto.SendEvent(s.x, false, request.Requestor, xproto.EventMaskNoEvent, string(notice.Bytes()))
 	if found && request.Target == s.targets {
@@ -123,15 +126,36 @@ func (s *selections) answer(request xproto.SelectionRequestEvent) {
 	}
 }
 
-func (s *selections) lookUp(o *offer, request xproto.SelectionRequestEvent) (f format, found bool) {
-	if o == nil || o.only != Screen && !s.sameProcess(request.Requestor, o.only) {
-		return f, false
+// store puts one format of an offer in a window's property, if the offer has it.
+func (s *selections) store(o *offer, w xproto.Window, target, property xproto.Atom) bool {
+	f := o.formats[target]
+	switch target {
+	case s.targets:
+		f = format{xproto.AtomAtom, 32, encodeNumbers(append(slices.Sorted(maps.Keys(o.formats)), s.targets))}
+	case s.multiple:
+		f = s.storeEach(o, w, property)
 	}
-	if request.Target == s.targets {
-		return format{xproto.AtomAtom, 32, encodeNumbers(append(slices.Sorted(maps.Keys(o.formats)), s.targets))}, true
+	if f.bits == 0 {
+		return false
 	}
-	f, found = o.formats[request.Target]
-	return f, found
+	xproto.ChangeProperty(s.x, xproto.PropModeReplace, w, property, f.kind, f.bits, uint32(len(f.data)*8/int(f.bits)), f.data)
+	return true
+}
+
+// storeEach serves the pairs of a format and a property that a property lists, which is
+// how clipboard managers ask. It returns the list, without the properties that it left empty.
+func (s *selections) storeEach(o *offer, w xproto.Window, property xproto.Atom) format {
+	const pairSize = 8
+	list, err := xproto.GetProperty(s.x, false, w, property, xproto.GetPropertyTypeAny, 0, 2*maxFormats).Reply()
+	if err != nil || list.Format != 32 || len(list.Value)%pairSize != 0 {
+		return format{}
+	}
+	for pair := range slices.Chunk(list.Value, pairSize) {
+		if target := xproto.Atom(xgb.Get32(pair)); target == s.multiple || !s.store(o, w, target, xproto.Atom(xgb.Get32(pair[4:]))) {
+			clear(pair[4:])
+		}
+	}
+	return format{list.Type, list.Format, list.Value}
 }
 
 // put makes an offer. A nil one leaves the selection empty. Each call takes the
@@ -171,8 +195,8 @@ func (s *selections) save(ctx context.Context, selection xproto.Atom) (*offer, e
 		return nil, errNoPaste
 	}
 	// These are requests to the owner, and not formats.
-	skipped := []xproto.Atom{s.targets}
-	for _, name := range []string{"MULTIPLE", "TIMESTAMP", "SAVE_TARGETS", "DELETE", "INSERT_SELECTION", "INSERT_PROPERTY"} {
+	skipped := []xproto.Atom{s.targets, s.multiple}
+	for _, name := range []string{"TIMESTAMP", "SAVE_TARGETS", "DELETE", "INSERT_SELECTION", "INSERT_PROPERTY"} {
 		skipped = append(skipped, s.atom(name))
 	}
 	saved := &offer{formats: map[xproto.Atom]format{}}
@@ -195,18 +219,13 @@ func (s *selections) save(ctx context.Context, selection xproto.Atom) (*offer, e
 // convert fetches one format, which is zero if the owner declines.
 func (s *selections) convert(ctx context.Context, selection, target xproto.Atom) (format, error) {
 	property := s.atom("_DESKHAND_SAVED")
-	xproto.ConvertSelection(s.x, s.window, selection, target, property, xproto.TimeCurrentTime)
-	var notice xproto.SelectionNotifyEvent
-	for limit := time.After(convertLimit); notice.Target != target || notice.Selection != selection; {
-		select {
-		case notice = <-s.converted:
-		case <-limit:
-			return format{}, errNoPaste
-		case <-ctx.Done():
-			return format{}, ctx.Err()
-		}
+	limited, cancel := context.WithTimeout(ctx, convertLimit)
+	defer cancel()
+	stored, err := s.awaitConversion(limited, selection, target, property)
+	if err != nil {
+		return format{}, cmp.Or(ctx.Err(), errNoPaste)
 	}
-	if notice.Property == xproto.AtomNone {
+	if !stored {
 		return format{}, nil
 	}
 	reply, err := xproto.GetProperty(s.x, false, s.window, property, xproto.GetPropertyTypeAny, 0, maxSaved/4).Reply()
@@ -215,4 +234,21 @@ func (s *selections) convert(ctx context.Context, selection, target xproto.Atom)
 	}
 	xproto.DeleteProperty(s.x, s.window, property)
 	return format{reply.Type, reply.Format, reply.Value}, nil
+}
+
+// awaitConversion asks a selection's owner for a target, and reports whether it agreed.
+func (s *selections) awaitConversion(ctx context.Context, selection, target, property xproto.Atom) (bool, error) {
+	xproto.ConvertSelection(s.x, s.window, selection, target, property, xproto.TimeCurrentTime)
+	for {
+		select {
+		case notice := <-s.converted:
+			if notice.Target == target && notice.Selection == selection {
+				return notice.Property != xproto.AtomNone, nil
+			}
+		case <-s.ended:
+			return false, ErrUnreachable
+		case <-ctx.Done():
+			return false, ctx.Err()
+		}
+	}
 }

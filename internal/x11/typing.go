@@ -155,19 +155,28 @@ func (t *typist) shouldPaste(run []rune) bool {
 // pressKeys types as much of piece as there are keys for.
 func (t *typist) pressKeys(ctx context.Context, piece []rune) error {
 	return t.atKeyboard(ctx, t.window, func(keys *keymap, state keyboardState) error {
+		if t.window == Screen {
+			if err := t.checkScreenKeys(keys.conn); err != nil {
+				return err
+			}
+		}
 		var strokes []stroke
+		var presses []shortcut
 		for _, r := range piece {
 			s, found := keys.find(symbolOf(r))
 			if !found || t.NarrowKeys && isWide(r) {
 				break
 			}
-			strokes = append(strokes, s)
+			strokes, presses = append(strokes, s), append(presses, keys.shortcutOf(s, state))
 		}
 		if len(strokes) == 0 {
 			return ErrNoKey
 		}
 		if err := keys.checkKnown(); err != nil {
 			return err
+		}
+		if strokes = strokes[:keys.countFree(t.window, presses)]; len(strokes) == 0 {
+			return ErrShortcut
 		}
 		defer keys.suspendLocks(state)()
 		for _, s := range strokes {

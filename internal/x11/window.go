@@ -45,25 +45,32 @@ func (d *Display) Windows(ctx context.Context) ([]Window, error) {
 		if err != nil {
 			return nil, err
 		}
-		tree, err := xproto.QueryTree(c.x, c.root).Reply()
-		if err != nil {
-			return nil, err
-		}
 		var windows []Window
 		for _, id := range managed {
 			if w, ok := c.describe(xproto.Window(id)); ok {
 				windows = append(windows, w)
 			}
 		}
-		for _, id := range c.unmanaged(tree.Children) {
-			if w, ok := c.describe(id); ok && min(w.Bounds.Dx(), w.Bounds.Dy()) > 1 && w.Bounds.Max.X > 0 && w.Bounds.Max.Y > 0 {
-				w.Kind = cmp.Or(w.Kind, Popup)
-				windows = append(windows, w)
-			}
-		}
+		popups, err := c.popups()
+		windows = append(windows, popups...)
 		slices.Reverse(windows)
-		return windows, nil
+		return windows, err
 	})
+}
+
+// popups returns the windows on the screen that bypass the window manager, front last.
+func (c *conn) popups() (found []Window, err error) {
+	tree, err := xproto.QueryTree(c.x, c.root).Reply()
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range c.unmanaged(tree.Children) {
+		if w, ok := c.describe(id); ok && min(w.Bounds.Dx(), w.Bounds.Dy()) > 1 && w.Bounds.Max.X > 0 && w.Bounds.Max.Y > 0 {
+			w.Kind = cmp.Or(w.Kind, Popup)
+			found = append(found, w)
+		}
+	}
+	return found, nil
 }
 
 // unmanaged returns those of the windows that are drawn and bypass the window manager.
