@@ -89,6 +89,18 @@ var migrations = [...]string{
 		state BLOB NOT NULL,
 		UNIQUE (agent, name)
 	) STRICT;`,
+
+	// Format 6. Bars and named tokens.
+	`CREATE TABLE access_rules (
+		id        INTEGER PRIMARY KEY,
+		kind      TEXT NOT NULL,
+		name      TEXT NOT NULL,
+		key_owner TEXT NOT NULL,
+		digest    TEXT NOT NULL,
+		reason    TEXT NOT NULL,
+		created   INTEGER NOT NULL,
+		UNIQUE (kind, name)
+	) STRICT;`,
 }
 
 // currentFormat is the format that this release writes. SQLite keeps a file's

@@ -35,6 +35,7 @@ type Memory struct {
 	sweepAt time.Time
 	gauge   Gauge
 	grants  []messages.Grant
+	access  []AccessRule
 	chats   memoryChats
 
 	conversations memoryConversations

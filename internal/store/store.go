@@ -101,6 +101,7 @@ type Store interface {
 
 	Chats
 	Conversations
+	AccessRules
 
 	sealed()
 }

@@ -29,6 +29,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"ConversationsAreReplacedAndDeleted": suite.conversations,
 		"ImportKeepsKeysAndMayBeRepeated":    suite.imports,
 		"KeysAreForgottenByOwnerAndPrefix":   suite.forget,
+		"AccessRulesAreOnePerKindAndName":    suite.accessRules,
 		"JournalFilters":                     suite.filters,
 		"GrantsAreOnePerKeyAndAppAndRevoked": suite.grants,
 	} {
