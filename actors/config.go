@@ -58,11 +58,17 @@ type Config struct {
 	// PrivateDesktop gives every session a virtual desktop of its own (Linux).
 	// Default: sessions share this process's display.
 	PrivateDesktop bool
-	// Desktop describes private desktops. Setting any of it implies PrivateDesktop.
+	// Desktop describes private desktops. Setting any of it implies
+	// PrivateDesktop, except for a Confine of ConfineNone.
 	Desktop messages.DesktopOptions
+	// ConfineDesktops makes ConfineFiles the default of Desktop.Confine, without
+	// implying PrivateDesktop. Default: off.
+	ConfineDesktops bool
 	// DesktopReadable lists paths that a confined desktop may read, besides the
 	// system's and the driver's own files. Default: none.
 	DesktopReadable []string
+	// DesktopHidden lists paths that it may not read even there. Default: only StateDir.
+	DesktopHidden []string
 	// WarmDesktops is how many private desktops are kept ready, each with a fresh
 	// home and a started driver. It makes a fresh home the default. Default: 0.
 	WarmDesktops int
@@ -110,7 +116,7 @@ func (c Config) withDefaults() (Config, error) {
 		return c, fmt.Errorf("%w: a timeout, delay or limit is negative; leave it zero for the default", ErrInvalidConfig)
 	}
 	c.Policy.Allow, c.Policy.Deny = slices.Clone(c.Policy.Allow), slices.Clone(c.Policy.Deny)
-	if err := c.checkDesktop(messages.DesktopOptions{}); err != nil {
+	if err := c.checkDesktop(port.Options{PrivateDesktop: c.WarmDesktops > 0}, false); err != nil {
 		return c, fmt.Errorf("%w: %w", ErrInvalidConfig, err)
 	}
 	for _, path := range c.DesktopReadable {
@@ -126,7 +132,7 @@ func (c Config) withDefaults() (Config, error) {
 			return c, fmt.Errorf("%w: warm desktops: %w", ErrInvalidConfig, err)
 		}
 	}
-	c.Agents = slices.Clone(c.Agents)
+	c.Agents, c.Desktop.Hosts = slices.Clone(c.Agents), slices.Clone(c.Desktop.Hosts)
 	c.Policy.Timeout = cmp.Or(c.Policy.Timeout, 5*time.Minute)
 	c.CallTimeout = cmp.Or(c.CallTimeout, 30*time.Second)
 	c.QueueTimeout = cmp.Or(c.QueueTimeout, 10*time.Minute)

@@ -53,7 +53,7 @@ func (l *desktopLink) get(ctx context.Context, options messages.DesktopOptions) 
 // last returns the desktop that get last gave, if it suits config, or nil.
 func (l *desktopLink) last(config *sessionConfig) *desktop.Desktop {
 	desk := l.latest.Load()
-	if desk == nil || !config.PrivateDesktop || desk.Options() != config.Desktop {
+	if desk == nil || !config.PrivateDesktop || !desk.Options().Equal(config.Desktop) {
 		return nil
 	}
 	return desk

@@ -9,6 +9,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/actors/internal/site"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
+	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
@@ -60,7 +61,7 @@ type desktops struct {
 // desktopsActor returns the address of the Desktops actor, spawning it on first use.
 func (e *Engine) desktopsActor(ctx context.Context) (*actor.PID, error) {
 	return e.service(ctx, desktopsName, "", func() tree.Actor {
-		warm := desktopOptions(&e.config, messages.DesktopOptions{Home: messages.FreshHome})
+		warm := e.config.desktopOptions(port.Options{Desktop: messages.DesktopOptions{Home: messages.FreshHome}})
 		return &desktops{
 			deps:     &desktopDeps{builder: e.sites, unrestricted: e.config.Policy.Bypass, open: e.open, tasks: e.tasks, log: e.config.Logger},
 			poolSize: e.config.WarmDesktops, poolOptions: warm, restart: e.config.Restart,
@@ -104,11 +105,11 @@ func (d *desktops) Receive(ctx tree.Context, msg any) {
 
 func (d *desktops) claim(ctx tree.Context, msg claimDesktop) desktopChild {
 	child, has := d.claimed[msg.scope]
-	if has && child.site.Options == msg.options {
+	if has && child.site.Options.Equal(msg.options) {
 		return child
 	}
 	before := d.release(ctx, msg.scope)
-	if len(d.pool) > 0 && msg.options == d.poolOptions {
+	if len(d.pool) > 0 && msg.options.Equal(d.poolOptions) {
 		child, d.pool = d.pool[0], d.pool[1:]
 		d.replacer.Succeed()
 		d.refillAt.Set(ctx, refillDelay, refillTimer{})

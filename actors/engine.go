@@ -81,7 +81,7 @@ func New(config Config) (*Engine, error) {
 	e.close = sync.OnceValue(e.shutDown)
 	e.tree = tree.New(log, config.Trace)
 	e.launcher = driverio.NewLauncher(config.Driver, log)
-	e.sites = site.NewBuilder(e.launcher, config.Driver, slices.Clone(config.DesktopReadable))
+	e.sites = site.NewBuilder(e.launcher, config.Driver, slices.Clone(config.DesktopReadable), append([]string{config.StateDir}, config.DesktopHidden...))
 	e.gate = &gate.Gate{
 		Tree: e.tree, Actor: e.spawnRoot(), Policy: &e.config.Policy, Store: e.config.Store,
 		Tracer: config.TracerProvider.Tracer(tracerName), Open: e.open,

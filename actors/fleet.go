@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -22,11 +23,12 @@ func (e *Engine) attachFleet() (err error) {
 
 // completeForNode leaves what neither the session nor this engine has set to the node.
 func (c *Config) completeForNode(options port.Options) (port.Options, error) {
-	if err := c.checkDesktop(options.Desktop); err != nil {
+	if err := c.checkDesktop(options, false); err != nil {
 		return options, callerr.NotSent(messages.CodeInvalidAction, "%v", err)
 	}
-	options.PrivateDesktop = options.PrivateDesktop || c.PrivateDesktop
-	options.Desktop = inheritDesktop(c, options.Desktop)
+	if c.isPrivate(options) {
+		options.PrivateDesktop, options.Desktop = true, desktop.Inherit(options.Desktop, c.desktopBounds(options.Run))
+	}
 	return options, nil
 }
 

@@ -198,7 +198,7 @@ func (a *sessionActor) run(ctx tree.Context, msg runCall) {
 		w.Ready = a.current.generation
 	}
 	a.running = msg.sessionCall
-	msg.Run(a.runner.Go, a.log, "call "+msg.command.CallID, w)
+	msg.Run(a.runner.Go, a.log, "call "+msg.command.CallID, withDesktopNotes{w, a.sessionDeps, a.config, msg.command})
 }
 
 // takeBack collects the state, if its worker has returned it. It comes before

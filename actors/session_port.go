@@ -124,7 +124,7 @@ func (l *localSession) Send(ctx context.Context, cmd port.Command) port.Reply {
 func (l *localSession) enqueue(ctx context.Context, cmd port.Command) port.Reply {
 	c := &sessionCall{command: cmd, began: time.Now(), closing: l.isClosing}
 	if cmd.Op == port.Configure {
-		if err := l.engine.config.checkDesktop(cmd.Options.Desktop); err != nil {
+		if err := l.engine.config.checkDesktop(*cmd.Options, cmd.Gate != nil); err != nil {
 			return port.Done(callerr.NotSent(messages.CodeInvalidAction, "%v", err))
 		}
 		c.config = newSessionConfig(&l.engine.config, *cmd.Options)

@@ -12,6 +12,8 @@ require (
 	golang.org/x/sync v0.25.0
 )
 
+require github.com/elazarl/goproxy v1.9.5 // indirect
+
 require (
 	github.com/Workiva/go-datastructures v1.1.7 // indirect
 	github.com/agnivade/levenshtein v1.2.2 // indirect

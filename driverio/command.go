@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,17 +18,18 @@ type command struct {
 	host     *child.Host
 	program  child.Program
 	sandbox  []string
-	prefix   []string // of a native driver
-	argv     []string // up to the verb
-	mcpArgs  []string // the user's own, for the mcp verb
-	socket   string   // of the daemon to talk to, if it is not the default one
-	env      []string // inherited
-	settings []string // applied to env, and carried into a sandbox
+	prefix   []string              // of a native driver
+	spawn    func(*exec.Cmd) error // likewise
+	argv     []string              // up to the verb
+	mcpArgs  []string              // the user's own, for the mcp verb
+	socket   string                // of the daemon to talk to, if it is not the default one
+	env      []string              // inherited
+	settings []string              // applied to env, and carried into a sandbox
 }
 
 // command resolves the configured command line.
 func (l *Launcher) command(options StartOptions) (command, error) {
-	c := command{host: l.host, program: l.config.InProcess, sandbox: slices.Clone(l.config.Sandbox), prefix: options.Prefix}
+	c := command{host: l.host, program: l.config.InProcess, sandbox: slices.Clone(l.config.Sandbox), prefix: options.Prefix, spawn: options.Spawn}
 	c.argv, c.mcpArgs, c.socket = splitCommand(l.config.Command)
 	c.env, c.settings = l.environment(options)
 
@@ -79,13 +81,13 @@ func (c command) environ() []string { return child.Merge(c.env, c.settings) }
 func (c command) words() string { return strings.Join(slices.Concat(c.sandbox, c.argv), " ") }
 
 func (c command) spec(args ...string) child.Spec {
-	var prefix []string
+	spec := child.Spec{Argv: slices.Concat(c.argv, args), Env: c.environ(), Program: c.program}
 	if c.native() {
-		prefix = c.prefix
+		spec.Argv, spec.Spawn = slices.Concat(c.prefix, spec.Argv), c.spawn
 	} else if c.program == nil {
-		prefix = slices.Concat(c.sandbox, envCommand(c.settings))
+		spec.Argv = slices.Concat(c.sandbox, envCommand(c.settings), spec.Argv)
 	}
-	return child.Spec{Argv: slices.Concat(prefix, c.argv, args), Env: c.environ(), Program: c.program}
+	return spec
 }
 
 // onSocket adds the daemon's socket, if there is one, to a verb's arguments.

@@ -9,6 +9,7 @@ package driverio
 import (
 	"context"
 	"io"
+	"os/exec"
 	"time"
 )
 
@@ -91,6 +92,9 @@ type StartOptions struct {
 	// must pass on its arguments and variables. It may give the driver a /tmp of its
 	// own. It is ignored with Config.Sandbox and Config.InProcess. Default: none.
 	Prefix []string
+	// Spawn starts each command that has Prefix. If it passes the command to
+	// another thread, that thread must outlive it. Default: the command's Start.
+	Spawn func(*exec.Cmd) error
 	// Unrestricted turns the driver's own approvals off. Default: off.
 	Unrestricted bool
 	// OnExit is called once, if Start succeeded, when the connection ends for

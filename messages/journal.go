@@ -10,6 +10,8 @@ const (
 	EntryInput    EntryKind = "input"
 	EntryApproval EntryKind = "approval"
 	EntryTurn     EntryKind = "turn"
+	// EntryBlocked is a host that a desktop was kept from. CallID is the call whose result told of it.
+	EntryBlocked EntryKind = "blocked"
 )
 
 // JournalEntry records one input, approval or agent turn. It holds no typed
@@ -26,7 +28,7 @@ type JournalEntry struct {
 	Owner string `json:"owner,omitempty"`
 	// Key is the approval key.
 	Key string `json:"key,omitempty"`
-	// App is the target app, or the agent's name.
+	// App is the target app, the agent's name, or the blocked host and port.
 	App            string `json:"app,omitempty"`
 	IdempotencyKey string `json:"idempotency_key,omitempty"`
 

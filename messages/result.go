@@ -37,6 +37,9 @@ type Result struct {
 	NextStep string  `json:"next_step,omitempty"`
 	// Notes say how the engine read an ambiguous or out-of-range parameter.
 	Notes []string `json:"notes,omitempty"`
+	// BlockedHosts are the first 20 hosts, with their ports, that the desktop's
+	// list has kept its apps from since the last result. Notes has them too.
+	BlockedHosts []string `json:"blocked_hosts,omitempty"`
 	// Replayed marks the stored outcome of an earlier call with the same
 	// idempotency key. Nothing was sent this time.
 	Replayed bool `json:"replayed,omitempty"`

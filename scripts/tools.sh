@@ -115,6 +115,8 @@ find_missing() {
 		want xdg-utils has_program xdg-open
 		want chromium has_program chromium
 		want bubblewrap has_program bwrap
+		want socat has_program socat
+		want curl has_program curl
 		want iproute2 has_program ip
 		want nftables test -x /usr/sbin/nft
 		want x11vnc has_program x11vnc

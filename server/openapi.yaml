@@ -50,6 +50,9 @@ paths:
                 confine:
                   $ref: "#/components/schemas/Confinement"
                   description: It can raise the server's level, but not lower it.
+                hosts:
+                  $ref: "#/components/schemas/Hosts"
+                  description: It implies the level network, and can only narrow the server's list.
                 idle_timeout_seconds: {type: number, minimum: 0, maximum: 86400, description: "The default is 600."}
                 labels: {type: object, additionalProperties: {type: string}, description: "In a fleet, those that its node must have."}
       responses:
@@ -635,6 +638,11 @@ components:
       enum: [not_sent, refused, delivered, unknown]
     State: {enum: [idle, starting, ready, suspect, failed, closed]}
     Confinement: {enum: [none, files, network]}
+    Hosts:
+      type: array
+      maxItems: 1000
+      items: {type: string}
+      description: All that a desktop may reach, such as example.com or *.example.com:443. An empty list allows nothing.
     Desktop:
       type: object
       required: [id, state, paused, display, width, height, confine, home, idle_timeout_seconds]
@@ -646,6 +654,7 @@ components:
         width: {type: integer}
         height: {type: integer}
         confine: {$ref: "#/components/schemas/Confinement"}
+        hosts: {$ref: "#/components/schemas/Hosts"}
         home: {type: string, description: The path under which its apps find its files.}
         idle_timeout_seconds: {type: number}
         node: {type: string, description: "In a fleet, the id of its node."}
@@ -682,6 +691,7 @@ components:
         effect: {type: string}
         next_step: {type: string}
         notes: {type: array, items: {type: string}}
+        blocked_hosts: {type: array, items: {type: string}, description: "Those that the desktop's list has kept its apps from since the last result."}
         verdict: {type: object, properties: {decision: {type: string}, recommended: {type: string}, hint: {type: string}}}
         app: {type: string}
         window_title: {type: string}
@@ -807,6 +817,7 @@ components:
             width: {type: integer}
             height: {type: integer}
             confine: {$ref: "#/components/schemas/Confinement"}
+            hosts: {$ref: "#/components/schemas/Hosts"}
             home: {type: string}
             xauthority: {type: string}
         timeline: {type: array, items: {$ref: "#/components/schemas/Entry"}}

@@ -39,7 +39,7 @@ func (a *app) checkDesktop(ctx context.Context) ([]check, error) {
 			display = failed("display", err, "install what is missing, or leave out --desktop private")
 		} else {
 			defer private.Close()
-			options.Env, display = private.Env(), passed("display", "a private desktop starts")
+			options.Env, display = append(private.Withheld(os.Environ()), slices.Concat(config.Env, private.Env())...), passed("display", "a private desktop starts")
 		}
 	}
 	launcher := driverio.NewLauncher(config, a.log)
@@ -57,7 +57,7 @@ func (a *app) checkDesktop(ctx context.Context) ([]check, error) {
 			checks = append(checks, c)
 		}
 	}
-	return append(checks, display, accessibility), nil
+	return slices.Concat(checks, []check{display, accessibility}, a.checkConfinement(ctx)), nil
 }
 
 // checkSharedDisplay finds what can be known without the driver.

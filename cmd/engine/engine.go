@@ -118,6 +118,7 @@ func (a *app) engineConfig() deskhand.Config {
 		PrivateDesktop:  s.PrivateDesktop,
 		Desktop:         s.Desktop,
 		DesktopReadable: s.DesktopReadable,
+		DesktopHidden:   []string{s.File, settings.UserFile()},
 		WarmDesktops:    s.WarmDesktops,
 		WarmStandby:     s.WarmStandby,
 		Restart:         s.Restart,

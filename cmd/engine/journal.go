@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	entryKinds = []string{string(messages.EntryInput), string(messages.EntryApproval), string(messages.EntryTurn)}
+	entryKinds = []string{string(messages.EntryInput), string(messages.EntryApproval), string(messages.EntryTurn), string(messages.EntryBlocked)}
 	outcomes   = []string{string(messages.NotSent), string(messages.Refused), string(messages.Delivered), string(messages.Unknown)}
 )
 
@@ -64,7 +64,7 @@ engine died before the answer reads as unknown. The journal holds no typed text.
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&filter.Session, "session", "", "Only the session with this `ID`")
-	flags.StringVar(&kind, "kind", "", "Only this `KIND`: input, approval or turn")
+	flags.StringVar(&kind, "kind", "", "Only this `KIND`: input, approval, turn or blocked")
 	flags.StringVar(&filter.Action, "action", "", "Only this `ACTION`, such as click")
 	flags.StringVar(&outcome, "outcome", "", "Only this `OUTCOME`: not_sent, refused, delivered or unknown")
 	flags.StringVar(&filter.IdempotencyKey, "idempotency-key", "", "Only the entries with this idempotency `KEY`")

@@ -46,7 +46,11 @@ func (a *app) node(ctx context.Context, options fleet.NodeOptions) (err error) {
 	if options.Certs, err = a.certs(options.Certs); err != nil {
 		return err
 	}
+	if err := a.requireConfinement(ctx); err != nil {
+		return err
+	}
 	config := a.engineConfig()
+	hideCerts(&config, options.Certs)
 	if len(config.Policy.Allow) > 0 || config.Policy.Bypass {
 		a.log.Warn("a node grants nothing; give --allow and --yolo to the gate")
 	}

@@ -28,7 +28,7 @@ type app struct {
 const (
 	stateSettings   = "config state-dir"
 	gateSettings    = "allow deny yolo queue"
-	desktopSettings = "driver desktop desktop-size desktop-home desktop-confine call-timeout"
+	desktopSettings = "driver desktop desktop-size desktop-home desktop-confine desktop-hosts desktop-memory desktop-processes call-timeout"
 	agentSettings   = "agent cwd"
 	optionSettings  = "mode effort option"
 )

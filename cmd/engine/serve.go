@@ -58,8 +58,12 @@ func (a *app) serve(ctx context.Context, options server.Options, flags gateFlags
 	if err != nil {
 		return err
 	}
-	var adjustments []func(*deskhand.Config)
-	if gate != nil {
+	adjustments := []func(*deskhand.Config){func(config *deskhand.Config) { hideCerts(config, flags.options.Certs) }}
+	if gate == nil {
+		if err := a.requireConfinement(ctx); err != nil {
+			return err
+		}
+	} else {
 		defer gate.Close()
 		options.MaxSessions = a.settings.MaxSessions // The default suits one machine.
 		adjustments = append(adjustments, func(config *deskhand.Config) { config.Fleet = gate })

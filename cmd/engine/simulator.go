@@ -24,7 +24,11 @@ func isSim(command []string) bool { return slices.Equal(command, []string{settin
 func runSimulator(verb string, args []string) (exitCode int, ok bool) {
 	switch {
 	case verb == simDriverVerb && len(args) > 0:
-		return sim.DriverMain(args[0], args[1:]), true
+		dir := args[0]
+		if _, err := os.Stat(dir); err != nil { // A confined desktop hides that folder, and has one of its own.
+			dir = os.TempDir()
+		}
+		return sim.DriverMain(dir, args[1:]), true
 	case verb == soakChildVerb:
 		return soak.ChildMain(args), true
 	case verb == simAgentVerb:

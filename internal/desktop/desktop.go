@@ -11,11 +11,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/internal/desktop/egress"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -38,14 +40,19 @@ const exitGrace = 10 * time.Second
 type Desktop struct {
 	options  messages.DesktopOptions
 	readable []string // besides the system's files, if it is confined
+	hidden   []string // even if they are among those
 	dir      string
-	home     string   // empty if it shares this process's
+	home     string
 	homeLock *os.File // nil unless the home is kept
-	files    *os.Root // the home, if it is its own
+	files    *os.Root // the home
 	number   string   // of the display
 	cookie   string
 	env      []string
 	mark     mark
+	limits   limits
+	network  network
+	spawner  *spawner      // nil unless the network is scoped
+	proxy    *egress.Proxy // nil unless it is proxied
 	keeper   *keeper
 	close    func() error
 	children sync.WaitGroup
@@ -53,12 +60,13 @@ type Desktop struct {
 	partEnded chan struct{}
 
 	repairing sync.Mutex // held through Up and Close
+	volatile  string     // holds the sandbox's /tmp and /dev/shm
 
 	mu         sync.Mutex
 	closed     bool
 	running    []*Process // the parts that have been started, in their order
-	enter      []string   // the command that leads into the sandbox, if there is one
 	sandboxPID int        // of the sandbox's first process
+	endedFor   error      // why Watch ended a part that was well, until the repair
 	loss       error      // until it has been told
 }
 
@@ -79,14 +87,21 @@ func StartSized(ctx context.Context, width, height int) (*Desktop, error) {
 }
 
 // New makes a desktop's place, and starts no part. If it is confined, it may
-// also read the paths in readable. It ends with Close or with this process,
-// however that dies.
-func New(options messages.DesktopOptions, readable []string) (*Desktop, error) {
-	options = WithDefaults(options)
-	if err := errors.Join(Validate(options), Check(), checkConfinement(options.Confine)); err != nil {
+// also read the paths in readable, and none of those in hidden. It ends with
+// Close or with this process, however that dies.
+func New(options messages.DesktopOptions, readable []string, hidden ...string) (*Desktop, error) {
+	if err := Validate(options); err != nil {
 		return nil, err
 	}
-	d := &Desktop{options: options, readable: readable, mark: newMark(), partEnded: make(chan struct{}, 1)}
+	options = WithDefaults(options)
+	return newOn(chooseNetwork(options, canScopeAbstractSockets()), options, readable, hidden)
+}
+
+func newOn(n network, options messages.DesktopOptions, readable, hidden []string) (*Desktop, error) {
+	if err := checkPrograms(n); err != nil {
+		return nil, err
+	}
+	d := &Desktop{options: options, readable: readable, hidden: hidden, network: n, mark: newMark(), partEnded: make(chan struct{}, 1)}
 	d.close = sync.OnceValue(d.shutDown)
 	if err := d.prepare(); err != nil {
 		return nil, errors.Join(fmt.Errorf("start a private desktop: %w", err), d.Close())
@@ -103,10 +118,10 @@ func (d *Desktop) Options() messages.DesktopOptions { return d.options }
 // Info describes the desktop.
 func (d *Desktop) Info() messages.DesktopInfo {
 	o := d.options
-	return messages.DesktopInfo{Width: o.Width, Height: o.Height, Confine: o.Confine, Home: d.home, Authority: d.path("Xauthority")}
+	return messages.DesktopInfo{Width: o.Width, Height: o.Height, Confine: o.Confine, Hosts: slices.Clone(o.Hosts), Home: d.home, Authority: d.path("Xauthority")}
 }
 
-// Home returns the desktop's own home, or "" if it shares this process's.
+// Home returns the desktop's own home.
 func (d *Desktop) Home() string { return d.home }
 
 // TempDir returns a folder that ends with the desktop. Its programs see it at
@@ -120,15 +135,23 @@ func (d *Desktop) Env() []string { return slices.Clone(d.env) }
 // Environ returns base with Env applied.
 func (d *Desktop) Environ(base []string) []string { return child.Merge(base, d.env) }
 
-// Prefix returns the words to put before a command, so that it runs within the
-// desktop's confinement, and ends with the desktop as all its descendants do.
-// It starts in the desktop's own home, if there is one. The words hold until the
-// desktop is next lost.
+// Prefix returns the words to put before a command that is started with Spawn,
+// so that it runs within the desktop's confinement and limits, and ends with the
+// desktop as all its descendants do. The words hold until the desktop is next lost.
 func (d *Desktop) Prefix() []string {
-	if d.home == "" {
+	// Apps start in the working folder if no home was asked for. A sandbox is entered at its home.
+	if d.options.Home == "" || d.confined() {
 		return d.prefix(app)
 	}
 	return append(d.prefix(app), "/bin/sh", "-c", `cd -- "$0" && exec "$@"`, d.home)
+}
+
+// Spawn starts a command that begins with Prefix. Started in any other way, it is not wholly confined.
+func (d *Desktop) Spawn(cmd *exec.Cmd) error {
+	if d.spawner != nil {
+		return d.spawner.start(cmd)
+	}
+	return cmd.Start()
 }
 
 // Owns reports whether a process was started on this desktop. The id is as the
@@ -156,6 +179,15 @@ func (d *Desktop) shutDown() error {
 		for _, path := range d.leftovers() {
 			err = errors.Join(err, os.RemoveAll(path))
 		}
+		for _, group := range d.limits.groupDirs() {
+			err = errors.Join(err, os.RemoveAll(group))
+		}
+	}
+	if d.spawner != nil {
+		d.spawner.close()
+	}
+	if d.proxy != nil {
+		err = errors.Join(err, d.proxy.Close())
 	}
 	if d.files != nil {
 		err = errors.Join(err, d.files.Close())
@@ -172,8 +204,11 @@ func (d *Desktop) path(names ...string) string {
 
 func (d *Desktop) confined() bool { return d.options.Confine != messages.ConfineNone }
 
+// prefix sets the resource limits inside the sandbox, where processes are counted apart from the user's others.
 func (d *Desktop) prefix(r role) []string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return slices.Concat(d.enter, d.mark.prefix(r))
+	marked := d.mark.prefix(r, d.resourceLimits()...)
+	if !d.confined() {
+		return slices.Concat(d.limits.join(), marked)
+	}
+	return slices.Concat(d.limits.join(), d.enter(), marked, dropPrivileges())
 }

@@ -1,6 +1,7 @@
 package desktop
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -47,6 +48,9 @@ func (d *Desktop) Write(name string, content io.Reader) error {
 	}
 	_, err = io.Copy(file, content)
 	err = errors.Join(err, file.Close())
+	if err == nil && d.diskUsed(context.Background()) > d.options.Disk {
+		err = fmt.Errorf("the file would take the desktop beyond its %s of disk; delete some of its files first", formatSize(d.options.Disk))
+	}
 	if err == nil {
 		err = d.files.Rename(draft, name)
 	}
@@ -59,9 +63,6 @@ func (d *Desktop) Write(name string, content io.Reader) error {
 // CheckPath fails unless name is a plain file within the desktop's own home, or
 // could become one. Links are followed only while they stay inside.
 func (d *Desktop) CheckPath(name string) error {
-	if d.files == nil {
-		return fmt.Errorf("%w: it has no home of its own; give it a fresh one, or a folder", ErrBadPath)
-	}
 	if !fs.ValidPath(name) {
 		return fmt.Errorf("%.200q is %w: write it like Documents/report.pdf, with no leading slash and no .. in it", name, ErrBadPath)
 	}

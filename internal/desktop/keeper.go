@@ -12,12 +12,20 @@ import (
 // or reach what the driver has launched.
 const keeperScript = `trap '' HUP INT TERM
 read -r _
+pattern=$1 memory=$2 processes=$3
+shift 3
 for _ in 1 2 3 4 5; do
-	pids=$(grep -ls -- "$1" /proc/[0-9]*/limits | cut -d/ -f3)
+	pids=$(grep -ls -- "$pattern" /proc/[0-9]*/limits | cut -d/ -f3)
 	[ -n "$pids" ] || break
 	kill -KILL $pids
 done
-shift
+for group in "$memory" "$processes"; do
+	tries=0
+	while [ -d "$group" ] && ! rmdir -- "$group" && [ $((tries += 1)) -le 250 ]; do
+		kill -KILL $(grep '^[1-9]' "$group/cgroup.procs")
+		sleep 0.02
+	done
+done
 rm -rf -- "$@" || { chmod -R u+rwx -- "$1"; rm -rf -- "$@"; }`
 
 // keeperLimit is used up only if the keeper itself was stopped, or the home is vast.
@@ -31,8 +39,10 @@ type keeper struct {
 }
 
 // startKeeper shares the home's lock, if any, so that it holds until the apps are gone.
-func startKeeper(m mark, leftovers []string, homeLock *os.File) (*keeper, error) {
-	cmd := exec.Command("/bin/sh", append([]string{"-c", keeperScript, "deskhand-desktop", m.pattern()}, leftovers...)...)
+func startKeeper(m mark, cgroups, leftovers []string, homeLock *os.File) (*keeper, error) {
+	var groups [2]string
+	copy(groups[:], cgroups)
+	cmd := exec.Command("/bin/sh", append([]string{"-c", keeperScript, "deskhand-desktop", m.pattern(), groups[0], groups[1]}, leftovers...)...)
 	cmd.Env, cmd.Dir = []string{"PATH=" + os.Getenv("PATH")}, "/"
 	cmd.ExtraFiles = []*os.File{homeLock}
 	cmd.SysProcAttr = inGroup(0)

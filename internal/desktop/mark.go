@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -33,9 +34,9 @@ const (
 
 func newMark() mark { return mark(1e16 + rand.Int64N(9e16)) }
 
-// prefix returns the words that run a command with the mark.
-func (m mark) prefix(r role) []string {
-	return []string{"prlimit", fmt.Sprintf("--locks=%d%d:", m, r), "--"}
+// prefix returns the words that run a command with the mark, and with more of prlimit's options.
+func (m mark) prefix(r role, limits ...string) []string {
+	return slices.Concat([]string{"prlimit", fmt.Sprintf("--locks=%d%d:", m, r)}, limits, []string{"--"})
 }
 
 // pattern matches the limits file of a marked process in either role, for grep.

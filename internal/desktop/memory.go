@@ -30,13 +30,8 @@ func checkMemory(root fs.FS, needed int64) error {
 	if kib, ok := readNumber(root, "proc/meminfo", "MemAvailable:"); ok {
 		free = kib << 10
 	}
-	groups, _ := fs.ReadFile(root, "proc/self/cgroup")
-	for line := range strings.Lines(string(groups)) {
-		if _, group, ok := strings.Cut(line, "::"); ok {
-			free = min(free, cgroupV2.free(root, group))
-		} else if _, group, ok := strings.Cut(line, ":memory:"); ok {
-			free = min(free, cgroupV1.free(root, group))
-		}
+	if own, found := ownCgroup(root, "memory"); found {
+		free = min(free, own.freeMemory(root))
 	}
 	if free < needed {
 		return fmt.Errorf("%w: %d MiB are free, and it takes %d; close a desktop, or add memory", ErrNoMemory, max(free, 0)>>20, needed>>20)
@@ -44,21 +39,17 @@ func checkMemory(root fs.FS, needed int64) error {
 	return nil
 }
 
-// cgroupFiles names the memory controller's files in one version of control groups.
-type cgroupFiles struct{ mount, limit, usage, reclaimable string }
-
-var (
-	cgroupV1 = cgroupFiles{"sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file "}
-	cgroupV2 = cgroupFiles{"sys/fs/cgroup", "memory.max", "memory.current", "inactive_file "}
-)
-
-// free is the least that a group, or any group above it, has left.
-func (c cgroupFiles) free(root fs.FS, group string) int64 {
+// freeMemory is the least that the group, or any group above it, has left.
+func (g *cgroup) freeMemory(root fs.FS) int64 {
+	limitFile, usageFile, reclaimableLabel := "memory.max", "memory.current", "inactive_file "
+	if g.v1 {
+		limitFile, usageFile, reclaimableLabel = "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file "
+	}
 	free := int64(math.MaxInt64)
-	for dir := path.Join(c.mount, strings.TrimSpace(group)); strings.HasPrefix(dir, c.mount); dir = path.Dir(dir) {
-		if limit, ok := readNumber(root, path.Join(dir, c.limit), ""); ok {
-			usage, _ := readNumber(root, path.Join(dir, c.usage), "")
-			reclaimable, _ := readNumber(root, path.Join(dir, "memory.stat"), c.reclaimable)
+	for dir := g.dir; strings.HasPrefix(dir, cgroupMount); dir = path.Dir(dir) {
+		if limit, ok := readNumber(root, path.Join(dir, limitFile), ""); ok {
+			usage, _ := readNumber(root, path.Join(dir, usageFile), "")
+			reclaimable, _ := readNumber(root, path.Join(dir, "memory.stat"), reclaimableLabel)
 			free = min(free, limit-max(usage-reclaimable, 0))
 		}
 	}

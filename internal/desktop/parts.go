@@ -1,6 +1,7 @@
 package desktop
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -43,7 +44,10 @@ func (d *Desktop) parts() []partSpec {
 		{"the window manager", d.startWindowManager, false, nil},
 	}
 	if d.confined() {
-		return slices.Insert(parts, 0, partSpec{"the sandbox", d.startSandbox, true, nil})
+		parts = slices.Insert(parts, 0, partSpec{"the sandbox", d.startSandbox, true, nil})
+	}
+	if d.network == proxiedNetwork {
+		parts = append(parts, partSpec{"the relay to the proxy", d.startRelay, false, nil})
 	}
 	return parts
 }
@@ -72,16 +76,20 @@ func (d *Desktop) startMissing(ctx context.Context) error {
 	parts := d.parts()
 	if i := slices.IndexFunc(d.started(), (*Process).ended); i >= 0 && parts[i].vital {
 		d.endAll()
-		d.setLoss(fmt.Errorf("%s died or hung", parts[i].name))
-	} else if i >= 0 {
-		d.setStarted(d.started()[:i])
+		d.mu.Lock()
+		d.loss, d.endedFor = cmp.Or(d.endedFor, fmt.Errorf("%s died or hung", parts[i].name)), nil
+		d.mu.Unlock()
 	}
-	for _, spec := range parts[len(d.started()):] {
+	for i, spec := range parts {
+		started := d.started()
+		if i < len(started) && (spec.vital || !started[i].ended()) {
+			continue
+		}
 		p, err := spec.start(ctx)
 		if err != nil {
 			return err
 		}
-		d.setStarted(append(d.started(), p))
+		d.setStarted(slices.Replace(started, i, min(i+1, len(started)), p))
 		go d.wakeWatch(p)
 	}
 	return nil
@@ -109,12 +117,10 @@ func (d *Desktop) Loss() error {
 }
 
 // ClearLoss notes that the desktop's user has been told of the loss.
-func (d *Desktop) ClearLoss() { d.setLoss(nil) }
-
-func (d *Desktop) setLoss(loss error) {
+func (d *Desktop) ClearLoss() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.loss = loss
+	d.loss = nil
 }
 
 func (d *Desktop) started() []*Process {
@@ -149,7 +155,7 @@ func (d *Desktop) serve(ctx context.Context, name, ready string, argv ...string)
 }
 
 func (d *Desktop) partEnv() []string {
-	return child.Merge([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + d.dir}, d.env)
+	return child.Merge([]string{"PATH=" + os.Getenv("PATH")}, d.env)
 }
 
 func (d *Desktop) startX(ctx context.Context) (*Process, error) {

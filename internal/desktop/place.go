@@ -49,7 +49,8 @@ func (d *Desktop) prepare() (err error) {
 	if err != nil {
 		return err
 	}
-	d.keeper, err = startKeeper(d.mark, d.leftovers(), d.homeLock)
+	d.prepareLimits()
+	d.keeper, err = startKeeper(d.mark, d.limits.groupDirs(), d.leftovers(), d.homeLock)
 	if err != nil {
 		return err
 	}
@@ -71,10 +72,10 @@ func (d *Desktop) prepare() (err error) {
 		d.env = append(d.env, folder.variable+"="+folder.path)
 		err = errors.Join(err, os.MkdirAll(folder.path, 0o700))
 	}
-	if err == nil && d.home != "" {
+	if err == nil {
 		d.files, err = os.OpenRoot(d.home)
 	}
-	return errors.Join(err,
+	return errors.Join(err, d.prepareNetwork(),
 		os.WriteFile(d.path("Xauthority"), authority(d.cookie), 0o600),
 		os.WriteFile(d.path("bus.conf"), []byte(busConfig), 0o600))
 }
@@ -84,24 +85,19 @@ type folder struct{ variable, path string }
 // folders are the desktop's own. An app that finds another instance of itself
 // in one of them hands its work over, and would so open on another screen.
 func (d *Desktop) folders() []folder {
-	folders := []folder{{"XDG_RUNTIME_DIR", d.path("run")}, {"TMPDIR", d.TempDir()}}
-	base := d.dir
-	if d.home != "" {
-		base = d.home
-		folders = append(folders, folder{"HOME", d.home})
+	return []folder{
+		{"XDG_RUNTIME_DIR", d.path("run")},
+		{"TMPDIR", d.TempDir()},
+		{"HOME", d.home},
+		{"XDG_CONFIG_HOME", filepath.Join(d.home, ".config")},
+		{"XDG_CACHE_HOME", filepath.Join(d.home, ".cache")},
+		{"XDG_DATA_HOME", filepath.Join(d.home, ".local", "share")},
+		{"XDG_STATE_HOME", filepath.Join(d.home, ".local", "state")},
 	}
-	return append(folders,
-		folder{"XDG_CONFIG_HOME", filepath.Join(base, ".config")},
-		folder{"XDG_CACHE_HOME", filepath.Join(base, ".cache")},
-		folder{"XDG_DATA_HOME", filepath.Join(base, ".local", "share")},
-		folder{"XDG_STATE_HOME", filepath.Join(base, ".local", "state")})
 }
 
 func (d *Desktop) takeHome() (err error) {
-	switch d.options.Home {
-	case "":
-		return nil
-	case messages.FreshHome:
+	if d.options.Home == "" || d.options.Home == messages.FreshHome {
 		d.home = d.path("home")
 		return nil
 	}
@@ -130,11 +126,8 @@ func (d *Desktop) leftovers() []string {
 }
 
 // Withheld returns a "NAME=" for each variable of environ that the desktop's
-// programs must not inherit. With a home of its own, that is all but a few.
+// programs must not inherit, which is all but a few.
 func (d *Desktop) Withheld(environ []string) (removals []string) {
-	if d.home == "" {
-		return nil
-	}
 	for _, entry := range environ {
 		name, _, _ := strings.Cut(entry, "=")
 		kept := slices.Contains([]string{"PATH", "LANG", "LANGUAGE", "TZ", "USER", "LOGNAME", "SHELL", "XDG_DATA_DIRS"}, name) ||

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"slices"
@@ -12,7 +13,8 @@ import (
 
 // Watch waits until a part has ended, and says which. Up is the remedy. At each
 // interval it asks the parts whether they still work. One that was stopped is
-// resumed, which saves the apps. One that is silent for patience even then is killed.
+// resumed, which saves the apps. One that is silent for patience even then is killed,
+// and so is the first if the desktop overflows its disk.
 func (d *Desktop) Watch(ctx context.Context, interval, patience time.Duration) error {
 	for {
 		if i := slices.IndexFunc(d.started(), (*Process).ended); i >= 0 {
@@ -31,6 +33,13 @@ func (d *Desktop) Watch(ctx context.Context, interval, patience time.Duration) e
 func (d *Desktop) probe(ctx context.Context, patience time.Duration) {
 	d.resume()
 	started := d.started()
+	if len(started) > 0 && d.overflowsDisk(ctx) {
+		d.mu.Lock()
+		d.endedFor = fmt.Errorf("its files took more than its %s of disk", formatSize(d.options.Disk))
+		d.mu.Unlock()
+		_ = started[0].started.Kill()
+		return
+	}
 	for i, spec := range d.parts()[:len(started)] {
 		if spec.answers == nil || !hangs(ctx, spec, patience/10) {
 			continue

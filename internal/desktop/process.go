@@ -74,7 +74,7 @@ func (p *Process) ended() bool {
 // Run starts a program with the desktop's variables, home and confinement, and
 // discards its output. It leads a session, whose id is its PID. ctx governs the start only.
 func (d *Desktop) Run(ctx context.Context, program Program) (*Process, error) {
-	inherited, prefix := child.DriverEnv(os.Environ()), d.prefix(app)
+	inherited, prefix := child.DriverEnv(os.Environ()), d.Prefix()
 	if !d.confined() { // Entering the sandbox makes a session anyway.
 		prefix = append(prefix, "setsid")
 	}
@@ -99,7 +99,7 @@ type command struct {
 	name      string
 	argv, env []string
 	files     []*os.File
-	ready     string // how the line begins with which it says that it is ready
+	ready     string // part of the line with which it says that it is ready
 }
 
 // launch starts a command, and returns once it has printed its ready line.
@@ -114,7 +114,7 @@ func (d *Desktop) launch(ctx context.Context, c command) (_ *Process, line strin
 		return nil, "", err
 	}
 	cmd := exec.Command(c.argv[0], c.argv[1:]...)
-	cmd.Env, cmd.Dir = c.env, d.home
+	cmd.Env = c.env
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = stdout, log, c.files
 	p, err := d.spawn(cmd)
 	_ = stdout.Close()
@@ -125,7 +125,7 @@ func (d *Desktop) launch(ctx context.Context, c command) (_ *Process, line strin
 
 	defer context.AfterFunc(ctx, func() { _ = output.Close() })()
 	for lines := bufio.NewScanner(output); lines.Scan() && ctx.Err() == nil; {
-		if strings.HasPrefix(lines.Text(), c.ready) {
+		if strings.Contains(lines.Text(), c.ready) {
 			// A closed or full pipe would end or stall a server at its next message.
 			go discard(output)
 			return p, lines.Text(), nil
@@ -147,7 +147,7 @@ func (d *Desktop) spawn(cmd *exec.Cmd) (*Process, error) {
 		return nil, errClosed
 	}
 	cmd.SysProcAttr = inGroup(d.keeper.group())
-	if err := cmd.Start(); err != nil {
+	if err := d.Spawn(cmd); err != nil {
 		return nil, err
 	}
 	p := &Process{mark: d.mark, started: cmd.Process, hostPID: cmd.Process.Pid, done: make(chan struct{})}

@@ -20,6 +20,11 @@ func open(t *testing.T, options messages.DesktopOptions, readable ...string) *de
 	t.Helper()
 	realtest.Program(t, "bwrap")
 	desk, err := desktop.New(options, readable)
+	return up(t, desk, err)
+}
+
+func up(t *testing.T, desk *desktop.Desktop, err error) *desktop.Desktop {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,6 +58,7 @@ func eachLevel(t *testing.T, test func(*testing.T, messages.Confinement)) {
 
 func TestEachLevelKeepsApartWhatItSays(t *testing.T) {
 	t.Setenv("EDITOR", "the user's")
+	t.Setenv("SSH_AUTH_SOCK", "the user's")
 	outside, shown := filepath.Join(t.TempDir(), "outside"), t.TempDir()
 	os.WriteFile(outside, nil, 0o600)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -68,10 +74,10 @@ func TestEachLevelKeepsApartWhatItSays(t *testing.T) {
 			`[ "$HOME" = "$PWD" -a "$HOME" = ` + desk.Home() + ` ] && touch made "$TMPDIR/made"`: true,
 			`xwininfo -root | grep -q 640x480`:                                                   true,
 			fmt.Sprintf(`[ "$(id -u)" = %d ]`, os.Getuid()):                                      true,
-			`[ -n "$EDITOR" ]`:         false,
-			"test -d " + shown:         true,
-			"touch " + shown + "/made": unconfined,
-			"test -e " + outside:       unconfined,
+			`[ -n "$EDITOR$SSH_AUTH_SOCK" ]`:                                                     false,
+			"test -d " + shown:                                                                   true,
+			"touch " + shown + "/made":                                                           unconfined,
+			"test -e " + outside:                                                                 unconfined,
 			fmt.Sprintf("grep -qa %s /proc/%d/cmdline", filepath.Base(os.Args[0]), os.Getpid()): unconfined,
 			fmt.Sprintf(": </dev/tcp/127.0.0.1/%d", listener.Addr().(*net.TCPAddr).Port):        level != messages.ConfineNetwork,
 		} {

@@ -1,6 +1,7 @@
 package desktop
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,11 +9,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
-
-	"github.com/deskhand-engine/deskhand/messages"
+	"strings"
 )
 
 // systemPaths are what a confined desktop may read of this machine, where they exist.
@@ -25,23 +25,18 @@ var systemPaths = []string{
 // secretPaths are covered, because an engine that runs as root could read them.
 var secretPaths = []string{"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private"}
 
-func checkConfinement(level messages.Confinement) error {
-	if level == messages.ConfineNone {
-		return nil
-	}
-	for _, program := range []string{"bwrap", "nsenter", "unshare"} {
-		if _, err := exec.LookPath(program); err != nil {
-			return fmt.Errorf("%w: confinement needs %s; on Debian or Ubuntu, run: sudo apt-get install bubblewrap util-linux", ErrUnavailable, program)
-		}
-	}
-	return nil
+// cannotConfine is the error of a sandbox that could not be made or entered.
+func cannotConfine(cause error) error {
+	return fmt.Errorf("%w: confinement needs user namespaces, which this machine seems to forbid (%w). "+
+		"On Ubuntu 24.04 and later, run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0. In a container, allow them in its seccomp and AppArmor profiles. %s",
+		ErrUnavailable, cause, withoutConfinement)
 }
 
 // startSandbox has bubblewrap make the desktop's namespaces, and hold them. The
 // other parts, each driver and each program enter them later, so that they see
 // each other and an app outlives the driver that launched it.
 func (d *Desktop) startSandbox(ctx context.Context) (*Process, error) {
-	if err := d.linkDisplay(); err != nil {
+	if err := errors.Join(d.linkDisplay(), d.renewVolatile()); err != nil {
 		return nil, err
 	}
 	info, err := d.Scratch()
@@ -51,13 +46,13 @@ func (d *Desktop) startSandbox(ctx context.Context) (*Process, error) {
 	defer info.Close()
 	p, _, err := d.launch(ctx, command{
 		name:  "bubblewrap",
-		argv:  slices.Concat(d.mark.prefix(part), d.bubblewrap(), []string{"--info-fd", "3", "/bin/sh", "-c", "echo ready; exec sleep infinity"}),
+		argv:  slices.Concat(d.limits.join(), d.mark.prefix(part), d.bubblewrap(), []string{"--info-fd", "3", "/bin/sh", "-c", "echo ready; exec sleep infinity"}),
 		env:   d.partEnv(),
 		files: []*os.File{info},
 		ready: "ready",
 	})
 	if err != nil && ctx.Err() == nil {
-		return nil, fmt.Errorf("%w: confinement needs user namespaces, which this machine may forbid: %w", ErrUnavailable, err)
+		return nil, cannotConfine(err)
 	}
 	if err != nil {
 		return nil, err
@@ -71,8 +66,29 @@ func (d *Desktop) startSandbox(ctx context.Context) (*Process, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.enter, d.sandboxPID = d.entrance(sandbox.PID), sandbox.PID
+	d.sandboxPID = sandbox.PID
 	return p, nil
+}
+
+// renewVolatile makes the folder that holds the sandbox's /tmp and /dev/shm. On
+// disk they count against its limit, whereas a tmpfs could take half the memory.
+// Each sandbox gets a new one, since bubblewrap would follow links left in the old.
+func (d *Desktop) renewVolatile() (err error) {
+	if d.volatile != "" {
+		_ = os.RemoveAll(d.volatile) // At worst it goes with the desktop.
+	}
+	if d.volatile, err = os.MkdirTemp(d.dir, "volatile-"); err != nil {
+		return err
+	}
+	return errors.Join(mkdirShared(filepath.Join(d.volatile, "tmp")), mkdirShared(filepath.Join(d.volatile, "shm")))
+}
+
+// mkdirShared makes a folder with the mode of /tmp, on which X servers insist.
+func mkdirShared(dir string) error {
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	return os.Chmod(dir, os.ModeSticky|0o777)
 }
 
 // bubblewrap maps this user to root, because for any other id it would nest a
@@ -80,47 +96,89 @@ func (d *Desktop) startSandbox(ctx context.Context) (*Process, error) {
 func (d *Desktop) bubblewrap() []string {
 	argv := []string{
 		"bwrap", "--unshare-user", "--uid", "0", "--gid", "0", "--cap-drop", "ALL", "--unshare-pid", "--unshare-ipc", "--new-session",
-		"--proc", "/proc", "--dev", "/dev", "--perms", "1777", "--tmpfs", "/tmp", "--bind", d.path("x11"), socketDir,
+		"--proc", "/proc", "--dev", "/dev",
 	}
-	if d.options.Confine == messages.ConfineNetwork {
+	if d.network.isOwn() {
 		argv = append(argv, "--unshare-net")
 	}
-	for _, path := range slices.Concat(systemPaths, d.readable, []string{d.path("Xauthority"), d.path("bus.conf")}) {
-		argv = append(argv, "--ro-bind-try", path, path)
-	}
-	for _, path := range secretPaths {
-		switch info, err := os.Stat(path); {
-		case err != nil:
-		case info.IsDir():
-			argv = append(argv, "--tmpfs", path)
-		default:
-			argv = append(argv, "--ro-bind", os.DevNull, path)
+	readOnly := []string{"--remount-ro", "/dev", "--remount-ro", "/"}
+	for _, m := range d.mounts() {
+		if m.option == "--tmpfs" {
+			argv, readOnly = append(argv, m.option, m.at), append(readOnly, "--remount-ro", m.at)
+		} else {
+			argv = append(argv, m.option, m.source, m.at)
 		}
+	}
+	return slices.Concat(argv, readOnly, []string{"--chdir", d.home})
+}
+
+// A mount is one of bubblewrap's options.
+type mount struct{ option, source, at string }
+
+// mounts lists a folder before what is within it, so that the narrower rule wins.
+func (d *Desktop) mounts() []mount {
+	mounts := []mount{
+		{"--bind", filepath.Join(d.volatile, "tmp"), "/tmp"},
+		{"--bind", filepath.Join(d.volatile, "shm"), "/dev/shm"},
+		{"--bind", d.path("x11"), socketDir},
+	}
+	shown := slices.Concat(systemPaths, d.readable)
+	for _, path := range append(shown, d.path("Xauthority"), d.path("bus.conf"), d.path("proxy")) {
+		mounts = append(mounts, mount{"--ro-bind-try", path, path})
+	}
+	for _, path := range slices.Concat(secretPaths, d.hidden, []string{filepath.Dir(d.dir)}) {
+		mounts = append(mounts, covers(path, shown)...)
 	}
 	for _, path := range []string{d.path("run"), d.TempDir(), d.home} {
-		argv = append(argv, "--bind", path, path)
+		mounts = append(mounts, mount{"--bind", path, path})
 	}
-	return append(argv, "--remount-ro", "/", "--chdir", d.home)
+	slices.SortStableFunc(mounts, func(a, b mount) int { return cmp.Compare(len(a.at), len(b.at)) })
+	return mounts
 }
 
-// entrance returns the words that run a command in the sandbox whose first
-// process is pid. Whoever enters has every privilege over its mounts, so
-// unshare gives those up and restores the user's own id. setsid puts the
-// engine's terminal out of reach.
-func (d *Desktop) entrance(pid int) []string {
-	argv := []string{"nsenter", "--target", strconv.Itoa(pid), "--user", "--preserve-credentials", "--mount", "--pid", "--ipc", "--root", "--wd"}
-	if d.options.Confine == messages.ConfineNetwork {
+// covers returns the mounts that hide a path wherever the shown folders would reveal it.
+func covers(hidden string, shown []string) (mounts []mount) {
+	info, err := os.Stat(hidden)
+	if err != nil {
+		return nil
+	}
+	hidden, _ = filepath.Abs(hidden)
+	hidden, _ = filepath.EvalSymlinks(hidden)
+	for _, folder := range shown {
+		source, err := filepath.EvalSymlinks(folder)
+		within, isWithin := strings.CutPrefix(hidden, source+"/")
+		switch {
+		case err != nil || !isWithin:
+		case info.IsDir():
+			mounts = append(mounts, mount{option: "--tmpfs", at: filepath.Join(folder, within)})
+		default:
+			mounts = append(mounts, mount{"--ro-bind", os.DevNull, filepath.Join(folder, within)})
+		}
+	}
+	return mounts
+}
+
+// enter returns the words that run a command in the sandbox. The command then
+// has every privilege over the sandbox's mounts, so dropPrivileges must follow.
+func (d *Desktop) enter() []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	argv := []string{"nsenter", "--target", strconv.Itoa(d.sandboxPID), "--user", "--preserve-credentials", "--mount", "--pid", "--ipc", "--root", "--wd"}
+	if d.network.isOwn() {
 		argv = append(argv, "--net")
 	}
-	return append(argv, "--", "unshare", "--map-user", strconv.Itoa(os.Getuid()), "--map-group", strconv.Itoa(os.Getgid()), "--", "setsid")
+	return append(argv, "--")
 }
 
-// linkDisplay lets this process reach the confined X server by its display's name.
+// dropPrivileges also restores the user's own id, and puts the engine's terminal out of reach.
+func dropPrivileges() []string {
+	return []string{"unshare", "--map-user", strconv.Itoa(os.Getuid()), "--map-group", strconv.Itoa(os.Getgid()), "--", "setsid"}
+}
+
+// linkDisplay lets other programs reach the confined X server by its display's name.
 func (d *Desktop) linkDisplay() error {
 	for _, dir := range []string{d.path("x11"), socketDir} {
-		if err := os.Mkdir(dir, 0o700); err == nil {
-			_ = os.Chmod(dir, os.ModeSticky|0o777) // X servers insist on this mode.
-		}
+		_ = mkdirShared(dir) // It is usually there.
 	}
 	err := os.Symlink(d.path("x11", "X"+d.number), displaySocket(d.number))
 	if errors.Is(err, fs.ErrExist) {

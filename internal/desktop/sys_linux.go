@@ -3,11 +3,15 @@ package desktop
 import (
 	"os"
 	"syscall"
+	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
 const nonBlocking, pathOnly = syscall.O_NONBLOCK, unix.O_PATH
+
+const limitFileSize, limitData, limitProcesses = unix.RLIMIT_FSIZE, unix.RLIMIT_DATA, unix.RLIMIT_NPROC
 
 var resumeSignal os.Signal = syscall.SIGCONT
 
@@ -31,4 +35,46 @@ func socketPair() (near, far *os.File, err error) {
 		return nil, nil, os.NewSyscallError("socketpair", err)
 	}
 	return os.NewFile(uintptr(fds[0]), "near"), os.NewFile(uintptr(fds[1]), "far"), nil
+}
+
+// diskSpace is what a file takes, shared among its hard links.
+func diskSpace(info os.FileInfo) int64 {
+	const blockSize = 512
+	return info.Sys().(*syscall.Stat_t).Blocks * blockSize / int64(max(hardLinks(info), 1))
+}
+
+// changeTime is when a file last changed. Unlike ModTime, no app can set it.
+func changeTime(info os.FileInfo) time.Time {
+	return time.Unix(info.Sys().(*syscall.Stat_t).Ctim.Unix())
+}
+
+// withinOwnLimit lowers value to this process's own limit, which a child may not exceed.
+func withinOwnLimit(resource int, value int64) uint64 {
+	own := unix.Rlimit{Cur: unix.RLIM_INFINITY}
+	_ = unix.Getrlimit(resource, &own) // It fails only for an unknown resource.
+	return min(own.Cur, uint64(value))
+}
+
+func canScopeAbstractSockets() bool {
+	const firstWithScopes = 6
+	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	return errno == 0 && version >= firstWithScopes
+}
+
+// scopeAbstractSockets restricts the calling thread for good. Landlock's Go
+// library is no help here, since it restricts every thread of the process.
+func scopeAbstractSockets() error {
+	rules := unix.LandlockRulesetAttr{Scoped: unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET}
+	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&rules)), unsafe.Sizeof(rules), 0)
+	if errno != 0 {
+		return os.NewSyscallError("landlock_create_ruleset", errno)
+	}
+	defer func() { _ = unix.Close(int(fd)) }()
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return os.NewSyscallError("prctl", err)
+	}
+	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0); errno != 0 {
+		return os.NewSyscallError("landlock_restrict_self", errno)
+	}
+	return nil
 }

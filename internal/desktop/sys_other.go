@@ -6,11 +6,14 @@ import (
 	"errors"
 	"os"
 	"syscall"
+	"time"
 )
 
 // Check fails on these systems, so none of this is reached.
 
 const nonBlocking, pathOnly = 0, 0
+
+const limitFileSize, limitData, limitProcesses = 0, 0, 0
 
 var resumeSignal os.Signal
 
@@ -23,3 +26,13 @@ func hardLinks(os.FileInfo) int { return 1 }
 func lock(*os.File) error { return errors.ErrUnsupported }
 
 func socketPair() (near, far *os.File, err error) { return nil, nil, errors.ErrUnsupported }
+
+func diskSpace(os.FileInfo) int64 { return 0 }
+
+func changeTime(info os.FileInfo) time.Time { return info.ModTime() }
+
+func withinOwnLimit(int, int64) uint64 { return 0 }
+
+func canScopeAbstractSockets() bool { return false }
+
+func scopeAbstractSockets() error { return errors.ErrUnsupported }

@@ -23,15 +23,16 @@ type Builder struct {
 	launcher *driverio.Launcher
 	driver   driverio.Config
 	readable []string
+	hidden   []string
 	// starting lets only a few desktops start at once, so that the memory check
 	// of each sees what the earlier ones took.
 	starting chan struct{}
 }
 
 // NewBuilder returns a Builder. Its confined desktops may read the driver's
-// files, and the paths in readable.
-func NewBuilder(launcher *driverio.Launcher, driver driverio.Config, readable []string) *Builder {
-	return &Builder{launcher, driver, readable, make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
+// files, and the paths in readable, but not those in hidden.
+func NewBuilder(launcher *driverio.Launcher, driver driverio.Config, readable, hidden []string) *Builder {
+	return &Builder{launcher, driver, readable, hidden, make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
 }
 
 // StartOptions puts a driver on desk. env is the session's own variables.
@@ -39,7 +40,7 @@ func (b *Builder) StartOptions(desk *desktop.Desktop, env []string, unrestricted
 	return driverio.StartOptions{
 		// A variable that the embedder set is no inheritance, so it is set again.
 		Env:    slices.Concat(desk.Withheld(os.Environ()), b.driver.Env, env, desk.Env()),
-		Prefix: desk.Prefix(), Unrestricted: unrestricted,
+		Prefix: desk.Prefix(), Spawn: desk.Spawn, Unrestricted: unrestricted,
 	}
 }
 
@@ -83,7 +84,7 @@ func (s *Site) Up(ctx context.Context) (*desktop.Desktop, error) {
 	if err := desktop.CheckMemory(s.Options); err != nil {
 		return nil, err
 	}
-	desk, err := desktop.New(s.Options, slices.Concat(s.builder.launcher.Files(), s.builder.readable))
+	desk, err := desktop.New(s.Options, slices.Concat(s.builder.launcher.Files(), s.builder.readable), s.builder.hidden...)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // Version is that of the frames and of all that they carry. Both ends must have the same.
-const Version = 1
+const Version = 2
 
 var errMalformed = errors.New("a frame is malformed")
 

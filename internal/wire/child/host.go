@@ -12,6 +12,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"os/exec"
 	"runtime"
 	"slices"
 	"sync"
@@ -31,6 +32,9 @@ type Spec struct {
 	Env []string
 	// Dir is the working directory. Default: the engine's.
 	Dir string
+	// Spawn takes the place of the command's Start. If it passes the command to
+	// another thread, that thread must outlive the child.
+	Spawn func(*exec.Cmd) error
 	// Program, if set, runs in this process with Argv[1:].
 	Program Program
 	// Tree makes everything that the child starts end with it. Without it

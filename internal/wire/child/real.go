@@ -47,7 +47,11 @@ func (h *Host) startReal(p *Process, spec Spec) (err error) {
 	if spec.Quiet {
 		cmd.Stdout = cmd.Stderr
 	}
-	if err = h.onSpawner(cmd.Start); err != nil {
+	start := cmd.Start
+	if spec.Spawn != nil {
+		start = func() error { return spec.Spawn(cmd) }
+	}
+	if err = h.onSpawner(start); err != nil {
 		return err
 	}
 	c := &realChild{cmd: cmd, stderrRead: make(chan struct{})}

@@ -60,6 +60,7 @@ type order struct {
 	Width       int                  `json:"width"`
 	Height      int                  `json:"height"`
 	Confine     messages.Confinement `json:"confine"`
+	Hosts       []string             `json:"hosts,omitzero"`
 	IdleSeconds float64              `json:"idle_timeout_seconds"`
 	Labels      map[string]string    `json:"labels,omitempty"`
 }
@@ -70,7 +71,7 @@ func (a *API) Create(w http.ResponseWriter, r *http.Request) {
 	body := json.NewDecoder(r.Body)
 	body.DisallowUnknownFields() // A misspelt confine would leave the desktop open.
 	if err := body.Decode(&o); err != nil && !errors.Is(err, io.EOF) {
-		reply.Fail(w, http.StatusBadRequest, "invalid_request", "the body must be {}, with an optional width, height, confine, labels and idle_timeout_seconds: %v", err)
+		reply.Fail(w, http.StatusBadRequest, "invalid_request", "the body must be {}, with an optional width, height, confine, hosts, labels and idle_timeout_seconds: %v", err)
 		return
 	}
 	if o.IdleSeconds < 0 || o.IdleSeconds > maxIdle.Seconds() {
@@ -103,7 +104,7 @@ func (a *API) open(ctx context.Context, d *desktop) (*deskhand.Session, error) {
 	}
 	err = session.Configure(ctx, deskhand.SessionOptions{
 		Run: approval.Server, Owner: d.owner, Client: d.client, Labels: d.order.Labels, Note: note.Write(noteKind, origin{d.owner, d.key, d.order}),
-		Desktop: messages.DesktopOptions{Width: d.order.Width, Height: d.order.Height, Confine: d.order.Confine, Home: messages.FreshHome},
+		Desktop: messages.DesktopOptions{Width: d.order.Width, Height: d.order.Height, Confine: d.order.Confine, Hosts: d.order.Hosts, Home: messages.FreshHome},
 	})
 	if err == nil {
 		_, err = session.Capabilities(ctx)
@@ -144,6 +145,7 @@ func (a *API) describe(w http.ResponseWriter, r *http.Request, d *desktop) {
 		Width       int                  `json:"width"`
 		Height      int                  `json:"height"`
 		Confine     messages.Confinement `json:"confine"`
+		Hosts       []string             `json:"hosts,omitzero"`
 		Home        string               `json:"home"`
 		IdleSeconds float64              `json:"idle_timeout_seconds"`
 		Node        string               `json:"node,omitempty"`
@@ -152,7 +154,7 @@ func (a *API) describe(w http.ResponseWriter, r *http.Request, d *desktop) {
 	if info, err := d.session.Info(r.Context()); !failed(w, err) {
 		place := info.Desktop
 		place.Confine = cmp.Or(place.Confine, d.order.Confine, messages.ConfineNone) // A node that is out of reach says nothing.
-		reply.JSON(w, view{d.id, info.State, info.Paused, info.Display, place.Width, place.Height, place.Confine, place.Home, d.idle.Seconds(), info.Node, info.Reason})
+		reply.JSON(w, view{d.id, info.State, info.Paused, info.Display, place.Width, place.Height, place.Confine, place.Hosts, place.Home, d.idle.Seconds(), info.Node, info.Reason})
 	}
 }
 

@@ -1,0 +1,81 @@
+package desktop_test
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+// takeMemory is a command that needs as many MiB at once as its argument says.
+const takeMemory = "dd if=/dev/zero of=/dev/null count=1 bs=%dM && echo done"
+
+func TestMemoryIsLimited(t *testing.T) {
+	desk := open(t, messages.DesktopOptions{Confine: messages.ConfineFiles, Memory: 256 << 20})
+	groups := desk.CgroupDirs()
+	for _, means := range []string{"what this machine has", "a resource limit"} {
+		if little, much := shell(t, desk, takeMemory, 32), shell(t, desk, takeMemory, 400); little != "done" || much != "" || !desk.IsUp() {
+			t.Errorf("by %s: 32 MiB gave %q, and 400 MiB %q; the desktop is up: %t", means, little, much, desk.IsUp())
+		}
+		if notes := desk.TakeLimitsMet(); len(desk.CgroupDirs()) > 0 && (len(notes) != 1 || !strings.Contains(notes[0], "256 MiB") || desk.TakeLimitsMet() != nil) {
+			t.Errorf("the notes are %q", notes)
+		}
+		desk.LeaveCgroups()
+	}
+	desk.Close()
+	for _, group := range groups {
+		if _, err := os.Stat(group); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%s is left: %v", group, err)
+		}
+	}
+}
+
+func TestProcessesAreLimited(t *testing.T) {
+	desk := open(t, messages.DesktopOptions{Confine: messages.ConfineFiles, Processes: 64})
+	if len(desk.CgroupDirs()) == 0 && os.Getuid() == 0 {
+		t.Skip("nothing limits root's processes where there are no control groups")
+	}
+	const count = `sh -c 'i=0; while [ $i -lt 100 ]; do sleep 600 >/dev/null & i=$((i+1)); echo; done' | wc -l`
+	if started := shell(t, desk, count); len(started) != 2 || started >= "64" {
+		t.Errorf("%s of 100 processes started", started)
+	}
+	if got := shell(t, open(t, messages.DesktopOptions{Confine: messages.ConfineFiles, Processes: 64}), "env echo well"); got != "well" {
+		t.Errorf("another desktop says %q", got)
+	}
+}
+
+func TestDiskIsLimited(t *testing.T) {
+	home := t.TempDir()
+	os.WriteFile(filepath.Join(home, "old"), make([]byte, 20<<20), 0o600)
+	open(t, messages.DesktopOptions{Home: home}).Close() // That file is of an earlier desktop.
+	desk := open(t, messages.DesktopOptions{Confine: messages.ConfineFiles, Home: home, Disk: 16 << 20})
+	if got := shell(t, desk, `for dir in / /dev /etc/ssh; do touch $dir/file && echo $dir; done; head -c 17M /dev/zero >big && echo big; rm big`); got != "" {
+		t.Errorf("an app wrote to %s", got)
+	}
+	if err := desk.Write("small", strings.NewReader("fits")); err != nil {
+		t.Error(err)
+	}
+	if err := desk.Write("large", strings.NewReader(strings.Repeat("x", 17<<20))); err == nil || !strings.Contains(err.Error(), "16 MiB") {
+		t.Errorf("an upload beyond the limit: %v", err)
+	}
+
+	app, err := desk.Run(t.Context(), desktop.Program{Argv: []string{"sleep", "600"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	shell(t, desk, `for dir in ~ "$TMPDIR" /tmp /dev/shm; do head -c 5M /dev/zero >$dir/filler; done`)
+	desk.Watch(t.Context(), time.Millisecond, time.Hour)
+	if err := desk.Up(t.Context()); err != nil || desk.Loss() == nil || !strings.Contains(desk.Loss().Error(), "16 MiB of disk") {
+		t.Fatalf("Up gave %v, and the loss is %v", err, desk.Loss())
+	}
+	<-app.Done()
+	if got := shell(t, desk, "cat small"); got != "fits" {
+		t.Errorf("the home now holds %q", got)
+	}
+}

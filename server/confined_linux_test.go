@@ -1,0 +1,85 @@
+package server_test
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
+)
+
+// leakyPage tries each way that a page has to another host, and then asks its own for /tried.
+const leakyPage = `<title>Shop</title><img src="http://image.test/"><iframe src="https://frame.test/"></iframe><script>
+const peer = new RTCPeerConnection({iceServers: [{urls: "stun:%[2]s"}]});
+peer.createDataChannel("");
+peer.setLocalDescription();
+const worker = new Worker(URL.createObjectURL(new Blob(['fetch("http://worker.test/").finally(() => postMessage(""))'])));
+Promise.allSettled([
+	fetch("/away"), fetch("http://%[1]s/"),
+	new Promise(done => onload = done),
+	new Promise(done => worker.onmessage = done),
+	new Promise(done => new WebSocket("ws://socket.test/").onclose = done),
+	new Promise(done => { peer.onicegatheringstatechange = () => peer.iceGatheringState == "complete" && done(); setTimeout(done, 2000) }),
+]).then(() => fetch("/tried"));
+</script>`
+
+func TestABrowserOnANodeReachesOnlyTheHostsThatAllHaveListed(t *testing.T) {
+	t.Parallel()
+	realtest.Program(t, "chromium")
+	realtest.Program(t, "socat")
+	other := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the other site got %s", r.URL) }))
+	defer other.Close()
+	stun, err := net.ListenPacket("udp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stun.Close()
+	tried, routes := make(chan struct{}, 1), http.NewServeMux()
+	routes.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, leakyPage, other.Listener.Addr(), stun.LocalAddr())
+	})
+	routes.Handle("/away", http.RedirectHandler("http://redirect.test/", http.StatusFound))
+	routes.HandleFunc("/tried", func(http.ResponseWriter, *http.Request) { tried <- struct{}{} })
+	shop := httptest.NewServer(routes)
+	defer shop.Close()
+	shopHost, otherHost := shop.Listener.Addr().String(), other.Listener.Addr().String()
+
+	f := startFleet(t, nil, "--allow=cua:*", "--desktop-hosts=127.0.0.1,gate.test")
+	f.addNode("a", "--desktop-hosts", shopHost+",gate.test,node.test")
+	f.want(400, token, "POST /v1/desktops", `{"hosts":["node.test"]}`)
+	f.want(400, token, "POST /v1/desktops", `{"hosts":["https://gate.test/"]}`)
+	made := f.want(200, token, "POST /v1/desktops", fmt.Sprintf(`{"hosts":[%q,%q]}`, shopHost, otherHost))
+	if made.get("hosts") != `["`+shopHost+`"]` || made.get("confine") != "network" {
+		t.Errorf("the desktop is %s", made.body)
+	}
+	desktop := "/v1/desktops/" + made.get("id")
+	// Behind env, the browser is like any other app, and gets no flag from the engine.
+	launched := f.act(desktop, "", fmt.Sprintf(`{"action":"launch_app","app":"env","arguments":
+		["chromium","--no-first-run","--no-sandbox","--disable-gpu","--disable-background-networking","--disable-component-update",%q]}`, shop.URL))
+	select {
+	case <-tried:
+	case <-time.After(2 * time.Minute):
+		t.Fatalf("the page never ran: %s", f.act(desktop, "", `{"action":"capture","app":"chromium"}`).get("text"))
+	}
+	next := f.act(desktop, "", `{"action":"list_windows"}`)
+	blocked := []string{"image.test:80", "frame.test:443", "worker.test:80", "redirect.test:80", "socket.test:80", otherHost}
+	for _, host := range blocked {
+		if !strings.Contains(launched.get("text")+next.get("text"), host) {
+			t.Errorf("no result names %s", host)
+		}
+	}
+	f.until("the journal", func() bool {
+		journal, _ := f.engine(t, "journal", "--kind=blocked").Output()
+		return !slices.ContainsFunc(blocked, func(host string) bool { return !strings.Contains(string(journal), host) })
+	})
+	stun.WriteTo([]byte("nothing else"), stun.LocalAddr())
+	packet := make([]byte, 1500)
+	if n, _, _ := stun.ReadFrom(packet); string(packet[:n]) != "nothing else" {
+		t.Errorf("WebRTC sent %q", packet[:n])
+	}
+}
