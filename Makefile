@@ -12,7 +12,7 @@ BUILDVCS = -buildvcs=$(if $(shell git rev-parse HEAD 2>/dev/null),auto,false)
 FUZZTIME ?= 20s
 # Two packages at a time: each may run a desktop, a browser or an agent.
 TESTFLAGS ?= -race -count=1 -p 2 -timeout 30m
-MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod examples/vendors/go.mod scripts/apicheck/go.mod))
+MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod examples/vendors/go.mod))
 
 .PHONY: help build tools demo fleet-demo fleet-test test drivers clients lint cross api soak bench desktops tasks fuzz dist clean
 
@@ -57,8 +57,8 @@ lint: ## Run the pinned golangci-lint, ruff, mypy, eslint and tsc
 cross: ## Check that everything compiles for Linux, macOS and Windows
 	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build ./... || exit; done
 
-api: ## Check with apidiff that the exported API still suits every release's programs
-	cd scripts/apicheck && go run . ../.. release-*.zip
+api: ## Check that the Go API which each release's manual showed still compiles
+	go vet ./scripts/apicheck
 
 soak: build ## Run sessions under injected faults and check the promises (takes ARGS)
 	bin/engine soak $(ARGS)
