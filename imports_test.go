@@ -12,7 +12,7 @@ const module = "github.com/deskhand-engine/deskhand"
 // A name that starts with a slash is one of this module's packages.
 func TestImportsRunOneWay(t *testing.T) {
 	// Package testing cannot be on this list, because xgb imports it.
-	optional := []string{"/native", "/sqlitestore", "/server", "/sim", "/cmd", "/fleet", "go.etcd.io", "github.com/asynkron/protoactor-go/remote", "modernc.org/sqlite", "github.com/spf13/cobra", "github.com/coder/acp-go-sdk", "/internal/testrig"}
+	optional := []string{"/native", "/sqlitestore", "/postgresstore", "github.com/jackc", "/server", "/sim", "/cmd", "/fleet", "go.etcd.io", "github.com/asynkron/protoactor-go/remote", "modernc.org/sqlite", "github.com/spf13/cobra", "github.com/coder/acp-go-sdk", "/internal/testrig"}
 	// Proto.Actor itself links the Prometheus exporter, which the engine never starts.
 	exporters := []string{
 		"go.opentelemetry.io/otel/exporters/otlp", "go.opentelemetry.io/otel/exporters/stdout", "go.opentelemetry.io/otel/exporters/zipkin",
@@ -21,13 +21,14 @@ func TestImportsRunOneWay(t *testing.T) {
 	knowsNoActor := []string{"/actors", "github.com/asynkron/protoactor-go"}
 	for pkg, banned := range map[string][]string{
 		".":                   slices.Concat(optional, exporters),
-		"./server":            append(exporters, "/fleet", "go.etcd.io"),
+		"./server":            append(exporters, "/fleet", "go.etcd.io", "github.com/jackc"),
 		"./messages":          {"/"},
 		"./approval":          knowsNoActor,
 		"./driverio":          knowsNoActor,
 		"./acp":               knowsNoActor,
 		"./sim":               knowsNoActor,
 		"./sqlitestore":       knowsNoActor,
+		"./postgresstore":     append(knowsNoActor, "modernc.org/sqlite"),
 		"./internal/computer": knowsNoActor,
 	} {
 		out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{join .Deps "\n"}}`, pkg).Output()

@@ -53,6 +53,7 @@ has_program() { command -v "$1" >/dev/null; }
 has_library() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -F "$1" >/dev/null; }
 has_headers() { echo '#include <dlfcn.h>' | gcc -E - >/dev/null 2>&1; }
 has_venv() { python3 -c 'import ensurepip' 2>/dev/null; }
+has_postgres() { has_program initdb || compgen -G "/usr/lib/postgresql/*/bin/initdb" >/dev/null; }
 has_font() { [[ -n $(fc-list 2>/dev/null) ]]; }
 has_agent() { grep -qsF "\"version\": \"${1##*@}\"" "$tools/${2:-agents}/node_modules/${1%@*}/package.json"; }
 has_gtk2_module() { compgen -G "/usr/lib/*/gtk-2.0/modules/$1" >/dev/null; }
@@ -119,6 +120,7 @@ find_missing() {
 		want curl has_program curl
 		want iproute2 has_program ip
 		want nftables test -x /usr/sbin/nft
+		want postgresql has_postgres
 		want x11vnc has_program x11vnc
 		want novnc test -f /usr/share/novnc/core/rfb.js
 	fi

@@ -14,8 +14,8 @@ import (
 	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
-	"github.com/deskhand-engine/deskhand/sqlitestore"
 )
 
 // The driver's own checks of the display and of accessibility.
@@ -82,25 +82,32 @@ func (a *app) checkSharedDisplay() check {
 
 func (a *app) checkStore(ctx context.Context) check {
 	const name, remedy = "store", "put that right, or choose another folder with --state-dir"
-	found := false
-	err := a.withStore(ctx, func(store *sqlitestore.Store) error {
-		found = true
-		_, err := store.Journal(ctx, messages.JournalFilter{})
+	var used, limit int64
+	err := a.withStore(ctx, func(opened durableStore) error {
+		_, err := opened.Journal(ctx, messages.JournalFilter{Limit: 50_000})
 		if err == nil {
-			_, err = store.Grants(ctx)
+			_, err = opened.Grants(ctx)
+		}
+		if err == nil {
+			used, limit, err = opened.Usage(ctx)
 		}
 		return err
 	})
 	if err == nil {
 		err = checkWritable(a.settings.StateDir)
 	}
+	usage := fmt.Sprintf("%d of %d MiB", used>>20, limit>>20)
 	switch {
 	case err != nil:
 		return failed(name, err, remedy)
-	case found:
-		return passed(name, filepath.Join(a.settings.StateDir, storeFile))
+	case limit == 0:
+		return passed(name, "none yet; it will be made in "+a.settings.StateDir)
+	case store.NearlyFull(used, limit):
+		return failed(name, errors.New("idempotency keys take "+usage+", and input stops when it is full"), "raise --store-size-mib")
+	case a.settings.Store != "":
+		return passed(name, "PostgreSQL, "+usage)
 	}
-	return passed(name, "none yet; it will be made in "+a.settings.StateDir)
+	return passed(name, filepath.Join(a.settings.StateDir, storeFile)+", "+usage)
 }
 
 // checkWritable tries dir, or the nearest folder above it that exists.

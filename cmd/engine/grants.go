@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deskhand-engine/deskhand/messages"
-	"github.com/deskhand-engine/deskhand/sqlitestore"
 )
 
 // grants returns the stored grants, then those of open sessions: as many as it
@@ -22,7 +21,7 @@ func (c *approvals) grants(ctx context.Context) (grants []messages.Grant, err er
 	if err != nil {
 		return nil, err
 	}
-	unread := c.withStore(ctx, func(store *sqlitestore.Store) (err error) {
+	unread := c.withStore(ctx, func(store durableStore) (err error) {
 		grants, err = store.Grants(ctx)
 		return err
 	})
@@ -116,7 +115,7 @@ func (c *approvals) revoke(ctx context.Context, chosen messages.Grant) error {
 		if grant.Session != "" {
 			err = engines.Revoke(ctx, grant)
 		} else {
-			err = c.withStore(ctx, func(store *sqlitestore.Store) error {
+			err = c.withStore(ctx, func(store durableStore) error {
 				_, err := store.Revoke(ctx, grant.Owner, grant.Key, grant.App)
 				return err
 			})

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deskhand-engine/deskhand/messages"
-	"github.com/deskhand-engine/deskhand/sqlitestore"
 )
 
 var (
@@ -49,7 +48,7 @@ engine died before the answer reads as unknown. The journal holds no typed text.
 			filter.Action = strings.ToLower(filter.Action)
 
 			var entries []messages.JournalEntry
-			err = a.withStore(cmd.Context(), func(store *sqlitestore.Store) (err error) {
+			err = a.withStore(cmd.Context(), func(store durableStore) (err error) {
 				entries, err = store.Journal(cmd.Context(), filter)
 				return err
 			})

@@ -108,7 +108,10 @@ func (m *Memory) Finish(_ context.Context, id int64, s Settlement) error {
 
 // Lookup implements Store.
 func (m *Memory) Lookup(_ context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error) {
-	digest := m.digest(fingerprint)
+	var digest []byte
+	if fingerprint != nil {
+		digest = m.digest(fingerprint)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.holder(ownedKey{owner, key}, digest)
@@ -132,6 +135,10 @@ func (m *Memory) Import(_ context.Context, finished []Finished) error {
 	for i := range finished {
 		f := &finished[i]
 		switch held := m.claims[keyOf(&f.Entry)]; {
+		case f.Entry.ID != 0:
+			if f.HoldsKey() && held == nil {
+				m.claims[keyOf(&f.Entry)] = &claim{entry: f.Entry, digest: m.digest(f.Fingerprint)}
+			}
 		case !f.HoldsKey():
 			m.add(f.Entry)
 		case held == nil || held.expired(time.Now()):
@@ -219,7 +226,7 @@ func (m *Memory) holder(key ownedKey, digest []byte) (*messages.JournalEntry, er
 	if c == nil || c.expired(time.Now()) {
 		return nil, nil
 	}
-	if !hmac.Equal(c.digest, digest) {
+	if digest != nil && !hmac.Equal(c.digest, digest) {
 		return nil, ErrKeyConflict
 	}
 	return new(c.entry), nil

@@ -79,12 +79,13 @@ type Store interface {
 	// and Grant, it is carried out even if ctx has ended, where the engine calls it.
 	Finish(ctx context.Context, id int64, s Settlement) error
 	// Lookup returns the entry that holds an owner's key, nil if the key is
-	// free, or ErrKeyConflict if it is held for another fingerprint.
+	// free, or ErrKeyConflict if it is held for another fingerprint. A nil one matches any.
 	Lookup(ctx context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error)
 	// Record adds a finished entry that claims no key.
 	Record(ctx context.Context, entry messages.JournalEntry) error
 	// Import durably adds entries, all or none, with the keys that they hold. One
-	// that holds its key here already is left out, so an Import may be repeated.
+	// that holds its key here already is left out, so an Import may be repeated. One
+	// that has an ID is in the journal already, and only gains its key.
 	Import(ctx context.Context, finished []Finished) error
 	// ForgetKeys frees an owner's keys that start with prefix, unless they are pending.
 	ForgetKeys(ctx context.Context, owner, prefix string) error

@@ -121,13 +121,32 @@ func (s *Store) Record(ctx context.Context, entry messages.JournalEntry) error {
 
 // Import durably adds entries that were finished elsewhere, with their idempotency keys.
 func (s *Store) Import(ctx context.Context, finished []store.Finished) error {
-	rows := make([]row, len(finished))
+	var fresh, known []row
 	for i := range finished {
-		if rows[i].JournalEntry = finished[i].Entry; finished[i].HoldsKey() {
-			rows[i].digest = s.digest(finished[i].Fingerprint)
+		r := row{JournalEntry: finished[i].Entry}
+		if finished[i].HoldsKey() {
+			r.digest = s.digest(finished[i].Fingerprint)
+		}
+		if r.ID == 0 {
+			fresh = append(fresh, r)
+		} else if r.digest != nil {
+			known = append(known, r)
 		}
 	}
-	return s.write(ctx, Durably, func(ctx context.Context, q Querier) error { return s.insert(ctx, q, rows) })
+	return s.write(ctx, Durably, func(ctx context.Context, q Querier) error {
+		for i := range known {
+			r := &known[i]
+			claimed, err := affected(q.ExecContext(ctx, "UPDATE journal SET digest = ? WHERE id = ? AND NOT EXISTS (SELECT 1 FROM journal WHERE "+holdsKey+")",
+				r.digest, r.ID, r.Owner, r.IdempotencyKey))
+			if err == nil && claimed == 0 { // It has its key already, or has been pruned.
+				err = s.insertRefused(ctx, q, known[i:i+1])
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return s.insert(ctx, q, fresh)
+	})
 }
 
 // insert adds finished rows, in statements of a few sizes, which can stay prepared.

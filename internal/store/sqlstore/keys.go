@@ -14,7 +14,8 @@ import (
 const holdsKey = "key_owner = ? AND idempotency_key = ? AND digest IS NOT NULL"
 
 // Lookup returns the entry that holds an owner's idempotency key, or nil if
-// the key is free. It fails if the key is held for an action with another fingerprint.
+// the key is free. It fails if the key is held for an action with another
+// fingerprint, unless none is given.
 func (s *Store) Lookup(ctx context.Context, owner, key string, fingerprint []byte) (entry *messages.JournalEntry, err error) {
 	// A repeat must not be left waiting for an outcome that is already known.
 	if len(s.unsavedOutcomes()) > 0 {
@@ -24,7 +25,11 @@ func (s *Store) Lookup(ctx context.Context, owner, key string, fingerprint []byt
 	}
 	err = s.read(ctx, func(ctx context.Context, q Querier) error {
 		held, err := s.holder(ctx, q, owner, key)
-		if held != nil && !held.expired() {
+		switch {
+		case held == nil || held.expired():
+		case fingerprint == nil:
+			entry = &held.JournalEntry
+		default:
 			entry, err = held.repeatedBy(s.digest(fingerprint))
 		}
 		return err

@@ -25,7 +25,15 @@ func (s suite) imports() {
 		keyed = append(keyed, finished(fmt.Sprint(n), 0))
 	}
 	s.must(s.store.Import(s.Context(), append([]store.Finished{finished("", 0), refused, finished("taken", 0)}, keyed...)))
+	keyed = append(keyed, finished("recorded", 0))
+	recorded := &keyed[len(keyed)-1].Entry
+	s.must(s.store.Record(s.Context(), *recorded))
+	recorded.ID = s.journal(messages.JournalFilter{Limit: 1})[0].ID
 	s.must(s.store.Import(s.Context(), keyed))
+	s.must(s.store.Import(s.Context(), keyed))
+	if held, err := s.store.Lookup(s.Context(), "", "recorded", nil); held == nil || held.ID != recorded.ID {
+		s.Errorf("an entry that gained its key reads as %+v (%v)", held, err)
+	}
 
 	for i := range keyed {
 		want := &keyed[i].Entry

@@ -20,7 +20,10 @@ type Settings struct {
 	// File is the configuration file that was read, or empty.
 	File     string
 	StateDir string
-	LogLevel slog.Level
+	// Store is the address of a PostgreSQL database, or empty for SQLite.
+	Store        string
+	StoreSizeMiB int
+	LogLevel     slog.Level
 
 	Policy approval.Policy
 	Cron   bool
@@ -86,6 +89,8 @@ func (s *Settings) table() []Definition {
 		{Key: "config", Help: "Read settings from this YAML `FILE`", value: path(&s.File),
 			notInFile: "one file cannot name another"},
 		{Key: "state_dir", Help: "Keep the journal, grants and control sockets in `DIR`", value: path(&s.StateDir)},
+		{Key: "store", Help: "Keep the journal, keys and grants in the PostgreSQL database at this `URL`, rather than in SQLite", value: database(&s.Store)},
+		{Key: "store_size_mib", Default: "8192", Help: "Let the store grow to `N` MiB", value: number(&s.StoreSizeMiB, 1)},
 		{Key: "log_level", Default: "info", Help: "Log to stderr from this `LEVEL` up: debug, info, warn or error",
 			value: choice(&s.LogLevel, []option[slog.Level]{{"debug", slog.LevelDebug}, {"info", slog.LevelInfo}, {"warn", slog.LevelWarn}, {"error", slog.LevelError}})},
 

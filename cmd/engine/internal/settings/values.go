@@ -3,6 +3,7 @@ package settings
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -57,6 +58,23 @@ func scalar[T any](field *T, parse func(string) (T, error)) value {
 
 func text(field *string) value {
 	return scalar(field, func(word string) (string, error) { return word, nil })
+}
+
+// database is shown without its password.
+func database(field *string) value {
+	plain := text(field)
+	return value{set: func(g given) (string, error) {
+		word, err := plain.set(g)
+		if err != nil || word == "" {
+			return "", err
+		}
+		address, err := url.Parse(word)
+		if err != nil || address.Scheme != "postgres" && address.Scheme != "postgresql" {
+			return "", errors.New("it is not like postgres://user@host:5432/name")
+		}
+		address.RawQuery = "" // It can hold a password too.
+		return address.Redacted(), nil
+	}}
 }
 
 func boolean(field *bool) value {
