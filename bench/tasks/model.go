@@ -34,7 +34,7 @@ type model struct {
 // withModel runs play on a private desktop of its own, where all input is allowed.
 func (r *rig) withModel(ctx context.Context, e *episode, home string, play func(*model)) error {
 	engine, err := deskhand.New(deskhand.Config{
-		Policy: approval.Policy{Allow: []string{"cua:*"}}, PrivateDesktop: true, Desktop: m.DesktopOptions{Home: home},
+		Policy: approval.Policy{Allow: []string{"cua:*"}}, PrivateDesktop: true, Desktop: m.DesktopOptions{Home: home, Confine: r.confine},
 		Driver: driverio.Config{
 			Command: []string{r.cuahost},
 			Env:     append(homeEnv(home), cuaruntime.EnvLibrary+"="+cuaruntime.Path(r.tools, cuaruntime.Version)),
