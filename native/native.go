@@ -142,7 +142,8 @@ type Reply struct {
 // answers them all. turn is a model's whole response, the list of its content, or
 // one call. Text, and calls of other tools, are passed over.
 //
-// A call that fails is no error: its item tells the model why.
+// A call that fails is no error: its item tells the model why. No call is run if
+// the vendor ended the turn as refused or cut off, which only a whole response says.
 func (t *Tool) Do(ctx context.Context, turn []byte) (Reply, error) { return t.DoOnce(ctx, turn, "") }
 
 // DoOnce is Do for a turn whose calls may have no id, as Gemini's often do. Such
@@ -163,7 +164,12 @@ func (t *Tool) DoOnce(ctx context.Context, turn []byte, key string) (Reply, erro
 	defer t.end()
 	var reply Reply
 	var last outcome
+	ending := badEnding(gjson.ParseBytes(turn))
 	for _, c := range calls {
+		if ending != "" {
+			c.warning = ""
+			c.plan = func(s *script) { s.fail("the turn ended as %.32q, so none of its calls was run", ending) }
+		}
 		if last.failure == "" {
 			last = t.run(ctx, c)
 			reply.Results = append(reply.Results, last.result)

@@ -176,6 +176,35 @@ func TestAFailureStopsTheTurnAndReachesTheModelInWords(t *testing.T) {
 	}
 }
 
+func TestNoCallOfARefusedOrCutOffTurnIsRun(t *testing.T) {
+	for _, c := range []struct {
+		dialect       native.Dialect
+		before, field string
+		good          string
+		bad           []string
+	}{
+		{native.Anthropic, `"role"`, "stop_reason", "tool_use", []string{"refusal", "max_tokens", "model_context_window_exceeded"}},
+		{native.OpenAI, `"output"`, "status", "completed", []string{"incomplete", "failed"}},
+		{native.OpenAI, `"call_id":"b"`, "status", "completed", []string{"incomplete"}},
+		{native.Gemini, `"content"`, "finishReason", "STOP", []string{"SAFETY", "MAX_TOKENS"}},
+		{native.Gemini, `"content"`, "finish_reason", "STOP", []string{"MALFORMED_FUNCTION_CALL"}},
+		{native.GeminiInteractions, `"steps"`, "status", "requires_action", []string{"incomplete"}},
+	} {
+		r := newRig(t, c.dialect)
+		ended := func(how string) string {
+			return strings.Replace(twoClicks[c.dialect], c.before, fmt.Sprintf("%q:%q,%s", c.field, how, c.before), 1)
+		}
+		for _, how := range c.bad {
+			if items := r.do(ended(how)); len(items.Array()) < 2 || !strings.Contains(items.Raw, how) {
+				t.Errorf("%s: after %s the model is told %.600s", c.dialect, how, items.Raw)
+			}
+			r.landed(0)
+		}
+		r.do(ended(c.good))
+		r.landed(2)
+	}
+}
+
 func TestAfterAnUnknownOutcomeTheModelMustLook(t *testing.T) {
 	r := newRig(t, native.Anthropic)
 	r.Inject(sim.Fault{Kind: sim.Crash, Step: sim.AfterEffect, Tool: "click"})
