@@ -2,7 +2,6 @@ package acp
 
 import (
 	"cmp"
-	"crypto/rand"
 	"fmt"
 	"strings"
 	"time"
@@ -27,6 +26,7 @@ type answer struct {
 	scanner *toolcall.Scanner
 	options TurnOptions
 	begun   bool
+	hasText bool // other than white space
 
 	text, reasoning           strings.Builder
 	textJoint, reasoningJoint joint
@@ -35,7 +35,7 @@ type answer struct {
 }
 
 func newAnswer(model string, scanner *toolcall.Scanner, options TurnOptions) answer {
-	header := messages.ChatChunk{ID: "chatcmpl-" + rand.Text(), Object: "chat.completion.chunk", Created: time.Now().Unix(), Model: model}
+	header := messages.ChatChunk{ID: options.answerID, Object: "chat.completion.chunk", Created: time.Now().Unix(), Model: model}
 	return answer{header: header, scanner: scanner, options: options}
 }
 
@@ -55,6 +55,7 @@ func (a *answer) admit(text string) bool {
 }
 
 func (a *answer) addText(messageID, text string) {
+	a.hasText = a.hasText || strings.TrimSpace(text) != ""
 	if a.admit(text) {
 		a.show(a.scanner.Write(a.textJoint.join(messageID, text)), "")
 	}

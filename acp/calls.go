@@ -113,6 +113,8 @@ type callLog struct {
 	byID   map[string]*agentCall
 	count  int  // of all that were ever tracked
 	forgot bool // some were dropped unfinished
+
+	anyFinished bool
 }
 
 // track returns the call if the update began it, or changed how it is shown.
@@ -133,6 +135,7 @@ func (l *callLog) track(id string, update gjson.Result) (changed *agentCall) {
 	call.merge(update)
 	if call.finished() {
 		delete(l.byID, id)
+		l.anyFinished = true
 	}
 	if call.title == before.title && call.kind == before.kind && call.status == before.status {
 		return nil

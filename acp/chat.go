@@ -10,7 +10,8 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// Chat runs one turn of a conversation, and writes its prompt at most once. An
+// Chat runs one turn of a conversation, and never repeats a prompt that the agent
+// may have acted on. An
 // answer that does not fit its schema is followed by one request for a repair.
 //
 // The request must have passed Validate. Errors are of type *messages.ChatError,
@@ -92,7 +93,7 @@ func (p *Process) repair(ctx context.Context, c *Conversation, req *messages.Cha
 		failure := chaterr.From(err)
 		failure.Message = "the answer did not fit its schema, and its repair failed: " + failure.Message
 		failure.Partial = first.Content
-		if failure.Outcome == messages.NotSent {
+		if failure.SafeToRepeat() {
 			failure.Outcome = messages.Delivered // The task's own prompt was.
 		}
 		return failure
@@ -107,6 +108,9 @@ func (p *Process) repair(ctx context.Context, c *Conversation, req *messages.Cha
 	choice.Message.Reasoning = first.Reasoning
 	if !wanted.IsJSON() {
 		choice.Message.Content = first.Content // It may have been streamed, and only the calls were wrong.
+	}
+	if res.Usage != nil && second.Usage == nil {
+		second.Report.Warnings = append(second.Report.Warnings, messages.ChatWarning{Code: messages.WarnPartialUsage, Message: "the agent reported no usage for the repair"})
 	}
 	res.Choices[0], res.Usage = choice, addUsage(res.Usage, second.Usage)
 	res.Report.Warnings = append(res.Report.Warnings, messages.ChatWarning{Code: messages.WarnAnswerRepaired, Message: "in the first answer, " + problem.Error()})

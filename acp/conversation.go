@@ -19,6 +19,9 @@ type Conversation struct {
 	used         bool // it has been prompted, in whichever session
 	lost         bool // an answered history is gone, and no response has said so yet
 
+	// turns numbers the session's prompts, and lastAnswered is the last that it must hold.
+	turns, lastAnswered int
+
 	opened     int
 	unanswered *exchange // a call that was given up on
 
@@ -44,11 +47,13 @@ type savedConversation struct {
 	Originals    map[string]string `json:"originals,omitempty"`
 	History      prompt.Saved      `json:"history"`
 	Lost         bool              `json:"lost,omitempty"`
+	Turns        int               `json:"turns,omitempty"`
+	LastAnswered int               `json:"last_answered,omitempty"`
 }
 
 // Save returns what Load needs. It holds digests of the messages, and no text.
 func (c *Conversation) Save() ([]byte, error) {
-	return json.Marshal(savedConversation{savedVersion, c.sessionID, c.workspace, c.defaultModel, c.originals, c.history.Save(), c.lost})
+	return json.Marshal(savedConversation{savedVersion, c.sessionID, c.workspace, c.defaultModel, c.originals, c.history.Save(), c.lost, c.turns, c.lastAnswered})
 }
 
 // Load makes an unused conversation carry on a saved one. If data cannot be
@@ -62,6 +67,7 @@ func (c *Conversation) Load(data []byte) {
 	}
 	c.sessionID, c.workspace, c.defaultModel, c.originals = saved.SessionID, saved.Workspace, saved.DefaultModel, saved.Originals
 	c.history, c.lost = saved.History.Load(), saved.Lost
+	c.turns, c.lastAnswered = saved.Turns, saved.LastAnswered
 }
 
 func (c *Conversation) noteOriginal(o *option) {

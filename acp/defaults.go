@@ -25,6 +25,10 @@ func resolve(p Profile) (Profile, error) {
 		return p, fmt.Errorf("agent %s: %w", p.Name, err)
 	}
 	p.Command, p.Env, p.Options = slices.Clone(p.Command), slices.Clone(p.Env), maps.Clone(p.Options)
+	if p.Credentials == nil {
+		p.Credentials = modelCredentials
+	}
+	p.Credentials = slices.Clone(p.Credentials)
 	p.Label = cmp.Or(p.Label, p.Name)
 	p.Timeout = cmp.Or(p.Timeout, 15*time.Minute)
 	p.IdleTimeout = cmp.Or(p.IdleTimeout, 10*time.Minute)
@@ -51,6 +55,9 @@ func inherit(p *Profile, base Profile) {
 	p.InstallHint = cmp.Or(p.InstallHint, base.InstallHint)
 	p.LoginHint = cmp.Or(p.LoginHint, base.LoginHint)
 	p.CumulativeUsage = p.CumulativeUsage || base.CumulativeUsage
+	if p.Credentials == nil {
+		p.Credentials = base.Credentials
+	}
 	if p.ModelDisabled == nil {
 		p.ModelDisabled = base.ModelDisabled
 	}

@@ -9,10 +9,13 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// The stop reasons of a turn that the agent abandoned, and of one that its model refused.
+// The stop reasons of a turn that the agent abandoned, of one that its model
+// refused, and of one that met a limit.
 const (
-	stopCancelled = "cancelled"
-	stopRefusal   = "refusal"
+	stopCancelled   = "cancelled"
+	stopRefusal     = "refusal"
+	stopMaxTokens   = "max_tokens"
+	stopMaxRequests = "max_turn_requests"
 )
 
 // succeed makes the response of a turn that has ended, and records it.
@@ -41,7 +44,7 @@ func (t *turn) recordAnswer(stop string, message *messages.ChatMessage) {
 	switch {
 	case stop != stopRefusal:
 		c.record(t.request, message)
-		c.notes = t.denials
+		c.notes, c.lastAnswered = t.denials, c.turns
 	case c.history.Answered():
 		// By the protocol, an agent drops a prompt that its model has refused.
 		c.record(t.request, nil)
@@ -49,15 +52,15 @@ func (t *turn) recordAnswer(stop string, message *messages.ChatMessage) {
 		c.record(t.request, nil)
 		c.history = prompt.History{} // The session has then been told nothing at all.
 	}
-	if t.session.unproven && !t.spoke && t.calls.count == 0 {
-		c.sessionID = "" // Silence is one more way to mishandle a restored session.
+	if t.session.unproven && t.didNothing() {
+		c.sessionID = "" // Giving up is one more way to mishandle a restored session.
 	}
 	t.session.unproven = false
 }
 
 func (t *turn) finishReason(stop string, calls bool) messages.FinishReason {
 	switch {
-	case stop == "max_tokens", stop == "max_turn_requests":
+	case stop == stopMaxTokens, stop == stopMaxRequests:
 		return messages.FinishLength
 	case stop == "refusal":
 		return messages.FinishContentFilter
@@ -71,7 +74,8 @@ func (t *turn) finishReason(stop string, calls bool) messages.FinishReason {
 	return messages.FinishStop
 }
 
-// fail ends the turn with outcome, unless the agent refused the prompt or never got it.
+// fail ends the turn with outcome, unless the agent ended it with an error or never
+// got the prompt. A turn that the agent ended having done nothing counts as refused.
 func (t *turn) fail(call *exchange, err error, outcome messages.Outcome) error {
 	if !isDone(call.done) {
 		t.conversation.unanswered = call
@@ -84,8 +88,11 @@ func (t *turn) fail(call *exchange, err error, outcome messages.Outcome) error {
 	} else if isDone(call.written) && call.unsent {
 		outcome = messages.NotSent
 	}
-	failure := t.process.failure(err, outcome)
 	t.end()
+	if outcome == messages.Delivered && t.didNothing() && !errors.Is(err, messages.ChatTimeout) && !errors.Is(err, messages.ChatCancelled) {
+		outcome = messages.Refused
+	}
+	failure := t.process.failure(err, outcome)
 	if outcome != messages.NotSent {
 		c := t.conversation
 		c.record(t.request, nil)
@@ -99,7 +106,7 @@ func (t *turn) fail(call *exchange, err error, outcome messages.Outcome) error {
 }
 
 // distrustSession gives up a session that might fail every later turn as it has
-// this one, so that the next request rebuilds. That is one which the agent no
+// this one, so that it is rebuilt. That is one which the agent no
 // longer knows, or one that was restored and has not worked since.
 func (t *turn) distrustSession(err error) {
 	if t.session == nil {
@@ -107,8 +114,9 @@ func (t *turn) distrustSession(err error) {
 	}
 	refusal, refused := errors.AsType[*rpcError](err)
 	unknown := refused && (refusal.Code == codeInvalidParams || refusal.Code == codeNotFound || unknownSession.MatchString(t.process.describe(refusal)))
-	blameless := refused && needsLogin(refusal) ||
-		errors.Is(err, messages.ChatCancelled) || errors.Is(err, messages.ChatClosed) || errors.Is(err, messages.ChatInvalidRequest)
+	blameless := slices.Contains([]messages.ChatCode{
+		messages.ChatAuthRequired, messages.ChatRateLimited, messages.ChatContextTooLong, messages.ChatCancelled, messages.ChatClosed, messages.ChatInvalidRequest,
+	}, t.process.failure(err, messages.NotSent).Code)
 	if unknown || t.session.unproven && !blameless {
 		t.conversation.sessionID = ""
 	}

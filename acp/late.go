@@ -134,6 +134,9 @@ func (t *turn) awaitLateText(stop string) bool {
 	t.session.after.begin(finished, wait)
 	if p.awaitQuiet(t.ctx, t.session, wait) {
 		p.tried.Store(true)
+	} else if _, talking := t.session.after.remaining(wait); talking && finished {
+		t.warn(messages.WarnLateText, "this answer may be incomplete: the agent was still sending text, after the end of its turn, when the wait for it ended")
+		return true
 	}
 	if t.ctx.Err() == nil || !finished {
 		return true

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,6 +38,7 @@ type Launcher struct {
 	host       *child.Host
 	hasFlag    atomic.Pointer[bool] // nil until a probe gives a definite answer
 	speaksLate atomic.Bool          // the agent has sent text after a result
+	contexts   sync.Map             // each model's context length, once it is known
 }
 
 // NewLauncher checks the profile and starts nothing.
@@ -102,12 +104,8 @@ func (l *Launcher) spec() (child.Spec, error) {
 	}
 	var env []string
 	if !profile.IsolateEnv {
-		env = child.AgentEnv(os.Environ())
-	}
-	for name, value := range quirksOf(profile.Name).defaultEnv {
-		if child.Getenv(env, name) == "" {
-			env = child.Merge(env, []string{name + "=" + value})
-		}
+		clouds := quirksOf(profile.Name).cloudCredentials(child.Merge(os.Environ(), profile.Env))
+		env = child.AgentEnv(os.Environ(), slices.Concat(profile.Credentials, clouds))
 	}
 	return child.Spec{Argv: argv, Env: child.Merge(env, profile.Env), Program: profile.InProcess, Tree: true}, nil
 }
@@ -118,11 +116,10 @@ func (l *Launcher) spawn(ctx context.Context, spec child.Spec) (*child.Process, 
 		return nil, chaterr.New(messages.ChatUnavailable, "%s cannot be used: the help of %s lists no %s, so it is too old or another program%s",
 			label, program, acpFlag, remedy(l.profile.InstallHint))
 	}
-	if ctx.Err() != nil {
-		return nil, chaterr.Ended(ctx)
-	}
-	started, err := l.host.Start(spec)
+	started, err := l.configureAndStart(ctx, spec)
 	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, chaterr.Ended(ctx)
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		elsewhere := ""
 		if l.profile.CommandVar != "" {
@@ -133,6 +130,20 @@ func (l *Launcher) spawn(ctx context.Context, spec child.Spec) (*child.Process, 
 		return nil, chaterr.New(messages.ChatUnavailable, "%s cannot be started: %w", label, err)
 	}
 	return started, nil
+}
+
+func (l *Launcher) configureAndStart(ctx context.Context, spec child.Spec) (*child.Process, error) {
+	if configure := quirksOf(l.profile.Name).configure; configure != nil {
+		env, err := configure(ctx, l, spec)
+		if err != nil {
+			return nil, err
+		}
+		spec.Env = child.Merge(spec.Env, env)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return l.host.Start(spec)
 }
 
 // lacksFlag reports that the program's help definitely omits the --acp that it is

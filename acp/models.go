@@ -81,6 +81,8 @@ func (p *Process) Models(ctx context.Context, c *Conversation) ([]messages.ChatM
 	models := slices.Clone(menu.models)
 	for i := range models {
 		models[i].Default = models[i].ID == menu.current
+		length, _ := p.launcher.contexts.Load(models[i].ID)
+		models[i].ContextLength, _ = length.(int64)
 	}
 	return models, nil
 }

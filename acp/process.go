@@ -46,17 +46,18 @@ type Process struct {
 	mu             sync.Mutex
 	sessions       map[string]*session
 	byConversation map[*Conversation]*session
-	deleting       []<-chan struct{} // each is closed once a session has been deleted
+	replays        map[string]*replay // by the id of a session that is being loaded
+	deleting       []<-chan struct{}  // each is closed once a session has been deleted
 }
 
 type capabilities struct {
-	load, resume, close, delete, images, httpMCP bool
+	load, resume, close, delete, images, files, httpMCP bool
 }
 
 func newProcess(launcher *Launcher, started *child.Process, files *workspace.Workspace, secrets []string) *Process {
 	p := &Process{
 		launcher: launcher, profile: &launcher.profile, child: started, files: files, secrets: secrets, done: make(chan struct{}),
-		sessions: map[string]*session{}, byConversation: map[*Conversation]*session{},
+		sessions: map[string]*session{}, byConversation: map[*Conversation]*session{}, replays: map[string]*replay{},
 	}
 	p.mu.Lock() // the reader may call back before New has returned
 	defer p.mu.Unlock()
@@ -83,7 +84,8 @@ func (p *Process) initialize(ctx context.Context) error {
 	}
 	p.can = capabilities{
 		load: has("loadSession"), resume: has("sessionCapabilities.resume"), close: has("sessionCapabilities.close"),
-		delete: has("sessionCapabilities.delete"), images: has("promptCapabilities.image"), httpMCP: has("mcpCapabilities.http"),
+		delete: has("sessionCapabilities.delete"), images: has("promptCapabilities.image"), files: has("promptCapabilities.embeddedContext"),
+		httpMCP: has("mcpCapabilities.http"),
 	}
 	p.quirks = quirksOf(reply.Get("agentInfo.name").Str, p.profile.Name)
 	return nil
@@ -172,30 +174,6 @@ func (p *Process) describe(refusal *rpcError) string {
 		return p.printable(refusal.Message + ": " + detail)
 	}
 	return p.printable(refusal.Message)
-}
-
-// failure is where every error of a call gets its code and its outcome.
-func (p *Process) failure(err error, outcome messages.Outcome) *messages.ChatError {
-	failure := chaterr.From(err)
-	if refusal, ok := errors.AsType[*rpcError](err); ok && needsLogin(refusal) {
-		hint := p.profile.LoginHint
-		if hint == "" {
-			hint = "sign in with the agent's own command"
-		}
-		failure = chaterr.New(messages.ChatAuthRequired, "%s is not signed in (%s); %s", p.profile.Label, p.describe(refusal), hint)
-	} else if ok {
-		failure = chaterr.New(messages.ChatAgentError, "%s answered with error %d: %s", p.profile.Label, refusal.Code, p.describe(refusal))
-	}
-	failure.Outcome = outcome
-	if outcome == messages.Unknown {
-		failure.Message += "\nThe agent may have acted on the prompt, which is not sent again."
-	}
-	return failure
-}
-
-// needsLogin also knows the HTTP status, which Gemini CLI passes on as the code.
-func needsLogin(refusal *rpcError) bool {
-	return refusal.Code == codeAuthRequired || refusal.Code == 401
 }
 
 func (p *Process) alive() bool { return p.conn.Err() == nil && !p.child.Exited() }

@@ -26,9 +26,12 @@ type Profile struct {
 	// profile's own Command.
 	CommandVar, ArgsVar string
 	// Env holds NAME=value overrides of the agent's environment, which is the
-	// host's without the secrets that an agent has no use for. An empty value
-	// removes the variable.
+	// host's without its secrets. An empty value removes the variable.
 	Env []string
+	// Credentials names the host's secret variables that the agent does inherit;
+	// "*" stands for any text. Default: those of the providers that a shipped agent
+	// can use, and for any other agent the API keys of well-known model providers.
+	Credentials []string
 	// IsolateEnv makes the agent inherit nothing, so that it gets Env alone.
 	// Default: false.
 	IsolateEnv bool

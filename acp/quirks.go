@@ -1,14 +1,22 @@
 package acp
 
+import (
+	"context"
+
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
+)
+
 // quirks are the ways in which one real agent differs from the protocol, or from
 // what we want of it.
 type quirks struct {
 	// askingMode is the mode in which it asks before it acts, where that is not
 	// the one that it starts in.
 	askingMode string
-	// defaultEnv is for an agent that can be made to ask only by its environment.
-	// A variable that the user has set is left alone.
-	defaultEnv map[string]string
+	// configure is for an agent that can be made to ask only by its environment.
+	configure func(ctx context.Context, l *Launcher, spec child.Spec) (env []string, err error)
+	// clouds has, for each variable that makes it use a cloud's models, the
+	// credentials of that cloud.
+	clouds map[string][]string
 	// missingIsEmpty is for an agent that reads a file before it creates one, and
 	// gives up at the protocol's "not found".
 	missingIsEmpty bool
@@ -17,6 +25,12 @@ type quirks struct {
 	hidesTools bool
 	// errorsAsText says that a provider's failure may arrive as an unmarked answer.
 	errorsAsText bool
+	// errorPrefixes begin a chunk that may only repeat the error which follows it.
+	errorPrefixes []string
+	// dropsPDFs says that it takes an attached PDF, and does not give it to its model.
+	dropsPDFs bool
+	// lastCallUsage says that its usage is that of a turn's last model call alone.
+	lastCallUsage bool
 	// thoughtsApart says that no other count includes the reasoning tokens.
 	thoughtsApart bool
 	// noticePrefix begins a chunk that is the agent's own word, and not the model's.
@@ -29,33 +43,28 @@ type quirks struct {
 	needsWaking bool
 }
 
-// OpenCode merges these over its configuration.
-const (
-	// A pattern, unlike a bare "ask", keeps the user's own rules for particular
-	// commands and paths. An MCP tool is named SERVER_TOOL and asks about the text
-	// "*", so "?" matches it, and not the paths of external_directory.
-	// OpenCode never passes on a subagent's question, and waits for the answer for
-	// ever, so the tool "task", which starts one, is taken away.
-	openCodeAsks = `{"bash":{"*":"ask"},"edit":{"*":"ask"},"webfetch":"ask","websearch":"ask","*_*":{"?":"ask"},"task":"deny"}`
-	// The rule for edits above would replace the one by which the mode "plan" makes none.
-	openCodePlans = `{"agent":{"plan":{"permission":{"edit":{"*":"deny",".opencode/plans/*.md":"ask"}}}}}`
-)
-
 // quirksOf goes by the first name that it knows: the one that an agent gives
 // for itself, or that of a shipped profile.
 func quirksOf(names ...string) quirks {
 	for _, name := range names {
 		switch name {
 		case "claude", "@agentclientprotocol/claude-agent-acp":
-			return quirks{askingMode: "default"}
-		case "codex", "codex-acp", "@agentclientprotocol/codex-acp":
-			return quirks{askingMode: "read-only", hidesTools: true}
+			return quirks{
+				askingMode: "default", errorPrefixes: []string{"API Error: ", "Prompt is too long", "Failed to authenticate", "Invalid API key", "You've hit your"},
+				clouds: map[string][]string{"CLAUDE_CODE_USE_BEDROCK": awsCredentials, "CLAUDE_CODE_USE_VERTEX": googleCredentials, "CLAUDE_CODE_USE_FOUNDRY": azureCredentials},
+			}
+		case "codex", "@agentclientprotocol/codex-acp":
+			return quirks{askingMode: "read-only", hidesTools: true, lastCallUsage: true}
+		case "codex-acp":
+			return quirks{askingMode: "read-only", hidesTools: true, dropsPDFs: true}
 		case "copilot", "Copilot":
 			return quirks{errorsAsText: true}
+		case "gemini":
+			return quirks{clouds: map[string][]string{"GOOGLE_GENAI_USE_VERTEXAI": googleCredentials, "GOOGLE_GENAI_USE_GCA": googleCredentials, "GOOGLE_CLOUD_PROJECT": googleCredentials}}
 		case "gemini-cli":
 			return quirks{missingIsEmpty: true, thoughtsApart: true, noticePrefix: "[MODE_UPDATE] ", retryPrefix: "[Retry ", dropsUnanswered: true}
-		case "opencode":
-			return quirks{defaultEnv: map[string]string{"OPENCODE_PERMISSION": openCodeAsks, "OPENCODE_CONFIG_CONTENT": openCodePlans}, needsWaking: true}
+		case "opencode", "OpenCode":
+			return quirks{configure: configureOpenCode, needsWaking: true, lastCallUsage: true}
 		}
 	}
 	return quirks{}

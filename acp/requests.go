@@ -23,8 +23,12 @@ type handler func(t *turn, ctx context.Context, params gjson.Result) (any, error
 func (p *Process) receive(message jsonrpc.Message) {
 	params := gjson.ParseBytes(message.Params)
 	p.mu.Lock()
-	s := p.sessions[params.Get("sessionId").Str]
+	id := params.Get("sessionId").Str
+	s, loading := p.sessions[id], p.replays[id]
 	p.mu.Unlock()
+	if loading != nil && params.Get("update.sessionUpdate").Str == "user_message_chunk" {
+		loading.hear(contentText(params.Get("update.content")))
+	}
 	if message.ID == nil {
 		p.notified(s, message.Method, params)
 		return
@@ -67,6 +71,9 @@ func (p *Process) update(s *session, update gjson.Result) {
 	}
 	if kind == "config_option_update" || kind == "current_mode_update" {
 		s.changeOptions(func(m optionMenu) optionMenu { return m.updatedBy(update) })
+	}
+	if size := update.Get("size"); kind == "usage_update" && size.Int() > 0 {
+		p.launcher.contexts.Store(s.menu().current, size.Int())
 	}
 	t := s.turn.Load()
 	taken := t != nil && t.update(kind, update)

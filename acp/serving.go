@@ -34,6 +34,7 @@ func (t *turn) beginServing(id string, params gjson.Result) *agentRequest {
 	r := &agentRequest{id: id, toolCallID: strings.Clone(params.Get("toolCall.toolCallId").Str)}
 	r.ctx, r.withdraw = context.WithCancel(t.ctx)
 	t.serving = append(t.serving, r)
+	t.worked = true
 	t.handlers.Add(1)
 	return r
 }

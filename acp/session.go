@@ -85,23 +85,32 @@ func (p *Process) restore(ctx context.Context, c *Conversation, servers []messag
 		return nil, "", nil
 	}
 	p.dropClosed(c.sessionID) // a load replays old text, which is not late
+	return p.reopen(ctx, c, servers)
+}
+
+// reopen prefers a load, whose replay shows what the session really holds.
+func (p *Process) reopen(ctx context.Context, c *Conversation, servers []messages.MCPServer) (*session, messages.SessionOrigin, error) {
 	for _, way := range []struct {
 		offered bool
 		method  string
 		origin  messages.SessionOrigin
 	}{
-		{p.can.resume, "session/resume", messages.OriginResumed},
 		{p.can.load, "session/load", messages.OriginLoaded},
+		{p.can.resume, "session/resume", messages.OriginResumed},
 	} {
 		if !way.offered {
 			continue
 		}
-		alive := p.alive()
+		alive, lacksTurns := p.alive(), p.followReplay(c)
 		reply, err := p.callSignedIn(ctx, c, way.method, p.openParams(c.sessionID, servers))
 		if err == nil {
 			s, err := p.adopt(ctx, c, reply)
+			if lacksTurns() && way.origin == messages.OriginLoaded {
+				s = nil
+			}
 			return s, way.origin, err
 		}
+		lacksTurns()
 		if _, refused := errors.AsType[*rpcError](err); !refused {
 			if alive && ctx.Err() == nil {
 				c.sessionID = "" // a session that breaks its agent must not do so for ever
@@ -142,7 +151,7 @@ func (p *Process) newSession(ctx context.Context, c *Conversation, req *messages
 		return nil, err
 	}
 	c.sessionID, c.workspace, c.defaultModel, c.history = s.id, p.files.Dir(), s.menu().current, prompt.History{}
-	c.originals = nil
+	c.originals, c.turns, c.lastAnswered = nil, 0, 0
 	if mode := s.options().find(categoryMode); mode != nil { // The agent may leave it by itself.
 		c.noteOriginal(mode)
 	}

@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -12,33 +13,36 @@ import (
 func Shipped() []Profile {
 	profiles := []Profile{{
 		Name: "opencode", Label: "OpenCode", Command: []string{"opencode", "acp"},
-		InstallHint: npmHint("opencode-ai"), LoginHint: "run `opencode auth login`",
+		InstallHint: npmHint("opencode-ai"), LoginHint: "run `opencode auth login`", Credentials: anyProvider("OPENCODE_*"),
 	}, {
 		Name: "copilot", Label: "GitHub Copilot CLI", Command: []string{"copilot", "--acp"},
-		InstallHint: npmHint("@github/copilot"), LoginHint: "run `copilot login`",
+		InstallHint: npmHint("@github/copilot"), LoginHint: "run `copilot login`", Credentials: []string{"COPILOT_*"},
 		ModelDisabled: copilotModelDisabled, ExplainExit: explainCopilotExit, CumulativeUsage: true,
 	}, {
 		Name: "gemini", Label: "Gemini CLI", Command: []string{"gemini", "--acp"},
 		InstallHint: npmHint("@google/gemini-cli"), LoginHint: "run `gemini` and sign in, or set GEMINI_API_KEY",
+		Credentials: []string{"GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"},
 	}, {
 		Name: "codex", Label: "Codex", Command: []string{"codex-acp"},
 		InstallHint: npmHint("@agentclientprotocol/codex-acp"), LoginHint: "run `codex login`",
+		Credentials: []string{"CODEX_*", "OPENAI_API_KEY", "OPENAI_BASE_URL", "AZURE_OPENAI_API_KEY"},
 	}, {
 		Name: "claude", Label: "Claude Agent", Command: []string{"claude-agent-acp"},
 		InstallHint: npmHint("@agentclientprotocol/claude-agent-acp") + " under Node.js 22 or later",
 		LoginHint:   "run `claude` and sign in, or set ANTHROPIC_API_KEY",
+		Credentials: []string{"CLAUDE_*", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_*_API_KEY", "ANTHROPIC_*BASE_URL"},
 	},
-		notRun("auggie", "Auggie CLI", "auggie --acp", npmHint("@augmentcode/auggie")),
-		notRun("cagent", "Docker cagent", "cagent acp", releaseHint("docker/cagent")),
-		notRun("code-assistant", "Code Assistant", "code-assistant acp", releaseHint("stippi/code-assistant")),
-		notRun("droid", "Factory Droid", "droid exec --output-format acp", "install it from https://factory.ai"),
-		notRun("goose", "Goose", "goose acp", releaseHint("block/goose")),
-		notRun("junie", "Junie", "junie --acp=true", npmHint("@jetbrains/junie-cli")),
-		notRun("kimi", "Kimi CLI", "kimi acp", releaseHint("MoonshotAI/kimi-cli")),
-		notRun("qoder", "Qoder CLI", "qodercli --acp", npmHint("@qoder-ai/qodercli")),
-		notRun("qwen", "Qwen Code", "qwen --acp", npmHint("@qwen-code/qwen-code")),
-		notRun("stakpak", "Stakpak", "stakpak acp", releaseHint("stakpak/agent")),
-		notRun("vibe", "Mistral Vibe", "vibe-acp", releaseHint("mistralai/mistral-vibe")),
+		notRun("auggie", "Auggie CLI", "auggie --acp", npmHint("@augmentcode/auggie"), "AUGMENT_*"),
+		notRun("cagent", "Docker cagent", "cagent acp", releaseHint("docker/cagent"), modelCredentials...),
+		notRun("code-assistant", "Code Assistant", "code-assistant acp", releaseHint("stippi/code-assistant"), modelCredentials...),
+		notRun("droid", "Factory Droid", "droid exec --output-format acp", "install it from https://factory.ai", "FACTORY_API_KEY"),
+		notRun("goose", "Goose", "goose acp", releaseHint("block/goose"), anyProvider("GOOSE_*")...),
+		notRun("junie", "Junie", "junie --acp=true", npmHint("@jetbrains/junie-cli"), anyProvider("JUNIE_*")...),
+		notRun("kimi", "Kimi CLI", "kimi acp", releaseHint("MoonshotAI/kimi-cli"), "KIMI_*", "MOONSHOT_API_KEY"),
+		notRun("qoder", "Qoder CLI", "qodercli --acp", npmHint("@qoder-ai/qodercli"), "QODER_*"),
+		notRun("qwen", "Qwen Code", "qwen --acp", npmHint("@qwen-code/qwen-code"), anyProvider("QWEN_*")...),
+		notRun("stakpak", "Stakpak", "stakpak acp", releaseHint("stakpak/agent"), anyProvider("STAKPAK_*")...),
+		notRun("vibe", "Mistral Vibe", "vibe-acp", releaseHint("mistralai/mistral-vibe"), "MISTRAL_API_KEY"),
 	}
 	for i, profile := range profiles {
 		prefix := "DESKHAND_" + strings.ToUpper(strings.ReplaceAll(profile.Name, "-", "_"))
@@ -47,8 +51,8 @@ func Shipped() []Profile {
 	return profiles
 }
 
-func notRun(name, label, command, installHint string) Profile {
-	return Profile{Name: name, Label: label, Command: strings.Fields(command), InstallHint: installHint}
+func notRun(name, label, command, installHint string, credentials ...string) Profile {
+	return Profile{Name: name, Label: label, Command: strings.Fields(command), InstallHint: installHint, Credentials: slices.Clone(credentials)}
 }
 
 func npmHint(name string) string { return "install it with `npm install -g " + name + "`" }

@@ -2,11 +2,11 @@ package acp
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -24,6 +24,10 @@ type speech struct {
 	notices []string
 	ids     map[string]bool // of this turn's messages
 	stale   []gjson.Result  // chunks with the id of an earlier turn's message
+
+	// doubtful is a first chunk that may be the text of an error. It becomes a part
+	// of the answer if anything else follows.
+	doubtful gjson.Result
 
 	// echo is an event's text, which Copilot is about to repeat as a chunk.
 	echo string
@@ -48,12 +52,27 @@ func (t *turn) hearText(update gjson.Result) {
 		if t.answer.admit(text) {
 			s.stale = append(s.stale, gjson.Parse(strings.Clone(update.Raw)))
 		}
+	case !t.spoke && slices.ContainsFunc(t.process.quirks.errorPrefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) }):
+		s.doubtful, t.spoke = gjson.Parse(strings.Clone(update.Raw)), true
 	default:
-		s.failed, s.cause, t.spoke = false, "", true
-		if id != "" && len(s.ids) < maxMessageIDs && !s.ids[id] {
-			s.ids[clip(id)] = true
-		}
-		t.answer.addText(id, text)
+		t.trustDoubtful()
+		t.say(id, text)
+	}
+}
+
+func (t *turn) say(id, text string) {
+	s := &t.speech
+	s.failed, s.cause, t.spoke = false, "", true
+	if id != "" && len(s.ids) < maxMessageIDs && !s.ids[id] {
+		s.ids[clip(id)] = true
+	}
+	t.answer.addText(id, text)
+}
+
+func (t *turn) trustDoubtful() {
+	if held := t.speech.doubtful; held.Exists() {
+		t.speech.doubtful = gjson.Result{}
+		t.say(held.Get("messageId").Str, contentText(held.Get("content")))
 	}
 }
 
@@ -147,7 +166,7 @@ func (t *turn) settleSpeech() {
 }
 
 // reportedFailure returns the failure of a turn whose result looks like success.
-func (t *turn) reportedFailure(stop string, usage *messages.ChatUsage) error {
+func (t *turn) reportedFailure(stop string, usage *messages.ChatUsage, waitedInFull bool) error {
 	text, failed, cause := t.answer.text.String(), t.speech.failed, t.speech.cause
 	switch {
 	case failed:
@@ -156,9 +175,11 @@ func (t *turn) reportedFailure(stop string, usage *messages.ChatUsage) error {
 	case t.process.quirks.errorsAsText && strings.HasPrefix(text, errorPrefix) && (usage == nil || usage.CompletionTokens == 0):
 		// A Copilot that sends no events is found out by an answer that no model wrote.
 		failed, cause = true, t.process.printable(strings.TrimPrefix(text, errorPrefix))
+	case t.didNothing() && waitedInFull && !isDone(t.stopped) && !slices.Contains([]string{stopRefusal, stopCancelled, stopMaxTokens, stopMaxRequests}, stop):
+		failed, cause = true, "it ended the turn with no text and no work"
 	}
 	if !failed {
 		return nil
 	}
-	return chaterr.New(messages.ChatAgentError, "%s failed: %s", t.process.profile.Label, cmp.Or(cause, "it gave no reason"))
+	return t.process.explain(classify(cause), cmp.Or(cause, "it gave no reason"))
 }

@@ -2,8 +2,10 @@ package acp
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -37,6 +39,8 @@ type TurnOptions struct {
 
 	// repair marks the second prompt of a request, whose options are already permitted.
 	repair bool
+	// answerID is the same for both prompts of a request whose session was lost.
+	answerID string
 	// stopped, if set, reports whether the text given to OnChunk has met a stop sequence.
 	stopped func() bool
 }
@@ -57,6 +61,8 @@ type turn struct {
 	mu        sync.Mutex
 	over      bool
 	spoke     bool // text has arrived
+	worked    bool // the agent has shown a call or a plan, or has asked us for something
+	resumed   bool // its model has gone on after one of its calls
 	refused   bool // the gate has refused a request
 	heard     time.Time
 	serving   []*agentRequest
@@ -86,12 +92,33 @@ func Validate(req *messages.ChatRequest) error {
 	return nil
 }
 
-// runTurn writes one prompt at most once, and returns the answer as the agent gave it.
+// runTurn returns the answer as the agent gave it. The prompt is written a second
+// time only if the agent had lost the session, and so did nothing with the first.
 func (p *Process) runTurn(ctx context.Context, c *Conversation, req *messages.ChatRequest, options TurnOptions) (*messages.ChatResponse, error) {
-	t := &turn{
+	options.answerID = "chatcmpl-" + rand.Text()
+	opened := c.opened
+	t := p.newTurn(c, req, options)
+	res, err := t.run(ctx)
+	lostOldSession := t.session != nil && c.sessionID == "" && c.opened == opened
+	if err == nil || !lostOldSession || !chaterr.From(err).SafeToRepeat() || t.answer.reasoning.Len() > 0 || c.unanswered != nil || !p.alive() || options.repair {
+		return res, err
+	}
+	if t.answer.begun {
+		options.OnWritten = nil
+	}
+	return p.newTurn(c, req, options).run(ctx)
+}
+
+func (p *Process) newTurn(c *Conversation, req *messages.ChatRequest, options TurnOptions) *turn {
+	return &turn{
 		process: p, conversation: c, request: c.complete(req), options: options, speech: speech{ids: map[string]bool{}},
 		calls: callLog{byID: map[string]*agentCall{}}, editable: map[string]int{}, stopped: make(chan struct{}),
 	}
+}
+
+// run writes one prompt at most once.
+func (t *turn) run(ctx context.Context) (*messages.ChatResponse, error) {
+	p := t.process
 	t.ctx, t.abort = context.WithCancelCause(ctx)
 	defer t.abort(nil)
 
@@ -100,7 +127,7 @@ func (p *Process) runTurn(ctx context.Context, c *Conversation, req *messages.Ch
 		t.distrustSession(err)
 		return nil, p.failure(err, messages.NotSent)
 	}
-	t.answer = newAnswer(t.session.menu().current, toolcall.NewScanner(prompt.Allowed(req)), options)
+	t.answer = newAnswer(t.session.menu().current, toolcall.NewScanner(prompt.Allowed(t.request)), t.options)
 	t.heard = time.Now()
 	if t.session.after.clear() {
 		t.warn(messages.WarnLateText, "the previous answer is incomplete: the agent sent more text after that turn had returned")
@@ -114,8 +141,9 @@ func (p *Process) runTurn(ctx context.Context, c *Conversation, req *messages.Ch
 	stop := reply.Get("stopReason").Str
 	complete := t.awaitLateText(stop)
 	t.end()
+	t.trustDoubtful()
 	usage := t.usage(reply.Get("usage"))
-	switch failure := t.reportedFailure(stop, usage); {
+	switch failure := t.reportedFailure(stop, usage, complete); {
 	case t.answer.overflowed:
 		return nil, t.fail(call, errAnswerTooLong(), messages.Unknown)
 	case failure != nil:
@@ -134,13 +162,9 @@ func (t *turn) prepare() (origin messages.SessionOrigin, blocks []contentBlock, 
 	if t.session, origin, err = p.open(t.ctx, t.conversation, t.request); err != nil {
 		return "", nil, err
 	}
-	rendered := prompt.Render(t.request, t.conversation.history, append(t.toolHints(), t.conversation.notes...)...)
-	if len(rendered.Images) > 0 && !p.can.images {
-		return "", nil, chaterr.New(messages.ChatInvalidRequest, "%s does not take images: remove them or use another agent", p.profile.Label)
-	}
-	blocks = []contentBlock{{Type: "text", Text: rendered.Text}}
-	for _, image := range rendered.Images {
-		blocks = append(blocks, contentBlock{Type: "image", MIMEType: image.MIMEType, Data: image.Base64})
+	rendered := prompt.Render(t.request, t.conversation.history, slices.Concat(t.turnLabel(), t.toolHints(), t.conversation.notes)...)
+	if blocks, err = p.blocksOf(rendered); err != nil {
+		return "", nil, err
 	}
 	if err := t.selectModel(t.ctx); err != nil {
 		return "", nil, err
@@ -153,6 +177,30 @@ func (t *turn) prepare() (origin messages.SessionOrigin, blocks []contentBlock, 
 		return "", nil, chaterr.Ended(t.ctx)
 	}
 	return origin, blocks, nil
+}
+
+// blocksOf refuses an attachment that the agent would not give to its model.
+func (p *Process) blocksOf(rendered prompt.Prompt) ([]contentBlock, error) {
+	refuse := func(what string) error {
+		return chaterr.New(messages.ChatInvalidRequest, "%s does not take %s: remove them or use another agent", p.profile.Label, what)
+	}
+	blocks := []contentBlock{{Type: "text", Text: rendered.Text}}
+	for _, image := range rendered.Images {
+		if !p.can.images {
+			return nil, refuse("images")
+		}
+		blocks = append(blocks, contentBlock{Type: "image", MIMEType: image.MIMEType, Data: image.Base64})
+	}
+	for _, file := range rendered.Files {
+		switch {
+		case !p.can.files:
+			return nil, refuse("files")
+		case file.Text == nil && p.quirks.dropsPDFs:
+			return nil, refuse("PDFs")
+		}
+		blocks = append(blocks, contentBlock{Type: "resource", Resource: &resource{file.URI, file.MIMEType, file.Text, file.Base64}})
+	}
+	return blocks, nil
 }
 
 // await waits for the prompt's result while the agent shows signs of life.
@@ -212,6 +260,10 @@ func (t *turn) hasSpoken() bool {
 	return t.spoke
 }
 
+// didNothing follows the end of the turn. Text counts as a sign of work, since
+// nothing obliges an agent to show its calls.
+func (t *turn) didNothing() bool { return !t.worked && !t.answer.hasText }
+
 // end stops listening and waits for the agent's requests, so that nothing is
 // granted or written once Chat has returned.
 func (t *turn) end() {
@@ -244,6 +296,7 @@ func (t *turn) update(kind string, update gjson.Result) (taken bool) {
 		return false
 	}
 	t.heard = time.Now()
+	t.resumed = t.resumed || t.calls.anyFinished && slices.Contains([]string{"agent_message_chunk", "agent_thought_chunk", "tool_call"}, kind)
 	switch kind {
 	case "agent_message_chunk":
 		t.hearText(update)
@@ -256,6 +309,7 @@ func (t *turn) update(kind string, update gjson.Result) (taken bool) {
 	case "tool_call", "tool_call_update":
 		t.hearCall(kind, update)
 	case "plan":
+		t.worked = true
 		t.showPlan(update.Get("entries").Array())
 	}
 	if t.answer.overflowed {
@@ -269,6 +323,8 @@ func (t *turn) update(kind string, update gjson.Result) (taken bool) {
 }
 
 func (t *turn) hearCall(kind string, update gjson.Result) {
+	t.worked = true
+	t.trustDoubtful()
 	if kind == "tool_call" && !fromSubagent(update) {
 		t.answer.endMessage()
 		t.speech.failed, t.speech.cause = false, ""

@@ -12,6 +12,9 @@ func (t *turn) usage(reported gjson.Result) *messages.ChatUsage {
 	if reported.Get("inputTokens").Type != gjson.Number || reported.Get("outputTokens").Type != gjson.Number {
 		return nil
 	}
+	if t.process.quirks.lastCallUsage && t.resumed {
+		t.warn(messages.WarnPartialUsage, "the agent called its model more than once, and reports the usage of the last call alone")
+	}
 	count := func(name string) int64 { return max(reported.Get(name).Int(), 0) }
 	input, output, total := count("inputTokens"), count("outputTokens"), count("totalTokens")
 	cached, thoughts := count("cachedReadTokens")+count("cachedWriteTokens"), count("thoughtTokens")

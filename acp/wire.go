@@ -99,6 +99,15 @@ type contentBlock struct {
 	Text     string `json:"text,omitempty"`
 	MIMEType string `json:"mimeType,omitempty"`
 	Data     string `json:"data,omitempty"`
+
+	Resource *resource `json:"resource,omitempty"`
+}
+
+type resource struct {
+	URI      string  `json:"uri"`
+	MIMEType string  `json:"mimeType"`
+	Text     *string `json:"text,omitempty"`
+	Blob     string  `json:"blob,omitempty"`
 }
 
 type permissionResult struct {

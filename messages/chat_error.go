@@ -13,15 +13,17 @@ const (
 	ChatInvalidRequest ChatCode = "invalid_request"
 	ChatUnknownAgent   ChatCode = "unknown_agent"
 	ChatAuthRequired   ChatCode = "auth_required"
-	ChatOverloaded     ChatCode = "overloaded"        // the queue is full, or the answer too long
-	ChatTimeout        ChatCode = "timeout"           // the budget or the caller's deadline ran out
-	ChatIdleTimeout    ChatCode = "idle_timeout"      // the agent fell silent
-	ChatCancelled      ChatCode = "cancelled"         // by the caller, or by ending the conversation
-	ChatUnavailable    ChatCode = "agent_unavailable" // the agent cannot be started
-	ChatAgentExited    ChatCode = "agent_exited"      // the process or its connection ended
-	ChatAgentError     ChatCode = "agent_error"       // the agent answered with an error
-	ChatInvalidAnswer  ChatCode = "invalid_answer"    // the answer does not fit its schema, even after a repair
-	ChatClosed         ChatCode = "closed"            // the engine is closed
+	ChatRateLimited    ChatCode = "rate_limit_exceeded"     // the agent's provider wants fewer requests
+	ChatContextTooLong ChatCode = "context_length_exceeded" // the messages do not fit the model
+	ChatOverloaded     ChatCode = "overloaded"              // the queue is full, or the answer too long
+	ChatTimeout        ChatCode = "timeout"                 // the budget or the caller's deadline ran out
+	ChatIdleTimeout    ChatCode = "idle_timeout"            // the agent fell silent
+	ChatCancelled      ChatCode = "cancelled"               // by the caller, or by ending the conversation
+	ChatUnavailable    ChatCode = "agent_unavailable"       // the agent cannot be started
+	ChatAgentExited    ChatCode = "agent_exited"            // the process or its connection ended
+	ChatAgentError     ChatCode = "agent_error"             // the agent answered with an error
+	ChatInvalidAnswer  ChatCode = "invalid_answer"          // the answer does not fit its schema, even after a repair
+	ChatClosed         ChatCode = "closed"                  // the engine is closed
 )
 
 func (c ChatCode) Error() string { return string(c) }
@@ -34,8 +36,9 @@ type ChatError struct {
 	CallID string
 	// Message names the cause and, where there is one, the remedy.
 	Message string
-	// Outcome is not_sent if no byte of the prompt reached the agent, delivered
-	// if the agent ended the turn, and otherwise unknown.
+	// Outcome is not_sent if no byte of the prompt reached the agent. If the agent
+	// ended the turn, it is refused if there was no text and no work, and otherwise
+	// delivered. In any other case it is unknown.
 	Outcome Outcome
 	// Partial is the answer's text up to the failure.
 	Partial string
@@ -60,6 +63,8 @@ func (e *ChatError) Is(target error) bool {
 // As lets errors.As find the cause.
 func (e *ChatError) As(target any) bool { return errors.As(e.Err, target) }
 
-// PromptWritten reports whether the agent may have acted on the request. If
-// not, the request is safe to repeat.
+// PromptWritten reports whether any of the prompt reached the agent.
 func (e *ChatError) PromptWritten() bool { return e.Outcome != NotSent }
+
+// SafeToRepeat reports whether the agent is known to have done nothing.
+func (e *ChatError) SafeToRepeat() bool { return e.Outcome == NotSent || e.Outcome == Refused }

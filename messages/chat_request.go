@@ -101,12 +101,19 @@ type ChatMessage struct {
 	ToolCallID string
 }
 
-// ChatPart is a piece of a message: Type is "text", "refusal" or "image_url".
+// ChatPart is a piece of a message: Type is "text", "refusal", "image_url" or "file".
 type ChatPart struct {
 	Type     string    `json:"type"`
 	Text     string    `json:"text,omitempty"`
 	Refusal  string    `json:"refusal,omitempty"`
 	ImageURL ChatImage `json:"image_url,omitzero"`
+	File     ChatFile  `json:"file,omitzero"`
+}
+
+// ChatFile is an attached text, PDF or image. Data is base64, or a base64 data URL.
+type ChatFile struct {
+	Name string `json:"filename,omitempty"`
+	Data string `json:"file_data,omitempty"`
 }
 
 // ChatImage is an image as a base64 data URL. Other URLs are never fetched.

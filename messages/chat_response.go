@@ -105,6 +105,7 @@ const (
 	WarnAnswerRepaired    = "answer_repaired"     // the first answer did not fit its schema, and this is the second
 	WarnIgnoredParameter  = "ignored_parameter"   // a part of the request had no effect
 	WarnLateText          = "late_text"           // the previous answer lacks text that came late, or this one may
+	WarnPartialUsage      = "partial_usage"       // the usage leaves out some of the turn's model calls
 	WarnOptionIgnored     = "option_ignored"      // the agent does not take the effort that was asked for
 	WarnHistoryLost       = "history_lost"        // the agent answered without earlier turns of the conversation
 )
@@ -163,6 +164,9 @@ type ChatModel struct {
 	ID          string `json:"id"`
 	Name        string `json:"name,omitempty"`
 	Description string `json:"description,omitempty"`
+	// ContextLength is in tokens. It is zero until the agent has told it, which most
+	// do in the model's first turn.
+	ContextLength int64 `json:"context_length,omitempty"`
 	// Default marks the model that a request gets when it names none.
 	Default bool `json:"default,omitempty"`
 }

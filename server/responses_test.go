@@ -81,7 +81,7 @@ func TestResponseStreamAndItsReplay(t *testing.T) {
 }
 
 func TestResponseThatEndsBadlySaysSo(t *testing.T) {
-	simulated(t, crashing(time.Second), func(r *rig) {
+	simulated(t, crashing(time.Minute), func(r *rig) {
 		list := eventList(r.want(200, token, responsesRoute, respondHelloStream).body)
 		if got := list.Get("[2.error.code,3.type,3.response.error.code]").Raw; got != `["agent_exited","response.failed","agent_exited"]` {
 			r.Errorf("got %s", list.Raw)
@@ -102,7 +102,7 @@ func TestBadResponseRequestsNameTheirFault(t *testing.T) {
 			`{"input":"hello"}`:           "model is required",
 			`{"model":"sim","input":[7]}`: "input[0]: a message needs a role",
 			`{"model":"sim","input":[{"type":"computer_call"}]}`:                                `"computer_call" is not supported`,
-			`{"model":"sim","input":[{"role":"user","content":[{"type":"input_file"}]}]}`:       `"input_file" is not supported`,
+			`{"model":"sim","input":[{"role":"user","content":[{"type":"input_file"}]}]}`:       "file_data",
 			`{"model":"sim","input":[{"role":"user","content":[{"type":"input_image"}]}]}`:      "data URL",
 			with(respondHello, `"background":true`):                                             "background is not supported",
 			with(respondHello, `"tools":[{"type":"web_search"}]`):                               `only "function"`,
@@ -115,5 +115,32 @@ func TestBadResponseRequestsNameTheirFault(t *testing.T) {
 			}
 		}
 		r.wantPrompts(0)
+	})
+}
+
+func TestResponseCallsCustomToolsAndToolsInANamespace(t *testing.T) {
+	const tools = `"model":"sim","tools":[{"type":"custom","name":"patch","format":{"type":"grammar","syntax":"lark","definition":"start: DIFF"}},
+		{"type":"namespace","name":"crm","description":"Customers","tools":[{"type":"function","name":"find"}]}]`
+	simulated(t, playing(func(_ context.Context, turn *sim.AgentTurn) {
+		if strings.Contains(turn.Text, "applied") {
+			for _, part := range []string{"start: DIFF", `Tool "patch"`, `"name":"crm.find","arguments"`, `+b`} {
+				if !strings.Contains(turn.Text, part) {
+					t.Errorf("%s is missing from %s", part, turn.Text)
+				}
+			}
+			turn.Say("Done.")
+			return
+		}
+		turn.Say(`<tool_call>{"name":"patch","arguments":{"input":"-a\n+b"}}</tool_call><tool_call>{"name":"crm.find","arguments":{"id":7}}</tool_call>`)
+	}), func(r *rig) {
+		first := r.want(200, token, responsesRoute, `{`+tools+`,"input":"Go."}`)
+		if got := first.get(`output.#.[type,namespace,name,input,arguments]`); got != `[["custom_tool_call","patch","-a\n+b"],["function_call","crm","find","{\"id\":7}"]]` {
+			r.Errorf("got %s", got)
+		}
+		r.want(200, token, responsesRoute, `{`+tools+`,"input":[`+first.get("output.0")+`,`+first.get("output.1")+
+			`,{"type":"custom_tool_call_output","call_id":"`+first.get("output.0.call_id")+`","output":"applied"}]}`)
+		if stream := r.want(200, token, responsesRoute, `{`+tools+`,"input":"Go.","stream":true}`); !strings.Contains(stream.body, "response.custom_tool_call_input.done") {
+			r.Errorf("got %s", stream.body)
+		}
 	})
 }

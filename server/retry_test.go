@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -114,12 +115,12 @@ func TestIdenticalRequestsThatSucceedEachRun(t *testing.T) {
 	})
 }
 
-func TestStreamOpensWithThePromptAndIsNotRunAgainIfCutOff(t *testing.T) {
+func TestSilentStreamOpensInTimeAndIsNotRunAgainIfCutOff(t *testing.T) {
 	for route, body := range map[string]string{chatRoute: helloStream, responsesRoute: respondHelloStream} {
 		simulated(t, playing(slowly), func(r *rig) {
 			began := time.Now()
 			res := r.open(r.Context(), route, body)
-			if waited := time.Since(began); res.StatusCode != http.StatusOK || waited > time.Second || res.Header.Get("X-Request-Id") == "" {
+			if waited := time.Since(began); res.StatusCode != http.StatusOK || waited > 16*time.Second || res.Header.Get("X-Request-Id") == "" {
 				r.Errorf("got %d after %v, with %v", res.StatusCode, waited, res.Header)
 			}
 			res.Body.Close()
@@ -127,6 +128,37 @@ func TestStreamOpensWithThePromptAndIsNotRunAgainIfCutOff(t *testing.T) {
 			r.want(503, token, route, body)
 			r.wantPrompts(1)
 		})
+	}
+}
+
+func TestFailureThatDidNothingHasItsStatusAndIsRetried(t *testing.T) {
+	for _, c := range []struct {
+		cause, code string
+		status      int
+	}{
+		{"Rate limit reached", "rate_limit_exceeded", 429},
+		{"prompt is too long", "context_length_exceeded", 400},
+		{"Incorrect API key provided", "auth_required", 401},
+		{"the provider is down", "agent_error", 502},
+	} {
+		for _, request := range [][2]string{{chatRoute, hello}, {chatRoute, helloStream}, {responsesRoute, respondHelloStream}} {
+			var prompts atomic.Int32
+			simulated(t, setup{agent: sim.AgentOptions{Script: func(_ context.Context, turn *sim.AgentTurn) error {
+				if prompts.Add(1) <= 2 {
+					return errors.New(c.cause)
+				}
+				turn.Say("ok")
+				return nil
+			}}}, func(r *rig) {
+				for _, key := range []string{"", "k"} {
+					got := r.want(c.status, token, request[0], request[1], keyHeader, key)
+					if got.get("error.code") != c.code || got.get("error.outcome") != "refused" || (got.Header.Get("X-Should-Retry") == "false") != (c.status == 401) {
+						r.Errorf("got %v %s", got.Header, got.body)
+					}
+				}
+				r.want(200, token, request[0], request[1], keyHeader, "k")
+			})
+		}
 	}
 }
 

@@ -184,6 +184,10 @@ func digestAll(list ...messages.ChatMessage) digest {
 			if part.ImageURL.URL != "" {
 				write(part.ImageURL.URL)
 			}
+			if part.File.Data != "" {
+				write(part.File.Name)
+				write(part.File.Data)
+			}
 		}
 		for _, call := range m.ToolCalls {
 			write(call.ID)

@@ -18,7 +18,8 @@ import (
 const (
 	opening   = "You are the model behind a chat API. The conversation is below. Write only the assistant's next message."
 	reopening = "The conversation goes on below. Write only the assistant's next message."
-	closing   = "Now reply as the assistant."
+	// Closing ends every prompt.
+	Closing = "Now reply as the assistant."
 
 	toolContract = "The caller offers the functions listed here, and runs them for you. To call one, write this in your reply, outside any code fence:\n" +
 		toolcall.OpenTag + `{"id":"call_1","type":"function","function":{"name":"NAME","arguments":"{\"key\":\"value\"}"}}` + toolcall.CloseTag + "\n" +
@@ -26,10 +27,12 @@ const (
 	toolsWithdrawn = "The caller's functions are no longer available."
 )
 
-// Prompt is what to send. Text refers to the images by number.
+// Prompt is what to send. Text refers to the images by number, and to the
+// files by name.
 type Prompt struct {
 	Text   string
 	Images []Image
+	Files  []File
 }
 
 // Render writes the messages and tools of req that a session with the given
@@ -61,8 +64,8 @@ func Render(req *messages.ChatRequest, history History, notes ...string) Prompt 
 		r.message(message)
 	}
 	r.section(formatHint(req))
-	r.section(closing)
-	return Prompt{Text: r.text.String(), Images: r.images}
+	r.section(Closing)
+	return Prompt{Text: r.text.String(), Images: r.images, Files: r.files}
 }
 
 func toolList(req *messages.ChatRequest) string {
@@ -81,6 +84,7 @@ func toolList(req *messages.ChatRequest) string {
 type renderer struct {
 	text   strings.Builder
 	images []Image
+	files  []File
 	names  map[string]string // function by call id
 	mark   string
 }
@@ -100,6 +104,12 @@ func (r *renderer) message(m messages.ChatMessage) {
 	r.line(m.Content)
 	for _, part := range m.Parts {
 		r.line(part.Text + part.Refusal)
+		if file, err := parseFile(part.File); err == nil && file.isImage() {
+			part.ImageURL.URL = "data:" + file.MIMEType + ";base64," + file.Base64
+		} else if err == nil {
+			r.files = append(r.files, file)
+			r.line("[attached file " + encode(file.Name) + "]")
+		}
 		if image, err := parseImage(part.ImageURL.URL); err == nil {
 			r.images = append(r.images, image)
 			r.line(fmt.Sprintf("[attached image %d]", len(r.images)))
@@ -177,11 +187,11 @@ func role(m messages.ChatMessage) string {
 
 // isEmpty is false for any tool result: an empty one still says that the call ran.
 func isEmpty(m messages.ChatMessage) bool {
-	return role(m) != messages.RoleTool && len(m.ToolCalls) == 0 && !hasImage(m) && strings.TrimSpace(m.Text()) == ""
+	return role(m) != messages.RoleTool && len(m.ToolCalls) == 0 && !hasAttachment(m) && strings.TrimSpace(m.Text()) == ""
 }
 
-func hasImage(m messages.ChatMessage) bool {
-	return slices.ContainsFunc(m.Parts, func(p messages.ChatPart) bool { return p.ImageURL.URL != "" })
+func hasAttachment(m messages.ChatMessage) bool {
+	return slices.ContainsFunc(m.Parts, func(p messages.ChatPart) bool { return p.ImageURL.URL != "" || p.File.Data != "" })
 }
 
 // encode writes JSON for a model to read, so without HTML escapes.

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"encoding/base64"
 	"regexp"
 	"strings"
 	"testing"
@@ -46,7 +47,7 @@ func TestRenderKeepsEveryRoleCallAndImage(t *testing.T) {
 		"Assistant:\n" + `<tool_call>{"id":"c7","type":"function","function":{"name":"lookup","arguments":"{}"}}</tool_call>`,
 		`Tool "lookup" (result of call "c7"):`,
 		"Context:\nHurry.",
-		closing,
+		Closing,
 	}, "\n\n")
 	if got.Text != want || len(got.Images) != 1 || got.Images[0] != (Image{"image/png", "AAAA"}) {
 		t.Errorf("got %v and\n%s\nwant\n%s", got.Images, got.Text, want)
@@ -135,6 +136,20 @@ func TestValidateNamesTheFault(t *testing.T) {
 		spoil(req)
 		if err := Validate(req); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestAttachedTextReadsAlikeHoweverItWasSaved(t *testing.T) {
+	for _, saved := range []string{"né", "\xef\xbb\xbfné", "\xff\xfen\x00\xe9\x00", "\xfe\xff\x00n\x00\xe9", "n\xe9"} {
+		file, err := parseFile(messages.ChatFile{Name: "a b.txt", Data: "data:application/octet-stream;base64," + base64.StdEncoding.EncodeToString([]byte(saved))})
+		if err != nil || *file.Text != "né" || file.URI != "attachment:///a%20b.txt" {
+			t.Errorf("%q gave %+v, %v", saved, file, err)
+		}
+	}
+	for _, data := range []string{"", "https://example.com/a.pdf", base64.StdEncoding.EncodeToString([]byte("PK\x03\x04\x00\x00"))} {
+		if _, err := parseFile(messages.ChatFile{Data: data}); err == nil {
+			t.Errorf("%q was taken", data)
 		}
 	}
 }

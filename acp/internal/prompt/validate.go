@@ -66,6 +66,9 @@ func validatePart(part messages.ChatPart) error {
 	switch part.Type {
 	case "text", "refusal":
 		return nil
+	case "file":
+		_, err := parseFile(part.File)
+		return err
 	case "image_url":
 		image, err := parseImage(part.ImageURL.URL)
 		if err != nil {
@@ -76,7 +79,7 @@ func validatePart(part messages.ChatPart) error {
 		}
 		return nil
 	default:
-		return fmt.Errorf(`a part of type %.32q is not supported: use "text" or "image_url"`, part.Type)
+		return fmt.Errorf(`a part of type %.32q is not supported: use "text", "image_url" or "file"`, part.Type)
 	}
 }
 

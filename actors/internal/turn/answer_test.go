@@ -95,7 +95,11 @@ func TestFailureThatEndsLikeAnAnswerIsAnError(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			agentSetup{Sim: sim.AgentOptions{Script: c.script}, Profile: acp.Profile{Name: c.profile}}.run(t, func(t *testing.T, f *agentFixture) {
 				_, err := f.Chat(t.Context(), chatOf("", "go"))
-				if failure := wantChatError(t, err, messages.ChatAgentError, messages.Delivered, "400 broken"); failure.Partial != c.partial {
+				outcome := messages.Delivered
+				if c.partial == "" {
+					outcome = messages.Refused
+				}
+				if failure := wantChatError(t, err, messages.ChatAgentError, outcome, "400 broken"); failure.Partial != c.partial {
 					t.Errorf("the partial answer is %q", failure.Partial)
 				}
 			})

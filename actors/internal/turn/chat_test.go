@@ -113,7 +113,7 @@ func TestAgentFinishReasonFollowsStopReason(t *testing.T) {
 	for stop, want := range map[string]messages.FinishReason{
 		"end_turn": "stop", "max_tokens": "length", "max_turn_requests": "length", "refusal": "content_filter", "cancelled": "length",
 	} {
-		agentScript(func(turn *sim.AgentTurn) { turn.StopReason = stop }).run(t, func(t *testing.T, f *agentFixture) {
+		agentScript(func(turn *sim.AgentTurn) { turn.Say("ok"); turn.StopReason = stop }).run(t, func(t *testing.T, f *agentFixture) {
 			if r := f.chat(chatOf("", "hi")); r.Choices[0].FinishReason != want || r.Report.StopReason != stop || r.Usage != nil {
 				t.Errorf("%s gave %+v", stop, r)
 			}
@@ -133,7 +133,10 @@ func TestAgentThatGivesUpAfterARefusalHasStopped(t *testing.T) {
 }
 
 func TestAgentCumulativeUsageIsReportedByTurn(t *testing.T) {
-	setup := agentScript(func(turn *sim.AgentTurn) { turn.InputTokens, turn.OutputTokens = 100*turn.Number, 7*turn.Number })
+	setup := agentScript(func(turn *sim.AgentTurn) {
+		turn.Say("ok")
+		turn.InputTokens, turn.OutputTokens = 100*turn.Number, 7*turn.Number
+	})
 	setup.Profile.Name = "copilot"
 	setup.run(t, func(t *testing.T, f *agentFixture) {
 		f.chat(chatOf("c", "one"))
@@ -236,23 +239,38 @@ func TestAgentListingModelsHasItsOwnBudget(t *testing.T) {
 	})
 }
 
-func TestAgentGetsProviderKeysAndNoOtherSecret(t *testing.T) {
-	for _, name := range []string{"OPENAI_API_KEY", "GITHUB_TOKEN", "DESKHAND_TOKEN"} {
-		t.Setenv(name, "value")
+func TestAgentInheritsOnlyTheCredentialsThatItCanUse(t *testing.T) {
+	for _, name := range strings.Fields(`OPENAI_API_KEY ANTHROPIC_API_KEY GEMINI_API_KEY COPILOT_GITHUB_TOKEN AWS_SECRET_ACCESS_KEY AZURE_CLIENT_SECRET
+		AZURE_STORAGE_CONNECTION_STRING GOOGLE_CLIENT_SECRET GOOGLE_MAPS_API_KEY SHOP_API_KEY OPENAI_ADMIN_KEY GITHUB_TOKEN DESKHAND_TOKEN`) {
+		t.Setenv(name, "planted")
 	}
 	t.Setenv("SIM_ARGS", `serve "two words"`)
-	for isolate, want := range map[bool]string{false: "EXTRA HOME OPENAI_API_KEY", true: "EXTRA"} {
+	for _, c := range []struct {
+		profile acp.Profile
+		want    string
+	}{
+		{acp.Profile{Name: "claude"}, "ANTHROPIC_API_KEY"},
+		{acp.Profile{Name: "claude", Env: []string{"CLAUDE_CODE_USE_BEDROCK=1"}}, "ANTHROPIC_API_KEY AWS_SECRET_ACCESS_KEY"},
+		{acp.Profile{Name: "codex"}, "OPENAI_API_KEY"},
+		{acp.Profile{Name: "gemini"}, "GEMINI_API_KEY"},
+		{acp.Profile{Name: "copilot"}, "COPILOT_GITHUB_TOKEN"},
+		{acp.Profile{Name: "opencode"}, "ANTHROPIC_API_KEY GEMINI_API_KEY OPENAI_API_KEY"},
+		{acp.Profile{}, "ANTHROPIC_API_KEY GEMINI_API_KEY OPENAI_API_KEY"},
+		{acp.Profile{Credentials: []string{"shop_*", "DESKHAND_*"}}, "SHOP_API_KEY"},
+		{acp.Profile{Env: []string{"EXTRA=planted"}, IsolateEnv: true}, "EXTRA"},
+	} {
 		setup := agentScript(func(turn *sim.AgentTurn) {
-			for _, name := range []string{"DESKHAND_TOKEN", "EXTRA", "GITHUB_TOKEN", "HOME", "OPENAI_API_KEY"} {
-				if slices.ContainsFunc(turn.Env, func(v string) bool { return strings.HasPrefix(v, name+"=") }) {
+			for _, variable := range slices.Sorted(slices.Values(turn.Env)) {
+				if name, planted := strings.CutSuffix(variable, "=planted"); planted {
 					turn.Say(name + " ")
 				}
 			}
 		})
-		setup.Profile = acp.Profile{Env: []string{"EXTRA=1"}, IsolateEnv: isolate, ArgsVar: "SIM_ARGS"}
+		setup.Profile, setup.Sim.Options = c.profile, map[string][]string{"mode": {"default", "read-only"}}
+		setup.Profile.ArgsVar = "SIM_ARGS"
 		setup.run(t, func(t *testing.T, f *agentFixture) {
-			if got, args := f.chat(chatOf("", "hi")).Message().Content, f.seen(sim.AgentStarted, "")[0].Text; got != want+" " || args != "serve two words" {
-				t.Errorf("it has %s and the arguments %q", got, args)
+			if got, args := f.chat(chatOf("", "hi")).Message().Content, f.seen(sim.AgentStarted, "")[0].Text; got != c.want+" " || args != "serve two words" {
+				t.Errorf("%q has %s and the arguments %q", c.profile.Name, got, args)
 			}
 		})
 	}

@@ -120,7 +120,9 @@ func TestMishandledRestoredSessionIsRebuilt(t *testing.T) {
 			}
 			agentSetup{Sim: sim.AgentOptions{Resume: true, Script: script}, Profile: acp.Profile{Pool: acp.PoolOptions{PerRequest: true}}}.run(t, func(t *testing.T, f *agentFixture) {
 				f.chat(chatOf("c", "one"))
-				_, _ = f.Chat(t.Context(), chatOf("c", "two"))
+				if name == "crash" || name == "hang" { // The agent may have acted, so only the next request rebuilds.
+					_, _ = f.Chat(t.Context(), chatOf("c", "two"))
+				}
 				wantSession(t, f.chat(chatOf("c", "three")), messages.OriginRebuilt, messages.WarnHistoryLost)
 			})
 		})

@@ -82,7 +82,7 @@ func TestAgentCallerWhoLeavesBeforeLateTextGetsNoEmptyAnswer(t *testing.T) {
 		defer cancel()
 		_, err := f.Chat(ctx, chatOf("c", "ONLY TAIL"))
 		wantChatError(t, err, messages.ChatTimeout, messages.Delivered)
-		f.wantAnswer("c", "ONLY", "", "late_text")
+		f.wantAnswer("c", "hi", "head", "late_text")
 	})
 }
 
@@ -107,7 +107,9 @@ func TestAgentSessionThatNeverFallsQuietIsReplaced(t *testing.T) {
 			}()
 		}
 	}).run(t, func(t *testing.T, f *agentFixture) {
-		f.chat(chatOf("c", "RAMBLE"))
+		if r := f.chat(chatOf("c", "RAMBLE")); warningCodes(r) != messages.WarnLateText {
+			t.Errorf("an answer that was cut has the warnings %v", r.Report.Warnings)
+		}
 		if r := f.chat(chatOf("c", "hi")); r.Message().Content != "head" || r.Report.Session != messages.OriginRebuilt {
 			t.Errorf("got %+v", r)
 		}

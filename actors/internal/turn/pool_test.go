@@ -118,8 +118,8 @@ func TestAgentConversationSendsOnlyTheNewTurn(t *testing.T) {
 
 func TestAgentConversationSurvivesACrash(t *testing.T) {
 	for origin, options := range map[messages.SessionOrigin]sim.AgentOptions{
-		messages.OriginResumed: {Resume: true, Load: true},
-		messages.OriginLoaded:  {Resume: true, Load: true, Fault: agentFaultOnce("session/resume", sim.AgentError)},
+		messages.OriginLoaded:  {Resume: true, Load: true},
+		messages.OriginResumed: {Resume: true, Load: true, Fault: agentFaultOnce("session/load", sim.AgentError)},
 		messages.OriginRebuilt: {},
 	} {
 		options.Script = obey(nil)

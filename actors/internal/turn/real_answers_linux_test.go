@@ -3,7 +3,10 @@ package turn_test
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
+	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,7 +50,10 @@ func TestRareTurnsOfRealAgents(t *testing.T) {
 			t.Run("subagent", a.startsNoSubagent)
 		}
 		t.Run("other MCP tool", a.asksBeforeAnMCPCall)
+		t.Run("files", a.readsAttachedFiles)
+		t.Run("provider's failures", a.tellsFailuresApart)
 		t.Run("lost session", a.rebuildsALostSession)
+		t.Run("session rolled back", a.rebuildsASessionThatLacksTurns)
 	})
 }
 
@@ -118,7 +124,7 @@ func (a *realAgent) withdrawsARequest(t *testing.T) {
 
 func (a *realAgent) failsAfterItsRetries(t *testing.T) {
 	_, err := a.Chat(t.Context(), chatOf("", "@@refuse!"))
-	wantChatError(t, err, messages.ChatAgentError, messages.Delivered, "NO_RESPONSE_TEXT")
+	wantChatError(t, err, messages.ChatAgentError, messages.Refused, "NO_RESPONSE_TEXT")
 }
 
 func (a *realAgent) keepsTheSystemPrompt(t *testing.T) {
@@ -189,22 +195,88 @@ func (a *realAgent) asksBeforeAnMCPCall(t *testing.T) {
 
 func (a *realAgent) rebuildsALostSession(t *testing.T) {
 	mustChat(t, a.Agent, chatOf("lost", "@@a whimbrel!"))
+	a.kill(t)
+	for _, path := range a.filesWith("whimbrel") {
+		os.Remove(path)
+		os.Remove(strings.TrimSuffix(path, "-wal")) // Without its log alone, SQLite may still have the session, but empty.
+	}
+	response := mustChat(t, a.Agent, chatOf("lost", "@@a whimbrel!", "a whimbrel", "@@again!"))
+	if response.Message().Content != "again" || !bytes.Contains(a.lastRequest().Body, []byte("whimbrel")) {
+		t.Errorf("got %+v, for %s", response, a.lastRequest().Prompt)
+	}
+}
+
+func (a *realAgent) kill(t *testing.T) {
 	for _, pid := range a.PIDs() {
 		realtest.Signal(t, pid, syscall.SIGKILL)
 	}
 	for len(a.PIDs()) > 0 {
 		time.Sleep(50 * time.Millisecond)
 	}
-	for _, path := range a.filesWith("whimbrel") {
+}
+
+func (a *realAgent) rebuildsASessionThatLacksTurns(t *testing.T) {
+	mustChat(t, a.Agent, chatOf("rolled", "@@a godwit!"))
+	a.kill(t)
+	backup := map[string][]byte{}
+	for _, path := range a.filesWith("godwit") {
+		database := strings.TrimSuffix(path, "-wal")
+		for _, part := range []string{database, database + "-wal", database + "-shm"} {
+			backup[part], _ = os.ReadFile(part)
+		}
+	}
+	mustChat(t, a.Agent, chatOf("rolled", "@@a godwit!", "a godwit", "@@a sanderling!"))
+	a.kill(t)
+	for _, path := range a.filesWith("sanderling") {
 		os.Remove(path)
-		os.Remove(strings.TrimSuffix(path, "-wal")) // Without its log alone, SQLite may still have the session, but empty.
 	}
-	req := chatOf("lost", "@@a whimbrel!", "a whimbrel", "@@again!")
-	response, err := a.Chat(t.Context(), req)
-	if err != nil { // An agent may say only in its first turn that it has lost the session.
-		response = mustChat(t, a.Agent, req)
+	for path, content := range backup {
+		if os.Remove(path); content != nil {
+			os.WriteFile(path, content, 0o600)
+		}
 	}
-	if response.Message().Content != "again" || !bytes.Contains(a.lastRequest().Body, []byte("whimbrel")) {
+	response := mustChat(t, a.Agent, chatOf("rolled", "@@a godwit!", "a godwit", "@@a sanderling!", "a sanderling", "@@again!"))
+	if response.Report.Session != messages.OriginRebuilt || !bytes.Contains(a.lastRequest().Body, []byte("sanderling")) {
 		t.Errorf("got %+v, for %s", response, a.lastRequest().Prompt)
+	}
+}
+
+func (a *realAgent) readsAttachedFiles(t *testing.T) {
+	pdf := base64.StdEncoding.EncodeToString([]byte("%PDF-1.4\n% a turnstone\n%%EOF\n"))
+	req := chatOf("", "@@hi!")
+	req.Messages[0].Parts = []messages.ChatPart{
+		{Type: "file", File: messages.ChatFile{Name: "my notes.txt", Data: base64.StdEncoding.EncodeToString([]byte("a redshank"))}},
+		{Type: "file", File: messages.ChatFile{Name: "report.pdf", Data: "data:application/pdf;base64," + pdf}},
+	}
+	_, err := a.Chat(t.Context(), req)
+	readsPDF := err == nil
+	if !readsPDF {
+		wantChatError(t, err, messages.ChatInvalidRequest, messages.NotSent, "PDF")
+		req.Messages[0].Parts = req.Messages[0].Parts[:1]
+		mustChat(t, a.Agent, req)
+	}
+	if a.name == agenttest.Copilot { // It saves them, and tells its model where.
+		if prompt := a.lastRequest().Prompt; strings.Count(prompt, "acp-resource-") != 2 {
+			t.Errorf("the model is not told of both files: %s", prompt)
+		}
+	} else if body := string(a.lastRequest().Body); !strings.Contains(body, "redshank") || readsPDF && !strings.Contains(body, pdf) {
+		t.Errorf("the model lacks a file: %s", a.lastRequest().Prompt)
+	}
+}
+
+func (a *realAgent) tellsFailuresApart(t *testing.T) {
+	for status, code := range map[int]messages.ChatCode{
+		http.StatusBadRequest: messages.ChatContextTooLong, http.StatusUnauthorized: messages.ChatAuthRequired, http.StatusTooManyRequests: messages.ChatRateLimited,
+	} {
+		if a.name == agenttest.Gemini && code == messages.ChatRateLimited { // It tries again for minutes.
+			continue
+		}
+		_, err := a.Stream(t.Context(), chatOf("", fmt.Sprintf("@@status %d!", status)), func(chunk deskhand.ChatChunk) error {
+			if text := chunk.Delta().Content; text != "" {
+				t.Errorf("%q was streamed as an answer", text)
+			}
+			return nil
+		})
+		wantChatError(t, err, code, messages.Refused)
 	}
 }

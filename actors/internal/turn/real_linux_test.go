@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -41,13 +42,47 @@ func eachRealAgent(t *testing.T, test func(*testing.T, *realAgent)) {
 			if !agenttest.Isolated(t) {
 				return
 			}
-			a := &realAgent{name: name, dir: t.TempDir(), midStream: agenttest.NewStall(), together: agenttest.NewStall(), forever: agenttest.NewStall()}
-			a.model, a.recipe = agenttest.Start(t, name, a.script)
-			_, a.Agent = openAgent(t, deskhand.Config{Agents: []acp.Profile{
-				{Name: a.recipe.Profile, Command: a.recipe.Argv, Env: a.recipe.Env, IsolateEnv: true, Workspace: a.dir, ListTimeout: 2 * time.Minute},
-			}})
-			test(t, a)
+			test(t, newRealAgent(t, name))
 		})
+	}
+}
+
+// newRealAgent starts no process until the first request. The test must be isolated.
+func newRealAgent(t *testing.T, name string) *realAgent {
+	a := &realAgent{name: name, dir: t.TempDir(), midStream: agenttest.NewStall(), together: agenttest.NewStall(), forever: agenttest.NewStall()}
+	a.model, a.recipe = agenttest.Start(t, name, a.script)
+	_, a.Agent = openAgent(t, deskhand.Config{Agents: []acp.Profile{
+		{Name: a.recipe.Profile, Command: a.recipe.Argv, Env: a.recipe.Env, IsolateEnv: true, Workspace: a.dir, ListTimeout: 2 * time.Minute},
+	}})
+	return a
+}
+
+var providerSays = map[int]string{
+	http.StatusBadRequest:      "prompt is too long: this model's maximum context length is 128000 tokens",
+	http.StatusUnauthorized:    "Incorrect API key provided",
+	http.StatusTooManyRequests: "Rate limit reached",
+}
+
+func TestRealOpenCodeKeepsItsUsersDenials(t *testing.T) {
+	if !agenttest.Isolated(t) {
+		return
+	}
+	a := newRealAgent(t, agenttest.OpenCode)
+	const rules = `{"permission":{"edit":"deny","bash":{"*":"allow","*planted*":"deny"},"desk_*":"deny"}}`
+	if err := os.WriteFile(filepath.Join(a.dir, "opencode.json"), []byte(rules), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	approver, servers := &agentApprover{answer: messages.AnswerOnce}, serveTool(t)
+	for _, prompt := range []string{"@@write planted-edit!", "@@run planted-command!", "@@mcp!", "@@run permitted!"} {
+		req := chatOf("c", prompt)
+		req.Approver, req.MCPServers = approver, servers
+		if answer := mustChat(t, a.Agent, req).Message().Content; strings.Contains(answer, "called by") {
+			t.Errorf("a denied MCP tool said %q", answer)
+		}
+	}
+	made, _ := filepath.Glob(filepath.Join(a.dir, "p*"))
+	if asked := approver.requests(); len(made) != 1 || filepath.Base(made[0]) != "permitted" || len(asked) != 1 {
+		t.Errorf("the agent made %q, and asked %+v", made, asked)
 	}
 }
 
@@ -108,6 +143,9 @@ func (a *realAgent) script(ctx context.Context, req *agenttest.Request, reply *a
 	case verb == "twice":
 		reply.Shell("echo ran >> twice1.txt")
 		reply.Shell("echo ran >> twice2.txt")
+	case verb == "status":
+		status, _ := strconv.Atoi(argument)
+		reply.Fail(status, providerSays[status])
 	case verb == "refuse":
 		reply.Refuse()
 	case verb == "plan":
@@ -137,6 +175,9 @@ func (a *realAgent) streams(t *testing.T) {
 		t.Errorf("streamed %q, and answered %+v", text, m)
 	}
 	a.checkUsage(t, response.Usage)
+	if a.name == agenttest.OpenCode && a.model.Titles() > 0 {
+		t.Error("the model was asked for a title too")
+	}
 }
 
 // checkUsage is for a turn with one call of the model.
@@ -202,6 +243,9 @@ func (a *realAgent) switchesModel(t *testing.T) {
 	if err != nil || len(models) < 2 {
 		t.Fatalf("got %+v, %v", models, err)
 	}
+	if !slices.ContainsFunc(models, func(m messages.ChatModel) bool { return m.Default && m.ContextLength >= 128_000 }) {
+		t.Errorf("the model that has had turns has no context length: %+v", models)
+	}
 	for _, c := range [][2]string{{a.recipe.OtherModel, a.recipe.OtherModel}, {"", a.recipe.Model}, {"absent", a.recipe.Model}} {
 		req := chatOf("", "@@hi!")
 		req.Model = c[0]
@@ -253,6 +297,9 @@ func (a *realAgent) asksBeforeACommand(t *testing.T) {
 	}
 	if asked := approver.requests(); len(asked) != 1 || asked[0].Action != "execute" {
 		t.Errorf("asked %+v", asked)
+	}
+	if usage := response.Usage; usage != nil && (usage.PromptTokens < 2*agenttest.InputTokens) != (warningCodes(response) == messages.WarnPartialUsage) {
+		t.Errorf("two calls of the model used %+v, with the warnings %v", usage, response.Report.Warnings)
 	}
 }
 
@@ -312,11 +359,7 @@ func (a *realAgent) survivesAKill(t *testing.T) {
 	realtest.Signal(t, a.PIDs()[0], syscall.SIGKILL)
 	wantChatError(t, <-done, messages.ChatAgentExited, messages.Unknown, "killed")
 	response := mustChat(t, a.Agent, chatOf("kill", "@@again!"))
-	want := messages.OriginResumed
-	if a.name == agenttest.Gemini || a.name == agenttest.Copilot {
-		want = messages.OriginLoaded
-	}
-	if response.Message().Content != "again" || response.Report.Session != want || !strings.Contains(string(a.lastRequest().Body), "heron") {
+	if response.Message().Content != "again" || response.Report.Session != messages.OriginLoaded || !strings.Contains(string(a.lastRequest().Body), "heron") {
 		t.Errorf("afterwards: %+v", response)
 	}
 	a.checkUsage(t, response.Usage)

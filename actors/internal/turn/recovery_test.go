@@ -102,7 +102,7 @@ func TestAgentSessionsOfFailedTurnsCountTowardsRetirement(t *testing.T) {
 	}.run(t, func(t *testing.T, f *agentFixture) {
 		for i := range 6 {
 			_, err := f.Chat(t.Context(), chatOf("c", fmt.Sprint("edit ", i), "reply", "again"))
-			wantChatError(t, err, messages.ChatAgentError, messages.Delivered)
+			wantChatError(t, err, messages.ChatAgentError, messages.Refused)
 		}
 		f.expect(sim.AgentStarted, "", 2)
 	})

@@ -76,7 +76,7 @@ func TestWorkReachesTheStreamAndTheEventsInOrder(t *testing.T) {
 func TestStreamAnnouncesTheWrittenPromptOnlyOnRequest(t *testing.T) {
 	for _, announce := range []bool{false, true} {
 		var release chan struct{}
-		silent := func(context.Context, *sim.AgentTurn) error { <-release; return nil }
+		silent := func(_ context.Context, turn *sim.AgentTurn) error { <-release; turn.Say("ok"); return nil }
 		agentSetup{Sim: sim.AgentOptions{Script: silent}}.run(t, func(t *testing.T, f *agentFixture) {
 			release = make(chan struct{})
 			req, chunks := chatOf("", "go"), make(chan deskhand.ChatChunk, 4)

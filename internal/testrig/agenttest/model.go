@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -34,6 +35,7 @@ type Model struct {
 
 	mu       sync.Mutex
 	requests []*Request
+	titles   atomic.Int64
 }
 
 // StartModel serves script until Close.
@@ -69,6 +71,9 @@ func (m *Model) Requests() []*Request {
 	return slices.Clone(m.requests)
 }
 
+// Titles counts the requests for a session's title, which the script never sees.
+func (m *Model) Titles() int64 { return m.titles.Load() }
+
 // Close stops the server and cancels the scripts that are running.
 func (m *Model) Close() {
 	m.stop()
@@ -102,6 +107,7 @@ func (m *Model) handler(format api) http.HandlerFunc {
 		case err != nil:
 			reply.Fail(http.StatusBadRequest, err.Error())
 		case req.asksForTitle():
+			m.titles.Add(1)
 			reply.Say("Title")
 		default:
 			m.mu.Lock()

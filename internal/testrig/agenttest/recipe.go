@@ -65,7 +65,7 @@ func (m *Model) Recipe(name, tools, home string) (Recipe, error) {
 	case Claude:
 		recipe = Recipe{
 			Argv: []string{"claude-agent-acp"}, Model: "default", OtherModel: "haiku",
-			Env: []string{"ANTHROPIC_BASE_URL=" + m.URL, "ANTHROPIC_API_KEY=unused", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION=false", "DISABLE_AUTOUPDATER=1"},
+			Env: []string{"ANTHROPIC_BASE_URL=" + m.URL, "ANTHROPIC_API_KEY=unused", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION=false", "DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_MAX_RETRIES=0"},
 		}
 		packages, configName, config = "adapters", ".claude/settings.json", "{}"
 	case Copilot:
@@ -123,7 +123,7 @@ const openCodeConfig = `{
     "npm": "@ai-sdk/openai-compatible",
     "options": {"baseURL": "$URL/v1"},
     "models": {
-      "m1": {"limit": {"context": 128000, "output": 4096}, "modalities": {"input": ["text", "image"], "output": ["text"]}},
+      "m1": {"limit": {"context": 128000, "output": 4096}, "modalities": {"input": ["text", "image", "pdf"], "output": ["text"]}},
       "m2": {}
     }
   }}

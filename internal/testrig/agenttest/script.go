@@ -152,6 +152,8 @@ func (r *Reply) Refuse() { r.refused = true }
 func (r *Reply) Fail(status int, message string) {
 	r.failed = true
 	r.w.Header().Set("Content-Type", "application/json")
+	r.w.Header().Set("Retry-After", "0") // An agent that tries again need not wait.
+	r.w.Header().Set("Retry-After-Ms", "1")
 	r.w.WriteHeader(status)
 	_, _ = fmt.Fprint(r.w, encode(object{"error": object{"code": status, "message": message}}))
 }

@@ -15,10 +15,12 @@ func DriverEnv(base []string) []string {
 	return without(base, func(name, value string) bool { return hostOnly(name) || secret(name, value) })
 }
 
-// AgentEnv returns base without the host's own secrets. Model providers'
-// credentials stay, HOME is always set, and Python defaults to UTF-8.
-func AgentEnv(base []string) []string {
-	env := without(base, func(name, value string) bool { return hostOnly(name) || secret(name, value) && !forAgent(name, value) })
+// AgentEnv returns base without any secret but those that credentials name, where
+// "*" stands for any text. HOME is always set, and Python defaults to UTF-8.
+func AgentEnv(base, credentials []string) []string {
+	env := without(base, func(name, value string) bool {
+		return (hostOnly(name) || secret(name, value)) && !granted(credentials, name, value)
+	})
 	if Getenv(env, "HOME") == "" {
 		env = Merge(env, []string{"HOME=" + home(env)})
 	}

@@ -6,6 +6,8 @@ import (
 	"testing"
 )
 
+var credentials = []string{"OPENAI_*", "anthropic_*", "AWS_*", "AZURE_*", "GOOGLE_APPLICATION_CREDENTIALS", "GH_*", "GITHUB_ENTERPRISE_TOKEN", "DESKHAND_TOKEN"}
+
 func TestWhoInheritsWhat(t *testing.T) {
 	for _, group := range []struct {
 		driver, agent bool
@@ -15,17 +17,17 @@ func TestWhoInheritsWhat(t *testing.T) {
 			"GNOME_KEYRING_CONTROL", "XKB_DEFAULT_KEYMAP", "CUAHOST_LIBRARY", "CUA_DRIVER_RS_HOME", "AWS_REGION",
 			"PWD", "OLDPWD", "SUDO_ASKPASS", "DESKTOP_SESSION", "XDG_SESSION_TYPE", "SESSION_MANAGER"}},
 		{false, true, []string{"OPENAI_API_KEY", "openai_api_key", "ANTHROPIC_BASE_URL", "GOOGLE_APPLICATION_CREDENTIALS",
-			"AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "NEWVENDOR_APIKEY", "AI_GATEWAY_API_KEY"}},
+			"AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "GITHUB_ENTERPRISE_TOKEN"}},
 		{false, false, []string{"DESKHAND_TOKEN", "Deskhand_Admin_Token", "DESKHAND_YOLO", "GH_TOKEN", "github_token",
 			"GITHUB_APP_ID", "SLACK_SIGNING_SECRET", "TELEGRAM_BOT_TOKEN", "EMAIL_PASSWORD", "MODAL_TOKEN_ID",
 			"DAYTONA_API_KEY", "STRIPE_SECRET_KEY", "STRIPE_API_KEY", "DATABASE_URL", "NPM_TOKEN", "PGPASSWORD", "JWT_SECRET",
 			"MYSQL_PWD", "SSHPASS", "BW_SESSION", "OP_SESSION_work", "DOCKER_AUTH_CONFIG", "REDISCLI_AUTH",
-			"VIRTUAL_ENV", "PYTHONHOME", "NOTIFY_SOCKET",
+			"NEWVENDOR_APIKEY", "GOOGLE_CLIENT_SECRET", "STORAGE_CONNECTION_STRING", "VIRTUAL_ENV", "PYTHONHOME", "NOTIFY_SOCKET",
 			"OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS", "OTEL_EXPORTER_OTLP_CLIENT_KEY"}},
 	} {
 		for _, name := range group.names {
 			entry := name + "=value"
-			driver, agent := slices.Contains(DriverEnv([]string{entry}), entry), slices.Contains(AgentEnv([]string{entry}), entry)
+			driver, agent := slices.Contains(DriverEnv([]string{entry}), entry), slices.Contains(AgentEnv([]string{entry}, credentials), entry)
 			if driver != group.driver || agent != group.agent {
 				t.Errorf("%s: driver %v, agent %v; want %v, %v", name, driver, agent, group.driver, group.agent)
 			}
@@ -48,7 +50,7 @@ func TestValuesAreJudgedByTheirShape(t *testing.T) {
 		"PATH=/opt/sk-a1B2c3D4e5F6g7H8/bin:/bin":                                            runtime.GOOS != "windows",
 		"DBUS_SESSION_BUS_ADDRESS=unix:path=/tmp/bus,guid=0f3a9c1d5e7b24680f3a9c1d5e7b2468": true,
 	} {
-		driver, agent := slices.Contains(DriverEnv([]string{entry}), entry), slices.Contains(AgentEnv([]string{entry}), entry)
+		driver, agent := slices.Contains(DriverEnv([]string{entry}), entry), slices.Contains(AgentEnv([]string{entry}, credentials), entry)
 		if driver != inherited || agent != inherited {
 			t.Errorf("%s: driver %v, agent %v; want %v", entry, driver, agent, inherited)
 		}
@@ -56,11 +58,11 @@ func TestValuesAreJudgedByTheirShape(t *testing.T) {
 }
 
 func TestAgentDefaults(t *testing.T) {
-	if env := AgentEnv(nil); Getenv(env, "HOME") == "" || Getenv(env, "PYTHONUTF8") != "1" {
+	if env := AgentEnv(nil, nil); Getenv(env, "HOME") == "" || Getenv(env, "PYTHONUTF8") != "1" {
 		t.Errorf("from nothing: %q", env)
 	}
-	if own := []string{"HOME=/h", "PYTHONUTF8=0"}; !slices.Equal(AgentEnv(own), own) {
-		t.Errorf("from %q: %q", own, AgentEnv(own))
+	if own := []string{"HOME=/h", "PYTHONUTF8=0"}; !slices.Equal(AgentEnv(own, nil), own) {
+		t.Errorf("from %q: %q", own, AgentEnv(own, nil))
 	}
 }
 

@@ -1,6 +1,7 @@
 package child
 
 import (
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -30,10 +31,15 @@ func login(name string) bool {
 		hasPrefix(name, "BW_SESSION", "OP_SESSION", "FASTLANE_SESSION")
 }
 
-// forAgent reports whether a secret is one that an agent needs to reach its model.
-// The address of some other service is not, though a provider's name begins it.
-func forAgent(name, value string) bool {
-	return provider(name) && (!hasPassword.MatchString(value) || hasSuffix(name, "_BASE_URL", "_API_BASE"))
+// granted reports whether one of patterns hands on a secret. A wildcard never
+// takes in the host's own, nor the address of a service with its password.
+func granted(patterns []string, name, value string) bool {
+	mustBeNamed := hostOnly(name) || hasPassword.MatchString(value) && !hasSuffix(name, "_BASE_URL", "_API_BASE")
+	return !hasPrefix(name, "DESKHAND_") && slices.ContainsFunc(patterns, func(pattern string) bool {
+		pattern = strings.ToUpper(pattern)
+		matches, _ := path.Match(pattern, name) // A malformed pattern matches nothing.
+		return pattern == name || matches && !mustBeNamed
+	})
 }
 
 // hostOnly reports whether no child may inherit the variable.
@@ -67,18 +73,7 @@ func credential(name string) bool {
 			return true
 		}
 	}
-	return strings.HasSuffix(name, "_BASE_URL") || strings.HasSuffix(name, "_API_BASE") || name == "DATABASE_URL"
-}
-
-// provider reports whether a credential may be a model provider's. There are too
-// many to list, but nearly all name theirs VENDOR_API_KEY.
-func provider(name string) bool {
-	if hasPrefix(name, "STRIPE_", "SENDGRID_", "MAILGUN_", "RESEND_", "DD_", "DATADOG_", "HEROKU_") {
-		return false
-	}
-	return hasSuffix(name, "_API_KEY", "_APIKEY", "_BASE_URL", "_API_BASE") ||
-		hasPrefix(name, "ANTHROPIC_", "CLAUDE_", "OPENAI_", "CODEX_", "AZURE_", "GEMINI_", "GOOGLE_", "AWS_", "COPILOT_", "OPENCODE_",
-			"HF_", "HUGGING", "CLOUDFLARE_", "DATABRICKS_", "REPLICATE_")
+	return hasSuffix(name, "_BASE_URL", "_API_BASE", "_CONNECTION_STRING", "_CUSTOM_HEADERS") || name == "DATABASE_URL"
 }
 
 func hasPrefix(name string, prefixes ...string) bool {

@@ -25,8 +25,8 @@ type dialect interface {
 	fail(stream *reply.Stream, failure *reply.Failure)
 }
 
-// answer writes one turn to one client. It sends nothing until the prompt is
-// written, so that a failure before that has its status.
+// answer writes one turn to one client. It holds the status back until the agent
+// has something to show, so that a failure before that has its own.
 type answer struct {
 	w       http.ResponseWriter
 	req     *request
@@ -35,6 +35,8 @@ type answer struct {
 
 	stream  *reply.Stream  // once a streamed answer has begun
 	padding *reply.Padding // once a plain one is kept alive
+
+	opening *messages.ChatChunk // the stream's first chunk, until another follows it
 }
 
 func newAnswer(w http.ResponseWriter, req *request, d dialect) *answer {
@@ -54,8 +56,12 @@ func (a *answer) chunk(chunk messages.ChatChunk) error {
 	if chunk.Report != nil || len(chunk.Delta().ToolCalls) > 0 {
 		return nil
 	}
-	a.openStream()
 	chunk.Model = modelID(a.req.agent.Name(), chunk.Model)
+	if delta := chunk.Delta(); a.stream == nil && chunk.Work == nil && delta.Content == "" && delta.Reasoning == "" {
+		a.stream, a.opening = reply.NewPendingStream(a.w), &chunk
+		return nil
+	}
+	a.openStream()
 	return a.dialect.chunk(a.stream, chunk)
 }
 
@@ -73,6 +79,10 @@ func (a *answer) keepAlive() {
 func (a *answer) openStream() {
 	if a.stream == nil {
 		a.stream = reply.NewStream(a.w)
+	}
+	if a.opening != nil {
+		_ = a.dialect.chunk(a.stream, *a.opening) // A failure shows at the next event.
+		a.opening = nil
 	}
 }
 
@@ -94,7 +104,8 @@ func (a *answer) finish(result turnResult, replayed bool) {
 	switch {
 	case result.failure == nil:
 		a.succeed(*result.response, replayed, padded)
-	case a.stream != nil:
+	case a.stream != nil && !a.stream.Withdraw():
+		a.openStream()
 		a.dialect.fail(a.stream, result.failure)
 	case padded:
 		a.padding.Fail(result.failure)

@@ -42,9 +42,9 @@ func failureOf(err error) *reply.Failure {
 	failure := &reply.Failure{
 		Status: statusOf(failed.Code), Code: string(failed.Code), Message: failed.Message,
 		Outcome: string(failed.Outcome), Partial: failed.Partial, CallID: failed.CallID,
-		Final: failed.PromptWritten() || failed.Code == messages.ChatAuthRequired,
+		Final: !failed.SafeToRepeat() || failed.Code == messages.ChatAuthRequired,
 	}
-	if failed.PromptWritten() {
+	if !failed.SafeToRepeat() {
 		failure.Message += fmt.Sprintf("\nSo that no retry runs the turn again, an identical request gets this error for %.0f minutes, unless it has a new %s.",
 			store.RepeatWindow.Minutes(), keyHeader)
 	}
@@ -78,17 +78,19 @@ func recordedFailure(record *store.ChatRecord) *reply.Failure {
 
 func statusOf(code messages.ChatCode) int {
 	switch code {
-	case messages.ChatInvalidRequest:
+	case messages.ChatInvalidRequest, messages.ChatContextTooLong:
 		return http.StatusBadRequest
+	case messages.ChatAuthRequired:
+		return http.StatusUnauthorized
 	case messages.ChatUnknownAgent:
 		return http.StatusNotFound
-	case messages.ChatOverloaded:
+	case messages.ChatOverloaded, messages.ChatRateLimited:
 		return http.StatusTooManyRequests
 	case messages.ChatTimeout, messages.ChatIdleTimeout:
 		return http.StatusGatewayTimeout
 	case messages.ChatUnavailable, messages.ChatClosed, messages.ChatCancelled:
 		return http.StatusServiceUnavailable
-	default: // An agent that is signed out included: 401 would blame the caller's token.
+	default:
 		return http.StatusBadGateway
 	}
 }

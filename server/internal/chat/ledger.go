@@ -67,7 +67,7 @@ func newLedger(chats store.Chats, log *slog.Logger) *ledger {
 	return &ledger{store: chats, log: log, answers: newCache[string, turnResult](answerBytes)}
 }
 
-// once calls run, unless req repeats a request whose prompt was written. It calls
+// once calls run, unless req repeats a request that may have done something. It calls
 // waiting from time to time while an earlier copy is still running.
 func (l *ledger) once(ctx context.Context, req *request, waiting func(), run func() turnResult) (result turnResult, replayed bool) {
 	claim := store.ChatClaim{ID: rand.Text(), Owner: req.Owner, Key: req.key, Fingerprint: req.fingerprint()}
@@ -131,6 +131,9 @@ func (l *ledger) run(ctx context.Context, claim store.ChatClaim, run func() turn
 	record.CallID = result.callID()
 	if failure := result.failure; failure != nil {
 		record.Outcome, record.Code = messages.Outcome(failure.Outcome), messages.ChatCode(failure.Code)
+		if record.Outcome == messages.Refused { // The agent did nothing, so a repeat may run.
+			record.Outcome = messages.NotSent
+		}
 	} else {
 		record.Outcome, record.Unanswered = messages.Delivered, ctx.Err() != nil
 	}
@@ -174,7 +177,7 @@ func sizeOf(message messages.ChatMessage) int {
 	const overhead = 128
 	size := overhead + len(message.Role) + len(message.Content) + len(message.Reasoning) + len(message.ToolCallID)
 	for _, part := range message.Parts {
-		size += overhead + len(part.Text) + len(part.Refusal) + len(part.ImageURL.URL)
+		size += overhead + len(part.Text) + len(part.Refusal) + len(part.ImageURL.URL) + len(part.File.Name) + len(part.File.Data)
 	}
 	for _, call := range message.ToolCalls {
 		size += overhead + len(call.ID) + len(call.Function.Name) + len(call.Function.Arguments)

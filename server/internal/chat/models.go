@@ -16,6 +16,8 @@ type model struct {
 	Created int64  `json:"created"` // Clients require it, and agents do not say.
 	OwnedBy string `json:"owned_by"`
 	Name    string `json:"name,omitempty"`
+	// ContextLength is not OpenAI's, but it is where clients look.
+	ContextLength int64 `json:"context_length,omitempty"`
 }
 
 // Models answers GET /v1/models.
@@ -61,7 +63,10 @@ func (a *API) modelsOf(ctx context.Context, agent *deskhand.Agent) []model {
 		a.log.WarnContext(ctx, "the agent did not list its models", "agent", name, "err", err)
 	}
 	for _, m := range own {
-		list = append(list, model{ID: modelID(name, m.ID), Object: "model", OwnedBy: name, Name: m.Name})
+		list = append(list, model{ID: modelID(name, m.ID), Object: "model", OwnedBy: name, Name: m.Name, ContextLength: m.ContextLength})
+		if m.Default {
+			list[0].ContextLength = m.ContextLength
+		}
 	}
 	return list
 }

@@ -104,14 +104,12 @@ func (p *pastResponses) readItem(owner string, item gjson.Result) (messages.Chat
 			return message, fmt.Errorf("the item %.64q %s", id, notKept)
 		}
 		return message, nil
-	case kind == "function_call":
-		function := messages.FunctionCall{Name: own(item.Get("name")), Arguments: own(item.Get("arguments"))}
-		call := messages.ToolCall{ID: own(item.Get("call_id")), Type: "function", Function: function}
-		return messages.ChatMessage{Role: messages.RoleAssistant, ToolCalls: []messages.ToolCall{call}}, nil
-	case kind == "function_call_output":
+	case kind == "function_call", kind == "custom_tool_call":
+		return messages.ChatMessage{Role: messages.RoleAssistant, ToolCalls: []messages.ToolCall{readCall(item)}}, nil
+	case kind == "function_call_output", kind == "custom_tool_call_output":
 		return withContent(messages.ChatMessage{Role: messages.RoleTool, ToolCallID: own(item.Get("call_id"))}, item.Get("output"))
 	case kind != "" && kind != "message":
-		return messages.ChatMessage{}, fmt.Errorf("an item of type %.32q is not supported: use message, function_call or function_call_output", kind)
+		return messages.ChatMessage{}, fmt.Errorf("an item of type %.32q is not supported: use message, function_call, custom_tool_call or their outputs", kind)
 	case role == "":
 		return messages.ChatMessage{}, errors.New("a message needs a role")
 	}
@@ -132,8 +130,10 @@ func withContent(message messages.ChatMessage, content gjson.Result) (messages.C
 			message.Parts = append(message.Parts, messages.ChatPart{Type: "text", Text: own(part.Get("text")) + own(part.Get("refusal"))})
 		case "input_image":
 			message.Parts = append(message.Parts, messages.ChatPart{Type: "image_url", ImageURL: messages.ChatImage{URL: own(part.Get("image_url"))}})
+		case "input_file":
+			message.Parts = append(message.Parts, messages.ChatPart{Type: "file", File: messages.ChatFile{Name: own(part.Get("filename")), Data: own(part.Get("file_data"))}})
 		default:
-			return message, fmt.Errorf("a part of type %.32q is not supported: use input_text or input_image", kind)
+			return message, fmt.Errorf("a part of type %.32q is not supported: use input_text, input_image or input_file", kind)
 		}
 	}
 	return message, nil

@@ -62,7 +62,7 @@ type responseUsage struct {
 	OutputDetails messages.CompletionTokenDetails `json:"output_tokens_details"`
 }
 
-// outputItem is a message, reasoning or a function call.
+// outputItem is a message, reasoning or a call.
 type outputItem struct {
 	ID     string `json:"id"`
 	Type   string `json:"type"`
@@ -71,8 +71,12 @@ type outputItem struct {
 	Role    string       `json:"role,omitempty"`
 	Content []outputPart `json:"content,omitzero"`
 	Summary []outputPart `json:"summary,omitzero"`
-	CallID  string       `json:"call_id,omitempty"`
-	*messages.FunctionCall
+
+	CallID    string  `json:"call_id,omitempty"`
+	Namespace string  `json:"namespace,omitempty"`
+	Name      string  `json:"name,omitempty"`
+	Arguments *string `json:"arguments,omitempty"` // of a function
+	Input     *string `json:"input,omitempty"`     // of a custom tool
 }
 
 type outputPart struct {
@@ -102,7 +106,7 @@ func newResponse(header messages.ChatChunk, settings responseSettings) response 
 	}
 }
 
-func finishedResponse(res *messages.ChatResponse, settings responseSettings) response {
+func finishedResponse(res *messages.ChatResponse, settings responseSettings, tools toolset) response {
 	out := newResponse(chunkOf(res, messages.ChatDelta{}), settings)
 	out.Report = &res.Report
 	switch res.Choices[0].FinishReason {
@@ -125,7 +129,7 @@ func finishedResponse(res *messages.ChatResponse, settings responseSettings) res
 		out.Output = append(out.Output, messageItem(ids, out.Status, textPart(answer.Content)))
 	}
 	for i, call := range answer.ToolCalls {
-		out.Output = append(out.Output, outputItem{ID: ids.call(i), Type: "function_call", Status: completed, CallID: call.ID, FunctionCall: &call.Function})
+		out.Output = append(out.Output, tools.callItem(ids.call(i), call))
 	}
 	return out
 }

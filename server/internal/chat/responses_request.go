@@ -40,11 +40,6 @@ type responseRequest struct {
 	Stream   bool            `json:"stream"`
 }
 
-type responseTool struct {
-	Type string `json:"type"`
-	messages.ChatFunction
-}
-
 type responseFormat struct {
 	Type string `json:"type"`
 	messages.ResponseSchema
@@ -76,21 +71,22 @@ func (a *API) readResponseRequest(r *http.Request) (*request, dialect, *reply.Fa
 	if err != nil {
 		return nil, nil, invalid("%v", err)
 	}
+	tools, failure := readTools(wire.Tools)
+	if failure != nil {
+		return nil, nil, failure
+	}
 	dialog, failure := a.past.dialog(guard.Owner(r), wire.Previous, gjson.ParseBytes(wire.Input))
 	if failure != nil {
 		return nil, nil, failure
 	}
 	req := &request{stream: wire.Stream, warnings: ignoredFields(body, responseFields), ChatRequest: messages.ChatRequest{
-		Model: wire.Model, Messages: dialog, ToolChoice: choice, ParallelToolCalls: wire.ParallelToolCalls, Effort: wire.Reasoning.Effort,
+		Model: wire.Model, Messages: dialog, Tools: tools.functions, ToolChoice: choice, ParallelToolCalls: wire.ParallelToolCalls, Effort: wire.Reasoning.Effort,
 		ResponseFormat: messages.ResponseFormat{Type: wire.Text.Format.Type, JSONSchema: wire.Text.Format.ResponseSchema},
 	}}
 	if wire.Instructions != "" {
 		req.Messages = slices.Concat([]messages.ChatMessage{{Role: messages.RoleSystem, Content: wire.Instructions}}, dialog)
 	}
-	for _, tool := range wire.Tools {
-		req.Tools = append(req.Tools, messages.ChatTool{Type: tool.Type, Function: tool.ChatFunction})
-	}
-	d := &responses{settings: wire.settings(), remember: func(*messages.ChatResponse) {}}
+	d := &responses{settings: wire.settings(), tools: tools, remember: func(*messages.ChatResponse) {}}
 	if d.settings.Store {
 		d.remember = func(res *messages.ChatResponse) { a.past.remember(req.Owner, dialog, res) }
 	}
@@ -101,12 +97,12 @@ func readToolChoice(wire gjson.Result) (choice messages.ToolChoice, err error) {
 	switch kind := wire.Get("type").Str; {
 	case wire.Type == gjson.Null, wire.Type == gjson.String:
 		choice.Mode = wire.Str
-	case kind == "function" && wire.Get("name").Str != "":
-		choice.Function = wire.Get("name").Str
+	case (kind == "function" || kind == "custom") && wire.Get("name").Str != "":
+		choice.Function = functionName(wire)
 	case kind == "allowed_tools":
 		choice.Allowed = &messages.AllowedTools{Mode: wire.Get("mode").Str}
 		for _, tool := range wire.Get("tools").Array() {
-			choice.Allowed.Functions = append(choice.Allowed.Functions, tool.Get("name").Str)
+			choice.Allowed.Functions = append(choice.Allowed.Functions, functionName(tool))
 		}
 	default:
 		err = errors.New(`tool_choice must be "auto", "none", "required", {"type":"function","name":...} or {"type":"allowed_tools","mode":...,"tools":[...]}`)

@@ -12,6 +12,7 @@ import (
 // turns, so its one reasoning item and its one message stay open to the end.
 type responses struct {
 	settings responseSettings
+	tools    toolset
 	remember func(*messages.ChatResponse)
 
 	begun response // the zero value until the stream has begun
@@ -25,7 +26,7 @@ type event map[string]any
 
 func (d *responses) body(res *messages.ChatResponse) any {
 	d.remember(res)
-	return finishedResponse(res, d.settings)
+	return finishedResponse(res, d.settings, d.tools)
 }
 
 func (d *responses) send(stream *reply.Stream, kind string, fields event) {
@@ -87,8 +88,11 @@ func (d *responses) add(stream *reply.Stream, item outputItem) place {
 	at := place{item, len(d.open)}
 	d.open = append(d.open, item.ID)
 	item.Status, item.Content, item.Summary = inProgress, item.Content[:0], item.Summary[:0]
-	if item.FunctionCall != nil {
-		item.FunctionCall = &messages.FunctionCall{Name: item.Name}
+	if item.Arguments != nil {
+		item.Arguments = new("")
+	}
+	if item.Input != nil {
+		item.Input = new("")
 	}
 	d.send(stream, "response.output_item.added", event{"output_index": at.index, "item": item})
 	switch {
@@ -103,7 +107,7 @@ func (d *responses) add(stream *reply.Stream, item outputItem) place {
 func (d *responses) end(stream *reply.Stream, res *messages.ChatResponse) {
 	d.remember(res)
 	d.begin(stream, chunkOf(res, messages.ChatDelta{}))
-	whole := finishedResponse(res, d.settings)
+	whole := finishedResponse(res, d.settings, d.tools)
 	for _, item := range whole.Output {
 		d.finishItem(stream, d.add(stream, item))
 	}
@@ -119,6 +123,9 @@ func (d *responses) finishItem(stream *reply.Stream, at place) {
 	case item.Content != nil:
 		d.send(stream, "response.output_text.done", at.with("text", item.Content[0].Text))
 		d.send(stream, "response.content_part.done", at.with("part", item.Content[0]))
+	case item.Input != nil:
+		d.send(stream, "response.custom_tool_call_input.delta", at.with("delta", item.Input))
+		d.send(stream, "response.custom_tool_call_input.done", at.with("input", item.Input))
 	default:
 		d.send(stream, "response.function_call_arguments.delta", at.with("delta", item.Arguments))
 		done := at.with("arguments", item.Arguments)

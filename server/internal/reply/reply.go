@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+
+	"github.com/deskhand-engine/deskhand/messages"
 )
 
 // JSON answers with status 200 and value.
@@ -40,7 +42,7 @@ func (f *Failure) Send(w http.ResponseWriter) {
 	switch {
 	case f.Final:
 		w.Header().Set("X-Should-Retry", "false")
-	case f.Status == http.StatusTooManyRequests:
+	case f.Status == http.StatusTooManyRequests && f.Code != string(messages.ChatRateLimited): // A provider's limit is left to the client's backoff.
 		w.Header().Set("Retry-After", "1")
 	}
 	write(w, f.Status, f)

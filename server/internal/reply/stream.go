@@ -16,18 +16,34 @@ type Stream struct {
 	mu    sync.Mutex
 	w     http.ResponseWriter // nil once closed
 	pulse *time.Timer
+	begun bool
 }
 
 // NewStream sends the headers. Close the Stream before the handler returns.
 func NewStream(w http.ResponseWriter) *Stream {
-	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("X-Accel-Buffering", "no")
-	_ = http.NewResponseController(w).Flush() // A failure shows at the first event.
+	s := NewPendingStream(w)
+	_ = s.write("") // A failure shows at the first event.
+	return s
+}
+
+// NewPendingStream is NewStream, except that the headers wait for the first event
+// or comment, so that Withdraw may yet leave room for an error's status.
+func NewPendingStream(w http.ResponseWriter) *Stream {
 	s := &Stream{w: w}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pulse = time.AfterFunc(keepAlive, func() { _ = s.write(": keep-alive\n\n") })
 	return s
+}
+
+// Withdraw closes a Stream that has sent nothing, and reports whether it did.
+func (s *Stream) Withdraw() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.begun {
+		s.w = nil
+	}
+	return !s.begun
 }
 
 // Send writes value as one event.
@@ -52,6 +68,11 @@ func (s *Stream) write(format string, args ...any) error {
 	defer s.mu.Unlock()
 	if s.w == nil {
 		return http.ErrAbortHandler
+	}
+	if !s.begun {
+		s.begun = true
+		s.w.Header().Set("Content-Type", "text/event-stream")
+		s.w.Header().Set("X-Accel-Buffering", "no")
 	}
 	s.pulse.Stop()
 	defer s.pulse.Reset(keepAlive)

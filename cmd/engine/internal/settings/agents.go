@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,6 +19,7 @@ func agentTable(p *acp.Profile) []Definition {
 		{Key: "command", Help: "The command line, or sim for the simulator", value: command(&p.Command)},
 		{Key: "label", Help: "The name that messages use", value: text(&p.Label)},
 		{Key: "env", Help: "Variables to set; an empty value removes one", value: variables(&p.Env)},
+		{Key: "credentials", Help: "The secret variables that it inherits, in place of its providers' keys; * stands for any text", value: commaList(&p.Credentials, nil, variablePattern)},
 		{Key: "isolate_env", Default: "false", Help: "Inherit no variable, so that env is all the agent gets", value: boolean(&p.IsolateEnv)},
 		{Key: "cwd", Help: "The workspace, unless the cwd setting gives one", value: path(&p.Workspace)},
 		{Key: "mode", Help: "The mode; a shipped agent is otherwise put in one that asks", value: text(&p.Mode)},
@@ -41,6 +43,13 @@ func agentTable(p *acp.Profile) []Definition {
 		{Key: "keep_idle", Default: "5m", Help: "How long an unused process stays warm", value: duration(&p.Pool.KeepIdle)},
 		{Key: "per_request", Default: "false", Help: "Give each request a process of its own", value: boolean(&p.Pool.PerRequest)},
 	}
+}
+
+func variablePattern(word string) (string, error) {
+	if strings.Contains(word, "=") {
+		return "", errors.New("give a variable's name alone; env sets a value")
+	}
+	return word, nil
 }
 
 func agentOptions(field *map[string]string) value {
