@@ -54,7 +54,7 @@ func quirksOf(names ...string) quirks {
 				clouds: map[string][]string{"CLAUDE_CODE_USE_BEDROCK": awsCredentials, "CLAUDE_CODE_USE_VERTEX": googleCredentials, "CLAUDE_CODE_USE_FOUNDRY": azureCredentials},
 			}
 		case "codex", "@agentclientprotocol/codex-acp":
-			return quirks{askingMode: "read-only", hidesTools: true, lastCallUsage: true}
+			return quirks{askingMode: "read-only", hidesTools: true}
 		case "codex-acp":
 			return quirks{askingMode: "read-only", hidesTools: true, dropsPDFs: true}
 		case "copilot", "Copilot":

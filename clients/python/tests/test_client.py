@@ -1,5 +1,6 @@
 import asyncio
 import os
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -154,3 +155,26 @@ def test_failures_say_how_far_they_got(server):
 
     assert failing(httpx.ConnectError, httpx.ConnectError) == "not_sent"
     assert failing(httpx.ReadError, httpx.ConnectError) == "unknown"
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_no_proxy_gets_the_token_of_a_server_on_this_machine(server, monkeypatch, host):
+    base_url = server["base_url"].replace("127.0.0.1", host)
+
+    async def attach():
+        async with AsyncClient(base_url, server["token"], timeout=None, retries=0) as client:
+            await client.attach("absent")
+
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        for name in ("HTTP_PROXY", "http_proxy", "ALL_PROXY"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        client = Client(base_url, server["token"], timeout=30, retries=0)
+        with client, pytest.raises(DeskhandError, match="desktop_not_found"):
+            client.attach("absent")
+        with pytest.raises(DeskhandError, match="desktop_not_found"):
+            asyncio.run(attach())
+        proxy.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            proxy.accept()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import ipaddress
 import math
 import os
 import random
@@ -23,7 +24,14 @@ DEFAULT_TIMEOUT = 16 * 60.0
 _TRANSIENT = {408, 429, 502, 503, 504}
 
 
-def client_options(base_url: str | None, token: str | None, owner: str | None, timeout: float) -> dict[str, Any]:
+def client_options(
+    base_url: str | None,
+    token: str | None,
+    owner: str | None,
+    timeout: float | None,
+    transport: object | None,
+    direct: type[httpx.HTTPTransport | httpx.AsyncHTTPTransport],
+) -> dict[str, Any]:
     token = (token or os.environ.get("DESKHAND_TOKEN", "")).strip()
     if not token:
         raise ValueError("there is no token; pass token=, or set DESKHAND_TOKEN to the one that engine serve prints")
@@ -31,12 +39,26 @@ def client_options(base_url: str | None, token: str | None, owner: str | None, t
     if owner:
         headers["X-Deskhand-Owner"] = owner.encode()
     base_url = base_url or os.environ.get("DESKHAND_URL") or "http://127.0.0.1:8765"
+    limits = httpx.Limits(max_connections=None)
+    # A client that is given a transport ignores HTTP_PROXY, which would otherwise get the token.
+    if transport is None and _is_this_machine(httpx.URL(base_url).host):
+        transport = direct(limits=limits)
     return {
         "base_url": base_url.rstrip("/").removesuffix("/v1"),
         "headers": headers,
-        "timeout": httpx.Timeout(timeout, connect=min(timeout, 10)),
-        "limits": httpx.Limits(max_connections=None),
+        "timeout": httpx.Timeout(timeout, connect=10 if timeout is None else min(timeout, 10)),
+        "limits": limits,
+        "transport": transport,
     }
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return f".{host}".rstrip(".").endswith(".localhost")
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_loopback or address.is_unspecified
 
 
 class Upload:

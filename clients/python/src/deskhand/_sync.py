@@ -17,7 +17,8 @@ class Client:
 
     base_url and token default to DESKHAND_URL and DESKHAND_TOKEN. A request
     that gets no answer, or finds the server busy, is sent again up to `retries`
-    times under the same idempotency key.
+    times under the same idempotency key. A server on this machine is never reached
+    through a proxy. A timeout of None waits for as long as an answer takes.
     """
 
     def __init__(
@@ -26,11 +27,13 @@ class Client:
         token: str | None = None,
         *,
         owner: str | None = None,
-        timeout: float = protocol.DEFAULT_TIMEOUT,
+        timeout: float | None = protocol.DEFAULT_TIMEOUT,
         retries: int = 4,
         transport: httpx.BaseTransport | None = None,
     ) -> None:
-        self._http = httpx.Client(transport=transport, **protocol.client_options(base_url, token, owner, timeout))
+        self._http = httpx.Client(
+            **protocol.client_options(base_url, token, owner, timeout, transport, httpx.HTTPTransport)
+        )
         self._retries = retries
 
     def create_desktop(
