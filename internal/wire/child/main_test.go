@@ -34,6 +34,10 @@ func TestMain(m *testing.M) {
 	case "deaf":
 		fmt.Println("ready")
 		time.Sleep(time.Hour)
+	case "sip":
+		io.ReadFull(os.Stdin, make([]byte, 200_000))
+		fmt.Println("sipped")
+		time.Sleep(time.Hour)
 	case "flood":
 		for {
 			os.Stdout.Write(make([]byte, 1<<20))

@@ -3,6 +3,8 @@ package child
 import (
 	"context"
 	"crypto/rand"
+	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +20,9 @@ var peekNamedPipe = windows.NewLazySystemDLL("kernel32.dll").NewProc("PeekNamedP
 
 func command(argv []string) (*exec.Cmd, error) {
 	cmd := exec.CommandContext(context.Background(), argv[0], argv[1:]...)
+	if errors.Is(cmd.Err, exec.ErrNotFound) && filepath.Base(argv[0]) != argv[0] { // As on other systems, a path is not searched for.
+		return nil, &fs.PathError{Op: "exec", Path: argv[0], Err: fs.ErrNotExist}
+	}
 	if cmd.Err != nil {
 		return nil, cmd.Err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"time"
 )
 
@@ -105,7 +106,7 @@ func (p *Process) Exited() bool {
 func (p *Process) StderrTail() string { return p.stderr.String() }
 
 // Write writes to the child's stdin until ctx ends, and returns how many bytes
-// went. The error is the context's, or matches ErrBrokenPipe.
+// went: on Windows, at least so many. The error is the context's, or matches ErrBrokenPipe.
 func (p *Process) Write(ctx context.Context, data []byte) (int, error) {
 	return p.WriteBy(ctx, time.Time{}, data)
 }
@@ -128,8 +129,17 @@ func (p *Process) WriteBy(ctx context.Context, deadline time.Time, data []byte) 
 		ctx, cancel = context.WithDeadline(ctx, deadline)
 		defer cancel()
 	}
-	n, err := p.writeBlocking(ctx, data[written:])
-	written += n
+	// Windows does not say how much of a cancelled write was read. One byte goes
+	// alone, so that a count of zero still means that nothing went.
+	var err error
+	if runtime.GOOS == "windows" && p.pid != 0 && len(data) > 1 {
+		written, err = p.writeBlocking(ctx, data[:1])
+	}
+	if err == nil {
+		var n int
+		n, err = p.writeBlocking(ctx, data[written:])
+		written += n
+	}
 	switch {
 	case err == nil:
 		return written, nil

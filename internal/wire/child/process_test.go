@@ -56,22 +56,36 @@ func TestOutputIsBounded(t *testing.T) {
 	}
 }
 
-func TestWriteToAFullPipeEndsWithItsContextAndCountsTheBytes(t *testing.T) {
-	p := start(t, newHost(t), role("deaf"))
+func TestWriteThatIsCutShortNeverCountsAsUnsent(t *testing.T) {
+	p := start(t, newHost(t), role("sip"))
 	const size = 4 << 20
-	for written := 0; written == 0; { // a loaded machine may use up the deadline before the write
-		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-		var err error
-		written, err = p.Write(ctx, make([]byte, size))
-		cancel()
-		if written == size || !errors.Is(err, context.DeadlineExceeded) {
-			t.Fatalf("Write = %d, %v", written, err)
-		}
-	}
 	ctx, cancel := context.WithCancel(t.Context())
-	time.AfterFunc(10*time.Millisecond, cancel)
-	if n, err := p.Write(ctx, []byte("x")); n != 0 || !errors.Is(err, context.Canceled) {
-		t.Errorf("Write to a full pipe = %d, %v", n, err)
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		defer cancel()
+		p.Stdout.Read(make([]byte, 1))
+	})
+	defer reading.Wait()
+	if n, err := p.Write(ctx, make([]byte, size)); n == 0 || n == size || !errors.Is(err, context.Canceled) {
+		t.Fatalf("Write = %d, %v", n, err)
+	}
+}
+
+func TestWriteToAFullPipeEndsWithItsContextAndCountsNothing(t *testing.T) {
+	p := start(t, newHost(t), role("deaf"))
+	for size := 1 << 20; ; { // Windows takes back a write that does not fit.
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+		n, err := p.Write(ctx, make([]byte, size))
+		cancel()
+		if err != nil && !errors.Is(err, context.DeadlineExceeded) || n == 0 && err == nil {
+			t.Fatalf("Write = %d, %v", n, err)
+		}
+		if n == 0 {
+			return
+		}
+		if err != nil {
+			size = max(size/4, 1)
+		}
 	}
 }
 
