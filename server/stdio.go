@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/deskhand-engine/deskhand"
@@ -18,18 +19,25 @@ type StdioOptions struct {
 	// Queue says that the engine's policy keeps requests pending, so that they
 	// can also be answered by their id.
 	Queue bool
+	// Results is "text" for a host whose model should get only the text and the
+	// picture, or "full" for a program. Default: it goes by the host's name.
+	Results string
 }
 
 // ServeStdio gives the MCP host at the other end of in and out the
 // computer_use tool of one session. It returns when in or ctx ends.
 func ServeStdio(ctx context.Context, session *deskhand.Session, in io.Reader, out io.Writer, opts StdioOptions) error {
+	results := mcptool.Results(opts.Results)
+	if err := results.Check(); err != nil {
+		return fmt.Errorf("%w: %w", ErrInvalidOptions, err)
+	}
 	if opts.Session.Approver == nil && opts.Session.Run != approval.Cron {
 		opts.Session.Approver = mcptool.Approver()
 	}
 	if err := session.Configure(ctx, opts.Session); err != nil {
 		return err
 	}
-	return mcptool.ServeStdio(ctx, session, in, out, mcptool.StdioOptions{Queue: opts.Queue, Named: func(ctx context.Context, client string) {
+	return mcptool.ServeStdio(ctx, session, in, out, mcptool.StdioOptions{Queue: opts.Queue, Results: results, Named: func(ctx context.Context, client string) {
 		opts.Session.Client = cmp.Or(opts.Session.Client, client)
 		_ = session.Configure(ctx, opts.Session) // The same options were just taken, and the session works without a name.
 	}})

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 )
 
 func (a *app) mcpCommand() *cobra.Command {
+	var options server.StdioOptions
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Give an MCP host the computer_use tool, over stdio",
@@ -27,12 +29,14 @@ DBUS_SESSION_BUS_ADDRESS and XDG_RUNTIME_DIR, unless you use --desktop private.`
 		Example: `  In the host's configuration:
   {"mcpServers": {"deskhand": {"command": "/path/to/engine", "args": ["mcp"]}}}`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.serveMCP(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.serveMCP(cmd.Context(), options) },
 	}
+	cmd.Flags().StringVar(&options.Results, "results", "auto", "The `FORM` of results: text for a model, full for a program, or auto to go by the host's name")
+	completeWith(cmd, "results", "auto", "text", "full")
 	return showSettings(cmd, stateSettings, gateSettings, desktopSettings)
 }
 
-func (a *app) serveMCP(ctx context.Context) error {
+func (a *app) serveMCP(ctx context.Context, options server.StdioOptions) error {
 	eng, err := a.openEngine(ctx)
 	if err != nil {
 		return err
@@ -45,7 +49,7 @@ func (a *app) serveMCP(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options := server.StdioOptions{Queue: a.settings.Policy.Queue}
+	options.Queue = a.settings.Policy.Queue
 	if a.settings.Cron {
 		options.Session.Run = approval.Cron
 	}
@@ -55,5 +59,9 @@ func (a *app) serveMCP(ctx context.Context) error {
 	if isTerminal(a.stdin) {
 		a.log.Info("waiting for MCP messages on stdin; this command is for an MCP host to start")
 	}
-	return server.ServeStdio(ctx, session, a.stdin, a.stdout, options)
+	err = server.ServeStdio(ctx, session, a.stdin, a.stdout, options)
+	if errors.Is(err, server.ErrInvalidOptions) {
+		return usageErrorf("%w", err)
+	}
+	return err
 }

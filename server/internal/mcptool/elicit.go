@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -12,8 +14,8 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// The answer is required and has no default, since some hosts accept a form
-// that asks for nothing without showing it.
+// The form has a field, since some hosts accept an empty form without showing it.
+// The field is optional, since others show only the question, with yes and no.
 const answerSchema = `{
 	"type": "object",
 	"properties": {"answer": {
@@ -21,32 +23,54 @@ const answerSchema = `{
 		"title": "Allow it?",
 		"enum": ["once", "session", "always", "deny"],
 		"enumNames": ["Allow once", "Allow for this session", "Always allow", "Deny"]
-	}},
-	"required": ["answer"]
+	}}
 }`
 
-var errCannotElicit = fmt.Errorf("%w: this MCP client does not support elicitation; "+
-	"with engine mcp --queue, the user can answer with engine approvals", approval.ErrUnavailable)
+// readingTime is the least that a person needs to read a form and decline it.
+const readingTime = 2 * time.Second
 
-// An elicitor puts a form to the client that made a call.
-type elicitor func(context.Context, *mcp.ElicitParams) (*mcp.ElicitResult, error)
+const (
+	remedy     = `start "engine mcp" with --queue and answer with "engine approvals", or grant the key with --allow`
+	formFailed = "The MCP host refused the approval form at once, so it may not have shown it. If so, the user can " + remedy + "."
+)
 
-type elicitorKey struct{}
+var errCannotElicit = fmt.Errorf("%w: this MCP client does not support elicitation; the user can %s", approval.ErrUnavailable, remedy)
+
+// form is the way to ask the user of the client that made one call.
+type form struct {
+	elicit func(context.Context, *mcp.ElicitParams) (*mcp.ElicitResult, error)
+	queue  bool        // a request that the host does not show can wait for another answer
+	failed atomic.Bool // the host did not show one
+}
+
+type formKey struct{}
 
 // Approver asks the user of the MCP client whose call needs approval. It works
 // under ServeStdio only: on HTTP, a client must not answer its own requests.
 func Approver() approval.Approver {
 	return approval.Func(func(ctx context.Context, req messages.ApprovalRequest) (messages.Decision, error) {
-		elicit, ok := ctx.Value(elicitorKey{}).(elicitor)
-		if !ok {
-			return messages.Decision{}, errCannotElicit
+		if form, ok := ctx.Value(formKey{}).(*form); ok {
+			return form.ask(ctx, &req)
 		}
-		reply, err := elicit(ctx, &mcp.ElicitParams{Mode: "form", Message: question(&req), RequestedSchema: json.RawMessage(answerSchema)})
-		if err != nil {
-			return messages.Decision{}, err
-		}
-		return decisionOf(reply), nil
+		return messages.Decision{}, errCannotElicit
 	})
+}
+
+func (f *form) ask(ctx context.Context, req *messages.ApprovalRequest) (messages.Decision, error) {
+	asked := time.Now()
+	reply, err := f.elicit(ctx, &mcp.ElicitParams{Mode: "form", Message: question(req), RequestedSchema: json.RawMessage(answerSchema)})
+	switch {
+	case ctx.Err() != nil:
+		return messages.Decision{}, ctx.Err()
+	case reply != nil && reply.Action == "accept":
+		return decisionOf(reply.Content), nil
+	case err == nil && time.Since(asked) >= readingTime:
+	case f.queue:
+		return messages.Decision{}, fmt.Errorf("%w: the MCP host did not show the form", approval.ErrUnavailable)
+	default:
+		f.failed.Store(true)
+	}
+	return messages.Decision{Answer: messages.AnswerDeny}, nil
 }
 
 func canElicit(req *mcp.CallToolRequest) bool {
@@ -55,11 +79,11 @@ func canElicit(req *mcp.CallToolRequest) bool {
 	return caps != nil && caps.Elicitation != nil && (caps.Elicitation.Form != nil || caps.Elicitation.URL == nil)
 }
 
-func decisionOf(reply *mcp.ElicitResult) messages.Decision {
-	if reply == nil || reply.Action != "accept" {
-		return messages.Decision{Answer: messages.AnswerDeny}
+func decisionOf(accepted map[string]any) messages.Decision {
+	if accepted["answer"] == nil {
+		return messages.Decision{Answer: messages.AnswerOnce}
 	}
-	answer, _ := reply.Content["answer"].(string)
+	answer, _ := accepted["answer"].(string)
 	return messages.Decision{Answer: messages.Answer(answer)} // The gate denies what it does not know.
 }
 

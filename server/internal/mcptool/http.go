@@ -77,7 +77,7 @@ type client struct {
 func NewHandler(opts HTTPOptions) *Handler {
 	h := &Handler{opts: opts, clients: idle.NewRegistry[string, *client](opts.MaxClients)}
 	h.calls, h.cancelCalls = context.WithCancel(context.Background())
-	server := newServer(h.answer)
+	server := newServer(ResultsAuto, h.answer)
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 			if peer, ok := req.GetSession().(*mcp.ServerSession); ok && method == "initialize" && !h.add(peer, req.GetExtra().Header.Get(guard.OwnerHeader)) {

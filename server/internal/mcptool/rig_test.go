@@ -124,6 +124,9 @@ func (r *rig) pending() []messages.ApprovalRequest {
 }
 
 func accept(answer string) *mcp.ElicitResult {
+	if answer == "" {
+		return &mcp.ElicitResult{Action: "accept", Content: map[string]any{}}
+	}
 	return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"answer": answer}}
 }
 

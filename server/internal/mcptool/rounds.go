@@ -56,7 +56,7 @@ type openQuestion struct {
 
 func (r *rounds) start(ctx context.Context, do func(context.Context) deskhand.Result) (*mcp.CallToolResult, error) {
 	call := &run{questions: make(chan openQuestion), done: make(chan struct{})}
-	callCtx, cancel := context.WithCancel(context.WithValue(r.life, elicitorKey{}, elicitor(call.elicit)))
+	callCtx, cancel := context.WithCancel(context.WithValue(r.life, formKey{}, &form{elicit: call.elicit}))
 	call.cancel = cancel
 	if ctx.Err() != nil {
 		cancel()

@@ -18,6 +18,8 @@ type StdioOptions struct {
 	// protocol 2026-07-28 is then not asked: between rounds it can leave
 	// unnoticed, and someone else's answer would send its action.
 	Queue bool
+	// Results is the form of the results.
+	Results Results
 	// Named, if set, is given the client's name before its first call.
 	Named func(ctx context.Context, client string)
 }
@@ -32,7 +34,7 @@ func ServeStdio(ctx context.Context, session *deskhand.Session, in io.Reader, ou
 	defer leave()
 
 	var named sync.Once
-	server := newServer(func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	server := newServer(opts.Results, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		ctx, cancel := endWith(ctx, life)
 		defer cancel()
 		if opts.Named != nil {
@@ -43,7 +45,7 @@ func ServeStdio(ctx context.Context, session *deskhand.Session, in io.Reader, ou
 			return calls.resume(ctx, req.Params)
 		case !canElicit(req):
 		case req.ProtocolVersion() < roundTripProtocol:
-			ctx = context.WithValue(ctx, elicitorKey{}, elicitor(req.Session.Elicit))
+			ctx = context.WithValue(ctx, formKey{}, &form{elicit: req.Session.Elicit, queue: opts.Queue})
 		case !opts.Queue:
 			return calls.start(ctx, func(ctx context.Context) deskhand.Result { return perform(ctx, session, req) })
 		}

@@ -56,6 +56,7 @@ func TestEachInputIsAskedOnceAndSentOnce(t *testing.T) {
 		asks, clicks   int
 	}{
 		"click":             {clickName, "once", 1, 1},
+		"bare accept":       {`{"action":"batch","steps":[` + clickName + `,` + clickName + `]}`, "", 2, 2},
 		"bring to front":    {`{"action":"click","element":0,"delivery_mode":"foreground","bring_to_front":true}`, "once", 2, 1},
 		"batch":             {`{"action":"batch","steps":[` + clickName + `,` + clickName + `,` + clickName + `]}`, "once", 3, 3},
 		"batch for session": {`{"action":"batch","steps":[` + clickName + `,` + clickName + `]}`, "session", 1, 2},
@@ -84,17 +85,55 @@ func TestAnythingButAYesIsADenial(t *testing.T) {
 		"deny":    accept("deny"),
 		"decline": {Action: "decline", Content: map[string]any{"answer": "once"}},
 		"cancel":  {Action: "cancel"},
-		"empty":   {Action: "accept"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBothProtocols(t, func(t *testing.T, protocol string) {
 				r := newRig(t, approval.Policy{}).connect(protocol, answering(func(*mcp.ElicitParams) (*mcp.ElicitResult, error) { return reply, nil }))
-				if res := r.do(clickName); res.Code != messages.CodeApprovalDenied || res.Outcome != messages.NotSent {
+				if res := r.do(clickName); res.Code != messages.CodeApprovalDenied || res.Outcome != messages.NotSent ||
+					strings.Contains(res.Message, "--queue") != (reply.Action != "accept") {
 					t.Errorf("got %+v", res)
 				}
 				r.wantEffects(0)
 			})
 		})
+	}
+}
+
+func TestOnlyADeclineThatAPersonGaveEndsAQueuedRequest(t *testing.T) {
+	for delay, effects := range map[time.Duration]int{0: 1, 5 * time.Second: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, approval.Policy{Queue: true}).connect(oldProtocol, answering(func(*mcp.ElicitParams) (*mcp.ElicitResult, error) {
+				time.Sleep(delay)
+				return &mcp.ElicitResult{Action: "decline"}, nil
+			}))
+			later := time.AfterFunc(time.Minute, func() {
+				r.engine.Answer(t.Context(), r.pending()[0].ID, messages.Decision{Answer: messages.AnswerOnce})
+			})
+			defer later.Stop()
+			if res := r.do(clickName); res.OK != (effects == 1) || strings.Contains(res.Message, "--queue") {
+				t.Errorf("a decline after %v gave %+v", delay, res)
+			}
+			r.wantEffects(effects)
+		})
+	}
+}
+
+func TestResultsFitTheHost(t *testing.T) {
+	for _, c := range []struct {
+		client              string
+		results             Results
+		structured, isError bool
+	}{
+		{"mine", "", true, true}, {"mine", ResultsText, false, false},
+		{"mcp", ResultsAuto, false, false}, {"mcp", ResultsFull, true, true},
+		{"claude-code", "", false, true},
+	} {
+		mistake, outage := toolResult(deskhand.Result{Code: messages.CodeElementNotFound}), toolResult(deskhand.Result{Code: messages.CodeDriverUnavailable})
+		traitsOf(c.client, c.results).fit(mistake)
+		traitsOf(c.client, c.results).fit(outage)
+		if (mistake.StructuredContent != nil) != c.structured || mistake.IsError != c.isError || !outage.IsError {
+			t.Errorf("%+v gets %+v and %+v", c, mistake, outage)
+		}
 	}
 }
 

@@ -6,21 +6,23 @@
 package mcptool
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"reflect"
 	"runtime/debug"
-	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/messages"
 )
 
 const progressInterval = 2 * time.Second
 
 // newServer returns an MCP server whose one tool is answered by handle.
-func newServer(handle mcp.ToolHandler) *mcp.Server {
+func newServer(usual Results, handle mcp.ToolHandler) *mcp.Server {
 	tool := deskhand.ComputerTool()
 	server := mcp.NewServer(
 		&mcp.Implementation{Name: "deskhand", Title: "Deskhand", Version: version()},
@@ -29,21 +31,21 @@ func newServer(handle mcp.ToolHandler) *mcp.Server {
 	alwaysLoad := mcp.Meta{"anthropic/alwaysLoad": true} // Claude Code otherwise hides the tool behind a search.
 	server.AddTool(&mcp.Tool{Name: tool.Name, Title: "Use the desktop", Description: tool.Description, InputSchema: tool.Schema, Meta: alwaysLoad},
 		func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			results := usual
+			if req.Extra != nil {
+				results = cmp.Or(Results(req.Extra.Header.Get(resultsHeader)), usual)
+			}
+			if err := results.Check(); err != nil {
+				return nil, fmt.Errorf("%s: %w", resultsHeader, err)
+			}
 			defer reportProgress(ctx, req)()
 			out, err := handle(ctx, req)
-			if err == nil && showsModelTheJSON(req.ClientInfo()) {
-				out.StructuredContent = nil
+			if err == nil {
+				traitsOf(clientName(req), results).fit(out)
 			}
 			return out, err
 		})
 	return server
-}
-
-// showsModelTheJSON knows the hosts that pass structured content to their model.
-// Codex and Claude Code send it in place of the text, and Copilot beside it.
-// Codex, and older releases of Claude Code, then drop the screenshot too.
-func showsModelTheJSON(client *mcp.Implementation) bool {
-	return client != nil && slices.Contains([]string{"codex-mcp-client", "claude-code", "copilot-cli"}, client.Name)
 }
 
 func clientName(req *mcp.CallToolRequest) string {
@@ -102,6 +104,9 @@ func perform(ctx context.Context, session *deskhand.Session, req *mcp.CallToolRe
 		arguments = []byte("{}")
 	}
 	res, _ := session.DoJSON(ctx, arguments) // The result holds all that the error does.
+	if form, ok := ctx.Value(formKey{}).(*form); ok && form.failed.Load() && res.Code == messages.CodeApprovalDenied {
+		res.Message += " " + formFailed
+	}
 	return res
 }
 
