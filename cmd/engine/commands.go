@@ -19,6 +19,7 @@ func (a *app) commands() []*cobra.Command {
 		a.fleetCommand(),
 		a.doctorCommand(),
 		a.configCommand(),
+		a.toolCommand(),
 
 		a.soakCommand(),
 		a.versionCommand(),

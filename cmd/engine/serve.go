@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"strconv"
@@ -24,6 +25,7 @@ const (
 func (a *app) serveCommand() *cobra.Command {
 	var options server.Options
 	var gate gateFlags
+	var exitWithStdin bool
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve an OpenAI-style endpoint, MCP and the approval page over HTTP",
@@ -36,13 +38,24 @@ page, approvals, sessions, events and metrics. One that is unset is made up, and
   engine serve --agent opencode --computer --desktop private
   engine serve --fleet`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), options, gate) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := context.WithCancel(cmd.Context())
+			defer stop()
+			if exitWithStdin {
+				go func() {
+					defer stop()
+					_, _ = io.Copy(io.Discard, a.stdin) // However it ends, the parent has gone.
+				}()
+			}
+			return a.serve(ctx, options, gate)
+		},
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Computer, "computer", false, "Hand each conversation's agent the computer_use tool")
 	flags.StringArrayVar(&options.Hosts, "allow-host", nil, "Answer to this host `NAME` as well as to localhost and IP addresses; repeatable")
 	flags.StringArrayVar(&options.Workspaces, "allow-workspace", nil, "Let a client choose its agent's workspace within this `DIR`; repeatable")
 	flags.DurationVar(&options.DrainTimeout, "drain-timeout", 10*time.Second, "On a signal, let requests finish for this `DURATION`")
+	flags.BoolVar(&exitWithStdin, "exit-with-stdin", false, "Stop once stdin ends, as it does when the program that started this one dies")
 	gate.add(cmd)
 	return showSettings(cmd, stateSettings, "allow deny yolo", desktopSettings, agentSettings, optionSettings, "warm-desktops listen")
 }
