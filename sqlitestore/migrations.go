@@ -101,6 +101,21 @@ var migrations = [...]string{
 		created   INTEGER NOT NULL,
 		UNIQUE (kind, name)
 	) STRICT;`,
+
+	// Format 7. Sessions' history. The body comes last, so that a scan passes over pictures.
+	`CREATE TABLE history (
+		id      INTEGER PRIMARY KEY,
+		kind    TEXT NOT NULL,
+		key     TEXT NOT NULL,
+		session TEXT NOT NULL,
+		time    INTEGER NOT NULL,
+		size    INTEGER NOT NULL,
+		body    BLOB NOT NULL,
+		UNIQUE (kind, key)
+	) STRICT;
+	CREATE INDEX history_by_session ON history (session, kind, time);
+	CREATE INDEX history_by_kind ON history (kind, time);
+	CREATE INDEX history_by_age ON history (time, size);`,
 }
 
 // currentFormat is the format that this release writes. SQLite keeps a file's

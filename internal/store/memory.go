@@ -36,6 +36,7 @@ type Memory struct {
 	gauge   Gauge
 	grants  []messages.Grant
 	access  []AccessRule
+	history []HistoryRecord // oldest first
 	chats   memoryChats
 
 	conversations memoryConversations

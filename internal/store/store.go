@@ -103,6 +103,7 @@ type Store interface {
 	Chats
 	Conversations
 	AccessRules
+	History
 
 	sealed()
 }

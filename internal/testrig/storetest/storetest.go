@@ -30,6 +30,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		"ImportKeepsKeysAndMayBeRepeated":    suite.imports,
 		"KeysAreForgottenByOwnerAndPrefix":   suite.forget,
 		"AccessRulesAreOnePerKindAndName":    suite.accessRules,
+		"HistoryIsKeptWithinItsLimits":       suite.history,
 		"JournalFilters":                     suite.filters,
 		"GrantsAreOnePerKeyAndAppAndRevoked": suite.grants,
 	} {
