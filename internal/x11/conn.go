@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"github.com/jezek/xgb"
@@ -27,6 +28,7 @@ type conn struct {
 	firstKey, lastKey    xproto.Keycode
 	own                  xproto.Window // see ownWindow
 	hasBorrowed, usesXKB bool
+	grabbers             grabbers
 }
 
 // dial connects to a display. onEvent is called for each event, on a goroutine
@@ -168,6 +170,8 @@ type socket struct {
 	header    []byte
 	bytesRead int
 	unread    int // of the reply that is being read
+	// divert, once it is set, gets the replies in place of xgb.
+	divert atomic.Pointer[func(reply []byte)]
 }
 
 const handshakeHeader = 8
@@ -206,6 +210,13 @@ func (s *socket) readPacket(p []byte) (int, error) {
 		n, err := io.ReadFull(s.Conn, p)
 		switch {
 		case err != nil:
+		case p[0] == isReply && s.divert.Load() != nil:
+			rest := make([]byte, 4*int(xgb.Get32(p[4:])))
+			if _, err := io.ReadFull(s.Conn, rest); err != nil {
+				return 0, err
+			}
+			(*s.divert.Load())(slices.Concat(p, rest))
+			continue
 		case p[0] == isReply:
 			s.unread = 4 * int(xgb.Get32(p[4:]))
 		case p[0] == isError:

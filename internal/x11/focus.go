@@ -29,10 +29,8 @@ func (in *Input) Focus(ctx context.Context, window int64) error {
 
 // activate brings a window to the front if check gives a Stop, and waits until it gives none.
 func (in *Input) activate(ctx context.Context, w xproto.Window, check func(*conn) error) error {
-	switch err := in.do(ctx, check); {
-	case errors.Is(err, ErrGrabbed): // Raising the window would not end the grab.
-		return in.await(ctx, focusLimit, check)
-	case !errors.As(err, new(Stop)):
+	// Raising the window would not end a grab.
+	if err := in.whenFree(ctx, func() error { return in.do(ctx, check) }); errors.Is(err, ErrGrabbed) || !errors.As(err, new(Stop)) {
 		return err
 	}
 	err := in.write(ctx, func(c *conn) error {
@@ -122,7 +120,7 @@ func (c *conn) focusIn(w xproto.Window) (*xproto.GetInputFocusReply, error) {
 		return nil, ErrGone
 	}
 	if c.isKeyboardGrabbed() {
-		if err := c.checkGrabber(w); err != nil {
+		if err := c.checkGrabber(keyboard, w); err != nil {
 			return nil, err
 		}
 	}

@@ -14,8 +14,8 @@ import (
 
 // A client that has grabbed the keyboard or the pointer gets all its input, whatever
 // has the focus or lies under the pointer. The server tells that there is a grab but
-// not whose it is, so it is taken for that of the front menu's app. A client can also
-// grab one key or button, as a window manager does for its shortcuts.
+// not whose it is, so it is taken for that of the front menu's app (but see grabber.go).
+// A client can also grab one key or button, as a window manager does for its shortcuts.
 
 // The reasons to stop that come of a grab.
 const (
@@ -40,14 +40,16 @@ func (s Stop) naming(w Window) Stop {
 	return s
 }
 
-// checkGrabber is for a device that is grabbed. It returns nil if a menu of w's app
-// has it or, where w is the screen or the bare desktop, any menu.
-func (c *conn) checkGrabber(w xproto.Window) error {
-	menu := c.frontPopup()
+// checkGrabber is for a device that is grabbed. It returns nil if w's app has it. Where w
+// is the screen or the bare desktop, the active app or any menu may have it.
+func (c *conn) checkGrabber(what device, w xproto.Window) error {
+	menu, app := c.frontPopup(), xproto.Window(c.windowOf(c.topOf(c.orActive(w))).ID)
 	switch {
+	case c.isGrabbedBy(what, app):
+		return nil
 	case menu == xproto.WindowNone:
 		return ErrGrabbed
-	case w == Screen, w == c.root, c.sameClient(menu, xproto.Window(c.windowOf(c.topOf(w)).ID)):
+	case w == Screen, w == c.root, c.sameClient(menu, app):
 		return nil
 	}
 	return (ErrGrabbed + ", for a menu that Escape on the screen closes").naming(c.windowOf(menu))

@@ -85,9 +85,9 @@ func TestAShortcutOfAnotherProgramIsNotSentToAWindow(t *testing.T) {
 	b.app.got("a", "0x1+c", "b")
 
 	// GNOME grabs its keys through XInput 2, on the master keyboard.
-	const passiveGrab, keyboard, key, async = 54, 3, 1, 1
+	const passiveGrab, master, key, async = 54, 3, 1, 1
 	asked, err := b.other.request("XInputExtension", passiveGrab, true, encodeNumbers([]uint32{
-		0, uint32(b.other.root), 0, uint32(keys.strokes['g'].key), 1<<16 | keyboard, async<<24 | key<<16, async, xproto.ModMaskControl,
+		0, uint32(b.other.root), 0, uint32(keys.strokes['g'].key), 1<<16 | master, async<<24 | key<<16, async, xproto.ModMaskControl,
 	}))
 	must(t, err)
 	_, err = asked.Reply()
@@ -154,6 +154,21 @@ func TestAnAppsOwnMenuTakesItsInput(t *testing.T) {
 	must(t, b.key("a"))
 	must(t, b.Click(t.Context(), int64(b.window), Click{At: b.middle(menu), Button: Left, Count: 1}))
 	b.app.got("a", "button 1")
+}
+
+// Swing does this for a menu, which it draws inside its window.
+func TestAnAppsOwnGrabWithNoPopupTakesItsInput(t *testing.T) {
+	b := newBench(t)
+	b.app.takeKeyboard(b.window)
+	b.app.takePointer(b.window, xproto.GrabModeAsync)
+	must(t, b.Focus(t.Context(), int64(b.window)))
+	must(t, b.key("a"))
+	must(t, b.clickApp(Left))
+	must(t, b.typeInto(xproto.Window(b.receiverOfKeys().Guard), "b"))
+	must(t, b.clickScreen(b.middle(b.window)))
+	stops(t, b.clickScreen(b.middle(b.another)), ErrGrabbed, "")
+	b.app.got("a", "button 1", "b", "button 1")
+	b.other.got()
 }
 
 func TestWhatCoversAPixelIsNamed(t *testing.T) {

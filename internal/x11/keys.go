@@ -77,7 +77,7 @@ func (in *Input) KeepKeys(ctx context.Context, names []string, down bool) error 
 	if !down && slices.ContainsFunc(symbols, func(s xproto.Keysym) bool { return s == symAlt || s == symSuper }) {
 		in.awaitManager(ctx) // They may have begun a switcher, as in KeyOn.
 	}
-	return in.press(ctx, func(c *conn) error {
+	return in.pressWhenFree(ctx, func(c *conn) error {
 		if down {
 			if err := in.checkScreenKeys(c); err != nil {
 				return err
@@ -105,7 +105,7 @@ func (in *Input) checkScreenKeys(c *conn) error {
 	if len(in.kept) > 0 || !c.isKeyboardGrabbed() {
 		return nil
 	}
-	return c.checkGrabber(Screen)
+	return c.checkGrabber(keyboard, Screen)
 }
 
 func (in *Input) chord(ctx context.Context, w xproto.Window, symbols ...xproto.Keysym) error {
@@ -217,15 +217,25 @@ func (in *Input) freeKeyboard(c *conn) (keyboardState, error) {
 	return state, err
 }
 
-// pressWhenFree is press, tried again for as long as busyLimit while what is in the way may pass.
 func (in *Input) pressWhenFree(ctx context.Context, exchange func(*conn) error) error {
+	return in.whenFree(ctx, func() error { return in.press(ctx, exchange) })
+}
+
+// whenFree tries again for as long as busyLimit, while what is in the way may pass or prove to be the app's own.
+func (in *Input) whenFree(ctx context.Context, try func() error) error {
+	var probed time.Time
 	for deadline := time.Now().Add(busyLimit); ; {
-		err := in.press(ctx, exchange)
-		if !errors.Is(err, ErrKeyHeld) && !errors.Is(err, ErrGrabbed) || time.Now().After(deadline) {
+		err := try()
+		switch isGrabbed := errors.Is(err, ErrGrabbed); {
+		case !isGrabbed && !errors.Is(err, ErrKeyHeld), time.Now().After(deadline):
 			return err
-		}
-		if err := sleep(ctx, 20*time.Millisecond); err != nil {
-			return err
+		case isGrabbed && time.Since(probed) > grabbersHold:
+			in.findGrabbers(ctx)
+			probed = time.Now()
+		default:
+			if err := sleep(ctx, 20*time.Millisecond); err != nil {
+				return err
+			}
 		}
 	}
 }

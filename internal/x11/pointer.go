@@ -150,7 +150,7 @@ func (in *Input) carry(ctx context.Context, w xproto.Window, to image.Point) err
 // uncover raises a window if another is in the way of one of its pixels.
 func (in *Input) uncover(ctx context.Context, w xproto.Window, at image.Point) error {
 	return in.activate(ctx, w, func(c *conn) error {
-		if pointer, err := xproto.QueryPointer(c.x, c.root).Reply(); err != nil || pointer.Mask >= xproto.ButtonMask1 {
+		if state, err := xproto.QueryPointer(c.x, c.root).Reply(); err != nil || state.Mask >= xproto.ButtonMask1 {
 			return cmp.Or(err, c.checkPoint(w, at)) // The grab may be that of a button that we left down.
 		}
 		return cmp.Or(c.checkPointer(w), c.checkPoint(w, at))
@@ -262,7 +262,7 @@ func (c *conn) checkPointer(w xproto.Window) error {
 	if w == Screen || !c.isPointerGrabbed() {
 		return nil
 	}
-	return c.checkGrabber(w)
+	return c.checkGrabber(pointer, w)
 }
 
 // checkPoint returns nil if a click on a pixel would go to w, or to a popup of its app.

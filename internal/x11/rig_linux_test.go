@@ -128,7 +128,7 @@ func (c *client) takeKeyboard(w xproto.Window) {
 
 func (c *client) takePointer(w xproto.Window, keyboardMode byte) {
 	c.t.Helper()
-	reply, err := xproto.GrabPointer(c.x, false, w, xproto.EventMaskButtonPress, xproto.GrabModeAsync, keyboardMode, 0, 0, xproto.TimeCurrentTime).Reply()
+	reply, err := xproto.GrabPointer(c.x, false, w, xproto.EventMaskButtonPress|xproto.EventMaskPointerMotion, xproto.GrabModeAsync, keyboardMode, 0, 0, xproto.TimeCurrentTime).Reply()
 	if err != nil || reply.Status != xproto.GrabStatusSuccess {
 		c.t.Fatalf("the grab gave %+v, %v", reply, err)
 	}
