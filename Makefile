@@ -52,7 +52,7 @@ clients: tools ## Try the OpenAI clients' retries and a five-minute turn in real
 
 lint: ## Run the pinned golangci-lint, ruff, mypy, eslint and tsc
 	@status=0; scripts/lint.sh $(MODULES) || status=1; scripts/python.sh lint || status=1; \
-	scripts/eslint.sh scripts/*.mjs server/testdata/clients internal/computer/chromium server/internal/page/static || status=1; scripts/tsc.sh || status=1; exit $$status
+	scripts/eslint.sh scripts/*.mjs server/testdata/clients internal/computer/backend/web/chromium server/internal/page/static || status=1; scripts/tsc.sh || status=1; exit $$status
 
 cross: ## Check that everything compiles for Linux, macOS and Windows
 	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build ./... || exit; done

@@ -13,6 +13,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/eventbus"
 	"github.com/deskhand-engine/deskhand/actors/internal/task"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
@@ -83,6 +84,7 @@ type bridge struct {
 	stopped      func()
 
 	session    *actor.PID
+	browsers   []surface.Browser // never changed in place, since workers share it
 	queue      []waitingCall
 	handovers  []handover               // they wait for the view in control to be over
 	pauses     []tree.Request[struct{}] // they wait for the running call to be over
@@ -94,7 +96,12 @@ type waitingCall struct {
 	expiry *time.Timer
 }
 
-func (b *bridge) Strategy(*actor.PID) actor.SupervisorStrategy { return b.strategy }
+func (b *bridge) Strategy(child *actor.PID) actor.SupervisorStrategy {
+	if !child.Equal(b.session) {
+		return supervisor.Stop()
+	}
+	return b.strategy
+}
 
 func (b *bridge) Receive(ctx tree.Context, msg any) {
 	switch msg := msg.(type) {
@@ -102,6 +109,11 @@ func (b *bridge) Receive(ctx tree.Context, msg any) {
 		b.session = ctx.Spawn("session", b.newSession)
 	case *sessionCall:
 		b.admit(ctx, msg)
+	case browserLaunched:
+		b.browsers = append(slices.Clip(b.browsers), msg.Browser)
+		ctx.Spawn("browser", func() tree.Actor { return &browserActor{msg.Browser, b.tasks} })
+	case browserStopped:
+		b.browsers = slices.DeleteFunc(slices.Clone(b.browsers), func(other surface.Browser) bool { return other == msg.Browser })
 	case describeSession:
 		b.forgetWithdrawn()
 		msg.info.Paused, msg.info.Queued, msg.info.Note = b.paused, len(b.queue), b.config.Note
@@ -170,7 +182,7 @@ func (b *bridge) advance(ctx tree.Context) {
 		}
 	}
 	for _, pause := range b.pauses {
-		ctx.Send(b.session, completePause{pause, b.pauseError()})
+		ctx.Send(b.session, completePause{pause, b.lostInput})
 	}
 	b.pauses = nil
 	for b.running == nil && len(b.queue) > 0 {
@@ -195,7 +207,7 @@ func (b *bridge) begin(ctx tree.Context, c *sessionCall) {
 		b.configure(ctx, c)
 		return
 	}
-	msg := runCall{c, b.config, b.mustCapture || c.command.Doubt != b.doubt}
+	msg := runCall{c, b.config, b.mustCapture || c.command.Doubt != b.doubt, b.browsers}
 	b.running, b.mustCapture, b.doubt = c, false, c.command.Doubt
 	ctx.Send(b.session, msg)
 }

@@ -4,13 +4,11 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/actors/internal/liveview"
 	"github.com/deskhand-engine/deskhand/actors/internal/person"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
-	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -148,17 +146,6 @@ func (b *bridge) setPaused(paused bool, reason string) {
 	if paused != b.paused {
 		b.paused, b.mustCapture = paused, b.mustCapture || !paused
 		b.events.Publish(messages.Event{Kind: messages.EventPause, Session: b.id, Paused: paused, Reason: reason})
-	}
-}
-
-func (b *bridge) pauseError() error {
-	if b.lostInput.IsZero() {
-		return nil
-	}
-	return &messages.Error{
-		Outcome: messages.Unknown, Code: messages.CodeTransportOutcomeUnknown, Cause: computer.ErrMayStillLand,
-		Message: "the session is paused, but an unanswered input from " + time.Since(b.lostInput).Round(time.Second).String() +
-			" ago may still land: the process that executes it is not the engine's to stop",
 	}
 }
 

@@ -127,12 +127,9 @@ func (e *Engine) spawnRoot() *actor.PID {
 func (e *Engine) sharedByWorkers() *worker.Shared {
 	config := &e.config
 	return &worker.Shared{
-		Tool: computer.Settings{
-			Store: config.Store, Log: config.Logger, Deny: config.Policy.Deny, OS: e.launcher.OS(), MaxElements: *config.MaxElements,
-			Patience: 2 * config.CallTimeout, PageIsLive: config.Policy.Queue,
-		},
+		Tool: computer.Settings{Store: config.Store, Deny: config.Policy.Deny, MaxElements: *config.MaxElements, PageIsLive: config.Policy.Queue},
 		Gate: e.gate, Tracer: e.gate.Tracer, Screenshots: &screenshots.Cache{Budget: config.CaptureBudget},
-		Driver: config.Driver, CallTimeout: config.CallTimeout,
+		OS: e.launcher.OS(), Log: config.Logger, CallTimeout: config.CallTimeout,
 		Step: func(step string) { e.tree.Step("worker", step) },
 	}
 }

@@ -14,7 +14,8 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
 	"github.com/deskhand-engine/deskhand/driverio"
-	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/computer/driver"
+	"github.com/deskhand-engine/deskhand/internal/computer/process"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/text/redact"
 	"github.com/deskhand-engine/deskhand/internal/x11"
@@ -48,6 +49,7 @@ type (
 // driverDeps is what a Lifecycle is given. It never changes.
 type driverDeps struct {
 	launcher    *driverio.Launcher
+	env         []string // what the engine adds to every driver's
 	sites       *site.Builder
 	desktop     *desktopLink
 	callTimeout time.Duration
@@ -130,7 +132,10 @@ func (l *lifecycle) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	g.Display = x11.New(g.Driver.LocalEnv())
+	g.Machine = &process.Machine{Env: g.Driver.LocalEnv(), Desktop: g.Desktop, DesktopEnv: slices.Concat(l.env, l.config.Env)}
+	if g.Display = x11.New(g.Machine.Env); g.Desktop != nil {
+		g.Display = x11.NewAt(g.Machine.Env, g.Desktop.DialDisplay)
+	}
 	l.releaseLeftovers(ctx)
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, l.callTimeout)
@@ -187,7 +192,7 @@ func (l *lifecycle) setUp(ctx context.Context) error {
 	g := l.generation
 	if l.label != "" {
 		var err error
-		g.Declare(l.label, func(req computer.Request) (reply driverio.Reply, accepted bool) {
+		g.Declare(l.label, func(req driver.Request) (reply driverio.Reply, accepted bool) {
 			reply, err = l.tell(ctx, req)
 			return reply, err == nil && !reply.IsError
 		})
@@ -199,7 +204,7 @@ func (l *lifecycle) setUp(ctx context.Context) error {
 	if cursor == nil && !g.Driver.Overlay() {
 		cursor = new(false)
 	}
-	for _, req := range computer.SetUp(g.Driver.Catalog(), cursor, l.config.DriverSettings) {
+	for _, req := range driver.SetUp(g.Driver.Catalog(), cursor, l.config.DriverSettings) {
 		reply, err := l.tell(ctx, req)
 		if err != nil {
 			return err
@@ -212,7 +217,7 @@ func (l *lifecycle) setUp(ctx context.Context) error {
 }
 
 // tell gives a refusal of any kind as a reply with IsError set.
-func (l *lifecycle) tell(ctx context.Context, req computer.Request) (driverio.Reply, error) {
+func (l *lifecycle) tell(ctx context.Context, req driver.Request) (driverio.Reply, error) {
 	g, refusal := l.generation, driverio.Reply{IsError: true}
 	args, unsupported := req.Encode(g.Driver.Catalog(), g.Label())
 	if unsupported != nil {
@@ -226,19 +231,19 @@ func (l *lifecycle) tell(ctx context.Context, req computer.Request) (driverio.Re
 }
 
 func (l *lifecycle) exit(graceful bool) {
-	driver := l.generation.Driver
-	if driver == nil {
+	running := l.generation.Driver
+	if running == nil {
 		return
 	}
 	if display := l.generation.Display; display != nil {
 		defer display.Close()
 	}
-	defer driver.Kill()
+	defer running.Kill()
 	if !graceful {
 		return
 	}
 	if err := l.endSession(); err == nil { // It is well enough to be left to exit.
-		driver.Stop()
+		running.Stop()
 	}
 }
 
@@ -248,7 +253,7 @@ func (l *lifecycle) endSession() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), min(endSessionLimit, l.callTimeout))
 	defer cancel()
-	_, err := l.tell(ctx, computer.Request{Tool: "end_session"})
+	_, err := l.tell(ctx, driver.Request{Tool: "end_session"})
 	return err
 }
 

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -14,6 +15,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
 	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/x11"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
@@ -30,11 +32,12 @@ type (
 		*sessionCall
 		config      *sessionConfig
 		mustCapture bool
+		browsers    []surface.Browser
 	}
-	// completePause answers a Pause with err, once no key or button is down.
+	// completePause answers a Pause once no key or button is down, and no input can land.
 	completePause struct {
 		tree.Request[struct{}]
-		err error
+		lostInput time.Time // as in bridgeMemory
 	}
 	reconfigure struct{ config *sessionConfig }
 	needDriver  struct {
@@ -59,7 +62,6 @@ type sessionDeps struct {
 	drivers   driverDeps
 	workers   *worker.Shared
 	transfers *transfer.Table
-	browsers  *computer.Browsers
 	takeSeat  func(ctx context.Context, display string) (leave func(), err error)
 }
 
@@ -169,6 +171,7 @@ func (a *sessionActor) completePause(msg completePause) {
 	if a.machine.state == messages.StateReady {
 		display = a.current.generation.Display
 	}
+	view := a.state.View
 	a.tasks.Go("pause", func() {
 		defer msg.Drop() // It counts only after a panic.
 		if display != nil {
@@ -176,12 +179,20 @@ func (a *sessionActor) completePause(msg completePause) {
 			defer cancel()
 			_ = display.Release(ctx) // A server that does not answer is of no use to a person either.
 		}
-		if msg.err != nil {
-			msg.Fail(msg.err)
+		if since := cmp.Or(msg.lostInput, view.AwaitLanding(a.open)); !since.IsZero() {
+			msg.Fail(errMayStillLand(since))
 			return
 		}
 		msg.Answer(struct{}{})
 	})
+}
+
+func errMayStillLand(since time.Time) error {
+	return &messages.Error{
+		Outcome: messages.Unknown, Code: messages.CodeTransportOutcomeUnknown, Cause: computer.ErrMayStillLand,
+		Message: "the session is paused, but an unanswered input from " + time.Since(since).Round(time.Second).String() +
+			" ago may still land: the process that executes it is not the engine's to stop",
+	}
 }
 
 func (a *sessionActor) run(ctx tree.Context, msg runCall) {
@@ -189,9 +200,9 @@ func (a *sessionActor) run(ctx tree.Context, msg runCall) {
 	if msg.mustCapture {
 		a.state.View.RequireCapture()
 	}
-	a.borrower = &sessionLink{deps: a.sessionDeps, config: a.config, tree: ctx.Tree(), session: ctx.Self()}
+	a.borrower = &sessionLink{deps: a.sessionDeps, config: a.config, tree: ctx.Tree(), session: ctx.Self(), bridge: ctx.Parent()}
 	w := &worker.Worker{Job: worker.Job{
-		Shared: a.workers, SessionID: a.id, Scope: a.scope, Options: &a.config.Options, Transfers: a.transfers, Browsers: a.browsers,
+		Shared: a.workers, SessionID: a.id, Scope: a.scope, Options: &a.config.Options, Transfers: a.transfers, Launched: msg.browsers,
 		Session: a.borrower, Command: msg.command, Ticket: msg.Call, Began: msg.began, State: a.state,
 	}}
 	if a.machine.state == messages.StateReady {

@@ -12,16 +12,17 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
 // sessionLink turns a worker's needs into messages. It implements worker.Session.
 type sessionLink struct {
-	deps    *sessionDeps
-	config  *sessionConfig
-	tree    *tree.Tree
-	session *actor.PID
+	deps            *sessionDeps
+	config          *sessionConfig
+	tree            *tree.Tree
+	session, bridge *actor.PID
 	// returned is where the worker leaves the state that it borrowed. A message
 	// would wake the Session once more for each call, with nothing to do.
 	returned atomic.Pointer[returnedState]
@@ -70,6 +71,8 @@ func (l *sessionLink) SettledDesktop(ctx context.Context) *desktop.Desktop {
 	}
 	return desk
 }
+
+func (l *sessionLink) Adopt(b surface.Browser) { l.tree.Send(l.bridge, browserLaunched{b}) }
 
 func (l *sessionLink) Return(state worker.State) { l.returned.Store(&returnedState{state, time.Now()}) }
 

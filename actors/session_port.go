@@ -17,7 +17,6 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/transfer"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
-	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
@@ -54,8 +53,8 @@ func (e *Engine) spawnSession(root tree.Context, id string) *localSession {
 	deps := &sessionDeps{
 		id: id, scope: l.scope, open: l.open, tasks: l.tasks, log: log, events: e.events,
 		restart: config.Restart, warmStandby: config.WarmStandby, idleTimeout: config.IdleTimeout, cliRetryDelay: config.CLIRetryDelay,
-		workers: e.workers, takeSeat: e.takeSeat, transfers: &l.transfers, browsers: new(computer.Browsers),
-		drivers: driverDeps{launcher: e.launcher, sites: e.sites, desktop: desktop, callTimeout: config.CallTimeout, open: l.open, tasks: l.tasks, log: log},
+		workers: e.workers, takeSeat: e.takeSeat, transfers: &l.transfers,
+		drivers: driverDeps{launcher: e.launcher, env: config.Driver.Env, sites: e.sites, desktop: desktop, callTimeout: config.CallTimeout, open: l.open, tasks: l.tasks, log: log},
 	}
 	// These two outlive restarts.
 	memory, counts := &bridgeMemory{screen: screen{views: map[string]*liveview.View{}}, config: newSessionConfig(config, port.Options{})}, new(sessionCounts)

@@ -251,7 +251,7 @@ func TestWhatIsHeldOnTheScreenIsReleased(t *testing.T) {
 	s.session.Close()
 	released("a close")
 
-	if err := s.display.Input(func() bool { return true }).KeepKeys(t.Context(), []string{"ctrl"}, true); err != nil || held() != ctrl {
+	if err := s.display.Input(func(write func() error) error { return write() }).KeepKeys(t.Context(), []string{"ctrl"}, true); err != nil || held() != ctrl {
 		t.Fatal(err, held())
 	}
 	s.display.LimitHold(time.Millisecond)

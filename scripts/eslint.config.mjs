@@ -7,7 +7,7 @@ export default [
   js.configs.recommended,
   { languageOptions: { globals: { console: "readonly", process: "readonly", setTimeout: "readonly" } } },
   // These run in web pages. tsc knows their names, and reports any other.
-  { files: ["internal/computer/chromium/*.js"], languageOptions: { sourceType: "script" }, rules: { "no-undef": "off" } },
+  { files: ["internal/computer/backend/web/chromium/*.js"], languageOptions: { sourceType: "script" }, rules: { "no-undef": "off" } },
   { files: ["server/internal/page/static/*.js"], rules: { "no-undef": "off" } },
   { ignores: ["server/internal/page/static/page.js"] },
 ];

@@ -5,17 +5,18 @@ import (
 	"fmt"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
 func (t performer) Batch(ctx context.Context, p *action.Plan) (m.Result, error) {
-	steps := make([]*change, len(p.Plans))
+	steps := make([]*input, len(p.Plans))
 	for i := range steps {
 		row, err := action.Find(p.Plans[i].Kind)
 		if err != nil {
 			return m.Result{}, err
 		}
-		steps[i] = &change{Plan: &p.Plans[i], row: row}
+		steps[i] = newInput(&p.Plans[i], row, false)
 	}
 	run := func() m.Result {
 		if i, err := t.firstForbidden(ctx, steps); err != nil {
@@ -35,42 +36,42 @@ func (t performer) Batch(ctx context.Context, p *action.Plan) (m.Result, error) 
 
 // firstForbidden finds a step that a hard block or a deny rule is sure to stop,
 // so that a batch which cannot finish does not start.
-func (t *Tool) firstForbidden(ctx context.Context, steps []*change) (index int, refusal error) {
+func (t *Tool) firstForbidden(ctx context.Context, steps []*input) (index int, refusal error) {
 	captured, onScreen := t.View.capture, t.View.onScreen()
-	for i, c := range steps {
-		if c.row.Effect == action.Changes {
-			if goesToScreen(c.Plan, onScreen) {
-				c = &change{Plan: c.Via(m.Foreground), row: c.row, onScreen: &screenAim{}}
+	for i, in := range steps {
+		if in.row.Effect == action.Changes {
+			if goesToScreen(in.Plan, onScreen) {
+				in = newInput(in.Plan, in.row, true)
 			}
-			if err := c.checkBlocks(t.OS); err != nil {
+			if err := in.checkBlocks(t.OS); err != nil {
 				return i, err
 			}
-			if key := t.deniedKey(c, captured); key != "" {
-				return i, t.refuseKey(ctx, key, c.Kind)
+			if key := t.deniedKey(in, captured); key != "" {
+				return i, t.refuseKey(ctx, key, in.Kind)
 			}
 		}
-		if movesTarget(c) {
-			onScreen = c.Kind == m.Capture && action.MeansScreen(c.App)
+		if movesTarget(in) {
+			onScreen = in.Kind == m.Capture && action.MeansScreen(in.App)
 		}
-		if movesTarget(c) || c.CaptureAfter {
+		if movesTarget(in) || in.CaptureAfter {
 			captured = nil // Later steps name the elements of a capture that is yet to come.
 		}
 	}
 	return 0, nil
 }
 
-func movesTarget(c *change) bool {
-	return c.row.Target == action.ChoosesTarget || c.Kind == m.LaunchApp && c.CaptureAfter
+func movesTarget(in *input) bool {
+	return in.row.Target == action.ChoosesTarget || in.Kind == m.LaunchApp && in.CaptureAfter
 }
 
 // aimOfSteps is the aim of the first input, unless a step before it names its own window.
-func (t *Tool) aimOfSteps(steps []*change) (first aim) {
-	for _, c := range steps {
-		if movesTarget(c) && (c.App != "" || c.PID != 0 || c.BundleID != "") {
+func (t *Tool) aimOfSteps(steps []*input) (first aim) {
+	for _, in := range steps {
+		if movesTarget(in) && (in.App != "" || in.PID != 0 || in.BundleID != "") {
 			break
 		}
-		if c.row.Effect == action.Changes && c.row.Target == action.UsesTarget {
-			first = t.aimedAt(c)
+		if in.row.Effect == action.Changes && in.row.Target == action.UsesTarget {
+			first = t.aimedAt(in)
 			break
 		}
 	}
@@ -103,5 +104,5 @@ func (t *Tool) runSteps(ctx context.Context, steps []action.Plan) m.Result {
 
 // AskPerson is never reached: the session takes such a call before its queue, and no batch may hold one.
 func (performer) AskPerson(context.Context, *action.Plan) (m.Result, error) {
-	return m.Result{}, notSent(m.CodeInvalidAction, "ask_person must be a call of its own")
+	return m.Result{}, surface.NotSent(m.CodeInvalidAction, "ask_person must be a call of its own")
 }

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"hash/maphash"
-	"slices"
+	"image"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -18,185 +18,201 @@ import (
 // model's context has lost it.
 const maxOmissions = 2
 
-var imageSeed = maphash.MakeSeed()
-
 func (t performer) Capture(ctx context.Context, p *action.Plan) (m.Result, error) {
 	if action.MeansScreen(p.App) {
 		return t.captureScreen(ctx, &p.Action)
 	}
 	if p.MaxPixels != 0 {
-		return m.Result{}, notSent(m.CodeInvalidAction, `max_pixels is only for app "screen"`)
+		return m.Result{}, surface.NotSent(m.CodeInvalidAction, `max_pixels is only for app "screen"`)
 	}
-	return observe(t.Tool, func(t *Tool) (m.Result, error) { return t.selectAndCapture(ctx, &p.Action) })
-}
-
-func (t *Tool) selectAndCapture(ctx context.Context, a *m.Action) (m.Result, error) {
-	chosen, err := t.selectWindow(ctx, a)
-	if err != nil {
-		t.forget()
-		return m.Result{}, err
-	}
-	return t.captureWindow(ctx, *chosen, a)
-}
-
-// forget drops the target and its screenshot. Every capture starts with it, so
-// that a failed one leaves no target.
-func (t *Tool) forget() {
-	t.View.clear()
-	t.Host.Keep(nil)
-}
-
-// captureWindow captures w and makes it the target.
-func (t *Tool) captureWindow(ctx context.Context, w target, a *m.Action) (m.Result, error) {
-	t.forget()
-	st, err := t.fetchWindow(ctx, &w.window, a)
-	if err != nil {
-		return m.Result{}, err
-	}
-	return t.present(ctx, w, st, a)
-}
-
-func (t *Tool) walk(a *m.Action) int { return *cmp.Or(a.MaxElements, &t.MaxElements) }
-
-// present makes w the target, and tells the caller what st saw of it.
-func (t *Tool) present(ctx context.Context, w target, st *state, a *m.Action) (m.Result, error) {
-	res, err := st.assess(a, t.OS)
-	if err != nil {
-		return m.Result{}, err
-	}
-	if st.page != nil {
-		return t.presentPage(ctx, w, st, a, res)
-	}
-	last := t.View.lastListing
-	if !a.OnlyChanges || last == nil || last.window != w.WindowID || last.query != a.Query {
-		last = nil
-	} else {
-		last.keepNumbers(st.nodes)
-	}
-	shown, all := newLister(st, a.Query, t.walk(a)), *st
-	all.nodes = shown.numberTexts()
-	err = t.adopt(ctx, w, &all, func(c *capture, w *target) error {
-		res.Screen = m.Screen{
-			Mode: a.Mode, App: w.App, WindowTitle: w.Title, PID: w.PID, WindowID: w.WindowID,
-			Width: c.space.shown.width, Height: c.space.shown.height, Covered: st.scene != nil && st.scene.covered,
+	return observe(t.Tool, func() (m.Result, error) {
+		chosen, err := t.selectWindow(ctx, &p.Action)
+		if t.forget(); err != nil {
+			return m.Result{}, err
 		}
-		if a.Mode != m.ModeVision {
-			shown.list(c, &res.Screen)
+		seen, err := t.sight(ctx, chosen.Window, &p.Action)
+		if err != nil {
+			return m.Result{}, err
 		}
-		return t.show(&res.Screen, cmp.Or(st.popupImage, st.image), a)
+		return t.present(ctx, *chosen, seen, &p.Action)
 	})
+}
+
+// sighting is a reading for a capture, with what the display adds to it.
+type sighting struct {
+	*reading
+	at *surface.Placement // nil without a display
+	// withPopups shows the window with its popups, which the driver's picture leaves out or cuts off.
+	withPopups *m.Image
+	// ownPixels says that the caller has the driver's picture at its own size, as a raw caller does.
+	ownPixels bool
+}
+
+func (t *Tool) limit(a *m.Action) int { return *cmp.Or(a.MaxElements, &t.MaxElements) }
+
+// sight reads a window for a capture. It retires the tokens of the window's last one.
+func (t *Tool) sight(ctx context.Context, w surface.Window, a *m.Action) (*sighting, error) {
+	r, err := t.read(ctx, w, surface.ReadOptions{Mode: a.Mode, Limit: t.limit(a), Capture: true, Query: a.Query, Known: t.View.lastCapture.knows()}, 0)
+	if err != nil {
+		return nil, err
+	}
+	s := &sighting{reading: r, at: t.Display.Windows(ctx).Place(w.WindowID)}
+	if s.at == nil || s.at.PID != 0 && s.at.PID != w.PID {
+		return &sighting{reading: r}, nil
+	}
+	s.Window.App, s.Window.Title, s.Window.Bounds = cmp.Or(s.Window.App, s.at.App), cmp.Or(s.Window.Title, s.at.Title), cmp.Or(s.Window.Bounds, s.at.Bounds)
+	if a.Mode != m.ModeAX && s.at.OnScreen && (len(s.at.Popups) > 0 || s.Image == nil) {
+		if shot, err := t.Display.Picture(ctx, s.at.Area()); err == nil {
+			s.withPopups, _ = picture.Encode(shot) // Without it, the driver's will do.
+		}
+	}
+	return s, nil
+}
+
+// space is that of the image that a caller is shown.
+func (s *sighting) space() surface.Space {
+	if s.at == nil || s.withPopups == nil && s.Image != nil {
+		space := surface.NewSpace(s.Image, s.Window.Bounds)
+		if s.ownPixels && space.HasPixels() {
+			space.Shown = space.Driver
+		}
+		return space
+	}
+	space := surface.NewSpace(s.withPopups, s.at.Area())
+	space.Frame = s.Window.Bounds
+	if s.Image != nil {
+		space.Driver = image.Pt(s.Image.Width, s.Image.Height)
+	}
+	return space
+}
+
+// present makes w the target, and tells the caller what s saw of it.
+func (t *Tool) present(ctx context.Context, w target, s *sighting, a *m.Action) (m.Result, error) {
+	res, err := s.assess(a)
+	if err == nil {
+		err = t.complete(ctx, &w, s)
+	}
 	if err != nil {
 		return m.Result{}, err
 	}
-	t.View.lastListing = newListingMemo(&res.Screen, a.Query, st.nodes)
-	if last != nil {
-		last.reduce(&res.Screen, t.View.lastListing)
+	last := t.View.lastCapture
+	if last != nil && (last.window != w.WindowID || last.document != s.Document || !last.sharesAny(s.Elements)) {
+		last = nil
 	}
+	res.Screen = m.Screen{Mode: a.Mode, App: w.App, WindowTitle: w.Title, PID: w.PID, WindowID: w.WindowID, Covered: s.at != nil && s.at.Covered}
+	listed := make([]bool, len(s.Elements))
+	if a.Mode != m.ModeVision {
+		listed = choose(s.Snapshot, a.Query, t.limit(a), &res.Screen)
+	}
+	c := newCapture(s, w.WindowID, listed, last, a)
+	res.Width, res.Height = c.Space.Shown.X, c.Space.Shown.Y
+	marks := c.list(&res.Screen)
+	if a.Mode != m.ModeSOM || a.NoMarks {
+		marks = nil
+	}
+	if err := t.show(&res.Screen, cmp.Or(s.withPopups, s.Image), marks, a); err != nil {
+		return m.Result{}, err
+	}
+	if a.OnlyChanges && last != nil && !t.View.stale {
+		c.reduce(&res.Screen, last)
+	}
+	t.adopt(&w, c)
 	return res, nil
+}
+
+// complete gives a target and its sighting what each knows of the window.
+func (t *Tool) complete(ctx context.Context, w *target, s *sighting) error {
+	// An older driver does not say where the window is, or whose.
+	if s.Window.App == "" && w.App == "" || s.Window.Bounds.Empty() && w.Bounds.Empty() {
+		row, err := t.Driver.Locate(ctx, w.Window)
+		if err != nil && !surface.Answered(err) {
+			return err
+		}
+		w.Window = *cmp.Or(row, &w.Window)
+	}
+	w.App, w.Title, w.Bounds = cmp.Or(w.App, s.Window.App), cmp.Or(s.Window.Title, w.Title), cmp.Or(s.Window.Bounds, w.Bounds)
+	s.Window.Bounds = w.Bounds
+	if s.at != nil {
+		w.Parent = s.at.Parent
+	}
+	if w.document = s.Document; w.document == 0 {
+		front, _ := t.Pages.Front(ctx, w.Window) // If its browser is silent, the first input finds out.
+		w.document = front.Key
+	}
+	return nil
+}
+
+// adopt makes w the target, and c its capture.
+func (t *Tool) adopt(w *target, c *capture) {
+	t.View.target, t.View.capture, t.View.stale, t.View.touched = w, c, false, false
+	t.View.browserHasKeys = t.View.browserHasKeys && c.Page == nil
+	if len(c.Elements) > 0 {
+		t.View.lastCapture = c
+	}
 }
 
 // assess fails a capture that has nothing to show in this mode, and notes what another lacks.
-func (st *state) assess(a *m.Action, goos string) (m.Result, error) {
-	mode, res := a.Mode, m.Result{OK: true, Outcome: m.Delivered, Degraded: st.degraded}
+func (s *sighting) assess(a *m.Action) (m.Result, error) {
+	mode, res := a.Mode, m.Result{OK: true, Outcome: m.Delivered, Degraded: s.Degraded != ""}
 	note := func(format string, args ...any) { res.Notes = append(res.Notes, fmt.Sprintf(format, args...)) }
-	noImage, noElements := st.image == nil && st.popupImage == nil, len(st.nodes)+len(st.texts) == 0
-	outOfSight := st.scene != nil && !st.scene.Shown
+	noImage, noElements := s.Image == nil && s.withPopups == nil, len(s.Elements) == 0
+	outOfSight := s.at != nil && !s.at.OnScreen
 	switch {
 	case outOfSight && noElements:
-		return res, errOutOfSight
+		return res, surface.ErrOutOfSight
 	case outOfSight:
-		note("%s", errOutOfSight.Message)
+		note("%s", surface.ErrOutOfSight.Message)
 	case noImage && (mode == m.ModeVision || mode == m.ModeSOM && noElements):
-		return res, refused(m.CodeCaptureFailed, "%v; %s", st.imageErr, whyNoPicture(goos))
-	case mode == m.ModeAX && st.silent && !a.CaptureAfter:
-		return res, refused(m.CodeCaptureFailed, "%v", errSilent)
-	case mode == m.ModeAX && noElements && (!a.CaptureAfter || st.scene == nil): // After an action, it stays the target for keys.
-		return res, refused(m.CodeCaptureFailed, `the window shows no accessible elements; try mode "vision", or check accessibility with `+"`engine doctor`")
+		return res, surface.Refused(m.CodeCaptureFailed, "%v", s.ImageErr)
+	case mode == m.ModeAX && s.Silent != nil && !a.CaptureAfter:
+		return res, surface.Refused(m.CodeCaptureFailed, "%v", s.Silent)
+	case mode == m.ModeAX && noElements && (!a.CaptureAfter || s.at == nil): // After an action, it stays the target for keys.
+		return res, surface.Refused(m.CodeCaptureFailed, `the window shows no accessible elements; try mode "vision", or check accessibility with `+"`engine doctor`")
 	case mode == m.ModeSOM && noImage:
 		res.Degraded = true
-		note("%v, so only elements can be used; %s", st.imageErr, whyNoPicture(goos))
+		note("only elements can be used: %v", s.ImageErr)
 	}
 	switch {
-	case mode == m.ModeVision || st.silent:
-	case st.scene != nil && (noElements || st.degraded && len(st.nodes) == 1):
+	case mode == m.ModeVision:
+	case s.Silent != nil:
+		note("%v", s.Silent)
+	case s.at != nil && (noElements || s.Degraded != "" && len(s.Elements) == 1):
 		note("this window offers no elements; use keys, and coordinates in its image")
-	case st.degraded:
-		note("elements may be missing (%.200q); %s", cmp.Or(st.degradedReason, "the driver gave no reason"), degradedAdvice(st.degradedReason))
+	case s.Degraded != "":
+		note("%s", s.Degraded)
 	}
-	if st.note != "" {
-		note("%s", st.note)
+	if s.passed != "" {
+		note("%s", s.passed)
+	} else if s.Loading {
+		note("the page is still loading")
 	}
-	if st.outOfTime {
+	if s.Slow {
 		note("the app answered too slowly for all its elements to be read; capture again")
 	}
-	if st.scene != nil && st.scene.blockedBy != nil {
-		note("its dialog %.80q (window_id %d) takes all input until it is closed", st.scene.blockedBy.Title, st.scene.blockedBy.ID)
+	if s.at != nil && s.at.BlockedBy != nil {
+		note("its dialog %.80q (window_id %d) takes all input until it is closed", s.at.BlockedBy.Title, s.at.BlockedBy.WindowID)
 	}
 	return res, nil
 }
 
-// adopt makes w the target and st its capture, unless present, which puts them
-// into the caller's result, fails.
-func (t *Tool) adopt(ctx context.Context, w target, st *state, present func(*capture, *target) error) error {
-	// An older driver does not say where the window is, or whose.
-	if st.app == "" && w.App == "" || st.bounds.Empty() && w.bounds.Empty() {
-		row, err := t.locate(ctx, &w.window)
-		if err != nil && !answered(err) {
-			return err
-		}
-		w.window = *cmp.Or(row, &w.window)
-	}
-	w.App, w.Title, w.bounds = cmp.Or(w.App, st.app), cmp.Or(st.title, w.Title), cmp.Or(st.bounds, w.bounds)
-	st.bounds = w.bounds
-	if st.scene != nil {
-		w.parent = st.scene.Parent
-	}
-	c := newCapture(st.space(), st.snapshot, st.nodes)
-	c.noPassword = st.noPassword
-	if err := present(c, &w); err != nil {
-		return err
-	}
-	t.View.target, t.View.capture, t.View.stale = &w, c, false
-	return nil
-}
-
 // show puts the screenshot into screen, unless the caller has just had it.
-func (t *Tool) show(screen *m.Screen, img *m.Image, a *m.Action) error {
+func (t *Tool) show(screen *m.Screen, img *m.Image, marks []m.Element, a *m.Action) error {
 	if img == nil {
 		return nil
 	}
-	var marks []m.Element
-	if a.Mode == m.ModeSOM && !a.NoMarks {
-		marks = screen.Elements
+	memo := imageMemo{digest: surface.KeyOf([2]string{screen.App, screen.WindowTitle}) ^ xxhash.Sum64(img.Base64)}
+	for _, e := range marks {
+		memo.digest ^= surface.KeyOf(m.Element{Index: e.Index, Bounds: e.Bounds})
 	}
-	if isText := func(e m.Element) bool { return e.Role == roleStatic }; slices.ContainsFunc(marks, isText) { // A mark would hide it.
-		marks = slices.DeleteFunc(slices.Clone(marks), isText)
-	}
-	t.Host.Keep(img)
-	t.View.touched = false
-	memo := imageMemo{digest: digest(screen, img, marks)}
 	if last := t.View.lastImage; last.digest == memo.digest && last.omitted < maxOmissions && !a.ForceImage {
 		memo.omitted, screen.ScreenUnchanged = last.omitted+1, true
 	} else {
-		rendered, err := picture.Render(img, marks)
-		if err != nil {
-			t.Host.Keep(nil)
-			return refused(m.CodeCaptureFailed, "%v; capture again", err)
+		var err error
+		if screen.Image, err = picture.Render(img, marks); err != nil {
+			return surface.Refused(m.CodeCaptureFailed, "%v; capture again", err)
 		}
-		screen.Image = rendered
 	}
+	t.Host.Keep(img)
 	t.View.lastImage = memo
 	return nil
-}
-
-func digest(screen *m.Screen, img *m.Image, marks []m.Element) uint64 {
-	var h maphash.Hash
-	h.SetSeed(imageSeed)
-	maphash.WriteComparable(&h, [2]string{screen.App, screen.WindowTitle})
-	maphash.WriteComparable(&h, xxhash.Sum64(img.Base64)) // three times as fast on a megabyte
-	for i := range marks {
-		maphash.WriteComparable(&h, marks[i].Index)
-		maphash.WriteComparable(&h, marks[i].Bounds)
-	}
-	return h.Sum64()
 }

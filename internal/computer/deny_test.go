@@ -1,6 +1,7 @@
 package computer_test
 
 import (
+	"bytes"
 	"strings"
 	"testing"
 
@@ -70,13 +71,20 @@ func TestAnActionNeedsOnlyItsOwnKey(t *testing.T) {
 
 func TestWaitForKeepsItsTextOffTheCommandLine(t *testing.T) {
 	r := onForm(t)
+	r.Inject(sim.Fault{Kind: sim.Congestion, Tool: "get_window_state"})
+	r.do(`{"action":"wait_for","label":"Cancel","seconds":0}`)
+	for _, request := range r.Requests("") {
+		if bytes.Contains(request.Args, []byte("Cancel")) {
+			t.Errorf("the driver got %s", request.Args)
+		}
+	}
 	for range 3 {
 		r.Inject(sim.Fault{Kind: sim.Congestion, Tool: "verify_state"})
 	}
-	const waitFor = `{"action":"wait_for","label":"OK","seconds":0}`
-	r.fails(r.try(waitFor), m.Refused, m.CodeDriverUnavailable)
-	r.do(`{"action":"capture"}`)
-	r.do(waitFor)
+	const expect = `{"pid":%d,"window_id":%d,"expect":[{"element":{"selector":{"label_contains":"OK"},"exists":true}}]}`
+	seen := r.do(`{"action":"capture"}`)
+	r.fails(r.raw("verify_state", expect, seen.PID, seen.WindowID), m.Refused, m.CodeDriverUnavailable)
+	r.succeeds(r.raw("verify_state", expect, seen.PID, seen.WindowID))
 	for _, request := range r.Requests("verify_state") {
 		if request.CLI {
 			t.Errorf("the command line got %s", request.Args)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -97,10 +98,10 @@ func fileError(path string, err error) error {
 	}
 	switch {
 	case errors.Is(err, desktop.ErrBadPath):
-		return notSent(m.CodeInvalidAction, "%v", err)
+		return surface.NotSent(m.CodeInvalidAction, "%v", err)
 	case errors.Is(err, fs.ErrNotExist):
-		return notSent(m.CodeFileNotFound, "there is no file %.200q in the desktop's home", path)
+		return surface.NotSent(m.CodeFileNotFound, "there is no file %.200q in the desktop's home", path)
 	default:
-		return notSent(m.CodeFileError, "%v", err)
+		return surface.NotSent(m.CodeFileError, "%v", err)
 	}
 }

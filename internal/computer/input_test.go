@@ -159,14 +159,16 @@ func TestCutTextIsReportedAsPartial(t *testing.T) {
 	})
 }
 
-func TestWaitForSucceedsOnlyOnTheDriversWord(t *testing.T) {
+func TestWaitForSucceedsOnlyOnWhatIsSeen(t *testing.T) {
 	r := onForm(t)
-	for status, code := range map[string]m.Code{"unsatisfied": m.CodeConditionUnsatisfied, "unknown": m.CodeConditionUnknown, "": m.CodeConditionUnknown} {
-		r.structured("verify_state", `{"status":%q}`, status)
-		r.fails(r.try(`{"action":"wait_for","label":"OK","seconds":0}`), m.Delivered, code)
+	r.fails(r.try(`{"action":"wait_for","label":"Absent","seconds":0}`), m.Delivered, m.CodeConditionUnsatisfied)
+	r.fails(r.try(`{"action":"wait_for","label":"OK","until":"gone","seconds":0}`), m.Delivered, m.CodeConditionUnsatisfied)
+	for _, until := range []string{"exists", "gone"} {
+		for _, part := range []string{"truncated", "degraded"} {
+			r.structured("get_window_state", `{%q:true,"elements":[{"element_index":0,"role":"text"}]}`, part)
+			r.fails(r.try(`{"action":"wait_for","label":"OK","until":%q,"seconds":0}`, until), m.Delivered, m.CodeConditionUnknown)
+		}
 	}
-	r.structured("verify_state", `{"status":"unknown"}`)
-	r.fails(r.try(`{"action":"wait_for","label":"OK","until":"gone","seconds":0}`), m.Delivered, m.CodeConditionUnknown)
 	r.do(`{"action":"wait_for","label":"OK"}`)
 }
 

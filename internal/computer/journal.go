@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/computer/settle"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -25,11 +27,11 @@ func (a aim) differsFrom(prior *m.JournalEntry) bool {
 	return a.app != "" && prior.App != "" && !strings.EqualFold(a.app, prior.App) && a.session != prior.Session
 }
 
-func (t *Tool) aimedAt(c *change) aim {
-	if c.row.Target != action.UsesTarget || c.App != "" || c.PID != 0 {
+func (t *Tool) aimedAt(in *input) aim {
+	if in.row.Target != action.UsesTarget || in.App != "" || in.PID != 0 || t.View.target == nil {
 		return aim{}
 	}
-	return aim{app: t.appOf(c), session: t.Session}
+	return aim{app: t.View.target.App, session: t.Session}
 }
 
 // journaled records an intent, runs send, and records the outcome. If the
@@ -75,7 +77,7 @@ func (t *Tool) journaled(ctx context.Context, entry m.JournalEntry, fingerprint 
 // still in progress is polled.
 func (t *Tool) earlier(ctx context.Context, key string, fingerprint []byte, aim aim) (m.Result, error) {
 	const firstPoll, slowestPoll = time.Millisecond, 100 * time.Millisecond
-	deadline := time.Now().Add(t.Patience)
+	deadline := time.Now().Add(t.Limits.Repeat())
 	for pause := firstPoll; ; pause = min(2*pause, slowestPoll) {
 		prior, err := t.Store.Lookup(ctx, t.Owner, key, fingerprint)
 		switch {
@@ -84,9 +86,9 @@ func (t *Tool) earlier(ctx context.Context, key string, fingerprint []byte, aim 
 		case prior == nil:
 			return m.Result{}, nil
 		case aim.differsFrom(prior):
-			return m.Result{}, notSent(m.CodeIdempotencyConflict,
+			return m.Result{}, surface.NotSent(m.CodeIdempotencyConflict,
 				"idempotency_key %q was used for this action in %q, and the target is now %q. Unless this is a repeat of that call, use a new, unique key", key, prior.App, aim.app)
-		case !prior.Pending || time.Now().After(deadline) || t.Host.Sleep(ctx, pause) != nil:
+		case !prior.Pending || time.Now().After(deadline) || settle.Sleep(ctx, pause) != nil:
 			res := Replayed(prior)
 			if res.Outcome == m.Unknown {
 				t.View.RequireCapture()
@@ -116,17 +118,17 @@ func Recorded(e *m.JournalEntry) m.Result {
 
 func (t *Tool) storeFailure(ctx context.Context, key string, cause error) error {
 	if errors.Is(cause, store.ErrKeyInDoubt) {
-		return notSent(m.CodeIdempotencyConflict,
+		return surface.NotSent(m.CodeIdempotencyConflict,
 			"idempotency_key %q is already used, perhaps for this very action: the store lost state.key, and cannot compare them. "+
 				"It may have landed then. Capture, and do not repeat it unless you see that it did not.", key)
 	}
 	if errors.Is(cause, store.ErrKeyConflict) {
-		return notSent(m.CodeIdempotencyConflict, "idempotency_key %q was used for another action; use a new, unique key", key)
+		return surface.NotSent(m.CodeIdempotencyConflict, "idempotency_key %q was used for another action; use a new, unique key", key)
 	}
-	if err := t.Host.Sleep(ctx, 0); err != nil {
-		return err
+	if ctx.Err() != nil {
+		return t.Host.Ended(ctx)
 	}
-	err := notSent(m.CodeStoreError, "nothing was sent, because the store failed: %v", cause)
+	err := surface.NotSent(m.CodeStoreError, "nothing was sent, because the store failed: %v", cause)
 	err.Cause = cause
 	return err
 }

@@ -1,21 +1,15 @@
 package computer
 
 import (
-	"bytes"
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/deskhand-engine/deskhand/internal/computer/outline"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
-
-// staticText is text between the elements. Its node has only a label, unless the
-// engine read it itself.
-type staticText struct {
-	node
-	position int // how many nodes come before it
-}
 
 // A group is a set of elements that a listing folds into one line. Its name is
 // the query that lists it.
@@ -23,7 +17,7 @@ type group string
 
 const (
 	offScreen group = "off screen"
-	browser   group = "browser"
+	browser   group = surface.BrowserQuery
 	toolbars  group = "toolbar"
 )
 
@@ -36,108 +30,133 @@ var foldedLines = []struct {
 	{browser, `%d of the browser's own: query "browser"`},
 }
 
-// lister chooses what a capture shows of a state.
-type lister struct {
-	*state
-	query string
-	limit int          // 0 lists everything
-	sited bool         // some element has bounds, so that one without is off screen
-	rows  map[int]bool // those in which query matches
-}
-
-func newLister(st *state, query string, limit int) *lister {
-	l := &lister{state: st, query: strings.ToLower(strings.TrimSpace(query)), limit: limit, rows: map[int]bool{}}
-	l.sited = slices.ContainsFunc(st.nodes, func(n node) bool { return !n.hidden() })
-	note := func(n *node) {
-		if l.query != "" && n.row != 0 && l.matches(n) {
-			l.rows[n.row] = true
-		}
-	}
-	for i := range st.nodes {
-		note(&st.nodes[i])
-	}
-	for i := range st.texts {
-		note(&st.texts[i].node)
-	}
-	return l
-}
-
-func (l *lister) groupOf(n *node, isText bool) group {
+func groupOf(e *surface.Element) group {
 	switch {
-	case n.zone == outline.Browser:
+	case e.Zone == surface.InBrowser:
 		return browser
-	case n.zone == outline.Toolbar:
+	case e.Zone == surface.InToolbar:
 		return toolbars
-	case l.sited && n.hidden() && (!isText || n.own != nil): // The driver gives no text's bounds.
+	case e.OffScreen:
 		return offScreen
 	default:
 		return ""
 	}
 }
 
-func (l *lister) matches(n *node) bool {
-	return bytes.Contains(bytes.ToLower(bytes.Join([][]byte{n.role, n.label, n.value}, []byte("\n"))), []byte(l.query))
+// mentions reports whether an element's role, label, value or options hold text, which is in lower case.
+func mentions(e *surface.Element, text string) bool {
+	has := func(own string) bool { return strings.Contains(strings.ToLower(own), text) }
+	return has(e.Role) || has(e.Label) || has(e.Value) || e.Options != nil && slices.ContainsFunc(e.Options.Labels, has)
 }
 
-// wants reports whether to list n. A match brings its row with it, since the
-// button that goes with a name is seldom called by it.
-func (l *lister) wants(n *node, isText bool) bool {
-	in := l.groupOf(n, isText)
-	if l.query == "" {
-		return in == "" || l.limit == 0
-	}
-	return l.matches(n) || l.rows[n.row] || l.query == string(in)
-}
-
-// numberTexts returns the nodes, and after them the texts that a query has found.
-// These get numbers, so that a page's plain text can be clicked, dragged or hovered.
-func (l *lister) numberTexts() []node {
-	nodes, next := l.nodes, 1
-	for i := range nodes {
-		next = max(next, nodes[i].index+1)
-	}
-	for i := range l.texts {
-		if text := &l.texts[i]; l.query != "" && text.own != nil && l.wants(&text.node, true) {
-			text.index = next
-			next++
-			nodes = append(nodes, text.node)
+// choose says which elements to list, and tells screen of the rest. A limit of 0 lists everything.
+func choose(s *surface.Snapshot, query string, limit int, screen *m.Screen) (listed []bool) {
+	query = strings.ToLower(strings.TrimSpace(query))
+	// A match brings its row with it, since the button that goes with a name is seldom called by it.
+	rows, folded := map[int32]bool{}, map[group]int{}
+	for i := range s.Elements {
+		e := &s.Elements[i]
+		if query != "" && e.Row != 0 && mentions(e, query) {
+			rows[e.Row] = true
+		}
+		if query == "" && limit > 0 && !e.Noise && groupOf(e) != "" {
+			folded[groupOf(e)]++
 		}
 	}
-	return nodes
-}
-
-// list fills in screen from c, whose anchors are l's nodes.
-func (l *lister) list(c *capture, screen *m.Screen) {
-	screen.Elements, screen.TotalElements, screen.Truncated = []m.Element{}, l.found, l.truncated
-	folded := map[group]int{}
-	admit := func(n *node, isText bool, listed int) bool {
-		switch {
-		case n.noise:
-		case !l.wants(n, isText):
-			folded[l.groupOf(n, isText)]++
-		case l.limit > 0 && listed >= l.limit:
+	if folded[offScreen] <= s.FewOffScreen {
+		delete(folded, offScreen)
+	}
+	screen.Elements, screen.TotalElements, screen.Truncated = []m.Element{}, s.Found, s.Truncated
+	listed = make([]bool, len(s.Elements))
+	counts := map[bool]int{} // Texts and elements each have the limit to themselves.
+	for i := range s.Elements {
+		switch e := &s.Elements[i]; {
+		case e.Noise || folded[groupOf(e)] > 0:
+		case query != "" && !mentions(e, query) && !rows[e.Row] && query != string(groupOf(e)):
+		case limit > 0 && counts[isPlainText(e)] >= limit:
 			screen.Truncated = true
 		default:
-			return true
-		}
-		return false
-	}
-	texts := l.texts
-	for i := 0; i <= len(l.nodes); i++ {
-		for ; len(texts) > 0 && texts[0].position <= i; texts = texts[1:] {
-			if text := &texts[0]; admit(&text.node, true, len(screen.Texts)) {
-				head, cut := firstRunes(text.label, maxValue)
-				screen.Texts = append(screen.Texts, m.StaticText{Text: string(head), Position: len(screen.Elements), Index: text.index, Truncated: cut})
-			}
-		}
-		if i < len(l.nodes) && admit(&l.nodes[i], false, len(screen.Elements)) {
-			element, _ := c.unpack(&c.anchors[i])
-			screen.Elements = append(screen.Elements, element)
+			listed[i] = true
+			counts[isPlainText(e)]++
 		}
 	}
 	for _, fold := range foldedLines {
-		if count := folded[fold.group]; count > 0 && l.query == "" {
+		if count := folded[fold.group]; count > 0 {
 			screen.Folded = append(screen.Folded, fmt.Sprintf(fold.line, count))
 		}
 	}
+	screen.Folded = append(screen.Folded, s.Folded...)
+	return listed
+}
+
+// told yields the elements that the caller was told of.
+func (c *capture) told(yield func(*surface.Element) bool) {
+	for i := range c.Elements {
+		if c.listed[i] && !yield(&c.Elements[i]) {
+			return
+		}
+	}
+}
+
+// list fills in screen. It returns the elements to mark on the image, where a mark would hide text.
+func (c *capture) list(screen *m.Screen) (marks []m.Element) {
+	for e := range c.told {
+		add(screen, e)
+		if !e.Static {
+			marks = append(marks, e.Element)
+		}
+	}
+	return marks
+}
+
+func add(screen *m.Screen, e *surface.Element) {
+	if isPlainText(e) {
+		screen.Texts = append(screen.Texts, m.StaticText{Text: e.Label, Position: len(screen.Elements), Index: max(e.Index, 0), Truncated: e.LabelTruncated})
+		return
+	}
+	own := e.Element
+	if own.Options != nil { // The caller may change it.
+		own.Options = &m.Options{Labels: slices.Clone(own.Options.Labels), More: own.Options.More}
+	}
+	screen.Elements = append(screen.Elements, own)
+}
+
+// reduce leaves in screen, which lists c, only what differs from last.
+func (c *capture) reduce(screen *m.Screen, last *capture) {
+	const startOfText = 40
+	if last.query != c.query || last.mode != c.mode && c.mode != m.ModeAX {
+		return
+	}
+	before, texts := map[int]m.Element{}, []string{}
+	for e := range last.told {
+		if isPlainText(e) {
+			texts = append(texts, e.Label)
+		} else {
+			before[e.Index] = e.Element
+		}
+	}
+	news, changes := m.Screen{Elements: []m.Element{}}, &m.Changes{}
+	for e := range c.told {
+		was, known := before[e.Index]
+		if c.mode == m.ModeAX { // Its bounds are of no use, so a move is no news.
+			was.Bounds = e.Bounds
+		}
+		delete(before, e.Index)
+		if i := slices.Index(texts, e.Label); isPlainText(e) && i >= 0 {
+			texts = slices.Delete(texts, i, i+1)
+		} else if known && reflect.DeepEqual(was, e.Element) {
+			changes.Unchanged++
+		} else {
+			add(&news, e)
+		}
+	}
+	if changes.Unchanged == 0 { // The whole list says the same in fewer words.
+		return
+	}
+	changes.Gone = slices.Sorted(maps.Keys(before))
+	for _, text := range texts {
+		start, _ := surface.FirstRunes(text, startOfText)
+		changes.GoneTexts = append(changes.GoneTexts, start)
+	}
+	screen.Elements, screen.Texts, screen.Changes = news.Elements, news.Texts, changes
 }

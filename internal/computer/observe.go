@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -15,11 +15,13 @@ import (
 // driver can name another window under the next, so an observation counts only
 // if a single driver generation answered all of it.
 
-var errRestartedMidway = refused(m.CodeFreshStateRequired, "the driver was restarted while the window was being looked at; try again")
+var errRestartedMidway = surface.Refused(m.CodeFreshStateRequired, "the driver was restarted while the window was being looked at; try again")
 
-// observe runs an observation, and starts it over once if the driver is
-// restarted on the way. look must use the Tool that it is given.
-func observe[T any](t *Tool, look func(*Tool) (T, error)) (T, error) {
+// NoteAnswer tells the view that its driver has answered.
+func (v *View) NoteAnswer() { v.firstAnswer = cmp.Or(v.firstAnswer, v.generation) }
+
+// observe runs an observation, and starts it over once if the driver is restarted on the way.
+func observe[T any](t *Tool, look func() (T, error)) (T, error) {
 	seen, err := observeUnder(t, 0, look)
 	if errors.Is(err, errRestartedMidway) {
 		return observeUnder(t, 0, look)
@@ -29,49 +31,92 @@ func observe[T any](t *Tool, look func(*Tool) (T, error)) (T, error) {
 
 // continueObserving runs an observation that builds on what the current driver
 // has already said, and which therefore cannot start over under another.
-func (t *Tool) continueObserving(look func(*Tool) (m.Result, error)) (m.Result, error) {
+func (t *Tool) continueObserving(look func() (m.Result, error)) (m.Result, error) {
 	return observeUnder(t, t.View.generation, look)
 }
 
 // observeUnder holds look to a generation or, for 0, to the first that answers.
-func observeUnder[T any](t *Tool, generation uint64, look func(*Tool) (T, error)) (T, error) {
-	host := &oneGeneration{Host: t.Host, view: t.View, generation: generation}
-	held, wasStale := *t, t.View.stale
-	held.Host = host
-	seen, err := look(&held)
-	if !host.restarted {
+func observeUnder[T any](t *Tool, generation uint64, look func() (T, error)) (T, error) {
+	v, wasStale := t.View, t.View.stale
+	v.firstAnswer = generation
+	seen, err := look()
+	// With no driver, the failure itself says more, and the next driver clears the view.
+	if v.firstAnswer == 0 || v.generation == 0 || v.firstAnswer == v.generation {
 		return seen, err
 	}
-	// look may have passed over the failed read, so drop whatever it concluded.
 	t.forget()
-	t.View.stale, t.View.lastImage = wasStale, imageMemo{}
+	v.stale, v.lastImage, v.lastCapture = wasStale, imageMemo{}, nil
+	if err != nil && !surface.Answered(err) && !errors.Is(err, m.CodeNoTarget) { // A call that was cut short must not be started over.
+		return seen, err
+	}
 	return *new(T), errRestartedMidway
 }
 
-// oneGeneration is a Host that withholds the answers of any driver but the first.
-type oneGeneration struct {
-	Host
-	view       *View
-	generation uint64 // 0 until a driver has answered
-	restarted  bool
+// forget drops the target and its screenshot. Every capture starts with it, so
+// that a failed one leaves no target.
+func (t *Tool) forget() {
+	t.View.target, t.View.capture, t.View.screen, t.View.restarted = nil, nil, nil, false
+	t.Host.Keep(nil)
 }
 
-func (h *oneGeneration) Call(ctx context.Context, req Request) (driverio.Reply, error) {
-	return h.admit(h.Host.Call(ctx, req))
+// reading is a window as one of the Readers found it.
+type reading struct {
+	*surface.Snapshot
+	reader int
+	// passed says why an earlier Reader, whose window it is, could not read it.
+	passed string
 }
 
-func (h *oneGeneration) CallByCLI(ctx context.Context, req Request) (driverio.Reply, error) {
-	return h.admit(h.Host.CallByCLI(ctx, req))
-}
-
-func (h *oneGeneration) admit(reply driverio.Reply, err error) (driverio.Reply, error) {
-	now := h.view.generation
-	h.generation = cmp.Or(h.generation, now)
-	// With no driver, the failure itself says more, and the next driver clears
-	// the view. A call that was cut short must not be started over.
-	if now == h.generation || now == 0 || err != nil && !answered(err) {
-		return reply, err
+// read asks the Readers in turn, from the first given.
+func (t *Tool) read(ctx context.Context, w surface.Window, opts surface.ReadOptions, first int) (*reading, error) {
+	if _, err := t.Host.Connect(ctx); err != nil { // Only a driver that has started tells which display it is on.
+		return nil, err
 	}
-	h.restarted = true
-	return driverio.Reply{}, errRestartedMidway
+	r := &reading{reader: first}
+	for ; ; r.reader++ {
+		var err error
+		if r.Snapshot, err = t.Readers[r.reader].Read(ctx, w, opts); err == nil {
+			break
+		}
+		why, hasReason := errors.AsType[*m.Error](err)
+		switch {
+		case !errors.Is(err, surface.ErrNotMine):
+			return nil, err
+		case hasReason && !opts.Capture: // The next Reader would show something else.
+			return nil, why
+		case hasReason:
+			r.passed = why.Message
+		}
+	}
+	taken := make(map[uint64]bool, len(r.Elements))
+	for i := range r.Elements {
+		e := &r.Elements[i]
+		for taken[e.Key] {
+			e.Key++
+		}
+		taken[e.Key] = true
+	}
+	return r, nil
+}
+
+// look reads the target again without capturing it, from a Reader on. If that takes the
+// driver, whose tokens it retires, the capture gets new ones under the numbers that the caller knows.
+func (t *Tool) look(ctx context.Context, first int) (*reading, error) {
+	const wide = 5000 // What is looked for could be anywhere.
+	if err := t.View.Holds(surface.ToWindow); err != nil {
+		return nil, err
+	}
+	w, before := t.View.target.Window, t.View.capture
+	opts := surface.ReadOptions{Mode: m.ModeAX, Limit: wide}
+	if before != nil && before.Space.HasPixels() { // A reading without an image makes the driver reject pixels.
+		opts.Mode = m.ModeSOM
+	}
+	r, err := t.read(ctx, w, opts, first)
+	if err := cmp.Or(err, t.View.Holds(surface.ToWindow)); err != nil {
+		return nil, err
+	}
+	if r.Issued && before != nil && t.View.capture == before {
+		t.View.capture = before.reissued(r)
+	}
+	return r, nil
 }

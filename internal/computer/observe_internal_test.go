@@ -7,29 +7,41 @@ import (
 
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/computer/backends"
+	"github.com/deskhand-engine/deskhand/internal/computer/driver"
+	"github.com/deskhand-engine/deskhand/internal/computer/process"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/x11"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
+
+// backendsHost is embedded a level below Host, with which it shares methods.
+type backendsHost struct{ backends.Host }
 
 // restartingHost plays a strained daemon, whose captures come back empty unless
 // the command line asks. Each generation gives the app's window another id. It
 // restarts between two reads, which no fault of the simulator can time exactly.
 type restartingHost struct {
 	Host
+	backendsHost
 	view         *View
 	reads        int
 	restartsWhen func(read int) bool
 }
 
+func (h *restartingHost) Connect(context.Context) (*driverio.Catalog, error) { return nil, nil }
+
+func (h *restartingHost) Browsers() []surface.Browser { return nil }
+
 func (h *restartingHost) Keep(*m.Image) {}
 
 func (h *restartingHost) Display() *x11.Display { return nil }
 
-func (h *restartingHost) Call(_ context.Context, req Request) (driverio.Reply, error) {
+func (h *restartingHost) Call(_ context.Context, req driver.Request) (driverio.Reply, error) {
 	return h.answer(req.Tool, `{}`), nil
 }
 
-func (h *restartingHost) CallByCLI(_ context.Context, req Request) (driverio.Reply, error) {
+func (h *restartingHost) CallByCLI(_ context.Context, req driver.Request) (driverio.Reply, error) {
 	return h.answer(req.Tool, `{"elements":[{"element_index":0,"role":"button","label":"OK"}]}`), nil
 }
 
@@ -38,6 +50,7 @@ func (h *restartingHost) answer(tool, state string) driverio.Reply {
 	if h.reads == 1 || h.restartsWhen(h.reads) {
 		h.view.Enter(h.view.generation + 1)
 	}
+	h.view.NoteAnswer()
 	if tool == "list_windows" {
 		state = fmt.Sprintf(`{"windows":[{"app_name":"Editor","pid":1,"window_id":%d}]}`, h.view.generation)
 	}
@@ -46,7 +59,8 @@ func (h *restartingHost) answer(tool, state string) driverio.Reply {
 
 func captureWithRestarts(t *testing.T, when func(read int) bool) (m.Result, *View) {
 	view := &View{stale: true}
-	tool := Tool{Browsers: new(Browsers), Settings: &Settings{}, Host: &restartingHost{view: view, restartsWhen: when}, View: view}
+	host, env := &restartingHost{view: view, restartsWhen: when}, surface.Env{Machine: func() *process.Machine { return nil }}
+	tool := Tool{Settings: &Settings{}, Env: env, Backends: backends.New(env, host), Host: host, View: view}
 	plan, err := action.Check(m.Action{Kind: m.Capture, App: "edit", Mode: m.ModeAX})
 	if err != nil {
 		t.Fatal(err)

@@ -58,7 +58,7 @@ var portableTests = []func(*testing.T){
 	TestEachParameterIsDelivered,
 	TestWhatCannotBeDeliveredIsRefused,
 	TestPixelsAreNotSentToAResizedWindow,
-	TestWaitForSucceedsOnlyOnTheDriversWord,
+	TestWaitForSucceedsOnlyOnWhatIsSeen,
 	TestLongTextGoesInPiecesUnderOneKey,
 	TestTheDriverGetsNoMoreTextOnceTheWindowHasGone,
 	TestControlCharactersAreNotTyped,

@@ -3,12 +3,12 @@ package computer
 import (
 	"cmp"
 	"context"
+	"image"
 	"slices"
 	"strings"
 
-	"github.com/deskhand-engine/deskhand/internal/atspi"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
-	"github.com/deskhand-engine/deskhand/internal/computer/outline"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -16,21 +16,26 @@ import (
 const pageLength = 12_000
 
 func (t performer) Read(ctx context.Context, p *action.Plan) (m.Result, error) {
-	needs := ToWindow
+	needs, first := surface.ToWindow, 0
 	if p.Element != nil {
-		needs = ToCapture
+		needs = surface.ToCapture
 	}
-	if _, err := t.watched(&p.Action, needs); err != nil {
+	_, err := t.View.watched(&p.Action, needs)
+	var at surface.Spot
+	if err == nil && p.Element != nil {
+		at, err = t.View.capture.spot(p.Element, nil)
+		first = t.View.capture.reader
+	}
+	if err != nil {
 		return m.Result{}, err
 	}
-	if p.Element != nil {
-		if err := t.View.capture.checkSpots(&p.Action); err != nil {
-			return m.Result{}, err
-		}
-	}
-	return t.continueObserving(func(t *Tool) (m.Result, error) {
+	return t.continueObserving(func() (m.Result, error) {
 		res := m.Result{OK: true, Outcome: m.Delivered}
-		text, complete, err := t.readText(ctx, p.Element)
+		now, err := t.look(ctx, first)
+		if err != nil {
+			return res, err
+		}
+		text, complete, err := now.text(ctx, at.Element)
 		if !complete {
 			res.Notes = []string{"there may be more text than could be read in time"}
 		}
@@ -38,115 +43,33 @@ func (t performer) Read(ctx context.Context, p *action.Plan) (m.Result, error) {
 	})
 }
 
-func (t *Tool) readText(ctx context.Context, index *int) (text string, complete bool, err error) {
-	if index == nil && t.targetIsPage(ctx) || index != nil && t.View.capturedPage() != nil {
-		return t.readPage(ctx, index)
-	}
-	if own := t.ownElement(index); own != nil {
-		return t.readOwn(ctx, own.ref)
-	}
-	if index == nil {
-		if read := t.readTarget(ctx); read != nil && len(read.items) > 0 {
-			return t.readItems(ctx, read.items, read.complete)
+// text returns all that can be read of an element of the last capture or, for nil, of the window.
+func (r *reading) text(ctx context.Context, of *surface.Element) (text string, complete bool, err error) {
+	if of != nil {
+		i := slices.IndexFunc(r.Elements, func(e surface.Element) bool { return e.Key == of.Key })
+		if i < 0 {
+			return "", false, surface.ErrElementGone
 		}
+		of = &r.Elements[i]
 	}
-	st, carried, err := t.refresh(ctx)
-	if err != nil {
-		return "", false, err
+	switch {
+	case of != nil && surface.IsPassword(of.Role):
+		return "", false, surface.ErrPassword
+	case r.Text != nil:
+		return r.Text(ctx, of)
+	case of != nil:
+		return cmp.Or(of.Value, of.Label), true, nil
+	case len(r.Elements) == 0 || len(r.Elements) == 1 && r.Degraded != "":
+		return "", false, surface.ErrNoText
 	}
-	if index == nil {
-		if len(st.nodes)+len(st.texts) <= 1 && (st.degraded || st.scene != nil) {
-			return "", false, refused(m.CodeCaptureFailed, `this window offers no text; capture it with mode "vision", and zoom`)
-		}
-		return st.text(), !st.truncated, nil
-	}
-	i := slices.IndexFunc(carried, func(n node) bool { return n.index == *index })
-	if i < 0 {
-		return "", false, errElementGone
-	}
-	if isPassword(carried[i].role) {
-		return "", false, errPassword
-	}
-	return cmp.Or(string(carried[i].value), string(carried[i].label)), true, nil
-}
-
-var errPassword = refused(m.CodeUnsupported, "a password field cannot be read")
-
-// readTarget reads the target's tree, which leaves the last capture good. It may return nil.
-func (t *Tool) readTarget(ctx context.Context) *tree {
-	at := sceneOf(t.xWindows(ctx), t.View.target.WindowID)
-	if at == nil {
-		return nil
-	}
-	return t.readTree(ctx, t.View.target.PID, at)
-}
-
-func (t *Tool) readOwn(ctx context.Context, ref atspi.Ref) (text string, complete bool, err error) {
-	var root *atspi.Node
-	err = t.withBus(ctx, t.busTime(), func(ctx context.Context, bus *atspi.Bus) error {
-		root, complete = bus.Tree(ctx, ref)
-		return nil
-	})
-	if err != nil || root == nil {
-		return "", false, errElementGone
-	}
-	switch value, options := outline.ValueOf(root); {
-	case isPassword(root.Role):
-		return "", false, errPassword
-	case len(options) > 0:
-		return strings.Join(options, "\n"), complete, nil
-	case value != "" && root.Role != "list box" || root.Is(atspi.Editable) && len(root.Children) == 0 && !root.IsSheet():
-		return value, complete, nil
-	default:
-		return t.readItems(ctx, outline.Of(root), complete)
-	}
-}
-
-// readItems reads a window's document if it has one, and otherwise all of it.
-func (t *Tool) readItems(ctx context.Context, items []outline.Item, complete bool) (string, bool, error) {
-	if i := slices.IndexFunc(items, func(item outline.Item) bool { return item.Source.IsSheet() }); i >= 0 {
-		return t.readSheet(ctx, items[i].Source.Ref)
-	}
-	if slices.ContainsFunc(items, func(item outline.Item) bool { return item.Zone == outline.Document }) {
-		items = slices.DeleteFunc(items, func(item outline.Item) bool { return item.Zone != outline.Document })
-	}
-	return outline.Text(items), complete, nil
-}
-
-// readSheet gives a line for each row, with tabs between the cells.
-func (t *Tool) readSheet(ctx context.Context, sheet atspi.Ref) (text string, complete bool, err error) {
 	var lines []string
-	err = t.withBus(ctx, t.busTime(), func(ctx context.Context, bus *atspi.Bus) error {
-		var rows [][]string
-		rows, complete = bus.Rows(ctx, sheet)
-		for _, row := range rows {
-			lines = append(lines, strings.Join(row, "\t"))
-		}
-		return nil
-	})
-	if err != nil {
-		return "", false, refused(m.CodeCaptureFailed, "%v", err)
-	}
-	return strings.Join(lines, "\n"), complete, nil
-}
-
-// text is all that the driver's list says, in reading order.
-func (st *state) text() string {
-	var lines []string
-	texts := st.texts
-	for i := 0; i <= len(st.nodes); i++ {
-		for ; len(texts) > 0 && texts[0].position <= i; texts = texts[1:] {
-			lines = append(lines, string(texts[0].label))
-		}
-		if i == len(st.nodes) || st.nodes[i].noise || st.nodes[i].zone == outline.Browser || isPassword(st.nodes[i].role) {
-			continue
-		}
-		parts := slices.Compact([]string{strings.TrimSpace(string(st.nodes[i].label)), strings.TrimSpace(string(st.nodes[i].value))})
-		if parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" }); len(parts) > 0 {
+	for _, e := range r.Elements {
+		parts := slices.DeleteFunc(slices.Compact([]string{e.Label, strings.TrimSpace(e.Value)}), func(part string) bool { return part == "" })
+		if len(parts) > 0 && !e.Noise && e.Zone != surface.InBrowser && !surface.IsPassword(e.Role) {
 			lines = append(lines, strings.Join(parts, ": "))
 		}
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(lines, "\n"), !r.Truncated, nil
 }
 
 // paginate puts one page of text into res. The pages join up to the whole, and end
@@ -154,7 +77,7 @@ func (st *state) text() string {
 func paginate(res *m.Result, text string, page int) error {
 	res.Page = max(page, 1)
 	for res.Pages == 0 || text != "" {
-		head, cut := firstRunes(text, pageLength)
+		head, cut := surface.FirstRunes(text, pageLength)
 		if end := strings.LastIndexByte(head, '\n'); cut && end > len(head)/2 {
 			head = head[:end+1]
 		}
@@ -165,7 +88,30 @@ func paginate(res *m.Result, text string, page int) error {
 		text = text[len(head):]
 	}
 	if res.Page > res.Pages {
-		return notSent(m.CodeOutOfBounds, "the text ends with page %d", res.Pages)
+		return surface.NotSent(m.CodeOutOfBounds, "the text ends with page %d", res.Pages)
 	}
 	return nil
+}
+
+const onlyForReading = "this image is only for reading; coordinates are still those of the last capture"
+
+func (t performer) Zoom(ctx context.Context, p *action.Plan) (m.Result, error) {
+	zoom := t.zoomWindow
+	if t.View.onScreen() || action.MeansScreen(p.App) {
+		zoom = t.zoomScreen
+	}
+	img, err := zoom(ctx, p, surface.FromRect(*p.Region))
+	return m.Result{OK: true, Outcome: m.Delivered, Screen: m.Screen{Image: img}, Message: onlyForReading}, err
+}
+
+func (t *Tool) zoomWindow(ctx context.Context, p *action.Plan, region image.Rectangle) (*m.Image, error) {
+	w, err := t.View.watched(&p.Action, surface.ToCapture)
+	if err != nil {
+		return nil, err
+	}
+	space := t.View.capture.Space
+	if err := cmp.Or(space.Check(m.Point(region.Min)), space.Check(m.Point(region.Max.Sub(image.Pt(1, 1))))); err != nil {
+		return nil, err
+	}
+	return t.Driver.Zoom(ctx, w.Window, space, region)
 }

@@ -1,15 +1,13 @@
 package computer
 
 import (
+	"cmp"
 	"context"
 	"image"
-	"slices"
-	"strings"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
-	"github.com/deskhand-engine/deskhand/internal/x11"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -17,241 +15,118 @@ import (
 // pointer and keyboard, so it reaches whichever window is under the point or has
 // the focus. That window is the input's receiver: the gate is asked about it, and
 // the input is not sent if another has taken its place.
-//
-// On X11 the engine gives such input to the server itself. Elsewhere it uses the
-// driver's scope "desktop", which lacks some of it.
 
 // screen is the last capture of the whole screen. It never changes.
 type screen struct {
-	shown  image.Point // the size of the caller's screenshot
-	pixels image.Point // the size of the full screenshot, in which input is aimed
-	// units is the size in which windows and the pointer are placed. On a Retina
-	// display it is half of pixels.
-	units     image.Point
-	maxPixels int
-	direct    bool // it is the screen of the engine's own X display
+	shown image.Point // the size of the caller's screenshot
+	// pixels and units are as in surface.Shot.
+	pixels, units image.Point
+	maxPixels     int
+	direct        bool // it is the screen of the engine's own display
 	// unseen is the last input, if the screen has not been still since.
 	unseen *pastInput
 }
 
-func convert(p, from, to image.Point) image.Point {
-	return image.Pt(rescale(p.X, to.X, from.X), rescale(p.Y, to.Y, from.Y))
-}
-
-// toPixel converts a caller's point, which must be on the screen.
-func (s *screen) toPixel(p m.Point) (image.Point, error) {
-	if !image.Point(p).In(image.Rectangle{Max: s.shown}) {
-		return image.Point{}, notSent(m.CodeOutOfBounds, "[%d, %d] is outside the %dx%d screenshot", p.X, p.Y, s.shown.X, s.shown.Y)
+// sourceOf returns who to ask about a screen.
+func (t *Tool) sourceOf(s *screen) surface.Screen {
+	if s.direct {
+		return t.Display
 	}
-	return convert(image.Point(p), s.shown, s.pixels), nil
+	return t.Driver
 }
 
 func (s *screen) toShown(pixel image.Point) m.Point {
-	p := convert(pixel, s.pixels, s.shown)
+	p := surface.Convert(pixel, s.pixels, s.shown)
 	return m.Point{X: min(p.X, s.shown.X-1), Y: min(p.Y, s.shown.Y-1)}
 }
 
 // captureScreen makes the screen the target.
 func (t *Tool) captureScreen(ctx context.Context, a *m.Action) (m.Result, error) {
 	if a.Mode == m.ModeAX || a.Query != "" {
-		return m.Result{}, notSent(m.CodeInvalidAction, `the whole screen has no elements; use mode "vision", or capture an app`)
+		return m.Result{}, surface.NotSent(m.CodeInvalidAction, `the whole screen has no elements; use mode "vision", or capture an app`)
 	}
-	return observe(t, func(t *Tool) (m.Result, error) {
+	return observe(t, func() (m.Result, error) {
 		if t.View.onScreen() {
 			if _, err := t.Host.Connect(ctx); err != nil { // It clears the view if the driver is another.
 				return m.Result{}, err
 			}
 			t.awaitAnswer(ctx)
 		}
-		direct := t.View.onScreen() && t.View.screen.direct
+		// The display saves a step a quarter of its time, once the driver has shown the same screen.
+		s := &screen{maxPixels: a.MaxPixels, direct: t.View.onScreen() && t.View.screen.direct}
 		t.forget()
-		shoot := t.shootByDriver
-		if direct {
-			shoot = t.shootDirectly
-		}
-		s := &screen{maxPixels: a.MaxPixels, direct: direct}
-		img, err := shoot(ctx, s)
+		img, err := t.shoot(ctx, s)
 		if err != nil {
 			return m.Result{}, err
 		}
 		res := m.Result{OK: true, Outcome: m.Delivered, Screen: m.Screen{Mode: m.ModeVision, App: "screen", Width: s.shown.X, Height: s.shown.Y}}
-		if s.direct {
-			res.Route = routeDirect
+		if s.direct = s.direct || t.isOwnScreen(ctx, s.pixels); s.direct {
+			res.Route = surface.RouteX11
 		}
-		if err := t.show(&res.Screen, img, a); err != nil {
+		if err := t.show(&res.Screen, img, nil, a); err != nil {
 			return m.Result{}, err
 		}
-		t.View.screen, t.View.stale = s, false
+		t.View.screen, t.View.stale, t.View.touched = s, false, false
 		return res, nil
 	})
 }
 
-// captureScreenAfter is captureAfter for the screen.
-func (t *Tool) captureScreenAfter(ctx context.Context, a m.Action, res *m.Result) {
-	a.MaxPixels = t.View.screen.maxPixels
-	seen, err := t.captureScreen(ctx, &a)
-	if err != nil {
-		res.Notes = append(res.Notes, "the capture after it failed: "+Failed(m.Capture, err).Message)
-		return
-	}
-	t.noticeWindows(ctx, res, false)
-	res.Screen, res.Verdict.Hint = seen.Screen, "" // The hint asks for the capture that is now here.
-}
-
-func (s *screen) measure(pixels, units image.Point) {
-	s.pixels, s.units = pixels, units
-	s.shown.X, s.shown.Y = picture.FitArea(pixels.X, pixels.Y, s.maxPixels)
-}
-
-// shootDirectly measures s, and returns its screenshot. It saves a step a quarter
-// of its time, and is used once the driver has shown the same screen.
-func (t *Tool) shootDirectly(ctx context.Context, s *screen) (*m.Image, error) {
-	size, err := t.Host.Display().Size(ctx)
-	if err != nil {
-		return nil, t.displayFailure(ctx, err)
-	}
-	s.measure(size, size)
-	shot, err := t.Host.Display().Picture(ctx, image.Rectangle{Max: size})
-	if err != nil {
-		return nil, t.displayFailure(ctx, err)
-	}
-	return picture.Scale(shot, shot.Rect, s.shown)
-}
-
-func (t *Tool) displayFailure(ctx context.Context, cause error) error {
-	if err := t.Host.Sleep(ctx, 0); err != nil {
-		return err
-	}
-	failure := notSent(m.CodeDriverUnavailable, "the screen could not be looked at: %v", cause)
-	failure.Cause = cause
-	return failure
-}
-
-// shootByDriver measures s, and returns its screenshot.
-func (t *Tool) shootByDriver(ctx context.Context, s *screen) (*m.Image, error) {
-	img, units, err := t.desktopState(ctx)
+// shoot measures s, and returns its screenshot.
+func (t *Tool) shoot(ctx context.Context, s *screen) (*m.Image, error) {
+	shot, err := t.sourceOf(s).Screenshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s.measure(image.Pt(img.Width, img.Height), units)
-	s.direct = t.isOwnScreen(ctx, s.pixels)
-	if s.shown == s.pixels {
-		return img, nil
-	}
-	shot, err := picture.Decode(img)
-	if err != nil {
-		return nil, refused(m.CodeCaptureFailed, "%v; capture again", err)
-	}
-	return picture.Scale(shot, shot.Bounds(), s.shown)
+	s.pixels, s.units, s.shown = shot.Size, shot.Units, image.Pt(picture.FitArea(shot.Size.X, shot.Size.Y, s.maxPixels))
+	return shot.Scale(image.Rectangle{Max: s.pixels}, s.shown)
 }
 
-// desktopState asks for the screen at its full size. After a shrunk one the
-// driver would scale the points that it is given, but not those that it reports.
-func (t *Tool) desktopState(ctx context.Context) (img *m.Image, units image.Point, err error) {
-	req := Request{Tool: "get_desktop_state", Args: func(args *Args) {
-		if args.Accepts(imageLimit) {
-			args.Int(imageLimit, 0)
-		}
-	}}
-	reply, err := t.read(ctx, req)
-	if answered(err) && strings.Contains(err.Error(), "capture_scope") {
-		reply, err = t.readInDesktopScope(ctx, req)
-	}
-	if err != nil {
-		return nil, units, t.captureFailure(err)
-	}
-	st, fields := decodeState(reply, 0), structure(reply)
-	if st.image == nil {
-		return nil, units, refused(m.CodeCaptureFailed, "%v; %s", st.imageErr, whyNoPicture(t.OS))
-	}
-	units = image.Pt(int(number(fields.Get("screen_width"))), int(number(fields.Get("screen_height"))))
-	if min(units.X, units.Y) <= 0 {
-		units = image.Pt(st.image.Width, st.image.Height)
-	}
-	return st.image, units, nil
-}
-
-// isOwnScreen reports whether the driver's screen is that of the engine's X
-// display. It is not if the driver's command leads to another machine.
+// isOwnScreen reports whether the driver's screen is the display's, and its colours can be read.
 func (t *Tool) isOwnScreen(ctx context.Context, size image.Point) bool {
-	display := t.Host.Display()
-	if display == nil {
-		return false
-	}
-	if corner, err := display.Picture(ctx, image.Rect(0, 0, 1, 1)); corner == nil || err != nil { // Its colours cannot be read.
-		return false
-	}
-	if own, _ := display.Size(ctx); own != size {
-		return false
-	}
-	hadWindows := slices.ContainsFunc(t.xWindows(ctx), func(w x11.Window) bool { return w.Shown && w.Kind == x11.Ordinary && w.PID > 0 })
-	reply, err := t.read(ctx, Request{Tool: "list_windows"})
-	if err != nil {
-		return false
-	}
-	listed := decodeWindows(structure(reply))
-	return len(listed) == 0 && !hadWindows || slices.ContainsFunc(listed, func(w window) bool {
-		has, _ := display.Has(ctx, w.WindowID, w.PID)
-		return has
-	})
+	own, _ := t.Display.Size(ctx)
+	return own == size && surface.Digest(ctx, t.Display, image.Rect(0, 0, 1, 1)) != 0 && surface.ShareDisplay(ctx, t.Driver, t.Display)
 }
 
 // currentScreen returns the screen if it is the target, under the driver that is running now.
-func (t *Tool) currentScreen(ctx context.Context) (*screen, error) {
-	if err := t.View.Holds(ToScreen); err != nil {
-		return nil, err
+func (t *Tool) currentScreen(ctx context.Context, p *action.Plan) (*screen, error) {
+	switch {
+	case !t.View.onScreen():
+		return nil, t.View.Holds(surface.ToScreen)
+	case p.App != "" && !action.MeansScreen(p.App) || p.PID != 0 || p.WindowID != 0 || p.BringToFront:
+		return nil, surface.NotSent(m.CodeInputTargetMismatch, "the action names a window, and the target is the whole screen; capture the window that you mean first")
+	case p.Element != nil || p.FromElement != nil || p.ToElement != nil:
+		return nil, surface.NotSent(m.CodeElementNotFound, "the whole screen has no elements; give a coordinate, or capture an app")
 	}
 	if _, err := t.Host.Connect(ctx); err != nil {
 		return nil, err
 	}
-	return t.View.screen, t.View.Holds(ToScreen)
+	return t.View.screen, t.View.Holds(surface.ToScreen)
 }
 
 // zoomScreen crops a new screenshot, since the driver zooms only into windows.
-func (t *Tool) zoomScreen(ctx context.Context, region m.Rect) (m.Result, error) {
+func (t *Tool) zoomScreen(ctx context.Context, p *action.Plan, region image.Rectangle) (*m.Image, error) {
 	const mostEnlarged = 4
-	s, err := t.currentScreen(ctx)
-	if err != nil {
-		return m.Result{}, err
-	}
-	asked := image.Rect(region.X, region.Y, region.X+region.Width, region.Y+region.Height)
-	if !asked.In(image.Rectangle{Max: s.shown}) {
-		return m.Result{}, notSent(m.CodeOutOfBounds, "the region reaches outside the %dx%d screenshot", s.shown.X, s.shown.Y)
-	}
-	t.awaitAnswer(ctx)
-	area := image.Rectangle{Min: convert(asked.Min, s.shown, s.pixels), Max: convert(asked.Max, s.shown, s.pixels)}
-	shot, err := t.pictureOf(ctx, s, area)
-	if err != nil {
-		return m.Result{}, err
-	}
-	scale := min(float64(s.shown.X)/float64(area.Dx()), float64(s.shown.Y)/float64(area.Dy()), mostEnlarged)
-	img, err := picture.Scale(shot, area, image.Pt(max(1, int(scale*float64(area.Dx()))), max(1, int(scale*float64(area.Dy())))))
-	return m.Result{OK: true, Outcome: m.Delivered, Screen: m.Screen{Image: img}, Message: onlyForReading}, err
-}
-
-// pictureOf returns a picture that has at least this area of the screen.
-func (t *Tool) pictureOf(ctx context.Context, s *screen, area image.Rectangle) (image.Image, error) {
-	if s.direct {
-		shot, err := t.Host.Display().Picture(ctx, area)
-		if err != nil {
-			return nil, t.displayFailure(ctx, err)
-		}
-		return shot, nil
-	}
-	img, _, err := t.desktopState(ctx)
+	s, err := t.currentScreen(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	if image.Pt(img.Width, img.Height) != s.pixels {
-		return nil, errScreenResized
+	if !region.In(image.Rectangle{Max: s.shown}) {
+		return nil, surface.NotSent(m.CodeOutOfBounds, "the region reaches outside the %dx%d screenshot", s.shown.X, s.shown.Y)
 	}
-	return picture.Decode(img)
+	t.awaitAnswer(ctx)
+	shot, err := t.sourceOf(s).Screenshot(ctx)
+	if err != nil || shot.Size != s.pixels {
+		return nil, cmp.Or(err, errScreenResized)
+	}
+	area := surface.ConvertRect(region, s.shown, s.pixels)
+	scale := min(float64(s.shown.X)/float64(area.Dx()), float64(s.shown.Y)/float64(area.Dy()), mostEnlarged)
+	return shot.Scale(area, image.Pt(max(1, int(scale*float64(area.Dx()))), max(1, int(scale*float64(area.Dy())))))
 }
 
-var errScreenResized = targetChanged("the screen has changed its size since its capture")
+var errScreenResized = surface.TargetChanged("the screen has changed its size since its capture")
 
 func (t performer) CursorPosition(ctx context.Context, _ *action.Plan) (m.Result, error) {
-	s, err := t.currentScreen(ctx)
+	s, err := t.currentScreen(ctx, &action.Plan{})
 	if err != nil {
 		return m.Result{}, err
 	}
@@ -260,47 +135,9 @@ func (t performer) CursorPosition(ctx context.Context, _ *action.Plan) (m.Result
 }
 
 func (t *Tool) pointerPixel(ctx context.Context, s *screen) (image.Point, error) {
-	if s.direct {
-		at, err := t.Host.Display().Pointer(ctx)
-		if err != nil {
-			return at, t.displayFailure(ctx, err)
-		}
-		return at, nil
+	at, err := t.sourceOf(s).Pointer(ctx)
+	if err == nil && !at.In(image.Rectangle{Max: s.units}) {
+		err = surface.NotSent(m.CodeOutOfBounds, "the pointer is on another display; give a coordinate")
 	}
-	reply, err := t.read(ctx, Request{Tool: "get_cursor_position", Binding: ToScreen})
-	if err != nil {
-		return image.Point{}, err
-	}
-	at := image.Pt(int(number(structure(reply).Get("x"))), int(number(structure(reply).Get("y"))))
-	if !at.In(image.Rectangle{Max: s.units}) {
-		return at, notSent(m.CodeOutOfBounds, "the pointer is on another display; give a coordinate")
-	}
-	return convert(at, s.units, s.pixels), nil
-}
-
-// readInDesktopScope serves a driver that shows the screen only under a setting.
-func (t *Tool) readInDesktopScope(ctx context.Context, req Request) (driverio.Reply, error) {
-	config, err := t.read(ctx, Request{Tool: "get_config"})
-	if err != nil {
-		return driverio.Reply{}, err
-	}
-	setScope := func(ctx context.Context, scope string) error {
-		_, err := t.read(ctx, Request{Tool: "set_config", Args: func(a *Args) {
-			a.Text("key", "capture_scope")
-			a.Text("value", scope)
-		}})
-		return err
-	}
-	if err := setScope(ctx, "desktop"); err != nil {
-		return driverio.Reply{}, err
-	}
-	reply, err := t.read(ctx, req)
-	if old := structure(config).Get("capture_scope").Text(); old != "" {
-		t.Host.WhenOver(func() {
-			if err := setScope(context.WithoutCancel(ctx), old); err != nil {
-				t.Log.Warn("could not restore the driver's capture scope", "session", t.Session)
-			}
-		})
-	}
-	return reply, err
+	return surface.Convert(at, s.units, s.pixels), err
 }

@@ -8,34 +8,35 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
+	"github.com/deskhand-engine/deskhand/internal/computer/settle"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
-
-const (
-	// answerLimit is how long after an input an unchanged screen is taken to mean
-	// that the app has not answered yet.
-	answerLimit = time.Second
-	// toolkitDelay outlasts the timers of isAnsweredLate.
-	toolkitDelay = 350 * time.Millisecond
-)
-
-// isAnsweredLate reports whether a toolkit may answer an input on a timer. GTK
-// shows a button as pressed for 250 ms before a key activates it, and opens a
-// submenu 225 ms after the pointer has come to rest.
-func isAnsweredLate(c *change) bool {
-	activates := c.Chord.Key == "return" || c.Chord.Key == "space" || slices.Contains(c.Chord.Modifiers, "alt") || strings.HasSuffix(c.Text, "\n")
-	return activates || c.Kind == m.Hover
-}
 
 // pastInput is an input to the screen whose effects may still be coming.
 type pastInput struct {
 	at       time.Time
-	receiver window
-	late     bool // see isAnsweredLate
+	receiver surface.Window
+	late     bool // a toolkit may answer it on a timer
 	// before identifies the screen as it was, or is 0 if the input need not change it.
 	before uint64
+}
+
+func (t *Tool) beforeScreenInput(ctx context.Context, in *input) *pastInput {
+	activates := in.Chord.Key == "return" || in.Chord.Key == "space" || slices.Contains(in.Chord.Modifiers, "alt") || strings.HasSuffix(in.Text, "\n")
+	past := &pastInput{receiver: in.Window, late: activates || in.Kind == m.Hover}
+	if in.screen.direct && !slices.Contains([]m.Kind{m.Hover, m.MouseDown, m.KeyDown, m.KeyUp}, in.Kind) {
+		past.before = surface.Digest(ctx, t.Display, image.Rectangle{Max: in.screen.pixels})
+	}
+	return past
+}
+
+func (t *Tool) afterScreenInput(ctx context.Context, in *input, past *pastInput, res *m.Result) {
+	t.noteHeld(ctx, in, res)
+	if res.Outcome == m.Delivered || res.Outcome == m.Unknown {
+		past.at, res.Delivery.Mode = time.Now(), m.Foreground
+		t.noteInput(past)
+	}
 }
 
 // noteInput records the last input, or with nil that the screen is still.
@@ -47,74 +48,49 @@ func (t *Tool) noteInput(input *pastInput) {
 	}
 }
 
-// awaitAnswer is settle for a screenshot. An app may answer on a timer, or through
-// another process, and is then idle meanwhile. So if the input has changed nothing
-// so far, it is given until answerLimit.
+// awaitAnswer is settleScreen for a screenshot. An app may answer on a timer, or through
+// another process, and is then idle meanwhile. So an input that has changed nothing
+// so far is given longer.
 func (t *Tool) awaitAnswer(ctx context.Context) {
 	if !t.View.onScreen() || t.View.screen.unseen == nil {
 		return
 	}
-	input := t.View.screen.unseen
-	t.settle(ctx)
-	for waited := false; input.before != 0 && time.Since(input.at) < answerLimit; waited = true {
-		if t.screenDigest(ctx) != input.before {
-			if waited {
-				t.awaitStill(ctx, input.receiver.PID)
-			}
-			return
-		}
-		if t.Host.Sleep(ctx, stillPoll) != nil {
-			return
-		}
+	past, all := t.View.screen.unseen, image.Rectangle{Max: t.View.screen.pixels}
+	t.settleScreen(ctx)
+	hasChanged := func() bool { return surface.Digest(ctx, t.Display, all) != past.before }
+	if left := settle.Answer - time.Since(past.at); past.before != 0 && left > 0 && !hasChanged() && settle.Until(ctx, left, hasChanged) {
+		surface.AwaitStill(ctx, t.Display, t.Machine(), past.receiver, all)
 	}
 }
 
-// settle waits until the last input's app has read it and has no work left, and
-// the screen is still.
-func (t *Tool) settle(ctx context.Context) {
+// settleScreen waits until the last input's app has read it and has no work left,
+// and the screen is still.
+func (t *Tool) settleScreen(ctx context.Context) {
 	s := t.View.screen
-	if s.unseen == nil {
+	if s == nil || s.unseen == nil {
 		return
 	}
-	from := s.unseen.at
+	elapsed := time.Since(s.unseen.at) // An app's timers start only once it has read the input.
 	if s.direct {
-		asked := time.Now()
-		t.Host.Display().AwaitRead(ctx, s.unseen.receiver.WindowID, busyLimit)
-		from = from.Add(time.Since(asked))
+		t.Display.AwaitRead(ctx, s.unseen.receiver)
 	}
-	if s.unseen.late && t.Host.Sleep(ctx, toolkitDelay-time.Since(from)) != nil {
+	if s.unseen.late && settle.Sleep(ctx, settle.ToolkitTimer-elapsed) != nil {
 		return
 	}
 	if s.direct {
-		t.awaitStill(ctx, s.unseen.receiver.PID)
+		surface.AwaitStill(ctx, t.Display, t.Machine(), s.unseen.receiver, image.Rectangle{Max: s.pixels})
 	} else {
-		t.awaitEqualScreenshots(ctx)
+		var last []byte
+		settle.Every(ctx, settle.Still, settle.Restless, func() bool {
+			shot, err := t.Driver.Screenshot(ctx)
+			if err != nil || bytes.Equal(shot.File.Base64, last) {
+				return true
+			}
+			last = shot.File.Base64
+			return false
+		})
 	}
 	if ctx.Err() == nil {
 		t.noteInput(nil)
 	}
-}
-
-// awaitEqualScreenshots stands in for awaitStill where only the driver can look.
-func (t *Tool) awaitEqualScreenshots(ctx context.Context) {
-	var last []byte
-	for began := time.Now(); time.Since(began) < restless; {
-		img, _, err := t.desktopState(ctx)
-		if err != nil || bytes.Equal(img.Base64, last) || t.Host.Sleep(ctx, stillFor) != nil {
-			return
-		}
-		last = img.Base64
-	}
-}
-
-// screenDigest identifies what the screen shows now, or is 0 if only the driver can tell.
-func (t *Tool) screenDigest(ctx context.Context) uint64 {
-	if !t.View.onScreen() || !t.View.screen.direct {
-		return 0
-	}
-	shot, err := t.Host.Display().Picture(ctx, image.Rectangle{Max: t.View.screen.pixels})
-	if err != nil {
-		return 0
-	}
-	return xxhash.Sum64(shot.Pix)
 }

@@ -7,16 +7,17 @@ import (
 	"unicode/utf8"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
 // noteStep adds an action to t.Steps. before is the view that it was aimed in.
 func (t *Tool) noteStep(row *action.Row, p *action.Plan, before *View, res *m.Result) {
-	c := &change{Plan: p, row: row}
+	in := newInput(p, row, false)
 	step := m.Step{
 		Action: p.Kind, Outcome: res.Outcome, Code: res.Code, Captured: res.Mode != "" && !res.ScreenUnchanged,
 		Coordinate: cmp.Or(p.Coordinate, p.FromCoordinate), ToCoordinate: p.ToCoordinate,
-		Element: withoutText(before.capture.shown(cmp.Or(p.Element, p.FromElement))), ToElement: withoutText(before.capture.shown(p.ToElement)),
+		Element: withoutText(before.capture.find(cmp.Or(p.Element, p.FromElement))), ToElement: withoutText(before.capture.find(p.ToElement)),
 	}
 	switch {
 	case row.Target == action.UsesTarget:
@@ -27,7 +28,7 @@ func (t *Tool) noteStep(row *action.Row, p *action.Plan, before *View, res *m.Re
 	if row.Takes("keys") && isTyping(p) {
 		step.Characters = max(p.Repeat, 1)
 	} else if row.Effect == action.Changes {
-		step.Detail, step.Characters = c.detail(), utf8.RuneCountInString(c.typed())
+		step.Detail, step.Characters = in.detail(), utf8.RuneCountInString(in.Entered())
 	}
 	*t.Steps = append(*t.Steps, step)
 }
@@ -39,7 +40,7 @@ func isTyping(p *action.Plan) bool {
 }
 
 // withoutText also drops a label that only repeats the value, as that of a field without a name does.
-func withoutText(e *m.Element) *m.Element {
+func withoutText(e *surface.Element) *m.Element {
 	if e == nil {
 		return nil
 	}

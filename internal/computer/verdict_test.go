@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -140,5 +141,14 @@ func TestAnUnknownRawCallPassesOnNoAdviceToRepeatIt(t *testing.T) {
 	res := r.fails(r.raw("click", `{"element_index":0}`), m.Unknown, "timed_out")
 	if want := `{"status":"refused","refusal":{"code":"timed_out","message":"no answer in 20s","tried":[1,null]}}`; string(res.Meta) != want {
 		t.Errorf("meta is %s, want %s", res.Meta, want)
+	}
+}
+
+func TestAToolsOwnErrorIsNoCongestionWithoutADaemon(t *testing.T) {
+	r := onForm(t)
+	r.answer("get_window_state", `{"isError":true,"content":[{"type":"text","text":"import: unable to read X window image: Resource temporarily unavailable"}]}`)
+	r.fails(r.try(`{"action":"capture"}`), m.Refused, m.CodeCaptureFailed)
+	if slices.ContainsFunc(r.Requests(""), func(request sim.Event) bool { return request.CLI }) {
+		t.Error("it was tried on the command line")
 	}
 }

@@ -4,32 +4,38 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
 // View is what a session has observed, and so what it may send input to. It is
 // a value: what it points to never changes, so a call can work on a copy.
 type View struct {
-	generation  uint64
-	target      *target
-	capture     *capture // nil if the target was only selected, or its capture is retired
-	screen      *screen  // the target, if there is no window
-	held        held
-	restarted   bool // the target was lost with its driver
-	stale       bool // an input's outcome is unknown, and nothing was captured since
-	touched     bool // input was sent since the last picture
-	lastImage   imageMemo
-	lastListing *listingMemo
-	open        []window // the windows when the session last looked; nil if it has not
+	generation uint64
+	target     *target
+	capture    *capture // nil if the target was only selected, or its capture is retired
+	screen     *screen  // the target, if there is no window
+	held       held
+	restarted  bool // the target was lost with its driver
+	stale      bool // an input's outcome is unknown, and nothing was captured since
+	touched    bool // input was sent since the last picture
+	// browserHasKeys says that the last input went to a browser's own controls.
+	browserHasKeys bool
 
-	page *pageView // of the last page captured
-	// frameHasKeys says that input has since gone to a browser's frame.
-	frameHasKeys bool
+	lastImage   imageMemo
+	lastCapture *capture        // the last that had elements, whose numbers the next one keeps
+	open        surface.Windows // the windows when the session last looked; nil if it has not
+
+	// These outlive a generation.
+	firstAnswer uint64 // the generation that first answered the current observation, or 0
+	landing     []landing
 }
 
 // target is the window that input goes to.
 type target struct {
-	window
+	surface.Window
+	// document is the Key of the page that it was seen to show, or 0.
+	document uint64
 	// selectors are the names that have chosen the window, in lower case.
 	// Input may repeat any of them.
 	selectors []string
@@ -47,15 +53,18 @@ type imageMemo struct {
 // window ids repeat across drivers, so nothing observed is carried over.
 func (v *View) Enter(generation uint64) {
 	if generation != v.generation {
-		*v = View{generation: generation, stale: v.stale, restarted: v.restarted || v.target != nil || v.screen != nil}
+		*v = View{
+			generation: generation, stale: v.stale, restarted: v.restarted || v.target != nil || v.screen != nil,
+			firstAnswer: v.firstAnswer, landing: v.landing,
+		}
 	}
 }
 
 // RetireCapture makes the last capture's elements and pixels unusable, and keeps the target.
 func (v *View) RetireCapture() { v.capture, v.screen = nil, nil }
 
-// RequireCapture makes input wait for a fresh capture.
-func (v *View) RequireCapture() { v.stale, v.lastImage, v.lastListing = true, imageMemo{}, nil }
+// RequireCapture makes input wait for a fresh capture, which lists everything.
+func (v *View) RequireCapture() { v.stale, v.lastImage = true, imageMemo{} }
 
 // Target names the window that input goes to, if there is one.
 func (v *View) Target() (app, title string) {
@@ -69,35 +78,47 @@ func (v *View) Target() (app, title string) {
 }
 
 // Holds returns nil if the view still has what a binding needs.
-func (v *View) Holds(b Binding) error {
+func (v *View) Holds(b surface.Binding) error {
 	switch {
-	case b == Unbound, b == ToScreen && v.onScreen():
+	case b == surface.Unbound, b == surface.ToScreen && v.onScreen():
 		return nil
-	case b == ToScreen && v.restarted:
-		return notSent(m.CodeNoTarget, `the driver was restarted, which cleared the target; capture app "screen" again`)
-	case b == ToScreen:
-		return notSent(m.CodeNoTarget, `this needs the whole screen as the target; capture app "screen" first`)
+	case b == surface.ToScreen && v.restarted:
+		return surface.NotSent(m.CodeNoTarget, `the driver was restarted, which cleared the target; capture app "screen" again`)
+	case b == surface.ToScreen:
+		return surface.NotSent(m.CodeNoTarget, `this needs the whole screen as the target; capture app "screen" first`)
 	case v.onScreen():
-		return notSent(m.CodeNoTarget, "this needs a window, and the target is the whole screen; capture a window first")
+		return surface.NotSent(m.CodeNoTarget, "this needs a window, and the target is the whole screen; capture a window first")
 	case v.target == nil && v.restarted:
-		return notSent(m.CodeNoTarget, "the driver was restarted, which cleared the target; capture the window again")
+		return surface.NotSent(m.CodeNoTarget, "the driver was restarted, which cleared the target; capture the window again")
 	case v.target == nil:
-		return notSent(m.CodeNoTarget, "no window is selected; capture one first")
-	case b == ToCapture && v.capture == nil:
-		return notSent(m.CodeFreshStateRequired, "elements and pixels need a current capture of this window; capture it")
+		return surface.NotSent(m.CodeNoTarget, "no window is selected; capture one first")
+	case b == surface.ToCapture && v.capture == nil:
+		return surface.ErrNoCapture
 	}
 	return nil
 }
 
+// watched returns the target, for an action that is about it.
+func (v *View) watched(a *m.Action, needs surface.Binding) (*target, error) {
+	if err := v.Holds(needs); err != nil {
+		return nil, err
+	}
+	t := v.target
+	if a.App != "" && !t.answersTo(a.App) || a.PID != 0 && a.PID != t.PID || a.WindowID != 0 && a.WindowID != t.WindowID {
+		return nil, surface.NotSent(m.CodeInputTargetMismatch,
+			"the action names another window than the target, which is %q (pid %d, window_id %d); capture the window that you mean first",
+			t.App, t.PID, t.WindowID)
+	}
+	return t, nil
+}
+
 func (v *View) onScreen() bool { return v.screen != nil && v.target == nil }
 
-func (v *View) clear() { v.target, v.capture, v.screen, v.restarted = nil, nil, nil, false }
-
 // aim returns w as a target, which remembers the name, if any, that chose it.
-func (v *View) aim(w window, name string) *target {
-	chosen := &target{window: w}
-	if v.target != nil && v.target.is(&w) {
-		chosen.selectors = v.target.selectors
+func (v *View) aim(w surface.Window, name string) *target {
+	chosen := &target{Window: w}
+	if v.target != nil && v.target.Is(w) {
+		chosen.selectors, chosen.document = v.target.selectors, v.target.document
 	}
 	chosen.name(name)
 	return chosen
@@ -113,11 +134,11 @@ func (t *target) name(name string) {
 
 // follow returns w as the target that takes over from this one. Within one app it
 // keeps the names, since a dialog may call its app by another.
-func (v *View) follow(w window) *target {
-	next := &target{window: w}
+func (v *View) follow(w surface.Window) *target {
+	next := &target{Window: w}
 	if v.target != nil && v.target.PID == w.PID {
 		next.selectors = v.target.selectors
-		if !v.target.is(&w) {
+		if !v.target.Is(w) {
 			next.name(v.target.App)
 		}
 	}
@@ -129,14 +150,4 @@ func (t *target) answersTo(app string) bool {
 	app, own := strings.ToLower(app), strings.ToLower(t.App)
 	return own != "" && (strings.Contains(own, app) || strings.Contains(app, own)) ||
 		slices.ContainsFunc(t.selectors, func(selector string) bool { return strings.Contains(selector, app) })
-}
-
-// checkNames refuses an action that names another window than the target.
-func (t *target) checkNames(a *m.Action) error {
-	if a.App != "" && !t.answersTo(a.App) || a.PID != 0 && a.PID != t.PID || a.WindowID != 0 && a.WindowID != t.WindowID {
-		return notSent(m.CodeInputTargetMismatch,
-			"the action names another window than the target, which is %q (pid %d, window_id %d); capture the window that you mean first",
-			t.App, t.PID, t.WindowID)
-	}
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/computer/raw"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -37,7 +38,7 @@ func (c Command) Kind() messages.Kind {
 	case c.Plan != nil:
 		return c.Plan.Kind
 	case c.Raw != nil:
-		return computer.RawKind(c.Raw.Tool)
+		return raw.Kind(c.Raw.Tool)
 	case c.Op == BeginUpload, c.Op == PutFile:
 		return messages.PutFile
 	case c.Op == GetFile:

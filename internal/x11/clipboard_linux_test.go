@@ -125,7 +125,7 @@ func TestWhatAppsSendCannotBreakADisplay(t *testing.T) {
 func TestAPanicOverAnEventCostsOnlyTheConnection(t *testing.T) {
 	t.Parallel()
 	d := open(t, realtest.Desktop(t))
-	c, err := dial(t.Context(), d.name, d.authority, func(xgb.Event) { panic("injected") })
+	c, err := dial(t.Context(), d.server, func(xgb.Event) { panic("injected") })
 	must(t, err)
 	_, _ = c.now()
 	<-c.ended

@@ -33,27 +33,30 @@ type conn struct {
 
 // dial connects to a display. onEvent is called for each event, on a goroutine
 // of the connection's, and must not wait for a reply.
-func dial(ctx context.Context, display, authority string, onEvent func(xgb.Event)) (*conn, error) {
-	addr, err := parseDisplay(display)
+func dial(ctx context.Context, to server, onEvent func(xgb.Event)) (*conn, error) {
+	addr, err := parseDisplay(to.name)
 	if err != nil {
 		return nil, err
 	}
-	raw, err := addr.dial(ctx)
+	if to.open == nil {
+		to.open = addr.dial
+	}
+	raw, err := to.open(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	c := &conn{socket: &socket{Conn: raw}, ended: make(chan struct{}), atoms: map[string]xproto.Atom{}, times: make(chan xproto.Timestamp, 1)}
 	defer context.AfterFunc(ctx, c.cut)()
-	c.x, err = xgb.NewConnNetWithCookieHex(c.socket, hex.EncodeToString(addr.cookie(authority)))
+	c.x, err = xgb.NewConnNetWithCookieHex(c.socket, hex.EncodeToString(addr.cookie(to.authority)))
 	if err != nil {
 		c.cut()
-		return nil, fmt.Errorf("%w: display %s: %w", ErrUnreachable, display, err)
+		return nil, fmt.Errorf("%w: display %s: %w", ErrUnreachable, to.name, err)
 	}
 	go c.handleEvents(onEvent)
 	setup := xproto.Setup(c.x)
 	if addr.screen >= len(setup.Roots) {
 		c.close()
-		return nil, fmt.Errorf("%w: display %s has no such screen", ErrUnreachable, display)
+		return nil, fmt.Errorf("%w: display %s has no such screen", ErrUnreachable, to.name)
 	}
 	c.root, c.idMask = setup.Roots[addr.screen].Root, setup.ResourceIdMask
 	c.firstKey, c.lastKey = setup.MinKeycode, setup.MaxKeycode

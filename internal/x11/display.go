@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"path/filepath"
 	"sync/atomic"
 	"time"
@@ -34,8 +35,7 @@ var (
 // A Display is one X server. It connects on first use, and again after a
 // failure. Its methods may be called from several goroutines, and take turns.
 type Display struct {
-	name      string
-	authority string // the path of the Xauthority file
+	server server
 
 	lastPing, lastPong atomic.Uint32
 	lastClick          atomic.Pointer[pastClick]
@@ -50,16 +50,30 @@ type Display struct {
 	closed     bool
 }
 
+// server says how to reach an X server.
+type server struct {
+	name      string
+	authority string                                  // the path of the Xauthority file
+	open      func(context.Context) (net.Conn, error) // nil to go by name
+}
+
 // New returns the display that a program with this environment would use. It
 // returns nil if there is none, or if the desktop is Wayland's, where X11 shows
 // only some of the windows.
-func New(env []string) *Display {
+func New(env []string) *Display { return NewAt(env, nil) }
+
+// NewAt is New for a server whose socket open connects to. Any program could hold
+// the socket that a display's name leads to.
+func NewAt(env []string, open func(context.Context) (net.Conn, error)) *Display {
 	get := func(name string) string { return child.Getenv(env, name) }
 	if get("DISPLAY") == "" || get("WAYLAND_DISPLAY") != "" || get("XDG_SESSION_TYPE") == "wayland" {
 		return nil
 	}
-	authority := cmp.Or(get("XAUTHORITY"), filepath.Join(get("HOME"), ".Xauthority"))
-	d := &Display{name: get("DISPLAY"), authority: authority, turn: make(chan struct{}, 1), kept: map[control]bool{}}
+	return newDisplay(server{get("DISPLAY"), cmp.Or(get("XAUTHORITY"), filepath.Join(get("HOME"), ".Xauthority")), open})
+}
+
+func newDisplay(s server) *Display {
+	d := &Display{server: s, turn: make(chan struct{}, 1), kept: map[control]bool{}}
 	d.lastPing.Store(rand.Uint32N(1<<30) + 1) // Other sessions on the display hear the same answers.
 	return d
 }
@@ -136,7 +150,7 @@ func (d *Display) connect(ctx context.Context) (err error) {
 	case ctx.Err() != nil:
 		return ErrUnreachable
 	case d.conn == nil:
-		d.conn, err = dial(ctx, d.name, d.authority, d.notePong)
+		d.conn, err = dial(ctx, d.server, d.notePong)
 	}
 	return err
 }

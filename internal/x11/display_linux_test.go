@@ -72,8 +72,8 @@ func TestADisplayEndsEveryCallAndConnectsAgain(t *testing.T) {
 
 func TestInputIsWrittenOnlyWithLeave(t *testing.T) {
 	d := open(t, realtest.Desktop(t))
-	must(t, d.Input(func() bool { return true }).Move(t.Context(), image.Pt(30, 40)))
-	if err := d.Input(func() bool { return false }).Move(t.Context(), image.Pt(5, 5)); !errors.Is(err, ErrWithdrawn) {
+	must(t, d.Input(func(write func() error) error { return write() }).Move(t.Context(), image.Pt(30, 40)))
+	if err := d.Input(func(func() error) error { return context.Canceled }).Move(t.Context(), image.Pt(5, 5)); !errors.Is(err, context.Canceled) {
 		t.Error(err)
 	}
 	at, err := ask(t.Context(), d, func(c *conn) (*xproto.QueryPointerReply, error) { return xproto.QueryPointer(c.x, c.root).Reply() })
@@ -125,7 +125,7 @@ func TestWhatAKilledEngineHeldIsReleasedByTheNext(t *testing.T) {
 		must(t, err)
 		return at.Mask
 	}
-	in := killed.Input(func() bool { return true })
+	in := killed.Input(func(write func() error) error { return write() })
 	must(t, in.KeepKeys(t.Context(), []string{"ctrl"}, true))
 	must(t, in.KeepButton(t.Context(), Left, true))
 	must(t, next.Release(t.Context()))

@@ -25,7 +25,7 @@ func focusedApp(t *testing.T) (app *Display, window xproto.Window, d *Display) {
 
 func amongKeys(t *testing.T, d *Display, window xproto.Window, happen func(*conn) error) {
 	t.Helper()
-	must(t, d.Input(func() bool { return true }).atKeyboard(t.Context(), window, func(*keymap, keyboardState) error { return happen(d.conn) }))
+	must(t, d.Input(func(write func() error) error { return write() }).atKeyboard(t.Context(), window, func(*keymap, keyboardState) error { return happen(d.conn) }))
 }
 
 func focusOf(t *testing.T, d *Display) *xproto.GetInputFocusReply {
@@ -66,7 +66,7 @@ func TestTheFocusFallsAsBeforeOnceTheKeysAreOut(t *testing.T) {
 func TestTheKeyboardIsNotLeftDeadByAWindowThatWentAmongTheKeys(t *testing.T) {
 	_, window, d := focusedApp(t)
 	var focus *xproto.GetInputFocusReply
-	must(t, d.Input(func() bool { return true }).press(t.Context(), func(c *conn) error { // Its grab keeps the window manager out.
+	must(t, d.Input(func(write func() error) error { return write() }).press(t.Context(), func(c *conn) error { // Its grab keeps the window manager out.
 		release, err := c.holdFocus(window)
 		if err != nil {
 			return err

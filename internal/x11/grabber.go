@@ -41,7 +41,7 @@ func (c *conn) isGrabbedBy(what device, w xproto.Window) bool {
 func (in *Input) findGrabbers(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, busyLimit)
 	defer cancel()
-	recorder, err := dial(ctx, in.name, in.authority, func(xgb.Event) {})
+	recorder, err := dial(ctx, in.server, func(xgb.Event) {})
 	if err != nil {
 		return
 	}

@@ -179,10 +179,13 @@ func TestWhatCoversAPixelIsNamed(t *testing.T) {
 }
 
 func cancelAtWrite(d *Display, n int, cancel func()) *Input {
-	return d.Input(func() bool {
+	return d.Input(func(write func() error) error {
 		if n--; n == 0 {
 			cancel()
 		}
-		return n >= 0
+		if n < 0 {
+			return context.Canceled
+		}
+		return write()
 	})
 }

@@ -32,19 +32,18 @@ const (
 	ErrNoKey     Stop = "the next character can be neither typed nor pasted here"
 )
 
-// ErrWithdrawn reports that the caller no longer wanted a write, which was not made.
-var ErrWithdrawn = errors.New("the input was withdrawn")
-
 // Input is one action's right to change the desktop. Nothing that it writes is
 // ever written again.
 type Input struct {
 	*Display
-	mayWrite func() bool
+	guard func(write func() error) error
 }
 
-// Input returns an Input that calls mayWrite just before each write that an app
-// could notice, and gives up if that returns false.
-func (d *Display) Input(mayWrite func() bool) *Input { return &Input{Display: d, mayWrite: mayWrite} }
+// Input returns an Input that hands each write that an app could notice to guard,
+// which may withhold it.
+func (d *Display) Input(guard func(write func() error) error) *Input {
+	return &Input{Display: d, guard: guard}
+}
 
 // write is do for an exchange that changes the desktop. It returns once the
 // server has carried the exchange out, and is not cut off between a press and
@@ -59,13 +58,12 @@ func (in *Input) write(ctx context.Context, exchange func(*conn) error) error {
 		if _, err := c.extension("XTEST"); err != nil {
 			return err
 		}
-		if !in.mayWrite() {
-			return ErrWithdrawn
-		}
-		if err := exchange(c); err != nil {
-			return err
-		}
-		return c.sync()
+		return in.guard(func() error {
+			if err := exchange(c); err != nil {
+				return err
+			}
+			return c.sync()
+		})
 	})
 }
 

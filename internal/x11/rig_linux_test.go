@@ -30,7 +30,7 @@ func newClient(t *testing.T, d *Display) *client {
 	t.Helper()
 	c := &client{t: t}
 	var err error
-	c.conn, err = dial(t.Context(), d.name, d.authority, func(event xgb.Event) {
+	c.conn, err = dial(t.Context(), d.server, func(event xgb.Event) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.events = append(c.events, event)
@@ -51,7 +51,7 @@ type bench struct {
 	window, another xproto.Window
 }
 
-func allow(d *Display) *Input { return d.Input(func() bool { return true }) }
+func allow(d *Display) *Input { return d.Input(func(write func() error) error { return write() }) }
 
 func newBench(t *testing.T) *bench {
 	t.Helper()

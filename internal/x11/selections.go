@@ -59,7 +59,7 @@ func openSelections(ctx context.Context, d *Display) (s *selections, err error) 
 		requests: make(chan xproto.SelectionRequestEvent, 256), converted: make(chan xproto.SelectionNotifyEvent, 1),
 		served: make(chan struct{}), offers: map[xproto.Atom]*offer{},
 	}
-	s.conn, err = dial(ctx, d.name, d.authority, s.onEvent)
+	s.conn, err = dial(ctx, d.server, s.onEvent)
 	if err != nil {
 		return nil, err
 	}

@@ -121,11 +121,11 @@ func (c *conn) describe(id xproto.Window) (w Window, ok bool) {
 	return w, !isType("TOOLTIP") && !isType("DND") && !isType("NOTIFICATION")
 }
 
-// SameClient reports whether one connection made both windows. The server gives
-// each its own range of ids, which is how a popup without a pid is placed.
-func SameClient(a, b int64) bool {
+// ClientOf is the same for the windows that one connection has made, since the
+// server gives each its own range of ids.
+func ClientOf(window int64) int64 {
 	const smallestRange = 1 << 18
-	return a/smallestRange == b/smallestRange
+	return window / smallestRange
 }
 
 // Picture returns what the screen shows in an area. What lies off the screen is black.
@@ -205,13 +205,4 @@ func (in *Input) Hover(ctx context.Context, window int64, at image.Point) error 
 		c.move(at)
 		return nil
 	})
-}
-
-// Beside runs a change that reaches the desktop by another way than the X server,
-// under the same rule as this Input's own writes.
-func (in *Input) Beside(write func() error) error {
-	if !in.mayWrite() {
-		return ErrWithdrawn
-	}
-	return write()
 }

@@ -93,7 +93,7 @@ func startFailure(err error) error {
 
 func (v *View) start(ctx context.Context, desk *desktop.Desktop) (err error) {
 	if v.control {
-		v.display = x11.New(desk.Environ(nil))
+		v.display = x11.NewAt(desk.Environ(nil), desk.DialDisplay)
 		err = v.display.BeginInput(ctx)
 	}
 	if err == nil {

@@ -6,7 +6,10 @@ import (
 
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/computer/process"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/x11"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -18,29 +21,29 @@ func (w *Worker) Desktop() *desktop.Desktop {
 	return w.lease.Desktop
 }
 
-// StartProgram implements computer.Host.
-func (w *Worker) StartProgram(ctx context.Context, program desktop.Program) (*desktop.Process, error) {
-	if _, err := w.Connect(ctx); err != nil {
-		return nil, err
+// Display implements backends.Host.
+func (w *Worker) Display() *x11.Display {
+	if w.lease == nil {
+		return nil
 	}
-	desk := w.Desktop()
-	if desk == nil {
-		return nil, callerr.NotSent(messages.CodeUnsupported, "this needs a private desktop")
+	return w.lease.Display
+}
+
+// machine returns where the apps run, or nil wherever Display is.
+func (w *Worker) machine() *process.Machine {
+	if w.Display() == nil {
+		return nil
 	}
-	if !w.Ticket.MayWrite(false) {
-		return nil, callerr.Ended(ctx)
-	}
-	w.wrote = true
-	program.Env = slices.Concat(w.Driver.Env, w.Options.Env, program.Env)
-	process, err := desk.Run(ctx, program)
-	switch {
-	case err == nil:
-		return process, nil
-	case ctx.Err() != nil:
-		return nil, callerr.AfterWrite(callerr.Ended(ctx))
-	default:
-		return nil, &messages.Error{Outcome: messages.Refused, Code: messages.CodeInvalidAction, Message: err.Error(), Cause: err}
-	}
+	return w.lease.Machine
+}
+
+// Browsers implements backends.Host.
+func (w *Worker) Browsers() []surface.Browser { return w.Launched }
+
+// Adopt implements backends.Host.
+func (w *Worker) Adopt(b surface.Browser) {
+	w.Launched = append(slices.Clip(w.Launched), b)
+	w.Session.Adopt(b)
 }
 
 // checkDesktop fails if the session's apps were lost, and its caller has not

@@ -5,7 +5,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/driverio"
-	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/computer/driver"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -68,7 +68,7 @@ func (w *Worker) Connect(ctx context.Context) (*driverio.Catalog, error) {
 	}
 }
 
-// DriverVersion implements computer.Host.
+// DriverVersion implements backends.Host.
 func (w *Worker) DriverVersion() string {
 	if w.lease == nil {
 		return ""
@@ -77,7 +77,7 @@ func (w *Worker) DriverVersion() string {
 }
 
 // encode returns req's arguments for a driver that can take them now.
-func (w *Worker) encode(ctx context.Context, req computer.Request) ([]byte, error) {
+func (w *Worker) encode(ctx context.Context, req driver.Request) ([]byte, error) {
 	for declared := false; ; declared = true {
 		if ctx.Err() != nil {
 			return nil, callerr.Ended(ctx)
@@ -101,8 +101,8 @@ func (w *Worker) encode(ctx context.Context, req computer.Request) ([]byte, erro
 }
 
 // caller returns a function that sends a start_session to the leased driver.
-func (w *Worker) caller(ctx context.Context) func(computer.Request) (driverio.Reply, bool) {
-	return func(req computer.Request) (driverio.Reply, bool) {
+func (w *Worker) caller(ctx context.Context) func(driver.Request) (driverio.Reply, bool) {
+	return func(req driver.Request) (driverio.Reply, bool) {
 		args, err := req.Encode(w.lease.Driver.Catalog(), "")
 		if err != nil {
 			return driverio.Reply{}, false
@@ -120,7 +120,7 @@ func (w *Worker) revive(ctx context.Context) bool {
 	w.State.View.RetireCapture()
 	revived := g.Label() != "" && g.Declare(w.State.Label, w.caller(ctx))
 	if w.lease == g && ctx.Err() == nil {
-		_, implicit := w.caller(ctx)(computer.StartSession(""))
+		_, implicit := w.caller(ctx)(driver.StartSession(""))
 		revived = revived || implicit
 	}
 	if w.lease != g || ctx.Err() != nil {

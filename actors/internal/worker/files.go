@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -50,7 +51,7 @@ func (w *Worker) putFile(ctx context.Context, desk *desktop.Desktop) (messages.R
 		return messages.Result{}, err
 	}
 	content := io.NewSectionReader(scratch, 0, request.Offset)
-	return w.tool().PutFile(ctx, ticketedHome{desk, w, ctx}, request.Path, request.IdempotencyKey, content)
+	return w.tool().PutFile(ctx, writtenHome{desk, w, ctx}, request.Path, request.IdempotencyKey, content)
 }
 
 func (w *Worker) getFile(ctx context.Context, desk *desktop.Desktop) (size int64, err error) {
@@ -64,16 +65,13 @@ func (w *Worker) getFile(ctx context.Context, desk *desktop.Desktop) (size int64
 	return file.Seek(0, io.SeekEnd)
 }
 
-// ticketedHome wins the right to write first, as for any input.
-type ticketedHome struct {
+// writtenHome writes through the worker, as any input does.
+type writtenHome struct {
 	*desktop.Desktop
 	worker *Worker
 	ctx    context.Context
 }
 
-func (h ticketedHome) Write(name string, content io.Reader) error {
-	if !h.worker.Ticket.MayWrite(false) {
-		return callerr.Ended(h.ctx)
-	}
-	return h.Desktop.Write(name, content)
+func (h writtenHome) Write(name string, content io.Reader) error {
+	return h.worker.Write(h.ctx, func() (surface.Pending, error) { return nil, h.Desktop.Write(name, content) })
 }

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/driverio"
-	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/computer/driver"
+	"github.com/deskhand-engine/deskhand/internal/computer/process"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/x11"
 )
@@ -24,6 +25,8 @@ type Generation struct {
 	PrivateDaemon bool
 	// Display is the driver's X server, or nil if the engine may not use it itself.
 	Display *x11.Display
+	// Machine is where its apps run, if there is a Display.
+	Machine *process.Machine
 	// Desktop is the private desktop that the driver is on, or nil.
 	Desktop *desktop.Desktop
 	// Distrust fails the Lifecycle. The cause reaches logs, so it never quotes the driver.
@@ -61,16 +64,16 @@ func (g *Generation) Label() string {
 // the driver accepted the request. A daemon keeps a label for the connection
 // that first used it, even after that has ended, so a later generation has to
 // take a label of its own.
-func (g *Generation) Declare(wanted string, call func(computer.Request) (reply driverio.Reply, accepted bool)) bool {
+func (g *Generation) Declare(wanted string, call func(driver.Request) (reply driverio.Reply, accepted bool)) bool {
 	label, held := wanted, ""
 	if g.wasDeclared(wanted) {
 		held = g.Label()
 		label = cmp.Or(held, wanted)
 	}
-	reply, accepted := call(computer.StartSession(label))
-	if computer.LabelTaken(reply) {
+	reply, accepted := call(driver.StartSession(label))
+	if driver.LabelTaken(reply) {
 		label = wanted + "-" + strings.ToLower(rand.Text()[:6])
-		_, accepted = call(computer.StartSession(label))
+		_, accepted = call(driver.StartSession(label))
 	}
 	if accepted {
 		held = label

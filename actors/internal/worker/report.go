@@ -9,6 +9,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/computer/driver"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -19,7 +20,7 @@ const (
 )
 
 // report turns the last attempt into what the tool is told.
-func (w *Worker) report(ctx context.Context, req computer.Request, a attempt) (driverio.Reply, error) {
+func (w *Worker) report(ctx context.Context, req driver.Request, a attempt) (driverio.Reply, error) {
 	err := &messages.Error{Outcome: messages.Unknown, Code: messages.CodeTransportOutcomeUnknown, Cause: a.err}
 	switch a.end {
 	case answered, sessionEnded, outdated:

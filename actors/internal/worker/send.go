@@ -11,7 +11,9 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/actors/internal/task"
 	"github.com/deskhand-engine/deskhand/driverio"
-	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/computer/driver"
+	"github.com/deskhand-engine/deskhand/internal/computer/raw"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -41,8 +43,13 @@ func (a attempt) mayHaveStoppedHalfway() bool {
 	return a.isInput && (a.end != answered || a.err != nil || a.reply.IsError)
 }
 
-// Call implements computer.Host.
-func (w *Worker) Call(ctx context.Context, req computer.Request) (driverio.Reply, error) {
+// Call implements backends.Host.
+func (w *Worker) Call(ctx context.Context, req driver.Request) (_ driverio.Reply, err error) {
+	defer func() {
+		if err == nil || surface.Answered(err) {
+			w.State.View.NoteAnswer()
+		}
+	}()
 	for h := (history{}); ; {
 		args, err := w.encode(ctx, req)
 		if err != nil {
@@ -55,11 +62,11 @@ func (w *Worker) Call(ctx context.Context, req computer.Request) (driverio.Reply
 		if a.mayHaveStoppedHalfway() {
 			w.pressing.cutShort = true
 		}
-		switch nextMove(a.end, req.IsRead(), computer.IsLifecycle(req.Tool), h) {
+		switch nextMove(a.end, req.IsRead(), raw.IsLifecycle(req.Tool), h) {
 		case moveResend:
 			h.resent = true
 		case moveCLI:
-			if h.resent || !computer.HoldsText(args) {
+			if h.resent || !raw.HoldsText(args) {
 				return w.fallBack(ctx, req, a)
 			}
 			h.resent = true // The command line is closed to it, so it gets a second try here.
@@ -69,7 +76,7 @@ func (w *Worker) Call(ctx context.Context, req computer.Request) (driverio.Reply
 			if !revived && !req.IsRead() {
 				return a.reply, nil
 			}
-			if req.Binding == computer.ToCapture {
+			if req.Binding == surface.ToCapture {
 				return driverio.Reply{}, &messages.Error{Outcome: messages.Refused, Code: messages.CodeFreshStateRequired,
 					Message: "the driver's session had ended, and reviving it retired the capture; capture again"}
 			}
@@ -86,20 +93,22 @@ func (w *Worker) Call(ctx context.Context, req computer.Request) (driverio.Reply
 }
 
 // try writes a request once, and waits for its reply.
-func (w *Worker) try(ctx context.Context, req computer.Request, args []byte, isInput bool) attempt {
+func (w *Worker) try(ctx context.Context, req driver.Request, args []byte, isInput bool) attempt {
 	g, limit := w.lease, w.CallTimeout+req.Patience
 	a, deadline := attempt{generation: g, args: args, isInput: isInput}, time.Now().Add(limit)
-	if isInput && !w.Ticket.MayWrite(!g.Driver.OwnsInput()) {
+	if isInput && !w.mayWrite(ctx, !g.Driver.OwnsInput()) {
 		a.end, a.err = unwritten, ctx.Err()
 		return a
 	}
 	_, span := w.Tracer.Start(ctx, "deskhand.driver.call")
 	defer span.End()
 	if span.IsRecording() {
-		span.SetAttributes(attribute.String("deskhand.tool", string(computer.RawKind(req.Tool))), attribute.Int64("deskhand.generation", int64(g.Number)))
+		span.SetAttributes(attribute.String("deskhand.tool", string(raw.Kind(req.Tool))), attribute.Int64("deskhand.generation", int64(g.Number)))
 	}
 
-	w.Step("write")
+	if !isInput {
+		w.Step("write")
+	}
 	g.Idle.Store(false)
 	pending, err := g.Driver.SendBy(ctx, deadline, req.Tool, args)
 	if errors.Is(err, driverio.ErrNotSent) {
@@ -156,10 +165,10 @@ func (w *Worker) notWritten(ctx context.Context, a attempt, err error, deadline 
 }
 
 // replied ends an attempt that got a reply, or an error in place of one.
-func (w *Worker) replied(req computer.Request, a attempt, err error) attempt {
+func (w *Worker) replied(req driver.Request, a attempt, err error) attempt {
 	g := a.generation
 	w.unanswered, w.State.Served, a.err = nil, g.Number, err
-	if isCongested(a.reply, err) {
+	if g.isCongested(a.reply, err) {
 		a.end = congested
 		w.lostInDaemon(g, a.isInput)
 		return a
@@ -168,12 +177,12 @@ func (w *Worker) replied(req computer.Request, a attempt, err error) attempt {
 	label := func() string { return jsonscan.Value(a.args).Get("session").Text() }
 	switch {
 	case err != nil:
-	case computer.SessionEnded(req.Tool, a.args, a.reply) && (label() == "" || label() == g.Label()):
+	case driver.SessionEnded(req.Tool, a.args, a.reply) && (label() == "" || label() == g.Label()):
 		a.end = sessionEnded
-	case !g.Driver.OwnsInput() && computer.CatalogOutdated(g.Driver.Catalog(), req.Tool, a.reply):
+	case !g.Driver.OwnsInput() && driver.CatalogOutdated(g.Driver.Catalog(), req.Tool, a.reply):
 		a.end = outdated
 		w.distrust(g, errOutdated)
-	case !a.reply.IsError && computer.IsLifecycle(req.Tool) && a.isInput:
+	case !a.reply.IsError && raw.IsLifecycle(req.Tool) && a.isInput:
 		w.relabel(req.Tool, label())
 	}
 	return a
@@ -201,15 +210,17 @@ func (w *Worker) lostInDaemon(g *Generation, isInput bool) {
 	}
 }
 
-func isCongested(reply driverio.Reply, err error) bool {
+// isCongested goes by a tool's own error only if there is a daemon to be congested.
+// A program that the driver runs, such as ImageMagick's import, can fail in the same words.
+func (g *Generation) isCongested(reply driverio.Reply, err error) bool {
 	if err != nil {
 		return driverio.Congested(err.Error())
 	}
-	return reply.IsError && driverio.Congested(reply.Text())
+	return reply.IsError && (g.PrivateDaemon || !g.Driver.OwnsInput()) && driverio.Congested(reply.Text())
 }
 
 // fallBack sends a congested read through the command line.
-func (w *Worker) fallBack(ctx context.Context, req computer.Request, a attempt) (driverio.Reply, error) {
+func (w *Worker) fallBack(ctx context.Context, req driver.Request, a attempt) (driverio.Reply, error) {
 	reply, err := w.byCLI(ctx, req.Tool, a.args, cliAttempts)
 	if _, ours := errors.AsType[*messages.Error](err); err == nil || ours {
 		return reply, err
@@ -219,8 +230,8 @@ func (w *Worker) fallBack(ctx context.Context, req computer.Request, a attempt) 
 		Message: fmt.Sprintf("%v, and so did its command line (%v); see `engine doctor`", errCongested, err)}
 }
 
-// CallByCLI implements computer.Host.
-func (w *Worker) CallByCLI(ctx context.Context, req computer.Request) (driverio.Reply, error) {
+// CallByCLI implements backends.Host.
+func (w *Worker) CallByCLI(ctx context.Context, req driver.Request) (driverio.Reply, error) {
 	args, err := w.encode(ctx, req)
 	if err != nil {
 		return driverio.Reply{}, err
@@ -229,7 +240,7 @@ func (w *Worker) CallByCLI(ctx context.Context, req computer.Request) (driverio.
 }
 
 func (w *Worker) byCLI(ctx context.Context, tool string, args []byte, attempts uint64) (driverio.Reply, error) {
-	if computer.HoldsText(args) {
+	if raw.HoldsText(args) {
 		return driverio.Reply{}, errTextInArguments
 	}
 	_, span := w.Tracer.Start(ctx, "deskhand.driver.cli")

@@ -68,7 +68,7 @@ func (w *Worker) lateReply(u *unanswered) {
 	switch reply, err := u.pending.Reply(); {
 	case errors.Is(err, driverio.ErrClosed):
 		w.distrust(u.generation, err)
-	case isCongested(reply, err):
+	case u.generation.isCongested(reply, err):
 		w.lostInDaemon(u.generation, u.isInput)
 	default:
 		w.requestOver(u.generation, u.isInput)

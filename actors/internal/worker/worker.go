@@ -6,6 +6,7 @@ package worker
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -18,6 +19,9 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/transfer"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/computer/backends"
+	"github.com/deskhand-engine/deskhand/internal/computer/settle"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -26,10 +30,11 @@ import (
 // Shared is what the workers of one engine have in common.
 type Shared struct {
 	Tool        computer.Settings
+	OS          string
+	Log         *slog.Logger
 	Gate        *gate.Gate
 	Screenshots *screenshots.Cache
 	Tracer      trace.Tracer
-	Driver      driverio.Config
 	CallTimeout time.Duration
 	// Step tells Config.Trace where the worker is.
 	Step func(step string)
@@ -48,6 +53,8 @@ type Session interface {
 	// SettledDesktop returns the session's private desktop once no repair is under
 	// way, or nil if it has had none.
 	SettledDesktop(ctx context.Context) *desktop.Desktop
+	// Adopt gives a browser that has just been started to an actor.
+	Adopt(b surface.Browser)
 	// Return hands back the state that the worker borrowed.
 	Return(state State)
 	// Closing reports whether the session has begun to close.
@@ -70,7 +77,8 @@ type Job struct {
 	Scope     string
 	Options   *port.Options
 	Transfers *transfer.Table
-	Browsers  *computer.Browsers
+	// Launched are the session's browsers.
+	Launched []surface.Browser
 
 	Command port.Command
 	Ticket  *call.Call[port.Reply]
@@ -87,8 +95,10 @@ type Worker struct {
 	leaveSeat  func()      // nil unless it holds the seat
 	unanswered *unanswered // a request that the driver may still be carrying out
 	pressing   pressing
+	delivery   delivery
+	expects    bool // the view has been told of an input that may still land
 	steps      []messages.Step
-	wrote      bool // an input may have reached the driver
+	wrote      bool // an input may have reached an app
 }
 
 var (
@@ -132,13 +142,19 @@ func (w *Worker) Finish() {
 	defer w.releaseSeat()
 	w.awaitUnanswered(nil)
 	w.endInput()
+	if w.expects { // The view knows when that is over, so the Bridge need not remember it for good.
+		w.Ticket.SetMayStillLand(false)
+	}
 }
 
 func (w *Worker) tool() *computer.Tool {
+	env := surface.Env{
+		OS: w.OS, Limits: settle.Limits{Call: w.CallTimeout}, Log: w.Log, Machine: w.machine,
+		Private: w.Options.PrivateDesktop, DriverSettings: w.Options.DriverSettings,
+	}
 	return &computer.Tool{
-		Settings: w.settings(), Host: w, View: &w.State.View, Browsers: w.Browsers,
-		Session: w.SessionID, Owner: w.Options.Owner, CallID: w.Command.CallID, DriverSettings: w.Options.DriverSettings,
-		PrivateDesktop: w.Options.PrivateDesktop,
+		Settings: w.settings(), Env: env, Backends: backends.New(env, w), Host: w, View: &w.State.View,
+		Session: w.SessionID, Owner: w.Options.Owner, CallID: w.Command.CallID,
 	}
 }
 
@@ -247,14 +263,8 @@ func (w *Worker) Keep(img *messages.Image) { w.Screenshots.Keep(w.Scope, img) }
 // Kept implements computer.Host.
 func (w *Worker) Kept() *messages.Image { return w.Screenshots.Kept(w.Scope) }
 
-// Sleep implements computer.Host.
-func (w *Worker) Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	if ctx.Err() != nil {
-		return callerr.Ended(ctx)
-	}
-	return nil
-}
+// Ended implements computer.Host.
+func (*Worker) Ended(ctx context.Context) error { return callerr.Ended(ctx) }
+
+// Trace implements computer.Host.
+func (w *Worker) Trace(step string) { w.Step(step) }

@@ -18,28 +18,11 @@ type Performer interface {
 	Wait(context.Context, *Plan) (m.Result, error)
 	WaitFor(context.Context, *Plan) (m.Result, error)
 
-	Click(context.Context, *Plan) (m.Result, error)
-	DoubleClick(context.Context, *Plan) (m.Result, error)
-	TripleClick(context.Context, *Plan) (m.Result, error)
-	Hover(context.Context, *Plan) (m.Result, error)
-	Scroll(context.Context, *Plan) (m.Result, error)
-	Drag(context.Context, *Plan) (m.Result, error)
-
-	Type(context.Context, *Plan) (m.Result, error)
-	Key(context.Context, *Plan) (m.Result, error)
-	SetValue(context.Context, *Plan) (m.Result, error)
-	Menu(context.Context, *Plan) (m.Result, error)
-	GetClipboard(context.Context, *Plan) (m.Result, error)
-	SetClipboard(context.Context, *Plan) (m.Result, error)
-
+	// Input performs every input that has no method of its own.
+	Input(context.Context, *Plan) (m.Result, error)
 	FocusApp(context.Context, *Plan) (m.Result, error)
-	LaunchApp(context.Context, *Plan) (m.Result, error)
-	CloseWindow(context.Context, *Plan) (m.Result, error)
-	MoveWindow(context.Context, *Plan) (m.Result, error)
+	GetClipboard(context.Context, *Plan) (m.Result, error)
 
-	// OnScreen also takes over the pointer's and the keyboard's other actions, and
-	// zoom, while the screen is the target.
-	OnScreen(context.Context, *Plan) (m.Result, error)
 	CursorPosition(context.Context, *Plan) (m.Result, error)
 	Confirm(context.Context, *Plan) (m.Result, error)
 	AskPerson(context.Context, *Plan) (m.Result, error)
@@ -47,8 +30,8 @@ type Performer interface {
 	Batch(context.Context, *Plan) (m.Result, error)
 }
 
-// table is the only list of actions. To add one, add its row here and its
-// method above, and implement the method in a file of package computer. The
+// table is the only list of actions. To add an input, add its row here and teach
+// the routes to send it. A read also needs a method above, in package computer. The
 // schema, the parser, the valid approval rules, the fingerprint and the metric
 // label all follow from the row.
 var table = []Row{
@@ -99,48 +82,48 @@ var table = []Row{
 	},
 
 	{
-		Kind: m.Click, Effect: Changes, Target: UsesTarget, Perform: Performer.Click,
+		Kind: m.Click, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		aliases: []m.Kind{"left_click", "tap", "click_at"}, rawTools: []string{"click"},
 		params: clickParams,
 		checks: []check{needsSpot},
 		Key:    keyOfButton, AmountsTo: nothingElse, Describe: describePointer,
 	},
 	{
-		Kind: m.DoubleClick, Effect: Changes, Target: UsesTarget, Perform: Performer.DoubleClick,
+		Kind: m.DoubleClick, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		rawTools: []string{"double_click"},
 		params:   clickParams,
 		checks:   []check{needsSpot},
 		Key:      ownKey, AmountsTo: clicksOfButton, Describe: describePointer,
 	},
 	{
-		Kind: m.RightClick, Effect: Changes, Target: UsesTarget, Perform: Performer.Click,
+		Kind: m.RightClick, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		rawTools: []string{"right_click"},
 		params:   clickParams,
 		checks:   []check{impliesButton("right"), needsSpot},
 		Key:      ownKey, AmountsTo: nothingElse, Describe: describePointer,
 	},
 	{
-		Kind: m.MiddleClick, Effect: Changes, Target: UsesTarget, Perform: Performer.Click,
+		Kind: m.MiddleClick, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		rawTools: []string{"middle_click"},
 		params:   clickParams,
 		checks:   []check{impliesButton("middle"), needsSpot},
 		Key:      ownKey, AmountsTo: nothingElse, Describe: describePointer,
 	},
 	{
-		Kind: m.TripleClick, Effect: Changes, Target: UsesTarget, Perform: Performer.TripleClick,
+		Kind: m.TripleClick, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		params: clickParams,
 		checks: []check{needsSpot},
 		Key:    ownKey, AmountsTo: clicksOfTriple, Describe: describePointer,
 	},
 	{
-		Kind: m.Hover, Effect: Changes, Target: UsesTarget, Perform: Performer.Hover,
+		Kind: m.Hover, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		aliases: []m.Kind{"mouse_move", "move", "hover_at"},
 		params:  with(spotParams, "modifiers"),
 		checks:  []check{needsSpot},
 		Key:     ownKey, AmountsTo: nothingElse, Describe: describeNothingMore,
 	},
 	{
-		Kind: m.Scroll, Effect: Changes, Target: UsesTarget, Perform: Performer.Scroll,
+		Kind: m.Scroll, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		rawTools:    []string{"scroll"},
 		params:      with(spotParams, "modifiers", "direction", "amount"),
 		zeroIsUnset: []string{"element"},
@@ -148,7 +131,7 @@ var table = []Row{
 		Key:         ownKey, AmountsTo: nothingElse, Describe: describeScroll,
 	},
 	{
-		Kind: m.Type, Effect: Changes, Target: UsesTarget, Perform: Performer.Type,
+		Kind: m.Type, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		aliases: []m.Kind{"write", "type_text"}, rawTools: []string{"type_text"},
 		params:      with(spotParams, "text"),
 		zeroIsUnset: []string{"element"},
@@ -156,7 +139,7 @@ var table = []Row{
 		Key:         ownKey, AmountsTo: keysOfText, Describe: describeNothingMore,
 	},
 	{
-		Kind: m.Key, Effect: Changes, Target: UsesTarget, Perform: Performer.Key,
+		Kind: m.Key, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		aliases: []m.Kind{"hotkey", "press", "press_key", "keypress", "key_combination"}, rawTools: []string{"press_key", "hotkey"},
 		params:      with(spotParams, "modifiers", "keys", "repeat"),
 		zeroIsUnset: []string{"element"},
@@ -164,7 +147,7 @@ var table = []Row{
 		Key:         ownKey, AmountsTo: textOfKeys, Describe: describeKeys,
 	},
 	{
-		Kind: m.Drag, Effect: Changes, Target: UsesTarget, Perform: Performer.Drag,
+		Kind: m.Drag, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		aliases: []m.Kind{"left_click_drag", "drag_and_drop"}, rawTools: []string{"drag"},
 		params: with(inputParams, "button", "modifiers", "from_element", "to_element", "from_coordinate", "to_coordinate", "waypoints"),
 		checks: []check{needs("from_element or from_coordinate, and to_element or to_coordinate", func(p *Plan) bool {
@@ -173,14 +156,14 @@ var table = []Row{
 		Key: ownKey, AmountsTo: clickOfDrag, Describe: describeDrag,
 	},
 	{
-		Kind: m.SetValue, Effect: Changes, Target: UsesTarget, Perform: Performer.SetValue,
+		Kind: m.SetValue, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		aliases: []m.Kind{"fill", "select_option"}, rawTools: []string{"set_value"},
 		params: with(inputParams, "element", "value"),
 		checks: []check{needs("element and value", func(p *Plan) bool { return p.Element != nil && p.Value != nil })},
 		Key:    ownKey, AmountsTo: always(m.Type), Describe: describeValue,
 	},
 	{
-		Kind: m.Menu, Effect: Changes, Target: UsesTarget, Perform: Performer.Menu,
+		Kind: m.Menu, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		params: with(inputParams, "path"),
 		checks: []check{splitPath},
 		Key:    ownKey, AmountsTo: always(m.Click), Describe: describeMenu,
@@ -191,7 +174,7 @@ var table = []Row{
 		Key:    ownKey, AmountsTo: nothingElse, Describe: describeNothingMore,
 	},
 	{
-		Kind: m.SetClipboard, Effect: Changes, Target: NoTarget, Perform: Performer.SetClipboard,
+		Kind: m.SetClipboard, Effect: Changes, Target: NoTarget, Perform: Performer.Input,
 		params: []string{"text"},
 		checks: []check{needs("text", func(p *Plan) bool { return p.Text != "" })},
 		Key:    ownKey, AmountsTo: nothingElse, Describe: describeNothingMore,
@@ -205,19 +188,19 @@ var table = []Row{
 		Key:    ownKey, AmountsTo: nothingElse, Describe: describeNothingMore,
 	},
 	{
-		Kind: m.LaunchApp, Effect: Changes, Target: NoTarget, MovesFocus: true, Perform: Performer.LaunchApp,
+		Kind: m.LaunchApp, Effect: Changes, Target: NoTarget, MovesFocus: true, Perform: Performer.Input,
 		aliases: []m.Kind{"open_app"}, hints: []m.Kind{"open"}, rawTools: []string{"launch_app"},
 		params: with(captureAfterParams, "app", "name", "bundle_id", "urls", "arguments", "new_instance"),
 		checks: []check{preferBundleID, needs("app or bundle_id", func(p *Plan) bool { return p.App != "" || p.BundleID != "" })},
 		Key:    ownKey, AmountsTo: nothingElse, Describe: describeLaunch,
 	},
 	{
-		Kind: m.CloseWindow, Effect: Changes, Target: UsesTarget, MovesFocus: true, Perform: Performer.CloseWindow,
+		Kind: m.CloseWindow, Effect: Changes, Target: UsesTarget, MovesFocus: true, Perform: Performer.Input,
 		params: followedParams,
 		Key:    ownKey, AmountsTo: nothingElse, Describe: describeNothingMore,
 	},
 	{
-		Kind: m.MoveWindow, Effect: Changes, Target: UsesTarget, MovesFocus: true, Perform: Performer.MoveWindow,
+		Kind: m.MoveWindow, Effect: Changes, Target: UsesTarget, MovesFocus: true, Perform: Performer.Input,
 		aliases: []m.Kind{"resize_window"},
 		params:  with(followedParams, "coordinate", "region"),
 		checks:  []check{placeAsRegion},
@@ -225,24 +208,24 @@ var table = []Row{
 	},
 
 	{
-		Kind: m.MouseDown, Effect: Changes, Target: UsesTarget, Perform: Performer.OnScreen,
+		Kind: m.MouseDown, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		params: with(inputParams, "coordinate", "button"),
 		Key:    ownKey, AmountsTo: clicksAndDrag, Describe: describePointer,
 	},
 	{
-		Kind: m.MouseUp, Effect: Changes, Target: UsesTarget, Perform: Performer.OnScreen,
+		Kind: m.MouseUp, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		params: with(inputParams, "coordinate", "button"),
 		Key:    ownKey, AmountsTo: clicksAndDrag, Describe: describePointer,
 	},
 	{
-		Kind: m.KeyDown, Effect: Changes, Target: UsesTarget, Perform: Performer.OnScreen,
+		Kind: m.KeyDown, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		params:      with(inputParams, "keys", "seconds"),
 		zeroIsUnset: []string{"seconds"},
 		checks:      []check{parseChord, clampHold},
 		Key:         ownKey, AmountsTo: pressOfKeys, Describe: describeKeys,
 	},
 	{
-		Kind: m.KeyUp, Effect: Changes, Target: UsesTarget, Perform: Performer.OnScreen,
+		Kind: m.KeyUp, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		params: with(inputParams, "keys"),
 		checks: []check{parseChord},
 		Key:    ownKey, AmountsTo: nothingElse, Describe: describeKeys,

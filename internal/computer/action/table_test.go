@@ -100,7 +100,7 @@ func addAction(t *testing.T) {
 	oldTable, oldParams := table, params
 	t.Cleanup(func() { table, params = oldTable, oldParams })
 	table = append(slices.Clone(table), Row{
-		Kind: "poke", Effect: Changes, Target: UsesTarget, Perform: Performer.Click, Key: ownKey, Describe: describeNothingMore,
+		Kind: "poke", Effect: Changes, Target: UsesTarget, Perform: Performer.Input, Key: ownKey, Describe: describeNothingMore,
 		aliases: []m.Kind{"prod"}, params: []string{"region", "label", "path"},
 	})
 	path := text(func(a *m.Action) *string { return &a.Label })

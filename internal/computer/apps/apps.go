@@ -1,0 +1,94 @@
+// Package apps is the table of what the engine knows about toolkits and apps
+// that nothing on their screens tells it. All of it was found by running them on Linux.
+package apps
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// Traits is a set of the ways in which an app differs from most.
+type Traits uint
+
+// The traits.
+const (
+	// LoadsPages marks a browser, which is at work before its page has begun to arrive.
+	LoadsPages Traits = 1 << iota
+	// DropsWideKeys marks an app that ignores a key for a character such as an emoji.
+	DropsWideKeys
+	// CorrectsTyping marks an app that, as it is shipped, changes words as they are typed.
+	CorrectsTyping
+	// PastesText marks an app that must be given text by the clipboard, which it does not correct.
+	PastesText
+	// HidesValues marks an app that shows the driver no field's text.
+	HidesValues
+	// ListedBadly marks an app that the driver lists slowly and wrongly. It walks
+	// all the app's windows, and may answer for one with another's elements.
+	ListedBadly
+	// DropsSentKeys marks an app that ignores the events by which the driver
+	// presses a key in the background. DropsUnfocusedKeys does so only without the focus.
+	DropsSentKeys
+	DropsUnfocusedKeys
+	// CountsBytes and CountsUTF16 say how a toolkit measures text that is inserted
+	// through accessibility. It cuts the text to the length that it is given.
+	CountsBytes
+	CountsUTF16
+)
+
+// Has reports whether any of the traits is in the set.
+func (t Traits) Has(traits Traits) bool { return t&traits != 0 }
+
+// A row applies to an app whose window class, window title or loaded libraries match.
+type row struct {
+	class, title *regexp.Regexp
+	library      string
+	has, lacks   Traits
+}
+
+// A later row overrides an earlier one.
+var table = []row{
+	{class: regexp.MustCompile(`(?i)chrom|brave|microsoft-edge|vivaldi`), has: LoadsPages | DropsWideKeys | HidesValues | ListedBadly},
+	{class: regexp.MustCompile(`(?i)soffice|libreoffice`), has: CorrectsTyping | HidesValues | ListedBadly},
+	{title: regexp.MustCompile(`LibreOffice Writer$`), has: PastesText},
+	{class: regexp.MustCompile(`(?i)^(u|koi8r)?xterm$`), has: HidesValues | DropsSentKeys},
+	{library: "/libtk", has: DropsUnfocusedKeys}, // A Tk app names its windows as it likes.
+	{library: "/libatk-bridge-2.0.", has: CountsBytes},
+	// These load GTK's bridge too, as for a theme, and do not count as GTK 3 does.
+	{library: "/libatk-wrapper.", lacks: CountsBytes},
+	{library: "/libgtk-4.", lacks: CountsBytes},
+	{library: "/libQt5Gui.", has: CountsUTF16, lacks: CountsBytes},
+	{library: "/libQt6Gui.", has: CountsUTF16, lacks: CountsBytes},
+}
+
+// Of returns the traits of a window's app. libraries lists the files that its
+// process has loaded, and may be nil for a trait that does not go by them.
+func Of(w m.Window, libraries []byte) (traits Traits) {
+	for _, r := range table {
+		if r.class != nil && r.class.MatchString(w.App) || r.title != nil && r.title.MatchString(w.Title) ||
+			r.library != "" && bytes.Contains(libraries, []byte(r.library)) {
+			traits = traits&^r.lacks | r.has
+		}
+	}
+	return traits
+}
+
+var chromiumProgram = regexp.MustCompile(`^(chromium|ungoogled-chromium|(google-)?chrome|brave|microsoft-edge|vivaldi|opera)(-browser)?(-(stable|beta|dev|unstable|canary))?$`)
+
+// IsChromium reports whether a program is Chromium, or a browser that is built on it.
+func IsChromium(program string) bool { return chromiumProgram.MatchString(path.Base(program)) }
+
+// AccessibleEnv returns the variables without which toolkits offer no elements.
+func AccessibleEnv() []string {
+	return []string{"ACCESSIBILITY_ENABLED=1", "NO_AT_BRIDGE=0", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1"}
+}
+
+// AccessibleFlags returns the arguments that a program needs for the same.
+func AccessibleFlags(program string) []string {
+	if IsChromium(program) || path.Base(program) == "electron" {
+		return []string{"--force-renderer-accessibility"}
+	}
+	return nil
+}

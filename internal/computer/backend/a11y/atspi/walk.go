@@ -1,0 +1,234 @@
+package atspi
+
+import (
+	"context"
+	"image"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/parallel"
+)
+
+// The bounds of a walk. A table with more children than maxChildren is a
+// spreadsheet, which claims billions.
+const (
+	maxNodes    = 20_000
+	maxChildren = 10_000
+	maxDepth    = 100
+)
+
+// walk is one reading of a tree.
+type walk struct {
+	*Bus
+	seen       sync.Map // Some trees have cycles.
+	count      atomic.Int64
+	incomplete atomic.Bool
+}
+
+// Tree reads r and all that is shown of it. It keeps what a list or a document
+// has scrolled away, and leaves out closed menus and hidden tabs. complete is
+// false if a bound or ctx cut the walk short.
+func (b *Bus) Tree(ctx context.Context, r Ref) (root *Node, complete bool) {
+	w := walk{Bus: b}
+	root = w.visit(ctx, r, keepNone, 0)
+	return root, root != nil && !w.incomplete.Load() && ctx.Err() == nil
+}
+
+// keeping says which objects a walk keeps although they are not shown.
+type keeping int
+
+const (
+	keepNone   keeping = iota
+	keepPlaced         // those that have a place, and so are only scrolled away
+	keepAll
+)
+
+func (w *walk) visit(ctx context.Context, r Ref, keep keeping, depth int) *Node {
+	if _, again := w.seen.LoadOrStore(r, true); again || r.IsZero() {
+		return nil
+	}
+	states, err := w.states(ctx, r)
+	n := &Node{Ref: r, States: states}
+	if err != nil || n.Is(Defunct) {
+		return nil
+	}
+	wanted := depth == 0 || n.Is(Showing) || keep == keepAll || keep == keepPlaced && n.Is(Visible) && !w.bounds(ctx, r).Empty()
+	if !wanted {
+		return nil
+	}
+	if w.count.Add(1) > maxNodes || depth > maxDepth {
+		w.incomplete.Store(true)
+		return nil
+	}
+	if w.describe(ctx, n) != nil {
+		return nil
+	}
+	switch {
+	case n.IsSheet():
+		n.Children = w.shownCells(ctx, n)
+	case n.childCount > maxChildren:
+		w.incomplete.Store(true)
+	case n.childCount > 0:
+		refs, _ := call[[]Ref](ctx, w.Bus, r, "Accessible.GetChildren")
+		keep = n.keeps(keep)
+		n.Children = readAll(refs, func(child Ref) *Node { return w.visit(ctx, child, keep, depth+1) })
+	}
+	if n.Role == "combo box" {
+		w.dropStaleChoices(ctx, n)
+	}
+	return n
+}
+
+// dropStaleChoices works round Chromium, which goes on saying that an option in a
+// group is selected. The select itself knows the position of the one that is.
+func (w *walk) dropStaleChoices(ctx context.Context, combo *Node) {
+	var options []*Node
+	selected := 0
+	for n := range combo.All {
+		if n.Role == "menu item" {
+			options = append(options, n)
+		}
+		if n.Role == "menu item" && n.Is(Selected) {
+			selected++
+		}
+	}
+	if selected < 2 {
+		return
+	}
+	position, err := strconv.Atoi(w.Attributes(ctx, combo.Ref)["posinset"])
+	for i, option := range options {
+		if err == nil && i+1 != position {
+			option.States &^= Selected
+		}
+	}
+}
+
+// keeps returns the rule for n's children, given the rule for n.
+func (n *Node) keeps(inherited keeping) keeping {
+	switch {
+	case inherited == keepAll || n.IsDocument() || slices.Contains([]string{"combo box", "list", "list box", "table", "tree", "tree table"}, n.Role):
+		return keepAll
+	case n.Role == "viewport" || n.Role == "layered pane":
+		return keepPlaced
+	case n.Role == "menu":
+		return keepNone
+	default:
+		return inherited
+	}
+}
+
+// Find returns the shown object with a role that is nearest to r, or the zero Ref.
+// It does not look into documents or lists.
+func (b *Bus) Find(ctx context.Context, r Ref, role string) Ref {
+	const deepest = 8
+	level := []Ref{r}
+	for range deepest {
+		var next []Ref
+		for _, parent := range level {
+			children, _ := b.Children(ctx, parent)
+			for _, n := range children {
+				if n.Role == role && n.Is(Showing) && !n.Bounds.Empty() {
+					return n.Ref
+				}
+				if n.Is(Showing) && n.childCount > 0 && n.keeps(keepNone) != keepAll {
+					next = append(next, n.Ref)
+				}
+			}
+		}
+		level = next
+	}
+	return Ref{}
+}
+
+// IsDocument reports whether n is a web page, a text document or the like.
+func (n *Node) IsDocument() bool { return strings.HasPrefix(n.Role, "document") }
+
+// IsSheet reports whether n is a table too large to list.
+func (n *Node) IsSheet() bool {
+	return n.Has("Table") && (n.childCount > maxChildren || n.childCount < 0)
+}
+
+// readAll reads items at once, since each read mostly waits, and drops the nils.
+func readAll[T any](items []T, read func(T) *Node) []*Node {
+	return slices.DeleteFunc(parallel.Map(items, read), func(n *Node) bool { return n == nil })
+}
+
+// shownCells returns the cells of a sheet that are in view and not empty.
+func (b *Bus) shownCells(ctx context.Context, sheet *Node) []*Node {
+	const inset = 3 // The grid's lines belong to no cell.
+	inner := sheet.Bounds.Inset(inset)
+	area := image.Rectangle{Min: b.cellAt(ctx, sheet.Ref, inner.Min), Max: b.cellAt(ctx, sheet.Ref, inner.Max).Add(image.Pt(1, 1))}
+	return readAll(cellsOf(area), func(at image.Point) *Node {
+		cell, _ := call[Ref](ctx, b, sheet.Ref, "Table.GetAccessibleAt", int32(at.Y), int32(at.X))
+		if cell.IsZero() || get[int](ctx, b, cell, "Text", "CharacterCount") == 0 {
+			return nil
+		}
+		n, _ := b.Node(ctx, cell)
+		return n
+	})
+}
+
+// cellAt returns the column and row at a pixel.
+func (b *Bus) cellAt(ctx context.Context, sheet Ref, pixel image.Point) image.Point {
+	cell, _ := call[Ref](ctx, b, sheet, "Component.GetAccessibleAtPoint", int32(pixel.X), int32(pixel.Y), onScreen)
+	if cell.IsZero() {
+		return image.Point{}
+	}
+	index, _ := call[int32](ctx, b, cell, "Accessible.GetIndexInParent")
+	column, _ := call[int](ctx, b, sheet, "Table.GetColumnAtIndex", index)
+	row, _ := call[int](ctx, b, sheet, "Table.GetRowAtIndex", index)
+	return image.Pt(column, row)
+}
+
+func cellsOf(area image.Rectangle) (cells []image.Point) {
+	for y := area.Min.Y; y < area.Max.Y; y++ {
+		for x := area.Min.X; x < area.Max.X && len(cells) < maxChildren; x++ {
+			cells = append(cells, image.Pt(x, y))
+		}
+	}
+	return cells
+}
+
+// A sheet does not say how much of it is used. It is taken to end where this
+// many rows, or columns, are empty.
+const emptyRows, emptyColumns = 20, 8
+
+// Rows returns the text of a sheet's cells, from its top left. complete is false
+// if a bound or ctx cut it short.
+func (b *Bus) Rows(ctx context.Context, sheet Ref) (rows [][]string, complete bool) {
+	const maxCells = 200_000
+	width, used, cells := emptyColumns, 0, 0
+	for len(rows) < used+emptyRows {
+		if cells > maxCells || ctx.Err() != nil {
+			return rows[:used], false
+		}
+		var row []string
+		for read := 0; read < width; {
+			area := image.Rect(read, len(rows), width, len(rows)+1)
+			filled := readAll(cellsOf(area), func(at image.Point) *Node {
+				cell, _ := call[Ref](ctx, b, sheet, "Table.GetAccessibleAt", int32(at.Y), int32(at.X))
+				return &Node{Text: b.text(ctx, cell)}
+			})
+			for _, cell := range filled {
+				row = append(row, cell.Text)
+			}
+			read, cells = width, cells+area.Dx()
+			width = max(width, len(trimEmpty(row))+emptyColumns)
+		}
+		rows = append(rows, trimEmpty(row))
+		if len(trimEmpty(row)) > 0 {
+			used = len(rows)
+		}
+	}
+	return rows[:used], true
+}
+
+func trimEmpty(row []string) []string {
+	for len(row) > 0 && row[len(row)-1] == "" {
+		row = row[:len(row)-1]
+	}
+	return row
+}

@@ -1,0 +1,218 @@
+// Package outline turns an accessibility tree into what a reader needs of it: a
+// flat list of the things that can be read or acted on, each with bounds that
+// are right or absent.
+package outline
+
+import (
+	"image"
+	"slices"
+	"strings"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/atspi"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// Item is a control, or a run of static text.
+type Item struct {
+	Source *atspi.Node
+	// Static marks text that can only be read. It is in Label.
+	Static       bool
+	Label, Value string
+	// Bounds is the part that can be seen, on the screen, or empty.
+	Bounds image.Rectangle
+	// Shift corrects the bounds that the app gives.
+	Shift   image.Point
+	Checked m.Checked
+	Options []string
+	Zone    surface.Zone
+	InPage  bool
+	// Row is shared by the items of one row of a table or list, and 0 for others.
+	Row int
+	// Scroller is the nearest ancestor that scrolls, or nil.
+	Scroller *Item
+}
+
+// Of lists the items of a window and of its popups, in reading order.
+func Of(window *atspi.Node, popups ...*atspi.Node) []Item {
+	b := builder{listed: map[atspi.Ref]bool{}}
+	for n := range window.All {
+		b.hasPage = b.hasPage || n.Role == webPage
+		b.hasDocument = b.hasDocument || n.IsDocument()
+	}
+	for _, popup := range popups {
+		b.visit(popup, place{clip: popup.Bounds, zone: surface.InPopup})
+	}
+	top := place{clip: window.Bounds, zone: surface.InFrame}
+	if b.hasPage {
+		top.zone = surface.InBrowser
+	}
+	b.visit(window, top)
+	items := dropRepeatedLabels(nameByNeighbours(trimTexts(b.items)))
+	slices.SortStableFunc(items, func(a, b Item) int { return int(a.Zone - b.Zone) })
+	return items
+}
+
+const webPage = "document web"
+
+// IsLoading reports whether a window shows a page, or a frame in one, that has not all arrived.
+func IsLoading(window *atspi.Node) bool {
+	for n := range window.All {
+		if n.Role == webPage && n.Is(atspi.Busy) || n.Role == "internal frame" && len(n.Children) == 0 && n.IsShown() {
+			return true
+		}
+	}
+	return false
+}
+
+// place is what a node inherits from its ancestors.
+type place struct {
+	clip     image.Rectangle // what they let be seen
+	shift    image.Point
+	zone     surface.Zone
+	inPage   bool
+	row      int
+	scroller *Item
+	said     string // the label of the control that the node is in
+	group    string // the name of the panel that it is in
+}
+
+type builder struct {
+	items                []Item
+	listed               map[atspi.Ref]bool // GTK shows an open menu twice.
+	hasPage, hasDocument bool
+	rows                 int
+	// joint is what joins the next text to the last item, if inLine.
+	joint  string
+	inLine bool
+}
+
+func (b *builder) visit(n *atspi.Node, at place) {
+	// LibreOffice has a second menu bar that it never draws.
+	if b.listed[n.Ref] || slices.Contains(ignored, n.Role) || n.Role == "menu bar" && n.Bounds.Empty() {
+		return
+	}
+	b.listed[n.Ref] = true
+	at = b.enter(n, at)
+	b.breakLine(n, at)
+	defer b.breakLine(n, at)
+	switch {
+	case isControl(n, at.inPage):
+		item := b.add(n, at)
+		describe(item, at.inPage)
+		if item.Label == at.group && slices.Contains(opaque, n.Role) { // Qt's name for a field that has none.
+			item.Label = ""
+		}
+		if entry := Entry(n); entry != nil {
+			b.visit(entry, at)
+		}
+		if slices.Contains(opaque, n.Role) || n.Is(atspi.Editable) && at.inPage {
+			return
+		}
+		at.said = item.Label
+	case isText(n, at.inPage):
+		b.addText(n, at)
+	}
+	inner := at.within(n)
+	for i, child := range n.Children {
+		if !at.inPage && isCell(child) && (i == 0 || !sameRow(n.Children[i-1], child)) && !isCell(n) {
+			b.rows++
+			inner.row = b.rows
+		}
+		b.visit(child, inner.corrected(n, child))
+	}
+}
+
+// enter applies what a node changes for itself as well as for its descendants.
+func (b *builder) enter(n *atspi.Node, at place) place {
+	switch {
+	case n.IsDocument():
+		at.zone, at.inPage = min(at.zone, surface.InDocument), at.inPage || n.Role == webPage
+	case at.zone == surface.InBrowser && (n.Role == "dialog" || n.Role == "alert"):
+		at.zone = surface.InFrame
+	case at.zone == surface.InFrame && n.Role == "tool bar" && b.hasDocument && !strings.HasPrefix(n.Name, "Formula"):
+		at.zone = surface.InToolbar
+	case at.inPage && (n.Role == "table row" || n.Role == "list item"):
+		b.rows++
+		at.row = b.rows
+	case !at.inPage && n.Role == "panel":
+		at.group = n.Name
+	}
+	return at
+}
+
+// within returns the place of n's children.
+func (at place) within(n *atspi.Node) place {
+	box := n.Bounds.Add(at.shift)
+	switch {
+	case n.Role == "menu" && !at.inPage: // Its items are in a popup, which nothing clips.
+		at.clip, at.zone, at.scroller = image.Rect(-1<<20, -1<<20, 1<<20, 1<<20), surface.InPopup, nil
+	case n.Role == "scroll pane" || n.IsDocument() || n.Role == "filler" && slices.ContainsFunc(n.Children, holdsScrollBar):
+		at.clip, at.scroller = at.clip.Intersect(box), &Item{Source: n, Shift: at.shift}
+	case slices.Contains([]string{"viewport", "table", "tree table", "tree", "list", "list box"}, n.Role) && !at.inPage && !box.Empty():
+		at.clip = at.clip.Intersect(box)
+	case at.inPage && slices.ContainsFunc(n.Children, func(c *atspi.Node) bool { return !c.Is(atspi.Showing) && !c.Bounds.Empty() && !c.Bounds.In(box) }):
+		// A page does not say what scrolls, but only that hides what overflows it.
+		at.clip = at.clip.Intersect(box)
+	}
+	return at
+}
+
+// holdsScrollBar knows the wrapper of a scroll bar, which alone shows that Qt's area scrolls.
+func holdsScrollBar(n *atspi.Node) bool {
+	return n.Role == "filler" && len(n.Children) == 1 && n.Children[0].Role == "scroll bar"
+}
+
+// corrected works round LibreOffice, which places what it draws itself as if the
+// window had no menu bar. Where its parts and GTK's meet, one panel fills another,
+// and so the difference between the two is the error.
+func (at place) corrected(parent, child *atspi.Node) place {
+	fills := !child.Bounds.Empty() && child.Bounds.Size() == parent.Bounds.Size() && child.Bounds.Min.X == parent.Bounds.Min.X
+	if fills && !at.inPage && parent.Role == "panel" && (child.Role == "panel" || child.Role == "root pane") {
+		at.shift = at.shift.Add(parent.Bounds.Min.Sub(child.Bounds.Min))
+	}
+	return at
+}
+
+func (b *builder) add(n *atspi.Node, at place) *Item {
+	b.items = append(b.items, Item{Source: n, Bounds: at.seen(n), Shift: at.shift, Zone: at.zone, InPage: at.inPage, Row: at.row, Scroller: at.scroller})
+	b.inLine = false
+	return &b.items[len(b.items)-1]
+}
+
+func (at place) seen(n *atspi.Node) image.Rectangle {
+	if !n.IsShown() {
+		return image.Rectangle{}
+	}
+	return n.Bounds.Add(at.shift).Intersect(at.clip)
+}
+
+// addText joins the pieces of a line of a page, and the cells of a row.
+func (b *builder) addText(n *atspi.Node, at place) {
+	text := textOf(n)
+	if text == "" || at.said != "" && strings.Contains(at.said, squeeze(text)) {
+		return
+	}
+	if b.inLine {
+		last := &b.items[len(b.items)-1]
+		last.Label, last.Bounds = last.Label+b.joint+text, last.Bounds.Union(at.seen(n))
+		if n.Bounds.Dx() > last.Source.Bounds.Dx() { // The pointer goes to the widest piece, and not to a list's bullet.
+			last.Source = n
+		}
+	} else {
+		item := b.add(n, at)
+		item.Static, item.Label = true, text
+	}
+	b.inLine, b.joint = at.inPage, ""
+}
+
+func (b *builder) breakLine(n *atspi.Node, at place) {
+	switch {
+	case at.inPage && isCell(n):
+		b.joint = " | "
+	case !at.inPage || !slices.Contains(inline, n.Role):
+		b.inLine = false
+	}
+}
+
+func sameRow(a, b *atspi.Node) bool { return !a.Bounds.Empty() && a.Bounds.Min.Y == b.Bounds.Min.Y }

@@ -1,0 +1,171 @@
+package a11y
+
+import (
+	"context"
+	"errors"
+	"image"
+	"slices"
+	"strings"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/apps"
+	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/atspi"
+	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/outline"
+	"github.com/deskhand-engine/deskhand/internal/computer/settle"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// tree is a window as it was read.
+type tree struct {
+	items    []outline.Item
+	complete bool
+	// loading says that a web page, or a frame of one, is not all there yet.
+	loading bool
+	silent  bool // as errSilent says
+}
+
+// longList is the number of items from which the driver's walk takes seconds.
+const longList = 100
+
+var errSilent = errors.New("the app does not answer the accessibility bus; if a press in the background has opened this dialog, " +
+	"keys will not reach it either, so click a coordinate of its image in the foreground")
+
+// Read implements surface.Reader.
+func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadOptions) (*surface.Snapshot, error) {
+	at := b.display.Windows(ctx).Place(w.WindowID)
+	if opts.Mode == m.ModeVision || at == nil || at.PID != 0 && at.PID != w.PID {
+		return nil, surface.ErrNotMine
+	}
+	at.PID = w.PID
+	traits := apps.Of(at.Window.Window, nil)
+	var read *tree
+	// Until a page has begun to arrive, only its browser's being at work tells of it.
+	settle.Until(ctx, settle.Busy, func() bool {
+		if read = b.readTree(ctx, at); read == nil || !opts.Capture {
+			return true
+		}
+		awaitsPage := traits.Has(apps.LoadsPages) && at.Parent == 0 && !slices.ContainsFunc(read.items, func(item outline.Item) bool { return item.InPage })
+		read.loading = read.loading || awaitsPage && b.Machine().IsAtWork(ctx, w.PID)
+		return !read.loading
+	})
+	if read == nil {
+		return nil, surface.ErrNotMine
+	}
+	s := &surface.Snapshot{Slow: !read.complete && len(read.items) > 0, Loading: read.loading}
+	if read.silent {
+		s.Silent = errSilent
+	}
+	for i := range read.items {
+		s.Elements = append(s.Elements, elementOf(&read.items[i]))
+		if read.items[i].InPage || !read.items[i].Static {
+			s.Found++
+		}
+	}
+	s.NoPassword = read.complete && !slices.ContainsFunc(s.Elements, func(e surface.Element) bool { return surface.IsPassword(e.Role) })
+	s.Text = func(ctx context.Context, e *surface.Element) (string, bool, error) { return b.text(ctx, read, e) }
+	if !opts.Capture || read.silent || len(read.items) > longList || traits.Has(apps.ListedBadly) {
+		return s, s.AddPicture(ctx, b.driver, w, opts)
+	}
+	listed, err := b.driver.Read(ctx, w, opts)
+	if err != nil {
+		return nil, err
+	}
+	s.Borrow(listed)
+	for i := range read.items {
+		s.Elements[i].Address = takeAddress(listed.Elements, &read.items[i])
+	}
+	return s, nil
+}
+
+// takeAddress returns that of the one element of the driver's that is the item, or nil.
+func takeAddress(listed []surface.Element, item *outline.Item) *surface.Address {
+	isIt := func(e surface.Element) bool {
+		return e.Address != nil && e.Role == item.Source.Role && e.Bounds == surface.ToRect(item.Source.Bounds) && !e.Bounds.Empty()
+	}
+	i := slices.IndexFunc(listed, isIt)
+	if i < 0 || item.Static && !item.InPage || slices.ContainsFunc(listed[i+1:], isIt) {
+		return nil
+	}
+	address := &surface.Address{Token: listed[i].Address.Token, Index: listed[i].Address.Index}
+	listed[i].Address = nil
+	return address
+}
+
+// readTree returns nil if the driver's list will have to do.
+func (b *Backend) readTree(ctx context.Context, at *surface.Placement) (read *tree) {
+	_ = b.withBus(ctx, b.Limits.Read(), func(ctx context.Context, bus *atspi.Bus) error {
+		tops, err := b.topLevels(ctx, bus, at.PID)
+		if errors.Is(err, errSilent) {
+			read = &tree{silent: true}
+		}
+		if err != nil || len(tops) == 0 {
+			return err
+		}
+		top := topLevelAt(tops, at.Bounds, at.Title)
+		if top == nil {
+			hasTitle := func(n *atspi.Node) bool { return n.Name == at.Title }
+			if apps.Of(at.Window.Window, nil).Has(apps.ListedBadly) && at.Parent != 0 && !slices.ContainsFunc(tops, hasTitle) {
+				read = &tree{} // Such as Chromium's file dialog, which has no tree.
+			}
+			return nil
+		}
+		root, complete := bus.Tree(ctx, top.Ref)
+		if root == nil {
+			return nil
+		}
+		var popups []*atspi.Node
+		for _, popup := range at.Popups {
+			if top := topLevelAt(tops, popup.Bounds, ""); top != nil && top.Ref != root.Ref {
+				if n, _ := bus.Tree(ctx, top.Ref); n != nil {
+					popups = append(popups, n)
+				}
+			}
+		}
+		read = &tree{items: outline.Of(root, popups...), complete: complete, loading: outline.IsLoading(root)}
+		return nil
+	})
+	return read
+}
+
+// topLevels gives up early on an app that neither answers nor works.
+func (b *Backend) topLevels(ctx context.Context, bus *atspi.Bus, pid int) ([]*atspi.Node, error) {
+	for range 2 { // It may have finished its work just as it was looked at.
+		soon, cancel := context.WithTimeout(ctx, settle.Answer)
+		tops, err := bus.TopLevels(soon, pid)
+		late := soon.Err() != nil && ctx.Err() == nil
+		cancel()
+		if !late {
+			return tops, err
+		}
+		if b.Machine().IsAtWork(ctx, pid) {
+			return bus.TopLevels(ctx, pid)
+		}
+	}
+	return nil, errSilent
+}
+
+// topLevelAt finds a window among an app's by its place, which GTK gives with the
+// frame. Where an app scales its pixels there is no match, as its bounds would be wrong.
+func topLevelAt(tops []*atspi.Node, bounds image.Rectangle, title string) (best *atspi.Node) {
+	const widestFrame = 64
+	bestScore := 0
+	for _, n := range tops {
+		off := max(abs(n.Bounds.Min.X-bounds.Min.X), abs(n.Bounds.Min.Y-bounds.Min.Y), abs(n.Bounds.Max.X-bounds.Max.X), abs(n.Bounds.Max.Y-bounds.Max.Y))
+		if off > widestFrame || n.Bounds.Empty() {
+			continue
+		}
+		score := 2 * (widestFrame + 1 - off)
+		if title != "" && strings.HasPrefix(n.Name, title) {
+			score += 4 * widestFrame
+		}
+		if n.Is(atspi.Active) {
+			score++
+		}
+		if score > bestScore {
+			best, bestScore = n, score
+		}
+	}
+	return best
+}
+
+func abs(n int) int { return max(n, -n) }

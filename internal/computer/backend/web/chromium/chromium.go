@@ -1,0 +1,205 @@
+// Package chromium reads and works the pages of a Chromium through the DevTools
+// protocol, over the pipes that it was started with.
+//
+// A Browser follows its tabs by their events. Reading a Tab gives a Page: a flat
+// list of what can be read or acted on, made from one DOM snapshot of each process
+// that the page spans. Whatever changes a page is a method of Input, which writes
+// through its caller's Writer. Scripts run in a world of their own, which the
+// page can neither see nor alter.
+package chromium
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/systeminfo"
+	"github.com/chromedp/cdproto/target"
+)
+
+// Why a page cannot be read or worked.
+var (
+	ErrClosed  = errors.New("the tab or its browser has closed")
+	ErrCrashed = errors.New("the page has crashed")
+	ErrFrozen  = errors.New("the page does not answer")
+	ErrDialog  = errors.New("the page has opened a dialog, which must be answered first")
+	ErrLeft    = errors.New("the tab now shows another page")
+	ErrGone    = errors.New("the element is no longer on the page")
+)
+
+// A Browser is the connection to one running Chromium.
+type Browser struct {
+	conn     *conn
+	patience time.Duration
+	closing  sync.Once
+	done     chan struct{}
+
+	// mu guards what follows, and the state of every Tab and session.
+	mu       sync.Mutex
+	tabs     []*Tab // oldest first
+	sessions map[target.SessionID]*session
+	changed  chan struct{} // closed and replaced at each event
+}
+
+// A session is the way to one process's part of a tab: its top frame, or a frame
+// of another site. The browser's own session has no id and no tab.
+type session struct {
+	*Browser
+	id     target.SessionID
+	tab    *Tab
+	parent *session
+	root   cdp.FrameID
+
+	// visit counts the documents that root has shown. Node ids repeat across them.
+	visit             int
+	detached, crashed bool
+}
+
+// Flags go before the caller's own on the browser's command line. The browser
+// then reads commands from descriptor 3, and answers on descriptor 4.
+func Flags() []string {
+	return []string{
+		"--remote-debugging-pipe", "--no-first-run", "--no-default-browser-check",
+		"--disable-backgrounding-occluded-windows", // A covered page would stop being drawn.
+		"--force-renderer-accessibility=basic",     // Without it, the browser's own controls are not accessible either.
+	}
+}
+
+// Start calls run with the two descriptors for a browser that has Flags, and
+// connects to it. The caller must run Serve. A page that is silent for patience
+// counts as frozen.
+func Start(patience time.Duration, run func(files []*os.File) error) (*Browser, error) {
+	commands, out, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer commands.Close()
+	in, answers, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, out.Close())
+	}
+	defer answers.Close()
+
+	b := &Browser{
+		conn: &conn{in: in, out: out, waiting: map[int64]chan<- message{}}, patience: patience,
+		done: make(chan struct{}), sessions: map[target.SessionID]*session{}, changed: make(chan struct{}),
+	}
+	// The command waits in the pipe, so no page can open a dialog unseen.
+	b.attachTo("", "page")
+	if err := run([]*os.File{commands, answers}); err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+// Serve follows the browser until it ends or Close is called, and says why it stopped.
+func (b *Browser) Serve() error {
+	defer b.Close()
+	return cmp.Or(b.conn.serve(b.handle), ErrClosed)
+}
+
+// Close cuts the connection, at which the browser exits.
+func (b *Browser) Close() {
+	b.closing.Do(func() {
+		_, _ = b.conn.in.Close(), b.conn.out.Close()
+		close(b.done)
+	})
+}
+
+// attachTo asks for a session with each target of a type, which waits until it is set up.
+func (b *Browser) attachTo(parent target.SessionID, kind string) {
+	b.conn.post(parent, target.CommandSetAutoAttach, target.SetAutoAttachParams{
+		AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true), Filter: target.Filter{{Type: kind}},
+	})
+}
+
+// PID returns the id of the browser's process, which a wrapper script may have started.
+func (b *Browser) PID(ctx context.Context) (int, error) {
+	processes, err := call(ctx, b.own(), systeminfo.GetProcessInfo, cdp.Empty{})
+	for _, p := range processes.ProcessInfo {
+		if p.Type == "browser" {
+			return int(p.ID), nil
+		}
+	}
+	return 0, cmp.Or(err, errRejected)
+}
+
+// Ended reports whether the browser has exited.
+func (b *Browser) Ended() bool {
+	select {
+	case <-b.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Tabs returns the tabs of all its windows, oldest first.
+func (b *Browser) Tabs() []*Tab {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.Ended() {
+		return nil
+	}
+	return slices.Clone(b.tabs)
+}
+
+func (b *Browser) own() *session { return &session{Browser: b} }
+
+// obstacle says why a session cannot answer now, and when to ask again.
+func (s *session) obstacle() (changed <-chan struct{}, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.detached:
+		err = ErrClosed
+	case s.crashed:
+		err = ErrCrashed
+	case s.tab != nil && s.tab.dialog != nil:
+		err = ErrDialog
+	}
+	return s.changed, err
+}
+
+// call sends a command that only reads, and waits for its result.
+func call[P, R any](ctx context.Context, s *session, command cdp.Command[P, R], params P) (result R, err error) {
+	if _, err := s.obstacle(); err != nil {
+		return result, err
+	}
+	id, reply := s.conn.expect()
+	defer s.conn.forget(id)
+	if err := s.conn.write(id, s.id, command.Method, params); err != nil {
+		return result, err
+	}
+	err = s.await(ctx, reply, &result)
+	return result, err
+}
+
+// await waits for a reply, or for whatever shows that none is coming.
+func (s *session) await(ctx context.Context, reply <-chan message, result any) error {
+	limit := time.NewTimer(s.patience)
+	defer limit.Stop()
+	for {
+		changed, err := s.obstacle()
+		if err != nil && len(reply) == 0 {
+			return err
+		}
+		select {
+		case msg := <-reply:
+			return msg.decodeResult(result)
+		case <-changed:
+		case <-s.done:
+			return ErrClosed
+		case <-limit.C:
+			return ErrFrozen
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

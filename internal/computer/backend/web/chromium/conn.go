@@ -1,0 +1,149 @@
+package chromium
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/target"
+)
+
+const (
+	// maxFrame is far above the snapshot of any page that a browser can lay out.
+	maxFrame = 256 << 20
+	// writeLimit ends a write to a browser that has been stopped.
+	writeLimit = 5 * time.Second
+)
+
+// A page's text may hold half a surrogate pair.
+var lenient = jsonv2.AllowInvalidUTF8(true)
+
+// errRejected is the browser's answer to a command that it did not carry out.
+var errRejected = errors.New("the browser rejected the command")
+
+// message is a command, a reply or an event.
+type message struct {
+	ID      int64            `json:"id,omitzero"`
+	Session target.SessionID `json:"sessionId,omitzero"`
+	Method  string           `json:"method,omitzero"`
+	Params  jsonv2.Value     `json:"params,omitzero"`
+	Result  jsonv2.Value     `json:"result,omitzero"`
+	Error   *struct {
+		Message string `json:"message"`
+	} `json:"error,omitzero"`
+}
+
+// conn carries messages over the browser's two pipes, each ended by a zero byte.
+// The protocol's types are cdproto's. Its client, chromedp, is not used, because
+// it queues without bound and cannot tell an unwritten command from an unanswered one.
+type conn struct {
+	in, out *os.File
+
+	writing sync.Mutex
+	torn    bool // the last write stopped in mid-message
+
+	mu      sync.Mutex
+	lastID  int64
+	waiting map[int64]chan<- message
+}
+
+// expect numbers a command. Its reply arrives on the channel, until forget.
+func (c *conn) expect() (id int64, reply <-chan message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastID++
+	arrival := make(chan message, 1)
+	c.waiting[c.lastID] = arrival
+	return c.lastID, arrival
+}
+
+func (c *conn) forget(id int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.waiting, id)
+}
+
+// awaits reports whether a command has had no reply, and has not been forgotten.
+func (c *conn) awaits(id int64) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.waiting[id] != nil
+}
+
+// write sends a command. If it fails, the browser will not carry the command out.
+func (c *conn) write(id int64, session target.SessionID, method string, params any) error {
+	encoded, err := jsonv2.Marshal(params, lenient)
+	if err != nil {
+		return err
+	}
+	frame, err := jsonv2.Marshal(message{ID: id, Session: session, Method: method, Params: encoded}, lenient)
+	if err != nil {
+		return err
+	}
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if c.torn { // Spoil and end the fragment, so that the browser drops it.
+		frame = append([]byte("!\x00"), frame...)
+	}
+	_ = c.out.SetWriteDeadline(time.Now().Add(writeLimit)) // It fails only on a closed pipe, as the write then does.
+	n, err := c.out.Write(append(frame, 0))
+	c.torn = err != nil && (c.torn || n > 0)
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return ErrFrozen
+	case err != nil:
+		return ErrClosed
+	}
+	return nil
+}
+
+// post sends a command whose reply, or failure, is of no use.
+func (c *conn) post(session target.SessionID, method string, params any) {
+	id, _ := c.expect()
+	c.forget(id)
+	_ = c.write(id, session, method, params)
+}
+
+// serve delivers replies, and gives events to handle, until the browser has gone.
+func (c *conn) serve(handle func(message)) error {
+	frames := bufio.NewScanner(c.in)
+	frames.Buffer(nil, maxFrame)
+	frames.Split(splitAtZero)
+	for frames.Scan() {
+		var msg message
+		if err := jsonv2.Unmarshal(frames.Bytes(), &msg, lenient); err != nil {
+			continue // Whoever waits for it runs out of patience.
+		}
+		if msg.Method != "" {
+			handle(msg)
+			continue
+		}
+		c.mu.Lock()
+		arrival := c.waiting[msg.ID]
+		delete(c.waiting, msg.ID)
+		c.mu.Unlock()
+		if arrival != nil {
+			arrival <- msg
+		}
+	}
+	return frames.Err()
+}
+
+func splitAtZero(data []byte, _ bool) (advance int, frame []byte, err error) {
+	if end := bytes.IndexByte(data, 0); end >= 0 {
+		return end + 1, data[:end], nil
+	}
+	return 0, nil, nil
+}
+
+func (msg *message) decodeResult(into any) error {
+	if msg.Error != nil {
+		return fmt.Errorf("%w: %s", errRejected, msg.Error.Message)
+	}
+	return jsonv2.Unmarshal(msg.Result, into, lenient)
+}

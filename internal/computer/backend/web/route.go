@@ -1,0 +1,123 @@
+package web
+
+import (
+	"context"
+	"slices"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/backend/web/chromium"
+	"github.com/deskhand-engine/deskhand/internal/computer/settle"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// Prepare implements surface.Route.
+func (b *Backend) Prepare(ctx context.Context, in *surface.Input) (surface.Delivery, error) {
+	if in.Kind == m.LaunchApp && in.Raw == nil {
+		return b.prepareLaunch(in)
+	}
+	if in.Binding == surface.Unbound || in.Screen != nil || len(b.host.Browsers()) == 0 {
+		return nil, surface.NotMine("it goes to no launched browser")
+	}
+	var captured *page
+	if in.Capture != nil {
+		captured, _ = in.Capture.Page.(*page)
+	}
+	tab := b.tabFor(ctx, in, captured)
+	switch {
+	case tab != nil:
+		return func(ctx context.Context, w surface.Writer, r *surface.Report) error {
+			return b.send(ctx, in, captured, tab, w, r)
+		}, nil
+	case captured == nil:
+	case in.Element != nil:
+		return nil, surface.NotSent(m.CodeUnsupported, "this goes to the browser and not to its page, so it takes no element of the page; send it without one")
+	case in.Raw == nil && !in.Foreground() && (in.Kind == m.Key || in.Kind == m.Type || in.Kind == m.Menu || !in.At.IsZero()):
+		return nil, surface.NeedsForeground("the browser's shortcuts and its own controls take input")
+	default:
+		captured.tab.Stir()
+	}
+	return nil, surface.NotMine("it is for the browser's own controls, or for another app")
+}
+
+// tabFor returns nil for an input that is not a page's to take.
+func (b *Backend) tabFor(ctx context.Context, in *surface.Input, captured *page) *chromium.Tab {
+	forKeyboard := in.Kind == m.Type || in.Kind == m.Key && chromium.Takes(in.Chord)
+	switch {
+	case in.Raw != nil || in.Clicks() == 0 && !forKeyboard && !slices.Contains([]m.Kind{m.Hover, m.Scroll, m.Drag, m.SetValue}, in.Kind):
+		return nil
+	case forKeyboard && in.At.IsZero():
+		// A page hears late that the address bar has the keyboard, so it is not asked after input there.
+		if in.BrowserHasKeys {
+			return nil
+		}
+		return b.tabWithKeys(ctx, in.Window)
+	case captured == nil:
+		return nil
+	case in.Foreground() && in.At.Pixel != nil && in.To.Element == nil: // The real pointer reaches whatever is on top.
+		return nil
+	}
+	for _, pixel := range []*m.Point{in.At.Pixel, in.To.Pixel} {
+		if pixel != nil && !in.Capture.Space.ToScreen(*pixel).In(captured.viewport) {
+			return nil
+		}
+	}
+	return captured.tab
+}
+
+// spot converts a place in the capture to the page's.
+func (p *page) spot(in *surface.Input, s surface.Spot) *chromium.Spot {
+	switch {
+	case s.Element != nil:
+		return &chromium.Spot{Ref: s.Element.Handle.(*chromium.Ref)}
+	case s.Pixel != nil:
+		at := in.Capture.Space.ToScreen(*s.Pixel).Sub(p.viewport.Min)
+		return &chromium.Spot{Point: chromium.Point{X: float64(at.X) / p.scale, Y: float64(at.Y) / p.scale}}
+	case in.Kind == m.Scroll:
+		return p.spot(in, surface.Spot{Element: &in.Capture.Elements[0]})
+	default:
+		return nil
+	}
+}
+
+func (b *Backend) send(ctx context.Context, in *surface.Input, captured *page, tab *chromium.Tab, w surface.Writer, r *surface.Report) error {
+	if err := b.checkUncovered(ctx, in, captured); err != nil {
+		return err
+	}
+	before, input := b.display.Windows(ctx), tab.Input(w, in.Document)
+	effect, err := perform(ctx, input, in, captured.spot(in, in.At), captured.spot(in, in.To))
+	r.Route, r.Effect, r.Message, r.Arrived = surface.RouteDevTools, effect, input.Note, true
+	if input.Landed {
+		r.Begin()
+	}
+	switch {
+	case err != nil && input.InDoubt:
+		return err
+	case err != nil:
+		return failure(ctx, err)
+	case effect == m.EffectPartial:
+		return surface.Mismatch("it now holds another value; the page may have formatted or limited it")
+	case input.OpensWindow: // The result can then name it.
+		settle.Until(ctx, settle.Busy, func() bool { return len(b.display.Windows(ctx).Open()) != len(before.Open()) })
+	}
+	return nil
+}
+
+func perform(ctx context.Context, input *chromium.Input, in *surface.Input, at, to *chromium.Spot) (m.Effect, error) {
+	press := chromium.Press{Button: in.Button, Modifiers: in.Modifiers}
+	switch in.Kind {
+	case m.Hover:
+		return input.Hover(ctx, *at)
+	case m.Scroll:
+		return input.Scroll(ctx, *at, in.Direction, in.Amount, in.Modifiers)
+	case m.Drag:
+		return input.Drag(ctx, *at, *to, press)
+	case m.Type:
+		return input.Type(ctx, at, in.Lines())
+	case m.Key:
+		return input.Key(ctx, at, in.Chord)
+	case m.SetValue:
+		return input.SetValue(ctx, at.Ref, *in.Value)
+	default:
+		return input.Click(ctx, *at, press, in.Clicks())
+	}
+}
