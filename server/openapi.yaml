@@ -82,7 +82,7 @@ paths:
         - {$ref: "#/components/parameters/IdempotencyKey"}
         - name: dialect
           in: query
-          description: Take and answer the calls of this vendor's own computer tool. A call's id is then its idempotency key, and the header serves those that have none.
+          description: Take and answer the calls of this vendor's own computer tool. A call's id is then its idempotency key, and the header serves those that have none. If one fails, the headers X-Deskhand-Code and X-Deskhand-Outcome say how.
           schema: {enum: [anthropic, anthropic-20241022, anthropic-20250124, anthropic-20251124, gemini, gemini-interactions, openai, openai-preview]}
       requestBody:
         required: true
@@ -128,11 +128,40 @@ paths:
         "200": {$ref: "#/components/responses/Result"}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/desktops/{id}/mcp:
+    description: As /mcp, on this desktop, which outlives the MCP session.
+    parameters:
+      - {$ref: "#/components/parameters/ID"}
+      - {$ref: "#/components/parameters/Owner"}
+      - {name: Mcp-Session-Id, in: header, schema: {type: string}}
+      - {name: X-Deskhand-Results, in: header, schema: {enum: [auto, text, full]}}
+    post:
+      operationId: sendDesktopMCP
+      summary: Send one JSON-RPC message
+      requestBody: {required: true, content: {application/json: {schema: {type: object}}}}
+      responses:
+        "200": {$ref: "#/components/responses/ObjectOrStream"}
+        "202": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/MCPError"}
+    get:
+      operationId: listenDesktopMCP
+      summary: Listen for the server's messages
+      responses:
+        "200": {$ref: "#/components/responses/Stream"}
+        default: {$ref: "#/components/responses/MCPError"}
+    delete:
+      operationId: endDesktopMCP
+      summary: End an MCP session
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/MCPError"}
+
   /mcp:
     description: MCP's streamable HTTP transport, which serves computer_use.
     parameters:
       - {$ref: "#/components/parameters/Owner"}
       - {name: Mcp-Session-Id, in: header, schema: {type: string}}
+      - {name: X-Deskhand-Results, in: header, schema: {enum: [auto, text, full]}}
     post:
       operationId: sendMCP
       summary: Send one JSON-RPC message

@@ -38,6 +38,8 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("/v1/desktops", client(post(s.desktops.Create)))
 	mux.Handle("/v1/desktops/{id}", client(methods{http.MethodGet: s.desktops.Get, http.MethodDelete: s.desktops.Delete}))
 	mux.Handle("/v1/desktops/{id}/actions", client(post(s.desktops.Act)))
+	desktopMCP := s.desktops.MCP(s.mcp)
+	mux.Handle("/v1/desktops/{id}/mcp", client(methods{http.MethodGet: desktopMCP, http.MethodPost: desktopMCP, http.MethodDelete: desktopMCP}))
 	mux.Handle("/v1/desktops/{id}/files/{path...}", streaming(methods{http.MethodGet: s.desktops.GetFile, http.MethodPut: s.desktops.PutFile}))
 	mux.Handle("/", client(http.HandlerFunc(noRoute)))
 

@@ -2,11 +2,13 @@ package desktops
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"net/http"
 
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/native"
+	"github.com/deskhand-engine/deskhand/server/internal/mcptool"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
 
@@ -26,15 +28,36 @@ func act(w http.ResponseWriter, r *http.Request, d *desktop) {
 		reply.Fail(w, http.StatusBadRequest, "invalid_request", `the body must be one action as a JSON object, such as {"action":"capture"}`)
 		return
 	}
+	res, _ := d.do(r.Context(), fields, r.Header.Get(keyHeader))
+	sendResult(w, &res)
+}
+
+// do performs an action under a key that is tied to the desktop. The action's own
+// key wins, since a client may put a new header on each request.
+func (d *desktop) do(ctx context.Context, fields map[string]json.RawMessage, headerKey string) (messages.Result, error) {
 	var ownKey string
 	_ = json.Unmarshal(fields[keyField], &ownKey) // One that is no string is left for the engine to judge.
-	// The action's own key wins, since a client may put a new header on each request.
-	if key := cmp.Or(ownKey, r.Header.Get(keyHeader)); key != "" {
+	if key := cmp.Or(ownKey, headerKey); key != "" {
 		fields[keyField], _ = json.Marshal(d.scoped(key))
 	}
 	action, _ := json.Marshal(fields) // They have just been decoded.
-	res, _ := d.session.DoJSON(r.Context(), action)
-	sendResult(w, &res)
+	return d.session.DoJSON(ctx, action)
+}
+
+// DoJSON implements mcptool.Performer.
+func (d *desktop) DoJSON(ctx context.Context, arguments []byte) (messages.Result, error) {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(arguments, &fields) != nil {
+		return d.session.DoJSON(ctx, arguments) // It says what is wrong.
+	}
+	return d.do(ctx, fields, "")
+}
+
+// MCP returns the handler of /v1/desktops/{id}/mcp. A client that leaves does not end the desktop.
+func (a *API) MCP(tool *mcptool.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		a.with(w, r, func(w http.ResponseWriter, r *http.Request, d *desktop) { tool.ServeOn(d, w, r) })
+	}
 }
 
 func sendResult(w http.ResponseWriter, res *messages.Result) {

@@ -36,6 +36,10 @@ func actInDialect(w http.ResponseWriter, r *http.Request, d *desktop, dialect na
 	if slices.ContainsFunc(answer.Results, func(res messages.Result) bool { return res.Replayed }) {
 		w.Header().Set(replayedHeader, "true")
 	}
+	if last := answer.Results[len(answer.Results)-1]; !last.OK { // OpenAI's items have no field for it.
+		w.Header().Set("X-Deskhand-Code", string(last.Code))
+		w.Header().Set("X-Deskhand-Outcome", string(last.Outcome))
+	}
 	if len(answer.Items) == 1 && gjson.ParseBytes(turn).IsObject() {
 		reply.JSON(w, answer.Items[0])
 		return

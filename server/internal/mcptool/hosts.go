@@ -47,8 +47,8 @@ type hostTraits struct {
 func traitsOf(client string, results Results) hostTraits {
 	switch {
 	case results == ResultsFull:
-	// Hermes Agent and Pydantic AI keep the name that Python's SDK gives every client.
-	case results == ResultsText, client == "mcp":
+	// Hermes Agent and Pydantic AI keep the names that their libraries give every client.
+	case results == ResultsText, client == "mcp", client == "fastmcp":
 		return hostTraits{showsJSON: true, givesUp: true}
 	case slices.Contains([]string{"codex-mcp-client", "claude-code", "copilot-cli"}, client):
 		return hostTraits{showsJSON: true}

@@ -109,6 +109,14 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.sdk.ServeHTTP(&markFilter{w, []byte(id)}, r)
 }
 
+type performerKey struct{}
+
+// ServeOn is ServeHTTP for a request whose calls go to p, and not to a session of
+// the client's own.
+func (h *Handler) ServeOn(p Performer, w http.ResponseWriter, r *http.Request) {
+	h.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), performerKey{}, p)))
+}
+
 // admit counts a request towards its client, or towards the limit on clients.
 func (h *Handler) admit(r *http.Request) (done func(), ok bool) {
 	if id := r.Header.Get(sessionHeader); id != "" {
@@ -202,9 +210,12 @@ func (h *Handler) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Call
 		ctx, cancel = context.WithTimeout(ctx, h.opts.CallLimit)
 		defer cancel()
 	}
-	session, err := c.open(ctx, h.opts, clientName(req))
-	if err != nil {
-		return nil, err
+	session, given := request.Value(performerKey{}).(Performer)
+	if !given {
+		var err error
+		if session, err = c.open(ctx, h.opts, clientName(req)); err != nil {
+			return nil, err
+		}
 	}
 	res := perform(ctx, session, req)
 	if res.Code == messages.CodeCancelled && errors.Is(ctx.Err(), context.DeadlineExceeded) {

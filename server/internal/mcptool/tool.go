@@ -98,7 +98,12 @@ func reportProgress(ctx context.Context, req *mcp.CallToolRequest) (stop func())
 	return func() { cancel(); <-stopped }
 }
 
-func perform(ctx context.Context, session *deskhand.Session, req *mcp.CallToolRequest) deskhand.Result {
+// A Performer runs the arguments of a call, as a session does.
+type Performer interface {
+	DoJSON(ctx context.Context, arguments []byte) (deskhand.Result, error)
+}
+
+func perform(ctx context.Context, session Performer, req *mcp.CallToolRequest) deskhand.Result {
 	arguments := req.Params.Arguments
 	if len(arguments) == 0 {
 		arguments = []byte("{}")
