@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 )
 
@@ -22,7 +23,7 @@ const (
 
 // Check is one finding of Diagnose.
 type Check struct {
-	// Name is binary, permissions, contract, start, daemon, telemetry,
+	// Name is binary, permissions, contract, version, start, daemon, telemetry,
 	// health_report, or "health_report." and the name of one of the driver's own checks.
 	Name   string
 	Status Status
@@ -53,6 +54,10 @@ func (l *Launcher) Diagnose(ctx context.Context, options StartOptions) []Check {
 		return append(checks, failed("contract", err, fmt.Sprintf("run `%s manifest` to see why", c.words())))
 	}
 	checks = append(checks, passed("contract", "version "+p.version))
+	if isUntested(p.version) {
+		checks = append(checks, Check{Name: "version", Status: StatusSkip, Message: fmt.Sprintf(
+			"%s is newer than any driver tested with this engine; if it misbehaves, `engine install` fetches %s, to name with --driver", p.version, cuaruntime.ExecutableVersion)})
+	}
 	mode, err := l.permissions(c, options.Unrestricted)
 	if err != nil {
 		return append(checks, failed("permissions", err, "correct the driver's mode"))

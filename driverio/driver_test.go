@@ -257,6 +257,16 @@ func TestDiagnose(t *testing.T) {
 	}
 }
 
+func TestDiagnoseSaysWhenADriverIsNewerThanAnyTested(t *testing.T) {
+	for version, newer := range map[string]bool{"0.21.0": false, "0.37.4": false, "0.58.0": true, "0.100.0": true, "1.0.0": true} {
+		launcher := NewLauncher(Config{InProcess: sim.NewDriver(sim.DriverOptions{Version: version}).Run}, nil)
+		if got := summary(launcher.Diagnose(t.Context(), StartOptions{})); strings.Contains(got, "version:") != newer || strings.Contains(got, "fail") {
+			t.Errorf("%s gave %s", version, got)
+		}
+		launcher.Close()
+	}
+}
+
 func FuzzReplyAgreesWithEncodingJSON(f *testing.F) {
 	f.Add([]byte(` {"isError":false,"isError":true,"structuredContent":{"a":[1]},"content":[{"text":"a\n\u00e9","type":"text"},` +
 		`{"type":"audio","data":"x"},7,{"data":"iV\/B","mimeType":"image/png","type":"im\u0061ge"},{"type":"text","text":"b"}]}`))

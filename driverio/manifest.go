@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 )
 
@@ -68,6 +69,18 @@ func checkVersion(version string) error {
 		return &setupError{"driver " + version + " is too old", upgradeRemedy}
 	}
 	return nil
+}
+
+// isUntested reports a version that checkVersion has passed, of a later release
+// than the pinned one, which is the newest that the tests run.
+func isUntested(version string) bool {
+	release := func(version string) []int {
+		parts := semver.FindStringSubmatch(version)
+		major, _ := strconv.Atoi(parts[1])
+		minor, _ := strconv.Atoi(parts[2])
+		return []int{major, minor}
+	}
+	return slices.Compare(release(version), release(cuaruntime.ExecutableVersion)) > 0
 }
 
 var neededFlags = []string{
