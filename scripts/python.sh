@@ -15,7 +15,7 @@ case ${1:-} in
 install) ;;
 lint)
 	"$venv/bin/ruff" check --no-cache
-	"$venv/bin/ruff" format --no-cache --check src tests
+	"$venv/bin/ruff" format --no-cache --check
 	"$venv/bin/ruff" check --no-cache --config pyproject.toml ../../server/testdata/clients
 	"$venv/bin/mypy" --cache-dir=/dev/null
 	;;

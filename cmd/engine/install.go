@@ -76,7 +76,7 @@ func (a *app) install(ctx context.Context, from cuaruntime.Source) error {
 	if found, ok := cuaruntime.FindExecutable(); ok && found != path {
 		fmt.Fprintf(a.stdout, "The engine prefers your own %s; to use this one, name it with --driver.\n", found)
 	}
-	_, err = fmt.Fprintln(a.stdout, "Next, run: engine doctor")
+	_, err = fmt.Fprintln(a.stdout, asInstalled("Next, run: engine doctor"))
 	return err
 }
 

@@ -44,7 +44,7 @@ func execute(args []string) int {
 		exit = &exitError{exitFailed, err}
 	}
 	if exit.cause != nil {
-		fmt.Fprintln(a.stderr, "engine:", exit.cause)
+		fmt.Fprintln(a.stderr, programName()+":", asInstalled(exit.cause.Error()))
 	}
 	return exit.code
 }

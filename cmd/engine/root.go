@@ -44,7 +44,7 @@ func showSettings(cmd *cobra.Command, flags ...string) *cobra.Command {
 func (a *app) rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
-		Use:   "engine",
+		Use:   programName(),
 		Short: "Work a desktop and run agent CLIs, behind one approval gate",
 		Long: `Deskhand works a desktop through cua-driver and runs agent CLIs through ACP.
 It replaces a child that crashes or hangs, never repeats an action that may have
@@ -88,7 +88,8 @@ Exit codes: 0 done, 1 failed, 2 usage, 3 denied, 4 outcome unknown, 130 interrup
 		}
 		help(cmd, args)
 	})
-	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "Global Flags:", `Settings ("engine config" lists the rest):`, 1))
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "Global Flags:", asInstalled(`Settings ("engine config" lists the rest):`), 1))
+	nameHelp(root)
 	return showSettings(root, stateSettings)
 }
 

@@ -1,12 +1,12 @@
 import asyncio
 import os
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
 import pytest
+from conftest import eventually
 
 from deskhand import AsyncClient, Client, DeskhandError
 
@@ -48,14 +48,6 @@ VENDORS_TURNS = {
         ]
     ),
 }
-
-
-def eventually(attempt):
-    deadline = time.monotonic() + 60
-    while not (found := attempt()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return found
 
 
 def test_edits_a_file_in_a_real_app_once_though_answers_are_lost(server):
@@ -178,3 +170,15 @@ def test_no_proxy_gets_the_token_of_a_server_on_this_machine(server, monkeypatch
         proxy.setblocking(False)
         with pytest.raises(BlockingIOError):
             proxy.accept()
+
+
+def test_desktops_inside_a_with_outlive_one_that_expires(server):
+    async def work():
+        async with AsyncClient(**server) as client, client.create_desktop(idle_timeout=3) as first:
+            with Client(**server) as blocking, blocking.create_desktop(idle_timeout=3) as second:
+                idle_home = Path(blocking.create_desktop(idle_timeout=3.5).info.home)
+                eventually(lambda: not idle_home.exists())
+                second.put_file("kept", "yes")
+            await first.put_file("kept", "yes")
+
+    asyncio.run(work())

@@ -1,8 +1,10 @@
 package agenttest
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
+	"io"
 	"strings"
 )
 
@@ -11,6 +13,9 @@ type content string
 
 func (c *content) UnmarshalJSON(data []byte) error {
 	var parts []struct{ Text string }
+	if bytes.HasPrefix(data, []byte("{")) { // A computer's screenshot has no text.
+		return nil
+	}
 	if json.Unmarshal(data, &parts) != nil {
 		return json.Unmarshal(data, (*string)(c))
 	}
@@ -82,7 +87,7 @@ func (a chatAPI) finish(r *Reply) {
 	r.send("[DONE]")
 }
 
-// responsesAPI is OpenAI's responses, which Codex speaks.
+// responsesAPI is OpenAI's responses, which Codex and the frameworks speak.
 type responsesAPI struct{}
 
 // An openItem is the message or reasoning that a response is streaming.
@@ -95,7 +100,7 @@ func (item *openItem) object() object {
 	if item.kind == "reasoning" {
 		return object{"type": item.kind, "id": item.id, "summary": []object{{"type": "summary_text", "text": item.text.String()}}}
 	}
-	return object{"type": item.kind, "id": item.id, "role": "assistant", "content": []object{{"type": "output_text", "text": item.text.String()}}}
+	return object{"type": item.kind, "id": item.id, "role": "assistant", "status": "completed", "content": []object{{"type": "output_text", "text": item.text.String(), "annotations": []object{}}}}
 }
 
 type responsesTool struct {
@@ -105,8 +110,9 @@ type responsesTool struct {
 
 func (responsesAPI) parse(req *Request) error {
 	var body struct {
-		Model string
-		Input []struct {
+		Model  string
+		Stream bool
+		Input  []struct {
 			Type, Role      string
 			Content, Output content
 			Tools           []responsesTool // what a search found
@@ -114,7 +120,7 @@ func (responsesAPI) parse(req *Request) error {
 		Tools []responsesTool
 	}
 	err := json.Unmarshal(req.Body, &body)
-	req.Model = body.Model
+	req.Model, req.unstreamed = body.Model, !body.Stream
 	for _, item := range body.Input {
 		body.Tools = append(body.Tools, item.Tools...)
 		if strings.HasSuffix(item.Type, "_call_output") {
@@ -135,48 +141,58 @@ func (responsesAPI) parse(req *Request) error {
 	return err
 }
 
+// event streams one, or else keeps its item for the whole response.
+func (responsesAPI) event(r *Reply, event object) {
+	switch {
+	case !r.request.unstreamed:
+		r.send(encode(event))
+	case event["type"] == "response.output_item.done":
+		r.output = append(r.output, event["item"])
+	}
+}
+
 // turnTo ends the open item unless it is of this kind, and opens one that is.
-func (responsesAPI) turnTo(r *Reply, kind string) {
+func (a responsesAPI) turnTo(r *Reply, kind string) {
 	if !r.started {
-		r.send(encode(object{"type": "response.created", "response": object{"id": "response"}}))
+		a.event(r, object{"type": "response.created", "response": object{"id": "response"}})
 	}
 	if r.item.kind == kind {
 		return
 	}
 	if r.item.kind != "" {
-		r.send(encode(object{"type": "response.output_item.done", "item": r.item.object()}))
+		a.event(r, object{"type": "response.output_item.done", "item": r.item.object()})
 	}
 	if r.item = (openItem{kind: kind, id: rand.Text()}); kind != "" {
-		r.send(encode(object{"type": "response.output_item.added", "item": r.item.object()}))
+		a.event(r, object{"type": "response.output_item.added", "item": r.item.object()})
 	}
 }
 
 func (a responsesAPI) text(r *Reply, text string) {
 	a.turnTo(r, "message")
 	r.item.text.WriteString(text)
-	r.send(encode(object{"type": "response.output_text.delta", "item_id": r.item.id, "delta": text}))
+	a.event(r, object{"type": "response.output_text.delta", "item_id": r.item.id, "delta": text})
 }
 
 func (a responsesAPI) thought(r *Reply, text string) {
 	a.turnTo(r, "reasoning")
 	r.item.text.WriteString(text)
-	r.send(encode(object{"type": "response.reasoning_summary_text.delta", "item_id": r.item.id, "summary_index": 0, "delta": text}))
+	a.event(r, object{"type": "response.reasoning_summary_text.delta", "item_id": r.item.id, "summary_index": 0, "delta": text})
 }
 
 func (a responsesAPI) call(r *Reply, id string, t tool, args object) {
 	a.turnTo(r, "")
-	item := object{"type": "function_call", "call_id": id, "name": t.name, "arguments": encode(args)}
+	item := object{"type": "function_call", "id": "fc_" + id, "call_id": id, "name": t.name, "arguments": encode(args)}
 	if t.namespace != "" {
 		item["namespace"] = t.namespace
 	}
-	r.send(encode(object{"type": "response.output_item.done", "item": item}))
+	a.event(r, object{"type": "response.output_item.done", "item": item})
 }
 
 // search asks Codex for a tool that it keeps off its list.
 func (a responsesAPI) search(r *Reply, name string) {
 	a.turnTo(r, "")
 	item := object{"type": "tool_search_call", "call_id": "call_" + rand.Text(), "execution": "client", "arguments": object{"query": name}}
-	r.send(encode(object{"type": "response.output_item.done", "item": item}))
+	a.event(r, object{"type": "response.output_item.done", "item": item})
 }
 
 func (a responsesAPI) finish(r *Reply) {
@@ -184,6 +200,13 @@ func (a responsesAPI) finish(r *Reply) {
 	usage := object{
 		"input_tokens": InputTokens, "output_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens,
 		"input_tokens_details": object{"cached_tokens": CachedTokens}, "output_tokens_details": object{"reasoning_tokens": ReasoningTokens},
+	}
+	if r.request.unstreamed {
+		r.w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(r.w, encode(object{
+			"id": "resp_" + rand.Text(), "object": "response", "created_at": 1, "model": r.request.Model, "status": "completed", "output": r.output, "usage": usage,
+		}))
+		return
 	}
 	r.send(encode(object{"type": "response.completed", "response": object{"id": "response", "usage": usage}}))
 }

@@ -34,9 +34,10 @@ type Request struct {
 	// Body is the request as it came, with the history and any images.
 	Body []byte
 
-	tools     []tool
-	canSearch bool
-	answered  bool
+	tools      []tool
+	canSearch  bool
+	answered   bool
+	unstreamed bool
 }
 
 type tool struct{ namespace, name string }
@@ -82,6 +83,7 @@ type Reply struct {
 	started, failed, refused bool
 	calls, blocks            int
 	item                     openItem
+	output                   []any // of a response that is not streamed
 }
 
 // Say sends one chunk of text. Gemini CLI ends a turn that repeats itself.
@@ -109,6 +111,13 @@ func (r *Reply) Call(name string, args map[string]any) {
 	}
 	r.format.call(r, "call_"+rand.Text(), tools[i], args)
 	r.calls++
+}
+
+// Computer calls OpenAI's own computer tool, in the Responses API.
+func (r *Reply) Computer(actions ...map[string]any) {
+	id := rand.Text()
+	item := object{"type": "computer_call", "id": "cu_" + id, "call_id": "call_" + id, "status": "completed", "actions": actions, "pending_safety_checks": []object{}}
+	responsesAPI{}.event(r, object{"type": "response.output_item.done", "item": item})
 }
 
 func (r *Reply) offers(name string) bool { return slices.Contains(r.request.Tools(), name) }

@@ -1,10 +1,13 @@
-"""Private desktops of a Deskhand server."""
+"""Private desktops, on an engine of your program's own or on a Deskhand server."""
 
 from ._async import AsyncClient, AsyncDesktop
+from ._engine import Engine, start_async_desktop, start_desktop, tool
 from ._sync import Client, Desktop
-from ._types import DeskhandError, DesktopInfo, Element, Image, Outcome, Result, Window
+from ._types import Answer, Approval, DeskhandError, DesktopInfo, Element, Image, Outcome, Result, Tool, Window
 
 __all__ = [
+    "Answer",
+    "Approval",
     "AsyncClient",
     "AsyncDesktop",
     "Client",
@@ -12,8 +15,13 @@ __all__ = [
     "Desktop",
     "DesktopInfo",
     "Element",
+    "Engine",
     "Image",
     "Outcome",
     "Result",
+    "Tool",
     "Window",
+    "start_async_desktop",
+    "start_desktop",
+    "tool",
 ]

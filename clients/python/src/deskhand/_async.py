@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Awaitable, Generator
+from collections.abc import AsyncIterator, Awaitable, Generator, Sequence
 from typing import IO, Any
 
 import anyio
@@ -37,11 +37,22 @@ class AsyncClient:
         width: int | None = None,
         height: int | None = None,
         confine: Confinement | None = None,
+        hosts: Sequence[str] | None = None,
+        home: str | None = None,
         idle_timeout: float | None = None,
         idempotency_key: str | None = None,
     ) -> _Opening:
         """Await the result, or use it in `async with`."""
-        return _Opening(self._open(protocol.create(width, height, confine, idle_timeout, idempotency_key)))
+        request = protocol.create(
+            idempotency_key,
+            width=width,
+            height=height,
+            confine=confine,
+            hosts=hosts,
+            home=home,
+            idle_timeout_seconds=idle_timeout,
+        )
+        return _Opening(self._open(request))
 
     def attach(self, desktop_id: str) -> _Opening:
         """Await the result, or use it in `async with`."""
@@ -90,6 +101,7 @@ class AsyncDesktop:
         self._client = client
         self.info = info
         self.id = info.id
+        self.mcp_url, self.mcp_headers = protocol.mcp_endpoint(client._http, info.id)
 
     async def act(self, action: str, *, idempotency_key: str | None = None, **parameters: Any) -> Result:
         request = protocol.act(self.id, {"action": action, **parameters}, idempotency_key)
@@ -132,9 +144,11 @@ class AsyncDesktop:
                 raise
 
     async def __aenter__(self) -> AsyncDesktop:
+        self._let_expire = protocol.keep_open(self._client._http, self.info)
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._let_expire()
         # A cancelled task still gives its desktop back.
         with anyio.move_on_after(30, shield=True):
             await self.delete()
@@ -151,7 +165,7 @@ class _Opening:
 
     async def __aenter__(self) -> AsyncDesktop:
         self._desktop = await self._opening
-        return self._desktop
+        return await self._desktop.__aenter__()
 
     async def __aexit__(self, *details: object) -> None:
         await self._desktop.__aexit__(*details)

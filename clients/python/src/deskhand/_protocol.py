@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import ipaddress
 import math
 import os
 import random
+import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import IO, Any
 from urllib.parse import quote
 
 import httpx
 
-from ._types import JSON, Confinement, DeskhandError, Outcome, Turn
+from ._types import JSON, DeskhandError, DesktopInfo, Outcome, Turn
 
 CHUNK = 256 << 10
 # A call may wait ten minutes in its desktop's queue, and five for an approval.
@@ -103,10 +105,7 @@ def _file(desktop_id: str, path: str) -> str:
     return f"{_desktop(desktop_id)}/files/{quote(path)}"
 
 
-def create(
-    width: int | None, height: int | None, confine: Confinement | None, idle_timeout: float | None, key: str | None
-) -> Request:
-    order = {"width": width, "height": height, "confine": confine, "idle_timeout_seconds": idle_timeout}
+def create(key: str | None, **order: object) -> Request:
     return Request("POST", "/v1/desktops", _keyed(key), {k: v for k, v in order.items() if v is not None})
 
 
@@ -142,6 +141,36 @@ def _plain(turn: Any) -> Any:
     if hasattr(turn, "model_dump"):
         return turn.model_dump(mode="json", by_alias=True, exclude_none=True)
     return [_plain(item) for item in turn] if isinstance(turn, (list, tuple)) else turn
+
+
+def keep_open(http: httpx.Client | httpx.AsyncClient, info: DesktopInfo) -> Callable[[], None]:
+    """Keep a desktop from expiring until the returned function is called.
+
+    A thread does it for the async client too, since a program may block its event loop.
+    """
+    stopped = threading.Event()
+
+    def visit(client: httpx.Client) -> None:
+        while not stopped.wait(info.idle_timeout / 3):
+            with contextlib.suppress(httpx.TransportError):  # The next visit is still in time.
+                client.get(_desktop(info.id), timeout=info.idle_timeout / 3)
+
+    def run() -> None:
+        if isinstance(http, httpx.Client):
+            with contextlib.suppress(RuntimeError):  # The client was closed first.
+                visit(http)
+            return
+        direct = httpx.HTTPTransport() if _is_this_machine(http.base_url.host) else None
+        with httpx.Client(base_url=http.base_url, headers=http.headers, transport=direct) as own:
+            visit(own)
+
+    threading.Thread(target=run, daemon=True).start()
+    return stopped.set
+
+
+def mcp_endpoint(http: httpx.Client | httpx.AsyncClient, desktop_id: str) -> tuple[str, dict[str, str]]:
+    headers = {name: http.headers[name] for name in ("Authorization", "X-Deskhand-Owner") if name in http.headers}
+    return f"{str(http.base_url).rstrip('/')}{_desktop(desktop_id)}/mcp", headers
 
 
 def items(response: httpx.Response) -> list[JSON]:

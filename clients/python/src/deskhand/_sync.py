@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 import httpx
@@ -42,11 +42,26 @@ class Client:
         width: int | None = None,
         height: int | None = None,
         confine: Confinement | None = None,
+        hosts: Sequence[str] | None = None,
+        home: str | None = None,
         idle_timeout: float | None = None,
         idempotency_key: str | None = None,
     ) -> Desktop:
-        """Start a private desktop with a fresh home. It expires after idle_timeout seconds without a request."""
-        response = self._send(protocol.create(width, height, confine, idle_timeout, idempotency_key))
+        """Start a private desktop, with a fresh home unless one is named.
+
+        hosts, if given, are all that it may reach. Outside a with block, it expires
+        after idle_timeout seconds without a request.
+        """
+        request = protocol.create(
+            idempotency_key,
+            width=width,
+            height=height,
+            confine=confine,
+            hosts=hosts,
+            home=home,
+            idle_timeout_seconds=idle_timeout,
+        )
+        response = self._send(request)
         return Desktop(self, DesktopInfo.from_json(response.json()))
 
     def attach(self, desktop_id: str) -> Desktop:
@@ -82,12 +97,13 @@ class Client:
 
 
 class Desktop:
-    """A private desktop. As a context manager, it is deleted at the end."""
+    """A private desktop. As a context manager, it stays however idle, and is deleted at the end."""
 
     def __init__(self, client: Client, info: DesktopInfo) -> None:
         self._client = client
         self.info = info
         self.id = info.id
+        self.mcp_url, self.mcp_headers = protocol.mcp_endpoint(client._http, info.id)
 
     def act(self, action: str, *, idempotency_key: str | None = None, **parameters: Any) -> Result:
         """Perform an action of computer_use. One that fails is returned, not raised; see Result.check."""
@@ -139,7 +155,9 @@ class Desktop:
                 raise
 
     def __enter__(self) -> Desktop:
+        self._let_expire = protocol.keep_open(self._client._http, self.info)
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._let_expire()
         self.delete()

@@ -9,6 +9,7 @@ from typing import Any, Literal, Protocol
 
 Outcome = Literal["not_sent", "refused", "delivered", "unknown"]
 Confinement = Literal["none", "files", "network"]
+Answer = Literal["once", "session", "always", "deny"]
 JSON = dict[str, Any]
 
 
@@ -44,10 +45,23 @@ class DesktopInfo:
     confine: Confinement
     home: str
     """The path under which the desktop's apps find its files."""
+    hosts: tuple[str, ...] | None = None
+    """All that it may reach, or None if there is no such list."""
+    idle_timeout: float = 600
 
     @classmethod
     def from_json(cls, data: JSON) -> DesktopInfo:
-        return cls(data["id"], data["display"], data["width"], data["height"], data["confine"], data["home"])
+        hosts = tuple(data["hosts"]) if "hosts" in data else None
+        return cls(
+            data["id"],
+            data["display"],
+            data["width"],
+            data["height"],
+            data["confine"],
+            data["home"],
+            hosts,
+            data["idle_timeout_seconds"],
+        )
 
 
 @dataclass(frozen=True)
@@ -118,3 +132,45 @@ class Result:
         if not self.ok:
             raise DeskhandError(self.code, self.message, self.outcome)
         return self
+
+
+@dataclass(frozen=True)
+class Approval:
+    """A request to do something that no rule allows. Its texts come from the model and the screen."""
+
+    key: str
+    """What an answer of "session" would grant."""
+    action: str
+    app: str
+    window_title: str
+    element: str
+    """The label of the element that the input is for."""
+    text: str
+    """What would be typed or written."""
+    detail: str
+    raw: JSON = field(repr=False)
+
+    @classmethod
+    def from_json(cls, data: JSON) -> Approval:
+        return cls(
+            key=data["key"],
+            action=data["action"],
+            app=data.get("app", ""),
+            window_title=data.get("window_title", ""),
+            element=data.get("element", {}).get("label", ""),
+            text=data.get("text", ""),
+            detail=data.get("detail", ""),
+            raw=data,
+        )
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A tool, as a model is told of it."""
+
+    name: str
+    description: str
+    schema: JSON = field(repr=False)
+    """The JSON Schema of its arguments."""
+    guidance: str = field(repr=False)
+    """A short text for the system prompt."""
