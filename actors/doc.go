@@ -7,6 +7,7 @@
 //	├── Desktops               the warm pool
 //	│   └── Desktop            one private desktop and its parts
 //	├── Bridge (per session)   admission, the queue, the pause, and who holds the screen
+//	│   ├── Browser            one browser that the session has launched
 //	│   └── Session            the state machine and the target; owns the worker
 //	│       ├── Lifecycle      one driver generation
 //	│       └── Backoff        one fallback to the command line
@@ -25,9 +26,9 @@
 // The Bridge queues the call, and passes it to the Session when the one before
 // is over. The Session starts a worker for it, and lends that worker what the
 // session has observed, and its driver. The worker runs the tool from top to
-// bottom: hard blocks, idempotency key, target, gate, seat, a last look at the
-// window, the journal's intent, and one write. It returns the borrowed state,
-// and then answers the caller.
+// bottom: hard blocks, idempotency key, target, route, gate, seat, a last look
+// at what the input would reach, the journal's intent, and the write. It returns
+// the borrowed state, and then answers the caller.
 //
 // A call that is answered is not always over. If the driver still owes a reply,
 // the worker waits for that reply or for the driver's reaping. Only then does

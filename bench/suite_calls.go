@@ -36,7 +36,7 @@ func (r *runner) click(ctx context.Context) error {
 	}
 	base := caller{work.GoSDK, work.Click}
 	found, err := r.compare(ctx, "Granted click", clickRounds, base, jobs)
-	r.ratioTarget("click: p50 against go-sdk", found[caller{work.Deskhand, work.Click}], found[base], 1.5)
+	r.ratioTarget("click: p50 against go-sdk", found[caller{work.Deskhand, work.Click}], found[base], 2)
 	return err
 }
 

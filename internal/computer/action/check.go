@@ -33,9 +33,10 @@ func Check(a m.Action) (*Plan, error) {
 	if err != nil {
 		return &Plan{Action: m.Action{Kind: kind}}, err
 	}
-	p := &Plan{Action: a, DeliveryUnset: a.Delivery == ""}
-	p.Kind = row.Kind
-	p.unshare()
+	steps := a.Steps // Each is copied as it is checked.
+	a.Kind, a.Steps = row.Kind, nil
+	p := new(Plan{Action: a, DeliveryUnset: a.Delivery == ""}.copyWith(func(s string) string { return s }))
+	p.Steps = steps
 	first, last := []check{row.checkParams, checkSizes, checkChoices, preferElements}, []check{row.checkCapture, checkSteps}
 	for _, checks := range [][]check{first, row.checks, last} {
 		for _, check := range checks {

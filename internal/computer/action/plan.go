@@ -42,26 +42,6 @@ func (p *Plan) Via(mode m.DeliveryMode) *Plan {
 	return &routed
 }
 
-// unshare copies what the caller could still change, except the Steps, which are
-// each checked. An empty slice becomes nil, as it would in JSON. copyWith would
-// do, but takes a twentieth of a click.
-func (p *Plan) unshare() {
-	p.MaxElements, p.Value, p.Seconds, p.Region = own(p.MaxElements), own(p.Value), own(p.Seconds), own(p.Region)
-	p.Element, p.FromElement, p.ToElement = own(p.Element), own(p.FromElement), own(p.ToElement)
-	p.Coordinate, p.FromCoordinate, p.ToCoordinate = own(p.Coordinate), own(p.FromCoordinate), own(p.ToCoordinate)
-	p.Modifiers, p.Path, p.URLs, p.Arguments = ownAll(p.Modifiers), ownAll(p.Path), ownAll(p.URLs), ownAll(p.Arguments)
-	p.Waypoints = ownAll(p.Waypoints)
-}
-
-func own[T any](v *T) *T {
-	if v == nil {
-		return nil
-	}
-	return new(*v)
-}
-
-func ownAll[T any](values []T) []T { return append([]T(nil), values...) }
-
 // plainPlan is a Plan without its JSON methods.
 type plainPlan Plan
 

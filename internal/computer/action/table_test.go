@@ -208,7 +208,7 @@ func TestUnshareCopiesEveryPointerAndSliceOfAnAction(t *testing.T) {
 			continue
 		}
 		before := v.UnsafePointer()
-		p.unshare()
+		p = p.copyWith(func(s string) string { return s })
 		if v.UnsafePointer() == before {
 			t.Errorf("%s is still the caller's", field.Name)
 		}

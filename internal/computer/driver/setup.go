@@ -17,7 +17,7 @@ const ImageLimit = "max_image_dimension"
 func StartSession(label string) Request {
 	return Request{Tool: "start_session", Args: func(a *Args) {
 		if label != "" {
-			a.Text("session", label)
+			a.Set("session", label)
 		}
 	}}
 }
@@ -33,10 +33,10 @@ func SetUp(catalog *driverio.Catalog, cursor *bool, settings map[string]string) 
 	// set_config rewrites the user's own config file, so the limit is passed
 	// with each capture where the driver allows that.
 	if catalog.Has("set_config") && !catalog.Accepts("get_window_state", ImageLimit) {
-		calls = append(calls, Request{Tool: "set_config", Args: func(a *Args) { a.Int(ImageLimit, picture.MaxSide) }})
+		calls = append(calls, Request{Tool: "set_config", Args: func(a *Args) { a.Set(ImageLimit, picture.MaxSide) }})
 	}
 	if cursor != nil && catalog.Has("set_agent_cursor_enabled") {
-		calls = append(calls, Request{Tool: "set_agent_cursor_enabled", Args: func(a *Args) { a.Bool("enabled", *cursor) }})
+		calls = append(calls, Request{Tool: "set_agent_cursor_enabled", Args: func(a *Args) { a.Set("enabled", *cursor) }})
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		calls = append(calls, setConfig(name, settings[name]))
@@ -50,13 +50,13 @@ func setConfig(name, value string) Request {
 	return Request{Tool: "set_config", Args: func(a *Args) {
 		argument := name
 		if a.catalog == nil || a.Accepts("key") {
-			a.Text("key", name)
+			a.Set("key", name)
 			argument = "value"
 		}
 		if parsed, err := jsonscan.Parse([]byte(value)); err == nil {
 			a.Raw(argument, parsed)
 		} else {
-			a.Text(argument, value)
+			a.Set(argument, value)
 		}
 	}}
 }

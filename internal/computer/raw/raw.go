@@ -158,19 +158,12 @@ func (c *Call) RunsScript() bool {
 	return slices.Contains([]string{"replay_trajectory", "run_steps", "run_script"}, c.Tool)
 }
 
-// Names returns those of the arguments, in order.
-func (c *Call) Names() []string { return slices.Sorted(maps.Keys(c.Args)) }
-
-// OneLine drops the line ends of valid JSON, where they are only spacing. A frame is one line.
-func OneLine(value []byte) []byte {
-	return slices.DeleteFunc(slices.Clone(value), func(b byte) bool { return b == '\n' || b == '\r' })
-}
-
 // Canonical is the same for two calls that differ only in how they are written.
 func (c *Call) Canonical() []byte {
 	var members [][]byte
-	for _, name := range c.Names() {
-		members = append(members, slices.Concat(gjson.AppendJSONString(nil, name), []byte(":"), OneLine(c.Args[name])))
+	for _, name := range slices.Sorted(maps.Keys(c.Args)) {
+		value := slices.DeleteFunc(slices.Clone(c.Args[name]), func(b byte) bool { return b == '\n' || b == '\r' })
+		members = append(members, slices.Concat(gjson.AppendJSONString(nil, name), []byte(":"), value))
 	}
 	return fmt.Appendf(nil, "%s {%s}", c.Tool, bytes.Join(members, []byte(",")))
 }

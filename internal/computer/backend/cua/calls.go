@@ -49,7 +49,7 @@ func (b *Backend) windowCall(in *surface.Input, catalog *driverio.Catalog, keys 
 	case in.Kind == m.Type:
 		return typing(in.Text).on(at), nil
 	case in.Kind == m.SetValue:
-		return toolCall{"set_value", func(a *driver.Args) { a.Text("value", *in.Value) }, at}, nil
+		return toolCall{"set_value", func(a *driver.Args) { a.Set("value", *in.Value) }, at}, nil
 	case len(keys) > 1:
 		return toolCall{"hotkey", func(a *driver.Args) { a.List("keys", keys) }, at}, nil
 	default:
@@ -96,7 +96,7 @@ func (b *Backend) dragCall(in *surface.Input, catalog *driverio.Catalog, held []
 func clicking(in *surface.Input, held []string) toolCall {
 	return toolCall{tool: "click", args: func(a *driver.Args) {
 		if in.Clicks() > 1 {
-			a.Int("count", int64(in.Clicks()))
+			a.Set("count", in.Clicks())
 		}
 		addButton(a, in, held)
 	}}
@@ -112,19 +112,19 @@ func dragging(in *surface.Input, from, to image.Point, held []string) toolCall {
 
 func scrolling(in *surface.Input, held []string) toolCall {
 	return toolCall{tool: "scroll", args: func(a *driver.Args) {
-		a.Text("direction", in.Direction)
-		a.Int("amount", int64(in.Amount))
+		a.Set("direction", in.Direction)
+		a.Set("amount", in.Amount)
 		a.List("modifier", held)
 	}}
 }
 
 func typing(text string) toolCall {
-	return toolCall{tool: "type_text", args: func(a *driver.Args) { a.Text("text", text) }}
+	return toolCall{tool: "type_text", args: func(a *driver.Args) { a.Set("text", text) }}
 }
 
 func pressing(keys []string) toolCall {
 	return toolCall{tool: "press_key", args: func(a *driver.Args) {
-		a.Text("key", keys[len(keys)-1])
+		a.Set("key", keys[len(keys)-1])
 		a.List("modifiers", keys[:len(keys)-1])
 	}}
 }
@@ -132,7 +132,7 @@ func pressing(keys []string) toolCall {
 // addButton adds the button, unless it is the default, and the keys to hold.
 func addButton(a *driver.Args, in *surface.Input, held []string) {
 	if in.Button != "left" {
-		a.Text("button", in.Button)
+		a.Set("button", in.Button)
 	}
 	a.List("modifier", held)
 }

@@ -19,16 +19,16 @@ func (b *Backend) Picture(ctx context.Context, w surface.Window) (*m.Image, erro
 	req := driver.Request{Tool: "verify_state", Binding: surface.ToCapture, Args: func(a *driver.Args) {
 		a.Window(w)
 		a.Raw("expect", []byte(`[{"window":{"exists":true}}]`))
-		a.Int("timeout_ms", 0)
-		a.Int("stable_samples", 1)
-		a.Bool("include_screenshot", true)
+		a.Set("timeout_ms", 0)
+		a.Set("stable_samples", 1)
+		a.Set("include_screenshot", true)
 	}}
 	if catalog.Accepts("get_window_state", "display_only") {
 		req.Tool, req.Args = "get_window_state", func(a *driver.Args) {
 			a.Window(w)
-			a.Bool("display_only", true)
-			a.Bool("include_accessibility_tree", false)
-			a.Int(driver.ImageLimit, 0) // At the screen's own resolution.
+			a.Set("display_only", true)
+			a.Set("include_accessibility_tree", false)
+			a.Set(driver.ImageLimit, 0) // At the screen's own resolution.
 		}
 	}
 	reply, err := b.read(ctx, req)
@@ -63,10 +63,10 @@ func (b *Backend) Zoom(ctx context.Context, w surface.Window, space surface.Spac
 		}
 		from, to := space.ToDriver(m.Point(region.Min)), space.ToDriver(m.Point(region.Max))
 		a.Window(w)
-		a.Int("x1", int64(from.X))
-		a.Int("y1", int64(from.Y))
-		a.Int("x2", int64(to.X))
-		a.Int("y2", int64(to.Y))
+		a.Set("x1", from.X)
+		a.Set("y1", from.Y)
+		a.Set("x2", to.X)
+		a.Set("y2", to.Y)
 	}})
 	if err != nil {
 		return nil, b.explain(ctx, w, err)

@@ -78,7 +78,7 @@ func dropsDragModifiers(goos string, catalog *driverio.Catalog) bool {
 // their text, which has neither tokens nor bounds, and stops at 250 nodes.
 func askForElements(a *driver.Args) {
 	if a.Accepts("full_output") {
-		a.Bool("full_output", true)
+		a.Set("full_output", true)
 	}
 }
 

@@ -23,8 +23,8 @@ func (b *Backend) rawRequest(in *surface.Input) (driver.Request, error) {
 }
 
 func addArguments(a *driver.Args, call *raw.Call) {
-	for _, name := range call.Names() {
-		a.Raw(name, call.Args[name])
+	for name, value := range call.Args {
+		a.Raw(name, value)
 	}
 }
 
@@ -34,7 +34,7 @@ func pinned(in *surface.Input, call *raw.Call) driver.Request {
 		addArguments(a, call)
 		pin := func(name string, id int64) {
 			if in.Binding != surface.Unbound && !call.Has(name) && (!call.Unmatched || a.Accepts(name)) {
-				a.Int(name, id)
+				a.Set(name, id)
 			}
 		}
 		pin("pid", int64(in.Window.PID))

@@ -105,9 +105,9 @@ func (b *Backend) request(ctx context.Context, in *surface.Input, catalog *drive
 	case in.Kind == m.LaunchApp:
 		return b.launchRequest(ctx, in)
 	case in.Kind == m.GetClipboard:
-		return driver.Request{Tool: "clipboard_read", Args: func(a *driver.Args) { a.Bool("include_text", true) }}, nil
+		return driver.Request{Tool: "clipboard_read", Args: func(a *driver.Args) { a.Set("include_text", true) }}, nil
 	case in.Kind == m.SetClipboard:
-		return driver.Request{Tool: "clipboard_write", Args: func(a *driver.Args) { a.Text("text", in.Text) }}, nil
+		return driver.Request{Tool: "clipboard_write", Args: func(a *driver.Args) { a.Set("text", in.Text) }}, nil
 	case in.Kind == action.Raise && catalog != nil && !catalog.Has(string(action.Raise)):
 		return driver.Request{}, surface.NotSent(m.CodeBringToFrontUnsupported, "this driver cannot raise a window; upgrade it, or act without raising")
 	case in.Kind == action.Raise:
@@ -117,8 +117,8 @@ func (b *Backend) request(ctx context.Context, in *surface.Input, catalog *drive
 	case in.Kind == m.MoveWindow:
 		return toWindow("set_window_frame", func(a *driver.Args) {
 			a.Pixel("", image.Pt(in.Region.X, in.Region.Y))
-			a.Int("width", int64(in.Region.Width))
-			a.Int("height", int64(in.Region.Height))
+			a.Set("width", in.Region.Width)
+			a.Set("height", in.Region.Height)
 		}), nil
 	case in.Kind == m.Menu && !in.Foreground(): // The driver raises the window, on every system.
 		return driver.Request{}, surface.NeedsForeground("this window's menus open")
@@ -151,7 +151,7 @@ func (b *Backend) request(ctx context.Context, in *surface.Input, catalog *drive
 func aimed(in *surface.Input, call toolCall) driver.Request {
 	return driver.Request{Tool: call.tool, Binding: in.Binding, Args: func(a *driver.Args) {
 		if in.Screen != nil {
-			a.Text("scope", "desktop")
+			a.Set("scope", "desktop")
 			if len(in.Screen.Path) == 1 {
 				a.Pixel("", in.Screen.Path[0])
 			}
@@ -167,7 +167,7 @@ func aimed(in *surface.Input, call toolCall) driver.Request {
 		}
 		call.args(a)
 		if in.Foreground() {
-			a.Text("delivery_mode", string(m.Foreground))
+			a.Set("delivery_mode", string(m.Foreground))
 		}
 	}}
 }
@@ -196,13 +196,13 @@ func (b *Backend) launchRequest(ctx context.Context, in *surface.Input) (driver.
 	return driver.Request{Tool: "launch_app", Args: func(a *driver.Args) {
 		for _, arg := range [][2]string{{"name", name}, {"bundle_id", bundle}, {"launch_path", launchPath}} {
 			if arg[1] != "" {
-				a.Text(arg[0], arg[1])
+				a.Set(arg[0], arg[1])
 			}
 		}
 		a.List("urls", urls)
 		a.List("additional_arguments", arguments)
 		if in.NewInstance {
-			a.Bool("creates_new_application_instance", true)
+			a.Set("creates_new_application_instance", true)
 		}
 	}}, nil
 }

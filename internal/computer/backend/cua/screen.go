@@ -20,7 +20,7 @@ import (
 func (b *Backend) Screenshot(ctx context.Context) (surface.Shot, error) {
 	req := driver.Request{Tool: "get_desktop_state", Args: func(a *driver.Args) {
 		if a.Accepts(driver.ImageLimit) {
-			a.Int(driver.ImageLimit, 0)
+			a.Set(driver.ImageLimit, 0)
 		}
 	}}
 	reply, err := b.read(ctx, req)
@@ -50,8 +50,8 @@ func (b *Backend) readInDesktopScope(ctx context.Context, req driver.Request) (d
 	}
 	setScope := func(ctx context.Context, scope string) error {
 		_, err := b.read(ctx, driver.Request{Tool: "set_config", Args: func(a *driver.Args) {
-			a.Text("key", "capture_scope")
-			a.Text("value", scope)
+			a.Set("key", "capture_scope")
+			a.Set("value", scope)
 		}})
 		return err
 	}

@@ -27,21 +27,21 @@ func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadO
 		a.Window(w)
 		askForElements(a)
 		if opts.Limit > 0 && a.Accepts("max_elements") {
-			a.Int("max_elements", int64(walkBudget(b.OS, a.Catalog(), opts.Limit)))
+			a.Set("max_elements", walkBudget(b.OS, a.Catalog(), opts.Limit))
 		}
 		// Under the driver's own limit, a slow app shows only its first elements.
 		const driversDefault, driversMost = 2 * time.Second, 2 * time.Minute
 		if limit := b.Limits.Read(); limit > driversDefault && opts.Mode != m.ModeVision && a.Accepts("timeout_ms") {
-			a.Int("timeout_ms", min(limit, driversMost).Milliseconds())
+			a.Set("timeout_ms", min(limit, driversMost).Milliseconds())
 		}
 		if opts.Mode != m.ModeAX && a.Accepts(driver.ImageLimit) && b.DriverSettings[driver.ImageLimit] == "" { // The argument would override the setting.
-			a.Int(driver.ImageLimit, picture.MaxSide)
+			a.Set(driver.ImageLimit, picture.MaxSide)
 		}
 		if opts.Mode == m.ModeAX && a.Accepts("include_screenshot") {
-			a.Bool("include_screenshot", false)
+			a.Set("include_screenshot", false)
 		}
 		if opts.Mode == m.ModeVision && a.Accepts("include_accessibility_tree") {
-			a.Bool("include_accessibility_tree", false)
+			a.Set("include_accessibility_tree", false)
 		}
 	}}
 	reply, err := b.read(ctx, req)

@@ -20,9 +20,9 @@ import (
 func (b *Backend) Windows(ctx context.Context, pid int, onScreenOnly bool) (surface.Windows, error) {
 	req := driver.Request{Tool: "list_windows", Args: func(a *driver.Args) {
 		if pid != 0 && a.Accepts("pid") {
-			a.Int("pid", int64(pid))
+			a.Set("pid", pid)
 		} else if onScreenOnly && a.Accepts("on_screen_only") {
-			a.Bool("on_screen_only", true)
+			a.Set("on_screen_only", true)
 		}
 	}}
 	reply, err := b.read(ctx, req)
