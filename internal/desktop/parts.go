@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
 
@@ -35,22 +37,23 @@ type partSpec struct {
 	answers func(context.Context) error
 }
 
-// parts lists the desktop's servers in the order in which they start.
-func (d *Desktop) parts() []partSpec {
-	parts := []partSpec{
-		{"the X server", d.startX, true, d.pingX},
-		{"the session bus", d.startBus, true, d.pingBus},
-		{"the accessibility bus", d.startAccessibility, true, d.pingAccessibility},
-		{"the window manager", d.startWindowManager, false, nil},
-	}
-	if d.confined() {
-		parts = slices.Insert(parts, 0, partSpec{"the sandbox", d.startSandbox, true, nil})
+// stages lists the desktop's servers. Each needs those of earlier stages, and none of its own.
+func (d *Desktop) stages() [][]partSpec {
+	stages := [][]partSpec{
+		{{"the X server", d.startX, true, d.pingX}, {"the session bus", d.startBus, true, d.pingBus}},
+		{{"the accessibility bus", d.startAccessibility, true, d.pingAccessibility}, {"the window manager", d.startWindowManager, false, nil}},
 	}
 	if d.network == proxiedNetwork {
-		parts = append(parts, partSpec{"the relay to the proxy", d.startRelay, false, nil})
+		stages[1] = append(stages[1], partSpec{"the relay to the proxy", d.startRelay, false, nil})
 	}
-	return parts
+	if d.confined() {
+		return slices.Insert(stages, 0, []partSpec{{"the sandbox", d.startSandbox, true, nil}})
+	}
+	return stages
 }
+
+// parts lists the servers in order. The vital ones come first.
+func (d *Desktop) parts() []partSpec { return slices.Concat(d.stages()...) }
 
 // Up starts the parts that are not running, and returns once they answer,
 // within a minute. If a vital one has ended, it first ends all the others and
@@ -80,17 +83,42 @@ func (d *Desktop) startMissing(ctx context.Context) error {
 		d.loss, d.endedFor = cmp.Or(d.endedFor, fmt.Errorf("%s died or hung", parts[i].name)), nil
 		d.mu.Unlock()
 	}
+	started := d.started()
+	if len(started) == 0 {
+		return d.startAll(ctx)
+	}
 	for i, spec := range parts {
-		started := d.started()
-		if i < len(started) && (spec.vital || !started[i].ended()) {
+		if spec.vital || !started[i].ended() {
 			continue
 		}
 		p, err := spec.start(ctx)
 		if err != nil {
 			return err
 		}
-		d.setStarted(slices.Replace(started, i, min(i+1, len(started)), p))
+		d.setStarted(slices.Replace(d.started(), i, i+1, p))
 		go d.wakeWatch(p)
+	}
+	return nil
+}
+
+// startAll starts every part or none.
+func (d *Desktop) startAll(ctx context.Context) error {
+	for _, stage := range d.stages() {
+		started := make([]*Process, len(stage))
+		starting, ctx := errgroup.WithContext(ctx)
+		for i, spec := range stage {
+			starting.Go(func() (err error) {
+				if started[i], err = spec.start(ctx); err == nil {
+					go d.wakeWatch(started[i])
+				}
+				return err
+			})
+		}
+		if err := starting.Wait(); err != nil {
+			d.endAll()
+			return err
+		}
+		d.setStarted(append(d.started(), started...))
 	}
 	return nil
 }

@@ -27,23 +27,33 @@ import (
 )
 
 var (
-	most   = flag.Int("most", 100, "measure at 1, 10, 100 and so on, up to this many desktops")
-	rounds = flag.Int("rounds", 7, "how many cold and warm starts to compare")
-	idle   = flag.Duration("idle", 10*time.Second, "how long to watch the idle desktops")
-	refill = flag.Duration("refill", 3*time.Second, "how long to leave the warm pool to refill")
+	most    = flag.Int("most", 100, "measure at 1, 10, 100 and so on, up to this many desktops")
+	rounds  = flag.Int("rounds", 11, "how many starts of each kind to compare")
+	against = flag.String("against", "85e8e1d", "the commit whose unconfined starts are the yardstick")
+	idle    = flag.Duration("idle", 10*time.Second, "how long to watch the idle desktops")
+	refill  = flag.Duration("refill", 1500*time.Millisecond, "how long to leave a warm pool to refill")
+
+	contendAt = flag.String("contend", "", "for this program's own use: time starts at this level of confinement")
+	poolSize  = flag.Int("warm", 0, "with -contend, the size of the warm pool")
 )
 
 func main() {
 	flag.Parse()
-	ctx := context.Background()
-	if err := errors.Join(compareStarts(ctx), scale(ctx)); err != nil {
+	if err := run(context.Background()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func newEngine(warm int) (*deskhand.Engine, error) {
+func run(ctx context.Context) error {
+	if *contendAt != "" {
+		return contend(ctx, messages.Confinement(*contendAt), *poolSize)
+	}
+	return errors.Join(compareStarts(ctx), scale(ctx))
+}
+
+func newEngine(level messages.Confinement, warm int) (*deskhand.Engine, error) {
 	return deskhand.New(deskhand.Config{
-		Desktop: deskhand.DesktopOptions{Home: messages.FreshHome}, WarmDesktops: warm,
+		Desktop: deskhand.DesktopOptions{Home: messages.FreshHome, Confine: level}, WarmDesktops: warm,
 		Driver: driverio.Config{
 			Command: []string{cuaruntime.ExecutablePath(os.Getenv("DESKHAND_TOOLS"), cuaruntime.ExecutableVersion)},
 			Env:     []string{"CUA_DRIVER_RS_UPDATE_CHECK=false"},
@@ -65,43 +75,13 @@ func firstScreenshot(ctx context.Context, engine *deskhand.Engine, id int) (*des
 	return session, time.Since(began), err
 }
 
-// compareStarts takes turns between an engine without a pool and one with.
-func compareStarts(ctx context.Context) error {
-	var engines [2]*deskhand.Engine
-	for warm := range engines {
-		engine, err := newEngine(warm)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = engine.Close() }()
-		engines[warm] = engine
-	}
-	var times [2][]time.Duration
-	for round := range *rounds {
-		time.Sleep(*refill)
-		for warm, engine := range engines {
-			session, took, err := firstScreenshot(ctx, engine, round)
-			if err != nil {
-				return err
-			}
-			times[warm] = append(times[warm], took)
-			if err := session.Close(); err != nil {
-				return err
-			}
-		}
-	}
-	cold, warm := median(times[0]), median(times[1])
-	fmt.Printf("To the first screenshot: cold %v, warm %v, a ratio of %.3f (target: 0.1)\n\n", cold, warm, float64(warm)/float64(cold))
-	return nil
-}
-
 func scale(ctx context.Context) error {
-	engine, err := newEngine(0)
+	engine, err := newEngine(messages.ConfineFiles, 0)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = engine.Close() }()
-	fmt.Println("| Desktops | Cold start, median | Memory each (target: 45 MiB) | Idle CPU each |\n|---|---|---|---|")
+	fmt.Println("| Confined desktops | Cold start, median | Memory each (target: 45 MiB) | Idle CPU each |\n|---|---|---|---|")
 	open := 0
 	for count := 1; count <= *most; count *= 10 {
 		var times []time.Duration
