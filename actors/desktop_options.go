@@ -1,7 +1,11 @@
 package actors
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"path/filepath"
 
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
@@ -36,7 +40,11 @@ func (c *Config) desktopBounds(approval.Run) messages.DesktopOptions {
 
 // desktopOptions describes the private desktop of a session that runs here.
 func (c *Config) desktopOptions(session port.Options) messages.DesktopOptions {
-	return desktop.WithDefaults(desktop.Inherit(session.Desktop, c.desktopBounds(session.Run)))
+	o := desktop.Inherit(session.Desktop, c.desktopBounds(session.Run))
+	if o.HomeName != "" { // An owner's name may be any text, and so cannot be a folder's.
+		o.Home = filepath.Join(c.StateDir, "homes", fmt.Sprintf("%x", sha256.Sum256([]byte(session.Owner)))[:32], o.HomeName)
+	}
+	return desktop.WithDefaults(o)
 }
 
 // checkDesktop reports a session's desktop options that this engine cannot honour.
@@ -48,7 +56,12 @@ func (c *Config) checkDesktop(session port.Options, fromGate bool) error {
 	if c.isPrivate(session) && c.desktopOptions(session).Confine != messages.ConfineNone && len(c.Driver.Sandbox) > 0 {
 		return errors.New("a desktop cannot confine a driver that runs in a sandbox of its own; leave out the sandbox, or say --desktop-confine none")
 	}
-	if fromGate {
+	switch named := cmp.Or(session.Desktop.HomeName, c.Desktop.HomeName) != ""; {
+	case named && c.Fleet == nil && c.StateDir == "":
+		return errors.New("a named home is kept in the state folder, and this engine has none; set Config.StateDir")
+	case session.Desktop.HomeName != "" && c.Fleet != nil && len(session.Labels) == 0:
+		return errors.New("a named home is kept on one node; give labels that choose that node")
+	case fromGate:
 		return nil
 	}
 	return desktop.CheckWithin(session.Desktop, c.desktopBounds(session.Run))

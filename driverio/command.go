@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
 
@@ -46,6 +47,9 @@ func (l *Launcher) command(options StartOptions) (command, error) {
 		c.argv, err = defaultDriver()
 	default:
 		c.argv[0], err = locate(c.argv[0], installRemedy)
+	}
+	if err == nil && c.native() {
+		c.argv[0] = cuaruntime.BehindLauncher(c.argv[0])
 	}
 	return c, err
 }

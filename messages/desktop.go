@@ -1,6 +1,9 @@
 package messages
 
-import "reflect"
+import (
+	"reflect"
+	"time"
+)
 
 // FreshHome is the DesktopOptions.Home of an empty home that is removed when
 // its desktop ends.
@@ -38,6 +41,10 @@ type DesktopOptions struct {
 	// Home is FreshHome, or a folder that is kept, and locked while in use. Apps
 	// start in it. Default: a fresh one, but unconfined apps start in the working folder.
 	Home string `json:"home,omitempty"`
+	// HomeName takes the place of Home. It names a home of the session's owner,
+	// which is kept under Config.StateDir, in up to 64 letters, digits, dots,
+	// hyphens and underscores. It is safe to take from a client.
+	HomeName string `json:"home_name,omitempty"`
 	// Confine needs bubblewrap. Default: ConfineNone, but see Config.ConfineDesktops.
 	Confine Confinement `json:"confine,omitempty"`
 	// Hosts is all that the desktop may reach, such as "example.com",
@@ -72,4 +79,22 @@ type DesktopInfo struct {
 	Home string `json:"home,omitempty"`
 	// Authority is the XAUTHORITY with which another program may use its display.
 	Authority string `json:"xauthority"`
+}
+
+// A FileList is what a folder of a desktop's home holds.
+type FileList struct {
+	// Files are ordered by name.
+	Files []FileInfo `json:"files"`
+	// Truncated says that the folder holds more than these 10,000.
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+// FileInfo describes one entry of a folder.
+type FileInfo struct {
+	Name string `json:"name"`
+	// Type is "file", "folder", "link" or "other".
+	Type string `json:"type"`
+	// Bytes is zero for all but a file.
+	Bytes    int64     `json:"bytes"`
+	Modified time.Time `json:"modified"`
 }

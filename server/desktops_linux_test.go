@@ -147,10 +147,20 @@ func TestFilesStayInTheHomeAndPassTheGate(t *testing.T) {
 		os.Symlink(secret, home+"/file"), os.Symlink(outside, home+"/folder"), os.Symlink("..", home+"/up"), os.Symlink("deep", home+"/near"),
 		os.Symlink(outside+"/new", home+"/dangling"), os.Link(secret, home+"/hard"), syscall.Mkfifo(home+"/pipe", 0o600),
 	))
-	for _, path := range []string{"file", "folder/secret", "folder/new", "dangling", "up/Xauthority", "%2e%2e/Xauthority", "%2Fetc%2Fhostname", "pipe", "deep", "a%00b", ""} {
+	for _, path := range []string{"file", "folder/secret", "folder/new", "dangling", "up/Xauthority", "%2e%2e/Xauthority", "%2Fetc%2Fhostname", "pipe", "a%00b", "folder", "folder/", "up/", "pipe/"} {
 		r.want(400, token, "GET "+files+path, "")
 		r.want(400, token, "PUT "+files+path, "changed")
 	}
+	for path, want := range map[string]string{
+		"deep": `["er"] ["folder"]`, "near/er/": `["né w.bin"] ["file"]`,
+		"": `[".cache",".config",".local","dangling","deep","file","folder","hard","near","pipe","up"] ["folder","folder","folder","link","folder","link","link","file","link","other","link"]`,
+	} {
+		r.want(400, token, "PUT "+files+path, "changed")
+		if list := r.want(200, token, "GET "+files+path, ""); list.get("files.#.name")+" "+list.get("files.#.type") != want {
+			t.Errorf("the list of %q is %s", path, list.body)
+		}
+	}
+	r.want(404, token, "GET "+files+"missing/", "")
 	r.want(400, token, "GET "+files+"hard", "")
 	r.want(200, token, "PUT "+files+"hard", "changed")
 	r.want(200, token, "GET "+files+"near/er/n%C3%A9%20w.bin", "")

@@ -52,13 +52,17 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the driver, the display, the store and the agents",
 		Long: `Check the driver, the display, accessibility, the store and the configured agents,
-and give a remedy for each failure. It sends no input and no prompt.
+and give a remedy for each failure. It sends no input and no prompt. At a terminal it
+offers to install the Debian packages that a private desktop lacks.
 Beside a running "engine serve --fleet" it checks the nodes in place of the driver.
 
 Exit codes: 0 all is well, 1 a check failed, 2 the driver is missing or will not talk.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !asJSON {
+				a.offerPackages(cmd.Context())
+			}
 			checks, err := a.examine(cmd.Context())
 			if err != nil {
 				return err

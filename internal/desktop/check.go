@@ -49,6 +49,11 @@ func (*MissingError) Unwrap() error { return ErrUnavailable }
 // Check reports what this machine lacks for Start, and how to install it.
 func Check() error { return checkPrograms(hostNetwork) }
 
+// CheckFor is Check for a desktop with these options.
+func CheckFor(options messages.DesktopOptions) error {
+	return checkPrograms(chooseNetwork(WithDefaults(options), canScopeAbstractSockets()))
+}
+
 func checkPrograms(n network) error {
 	if runtime.GOOS != "linux" {
 		return fmt.Errorf("%w: it needs Linux, and this is %s; use the machine's own desktop", ErrUnavailable, runtime.GOOS)

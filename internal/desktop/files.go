@@ -9,14 +9,19 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"strings"
 )
 
 // ErrBadPath reports a path that names no plain file within a desktop's own home.
 var ErrBadPath = errors.New("not a plain file within the desktop's home")
 
 // Open opens a file of the desktop's own home for reading. The error for a
-// missing one matches fs.ErrNotExist.
+// missing one matches fs.ErrNotExist. For a name that ends in a slash, the file
+// holds that folder's messages.FileList, as JSON.
 func (d *Desktop) Open(name string) (*os.File, error) {
+	if folder, isFolder := strings.CutSuffix(name, "/"); isFolder {
+		return d.openList(folder)
+	}
 	if err := d.CheckPath(name); err != nil {
 		return nil, err
 	}

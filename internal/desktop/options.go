@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -66,7 +67,10 @@ func withNetwork(o messages.DesktopOptions) messages.DesktopOptions {
 func Inherit(o, engine messages.DesktopOptions) messages.DesktopOptions {
 	o, engine = withNetwork(o), withNetwork(engine)
 	o.Width, o.Height = cmp.Or(o.Width, engine.Width), cmp.Or(o.Height, engine.Height)
-	o.Home, o.GLX = cmp.Or(o.Home, engine.Home), o.GLX || engine.GLX
+	if o.Home == "" && o.HomeName == "" {
+		o.Home, o.HomeName = engine.Home, engine.HomeName
+	}
+	o.GLX = o.GLX || engine.GLX
 	o.Confine = Stricter(o.Confine, engine.Confine)
 	o.Memory, o.Processes, o.Disk = lower(o.Memory, engine.Memory), lower(o.Processes, engine.Processes), lower(o.Disk, engine.Disk)
 	switch {
@@ -106,6 +110,8 @@ func CheckWithin(o, engine messages.DesktopOptions) error {
 	return nil
 }
 
+var homeName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+
 // Validate reports options that no machine could satisfy.
 func Validate(o messages.DesktopOptions) error {
 	if !slices.Contains(levels, o.Confine) {
@@ -114,6 +120,8 @@ func Validate(o messages.DesktopOptions) error {
 	switch o = WithDefaults(o); {
 	case min(o.Width, o.Height) < minSide || max(o.Width, o.Height) > maxSide:
 		return fmt.Errorf("a desktop cannot be %dx%d; each side must be from %d to %d", o.Width, o.Height, minSide, maxSide)
+	case o.HomeName != "" && !homeName.MatchString(o.HomeName):
+		return fmt.Errorf("%.80q cannot name a home; use up to 64 letters, digits, dots, hyphens and underscores, and begin with a letter or a digit", o.HomeName)
 	case o.Memory < leastMemory:
 		return fmt.Errorf("a desktop needs at least %s of memory", formatSize(leastMemory))
 	case o.Processes < leastProcesses:

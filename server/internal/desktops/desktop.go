@@ -22,9 +22,10 @@ func (d *desktop) address() address { return address{d.id, d.owner} }
 type desktop struct {
 	api       *API
 	id, owner string
-	key       string // hashed, of the request that made it, if that had one
-	client    string // that request's User-Agent
-	order     order
+	key       string                  // hashed, of the request that made it, if that had one
+	client    string                  // that request's User-Agent
+	order     order                   // as its note has it
+	options   messages.DesktopOptions // zero if it was adopted
 	idle      time.Duration
 
 	started chan struct{} // closed once session and err are set

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -54,15 +55,31 @@ func New(engine *deskhand.Engine, opts Options) *API {
 // Close ends every desktop, unless a fleet keeps them. No request may be in progress.
 func (a *API) Close() { a.registry.Close() }
 
-// order is the body of a request for a desktop. It has no home, since a client
-// may not name the server's folders.
+// order is the body of a request for a desktop.
 type order struct {
 	Width       int                  `json:"width"`
 	Height      int                  `json:"height"`
 	Confine     messages.Confinement `json:"confine"`
 	Hosts       []string             `json:"hosts,omitzero"`
+	Home        string               `json:"home,omitempty"` // a name, since a client may not choose among the server's folders
 	IdleSeconds float64              `json:"idle_timeout_seconds"`
 	Labels      map[string]string    `json:"labels,omitempty"`
+}
+
+func (o order) options() messages.DesktopOptions {
+	options := messages.DesktopOptions{Width: o.Width, Height: o.Height, Confine: o.Confine, Hosts: o.Hosts, Home: messages.FreshHome}
+	if o.Home != "" && o.Home != messages.FreshHome {
+		options.Home, options.HomeName = "", o.Home
+	}
+	return options
+}
+
+// forNote has a hash in place of the hosts, which would not fit. That is enough to know a repeat.
+func (o order) forNote() order {
+	if o.Hosts != nil {
+		o.Hosts = []string{hashKey(fmt.Sprintf("%q", o.Hosts))}
+	}
+	return o
 }
 
 // Create answers POST /v1/desktops.
@@ -71,15 +88,15 @@ func (a *API) Create(w http.ResponseWriter, r *http.Request) {
 	body := json.NewDecoder(r.Body)
 	body.DisallowUnknownFields() // A misspelt confine would leave the desktop open.
 	if err := body.Decode(&o); err != nil && !errors.Is(err, io.EOF) {
-		reply.Fail(w, http.StatusBadRequest, "invalid_request", "the body must be {}, with an optional width, height, confine, hosts, labels and idle_timeout_seconds: %v", err)
+		reply.Fail(w, http.StatusBadRequest, "invalid_request", "the body must be {}, with an optional width, height, confine, hosts, home, labels and idle_timeout_seconds: %v", err)
 		return
 	}
 	if o.IdleSeconds < 0 || o.IdleSeconds > maxIdle.Seconds() {
 		reply.Fail(w, http.StatusBadRequest, "invalid_request", "idle_timeout_seconds must be from 0 to %.0f", maxIdle.Seconds())
 		return
 	}
-	wanted := a.newDesktop("desktop-"+strings.ToLower(rand.Text()), origin{guard.Owner(r), hashKey(r.Header.Get(keyHeader)), o})
-	wanted.client = r.UserAgent()
+	wanted := a.newDesktop("desktop-"+strings.ToLower(rand.Text()), origin{guard.Owner(r), hashKey(r.Header.Get(keyHeader)), o.forNote()})
+	wanted.client, wanted.options = r.UserAgent(), o.options()
 	d, leave, err := a.add(wanted)
 	if failed(w, err) {
 		return
@@ -104,7 +121,7 @@ func (a *API) open(ctx context.Context, d *desktop) (*deskhand.Session, error) {
 	}
 	err = session.Configure(ctx, deskhand.SessionOptions{
 		Run: approval.Server, Owner: d.owner, Client: d.client, Labels: d.order.Labels, Note: note.Write(noteKind, origin{d.owner, d.key, d.order}),
-		Desktop: messages.DesktopOptions{Width: d.order.Width, Height: d.order.Height, Confine: d.order.Confine, Hosts: d.order.Hosts, Home: messages.FreshHome},
+		Desktop: d.options,
 	})
 	if err == nil {
 		_, err = session.Capabilities(ctx)

@@ -1,12 +1,16 @@
 package desktops
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 
+	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server/internal/guard"
+	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
 
 // PutFile answers PUT /v1/desktops/{id}/files/{path...}.
@@ -26,10 +30,19 @@ func (a *API) PutFile(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-// GetFile answers GET /v1/desktops/{id}/files/{path...}.
+// GetFile answers GET /v1/desktops/{id}/files/{path...} with a file, or with the list of a folder.
 func (a *API) GetFile(w http.ResponseWriter, r *http.Request) {
 	a.with(w, r, func(w http.ResponseWriter, r *http.Request, d *desktop) {
-		content, size, err := d.session.GetFile(r.Context(), r.PathValue("path"))
+		path := r.PathValue("path")
+		if strings.HasSuffix(path, "/") {
+			listFolder(w, r, d, nil)
+			return
+		}
+		content, size, err := d.session.GetFile(r.Context(), path)
+		if errors.Is(err, messages.CodeInvalidAction) {
+			listFolder(w, r, d, err)
+			return
+		}
 		if failed(w, err) {
 			return
 		}
@@ -44,4 +57,15 @@ func (a *API) GetFile(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
 		_, _ = io.Copy(w, content) // The client knows a failure by the missing bytes.
 	})
+}
+
+// listFolder answers with asFile, if that is set and the path is no folder either.
+func listFolder(w http.ResponseWriter, r *http.Request, d *desktop, asFile error) {
+	list, err := d.session.ListFiles(r.Context(), r.PathValue("path"))
+	if errors.Is(err, messages.CodeInvalidAction) {
+		err = cmp.Or(asFile, err)
+	}
+	if !failed(w, err) {
+		reply.JSON(w, list)
+	}
 }
