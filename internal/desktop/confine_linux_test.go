@@ -91,6 +91,13 @@ func TestAHiddenFolderStaysHiddenWithinAReadableOne(t *testing.T) {
 	}
 }
 
+func TestAConfinedAppReadsNothingOfEtcThatIsNotPublic(t *testing.T) {
+	desk := open(t, messages.DesktopOptions{Confine: messages.ConfineFiles})
+	if got := shell(t, desk, `find /etc -type f ! -perm -o=r; grep -c ^root: /etc/passwd`); got != "1" {
+		t.Errorf("an app finds %q", got)
+	}
+}
+
 func TestTheProxyIsTheOnlyWayOut(t *testing.T) {
 	realtest.Program(t, "curl")
 	realtest.Program(t, "socat")

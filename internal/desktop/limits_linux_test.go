@@ -55,7 +55,7 @@ func TestDiskIsLimited(t *testing.T) {
 	os.WriteFile(filepath.Join(home, "old"), make([]byte, 20<<20), 0o600)
 	open(t, messages.DesktopOptions{Home: home}).Close() // That file is of an earlier desktop.
 	desk := open(t, messages.DesktopOptions{Confine: messages.ConfineFiles, Home: home, Disk: 16 << 20})
-	if got := shell(t, desk, `for dir in / /dev /etc/ssh; do touch $dir/file && echo $dir; done; head -c 17M /dev/zero >big && echo big; rm big`); got != "" {
+	if got := shell(t, desk, `for dir in / /dev /etc/ssl/private; do touch $dir/file && echo $dir; done; head -c 17M /dev/zero >big && echo big; rm big`); got != "" {
 		t.Errorf("an app wrote to %s", got)
 	}
 	if err := desk.Write("small", strings.NewReader("fits")); err != nil {

@@ -22,8 +22,25 @@ var systemPaths = []string{
 	"/run/systemd/resolve/stub-resolv.conf", "/run/systemd/resolve/resolv.conf", "/run/NetworkManager/resolv.conf",
 }
 
-// secretPaths are covered, because an engine that runs as root could read them.
-var secretPaths = []string{"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private"}
+// secretsIn returns what is in dir that not every user may read. In /etc
+// those are passwords, keys and the settings of services, perhaps the engine's own.
+func secretsIn(dir string) (secrets []string) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() && !entry.Type().IsRegular() {
+			return nil //nolint:nilerr // What we cannot read, the desktop cannot either.
+		}
+		const othersMayRead = 0o004
+		if info, err := entry.Info(); err != nil || info.Mode()&othersMayRead != 0 {
+			return nil //nolint:nilerr // It has gone.
+		}
+		secrets = append(secrets, path)
+		if entry.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return secrets
+}
 
 // cannotConfine is the error of a sandbox that could not be made or entered.
 func cannotConfine(cause error) error {
@@ -126,8 +143,10 @@ func (d *Desktop) mounts() []mount {
 	for _, path := range append(shown, d.path("Xauthority"), d.path("bus.conf"), d.path("proxy")) {
 		mounts = append(mounts, mount{"--ro-bind-try", path, path})
 	}
-	for _, path := range slices.Concat(secretPaths, d.hidden, []string{filepath.Dir(d.dir)}) {
-		mounts = append(mounts, covers(path, shown)...)
+	for _, path := range slices.Concat(secretsIn("/etc"), d.hidden, []string{filepath.Dir(d.dir)}) {
+		if !slices.Contains(d.readable, path) {
+			mounts = append(mounts, covers(path, shown)...)
+		}
 	}
 	for _, path := range []string{d.path("run"), d.TempDir(), d.home} {
 		mounts = append(mounts, mount{"--bind", path, path})
