@@ -94,8 +94,8 @@ func (d *Driver) commandLine() (command, error) {
 // which a large one congests.
 func (d *Driver) screenshotByFile(c command, tool string, args jsonscan.Value) bool {
 	switch {
-	case c.sandboxed(), onWSL(c.env) && strings.HasSuffix(c.argv[0], ".exe"):
-		return false // it does not share our paths
+	case c.sandboxed(), len(c.prefix) > 0, onWSL(c.env) && strings.HasSuffix(c.argv[0], ".exe"):
+		return false // it may not share our paths
 	case d.limited:
 		return false // a capability manifest refuses a path that it does not list
 	}

@@ -75,7 +75,7 @@ func TestTheProxyHoldsToItsList(t *testing.T) {
 				}
 			}
 
-			socket, _, err := websocket.Dial(t.Context(), listed.URL+"/socket", &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial closes it.
+			socket, _, err := websocket.Dial(t.Context(), listed.URL+"/socket", &websocket.DialOptions{HTTPClient: client})
 			if err != nil {
 				t.Fatal(err)
 			}
