@@ -36,15 +36,21 @@ const (
 	// through accessibility. It cuts the text to the length that it is given.
 	CountsBytes
 	CountsUTF16
+	// PlacesInWindow marks a toolkit that does not know where its windows are.
+	PlacesInWindow
+	// BareWidgets marks one whose tree is that of its widgets: it has the hidden
+	// ones too, with no size, and calls one that has no name by its class.
+	BareWidgets
 )
 
 // Has reports whether any of the traits is in the set.
 func (t Traits) Has(traits Traits) bool { return t&traits != 0 }
 
-// A row applies to an app whose window class, window title or loaded libraries match.
+// A row applies to an app whose window class, window title, loaded libraries or toolkit match.
 type row struct {
 	class, title *regexp.Regexp
 	library      string
+	toolkit      string // as the app names it on the accessibility bus
 	has, lacks   Traits
 }
 
@@ -61,6 +67,18 @@ var table = []row{
 	{library: "/libgtk-4.", lacks: CountsBytes},
 	{library: "/libQt5Gui.", has: CountsUTF16, lacks: CountsBytes},
 	{library: "/libQt6Gui.", has: CountsUTF16, lacks: CountsBytes},
+	{toolkit: "GTK", has: PlacesInWindow | BareWidgets | ListedBadly}, // GTK 4. Its forerunners are "gtk" and "GAIL".
+	{toolkit: "Qt", has: CountsUTF16},
+}
+
+// OfToolkit returns the traits that go by the name of a toolkit.
+func OfToolkit(name string) (traits Traits) {
+	for _, r := range table {
+		if r.toolkit != "" && r.toolkit == name {
+			traits |= r.has
+		}
+	}
+	return traits
 }
 
 // Of returns the traits of a window's app. libraries lists the files that its

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/atspi"
-	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/outline"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 	m "github.com/deskhand-engine/deskhand/messages"
@@ -53,6 +52,7 @@ func (b *Backend) withBus(ctx context.Context, limit time.Duration, use func(con
 // handle leads back to an element that this back end has read.
 type handle struct {
 	ref, scroller atspi.Ref
+	frame         frame
 	// The shifts correct the bounds that the app gives for those two.
 	shift, scrollerShift image.Point
 	role, name           string
@@ -79,10 +79,11 @@ func digestOf(n *atspi.Node) uint64 {
 	return surface.KeyOf([3]string{n.Role, n.Name, text}) ^ surface.KeyOf(n.Bounds)
 }
 
-func elementOf(item *outline.Item) surface.Element {
+func (t *tree) element(i int) surface.Element {
+	item := &t.items[i]
 	n := item.Source
 	h := &handle{
-		ref: n.Ref, role: n.Role, name: n.Name, seen: item.Bounds.Intersect(n.Bounds.Add(item.Shift)), shift: item.Shift,
+		ref: n.Ref, frame: t.frame, role: n.Role, name: n.Name, seen: item.Bounds.Intersect(n.Bounds.Add(item.Shift)), shift: item.Shift,
 		inPage: item.InPage, mayOpenDialog: !item.InPage && mayOpenDialog(n),
 	}
 	if n.Is(atspi.Editable) || len(n.Children) == 0 && !item.InPage || !item.Static && n.Name != "" {
@@ -120,7 +121,7 @@ func (b *Backend) Unchanged(ctx context.Context, e *surface.Element) (same bool,
 		return false, nil
 	}
 	err = b.withBus(ctx, b.Limits.Read(), func(ctx context.Context, bus *atspi.Bus) error {
-		n, err := bus.Node(ctx, h.ref)
+		n, err := bus.Mapped(h.frame.mapping).Node(ctx, h.ref)
 		same = err == nil && !n.Is(atspi.Defunct) && digestOf(n) == h.digest
 		return ctx.Err()
 	})

@@ -17,11 +17,12 @@ import (
 // is then left, which needs each name exactly and leaves a menu open when it fails.
 func (b *Backend) menuAct(ctx context.Context, in *surface.Input) act {
 	var bar atspi.Ref
+	var placed frame
 	if w := b.display.Windows(ctx).Find(in.Window.WindowID); w != nil {
 		_ = b.withBus(ctx, b.Limits.Read(), func(ctx context.Context, bus *atspi.Bus) error {
 			tops, err := bus.TopLevels(ctx, in.Window.PID)
-			if top := topLevelAt(tops, w.Bounds, w.Title); top != nil {
-				bar = bus.Find(ctx, top.Ref, "menu bar")
+			if top := b.topLevelOf(ctx, tops, *w); top != nil {
+				bar, placed = bus.Find(ctx, top.Ref, "menu bar"), frameOf(top, *w)
 			}
 			return err
 		})
@@ -29,7 +30,10 @@ func (b *Backend) menuAct(ctx context.Context, in *surface.Input) act {
 	if bar.IsZero() {
 		return nil
 	}
-	return func(d *delivery, ctx context.Context) error { return d.chooseMenu(ctx, bar, in.Path) }
+	return func(d *delivery, ctx context.Context) error {
+		d.use(ctx, placed)
+		return d.chooseMenu(ctx, bar, in.Path)
+	}
 }
 
 // menuItems returns the items of a menu, open or not. Qt keeps them one level down.

@@ -74,7 +74,7 @@ func (d *delivery) reshifted(ctx context.Context, h *handle) *handle {
 	for i := 0; read != nil && i < len(read.items); i++ {
 		// A sheet makes its cells afresh, so those are known by their names.
 		if n := read.items[i].Source; n.Ref == h.ref || h.role == "table cell" && n.Role == h.role && n.Name == h.name {
-			return elementOf(&read.items[i]).Handle.(*handle)
+			return read.element(i).Handle.(*handle)
 		}
 	}
 	return nil

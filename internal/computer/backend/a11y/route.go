@@ -49,7 +49,11 @@ func (b *Backend) Prepare(ctx context.Context, in *surface.Input) (surface.Deliv
 					return b.display.Backlog(in.Window), errors.Join(atspi.ErrUnanswered, ctx.Err())
 				})
 			}
-			return act(&delivery{Backend: b, in: in, report: r, bus: bus.Input(guard), devices: b.display.Devices(ctx, in, w, r)}, ctx)
+			d := &delivery{Backend: b, in: in, report: r, bus: bus.Input(guard), devices: b.display.Devices(ctx, in, w, r)}
+			if h := d.element(); h != nil {
+				d.use(ctx, h.frame)
+			}
+			return act(d, ctx)
 		})
 		if errors.Is(err, atspi.ErrDeclined) {
 			return surface.Refused(m.CodeUnsupported, "%v", err)
@@ -92,6 +96,11 @@ func choose(in *surface.Input) act {
 }
 
 func (d *delivery) element() *handle { return handleOf(d.in.At.Element) }
+
+// use has the bus give bounds on the screen, wherever the window is now.
+func (d *delivery) use(ctx context.Context, f frame) {
+	d.bus.Bus = d.bus.Mapped(f.movedTo(d.display.Windows(ctx).Find(d.in.Window.WindowID)))
+}
 
 // sent notes the result of a step that changes the app.
 func (d *delivery) sent(err error) error {

@@ -18,6 +18,7 @@ func (b *Backend) text(ctx context.Context, window *tree, e *surface.Element) (t
 		return "", false, surface.ErrNoText
 	}
 	err = b.withBus(ctx, b.Limits.Read(), func(ctx context.Context, bus *atspi.Bus) error {
+		bus = bus.Mapped(window.frame.mapping)
 		if e == nil {
 			text, complete = textOf(ctx, bus, window.items, window.complete)
 			return nil

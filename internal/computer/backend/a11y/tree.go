@@ -3,9 +3,7 @@ package a11y
 import (
 	"context"
 	"errors"
-	"image"
 	"slices"
-	"strings"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/atspi"
@@ -22,6 +20,7 @@ type tree struct {
 	// loading says that a web page, or a frame of one, is not all there yet.
 	loading bool
 	silent  bool // as errSilent says
+	frame   frame
 }
 
 // longList is the number of items from which the driver's walk takes seconds.
@@ -56,14 +55,14 @@ func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadO
 		s.Silent = errSilent
 	}
 	for i := range read.items {
-		s.Elements = append(s.Elements, elementOf(&read.items[i]))
+		s.Elements = append(s.Elements, read.element(i))
 		if read.items[i].InPage || !read.items[i].Static {
 			s.Found++
 		}
 	}
 	s.NoPassword = read.complete && !slices.ContainsFunc(s.Elements, func(e surface.Element) bool { return surface.IsPassword(e.Role) })
 	s.Text = func(ctx context.Context, e *surface.Element) (string, bool, error) { return b.text(ctx, read, e) }
-	if !opts.Capture || read.silent || len(read.items) > longList || traits.Has(apps.ListedBadly) {
+	if !opts.Capture || read.silent || len(read.items) == 0 || len(read.items) > longList || (traits | read.frame.traits).Has(apps.ListedBadly) || read.frame.mapping.Scale != 0 {
 		return s, s.AddPicture(ctx, b.driver, w, opts)
 	}
 	listed, err := b.driver.Read(ctx, w, opts)
@@ -101,71 +100,28 @@ func (b *Backend) readTree(ctx context.Context, at *surface.Placement) (read *tr
 		if err != nil || len(tops) == 0 {
 			return err
 		}
-		top := topLevelAt(tops, at.Bounds, at.Title)
+		top := b.topLevelOf(ctx, tops, at.Window)
 		if top == nil {
-			hasTitle := func(n *atspi.Node) bool { return n.Name == at.Title }
-			if apps.Of(at.Window.Window, nil).Has(apps.ListedBadly) && at.Parent != 0 && !slices.ContainsFunc(tops, hasTitle) {
-				read = &tree{} // Such as Chromium's file dialog, which has no tree.
+			// The driver would answer with another window's elements, as for Chromium's file dialog, which has no tree.
+			if len(b.display.Windows(ctx).Open().Where(func(w surface.Window) bool { return w.PID == at.PID })) > 1 {
+				read = &tree{}
 			}
 			return nil
 		}
+		bus = bus.Mapped(top.mapping)
 		root, complete := bus.Tree(ctx, top.Ref)
 		if root == nil {
 			return nil
 		}
-		var popups []*atspi.Node
-		for _, popup := range at.Popups {
-			if top := topLevelAt(tops, popup.Bounds, ""); top != nil && top.Ref != root.Ref {
-				if n, _ := bus.Tree(ctx, top.Ref); n != nil {
-					popups = append(popups, n)
-				}
+		popups := make([]outline.Popup, len(at.Popups))
+		for i, popup := range at.Popups {
+			popup.Title, popups[i].Bounds = "", popup.Bounds
+			if own := matchesOf(tops, popup); len(own) > 0 && own[0].Ref != root.Ref && own[0].mapping == top.mapping {
+				popups[i].Tree, _ = bus.Tree(ctx, own[0].Ref)
 			}
 		}
-		read = &tree{items: outline.Of(root, popups...), complete: complete, loading: outline.IsLoading(root)}
+		read = &tree{items: outline.Of(root, popups...), complete: complete, loading: outline.IsLoading(root), frame: frameOf(top, at.Window)}
 		return nil
 	})
 	return read
 }
-
-// topLevels gives up early on an app that neither answers nor works.
-func (b *Backend) topLevels(ctx context.Context, bus *atspi.Bus, pid int) ([]*atspi.Node, error) {
-	for range 2 { // It may have finished its work just as it was looked at.
-		soon, cancel := context.WithTimeout(ctx, settle.Answer)
-		tops, err := bus.TopLevels(soon, pid)
-		late := soon.Err() != nil && ctx.Err() == nil
-		cancel()
-		if !late {
-			return tops, err
-		}
-		if b.Machine().IsAtWork(ctx, pid) {
-			return bus.TopLevels(ctx, pid)
-		}
-	}
-	return nil, errSilent
-}
-
-// topLevelAt finds a window among an app's by its place, which GTK gives with the
-// frame. Where an app scales its pixels there is no match, as its bounds would be wrong.
-func topLevelAt(tops []*atspi.Node, bounds image.Rectangle, title string) (best *atspi.Node) {
-	const widestFrame = 64
-	bestScore := 0
-	for _, n := range tops {
-		off := max(abs(n.Bounds.Min.X-bounds.Min.X), abs(n.Bounds.Min.Y-bounds.Min.Y), abs(n.Bounds.Max.X-bounds.Max.X), abs(n.Bounds.Max.Y-bounds.Max.Y))
-		if off > widestFrame || n.Bounds.Empty() {
-			continue
-		}
-		score := 2 * (widestFrame + 1 - off)
-		if title != "" && strings.HasPrefix(n.Name, title) {
-			score += 4 * widestFrame
-		}
-		if n.Is(atspi.Active) {
-			score++
-		}
-		if score > bestScore {
-			best, bestScore = n, score
-		}
-	}
-	return best
-}
-
-func abs(n int) int { return max(n, -n) }

@@ -15,8 +15,11 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/godbus/dbus/v5"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 )
 
 // maxInFlight stays below the 128 unanswered calls that a bus allows by default.
@@ -41,6 +44,12 @@ func (r Ref) IsZero() bool { return r.App == "" || r.Path == "/org/a11y/atspi/nu
 
 // Bus is a connection to the accessibility bus. Several goroutines may use it.
 type Bus struct {
+	*connection
+	mapping Mapping
+}
+
+type connection struct {
+	traits   sync.Map // of each app that has been met
 	conn     *dbus.Conn
 	socket   net.Conn
 	detach   func() bool
@@ -94,7 +103,7 @@ func connect(ctx context.Context, open func(context.Context) (net.Conn, error)) 
 	if err != nil {
 		return nil, errors.Join(err, socket.Close())
 	}
-	b := &Bus{conn: conn, socket: socket, inFlight: make(chan struct{}, maxInFlight)}
+	b := &Bus{connection: &connection{conn: conn, socket: socket, inFlight: make(chan struct{}, maxInFlight)}}
 	b.detach = context.AfterFunc(ctx, func() { _ = socket.Close() })
 	err = conn.Auth([]dbus.Auth{dbus.AuthExternal(strconv.Itoa(os.Geteuid()))})
 	if err == nil {
@@ -152,26 +161,30 @@ func get[T any](ctx context.Context, b *Bus, r Ref, iface, name string) (value T
 	return value
 }
 
-// toolkit names what an object's app is built with.
-func (b *Bus) toolkit(ctx context.Context, r Ref) string {
-	return get[string](ctx, b, Ref{App: r.App, Path: rootPath}, "Application", "ToolkitName")
+// Traits returns those of the toolkit that an object's app is built with.
+func (b *Bus) Traits(ctx context.Context, r Ref) apps.Traits {
+	if known, ok := b.traits.Load(r.App); ok {
+		return known.(apps.Traits)
+	}
+	traits := apps.OfToolkit(get[string](ctx, b, Ref{App: r.App, Path: rootPath}, "Application", "ToolkitName"))
+	if ctx.Err() == nil {
+		b.traits.Store(r.App, traits)
+	}
+	return traits
 }
 
 // TopLevels returns the windows and popups of a process, without their children.
 func (b *Bus) TopLevels(ctx context.Context, pid int) ([]*Node, error) {
 	registry := Ref{App: prefix + "Registry", Path: rootPath}
-	apps, err := call[[]Ref](ctx, b, registry, "Accessible.GetChildren")
+	roots, err := call[[]Ref](ctx, b, registry, "Accessible.GetChildren")
 	if err != nil {
 		return nil, err
 	}
 	var found []*Node
-	for _, app := range apps {
+	for _, app := range roots {
 		var owner int
 		daemon := Ref{App: "org.freedesktop.DBus", Path: "/org/freedesktop/DBus"}
 		if b.send(ctx, daemon, "org.freedesktop.DBus.GetConnectionUnixProcessID", app.App).Store(&owner) != nil || owner != pid {
-			continue
-		}
-		if b.toolkit(ctx, app) == "GTK" { // GTK 4, which does not know where its windows are.
 			continue
 		}
 		windows, err := call[[]Ref](ctx, b, app, "Accessible.GetChildren")

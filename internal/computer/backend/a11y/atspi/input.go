@@ -7,6 +7,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/godbus/dbus/v5"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 )
 
 // ErrDeclined reports that an app answered that it did not do what was asked.
@@ -77,7 +79,7 @@ func (in *Input) SetText(ctx context.Context, r Ref, text string) error {
 func (in *Input) Insert(ctx context.Context, r Ref, text string) error {
 	caret := max(get[int32](ctx, in.Bus, r, "Text", "CaretOffset"), 0)
 	length := len(text)
-	if in.toolkit(ctx, r) == "Qt" { // It counts in UTF-16, and would fill a greater length with rubbish.
+	if in.Traits(ctx, r).Has(apps.CountsUTF16) { // Qt would fill a greater length with rubbish.
 		length = len(utf16.Encode([]rune(text)))
 	}
 	return in.write(ctx, r, prefix+"EditableText.InsertText", caret, text, int32(length))

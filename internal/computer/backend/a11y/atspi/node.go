@@ -6,6 +6,8 @@ import (
 	"image"
 	"slices"
 	"strings"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 )
 
 // maxText bounds the text that is read of one object, in characters.
@@ -51,6 +53,7 @@ type Node struct {
 	Action   string
 	Range    *Range
 	Children []*Node
+	Traits   apps.Traits
 
 	interfaces []string
 	childCount int
@@ -105,21 +108,41 @@ func (b *Bus) states(ctx context.Context, r Ref) (states States, err error) {
 	for i, word := range words {
 		states |= States(word) << (32 * i)
 	}
+	if err == nil && b.Traits(ctx, r).Has(apps.BareWidgets) {
+		if states &^= Showing; states&Visible != 0 && !b.bounds(ctx, r).Empty() {
+			states |= Showing
+		}
+	}
 	return states, err
 }
 
 // usualRoles replace the newer name of a button, which the driver does not use, and Qt's own of a spin button.
 var usualRoles = map[string]string{"button": "push button", "spin box": "spin button"}
 
+func (b *Bus) role(ctx context.Context, r Ref) (string, error) {
+	if b.Traits(ctx, r).Has(apps.BareWidgets) {
+		return b.widgetRole(ctx, r)
+	}
+	role, err := call[string](ctx, b, r, "Accessible.GetRoleName")
+	return cmp.Or(usualRoles[role], role), err
+}
+
+func (b *Bus) name(ctx context.Context, r Ref) string {
+	name := get[string](ctx, b, r, "Accessible", "Name")
+	if b.Traits(ctx, r).Has(apps.BareWidgets) && className.MatchString(name) {
+		return ""
+	}
+	return name
+}
+
 // describe fills in n. Only the role is essential: toolkits fail calls that
 // their own list of interfaces promises.
 func (b *Bus) describe(ctx context.Context, n *Node) (err error) {
-	n.Role, err = call[string](ctx, b, n.Ref, "Accessible.GetRoleName")
-	if err != nil {
+	n.Traits = b.Traits(ctx, n.Ref)
+	if n.Role, err = b.role(ctx, n.Ref); err != nil {
 		return err
 	}
-	n.Role = cmp.Or(usualRoles[n.Role], n.Role)
-	n.Name = get[string](ctx, b, n.Ref, "Accessible", "Name")
+	n.Name = b.name(ctx, n.Ref)
 	if n.Role == "static" { // Half of a page is these, and they have nothing more to say.
 		n.Bounds = b.bounds(ctx, n.Ref)
 		return ctx.Err()
@@ -134,7 +157,9 @@ func (b *Bus) describe(ctx context.Context, n *Node) (err error) {
 	}
 	if n.Has("Action") {
 		name, _ := call[string](ctx, b, n.Ref, "Action.GetName", int32(0))
-		n.Action = strings.ToLower(name)
+		if !strings.Contains(name, ".") { // GTK 4 adds a widget's commands, such as "clipboard.copy".
+			n.Action = strings.ToLower(name)
+		}
 	}
 	if n.Has("Value") && slices.Contains([]string{"slider", "spin button", "progress bar", "scroll bar", "level bar", "dial"}, n.Role) {
 		value := func(name string) float64 { return get[float64](ctx, b, n.Ref, "Value", name) }
@@ -145,17 +170,6 @@ func (b *Bus) describe(ctx context.Context, n *Node) (err error) {
 		n.Description = get[string](ctx, b, n.Ref, "Accessible", "Description")
 	}
 	return ctx.Err()
-}
-
-const onScreen uint32 = 0 // the protocol's name for screen coordinates
-
-func (b *Bus) bounds(ctx context.Context, r Ref) image.Rectangle {
-	const farthest = 1 << 24 // GTK puts what it does not show at the far end of the integers.
-	box, _ := call[struct{ X, Y, Width, Height int }](ctx, b, r, "Component.GetExtents", onScreen)
-	if box.Width <= 0 || box.Height <= 0 || min(box.X, box.Y) < -farthest {
-		return image.Rectangle{}
-	}
-	return image.Rect(box.X, box.Y, box.X+box.Width, box.Y+box.Height)
 }
 
 // text gives the end as a number, since not every toolkit takes -1 for it.
@@ -176,7 +190,7 @@ func (b *Bus) labelOf(ctx context.Context, r Ref) string {
 	}](ctx, b, r, "Accessible.GetRelationSet")
 	for _, relation := range relations {
 		if relation.Kind == labelledBy && len(relation.Targets) > 0 {
-			return get[string](ctx, b, relation.Targets[0], "Accessible", "Name")
+			return b.name(ctx, relation.Targets[0])
 		}
 	}
 	return ""
@@ -185,7 +199,7 @@ func (b *Bus) labelOf(ctx context.Context, r Ref) string {
 // Shown returns an object's bounds, or none if it is not shown.
 func (b *Bus) Shown(ctx context.Context, r Ref) image.Rectangle {
 	states, _ := b.states(ctx, r)
-	role, _ := call[string](ctx, b, r, "Accessible.GetRoleName")
+	role, _ := b.role(ctx, r)
 	if !(&Node{Role: role, States: states}).IsShown() {
 		return image.Rectangle{}
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 	"github.com/deskhand-engine/deskhand/internal/computer/parallel"
 )
 
@@ -79,6 +80,9 @@ func (w *walk) visit(ctx context.Context, r Ref, keep keeping, depth int) *Node 
 	if n.Role == "combo box" {
 		w.dropStaleChoices(ctx, n)
 	}
+	if n.Traits.Has(apps.BareWidgets) {
+		w.tidyWidget(ctx, n)
+	}
 	return n
 }
 
@@ -109,6 +113,8 @@ func (w *walk) dropStaleChoices(ctx context.Context, combo *Node) {
 // keeps returns the rule for n's children, given the rule for n.
 func (n *Node) keeps(inherited keeping) keeping {
 	switch {
+	case n.Traits.Has(apps.BareWidgets): // What it has scrolled away counts as shown.
+		return keepNone
 	case inherited == keepAll || n.IsDocument() || slices.Contains([]string{"combo box", "list", "list box", "table", "tree", "tree table"}, n.Role):
 		return keepAll
 	case n.Role == "viewport" || n.Role == "layered pane":
@@ -173,7 +179,7 @@ func (b *Bus) shownCells(ctx context.Context, sheet *Node) []*Node {
 
 // cellAt returns the column and row at a pixel.
 func (b *Bus) cellAt(ctx context.Context, sheet Ref, pixel image.Point) image.Point {
-	cell, _ := call[Ref](ctx, b, sheet, "Component.GetAccessibleAtPoint", int32(pixel.X), int32(pixel.Y), onScreen)
+	cell := b.childAt(ctx, sheet, pixel)
 	if cell.IsZero() {
 		return image.Point{}
 	}

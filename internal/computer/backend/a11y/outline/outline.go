@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/atspi"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
@@ -33,15 +34,23 @@ type Item struct {
 	Scroller *Item
 }
 
+// A Popup is an open menu or list. It has no Tree if that is a part of its window's.
+type Popup struct {
+	Bounds image.Rectangle
+	Tree   *atspi.Node
+}
+
 // Of lists the items of a window and of its popups, in reading order.
-func Of(window *atspi.Node, popups ...*atspi.Node) []Item {
-	b := builder{listed: map[atspi.Ref]bool{}}
+func Of(window *atspi.Node, popups ...Popup) []Item {
+	b := builder{listed: map[atspi.Ref]bool{}, popups: popups}
 	for n := range window.All {
 		b.hasPage = b.hasPage || n.Role == webPage
 		b.hasDocument = b.hasDocument || n.IsDocument()
 	}
 	for _, popup := range popups {
-		b.visit(popup, place{clip: popup.Bounds, zone: surface.InPopup})
+		if popup.Tree != nil {
+			b.visit(popup.Tree, place{clip: popup.Tree.Bounds, zone: surface.InPopup})
+		}
 	}
 	top := place{clip: window.Bounds, zone: surface.InFrame}
 	if b.hasPage {
@@ -79,6 +88,7 @@ type place struct {
 
 type builder struct {
 	items                []Item
+	popups               []Popup
 	listed               map[atspi.Ref]bool // GTK shows an open menu twice.
 	hasPage, hasDocument bool
 	rows                 int
@@ -125,7 +135,9 @@ func (b *builder) visit(n *atspi.Node, at place) {
 
 // enter applies what a node changes for itself as well as for its descendants.
 func (b *builder) enter(n *atspi.Node, at place) place {
-	switch {
+	switch popup := b.popupOf(n); {
+	case !popup.Empty():
+		at = place{clip: popup, zone: surface.InPopup, shift: surface.Centre(popup).Sub(surface.Centre(n.Bounds))}
 	case n.IsDocument():
 		at.zone, at.inPage = min(at.zone, surface.InDocument), at.inPage || n.Role == webPage
 	case at.zone == surface.InBrowser && (n.Role == "dialog" || n.Role == "alert"):
@@ -139,6 +151,20 @@ func (b *builder) enter(n *atspi.Node, at place) place {
 		at.group = n.Name
 	}
 	return at
+}
+
+// popupOf returns the place of a popover of GTK 4's, which says that it is at its
+// button, or nothing for another node. A compositor adds a shadow to its size.
+func (b *builder) popupOf(n *atspi.Node) image.Rectangle {
+	const shadow = 64
+	for _, popup := range b.popups {
+		spare := popup.Bounds.Size().Sub(n.Bounds.Size())
+		fits := spare == image.Point{} || n.Role == "menu" && spare.In(image.Rect(0, 0, shadow, shadow))
+		if fits && n.Traits.Has(apps.PlacesInWindow) {
+			return popup.Bounds
+		}
+	}
+	return image.Rectangle{}
 }
 
 // within returns the place of n's children.
