@@ -113,8 +113,8 @@ func (t *Tool) checkElements(ctx context.Context, in *input) error {
 		spot.Element = c.find(&was.Index) // The driver may have been asked again.
 		account := accountOf(c.Elements, spot.Element, t.View.touched)
 		told := account(c.Elements, spot.Element)
-		if told == "" || was.Handle == nil && (in.Raw != nil || !in.asked && time.Since(c.readAt) < settle.Fresh) {
-			continue // Another reading would retire the token in a raw call.
+		if told == "" || t.trustsCapture(in, was) {
+			continue
 		}
 		if told == says(was) {
 			if same, err := t.Tree.Unchanged(ctx, was); err != nil {
@@ -144,10 +144,17 @@ func (t *Tool) checkElements(ctx context.Context, in *input) error {
 	return nil
 }
 
+// trustsCapture reports whether an element that only the driver knows is not read again.
+// Another reading would retire the token in a raw call.
+func (t *Tool) trustsCapture(in *input, e *surface.Element) bool {
+	c := t.View.capture
+	return e.Handle == nil && (in.Raw != nil || c == nil || !in.asked && time.Since(c.readAt) < settle.Fresh)
+}
+
 // checkPixel refuses a click whose pixel was on one thing, and is now on another.
 // A pixel is also the way into an app that cannot be read, so that refuses nothing.
 func (t *Tool) checkPixel(ctx context.Context, in *input) error {
-	if in.under == nil || in.under.Handle == nil && (in.Raw != nil || !in.asked) {
+	if in.under == nil || t.trustsCapture(in, in.under) {
 		return nil
 	}
 	if same, err := t.Tree.Unchanged(ctx, in.under); same || err != nil {

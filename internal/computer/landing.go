@@ -58,17 +58,19 @@ func (t *Tool) awaitLanding(ctx context.Context) func(*m.Result) {
 // watchBacklog follows up an input whose app may have frozen with it unread. Ending
 // the driver does not take back what that has already passed on.
 func (t *Tool) watchBacklog(ctx context.Context, w surface.Window, backlog surface.Pending, res *m.Result) {
-	if res.Outcome != m.Unknown && !t.Machine().IsStopped(w.PID) {
+	inDoubt := res.Outcome == m.Unknown || t.Machine().IsStopped(w.PID)
+	if !inDoubt && (res.Delivery.Mode != m.Foreground || !t.Display.IsBehind()) {
 		return
 	}
 	t.View.Expect(backlog)
 	limit := settle.Answer
 	if ctx.Err() != nil { // The caller is about to leave.
-		limit = settle.Poll
+		ctx, limit = context.WithoutCancel(ctx), settle.Poll
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	if !res.MayStillLand && !backlog(ctx) {
+	// An app that is at work is most likely acting on the input. If not, the next capture says so.
+	if !res.MayStillLand && !backlog(ctx) && (inDoubt || !t.Machine().IsBusy(w.PID)) {
 		res.MayStillLand, res.Cause = true, errors.Join(res.Cause, ErrMayStillLand)
 	}
 }

@@ -36,6 +36,10 @@ func says(e *surface.Element) string {
 // That is by what it says and, in a row or among namesakes, by the text that it goes with.
 // touched says that the caller's own input may have changed a count beside it.
 func accountOf(elements []surface.Element, e *surface.Element, touched bool) func([]surface.Element, *surface.Element) string {
+	// The driver may call a field by its text. One that is empty, and has had no input, is called by its name.
+	if e.Handle == nil && e.Value == "" && e.Label != "" && !touched && slices.Contains([]string{"text", "entry", "password text", "AXTextField", "Edit"}, e.Role) && !e.Static {
+		return func(_ []surface.Element, e *surface.Element) string { return e.Role + ` "` + e.Label + `"` }
+	}
 	namesakes := 0
 	for i := range elements {
 		if elements[i].Label == e.Label && elements[i].Role == e.Role {

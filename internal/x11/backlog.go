@@ -8,6 +8,9 @@ import (
 	"github.com/jezek/xgb/xproto"
 )
 
+// IsBehind reports whether the last ping, which follows each input, is still unanswered.
+func (d *Display) IsBehind() bool { return d.lastPong.Load() != d.lastPing.Load() }
+
 // HasRead waits, for at most limit, until a window's app has read all the input
 // sent so far, or can read no more. It has a connection of its own, and so also
 // works once the Display is closed. An app that takes no pings counts as done.

@@ -75,6 +75,7 @@ func NewAt(env []string, open func(context.Context) (net.Conn, error)) *Display 
 func newDisplay(s server) *Display {
 	d := &Display{server: s, turn: make(chan struct{}, 1), kept: map[control]bool{}}
 	d.lastPing.Store(rand.Uint32N(1<<30) + 1) // Other sessions on the display hear the same answers.
+	d.lastPong.Store(d.lastPing.Load())
 	return d
 }
 

@@ -112,6 +112,8 @@ type Display interface {
 	AwaitRead(ctx context.Context, w Window)
 	// Backlog is AwaitRead for later.
 	Backlog(w Window) Pending
+	// IsBehind reports whether the app that was last given real input has yet to show that it read it.
+	IsBehind() bool
 	// Holding reports whether keys or buttons are being kept down, and puts off their release.
 	Holding(ctx context.Context) bool
 	Release(ctx context.Context)

@@ -147,6 +147,12 @@ func (b *Backend) Backlog(w surface.Window) surface.Pending {
 	}
 }
 
+// IsBehind implements surface.Display.
+func (b *Backend) IsBehind() bool {
+	display := b.host.Display()
+	return display != nil && display.IsBehind()
+}
+
 // Holding implements surface.Display. It errs towards yes.
 func (b *Backend) Holding(ctx context.Context) bool {
 	display := b.host.Display()

@@ -144,7 +144,7 @@ func (b *builder) enter(n *atspi.Node, at place) place {
 		at.zone = surface.InFrame
 	case at.zone == surface.InFrame && n.Role == "tool bar" && b.hasDocument && !strings.HasPrefix(n.Name, "Formula"):
 		at.zone = surface.InToolbar
-	case at.inPage && (n.Role == "table row" || n.Role == "list item"):
+	case n.Role == "table row" || n.Role == "list item":
 		b.rows++
 		at.row = b.rows
 	case !at.inPage && n.Role == "panel":
