@@ -14,7 +14,7 @@ FUZZTIME ?= 20s
 TESTFLAGS ?= -race -count=1 -p 2 -timeout 30m
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod examples/vendors/go.mod))
 
-.PHONY: help build tools demo fleet-demo fleet-test test drivers clients lint cross api soak bench desktops tasks fuzz dist clean
+.PHONY: help build tools demo fleet-demo fleet-test test drivers surfaces clients lint cross api soak bench desktops tasks fuzz dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
@@ -43,6 +43,9 @@ test: tools build ## Run every test, on the real driver and agents too
 
 drivers: tools ## Run the real-driver tests on all four drivers, not just two
 	DESKHAND_TEST_DRIVERS=all go test $(TESTFLAGS) ./driverio ./e2e ./sim/soak
+
+surfaces: tools ## Fault every back end at every step, confined and not
+	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -parallel 4 ./internal/computer/surfacetest
 
 fleet-test: tools ## Soak a small fleet on real desktops too, and catch all four broken fleets
 	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -run 'InAFleet|Catches/(fence|a_command|lost_reply)' ./sim/soak
