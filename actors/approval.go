@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"time"
@@ -18,12 +19,16 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-const maxPendingApprovals = 4096
+const (
+	maxPendingApprovals = 4096
+	// maxEndings is how many ended requests can tell a late answer what became of them.
+	maxEndings = 256
+)
 
 // Package gate has the messages that come from workers.
 type (
 	decide struct {
-		tree.Request[bool]
+		tree.Request[struct{}]
 		id       string
 		decision messages.Decision
 	}
@@ -41,7 +46,7 @@ type (
 )
 
 func newDecide(id string, decision messages.Decision) decide {
-	return decide{tree.NewRequest[bool](), id, decision}
+	return decide{tree.NewRequest[struct{}](), id, decision}
 }
 
 // approvalActor is the Approval actor. It holds the session grants and knows
@@ -54,6 +59,12 @@ type approvalActor struct {
 
 	grants  map[string][]messages.Grant // by scope
 	pending map[string]*pendingAsk      // by request id
+	endings []ending                    // oldest first
+}
+
+type ending struct {
+	id     string
+	answer messages.Answer
 }
 
 type pendingAsk struct {
@@ -77,7 +88,11 @@ func (a *approvalActor) Receive(ctx tree.Context, msg any) {
 	case gate.Ask:
 		a.ask(ctx, msg)
 	case decide:
-		msg.Answer(a.decide(msg.id, msg.decision))
+		if a.decide(msg.id, msg.decision) {
+			msg.Answer(struct{}{})
+		} else {
+			msg.Fail(a.tooLate(msg.id))
+		}
 	case nobodyToAsk:
 		if p := a.pending[msg.id]; p != nil {
 			if ruling := p.Unattended(a.policy); ruling != gate.Undecided {
@@ -187,6 +202,24 @@ func (a *approvalActor) decide(id string, decision messages.Decision) bool {
 	return true
 }
 
+// tooLate says what became of a request, since one who denies it must learn that it was allowed.
+func (a *approvalActor) tooLate(id string) error {
+	what := "it was answered, timed out or lost its caller"
+	if i := slices.IndexFunc(a.endings, func(e ending) bool { return e.id == id }); i >= 0 {
+		switch a.endings[i].answer {
+		case messages.AnswerOnce, messages.AnswerSession, messages.AnswerAlways, messages.AnswerCovered:
+			what = "it had already been allowed, so the action may have been carried out"
+		case messages.AnswerDeny:
+			what = "it had already been denied"
+		case messages.AnswerTimeout:
+			what = "it had timed out, so nothing was sent"
+		case messages.AnswerWithdrawn:
+			what = "it had been withdrawn, so nothing was sent"
+		}
+	}
+	return fmt.Errorf("approval request %q: %w; %s", id, ErrNotFound, what)
+}
+
 // settleCovered allows the requests that would not have been made, had this answer come before them.
 func (a *approvalActor) settleCovered(answered *pendingAsk, decision messages.Decision) {
 	grant := []messages.Grant{answered.GrantFor(decision)}
@@ -212,6 +245,7 @@ func (a *approvalActor) resolve(p *pendingAsk, r gate.Resolution) {
 	p.expiry.Stop()
 	p.stopApprover()
 	r.Asked = true
+	a.endings = append(a.endings[max(0, len(a.endings)+1-maxEndings):], ending{p.shown.ID, r.Answer()})
 	a.announce(&p.shown, r.Answer())
 	p.Answer(r)
 }

@@ -26,14 +26,11 @@ func (e *Engine) Approvals(ctx context.Context) ([]messages.ApprovalRequest, err
 }
 
 // Answer settles the pending request with this id. A late or second answer
-// does nothing, and gives ErrNotFound.
+// does nothing, and gives ErrNotFound with what became of the request.
 func (e *Engine) Answer(ctx context.Context, id string, decision messages.Decision) error {
 	msg := newDecide(id, decision)
 	e.tree.Send(e.gate.Actor, msg)
-	open, err := msg.Await(ctx, e.open)
-	if err == nil && !open {
-		return fmt.Errorf("approval request %q: %w; it was answered, timed out or lost its caller", id, ErrNotFound)
-	}
+	_, err := msg.Await(ctx, e.open)
 	return err
 }
 
