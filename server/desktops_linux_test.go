@@ -151,6 +151,15 @@ func TestFilesStayInTheHomeAndPassTheGate(t *testing.T) {
 		r.want(400, token, "GET "+files+path, "")
 		r.want(400, token, "PUT "+files+path, "changed")
 	}
+	for path, want := range map[string]string{
+		"deep": `["er"] ["folder"]`, "near/er/": `["né w.bin"] ["file"]`,
+		"": `[".cache",".config",".local","dangling","deep","file","folder","hard","near","pipe","up"] ["folder","folder","folder","link","folder","link","link","file","link","other","link"]`,
+	} {
+		r.want(400, token, "PUT "+files+path, "changed")
+		if list := r.want(200, token, "GET "+files+path, ""); list.get("files.#.name")+" "+list.get("files.#.type") != want {
+			t.Errorf("the list of %q is %s", path, list.body)
+		}
+	}
 	r.want(404, token, "GET "+files+"missing/", "")
 	r.want(400, token, "GET "+files+"hard", "")
 	r.want(200, token, "PUT "+files+"hard", "changed")

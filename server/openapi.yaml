@@ -35,7 +35,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/Owner"}]
     post:
       operationId: createDesktop
-      summary: Start a private desktop with a fresh home
+      summary: Start a private desktop
       description: A repeat under the same key gets the same desktop, for as long as that lasts.
       parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
       requestBody:
@@ -53,6 +53,7 @@ paths:
                 hosts:
                   $ref: "#/components/schemas/Hosts"
                   description: It implies the level network, and can only narrow the server's list.
+                home: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$", description: "The name of a home that is kept for this owner. The default is a fresh one."}
                 idle_timeout_seconds: {type: number, minimum: 0, maximum: 86400, description: "The default is 600."}
                 labels: {type: object, additionalProperties: {type: string}, description: "In a fleet, those that its node must have."}
       responses:
@@ -115,9 +116,28 @@ paths:
       - {name: path, in: path, required: true, schema: {type: string}, description: "Relative to the desktop's home. It may hold slashes."}
     get:
       operationId: getFile
-      summary: Download a file of at most 1 GiB, with a grant of cua:file:get
+      summary: Download a file of at most 1 GiB, or list a folder, with a grant of cua:file:get
       responses:
-        "200": {description: The file., content: {application/octet-stream: {}}}
+        "200":
+          description: The file, or what the folder holds.
+          content:
+            application/octet-stream: {}
+            application/json:
+              schema:
+                type: object
+                required: [files]
+                properties:
+                  truncated: {type: boolean, description: "It holds more than these 10,000."}
+                  files:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, type, bytes, modified]
+                      properties:
+                        name: {type: string}
+                        type: {enum: [file, folder, link, other]}
+                        bytes: {type: integer}
+                        modified: {type: string, format: date-time}
         default: {$ref: "#/components/responses/Error"}
     put:
       operationId: putFile

@@ -121,7 +121,7 @@ func conforms(res *http.Response, body string) error {
 // describedPath prefers the longest match, since a last placeholder may hold slashes.
 func describedPath(url string) (longest string) {
 	for path := range at("paths") {
-		if regexp.MustCompile("^"+placeholder.ReplaceAllString(path, ".+")+"$").MatchString(url) && len(path) > len(longest) {
+		if regexp.MustCompile("^"+placeholder.ReplaceAllString(path, ".*")+"$").MatchString(url) && len(path) > len(longest) {
 			longest = path
 		}
 	}
