@@ -163,7 +163,11 @@ func (t *Tool) checkPixel(ctx context.Context, in *input) error {
 	read := false
 	err := t.compare(ctx, "that pixel", says(in.under), func(now []surface.Element) (string, error) {
 		read = true
-		return says(elementAt(now, *in.At.Pixel)), nil
+		under := elementAt(now, *in.At.Pixel)
+		if t.View.touched && !in.asked && !isSameControl(in.under, under) { // The caller may be aiming at what its last input brought up.
+			under = in.under
+		}
+		return says(under), nil
 	})
 	if !read {
 		return ctx.Err()

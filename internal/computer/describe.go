@@ -61,7 +61,9 @@ func (t *Tool) lookBeforeAsking(ctx context.Context, in *input) {
 	in.title = cmp.Or(now, &in.Window).Title
 	if in.At.Pixel != nil && in.Clicks() > 0 && t.View.touched && in.Raw == nil {
 		elements, _ := t.elementsNow(ctx)
-		in.under = elementAt(elements, *in.At.Pixel)
+		if now := elementAt(elements, *in.At.Pixel); !isSameControl(in.under, now) {
+			in.under = now
+		}
 	}
 }
 

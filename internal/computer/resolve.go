@@ -122,8 +122,11 @@ func (t *Tool) aimAtTarget(in *input) error {
 	if in.At, err = c.spot(cmp.Or(in.Element, in.FromElement), cmp.Or(in.Coordinate, in.FromCoordinate)); err != nil {
 		return err
 	}
-	if in.At.Pixel != nil && in.Clicks() > 0 && !t.View.touched { // Otherwise the caller may be aiming at what it expects there.
+	if in.At.Pixel != nil && in.Clicks() > 0 {
 		in.under = elementAt(c.Elements, *in.At.Pixel)
+		if t.View.touched && in.under != nil && (in.under.Static || in.under.HoldsText()) {
+			in.under = nil
+		}
 	}
 	in.To, err = c.spot(in.ToElement, in.ToCoordinate)
 	return err

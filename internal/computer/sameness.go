@@ -92,6 +92,11 @@ func findAgain(now []surface.Element, was *surface.Element) (found *surface.Elem
 	return found
 }
 
+// isSameControl reports whether now is was, or stands in its place, whatever it says. Either may be nil.
+func isSameControl(was, now *surface.Element) bool {
+	return was != nil && now != nil && (was.Key == now.Key || was.Role == now.Role && was.Bounds == now.Bounds)
+}
+
 // elementAt returns the smallest element with a name that a pixel is on, or nil.
 func elementAt(elements []surface.Element, pixel m.Point) (found *surface.Element) {
 	area := func(e *surface.Element) int { return e.Bounds.Width * e.Bounds.Height }

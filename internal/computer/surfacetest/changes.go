@@ -67,10 +67,21 @@ func (s *suite) countChangesOnce() {
 	s.wantChanged(s.click("Erase"), "Erase 300 files")
 }
 
+func (s *suite) clickPixelOf(label string) m.Result {
+	at := s.find(label).Bounds
+	return s.do(s.ctx, m.Action{Kind: m.Click, Coordinate: &m.Point{X: at.X + at.Width/2, Y: at.Y + at.Height/2}, Delivery: s.Delivery})
+}
+
 func (s *suite) buttonUnderPixelChanges() {
-	at := s.find("Elm").Bounds
 	s.change(func(f *till.Face) { f.Buttons[1] = "Burn" })
-	s.wantChanged(s.do(s.ctx, m.Action{Kind: m.Click, Coordinate: &m.Point{X: at.X + at.Width/2, Y: at.Y + at.Height/2}, Delivery: s.Delivery}), "Burn")
+	s.wantChanged(s.clickPixelOf("Elm"), "Burn")
+}
+
+func (s *suite) buttonUnderPixelChangesAfterInput() {
+	s.wantOK(s.clickPixelOf("Oak"))
+	s.until("the first click", func() bool { return len(s.sofar()) > 0 })
+	s.kept = nil
+	s.buttonUnderPixelChanges()
 }
 
 func (s *suite) fieldRelabelled() {

@@ -64,6 +64,7 @@ func Run(t *testing.T, subject Subject) {
 	s.run("a price changes during approval", (*suite).priceChangesDuringApproval)
 	s.run("a count changes once", (*suite).countChangesOnce)
 	s.run("the button under a pixel changes", (*suite).buttonUnderPixelChanges)
+	s.run("the same after other input", (*suite).buttonUnderPixelChangesAfterInput)
 	s.run("a field gets another label", (*suite).fieldRelabelled)
 	if !subject.ByName {
 		s.run("a row gets another lead", (*suite).rowChanges)
