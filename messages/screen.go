@@ -23,7 +23,8 @@ type Screen struct {
 	Changes *Changes `json:"changes,omitempty"`
 	// TotalElements counts the elements found, before any query.
 	TotalElements int `json:"total_elements,omitempty"`
-	// Truncated says that the walk stopped before the window's last element.
+	// Truncated says that the walk stopped before the window's last element, or
+	// that there is more text than Read could get.
 	Truncated bool `json:"truncated,omitempty"`
 
 	Image *Image `json:"image,omitempty"`
@@ -73,6 +74,9 @@ type Element struct {
 	Checked Checked `json:"checked,omitempty"`
 	// Expanded marks an open menu, branch or section.
 	Expanded bool `json:"expanded,omitempty"`
+	// Required and Invalid are what a page says of a field.
+	Required bool `json:"required,omitempty"`
+	Invalid  bool `json:"invalid,omitempty"`
 	// Options are the choices of a select. It is a pointer so that elements
 	// can be compared with ==.
 	Options *Options `json:"options,omitempty"`
