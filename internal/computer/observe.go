@@ -102,7 +102,7 @@ func (t *Tool) read(ctx context.Context, w surface.Window, opts surface.ReadOpti
 // look reads the target again without capturing it, from a Reader on. If that takes the
 // driver, whose tokens it retires, the capture gets new ones under the numbers that the caller knows.
 func (t *Tool) look(ctx context.Context, first int) (*reading, error) {
-	const wide = 5000 // What is looked for could be anywhere.
+	const wide = 2000 // What is looked for could be anywhere.
 	if err := t.View.Holds(surface.ToWindow); err != nil {
 		return nil, err
 	}
