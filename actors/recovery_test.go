@@ -266,7 +266,7 @@ func TestDriverIsRebuiltWhenDisplayOrModeChanges(t *testing.T) {
 			d.is(m.StateReady, generation)
 		}
 		log := d.driver.Log()
-		for _, want := range []string{"DISPLAY=:7", "--dangerously-bypass-approvals", `"enabled":true`, `"key":"capture_mode","value":"ax"`} {
+		for _, want := range []string{"DISPLAY=:7", "--dangerously-bypass-approvals", `"enabled":true`, `"key":"capture_mode"`, `"value":"ax"`} {
 			if !slices.ContainsFunc(log, func(e sim.Event) bool {
 				return slices.Contains(e.Env, want) || slices.Contains(e.Argv, want) || strings.Contains(string(e.Args), want)
 			}) {

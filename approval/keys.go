@@ -24,6 +24,8 @@ const (
 const (
 	// ScreenKey is needed for input to the whole screen, beside the action's own foreground key.
 	ScreenKey = "cua:screen:foreground"
+	// ReadFileKey is needed to give a browser a file from outside a private desktop's home.
+	ReadFileKey = "cua:file:read"
 	// ConfirmKey is the key of a question that only a person can answer, such as a
 	// model vendor's safety check. A rule can deny it, but nothing grants it.
 	ConfirmKey = "cua:confirm:foreground"
@@ -57,7 +59,7 @@ func actionOfTool(tool string) messages.Kind {
 }
 
 func desktopKeys() []string {
-	keys := []string{PutFileKey, GetFileKey, ScreenKey, DesktopKey(action.Raise, messages.Foreground)}
+	keys := []string{PutFileKey, GetFileKey, ReadFileKey, ScreenKey, DesktopKey(action.Raise, messages.Foreground)}
 	for _, kind := range action.Gated() {
 		keys = append(keys, DesktopKey(kind, messages.Background), DesktopKey(kind, messages.Foreground))
 	}

@@ -102,9 +102,11 @@ func (t *Tool) approve(ctx context.Context, in *input) error {
 		}
 	}
 	if in.raises() {
-		return ask(in.Window, raiseKey, action.Raise)
+		if err := ask(in.Window, raiseKey, action.Raise); err != nil {
+			return err
+		}
 	}
-	return nil
+	return t.approveFiles(ctx, in)
 }
 
 // errFinal marks a refusal that stands whatever else the gate would say.

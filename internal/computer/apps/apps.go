@@ -95,6 +95,12 @@ func Of(w m.Window, libraries []byte) (traits Traits) {
 
 var chromiumProgram = regexp.MustCompile(`^(chromium|ungoogled-chromium|(google-)?chrome|brave|microsoft-edge|vivaldi|opera)(-browser)?(-(stable|beta|dev|unstable|canary))?$`)
 
+var browserName = regexp.MustCompile(`(?i)^(org\.\w+\.|com\.\w+\.|mozilla |google[ -]|microsoft[ -]|ungoogled-)?` +
+	`(chrom(e|ium)|firefox|librewolf|navigator|brave|edge|msedge|vivaldi|opera|safari|epiphany|falkon|konqueror|arc)\b`)
+
+// IsBrowser reports whether a program, a bundle id or an app's name is a web browser's.
+func IsBrowser(name string) bool { return browserName.MatchString(path.Base(name)) }
+
 // IsChromium reports whether a program is Chromium, or a browser that is built on it.
 func IsChromium(program string) bool { return chromiumProgram.MatchString(path.Base(program)) }
 

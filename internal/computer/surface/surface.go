@@ -145,6 +145,8 @@ type Pages interface {
 	Front(ctx context.Context, w Window) (Document, error)
 	// HasKeys reports whether keys go to that document, and not to the browser's own controls.
 	HasKeys(ctx context.Context, w Window) bool
+	// Permit tells the browsers which files they may open.
+	Permit(access FileAccess)
 }
 
 // A Document is what one tab shows, until it navigates or opens a dialog.

@@ -24,7 +24,7 @@ func (b *Backend) prepareLaunch(in *surface.Input) (surface.Delivery, error) {
 		return nil, surface.NotMine("it starts no Chromium on a private desktop")
 	}
 	return func(ctx context.Context, w surface.Writer, r *surface.Report) error {
-		return b.launch(ctx, withProfile(argv, b.Machine().Desktop.Env()), w, r)
+		return b.launch(ctx, withProfile(argv, b.Machine().Desktop.Env()), in.Files, w, r)
 	}, nil
 }
 
@@ -62,19 +62,20 @@ func withProfile(argv, env []string) []string {
 }
 
 // launch returns once the new browser, or a running one that it has passed its work to, shows a new tab.
-func (b *Backend) launch(ctx context.Context, argv []string, w surface.Writer, r *surface.Report) error {
+func (b *Backend) launch(ctx context.Context, argv []string, files surface.FileAccess, w surface.Writer, r *surface.Report) error {
 	var oldTabs []*chromium.Tab
 	for running := range b.browsers {
 		oldTabs = append(oldTabs, running.Tabs()...)
 	}
 	before, program := b.display.Windows(ctx), 0
-	conn, err := chromium.Start(b.Limits.Page(), func(files []*os.File) (err error) {
-		program, err = surface.Start(ctx, w, b.Machine(), argv, files)
+	conn, err := chromium.Start(b.Limits.Page(), func(pipes []*os.File) (err error) {
+		program, err = surface.Start(ctx, w, b.Machine(), argv, pipes)
 		return err
 	})
 	if err != nil {
 		return err
 	}
+	conn.Permit(files)
 	started := &browser{Browser: conn}
 	b.host.Adopt(started)
 	pid, unanswered := started.PID(ctx) // One that hands over ends without an answer.

@@ -76,6 +76,13 @@ func (b *Backend) HasKeys(ctx context.Context, w surface.Window) bool {
 	return b.tabWithKeys(ctx, w) != nil
 }
 
+// Permit implements surface.Pages.
+func (b *Backend) Permit(access surface.FileAccess) {
+	for running := range b.browsers {
+		running.Permit(access)
+	}
+}
+
 // tabWithKeys returns nil for a page that cannot answer too, since real keys need no protocol.
 func (b *Backend) tabWithKeys(ctx context.Context, w surface.Window) *chromium.Tab {
 	if tabs, _ := b.tabsOf(ctx, w); tabs != nil {

@@ -20,6 +20,8 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/systeminfo"
 	"github.com/chromedp/cdproto/target"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 )
 
 // Why a page cannot be read or worked.
@@ -43,6 +45,7 @@ type Browser struct {
 	mu       sync.Mutex
 	tabs     []*Tab // oldest first
 	sessions map[target.SessionID]*session
+	files    surface.FileAccess
 	changed  chan struct{} // closed and replaced at each event
 }
 
@@ -90,6 +93,7 @@ func Start(patience time.Duration, run func(files []*os.File) error) (*Browser, 
 		done: make(chan struct{}), sessions: map[target.SessionID]*session{}, changed: make(chan struct{}),
 	}
 	// The command waits in the pipe, so no page can open a dialog unseen.
+	b.guardFiles()
 	b.attachTo("", "page")
 	if err := run([]*os.File{commands, answers}); err != nil {
 		b.Close()

@@ -31,6 +31,10 @@ type event struct {
 
 // handle applies an event, and wakes whoever waits on the browser's state.
 func (b *Browser) handle(msg message) {
+	if msg.Method == "Fetch.requestPaused" {
+		b.answerForFile(msg)
+		return
+	}
 	var e event
 	if err := jsonv2.Unmarshal(msg.Params, &e, lenient); err != nil {
 		return // It is none of those that are followed.

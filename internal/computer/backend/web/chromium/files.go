@@ -1,0 +1,53 @@
+package chromium
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/fetch"
+	"github.com/chromedp/cdproto/network"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+)
+
+// maxApproved bounds the files that a browser remembers as approved. The oldest are forgotten.
+const maxApproved = 256
+
+const fileRefusal = "This file is outside the desktop's home, and needs the grant cua:file:read. Give its address in an action to ask for that."
+
+// Permit says which files the browser may open. Those approved earlier stay so.
+func (b *Browser) Permit(access surface.FileAccess) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	approved := slices.Concat(b.files.Approved, access.Approved)
+	b.files = access
+	b.files.Approved = approved[max(len(approved)-maxApproved, 0):]
+}
+
+// guardFiles has every request for a file wait for answerForFile.
+func (b *Browser) guardFiles() {
+	b.conn.post("", fetch.CommandEnable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "file:*"}}})
+}
+
+func (b *Browser) answerForFile(msg message) {
+	var paused struct {
+		ID      fetch.RequestID      `json:"requestId"`
+		Type    network.ResourceType `json:"resourceType"`
+		Request struct {
+			URL string `json:"url"`
+		} `json:"request"`
+	}
+	_ = jsonv2.Unmarshal(msg.Params, &paused, lenient) // What cannot be read names no file that is allowed.
+	b.mu.Lock()
+	access := b.files
+	b.mu.Unlock()
+	if access.Allows(surface.FileAt(paused.Request.URL), paused.Type != network.ResourceTypeDocument) {
+		b.conn.post(msg.Session, fetch.CommandContinueRequest, fetch.ContinueRequestParams{RequestID: paused.ID})
+		return
+	}
+	b.conn.post(msg.Session, fetch.CommandFulfillRequest, fetch.FulfillRequestParams{
+		RequestID: paused.ID, ResponseCode: http.StatusForbidden, Body: []byte(fileRefusal),
+		ResponseHeaders: []*fetch.HeaderEntry{{Name: "Content-Type", Value: "text/plain"}},
+	})
+}
