@@ -58,8 +58,6 @@ type Result struct {
 	// Opened and Closed are the windows that came and went during the call.
 	Opened []Window `json:"opened,omitempty"`
 	Closed []Window `json:"closed,omitempty"`
-	// Downloads are the files that a browser has saved since the last result.
-	Downloads []Download `json:"downloads,omitempty"`
 
 	Screen
 
@@ -112,14 +110,6 @@ type Evidence struct {
 type Escalation struct {
 	Recommended string `json:"recommended,omitempty"`
 	Reason      string `json:"reason,omitempty"`
-}
-
-// Download is a file that a browser has saved.
-type Download struct {
-	Name string `json:"name"`
-	// Path starts at the home of a private desktop, and is absolute on a shared one.
-	Path  string `json:"path"`
-	Bytes int64  `json:"bytes"`
 }
 
 // App is a running or installed application. PID is 0 unless it is running.

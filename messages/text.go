@@ -41,9 +41,6 @@ func (r *Result) writeText(b *strings.Builder) {
 	}
 	writeWindows(b, "closed: ", r.Closed)
 	writeWindows(b, "opened: ", r.Opened)
-	for _, d := range r.Downloads {
-		fmt.Fprintf(b, "downloaded: %q, %d bytes\n", d.Path, d.Bytes)
-	}
 	if r.Pointer != nil {
 		fmt.Fprintf(b, "pointer: [%d, %d]\n", r.Pointer.X, r.Pointer.Y)
 	}
@@ -101,7 +98,7 @@ func (s *Screen) writeScreen(b *strings.Builder) {
 	for _, line := range s.Folded {
 		fmt.Fprintf(b, "(%s)\n", indented(line))
 	}
-	if s.Truncated && s.Pages == 0 {
+	if s.Truncated {
 		b.WriteString("The list is incomplete: raise max_elements to see more.\n")
 	}
 	if s.Pages > 1 {
@@ -190,8 +187,6 @@ func (e *Element) writeLine(b *strings.Builder, withBounds bool) {
 	writeFlag(b, "expanded", e.Expanded)
 	writeFlag(b, "disabled", e.Disabled)
 	writeFlag(b, "selected", e.Selected && e.Checked == "")
-	writeFlag(b, "required", e.Required)
-	writeFlag(b, "invalid", e.Invalid)
 	writeFlag(b, "focused", e.Focused)
 	b.WriteByte('\n')
 }
