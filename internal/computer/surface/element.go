@@ -22,7 +22,9 @@ type Element struct {
 	// Address is nil if the driver cannot reach it.
 	Address *Address
 	// Row is shared by the elements of one row of a table or list, and 0 for others.
-	Row  int32
+	Row int32
+	// Box is the innermost container of the element, or nil if its Reader knows of none.
+	Box  *Box
 	Zone Zone
 	// Static marks text that is no control. Outside a page it has no number,
 	// unless a query finds it.

@@ -98,7 +98,7 @@ func (t *tree) element(i int) surface.Element {
 			Disabled: !item.Static && !n.Is(atspi.Enabled|atspi.Sensitive), Selected: n.Is(atspi.Selected) || item.Checked == m.CheckedOn,
 			Focused: n.Is(atspi.Focused), Expanded: n.Is(atspi.Expanded),
 		},
-		Key: surface.KeyOf(n.Ref), Handle: h, Row: int32(item.Row), Zone: item.Zone, Static: item.Static, InPage: item.InPage, OffScreen: item.Bounds.Empty(),
+		Key: surface.KeyOf(n.Ref), Handle: h, Row: int32(item.Row), Box: item.Box, Zone: item.Zone, Static: item.Static, InPage: item.InPage, OffScreen: item.Bounds.Empty(),
 	}
 	switch {
 	case item.Static:

@@ -93,7 +93,7 @@ func (b *Backend) readFront(ctx context.Context, w surface.Window, opts surface.
 
 func elementOf(from *chromium.Element, viewport image.Rectangle) surface.Element {
 	e := surface.Element{
-		Element: from.Element, Key: from.Ref.Key(), Handle: new(from.Ref), Row: int32(from.Row),
+		Element: from.Element, Key: from.Ref.Key(), Handle: new(from.Ref), Row: int32(from.Row), Box: from.Box,
 		Static: from.IsText, InPage: !from.Ref.IsTab(), OffScreen: from.OffScreen(),
 	}
 	e.Bounds = m.Rect{}

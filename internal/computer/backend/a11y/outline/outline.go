@@ -30,6 +30,7 @@ type Item struct {
 	InPage  bool
 	// Row is shared by the items of one row of a table or list, and 0 for others.
 	Row int
+	Box *surface.Box
 	// Scroller is the nearest ancestor that scrolls, or nil.
 	Scroller *Item
 }
@@ -81,6 +82,7 @@ type place struct {
 	zone     surface.Zone
 	inPage   bool
 	row      int
+	box      *surface.Box
 	scroller *Item
 	said     string // the label of the control that the node is in
 	group    string // the name of the panel that it is in
@@ -169,6 +171,9 @@ func (b *builder) popupOf(n *atspi.Node) image.Rectangle {
 
 // within returns the place of n's children.
 func (at place) within(n *atspi.Node) place {
+	if len(n.Children) > 1 || len(n.Children) > 0 && n.Name != "" {
+		at.box = &surface.Box{Parent: at.box, Name: n.Name}
+	}
 	box := n.Bounds.Add(at.shift)
 	switch {
 	case n.Role == "menu" && !at.inPage: // Its items are in a popup, which nothing clips.
@@ -201,7 +206,7 @@ func (at place) corrected(parent, child *atspi.Node) place {
 }
 
 func (b *builder) add(n *atspi.Node, at place) *Item {
-	b.items = append(b.items, Item{Source: n, Bounds: at.seen(n), Shift: at.shift, Zone: at.zone, InPage: at.inPage, Row: at.row, Scroller: at.scroller})
+	b.items = append(b.items, Item{Source: n, Bounds: at.seen(n), Shift: at.shift, Zone: at.zone, InPage: at.inPage, Row: at.row, Box: at.box, Scroller: at.scroller})
 	b.inLine = false
 	return &b.items[len(b.items)-1]
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -34,6 +35,7 @@ type place struct {
 	clip, absoluteClip, fixedClip area
 	textRole                      string
 	row                           int
+	holder                        *surface.Box
 	inLabel                       bool // its text is listed as a field's name
 	inControl, inDrawing          bool
 	delegated                     bool // something around it, other than the whole page, has a handler
@@ -44,11 +46,12 @@ type area struct {
 	collapsed bool // no scrolling would show what is in it
 }
 
-func (l *lister) document(doc *document, viewport box, clip area) {
+func (l *lister) document(doc *document, viewport box, clip area, holder *surface.Box) {
 	clip.box = clip.within(viewport)
 	at := place{
 		names: newNames(doc), x: viewport.left - doc.scrollX, y: viewport.top - doc.scrollY,
 		clip: clip, absoluteClip: clip, fixedClip: clip, textRole: roleText,
+		holder: &surface.Box{Parent: holder, Site: surface.SiteOf(doc.url)},
 	}
 	l.children(doc.root, at)
 	l.endLine()
@@ -102,6 +105,9 @@ func (l *lister) element(n *node, at place) {
 	}
 	start := len(l.elements)
 	inner := at.inside(n)
+	if name := n.attr("aria-label"); name != "" || len(n.children) > 1 {
+		inner.holder = &surface.Box{Parent: at.holder, Name: name}
+	}
 	inner.inControl, inner.delegated = at.inControl || control != "", at.delegated || inferred != ""
 	inner.inDrawing = !inner.inControl && (at.inDrawing || l.isDrawing(n))
 	l.children(n, inner)
@@ -149,7 +155,7 @@ func (l *lister) text(n *node, at place) {
 			if n.tag != "#text" {
 				source = n.parent
 			}
-			l.run = Element{Element: m.Element{Role: at.textRole}, Ref: source.ref(), IsText: true, Row: at.row}
+			l.run = Element{Element: m.Element{Role: at.textRole}, Ref: source.ref(), IsText: true, Row: at.row, Box: at.holder}
 			if at.inDrawing && n.parent.colour() != "black" {
 				l.run.paint(n.parent.colour())
 			}
@@ -201,7 +207,7 @@ func (l *lister) separate(n *node) {
 }
 
 func (l *lister) describe(n *node, at place, role, label string) Element {
-	e := Element{Element: m.Element{Role: role, Label: label}, Ref: n.ref(), Row: at.row, box: at.shown(n.box)}
+	e := Element{Element: m.Element{Role: role, Label: label}, Ref: n.ref(), Row: at.row, Box: at.holder, box: at.shown(n.box)}
 	e.Disabled, e.Selected = n.disabled(), n.attr("aria-selected") == "true" || n.attr("aria-pressed") == "true"
 	e.Expanded = n.attr("aria-expanded") == "true" || n.tag == "summary" && n.parent.has("open")
 	e.Checked = map[string]m.Checked{"true": m.CheckedOn, "false": m.CheckedOff, "mixed": m.CheckedMixed}[n.attr("aria-checked")]
@@ -333,5 +339,5 @@ func (l *lister) frame(n *node, at place) {
 	viewport := n.box.moved(at.x, at.y)
 	viewport.left += l.scale * (n.pixels(borderLeft) + n.pixels(paddingLeft))
 	viewport.top += l.scale * (n.pixels(borderTop) + n.pixels(paddingTop))
-	l.document(n.content, viewport, at.clip)
+	l.document(n.content, viewport, at.clip, at.holder)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/settle"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -47,6 +48,7 @@ type Element struct {
 	IsText bool
 	// Row is the same for the elements of one table row or list item, and 0 outside them.
 	Row int
+	Box *surface.Box
 
 	box          box
 	gap          string // before it in the page's text
@@ -147,7 +149,7 @@ func (t *Tab) read(ctx context.Context) (*Page, error) {
 func listPage(doc *document, view Viewport) *Page {
 	whole := box{0, 0, view.Width, view.Height}
 	l := lister{scale: view.Scale}
-	l.document(doc, whole, area{box: whole})
+	l.document(doc, whole, area{box: whole}, nil)
 	p := &Page{Viewport: view}
 	if l.modal != nil {
 		p.Inert, l.elements = len(l.elements)-len(l.modal), l.modal
