@@ -117,7 +117,7 @@ func (a *Agent) Stream(ctx context.Context, req messages.ChatRequest, yield func
 	if err := checkConversation(req.Owner, req.Conversation); err != nil {
 		return nil, err
 	}
-	return a.runner.Chat(ctx, req, yield)
+	return a.chatIfAdmitted(ctx, req, yield)
 }
 
 func checkConversation(owner, name string) error {

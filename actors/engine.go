@@ -21,6 +21,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/access"
 	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/logqueue"
 	"github.com/deskhand-engine/deskhand/internal/port"
@@ -43,6 +44,7 @@ type Engine struct {
 	logs   *logqueue.Queue
 	events *eventbus.Bus
 	steps  *eventbus.Bus // apart from the events, since steps hold titles and pictures
+	all    *eventbus.Bus // both, in one order
 	tasks  *task.Group
 
 	open      context.Context // ends when Close begins
@@ -51,6 +53,7 @@ type Engine struct {
 
 	tree     *tree.Tree
 	root     *actor.PID
+	access   *access.List
 	gate     *gate.Gate
 	launcher *driverio.Launcher
 	sites    *site.Builder
@@ -66,7 +69,8 @@ func New(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{config: config, logs: new(logqueue.Queue), events: new(eventbus.Bus), steps: new(eventbus.Bus)}
+	all := new(eventbus.Bus)
+	e := &Engine{config: config, logs: new(logqueue.Queue), events: &eventbus.Bus{Also: all}, steps: &eventbus.Bus{Also: all}, all: all}
 	log := e.logs.Wrap(config.Logger)
 	e.tasks = task.NewGroup(rootTask, log)
 	e.config.Logger, e.config.Store = log, boundedstore.Wrap(config.Store, e.tasks, log)
@@ -78,6 +82,7 @@ func New(config Config) (*Engine, error) {
 		log.Warn("an approval rule has no effect", "reason", warning)
 	}
 	e.open, e.beginStop = context.WithCancel(context.Background())
+	e.access = access.NewList(e.open, e.config.Store)
 	e.close = sync.OnceValue(e.shutDown)
 	e.tree = tree.New(log, config.Trace)
 	e.launcher = driverio.NewLauncher(config.Driver, log)
@@ -174,6 +179,7 @@ func (e *Engine) shutDown() error {
 	}
 	e.events.Close()
 	e.steps.Close()
+	e.all.Close()
 	e.tree.Shutdown()
 	e.logs.Flush()
 	if err != nil {

@@ -37,7 +37,7 @@ func (e *Engine) findInFleet(id string, existing bool) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Session{id: id, port: &fleetSession{remote, e, id}, tracer: e.gate.Tracer, announce: e.announce, steps: e.steps}, nil
+	return e.newHandle(id, &fleetSession{remote, e, id}), nil
 }
 
 // fleetSession announces a call as its caller heard it, which its node cannot know.

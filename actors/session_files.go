@@ -19,7 +19,7 @@ import (
 func (s *Session) PutFile(ctx context.Context, path string, content io.Reader, idempotencyKey string) (messages.Result, error) {
 	file := port.File{Transfer: call.NewID(), Path: path, IdempotencyKey: idempotencyKey}
 	defer s.endTransfer(ctx, file.Transfer)
-	if res := s.send(ctx, port.Command{Op: port.BeginUpload, CallID: call.NewID(), File: new(file)}).Result; !res.OK {
+	if res := s.sendIfAdmitted(ctx, port.Command{Op: port.BeginUpload, CallID: call.NewID(), File: new(file)}).Result; !res.OK {
 		return withError(res)
 	}
 	size, err := s.upload(ctx, file.Transfer, content)

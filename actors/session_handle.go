@@ -6,16 +6,15 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
-
-	"go.opentelemetry.io/otel/trace"
 
 	"github.com/deskhand-engine/deskhand/actors/internal/call"
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
-	"github.com/deskhand-engine/deskhand/actors/internal/eventbus"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/access"
 	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/port"
@@ -33,19 +32,26 @@ const (
 // use, and is replaced whenever it dies or hangs. It is safe for concurrent use;
 // calls run one at a time, in the order they came.
 type Session struct {
-	id       string
-	port     port.Port
-	tracer   trace.Tracer
-	announce func(messages.Event) // for an action that never reaches the port
-	steps    *eventbus.Bus
+	id     string
+	port   port.Port
+	engine *Engine
+	owner  *atomic.Value // a string, once this handle has configured the session
+}
+
+func (e *Engine) newHandle(id string, p port.Port) *Session {
+	return &Session{id: id, port: p, engine: e, owner: new(atomic.Value)}
 }
 
 // Session returns the session with this id, opening it if need be. Give each
 // conversation its own: a session has its own driver, target and grants.
 // An id that was closed opens afresh, with none of its earlier SessionOptions.
+// One that was stopped gives the code stopped.
 func (e *Engine) Session(id string) (*Session, error) {
 	if id == "" || len(id) > maxSessionID || visible.Text(id) != id {
 		return nil, callerr.NotSent(messages.CodeInvalidAction, "a session id must be 1 to %d bytes of printable text", maxSessionID)
+	}
+	if e.access.IsStopped(id) {
+		return nil, callerr.From(access.ErrStopped)
 	}
 	return e.findSession(id, false)
 }
@@ -67,7 +73,11 @@ func (e *Engine) findSession(id string, existing bool) (*Session, error) {
 // Sessions describes the open sessions, ordered by id.
 func (e *Engine) Sessions(ctx context.Context) ([]messages.SessionInfo, error) {
 	if e.fleet != nil {
-		return e.fleet.Sessions(ctx)
+		infos, err := e.fleet.Sessions(ctx)
+		for i := range infos {
+			infos[i].Barred = e.isBarred(infos[i])
+		}
+		return infos, err
 	}
 	sessions, err := askRoot(ctx, e, func(r tree.Request[[]*localSession]) any { return listSessions{r} })
 	if err != nil {
@@ -116,7 +126,8 @@ func (s *Session) act(ctx context.Context, plan *action.Plan, invalid error) (me
 	res.CallID = call.NewID()
 	event := actionEvent(s.id, &res, time.Now())
 	event.Action = "invalid" // An unknown action's name could be any text.
-	s.announce(event)
+	s.engine.announce(event)
+	s.publishSteps(event, &port.Reply{})
 	return withError(res)
 }
 
@@ -132,13 +143,12 @@ func (s *Session) Call(ctx context.Context, raw messages.RawCall) (messages.Resu
 // perform sends a command that uses the screen, under an id and a span of its own.
 func (s *Session) perform(ctx context.Context, cmd port.Command) port.Reply {
 	began := time.Now()
-	ctx, span := s.tracer.Start(ctx, "deskhand.call")
-	cmd.CallID, cmd.WantSteps = call.NewID(), s.steps.Heard()
-	reply := s.send(ctx, cmd)
-	if len(reply.Steps) > 0 {
-		s.publishSteps(&reply)
-	}
-	call.EndSpan(span, new(actionEvent(s.id, &reply.Result, began)))
+	ctx, span := s.engine.gate.Tracer.Start(ctx, "deskhand.call")
+	cmd.CallID, cmd.WantSteps = call.NewID(), s.engine.steps.Heard()
+	reply := s.sendIfAdmitted(ctx, cmd)
+	event := actionEvent(s.id, &reply.Result, began)
+	s.publishSteps(event, &reply)
+	call.EndSpan(span, &event)
 	return reply
 }
 
@@ -163,7 +173,7 @@ func (s *Session) tell(ctx context.Context, cmd port.Command) error {
 // driver, starting one if need be. If the driver would not list them, the
 // Catalog is nil, and answers no to everything.
 func (s *Session) Capabilities(ctx context.Context) (*driverio.Catalog, error) {
-	reply := s.send(ctx, port.Command{Op: port.Catalog, CallID: call.NewID()})
+	reply := s.sendIfAdmitted(ctx, port.Command{Op: port.Catalog, CallID: call.NewID()})
 	return reply.Catalog, reply.Result.Err()
 }
 
@@ -186,7 +196,11 @@ func (s *Session) Configure(ctx context.Context, options SessionOptions) error {
 	if f, ok := options.Approver.(approval.Func); ok && f == nil {
 		options.Approver = nil
 	}
-	return s.tell(ctx, port.Command{Op: port.Configure, Options: new(port.Options(options))})
+	err := s.tell(ctx, port.Command{Op: port.Configure, Options: new(port.Options(options))})
+	if err == nil {
+		s.owner.Store(options.Owner)
+	}
+	return err
 }
 
 // Pause hands the screen to a person: until Resume, this session's actions fail
@@ -210,6 +224,7 @@ func (s *Session) Decline(ctx context.Context, reason string) error {
 // Info describes the session as it is now, without waiting behind its calls.
 func (s *Session) Info(ctx context.Context) (messages.SessionInfo, error) {
 	reply := s.send(ctx, port.Command{Op: port.Describe})
+	reply.Info.Barred = s.engine.isBarred(reply.Info)
 	return reply.Info, reply.Result.Err()
 }
 

@@ -46,7 +46,7 @@ var _ port.Port = (*localSession)(nil)
 func (e *Engine) spawnSession(root tree.Context, id string) *localSession {
 	config, log := &e.config, e.config.Logger.With("session", id)
 	l := &localSession{engine: e, id: id, scope: strings.ToLower(rand.Text()[:12]), tasks: task.NewGroup(bridgeTask, log), closed: make(chan struct{})}
-	l.handle = &Session{id: id, port: l, tracer: e.gate.Tracer, announce: e.announce, steps: e.steps}
+	l.handle = e.newHandle(id, l)
 	l.open, l.beginStop = context.WithCancel(e.open)
 	desktop := &desktopLink{tree: e.tree, desktops: e.desktopsActor, scope: l.scope, open: e.open}
 	l.desktop = desktop

@@ -2,8 +2,10 @@ package actors
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/internal/text/visible"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -14,21 +16,39 @@ func (e *Engine) SubscribeSteps(ctx context.Context) <-chan messages.Event {
 	return e.steps.Subscribe(ctx)
 }
 
-// publishSteps takes the pictures from the reply, so that none crosses a port twice.
-func (s *Session) publishSteps(reply *port.Reply) {
+// Follow returns an engine's events and steps in one order, for a server's
+// timelines. The channel closes after the last that came before finish.
+func Follow(e *Engine) (events <-chan messages.Event, finish func()) { return e.all.Follow() }
+
+// publishSteps tells of the call that event has ended.
+func (s *Session) publishSteps(event messages.Event, reply *port.Reply) {
+	if !s.engine.steps.Heard() {
+		return
+	}
+	steps := completeSteps(reply)
+	if len(steps) == 0 { // It never reached the tool.
+		steps = []messages.Step{{Action: messages.Kind(event.Action), Outcome: event.Outcome, Code: event.Code}}
+	}
+	event.Kind, event.Steps = messages.EventSteps, &steps
+	s.engine.steps.Publish(event)
+}
+
+// completeSteps takes pictures and reasons from the result, so that none crosses a port twice.
+func completeSteps(reply *port.Reply) []messages.Step {
 	results := []messages.Result{reply.Result}
 	if reply.Result.Action == messages.Batch {
 		results = reply.Result.Steps
 	}
 	steps := reply.Steps[:min(len(reply.Steps), len(results))]
-	if len(steps) == 0 {
-		return
-	}
 	for i := range steps {
 		steps[i].Image = results[i].Image
+		if !results[i].OK && steps[i].Characters == 0 {
+			steps[i].Reason = visible.Text(fmt.Sprintf("%.500s", results[i].Message))
+		}
 	}
-	if last := &steps[len(steps)-1]; reply.Result.Action == messages.Batch && reply.Result.Mode != "" && !reply.Result.ScreenUnchanged {
+	if len(steps) > 0 && reply.Result.Action == messages.Batch && reply.Result.Mode != "" && !reply.Result.ScreenUnchanged {
+		last := &steps[len(steps)-1]
 		last.Captured, last.Image = true, reply.Result.Image // The batch's own capture_after.
 	}
-	s.steps.Publish(messages.Event{Kind: messages.EventSteps, Session: s.id, CallID: reply.Result.CallID, Steps: &steps})
+	return steps
 }

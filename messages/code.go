@@ -37,6 +37,8 @@ const (
 	CodeApprovalUnavailable Code = "approval_unavailable"
 	CodeHumanHasControl     Code = "human_has_control"
 	CodePersonPending       Code = "person_pending" // AskPerson has no answer yet
+	CodeStopped             Code = "stopped"        // the session, for good
+	CodeBarred              Code = "barred"         // the caller, until an operator lifts the bar
 )
 
 // The target is missing, wrong or out of date.

@@ -31,6 +31,8 @@ type SessionInfo struct {
 	Paused     bool `json:"paused"`
 	// Controlled says that a person has taken over, and is still connected.
 	Controlled bool `json:"controlled,omitempty"`
+	// Barred says that the hold, or a bar of its owner, refuses its calls.
+	Barred bool `json:"barred,omitempty"`
 	// Person is the agent's call for a person, while that awaits an answer.
 	Person *PersonRequest `json:"person,omitempty"`
 	// Client and Owner are as in the session's options.
@@ -63,6 +65,7 @@ const (
 	EventPause      EventKind = "pause"      // Paused, Reason
 	EventPerson     EventKind = "person"     // an agent asks for a person, with its Reason; Answer once they hand back or decline
 	EventTakeover   EventKind = "takeover"   // a person has been given the keyboard and the mouse
+	EventStop       EventKind = "stop"       // an operator has stopped the session; its close follows
 	EventSteps      EventKind = "steps"      // Steps; only for those who subscribe to steps
 	EventTurn       EventKind = "turn"       // Agent, Outcome, Code, Duration
 	EventWork       EventKind = "work"       // Agent, Work: a tool call or a plan, in mid-turn

@@ -8,6 +8,8 @@ type Step struct {
 	Action  Kind    `json:"action"`
 	Outcome Outcome `json:"outcome"`
 	Code    Code    `json:"code,omitempty"`
+	// Reason says why it failed, unless it enters text, which that could quote.
+	Reason string `json:"reason,omitempty"`
 
 	App         string `json:"app,omitempty"`
 	WindowTitle string `json:"window_title,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/deskhand-engine/deskhand/internal/access"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -24,7 +25,7 @@ func NotSent(code messages.Code, format string, args ...any) *messages.Error {
 // Ended says why ctx is done: the caller gave up, or the engine cut it short.
 func Ended(ctx context.Context) *messages.Error {
 	// A cause of the caller's own may be any error, so ours are known by identity.
-	if cause, ok := errors.AsType[*messages.Error](context.Cause(ctx)); ok && (cause == ErrClosed || cause == ErrPaused || cause == ErrPanic) {
+	if cause, ok := errors.AsType[*messages.Error](context.Cause(ctx)); ok && (cause == ErrClosed || cause == ErrPaused || cause == ErrPanic || access.IsRefusal(cause)) {
 		return From(cause)
 	}
 	err := NotSent(messages.CodeCancelled, "the caller gave up: %v", ctx.Err())

@@ -23,6 +23,9 @@ const closeGrace = time.Second
 
 // Bus is ready to use as its zero value.
 type Bus struct {
+	// Also, if set, gets each event too.
+	Also *Bus
+
 	listeners atomic.Int32 // spares Publish the lock when nobody listens
 
 	mu          sync.Mutex
@@ -38,10 +41,13 @@ type subscriber struct {
 }
 
 // Heard reports whether anybody subscribes. A nil Bus has nobody.
-func (b *Bus) Heard() bool { return b != nil && b.listeners.Load() > 0 }
+func (b *Bus) Heard() bool { return b != nil && (b.listeners.Load() > 0 || b.Also.Heard()) }
 
 // Publish stamps an event with the time and queues it for each subscriber.
 func (b *Bus) Publish(event messages.Event) {
+	if b.Also != nil {
+		b.Also.Publish(event)
+	}
 	if b.listeners.Load() == 0 {
 		return
 	}
@@ -61,6 +67,24 @@ func (b *Bus) Publish(event messages.Event) {
 // Subscribe returns the events from now on. The channel closes when ctx ends,
 // or after the last event once the Bus is closed.
 func (b *Bus) Subscribe(ctx context.Context) <-chan messages.Event {
+	return b.subscribe(ctx, new(subscriber))
+}
+
+// Follow is Subscribe for a reader that wants all that happens until finish. The
+// channel closes after the last of that, and must be read to its end.
+func (b *Bus) Follow() (_ <-chan messages.Event, finish func()) {
+	s := new(subscriber)
+	return b.subscribe(context.Background(), s), func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if i := slices.Index(b.subscribers, s); i >= 0 {
+			b.subscribers = slices.Delete(b.subscribers, i, i+1)
+			close(s.backlog)
+		}
+	}
+}
+
+func (b *Bus) subscribe(ctx context.Context, s *subscriber) <-chan messages.Event {
 	out := make(chan messages.Event)
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -69,7 +93,7 @@ func (b *Bus) Subscribe(ctx context.Context) <-chan messages.Event {
 		return out
 	}
 	ctx, stop := context.WithCancel(ctx)
-	s := &subscriber{backlog: make(chan messages.Event, Backlog), stop: stop}
+	s.backlog, s.stop = make(chan messages.Event, Backlog), stop
 	b.subscribers = append(b.subscribers, s)
 	b.listeners.Add(1)
 	go func() {
