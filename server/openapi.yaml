@@ -325,6 +325,16 @@ paths:
         "200": {description: The model., content: {application/json: {schema: {$ref: "#/components/schemas/Model"}}}}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/sign-in:
+    post:
+      operationId: signIn
+      summary: Trade the token of a link for the admin token, once and within 10 minutes
+      security: [{linkToken: []}, {adminToken: []}]
+      responses:
+        "200":
+          description: The admin token.
+          content: {application/json: {schema: {type: object, required: [token], properties: {token: {type: string}}}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/overview:
     get:
       operationId: getOverview
@@ -343,7 +353,9 @@ paths:
                   approvals: {type: array, items: {$ref: "#/components/schemas/Approval"}}
                   grants: {type: array, items: {$ref: "#/components/schemas/Grant"}}
                   grants_error: {type: string, description: Why the grants could not be read.}
-                  nodes: {type: array, items: {$ref: "#/components/schemas/Node"}, description: Only in a fleet.}
+                  nodes: {type: array, items: {$ref: "#/components/schemas/Node"}, description: "Only in a fleet. One that has gone is listed for an hour, as `lost` or `left`."}
+                  bars: {type: array, items: {$ref: "#/components/schemas/Bar"}}
+                  tokens: {type: array, items: {$ref: "#/components/schemas/Token"}}
                   sessions:
                     type: array
                     description: In the order in which they began. Those that have lately ended are `closed`.
@@ -352,6 +364,9 @@ paths:
                       required: [version]
                       properties:
                         chat: {type: boolean, description: It is a conversation that has no desktop session.}
+                        stopped: {type: boolean}
+                        began: {type: string, format: date-time}
+                        calls_per_minute: {type: integer}
                         version: {type: integer, description: It changes when the timeline does.}
                         last: {$ref: "#/components/schemas/Entry"}
                         picture: {$ref: "#/components/schemas/Picture"}
@@ -440,6 +455,7 @@ paths:
       operationId: listSessions
       summary: List the open sessions, desktops included
       security: [{adminToken: []}]
+      parameters: [{name: brief, in: query, description: Leaves out timelines and screenshots., schema: {type: boolean}}]
       responses:
         "200":
           description: The list.
@@ -477,6 +493,15 @@ paths:
       responses:
         "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/sessions/{id}/stop:
+    post:
+      operationId: stopSession
+      summary: End a session and its desktop for good, and cancel its turns
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/sessions/{id}/decline:
     post:
       operationId: declineSession
@@ -493,15 +518,129 @@ paths:
   /v1/sessions/{id}/timeline:
     get:
       operationId: getTimeline
-      summary: Get the last 50 events of a session that is open or has lately ended, oldest first
+      summary: Get the last entries of a session, open or past, oldest first
       security: [{adminToken: []}]
-      parameters: [{$ref: "#/components/parameters/ID"}]
+      parameters:
+        - {$ref: "#/components/parameters/ID"}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 200}}
       responses:
         "200":
           description: The list.
           content:
             application/json:
               schema: {type: object, required: [timeline], properties: {timeline: {type: array, items: {$ref: "#/components/schemas/Entry"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteTimeline
+      summary: Delete a session's history
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/history:
+    get:
+      operationId: findSessions
+      summary: Find up to 200 sessions in the history, the one that was active last first
+      security: [{adminToken: []}]
+      parameters:
+        - {name: session, in: query, schema: {type: string}}
+        - {name: client, in: query, description: "A part of the name, in any case.", schema: {type: string}}
+        - {name: owner, in: query, description: Likewise., schema: {type: string}}
+        - {name: place, in: query, description: "A part of a site, an app or a window's title.", schema: {type: string}}
+        - {name: since, in: query, schema: {type: string, format: date-time}}
+        - {name: until, in: query, schema: {type: string, format: date-time}}
+      responses:
+        "200":
+          description: The list.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [sessions]
+                properties:
+                  sessions: {type: array, items: {$ref: "#/components/schemas/PastSession"}}
+                  more: {type: integer, description: How many more match.}
+                  max_age_seconds: {type: number, description: Absent if this server keeps no history.}
+                  max_bytes: {type: integer}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: deleteHistory
+      summary: Delete every session's history
+      security: [{adminToken: []}]
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/bars:
+    get:
+      operationId: listBars
+      summary: List the bars
+      security: [{adminToken: []}]
+      responses:
+        "200":
+          description: The list.
+          content:
+            application/json:
+              schema: {type: object, required: [bars], properties: {bars: {type: array, items: {$ref: "#/components/schemas/Bar"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: addBar
+      summary: Bar an owner or a token, or hold everything, and cancel what that forbids
+      security: [{adminToken: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Bar"}
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: liftBar
+      summary: Lift a bar
+      security: [{adminToken: []}]
+      parameters:
+        - {name: kind, in: query, required: true, schema: {enum: [all, owner, token]}}
+        - {name: name, in: query, schema: {type: string}}
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/tokens:
+    get:
+      operationId: listTokens
+      summary: List the named tokens
+      security: [{adminToken: []}]
+      responses:
+        "200":
+          description: The list.
+          content:
+            application/json:
+              schema: {type: object, required: [tokens], properties: {tokens: {type: array, items: {$ref: "#/components/schemas/Token"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: createToken
+      summary: Make a token that is bound to an owner, by default its name
+      security: [{adminToken: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [name], additionalProperties: false, properties: {name: {type: string}, owner: {type: string}}}
+      responses:
+        "200":
+          description: The token, with its secret.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Token"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/tokens/{name}:
+    delete:
+      operationId: revokeToken
+      summary: Revoke a token, and cancel its requests
+      security: [{adminToken: []}]
+      parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
   /v1/pictures/{version}:
     get:
@@ -615,8 +754,9 @@ paths:
 
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer, description: DESKHAND_TOKEN}
+    token: {type: http, scheme: bearer, description: DESKHAND_TOKEN or a named token}
     adminToken: {type: http, scheme: bearer, description: DESKHAND_ADMIN_TOKEN}
+    linkToken: {type: http, scheme: bearer, description: What follows "token=" in a link to the page.}
     ticket: {type: apiKey, in: query, name: ticket, description: The ticket of a view.}
 
   parameters:
@@ -715,7 +855,7 @@ components:
         id: {type: string}
         name: {type: string}
         address: {type: string}
-        state: {enum: [ready, draining, unreachable, incompatible]}
+        state: {enum: [ready, draining, unreachable, incompatible, lost, left]}
         reason: {type: string}
         labels: {type: object, additionalProperties: {type: string}}
         capacity: {type: integer}
@@ -811,6 +951,9 @@ components:
       properties:
         kind: {type: string}
         time: {type: string, format: date-time}
+        number: {type: integer, description: "How many entries came before it, so a gap shows how many were dropped."}
+        repeats: {type: integer, description: "How many more times it happened, the last at `until`."}
+        until: {type: string, format: date-time}
         steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
     Step:
       type: object
@@ -826,9 +969,39 @@ components:
         to_element: {$ref: "#/components/schemas/Element"}
         to_coordinate: {$ref: "#/components/schemas/Point"}
         detail: {type: string}
+        reason: {type: string, description: "Why it failed, unless it enters text."}
         characters: {type: integer, description: The length of the text that it enters.}
         captured: {type: boolean}
         picture: {$ref: "#/components/schemas/Picture"}
+    PastSession:
+      type: object
+      required: [id, began, active, calls]
+      properties:
+        id: {type: string}
+        client: {type: string}
+        owner: {type: string}
+        began: {type: string, format: date-time}
+        active: {type: string, format: date-time}
+        calls: {type: integer}
+        places: {type: array, items: {type: string}}
+        stopped: {type: boolean}
+    Bar:
+      type: object
+      required: [kind]
+      additionalProperties: false
+      properties:
+        kind: {enum: [all, owner, token]}
+        name: {type: string, description: The owner's or the token's. DESKHAND_TOKEN is named `shared`.}
+        reason: {type: string, description: A note that no client is told.}
+        created: {type: string, format: date-time, readOnly: true}
+    Token:
+      type: object
+      required: [name, owner, created]
+      properties:
+        name: {type: string}
+        owner: {type: string}
+        created: {type: string, format: date-time}
+        secret: {type: string, description: Only when it is made.}
     Grant:
       type: object
       required: [key, created]
@@ -848,6 +1021,7 @@ components:
         generation: {type: integer}
         paused: {type: boolean}
         controlled: {type: boolean, description: "A person has taken over, and is connected."}
+        barred: {type: boolean, description: "The hold, or a bar of its owner, refuses its calls."}
         person:
           type: object
           description: The agent asks for a person.

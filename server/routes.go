@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/server/internal/admin"
 	"github.com/deskhand-engine/deskhand/server/internal/guard"
 	"github.com/deskhand-engine/deskhand/server/internal/page"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
@@ -22,7 +23,7 @@ const (
 // routes lists every route. Each must be described in openapi.yaml.
 func (s *Server) routes() http.Handler {
 	lane := guard.NewLane(s.opts.MaxRequests, s.opts.MaxBodyBytes)
-	client, streaming, admin := s.forClients(lane.Serve), s.forClients(lane.Stream), s.forAdmin()
+	client, streaming := s.forClients(lane.Serve), s.forClients(lane.Stream)
 	mux := http.NewServeMux()
 	page.Register(mux, s.opts.NoVNC)
 	mux.Handle("/healthz", get(s.health))
@@ -43,56 +44,38 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("/v1/desktops/{id}/files/{path...}", streaming(methods{http.MethodGet: s.desktops.GetFile, http.MethodPut: s.desktops.PutFile}))
 	mux.Handle("/", client(http.HandlerFunc(noRoute)))
 
-	mux.Handle("/v1/overview", admin(get(s.admin.Overview)))
-	mux.Handle("/v1/approvals", admin(get(s.admin.Approvals)))
-	mux.Handle("/v1/approvals/{id}", admin(post(s.admin.Answer)))
-	mux.Handle("/v1/approvals/{id}/text", admin(get(s.admin.ApprovalText)))
-	mux.Handle("/v1/approvals/{id}/screenshot", admin(get(s.admin.ApprovalScreenshot)))
-	mux.Handle("/v1/grants", admin(methods{http.MethodGet: s.admin.Grants, http.MethodDelete: s.admin.Revoke}))
-	mux.Handle("/v1/sessions", admin(get(s.admin.Sessions)))
-	mux.Handle("/v1/sessions/{id}/screenshot", admin(get(s.admin.SessionScreenshot)))
-	mux.Handle("/v1/sessions/{id}/pause", admin(post(s.admin.Pause)))
-	mux.Handle("/v1/sessions/{id}/resume", admin(post(s.admin.Resume)))
-	mux.Handle("/v1/sessions/{id}/decline", admin(post(s.admin.Decline)))
-	mux.Handle("/v1/sessions/{id}/timeline", admin(get(s.admin.Timeline)))
-	mux.Handle("/v1/pictures/{version}", admin(get(s.admin.Picture)))
-	mux.Handle("/v1/sessions/{id}/views", admin(post(s.admin.OpenView)))
-	mux.Handle("/v1/views/{id}/clipboard", admin(methods{http.MethodGet: s.admin.Clipboard, http.MethodPut: s.admin.SetClipboard}))
-	mux.Handle("/v1/live", methods{http.MethodGet: s.admin.Live}) // Its ticket stands for the admin token.
-	mux.Handle("/v1/nodes", admin(get(s.admin.Nodes)))
-	mux.Handle("/v1/nodes/{id}/drain", admin(post(s.admin.Drain)))
-	mux.Handle("/v1/nodes/{id}/undrain", admin(post(s.admin.Undrain)))
-	mux.Handle("/v1/events", admin(get(s.admin.Events)))
-	mux.Handle("/metrics", admin(get(s.admin.Metrics)))
+	mux.Handle("/v1/sign-in", post(s.signIn)) // It checks its own token.
+	addAdminRoutes(mux, s.admin, s.forAdmin())
 	return guard.Front(s.opts.Hosts, s.admit(guard.ContinueTrace(mux)))
 }
 
-func (s *Server) forClients(serve func(http.ResponseWriter, *http.Request, http.Handler)) func(http.Handler) http.HandlerFunc {
-	return func(next http.Handler) http.HandlerFunc {
-		return func(w http.ResponseWriter, r *http.Request) {
-			if guard.HasToken(r, s.opts.Token) || guard.HasToken(r, s.opts.AdminToken) {
-				serve(w, r, guard.CheckOwner(next))
-				return
-			}
-			guard.Challenge(w, "DESKHAND_TOKEN")
-		}
-	}
-}
-
-func (s *Server) forAdmin() func(http.Handler) http.HandlerFunc {
-	lane := guard.NewLane(maxAdminRequests, maxAdminBody)
-	return func(next http.Handler) http.HandlerFunc {
-		return func(w http.ResponseWriter, r *http.Request) {
-			switch {
-			case guard.HasToken(r, s.opts.AdminToken):
-				lane.Serve(w, r, next)
-			case guard.HasToken(r, s.opts.Token):
-				reply.Fail(w, http.StatusForbidden, "admin_token_required", "this route needs DESKHAND_ADMIN_TOKEN, not DESKHAND_TOKEN")
-			default:
-				guard.Challenge(w, "DESKHAND_ADMIN_TOKEN")
-			}
-		}
-	}
+func addAdminRoutes(mux *http.ServeMux, api *admin.API, admin func(http.Handler) http.HandlerFunc) {
+	mux.Handle("/v1/overview", admin(get(api.Overview)))
+	mux.Handle("/v1/approvals", admin(get(api.Approvals)))
+	mux.Handle("/v1/approvals/{id}", admin(post(api.Answer)))
+	mux.Handle("/v1/approvals/{id}/text", admin(get(api.ApprovalText)))
+	mux.Handle("/v1/approvals/{id}/screenshot", admin(get(api.ApprovalScreenshot)))
+	mux.Handle("/v1/grants", admin(methods{http.MethodGet: api.Grants, http.MethodDelete: api.Revoke}))
+	mux.Handle("/v1/sessions", admin(get(api.Sessions)))
+	mux.Handle("/v1/sessions/{id}/screenshot", admin(get(api.SessionScreenshot)))
+	mux.Handle("/v1/sessions/{id}/pause", admin(post(api.Pause)))
+	mux.Handle("/v1/sessions/{id}/resume", admin(post(api.Resume)))
+	mux.Handle("/v1/sessions/{id}/decline", admin(post(api.Decline)))
+	mux.Handle("/v1/sessions/{id}/stop", admin(post(api.Stop)))
+	mux.Handle("/v1/sessions/{id}/timeline", admin(methods{http.MethodGet: api.Timeline, http.MethodDelete: api.DeleteHistory}))
+	mux.Handle("/v1/history", admin(methods{http.MethodGet: api.History, http.MethodDelete: api.DeleteHistory}))
+	mux.Handle("/v1/bars", admin(methods{http.MethodGet: api.Bars, http.MethodPost: api.Bar, http.MethodDelete: api.Lift}))
+	mux.Handle("/v1/tokens", admin(methods{http.MethodGet: api.Tokens, http.MethodPost: api.CreateToken}))
+	mux.Handle("/v1/tokens/{name}", admin(methods{http.MethodDelete: api.RevokeToken}))
+	mux.Handle("/v1/pictures/{version}", admin(get(api.Picture)))
+	mux.Handle("/v1/sessions/{id}/views", admin(post(api.OpenView)))
+	mux.Handle("/v1/views/{id}/clipboard", admin(methods{http.MethodGet: api.Clipboard, http.MethodPut: api.SetClipboard}))
+	mux.Handle("/v1/live", methods{http.MethodGet: api.Live}) // Its ticket stands for the admin token.
+	mux.Handle("/v1/nodes", admin(get(api.Nodes)))
+	mux.Handle("/v1/nodes/{id}/drain", admin(post(api.Drain)))
+	mux.Handle("/v1/nodes/{id}/undrain", admin(post(api.Undrain)))
+	mux.Handle("/v1/events", admin(get(api.Events)))
+	mux.Handle("/metrics", admin(get(api.Metrics)))
 }
 
 // admit ties a request to the server's life. A GET changes nothing and may be

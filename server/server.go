@@ -42,6 +42,8 @@ type Options struct {
 	// NoVNC is the folder in which noVNC is installed, for the page's live view.
 	// Default: /usr/share/novnc.
 	NoVNC string
+	// History says whether timelines are kept in the engine's store. Default: only in memory.
+	History History
 	// Logger never gets a token or a prompt. Default: nothing is logged.
 	Logger *slog.Logger
 
@@ -71,7 +73,7 @@ func (o Options) withDefaults() (Options, error) {
 		return o, fmt.Errorf("%w: the token and the admin token are the same, so a client could approve its own actions", ErrInvalidOptions)
 	case strings.ContainsFunc(o.Token+o.AdminToken, func(r rune) bool { return r < ' ' || r > '~' }):
 		return o, fmt.Errorf("%w: a token may hold only printable ASCII, since it goes in a header", ErrInvalidOptions)
-	case min(o.MaxBodyBytes, o.MaxFileBytes) < 0, min(o.MaxRequests, o.MaxSessions) < 0, min(o.IdleTimeout, o.DrainTimeout) < 0:
+	case min(o.MaxBodyBytes, o.MaxFileBytes, o.History.MaxBytes) < 0, min(o.MaxRequests, o.MaxSessions) < 0, min(o.IdleTimeout, o.DrainTimeout, o.History.MaxAge) < 0:
 		return o, fmt.Errorf("%w: a limit or timeout is negative; leave it zero for the default", ErrInvalidOptions)
 	}
 	for _, host := range o.Hosts {
@@ -109,6 +111,7 @@ type Server struct {
 	chat     *chat.API
 	mcp      *mcptool.Handler
 	desktops *desktops.API
+	links    links
 
 	accepting, running context.Context // the first ends as Shutdown begins, the second as its patience does
 	drain, stop        context.CancelFunc
@@ -132,6 +135,7 @@ func New(engine *deskhand.Engine, opts Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{engine: engine, opts: opts, admin: admin.New(engine)}
+	s.admin.Follow(opts.History.writer(engine, opts.Logger))
 	s.accepting, s.drain = context.WithCancel(context.Background())
 	s.running, s.stop = context.WithCancel(context.Background())
 	chatOpts := chat.Options{Workspaces: opts.Workspaces, MaxSessions: opts.MaxSessions, IdleTimeout: opts.IdleTimeout, Logger: opts.Logger}
@@ -158,8 +162,8 @@ func New(engine *deskhand.Engine, opts Options) (*Server, error) {
 // Token returns the token for chat, models, MCP and desktops.
 func (s *Server) Token() string { return s.opts.Token }
 
-// AdminToken returns the token for the page and the admin routes. The page
-// takes it from its address, as in http://127.0.0.1:8765/#token=TOKEN.
+// AdminToken returns the token for the page and the admin routes. Keep it off
+// every screen that an agent can capture; for a link, see LinkToken.
 func (s *Server) AdminToken() string { return s.opts.AdminToken }
 
 // ServeHTTP serves every route. Under a prefix, use http.StripPrefix.

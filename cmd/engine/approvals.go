@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -132,7 +133,8 @@ func (c *approvals) answer(ctx context.Context, id string, decision messages.Dec
 	id = requestID(id)
 	switch err := engines.Answer(ctx, id, decision); {
 	case errors.Is(err, deskhand.ErrNotFound):
-		return fmt.Errorf("no request %q is pending: it was answered, timed out or lost its caller; 'engine approvals' lists those that are", id)
+		_, why, _ := strings.Cut(err.Error(), "; ")
+		return fmt.Errorf("no request %q is pending: %s; 'engine approvals' lists those that are", id, cmp.Or(why, "no running engine has it"))
 	case err != nil:
 		return err
 	case c.asJSON:
@@ -159,14 +161,10 @@ func (c *approvals) screenshotCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			image, err := engines.Screenshot(cmd.Context(), requestID(args[0]))
+			content, err := engines.Screenshot(cmd.Context(), requestID(args[0]))
 			if errors.Is(err, deskhand.ErrNotFound) {
 				return fmt.Errorf("request %q is not pending, or has no screenshot", args[0])
 			} else if err != nil {
-				return err
-			}
-			content, err := image.Bytes()
-			if err != nil {
 				return err
 			}
 			return os.WriteFile(args[1], content, 0o600)

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"slices"
+	"time"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/acp"
@@ -13,7 +15,11 @@ import (
 	"github.com/deskhand-engine/deskhand/cmd/engine/internal/terminal"
 	"github.com/deskhand-engine/deskhand/cmd/engine/internal/tracing"
 	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/server"
 )
+
+// maxHistoryDays fits a time.Duration.
+const maxHistoryDays = 100_000
 
 // engine is a running Engine, with the store and the control socket that the
 // command gives it.
@@ -22,9 +28,22 @@ type engine struct {
 	closers []func() error
 }
 
-// openEngine starts an engine as the settings say. It has no Approver unless an
+// openEngine is startEngine for a command that has no server, with the control
+// socket and the history that a server would bring.
+func (a *app) openEngine(ctx context.Context, adjustments ...func(*deskhand.Config)) (*engine, error) {
+	e, err := a.startEngine(ctx, adjustments...)
+	if err != nil {
+		return nil, err
+	}
+	admin := server.NewAdmin(e.Engine, a.history(false), a.log)
+	e.closers = append(e.closers, admin.Close)
+	a.listenForControl(e, admin)
+	return e, nil
+}
+
+// startEngine starts an engine as the settings say. It has no Approver unless an
 // adjustment, such as askTerminal, gives it one.
-func (a *app) openEngine(ctx context.Context, adjustments ...func(*deskhand.Config)) (_ *engine, err error) {
+func (a *app) startEngine(ctx context.Context, adjustments ...func(*deskhand.Config)) (_ *engine, err error) {
 	stateDir, err := a.stateDir()
 	if err != nil {
 		return nil, err
@@ -67,17 +86,26 @@ func (a *app) openEngine(ctx context.Context, adjustments ...func(*deskhand.Conf
 		return nil, err
 	}
 	e.closers = append(e.closers, e.Engine.Close)
-
-	// Some file systems hold no sockets, and all else works without one.
-	if server, err := control.Listen(stateDir, e.Engine); err != nil {
-		a.log.Warn("'engine approvals' and 'engine sessions' cannot reach this engine", "error", err)
-	} else {
-		e.closers = append(e.closers, server.Close)
-	}
 	return e, nil
 }
 
-// Close stops all that openEngine started, last first. It may be called again.
+// listenForControl only warns, since some file systems hold no sockets, and all else works without one.
+func (a *app) listenForControl(e *engine, admin http.Handler) {
+	if socket, err := control.Listen(a.settings.StateDir, admin); err != nil {
+		a.log.Warn("'engine approvals' and 'engine sessions' cannot reach this engine", "error", err)
+	} else {
+		e.closers = append(e.closers, socket.Close)
+	}
+}
+
+func (a *app) history(byDefault bool) server.History {
+	s := a.settings
+	return server.History{
+		Keep: s.History || byDefault && !s.IsSet("history"), MaxAge: time.Duration(min(s.HistoryDays, maxHistoryDays)) * 24 * time.Hour, MaxBytes: int64(s.HistoryMiB) << 20,
+	}
+}
+
+// Close stops all that was started, last first. It may be called again.
 func (e *engine) Close() error {
 	var errs []error
 	for _, closer := range slices.Backward(e.closers) {

@@ -188,6 +188,7 @@ func exitCodeOf(result deskhand.Result) int {
 func isDenial(code messages.Code) bool {
 	return slices.Contains([]messages.Code{
 		messages.CodeApprovalDenied, messages.CodeApprovalTimeout, messages.CodeApprovalUnavailable, messages.CodeBlocked,
+		messages.CodeBarred, messages.CodeStopped,
 	}, code)
 }
 

@@ -27,9 +27,9 @@ func (a *app) sessionsCommand() *cobra.Command {
 	list := func(cmd *cobra.Command, _ []string) error { return c.list(cmd.Context()) }
 	cmd := &cobra.Command{
 		Use:   "sessions",
-		Short: "List, pause and resume the open sessions",
-		Long: `List, pause and resume the sessions of every running engine that shares the state
-directory: those of run, mcp, ask and serve. With no subcommand, list them.`,
+		Short: "List, pause, resume and stop the open sessions",
+		Long: `List, pause, resume and stop the sessions of every running engine that shares the
+state directory: those of run, mcp, ask and serve. With no subcommand, list them.`,
 		Example: `  engine sessions
   engine sessions pause mcp-k3v7q2m4
   engine sessions resume mcp-k3v7q2m4`,
@@ -41,6 +41,7 @@ directory: those of run, mcp, ask and serve. With no subcommand, list them.`,
 		{Use: "list", Short: "List the open sessions", Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions, RunE: list},
 		c.change("pause ID", "Stop a session from acting or looking", cobra.ExactArgs(1), c.pause),
 		c.change("resume ID", "Hand the screen back, also to an agent that has asked for a person", cobra.ExactArgs(1), c.resume),
+		c.change("stop ID", "End a session and its private desktop for good", cobra.ExactArgs(1), c.stop),
 		c.change("decline ID [REASON...]", "Refuse an agent that has asked for a person", cobra.MinimumNArgs(1), c.decline),
 	} {
 		cmd.AddCommand(showSettings(sub, stateSettings))
@@ -79,6 +80,8 @@ func standing(info messages.SessionInfo) string {
 	switch {
 	case info.Controlled:
 		return "taken over"
+	case info.Barred:
+		return "barred"
 	case info.Paused:
 		return "paused"
 	default:
@@ -127,6 +130,10 @@ func (c *sessions) pause(ctx context.Context, engines control.Engines, args []st
 
 func (*sessions) resume(ctx context.Context, engines control.Engines, args []string) (changed, error) {
 	return changed{ID: args[0], Done: "resumed"}, engines.Resume(ctx, args[0])
+}
+
+func (*sessions) stop(ctx context.Context, engines control.Engines, args []string) (changed, error) {
+	return changed{ID: args[0], Done: "stopped"}, engines.Stop(ctx, args[0])
 }
 
 func (*sessions) decline(ctx context.Context, engines control.Engines, args []string) (changed, error) {

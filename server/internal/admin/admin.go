@@ -7,9 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/actors"
+	"github.com/deskhand-engine/deskhand/internal/access"
+	"github.com/deskhand-engine/deskhand/internal/history"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
@@ -21,48 +25,53 @@ type API struct {
 	holds     *holds
 	views     views
 	metrics   *metrics
-	stop      context.CancelFunc
-	stopped   chan struct{}
+	access    *access.List
+	nodes     *nodes
+	unfollow  func()
 }
 
-// New returns an API that follows engine's events until Close.
+// New returns an API. Until Follow, it has no timelines and counts nothing.
 func New(engine *deskhand.Engine) *API {
-	ctx, stop := context.WithCancel(context.Background())
-	a := &API{
+	return &API{
 		engine: engine, timelines: newTimelines(engine), holds: newHolds(), views: views{byID: map[string]*view{}},
-		metrics: newMetrics(engine), stop: stop, stopped: make(chan struct{}),
+		metrics: newMetrics(engine), access: actors.AccessOf(engine), nodes: &nodes{engine: engine}, unfollow: func() {},
 	}
-	go a.follow(engine.Subscribe(ctx), engine.SubscribeSteps(ctx))
-	return a
 }
 
-func (a *API) follow(events, steps <-chan messages.Event) {
-	defer close(a.stopped)
+// Follow has the API follow its engine's events until Close, and save its timelines
+// with writer, which may be nil. It comes before any request.
+func (a *API) Follow(writer *history.Writer) {
+	a.timelines.writer = writer
+	events, finish := actors.Follow(a.engine)
+	var following sync.WaitGroup
+	following.Go(func() { a.follow(events) })
+	a.unfollow = sync.OnceFunc(func() {
+		finish()
+		following.Wait()
+		writer.Close()
+	})
+}
+
+func (a *API) follow(events <-chan messages.Event) {
 	sweep := time.NewTicker(time.Minute)
 	defer sweep.Stop()
-	for events != nil || steps != nil {
+	var look <-chan time.Time
+	if a.engine.InFleet() {
+		look = time.Tick(time.Second)
+	}
+	for {
 		select {
 		case event, ok := <-events:
 			if !ok {
-				events = nil
-				continue
+				return
 			}
-			if event.Kind == messages.EventPause {
-				a.holds.set(event.Session, event.Paused)
-			}
-			if event.Kind == messages.EventMissed {
-				a.timelines.sweep(true)
-			}
+			a.followHolds(event)
 			a.timelines.add(event)
 			a.metrics.count(event)
-		case event, ok := <-steps:
-			if !ok {
-				steps = nil
-				continue
-			}
-			a.timelines.add(event)
 		case <-sweep.C:
 			a.timelines.sweep(false)
+		case <-look:
+			a.nodes.list()
 		}
 	}
 }
@@ -70,14 +79,13 @@ func (a *API) follow(events, steps <-chan messages.Event) {
 // Close stops following the engine, and ends the live views. No request may be in progress.
 func (a *API) Close() {
 	a.views.closeAll()
-	a.stop()
-	<-a.stopped
+	a.unfollow()
 }
 
 type approvalView struct {
 	messages.ApprovalRequest
-	Picture    *picture `json:"screenshot,omitempty"`
-	Revealable bool     `json:"revealable,omitempty"`
+	Picture    *history.Picture `json:"screenshot,omitempty"`
+	Revealable bool             `json:"revealable,omitempty"`
 }
 
 func approvalViews(pending []messages.ApprovalRequest) []approvalView {
@@ -171,6 +179,7 @@ func done(w http.ResponseWriter, err error) {
 
 var statuses = map[messages.Code]int{
 	messages.CodeInvalidAction:           http.StatusBadRequest,
+	messages.CodeStopped:                 http.StatusGone,
 	messages.CodeUnsupported:             http.StatusConflict,
 	messages.CodeHumanHasControl:         http.StatusConflict,
 	messages.CodeTransportOutcomeUnknown: http.StatusConflict,

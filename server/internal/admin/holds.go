@@ -2,8 +2,10 @@ package admin
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -13,52 +15,123 @@ import (
 // are alike in it cannot be told from one that has reconnected.
 type Client struct{ Kind, Name, Owner string }
 
+// resumeLimit bounds the resuming of a session that waited for another's pause to end.
+const resumeLimit = 5 * time.Second
+
 // holds makes a pause outlast its session. Otherwise a client could end the pause
 // by connecting again, as most do by themselves after an error.
+//
+// So a new session starts paused while one of the same client is. It may be a
+// namesake's: resuming it ends no other's pause, and it is resumed with the last
+// of those that it waits for.
 type holds struct {
 	mu      sync.Mutex
 	clients map[string]Client // of the open sessions, by id
-	paused  map[Client]string // the session that was paused last
+	paused  map[string]Client // the sessions that an operator has paused, open or not
+	waiting map[string]Client // the sessions that are paused only for those
 }
 
-func newHolds() *holds { return &holds{clients: map[string]Client{}, paused: map[Client]string{}} }
+func newHolds() *holds {
+	return &holds{clients: map[string]Client{}, paused: map[string]Client{}, waiting: map[string]Client{}}
+}
 
 // Adopt takes note of a session that was opened for client, and pauses it if that
 // client was paused. Call forget once the session is closed.
 func (a *API) Adopt(ctx context.Context, session *deskhand.Session, client Client) (forget func(), err error) {
 	h, id := a.holds, session.ID()
 	a.timelines.open(id, client.Name, client.Owner)
-	h.mu.Lock()
-	_, paused := h.paused[client]
-	h.clients[id] = client
-	h.mu.Unlock()
-	if paused {
-		err = session.Pause(ctx)
+	if h.open(id, client) {
+		if err = session.Pause(ctx); err == nil && !h.holdsBack(id) { // The other pause has ended meanwhile.
+			err = session.Resume(ctx)
+		}
 	}
 	return func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		delete(h.clients, id)
+		delete(h.waiting, id)
 	}, err
 }
 
-// set notes a session's pause or its end, and reports whether that concerned a client.
-func (h *holds) set(id string, paused bool) bool {
+func (h *holds) open(id string, client Client) (mustWait bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.clients[id] = client
+	if mustWait = h.isPaused(client); mustWait {
+		h.waiting[id] = client
+	}
+	return mustWait
+}
+
+func (h *holds) isPaused(client Client) bool {
+	return slices.Contains(slices.Collect(maps.Values(h.paused)), client)
+}
+
+func (h *holds) holdsBack(id string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.isPaused(h.clients[id])
+}
+
+// pause notes that a session is paused. One that waits for another stays so,
+// unless an operator has chosen it.
+func (h *holds) pause(id string, chosen bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	client, known := h.clients[id]
-	for other, last := range h.paused {
-		if last == id {
-			client, known = other, true
+	if _, waits := h.waiting[id]; known && (chosen || !waits) {
+		delete(h.waiting, id)
+		h.paused[id] = client
+	}
+}
+
+// stopWaiting leaves a session's pause to the person who has taken it over.
+func (h *holds) stopWaiting(id string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.waiting, id)
+}
+
+// resume notes the end of a session's pause, and returns those that need wait no longer.
+func (h *holds) resume(id string) (wasPaused bool, freed []string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	_, wasPaused = h.paused[id]
+	delete(h.paused, id)
+	delete(h.waiting, id)
+	for other, client := range h.waiting {
+		if !h.isPaused(client) {
+			delete(h.waiting, other)
+			freed = append(freed, other)
 		}
 	}
-	switch {
-	case known && paused:
-		h.paused[client] = id
-	case known:
-		delete(h.paused, client)
+	return wasPaused, freed
+}
+
+// endHold reports whether the session's pause held its client.
+func (a *API) endHold(id string) bool {
+	wasPaused, freed := a.holds.resume(id)
+	ctx, cancel := context.WithTimeout(context.Background(), resumeLimit)
+	defer cancel()
+	for _, other := range freed {
+		if session, err := a.engine.FindSession(other); err == nil {
+			_ = session.Resume(ctx) // If it fails, its card still offers to resume it.
+		}
 	}
-	return known
+	return wasPaused
+}
+
+// followHolds learns of the pauses that come from Go.
+func (a *API) followHolds(event messages.Event) {
+	switch {
+	case event.Kind == messages.EventTakeover:
+		a.holds.stopWaiting(event.Session)
+	case event.Kind != messages.EventPause, event.Reason == messages.PausedForPerson: // A person works on that one desktop.
+	case event.Paused:
+		a.holds.pause(event.Session, false)
+	default:
+		a.endHold(event.Session)
+	}
 }
 
 // mark shows a client that left while it was paused as paused still. Its card stays
@@ -66,7 +139,8 @@ func (h *holds) set(id string, paused bool) bool {
 func (h *holds) mark(cards []card) []card {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for client, id := range h.paused {
+	for _, id := range slices.Sorted(maps.Keys(h.paused)) {
+		client := h.paused[id]
 		switch i := slices.IndexFunc(cards, func(c card) bool { return c.ID == id }); {
 		case i < 0:
 			cards = append(cards, card{SessionInfo: messages.SessionInfo{ID: id, State: messages.StateClosed, Client: client.Name, Owner: client.Owner, Paused: true}})

@@ -2,6 +2,9 @@ package admin
 
 import (
 	"net/http"
+	"slices"
+	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -9,6 +12,56 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
+
+// The states of a node that the fleet no longer lists, and how long the page still does.
+const (
+	nodeLost messages.NodeState = "lost"
+	nodeLeft messages.NodeState = "left"
+	keepGone                    = time.Hour
+	maxGone                     = 100
+)
+
+// nodes remembers the nodes that have gone, so that a loss does not pass unseen.
+type nodes struct {
+	engine *deskhand.Engine
+
+	mu   sync.Mutex
+	last []messages.NodeInfo
+	gone []goneNode // oldest first
+}
+
+type goneNode struct {
+	messages.NodeInfo
+	since time.Time
+}
+
+// list returns the fleet's nodes, and then those that have gone. Without a fleet it is nil.
+func (n *nodes) list() []messages.NodeInfo {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	now := n.engine.Nodes()
+	isListed := func(id string) bool {
+		return slices.ContainsFunc(now, func(node messages.NodeInfo) bool { return node.ID == id })
+	}
+	for _, node := range n.last {
+		if isListed(node.ID) {
+			continue
+		}
+		state := nodeLeft
+		if node.State == messages.NodeUnreachable || len(node.Sessions) > 0 {
+			state = nodeLost
+		}
+		node.State, node.Reason = state, "gone since "+time.Now().Format("15:04:05 MST")
+		n.gone = appendWithin(n.gone, goneNode{node, time.Now()}, maxGone)
+	}
+	n.gone = slices.DeleteFunc(n.gone, func(g goneNode) bool { return time.Since(g.since) > keepGone || isListed(g.ID) })
+	n.last = slices.Clip(now)
+	all := n.last
+	for _, g := range n.gone {
+		all = append(all, g.NodeInfo)
+	}
+	return all
+}
 
 // Nodes answers GET /v1/nodes.
 func (a *API) Nodes(w http.ResponseWriter, _ *http.Request) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/internal/history"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
@@ -13,13 +14,26 @@ import (
 // A card sums up a session, one that has lately ended, or a conversation that has no desktop.
 type card struct {
 	messages.SessionInfo
-	Chat bool `json:"chat,omitempty"`
+	Chat    bool `json:"chat,omitempty"`
+	Stopped bool `json:"stopped,omitempty"`
 	// Version changes when the timeline does.
-	Version uint64   `json:"version"`
-	Last    *entry   `json:"last,omitempty"`
-	Picture *picture `json:"picture,omitempty"`
+	Version uint64           `json:"version"`
+	Last    *history.Entry   `json:"last,omitempty"`
+	Picture *history.Picture `json:"picture,omitempty"`
+	Began   time.Time        `json:"began,omitzero"`
+	Rate    int              `json:"calls_per_minute,omitempty"`
+}
 
-	began time.Time
+type overview struct {
+	Now       time.Time        `json:"now"`
+	Approvals []approvalView   `json:"approvals"`
+	Sessions  []card           `json:"sessions"`
+	Grants    []messages.Grant `json:"grants"`
+	// GrantsError says that the store has failed. Requests can still be answered.
+	GrantsError string              `json:"grants_error,omitempty"`
+	Bars        []messages.Bar      `json:"bars"`
+	Tokens      []messages.Token    `json:"tokens"`
+	Nodes       []messages.NodeInfo `json:"nodes,omitzero"`
 }
 
 // Overview answers GET /v1/overview with all that the page lists. The page asks
@@ -30,28 +44,25 @@ func (a *API) Overview(w http.ResponseWriter, r *http.Request) {
 	if failed(w, err) {
 		return
 	}
+	rules, asked := a.access.Recent(r.Context()), time.Now()
 	sessions, err := a.engine.Sessions(r.Context())
 	if failed(w, err) {
 		return
 	}
-	// Requests can still be answered while the store fails.
 	grants, err := a.engine.Grants(r.Context())
-	grantsError := ""
-	if err != nil {
-		grantsError = err.Error()
+	o := overview{
+		Now: time.Now(), Approvals: approvalViews(pending), Sessions: a.holds.mark(a.timelines.cards(sessions, asked)),
+		Grants: append([]messages.Grant{}, grants...), Bars: rules.Bars, Tokens: rules.Tokens, Nodes: a.nodes.list(),
 	}
-	reply.JSON(w, struct {
-		Now         time.Time           `json:"now"`
-		Approvals   []approvalView      `json:"approvals"`
-		Sessions    []card              `json:"sessions"`
-		Grants      []messages.Grant    `json:"grants"`
-		GrantsError string              `json:"grants_error,omitempty"`
-		Nodes       []messages.NodeInfo `json:"nodes,omitzero"`
-	}{time.Now(), approvalViews(pending), a.holds.mark(a.timelines.cards(sessions)), append([]messages.Grant{}, grants...), grantsError, a.engine.Nodes()})
+	if err != nil {
+		o.GrantsError = err.Error()
+	}
+	reply.JSON(w, o)
 }
 
-// cards are in the order in which their sessions began, so that a new one moves no other.
-func (t *timelines) cards(open []messages.SessionInfo) []card {
+// cards are in the order in which their sessions began, so that a new one moves no
+// other. open has the sessions that were open when the engine was asked.
+func (t *timelines) cards(open []messages.SessionInfo, asked time.Time) []card {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	cards, listed := make([]card, 0, len(open)+t.ended.Len()), map[string]bool{}
@@ -59,39 +70,29 @@ func (t *timelines) cards(open []messages.SessionInfo) []card {
 		listed[info.ID] = true
 		cards = append(cards, t.card(info))
 	}
-	for e := t.ended.Front(); e != nil; e = e.Next() {
-		if line := e.Value.(*timeline); !listed[line.id] {
-			cards = append(cards, t.card(messages.SessionInfo{ID: line.id, State: messages.StateClosed, Client: line.client, Owner: line.owner}))
+	for id, line := range t.byID {
+		// A session is no longer listed some time before its close is announced.
+		if !listed[id] && (line.ended != nil || line.Began.Before(asked)) {
+			cards = append(cards, t.card(messages.SessionInfo{ID: id, State: messages.StateClosed}))
 		}
 	}
-	slices.SortFunc(cards, func(a, b card) int { return cmp.Or(a.began.Compare(b.began), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(cards, func(a, b card) int { return cmp.Or(a.Began.Compare(b.Began), cmp.Compare(a.ID, b.ID)) })
 	return cards
 }
 
 func (t *timelines) card(info messages.SessionInfo) card {
 	line := t.byID[info.ID]
 	if line == nil {
-		return card{SessionInfo: info, began: time.Now()}
+		return card{SessionInfo: info, Began: time.Now()}
 	}
-	line.client, line.owner = cmp.Or(info.Client, line.client), cmp.Or(info.Owner, line.owner)
-	info.Client, info.Owner = line.client, line.owner // A node that is out of reach tells neither.
-	c := card{SessionInfo: info, Chat: line.isChat, Version: line.version, Picture: t.pictures.ifKept(line.latest), began: line.began}
-	for _, event := range slices.Backward(line.events) {
-		if event.Kind == messages.EventAction || event.Kind == messages.EventTurn || event.Kind == messages.EventWork {
-			c.Last = new(t.entry(line, event))
+	line.Client, line.Owner = cmp.Or(info.Client, line.Client), cmp.Or(info.Owner, line.Owner)
+	info.Client, info.Owner = line.Client, line.Owner // A node that is out of reach tells neither.
+	c := card{SessionInfo: info, Chat: line.isChat, Stopped: line.Stopped, Version: line.version, Picture: line.latest, Began: line.Began, Rate: line.rate()}
+	for _, entry := range slices.Backward(line.entries) {
+		if entry.Kind == messages.EventAction || entry.Kind == messages.EventTurn || entry.Kind == messages.EventWork {
+			c.Last = &entry
 			break
 		}
 	}
 	return c
-}
-
-// Timeline answers GET /v1/sessions/{id}/timeline.
-func (a *API) Timeline(w http.ResponseWriter, r *http.Request) {
-	entries := a.timelines.of(r.PathValue("id"))
-	if entries == nil {
-		if _, err := a.engine.FindSession(r.PathValue("id")); failed(w, err) {
-			return
-		}
-	}
-	reply.JSON(w, map[string][]entry{"timeline": append([]entry{}, entries...)})
 }

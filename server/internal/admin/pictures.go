@@ -1,30 +1,23 @@
 package admin
 
 import (
-	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"hash/crc32"
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/history"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
 
-// picture stands in a listing for a screenshot, which has a route of its own.
-type picture struct {
-	Width  int `json:"width"`
-	Height int `json:"height"`
-	// Version changes when the screenshot does.
-	Version string `json:"version"`
-}
-
-func describe(img *messages.Image) *picture {
+func describe(img *messages.Image) *history.Picture {
 	if img == nil {
 		return nil
 	}
-	return &picture{img.Width, img.Height, strconv.FormatUint(uint64(crc32.ChecksumIEEE(img.Base64)), 16)}
+	return &history.Picture{Width: img.Width, Height: img.Height, Version: strconv.FormatUint(uint64(crc32.ChecksumIEEE(img.Base64)), 16)}
 }
 
 // The pictures of all sessions' steps share these bounds. The oldest goes first.
@@ -45,21 +38,23 @@ type heldPicture struct {
 	line    *timeline
 }
 
-// keep returns nil for a nil image.
-func (p *pictures) keep(line *timeline, img *messages.Image) *picture {
-	if img == nil {
-		return nil
-	}
+// keep reports whether the image is new. One that a session sees again has the same version.
+func (p *pictures) keep(line *timeline, img *messages.Image) (_ *history.Picture, isNew bool) {
 	if p.images == nil {
 		p.images = map[string]*messages.Image{}
 	}
-	version := strings.ToLower(rand.Text()[:12]) // A count would start again with the server, under a page that is still open.
-	p.images[version], p.order, p.used = img, append(p.order, heldPicture{version, line}), p.used+len(img.Base64)
+	hash := sha256.New()
+	hash.Write([]byte(line.key))
+	hash.Write(img.Base64)
+	version := hex.EncodeToString(hash.Sum(nil)[:12])
+	if isNew = p.images[version] == nil; isNew {
+		p.images[version], p.order, p.used = img, append(p.order, heldPicture{version, line}), p.used+len(img.Base64)
+	}
 	for p.used > pictureBudget || len(p.order) > maxPictures {
 		p.drop(p.order[0])
 		p.order = p.order[1:]
 	}
-	return &picture{img.Width, img.Height, version}
+	return &history.Picture{Width: img.Width, Height: img.Height, Version: version}, isNew
 }
 
 func (p *pictures) drop(held heldPicture) {
@@ -76,16 +71,13 @@ func (p *pictures) forget(line *timeline) {
 	})
 }
 
-func (p *pictures) ifKept(pic *picture) *picture {
-	if pic == nil || p.images[pic.Version] == nil {
-		return nil
-	}
-	return pic
-}
-
 // Picture answers GET /v1/pictures/{version}.
 func (a *API) Picture(w http.ResponseWriter, r *http.Request) {
-	sendImage(w, a.timelines.image(r.PathValue("version")))
+	if img := a.timelines.image(r.PathValue("version")); img != nil {
+		sendImage(w, img)
+	} else if mimeType, file, err := history.Image(r.Context(), a.engine.Store(), r.PathValue("version")); !failed(w, err) {
+		sendFile(w, mimeType, file)
+	}
 }
 
 // ApprovalScreenshot answers GET /v1/approvals/{id}/screenshot.
@@ -112,18 +104,17 @@ func (a *API) SessionScreenshot(w http.ResponseWriter, r *http.Request) {
 
 func sendImage(w http.ResponseWriter, img *messages.Image) {
 	if img == nil {
+		sendFile(w, "", nil)
+	} else if file, err := img.Bytes(); !failed(w, err) {
+		sendFile(w, history.SafeType(img.MIMEType), file)
+	}
+}
+
+func sendFile(w http.ResponseWriter, mimeType string, file []byte) {
+	if file == nil {
 		reply.Fail(w, http.StatusNotFound, "not_found", "no screenshot is held")
 		return
 	}
-	file, err := img.Bytes()
-	if failed(w, err) {
-		return
-	}
-	// The driver's word is not passed on: it could name a type that runs scripts.
-	contentType := "image/png"
-	if img.MIMEType == "image/jpeg" {
-		contentType = img.MIMEType
-	}
-	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Type", mimeType)
 	w.Write(file)
 }

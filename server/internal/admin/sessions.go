@@ -1,20 +1,30 @@
 package admin
 
 import (
+	"context"
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/internal/history"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
 
-// Sessions answers GET /v1/sessions.
+const (
+	// pauseLimit is how long a pause waits for a running input, before it says that this may still land.
+	pauseLimit = 4 * time.Second
+	// listedEntries is how much of each timeline the list of all sessions has.
+	listedEntries = 50
+)
+
+// Sessions answers GET /v1/sessions?brief=.
 func (a *API) Sessions(w http.ResponseWriter, r *http.Request) {
 	type view struct {
 		messages.SessionInfo
-		Picture  *picture `json:"screenshot,omitempty"`
-		Timeline []entry  `json:"timeline"`
+		Picture  *history.Picture `json:"screenshot,omitempty"`
+		Timeline []history.Entry  `json:"timeline,omitzero"`
 	}
 	sessions, err := a.engine.Sessions(r.Context())
 	if failed(w, err) {
@@ -22,8 +32,11 @@ func (a *API) Sessions(w http.ResponseWriter, r *http.Request) {
 	}
 	views := make([]view, 0, len(sessions))
 	for _, info := range sessions {
-		if session, err := a.engine.FindSession(info.ID); err == nil {
-			views = append(views, view{info, describe(session.LastScreenshot()), append([]entry{}, a.timelines.of(info.ID)...)})
+		if r.URL.Query().Get("brief") == "true" { // In a fleet, each screenshot is a trip to a node.
+			views = append(views, view{SessionInfo: info})
+		} else if session, err := a.engine.FindSession(info.ID); err == nil {
+			entries, _ := a.timelines.of(info.ID)
+			views = append(views, view{info, describe(session.LastScreenshot()), entries[max(0, len(entries)-listedEntries):]})
 		}
 	}
 	reply.JSON(w, map[string][]view{"sessions": views})
@@ -35,8 +48,15 @@ func (a *API) Pause(w http.ResponseWriter, r *http.Request) {
 	if failed(w, err) {
 		return
 	}
-	a.holds.set(session.ID(), true) // Its event says the same, but could come after the client's next connection.
-	err = session.Pause(r.Context())
+	a.holds.pause(session.ID(), true) // Its event says the same, but could come after the client's next connection.
+	ctx, cancel := context.WithTimeout(r.Context(), pauseLimit)
+	defer cancel()
+	err = session.Pause(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		if info, _ := session.Info(r.Context()); info.Paused {
+			err = deskhand.ErrMayStillLand
+		}
+	}
 	if errors.Is(err, deskhand.ErrMayStillLand) { // The session is paused all the same.
 		w.Header().Set("X-Deskhand-May-Still-Land", "true")
 		err = nil
@@ -47,12 +67,24 @@ func (a *API) Pause(w http.ResponseWriter, r *http.Request) {
 // Resume answers POST /v1/sessions/{id}/resume. For a session that ended while
 // it was paused, it lets that session's client start unpaused again.
 func (a *API) Resume(w http.ResponseWriter, r *http.Request) {
-	wasHeld := a.holds.set(r.PathValue("id"), false)
+	wasHeld := a.endHold(r.PathValue("id"))
 	session, err := a.engine.FindSession(r.PathValue("id"))
 	switch {
 	case err == nil:
 		err = session.Resume(r.Context())
 	case wasHeld && errors.Is(err, deskhand.ErrNotFound):
+		err = nil
+	}
+	done(w, err)
+}
+
+// Stop answers POST /v1/sessions/{id}/stop, once nothing of the session is left.
+func (a *API) Stop(w http.ResponseWriter, r *http.Request) {
+	session, err := a.engine.FindSession(r.PathValue("id"))
+	switch {
+	case err == nil:
+		err = session.Stop()
+	case a.access.IsStopped(r.PathValue("id")): // It is a retry.
 		err = nil
 	}
 	done(w, err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"container/list"
 	"context"
+	"crypto/rand"
 	"maps"
 	"regexp"
 	"slices"
@@ -11,11 +12,12 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/internal/history"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
 const (
-	timelineLength = 50
+	timelineLength = 200
 	// A timeline outlives its session by keepEnded, unless maxEnded others end after it.
 	keepEnded = 15 * time.Minute
 	maxEnded  = 100
@@ -23,10 +25,11 @@ const (
 	lookUpLimit = 2 * time.Second
 )
 
-// timelines holds the latest events of each session, so that a page shows what
-// happened before it was opened.
+// timelines holds the latest entries of each session, and hands each to the
+// history, if one is kept.
 type timelines struct {
 	engine *deskhand.Engine
+	writer *history.Writer // may be nil
 
 	mu       sync.Mutex
 	byID     map[string]*timeline
@@ -35,43 +38,14 @@ type timelines struct {
 	version  uint64
 }
 
-// A timeline is that of a session, or of a conversation that has no desktop.
-type timeline struct {
-	id, client, owner string
-	isChat            bool
-	began, active     time.Time
-	ended             *list.Element // nil while its session is open
-	version           uint64
-
-	events []messages.Event
-	calls  []callSteps
-	// captured is the picture of the last capture, in which the next input is aimed. It may be nil.
-	captured *picture
-	latest   *picture
-}
-
-type callSteps struct {
-	callID string
-	steps  []step
-}
-
-type step struct {
-	messages.Step
-	Picture *picture `json:"picture,omitempty"`
-}
-
-// An entry is an event, with its steps if it is a call of the tool.
-type entry struct {
-	messages.Event
-	Steps []step `json:"steps,omitempty"`
-}
-
 func newTimelines(engine *deskhand.Engine) *timelines {
 	return &timelines{engine: engine, byID: map[string]*timeline{}}
 }
 
-// add takes an event, or the steps of a call. Either may come first.
 func (t *timelines) add(event messages.Event) {
+	if event.Kind == messages.EventMissed {
+		t.noteLoss(event)
+	}
 	if event.Session == "" || saysNothingNew(event) {
 		return
 	}
@@ -92,16 +66,33 @@ func (t *timelines) add(event messages.Event) {
 		line.isChat = event.Agent != ""
 		t.end(line)
 	}
-	t.version++
-	line.version, line.active = t.version, time.Now()
 	if event.State == messages.StateClosed || line.ended != nil {
 		t.end(line)
 	}
+	t.record(line, event)
+}
+
+func (t *timelines) record(line *timeline, event messages.Event) {
+	t.version++
+	line.version, line.Active = t.version, event.Time
+	entry := history.Entry{Event: event}
 	if event.Kind == messages.EventSteps {
-		t.addSteps(line, event)
-	} else {
-		line.addEvent(event)
+		entry.Kind, entry.Event.Steps, entry.Steps = messages.EventAction, nil, t.withPictures(line, *event.Steps)
 	}
+	t.writer.SaveEntry(line.add(entry))
+	t.writer.SaveSummary(line.key, line.Summary)
+}
+
+// noteLoss tells each open timeline that events were dropped, since any may have been its own.
+func (t *timelines) noteLoss(event messages.Event) {
+	t.mu.Lock()
+	for _, line := range t.byID {
+		if event.Session = line.ID; line.ended == nil {
+			t.record(line, event)
+		}
+	}
+	t.mu.Unlock()
+	t.sweep(true)
 }
 
 // ownTool matches the titles that agents give a call of computer_use.
@@ -112,7 +103,7 @@ func saysNothingNew(event messages.Event) bool {
 	if event.Kind == messages.EventWork {
 		return event.Work.Tool == nil || ownTool.MatchString(event.Work.Tool.Title)
 	}
-	return event.Code == messages.CodePersonPending
+	return event.Kind == messages.EventAction || event.Code == messages.CodePersonPending // A call has its steps too.
 }
 
 func (t *timelines) isOpen(id string) bool {
@@ -151,7 +142,7 @@ func (t *timelines) begin(id, client, owner string) *timeline {
 	} else if line != nil {
 		t.forget(line)
 	}
-	t.byID[id] = &timeline{id: id, client: client, owner: owner, began: time.Now(), active: time.Now()}
+	t.byID[id] = &timeline{key: rand.Text(), Summary: history.Summary{ID: id, Client: client, Owner: owner, Began: time.Now(), Active: time.Now()}}
 	return t.byID[id]
 }
 
@@ -160,7 +151,7 @@ func (t *timelines) end(line *timeline) {
 		t.ended.MoveToBack(line.ended)
 		return
 	}
-	line.ended, line.active = t.ended.PushBack(line), time.Now()
+	line.ended, line.Active = t.ended.PushBack(line), time.Now()
 	if t.ended.Len() > maxEnded {
 		t.forget(t.ended.Front().Value.(*timeline))
 	}
@@ -169,7 +160,7 @@ func (t *timelines) end(line *timeline) {
 func (t *timelines) forget(line *timeline) {
 	t.ended.Remove(line.ended)
 	t.pictures.forget(line)
-	delete(t.byID, line.id)
+	delete(t.byID, line.ID)
 }
 
 // sweep forgets what ended long ago, and ends the timelines whose close was among events that were missed.
@@ -178,78 +169,70 @@ func (t *timelines) sweep(missed bool) {
 	lines := slices.Collect(maps.Values(t.byID))
 	t.mu.Unlock()
 	for _, line := range lines {
-		closed := missed && t.lookUp(line.id) == nil
+		closed := missed && t.lookUp(line.ID) == nil
 		t.mu.Lock()
 		switch {
-		case t.byID[line.id] != line:
+		case t.byID[line.ID] != line:
 		case line.ended == nil && closed:
 			t.end(line)
-		case line.ended != nil && time.Since(line.active) > keepEnded:
+		case line.ended != nil && time.Since(line.Active) > keepEnded:
 			t.forget(line)
 		}
 		t.mu.Unlock()
 	}
 }
 
-// addEvent keeps one event for each of an agent's tool calls, with its latest status.
-func (line *timeline) addEvent(event messages.Event) {
-	if event.Kind == messages.EventWork {
-		i := slices.IndexFunc(line.events, func(e messages.Event) bool {
-			return e.Kind == messages.EventWork && e.CallID == event.CallID && e.Work.Tool.ID == event.Work.Tool.ID
-		})
-		if i >= 0 {
-			line.events[i].Work = event.Work
-			return
+// withPictures gives a step that was aimed the picture that it was aimed in, and any other the one that it took.
+func (t *timelines) withPictures(line *timeline, given []messages.Step) []history.Step {
+	steps := make([]history.Step, len(given))
+	for i, step := range given {
+		var own *history.Picture
+		if step.Image != nil {
+			var isNew bool
+			if own, isNew = t.pictures.keep(line, step.Image); isNew {
+				t.writer.SavePicture(line.ID, own.Version, step.Image)
+			}
 		}
-	}
-	line.events = appendWithin(line.events, event)
-}
-
-func appendWithin[T any](kept []T, item T) []T {
-	return append(kept[max(0, len(kept)+1-timelineLength):], item)
-}
-
-// addSteps gives a step that was aimed the picture that it was aimed in, and any other the one that it took.
-func (t *timelines) addSteps(line *timeline, event messages.Event) {
-	steps := make([]step, len(*event.Steps))
-	for i, given := range *event.Steps {
-		own := t.pictures.keep(line, given.Image)
-		given.Image = nil
-		steps[i] = step{given, own}
-		if aimed := given.Element != nil || given.Coordinate != nil; aimed || own == nil && !given.Captured && given.App != "" {
+		step.Image = nil
+		steps[i] = history.Step{Step: step, Picture: own}
+		if aimed := step.Element != nil || step.Coordinate != nil; aimed || own == nil && !step.Captured && step.App != "" {
 			steps[i].Picture = line.captured
 		}
-		if given.Captured {
+		if step.Captured {
 			line.captured, line.latest = own, cmp.Or(own, line.latest)
 		}
 	}
-	line.calls = appendWithin(line.calls, callSteps{event.CallID, steps})
+	return steps
 }
 
-// of returns a session's entries, oldest first, or nil if it has no timeline.
-func (t *timelines) of(id string) []entry {
+// of returns a session's latest entries, oldest first.
+func (t *timelines) of(id string) (entries []history.Entry, found bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	line := t.byID[id]
-	if line == nil {
-		return nil
+	if line := t.byID[id]; line != nil {
+		return append([]history.Entry{}, line.entries...), true
 	}
-	entries := make([]entry, len(line.events))
-	for i, event := range line.events {
-		entries[i] = t.entry(line, event)
-	}
-	return entries
+	return []history.Entry{}, false
 }
 
-func (t *timelines) entry(line *timeline, event messages.Event) entry {
-	e := entry{Event: event}
-	if i := slices.IndexFunc(line.calls, func(c callSteps) bool { return c.callID == event.CallID }); i >= 0 && event.Kind == messages.EventAction {
-		e.Steps = slices.Clone(line.calls[i].steps)
+// erase forgets what a session has done, or all for the empty id. It reports whether there was any.
+func (t *timelines) erase(id string) (found bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, line := range t.byID {
+		if id != "" && line.ID != id {
+			continue
+		}
+		found = true
+		if line.ended != nil {
+			t.forget(line)
+			continue
+		}
+		t.pictures.forget(line)
+		t.version++
+		line.entries, line.Places, line.captured, line.latest, line.version = nil, nil, nil, nil, t.version
 	}
-	for i := range e.Steps {
-		e.Steps[i].Picture = t.pictures.ifKept(e.Steps[i].Picture)
-	}
-	return e
+	return found
 }
 
 func (t *timelines) image(version string) *messages.Image {

@@ -3,6 +3,7 @@ package admin
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -18,15 +19,14 @@ func TestTimelinesStayWithinTheirBounds(t *testing.T) {
 	for i := range 2 * maxEnded {
 		id := fmt.Sprint(i)
 		all.add(messages.Event{Kind: messages.EventSteps, Session: id, CallID: id, Steps: &[]messages.Step{{Captured: true, Image: img}}})
-		all.add(messages.Event{Kind: messages.EventAction, Session: id, CallID: id})
 	}
 	pictured := 0
-	for _, c := range all.cards(nil) {
-		if pic := all.of(c.ID)[0].Steps[0].Picture; pic != nil && all.image(pic.Version) != nil {
+	for _, c := range all.cards(nil, time.Now()) {
+		if all.image(c.Last.Steps[0].Picture.Version) != nil {
 			pictured++
 		}
 	}
-	if len(all.byID) != maxEnded || len(all.pictures.images) != 10 || pictured != 10 || all.of("199")[0].Steps[0].Picture == nil {
+	if last, _ := all.of("199"); len(all.byID) != maxEnded || len(all.pictures.images) != 10 || pictured != 10 || all.image(last[0].Steps[0].Picture.Version) == nil {
 		t.Errorf("%d timelines and %d pictures are kept, of which %d are listed", len(all.byID), len(all.pictures.images), pictured)
 	}
 }

@@ -82,6 +82,10 @@ func statusOf(code messages.ChatCode) int {
 		return http.StatusBadRequest
 	case messages.ChatAuthRequired:
 		return http.StatusUnauthorized
+	case messages.ChatBarred:
+		return http.StatusForbidden
+	case messages.ChatStopped:
+		return http.StatusGone
 	case messages.ChatUnknownAgent:
 		return http.StatusNotFound
 	case messages.ChatOverloaded, messages.ChatRateLimited:

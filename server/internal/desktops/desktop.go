@@ -23,7 +23,7 @@ type desktop struct {
 	api       *API
 	id, owner string
 	key       string                  // hashed, of the request that made it, if that had one
-	client    string                  // that request's User-Agent
+	client    string                  // as that request named itself
 	order     order                   // as its note has it
 	options   messages.DesktopOptions // zero if it was adopted
 	idle      time.Duration
@@ -36,13 +36,17 @@ type desktop struct {
 
 // Session implements idle.Item.
 func (d *desktop) Session() *deskhand.Session {
-	<-d.started // A start is bounded by the engine's own limits.
-	return d.session
+	select {
+	case <-d.started:
+		return d.session
+	default:
+		return nil
+	}
 }
 
 // End implements idle.Item. A fleet keeps its desktops for the next server.
 func (d *desktop) End(cause idle.Cause) {
-	<-d.started
+	<-d.started // A start is bounded by the engine's own limits.
 	if cause == idle.Expired {
 		d.api.opts.Logger.Info("a desktop has expired", "session", d.id, "idle", d.idle)
 	}

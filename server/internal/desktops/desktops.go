@@ -96,7 +96,7 @@ func (a *API) Create(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	wanted := a.newDesktop("desktop-"+strings.ToLower(rand.Text()), origin{guard.Owner(r), hashKey(r.Header.Get(keyHeader)), o.forNote()})
-	wanted.client, wanted.options = r.UserAgent(), o.options()
+	wanted.client, wanted.options = guard.ClientName(r), o.options()
 	d, leave, err := a.add(wanted)
 	if failed(w, err) {
 		return
@@ -180,6 +180,8 @@ var statuses = map[messages.Code]int{
 	messages.CodeApprovalDenied:      http.StatusForbidden,
 	messages.CodeApprovalTimeout:     http.StatusForbidden,
 	messages.CodeApprovalUnavailable: http.StatusForbidden,
+	messages.CodeBarred:              http.StatusForbidden,
+	messages.CodeStopped:             http.StatusGone,
 	messages.CodeFileNotFound:        http.StatusNotFound,
 	messages.CodeHumanHasControl:     http.StatusConflict,
 	messages.CodeIdempotencyConflict: http.StatusUnprocessableEntity,

@@ -51,11 +51,19 @@ func sameSite(origin, host string, listed func(string) bool) bool {
 	return err == nil && u.Host != "" && (strings.EqualFold(u.Host, host) || listed(u.Host))
 }
 
-// HasToken reports whether r bears token. The time taken does not reveal it.
-func HasToken(r *http.Request, token string) bool {
+// Bearer returns the token that r bears, or "".
+func Bearer(r *http.Request) string {
 	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	have, want := sha256.Sum256([]byte(strings.TrimSpace(given))), sha256.Sum256([]byte(token))
-	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(have[:], want[:]) == 1
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(given)
+}
+
+// HasToken reports whether r bears token, which is not empty. The time taken does not reveal it.
+func HasToken(r *http.Request, token string) bool {
+	have, want := sha256.Sum256([]byte(Bearer(r))), sha256.Sum256([]byte(token))
+	return subtle.ConstantTimeCompare(have[:], want[:]) == 1
 }
 
 // Challenge answers a request that lacks the named token.

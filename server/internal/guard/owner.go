@@ -1,7 +1,9 @@
 package guard
 
 import (
+	"cmp"
 	"net/http"
+	"net/url"
 
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
@@ -26,4 +28,29 @@ func CheckOwner(next http.Handler) http.HandlerFunc {
 			next.ServeHTTP(w, r)
 		}
 	}
+}
+
+// BindOwner makes each request owner's, and refuses one that names another. The empty owner binds nothing.
+func BindOwner(owner string, next http.Handler) http.Handler {
+	if owner == "" {
+		return next
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if named := Owner(r); named != "" && named != owner {
+			reply.Fail(w, http.StatusForbidden, "wrong_owner", "this token is bound to the owner %q; leave out %s", owner, OwnerHeader)
+			return
+		}
+		r = r.Clone(r.Context())
+		r.Header.Set(OwnerHeader, owner)
+		next.ServeHTTP(w, r)
+	})
+}
+
+// ClientName is what a request's sender calls itself. It proves nothing.
+func ClientName(r *http.Request) string {
+	name := r.Header.Get("X-Deskhand-Client")
+	if decoded, err := url.PathUnescape(name); err == nil { // Many clients can send only ASCII in a header.
+		name = decoded
+	}
+	return cmp.Or(name, r.UserAgent())
 }

@@ -32,7 +32,7 @@ const (
 
 // Item is what is kept for one client.
 type Item interface {
-	// Session returns nil if there is none yet.
+	// Session returns nil if there is none yet. It must be quick.
 	Session() *deskhand.Session
 	// End is called once, in a goroutine of its own, when the item has left its Registry.
 	End(Cause)
@@ -83,7 +83,7 @@ func (r *Registry[K, V]) Open(key K, timeout time.Duration, create func() (V, er
 	case e != nil:
 	case r.closed:
 		return item, nil, ErrClosed
-	case len(r.entries) >= r.limit:
+	case r.room() <= 0:
 		return item, nil, ErrFull
 	default:
 		if item, err = create(); err != nil {
@@ -92,6 +92,26 @@ func (r *Registry[K, V]) Open(key K, timeout time.Duration, create func() (V, er
 		e = r.insert(key, timeout, item)
 	}
 	return e.item, r.enter(key, e), nil
+}
+
+// Room returns how many more items may be opened.
+func (r *Registry[K, V]) Room() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.room()
+}
+
+// room takes the places of stopped sessions once there are no others. Until then
+// such an item stays, so that its client is told why its calls fail.
+func (r *Registry[K, V]) room() int {
+	if len(r.entries) >= r.limit {
+		for key, e := range r.entries {
+			if session := e.item.Session(); session != nil && session.Stopped() {
+				r.end(key, Removed)
+			}
+		}
+	}
+	return r.limit - len(r.entries)
 }
 
 // Adopt adds an item that runs already, even beyond the limit. If its key is taken, it is ended.
@@ -181,7 +201,8 @@ func (r *Registry[K, V]) end(key K, cause Cause) <-chan struct{} {
 	return ended
 }
 
-// spared reports whether a person has taken the session over, and would lose their work.
+// spared reports whether a person has taken the session over, or an operator has
+// barred its client for now. Either would lose work that they mean to go on with.
 func spared(session *deskhand.Session) bool {
 	if session == nil {
 		return false
@@ -189,5 +210,5 @@ func spared(session *deskhand.Session) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), lookLimit)
 	defer cancel()
 	info, err := session.Info(ctx)
-	return err == nil && info.Controlled
+	return err == nil && (info.Controlled || info.Barred)
 }

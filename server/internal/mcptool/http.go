@@ -131,7 +131,7 @@ func (h *Handler) admit(r *http.Request) (done func(), ok bool) {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if len(h.clients.Items())+h.arriving >= h.opts.MaxClients {
+	if h.arriving >= h.clients.Room() {
 		return nil, false
 	}
 	h.arriving++

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -27,106 +28,113 @@ const maxReplyBytes = 128 << 20
 // some do not answer, a list holds what the others said, beside the error.
 type Engines struct{ StateDir string }
 
-// Request is a pending request as it is listed.
-type Request struct {
-	messages.ApprovalRequest
-	// Revealable says that its text is masked, and that Text returns it.
-	Revealable bool `json:"revealable,omitempty"`
+// call is one request of the admin API.
+type call struct {
+	method, route string
+	body          any
+	// limit replaces Timeout.
+	limit time.Duration
 }
 
-// Approvals returns the pending requests, oldest first.
-func (e Engines) Approvals(ctx context.Context) ([]Request, error) {
-	replies, err := askAll[[]Request](ctx, e, http.MethodGet, "/v1/approvals", nil)
-	pending := slices.Concat(replies...)
-	slices.SortFunc(pending, func(a, b Request) int {
-		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))
-	})
-	return pending, err
+func get(route string) call { return call{method: http.MethodGet, route: route} }
+func post(route string, body any) call {
+	return call{method: http.MethodPost, route: route, body: body}
 }
 
-// Screenshot returns a pending request's image, or deskhand.ErrNotFound.
-func (e Engines) Screenshot(ctx context.Context, id string) (*messages.Image, error) {
-	return first(askAll[*messages.Image](ctx, e, http.MethodGet, "/v1/screenshot?id="+url.QueryEscape(id), nil))
+// segment escapes dots too, since a path of ".." would lead elsewhere.
+func segment(id string) string { return strings.ReplaceAll(url.PathEscape(id), ".", "%2E") }
+
+// answer is an engine's, with a status of success.
+type answer struct {
+	header http.Header
+	body   []byte
 }
 
-// Text returns a pending request's masked text, or deskhand.ErrNotFound.
-func (e Engines) Text(ctx context.Context, id string) (string, error) {
-	return first(askAll[string](ctx, e, http.MethodGet, "/v1/text?id="+url.QueryEscape(id), nil))
-}
+// notFoundError is an engine's word that it has no such thing. It matches deskhand.ErrNotFound.
+type notFoundError string
 
-// Answer settles a request in the engine that holds it, or gives deskhand.ErrNotFound.
-func (e Engines) Answer(ctx context.Context, id string, decision messages.Decision) error {
-	_, err := first(askAll[struct{}](ctx, e, http.MethodPost, "/v1/answer?id="+url.QueryEscape(id), decision))
-	return err
-}
+func (e notFoundError) Error() string { return string(e) }
+func (notFoundError) Unwrap() error   { return deskhand.ErrNotFound }
 
-// SessionGrants returns the grants of open sessions. The stored ones are in the store.
-func (e Engines) SessionGrants(ctx context.Context) ([]messages.Grant, error) {
-	replies, err := askAll[[]messages.Grant](ctx, e, http.MethodGet, "/v1/grants", nil)
-	grants := slices.DeleteFunc(slices.Concat(replies...), func(g messages.Grant) bool { return g.Session == "" })
-	slices.SortStableFunc(grants, func(a, b messages.Grant) int { return a.Created.Compare(b.Created) })
-	return grants, err
-}
-
-// Revoke removes a session's grant from every engine that holds it.
-func (e Engines) Revoke(ctx context.Context, grant messages.Grant) error {
-	_, err := askAll[struct{}](ctx, e, http.MethodDelete, "/v1/grants", grant)
-	return err
-}
-
-func first[T any](replies []T, err error) (none T, _ error) {
-	if len(replies) > 0 {
-		return replies[0], nil
+// askHolder returns the answer of the engine that has what c names.
+func (e Engines) askHolder(ctx context.Context, c call) (answer, error) {
+	answers, lacking, err := e.askAll(ctx, c)
+	if len(answers) > 0 {
+		return answers[0], nil
 	}
-	return none, cmp.Or(err, deskhand.ErrNotFound)
+	if err != nil || len(lacking) == 0 {
+		return answer{}, cmp.Or(err, deskhand.ErrNotFound)
+	}
+	// The engine that once had the thing has the most to say.
+	return answer{}, slices.MaxFunc(lacking, func(a, b notFoundError) int { return cmp.Compare(len(a), len(b)) })
 }
 
-// askAll asks the engines at once, so that a frozen one holds up no other. An
-// engine that has ended, or has no such thing, gives neither reply nor error.
-func askAll[T any](ctx context.Context, e Engines, method, route string, body any) ([]T, error) {
+// gather returns every engine's answer to c, decoded.
+func gather[T any](ctx context.Context, e Engines, c call) ([]T, error) {
+	answers, _, err := e.askAll(ctx, c)
+	values := make([]T, len(answers))
+	for i, a := range answers {
+		err = errors.Join(err, json.Unmarshal(a.body, &values[i]))
+	}
+	return values, err
+}
+
+// list joins the lists that the engines give under this name.
+func list[T any](ctx context.Context, e Engines, route, name string) (joined []T, err error) {
+	answers, err := gather[map[string][]T](ctx, e, get(route))
+	for _, lists := range answers {
+		joined = append(joined, lists[name]...)
+	}
+	return joined, err
+}
+
+// askAll asks the engines at once, so that a frozen one holds up no other. One
+// that has ended gives nothing.
+func (e Engines) askAll(ctx context.Context, c call) (answers []answer, lacking []notFoundError, err error) {
 	dir := socketDir(e.StateDir)
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return nil, err
+		return nil, nil, err
 	}
-	payload, err := json.Marshal(body)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	c.limit = cmp.Or(c.limit, Timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.limit)
 	defer cancel()
 
 	var (
-		asking  sync.WaitGroup
-		mu      sync.Mutex
-		replies []T
-		errs    []error
+		asking sync.WaitGroup
+		mu     sync.Mutex
+		errs   []error
 	)
 	for _, entry := range entries {
 		if !strings.HasSuffix(entry.Name(), socketSuffix) {
 			continue
 		}
 		asking.Go(func() {
-			var reply T
-			err := exchange(ctx, filepath.Join(dir, entry.Name()), method, route, payload, &reply)
+			got, err := exchange(ctx, filepath.Join(dir, entry.Name()), c)
 			mu.Lock()
 			defer mu.Unlock()
-			if err == nil {
-				replies = append(replies, reply)
-			} else if !errors.Is(err, errGone) && !errors.Is(err, deskhand.ErrNotFound) {
+			if none, ok := errors.AsType[notFoundError](err); ok {
+				lacking = append(lacking, none)
+			} else if err == nil {
+				answers = append(answers, got)
+			} else if !errors.Is(err, errGone) {
 				pid, _, _ := strings.Cut(entry.Name(), "-")
 				errs = append(errs, fmt.Errorf("the engine with process id %s: %w", pid, err))
 			}
 		})
 	}
 	asking.Wait()
-	return replies, errors.Join(errs...)
+	return answers, lacking, errors.Join(errs...)
 }
 
-func exchange(ctx context.Context, socket, method, route string, payload []byte, reply any) error {
-	request, err := http.NewRequestWithContext(ctx, method, "http://engine"+route, bytes.NewReader(payload))
+func exchange(ctx context.Context, socket string, c call) (answer, error) {
+	payload, err := json.Marshal(c.body)
 	if err != nil {
-		return err
+		return answer{}, err
+	}
+	request, err := http.NewRequestWithContext(ctx, c.method, "http://engine"+c.route, bytes.NewReader(payload))
+	if err != nil {
+		return answer{}, err
 	}
 	transport := &http.Transport{
 		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, socket) },
@@ -135,22 +143,29 @@ func exchange(ctx context.Context, socket, method, route string, payload []byte,
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			return fmt.Errorf("no answer within %v; is it stopped?", Timeout)
+			return answer{}, fmt.Errorf("no answer within %v; is it stopped?", c.limit)
 		}
 		if _, missing := os.Lstat(socket); missing != nil { // It closed as we connected.
-			return errGone
+			return answer{}, errGone
 		}
-		return err
+		return answer{}, err
 	}
 	defer response.Body.Close()
 	content, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
-	switch {
-	case err != nil:
-		return err
-	case response.StatusCode == http.StatusNotFound:
-		return deskhand.ErrNotFound
-	case response.StatusCode != http.StatusOK:
-		return errors.New(strings.TrimSpace(string(content)))
+	if err != nil || response.StatusCode < http.StatusMultipleChoices {
+		return answer{response.Header, content}, err
 	}
-	return json.Unmarshal(content, reply)
+	var failure struct {
+		Error struct{ Code, Message string }
+	}
+	_ = json.Unmarshal(content, &failure) // A route that the engine lacks gives plain text.
+	message := cmp.Or(failure.Error.Message, response.Status)
+	switch {
+	case failure.Error.Code == string(messages.CodeClosed):
+		return answer{}, errGone
+	case response.StatusCode == http.StatusNotFound, response.StatusCode < http.StatusBadRequest: // An empty id is redirected.
+		return answer{}, notFoundError(message)
+	default:
+		return answer{}, errors.New(message)
+	}
 }

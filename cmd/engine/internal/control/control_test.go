@@ -3,9 +3,10 @@
 package control
 
 import (
-	"context"
+	"encoding/json"
 	"errors"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,24 +21,26 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// gate holds one request. Its other methods are covered by the command's tests.
+// gate holds one request. The real admin API is covered by the command's tests.
 type gate struct {
-	Gate
 	request messages.ApprovalRequest
-	broken  error
+	broken  bool
 	answers chan messages.Decision
 }
 
-func (g *gate) Approvals(context.Context) ([]messages.ApprovalRequest, error) {
-	return []messages.ApprovalRequest{g.request}, g.broken
-}
-
-func (g *gate) Answer(_ context.Context, id string, decision messages.Decision) error {
-	if id != g.request.ID {
-		return errors.Join(g.broken, deskhand.ErrNotFound)
+func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case g.broken:
+		http.Error(w, `{"error":{"message":"out of order"}}`, http.StatusInternalServerError)
+	case r.Method == http.MethodGet:
+		json.NewEncoder(w).Encode(map[string]any{"approvals": []any{g.request}})
+	case r.URL.EscapedPath() == "/v1/approvals/"+g.request.ID:
+		var decision messages.Decision
+		json.NewDecoder(r.Body).Decode(&decision)
+		g.answers <- decision
+	default:
+		http.NotFound(w, r)
 	}
-	g.answers <- decision
-	return nil
 }
 
 func serve(t *testing.T, dir string, g *gate) *Server {
@@ -83,7 +86,7 @@ func TestAnAnswerFindsItsEngine(t *testing.T) {
 func TestOneBrokenEngineHidesNoOther(t *testing.T) {
 	dir := t.TempDir()
 	serve(t, dir, &gate{request: messages.ApprovalRequest{ID: "a"}})
-	serve(t, dir, &gate{broken: errors.New("out of order")})
+	serve(t, dir, &gate{broken: true})
 	if pending, err := (Engines{dir}).Approvals(t.Context()); len(pending) != 1 || err == nil || !strings.Contains(err.Error(), "out of order") {
 		t.Errorf("pending: %+v, %v", pending, err)
 	}

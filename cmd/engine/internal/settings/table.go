@@ -21,9 +21,11 @@ type Settings struct {
 	File     string
 	StateDir string
 	// Store is the address of a PostgreSQL database, or empty for SQLite.
-	Store        string
-	StoreSizeMiB int
-	LogLevel     slog.Level
+	Store                   string
+	StoreSizeMiB            int
+	History                 bool
+	HistoryDays, HistoryMiB int
+	LogLevel                slog.Level
 
 	Policy approval.Policy
 	Cron   bool
@@ -91,6 +93,9 @@ func (s *Settings) table() []Definition {
 		{Key: "state_dir", Help: "Keep the journal, grants and control sockets in `DIR`", value: path(&s.StateDir)},
 		{Key: "store", Help: "Keep the journal, keys and grants in the PostgreSQL database at this `URL`, rather than in SQLite", value: database(&s.Store)},
 		{Key: "store_size_mib", Default: "8192", Help: "Let the store grow to `N` MiB", value: number(&s.StoreSizeMiB, 1)},
+		{Key: "history", Help: "Keep each step, with its picture, in the store; serve does unless this is false", value: boolean(&s.History)},
+		{Key: "history_days", Default: "30", Help: "Keep history for `N` days", value: number(&s.HistoryDays, 1)},
+		{Key: "history_size_mib", Default: "1024", Help: "Keep `N` MiB of history, within a quarter of the store", value: number(&s.HistoryMiB, 1)},
 		{Key: "log_level", Default: "info", Help: "Log to stderr from this `LEVEL` up: debug, info, warn or error",
 			value: choice(&s.LogLevel, []option[slog.Level]{{"debug", slog.LevelDebug}, {"info", slog.LevelInfo}, {"warn", slog.LevelWarn}, {"error", slog.LevelError}})},
 
