@@ -66,7 +66,7 @@ func TestPageSaysWhoAsksAndWhatWillHappen(t *testing.T) {
 	first, second := r.mcpAs("first", token, nil).start(t.Context(), launch), r.mcpAs("second", token, nil).start(t.Context(), launch)
 	browser.run(`
 		await see("#count", "2 waiting");
-		await card("first").getByText(/run mousepad, with any arguments.*every agent and client/).waitFor();
+		await card("first").getByText(/run mousepad, with any arguments.*every client that names no owner/).waitFor();
 		await card("second").getByLabel("Every program").check();
 		await card("second").getByText("run every program").waitFor();
 		await card("first").getByRole("button", { name: "Allow always" }).click();`)

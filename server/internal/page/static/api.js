@@ -8,19 +8,25 @@
  *   coordinate?: number[], to_element?: Target, to_coordinate?: number[] }} Aim
  * @typedef {Aim & { id: string, session: string, key: string, expires: string, client?: string, owner?: string,
  *   agent?: string, text?: string, revealable?: boolean, foreground?: boolean, screenshot?: Picture }} Approval
- * @typedef {Aim & { outcome: string, code?: string, characters?: number, picture?: Picture }} Step
+ * @typedef {Aim & { outcome: string, code?: string, reason?: string, characters?: number, picture?: Picture }} Step
  * @typedef {{ kind: string, time: string, action?: string, outcome?: string, code?: string, answer?: string,
  *   state?: string, reason?: string, generation?: number, paused?: boolean, duration_ns?: number,
- *   work?: { tool: { title: string, status: string } }, steps?: Step[] }} Entry
+ *   work?: { tool: { title: string, status: string } }, steps?: Step[], number: number, repeats?: number,
+ *   until?: string, missed?: number }} Entry
  * @typedef {{ id: string, state: string, paused: boolean, queued: number, version: number, client?: string,
  *   owner?: string, chat?: boolean, controlled?: boolean, reason?: string, driver_version?: string,
  *   driver_pid?: number, app?: string, window_title?: string, desktop?: { width: number, height: number },
- *   person?: { reason: string, created: string }, last?: Entry, picture?: Picture, node?: string }} Session
+ *   person?: { reason: string, created: string }, last?: Entry, picture?: Picture, node?: string,
+ *   barred?: boolean, stopped?: boolean, calls_per_minute?: number, lost?: boolean }} Session
+ * @typedef {{ id: string, client?: string, owner?: string, began: string, active: string, calls: number,
+ *   places?: string[], stopped?: boolean }} Summary
+ * @typedef {{ kind: string, name?: string, reason?: string, created?: string }} Bar
+ * @typedef {{ name: string, owner?: string }} Token
  * @typedef {{ key: string, app?: string, session?: string, owner?: string }} Grant
  * @typedef {{ id: string, name: string, address: string, state: string, reason?: string,
  *   labels?: Record<string, string>, capacity: number, sessions: string[] }} FleetNode
  * @typedef {{ now: string, approvals: Approval[], sessions: Session[], grants: Grant[], grants_error?: string,
- *   nodes?: FleetNode[] }} Overview
+ *   bars: Bar[], tokens: Token[], nodes?: FleetNode[] }} Overview
  */
 
 // The token is kept for this tab alone. A cookie would go to every port of the host.
@@ -35,12 +41,17 @@ export class Refusal extends Error {
   }
 }
 
-/** @param {string} path @param {{ method?: string, body?: object, signal?: AbortSignal }} [options] */
-export async function request(path, { method = "GET", body, signal = AbortSignal.timeout(60_000) } = {}) {
-  const headers = { Authorization: `Bearer ${sessionStorage.getItem(tokenKey)}` };
-  const response = await fetch(path, { method, headers, signal, body: body && JSON.stringify(body) });
-  if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({}));
+/** A request that may have reached the server, and whose answer did not come back. */
+class Silence extends Error {}
+
+/** @param {string} path @param {{ method?: string, body?: object, signal?: AbortSignal, token?: string }} [options] */
+export async function request(path, { method = "GET", body, signal = AbortSignal.timeout(60_000), token } = {}) {
+  const headers = { Authorization: `Bearer ${token ?? sessionStorage.getItem(tokenKey)}` };
+  const response = await fetch(path, { method, headers, signal, body: body && JSON.stringify(body) }).catch(() => undefined);
+  if (response?.ok) return response;
+  const { error } = (await response?.json().catch(() => undefined)) ?? {};
+  // A proxy's own 5xx says nothing of what the server did.
+  if (!response || (!error && response.status >= 500)) throw new Silence("the server did not answer");
   throw new Refusal(error?.message ?? `the server answered ${response.status}`, error?.code ?? "");
 }
 
@@ -67,18 +78,12 @@ export async function attempt(act) {
   try {
     await act();
   } catch (error) {
-    notify(`That did not work: ${messageOf(error)}`);
+    const late = /^approval request .*not found; (.*)/.exec(messageOf(error));
+    if (error instanceof Silence) notify("No answer; it may still take effect.");
+    else notify(late ? `Too late: ${late[1]}.` : `That did not work: ${messageOf(error)}`);
   }
   news.dispatchEvent(new Event("change"));
 }
 
 /** @param {string} method @param {string} path @param {object} [body] */
 export const change = (method, path, body) => attempt(() => request(path, { method, body }));
-
-/** @param {Session} session */
-export function togglePause(session) {
-  return attempt(async () => {
-    const { headers } = await request(`${sessionPath(session)}/${session.paused ? "resume" : "pause"}`, { method: "POST" });
-    if (headers.has("X-Deskhand-May-Still-Land")) notify("The session is paused, but an input that was never answered may still land.");
-  });
-}

@@ -48,7 +48,8 @@ const cardsOf = new WeakMap();
 export function syncList(list, items, view) {
   const cards = cardsOf.get(list) ?? new Map();
   cardsOf.set(list, cards);
-  const hadFocus = list.contains(document.activeElement);
+  const focused = document.activeElement;
+  const hadFocus = list.contains(focused);
   const wanted = new Set(items.map(view.key));
   for (const [key, { node }] of cards) {
     if (wanted.has(key)) continue;
@@ -69,6 +70,7 @@ export function syncList(list, items, view) {
     else list.insertBefore(card.node, next);
     card.update?.(item);
   }
+  if (hadFocus && focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true }); // Its card may only have moved.
   // The focus goes to a card and never to its button, lest a repeated key answer the next request.
   if (hadFocus && !list.contains(document.activeElement)) {
     const heir = list.firstElementChild ?? list.closest("section");
@@ -108,21 +110,23 @@ function hold(button) {
  * @param {HTMLElement} button @param {() => unknown} act
  */
 export function onPress(button, act) {
-  button.addEventListener("click", async ({ detail: clicks }) => {
-    if (clicks > 1 || button.getAttribute("aria-disabled") === "true" || button.ariaBusy) return;
+  const press = async () => {
+    if (button.ariaBusy) return;
     button.ariaBusy = "true";
     await act();
     button.ariaBusy = null;
     hold(button);
-  });
+  };
+  button.addEventListener("press", press);
+  button.addEventListener("click", ({ detail: clicks }) => clicks > 1 || button.getAttribute("aria-disabled") === "true" || press());
 }
 
 /**
- * Makes Enter in a field press a button.
+ * Makes Enter in a field press a button, even one that is held: the field moved with it, and kept the focus.
  * @param {HTMLElement} input @param {HTMLElement} button
  */
 export function onEnter(input, button) {
-  input.addEventListener("keydown", ({ key, isComposing }) => {
-    if (key === "Enter" && !isComposing) button.click();
+  input.addEventListener("keydown", ({ key, isComposing, repeat }) => {
+    if (key === "Enter" && !isComposing && !repeat) button.dispatchEvent(new Event("press"));
   });
 }

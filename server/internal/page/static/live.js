@@ -4,10 +4,12 @@ import { json, request, sessionPath } from "./api.js";
 /**
  * The part of noVNC's client that is used here.
  * @typedef {EventTarget & { viewOnly: boolean, scaleViewport: boolean, showDotCursor: boolean, background: string,
- *   focus(): void, disconnect(): void, sendKey(keysym: number, code: string | null, down?: boolean): void }} RFB
+ *   focus(): void, disconnect(): void, sendKey: (keysym: number, code: string | null, down?: boolean) => void }} RFB
  */
 
 const keysyms = { Control: 0xffe3, Enter: 0xff0d, Tab: 0xff09, Backspace: 0xff08, v: 0x76 };
+/** The modifiers of the shortcuts that paste: Shift, Alt, which noVNC sends for Command, and Super. */
+const pasteModifiers = [0xffe1, 0xffe2, 0xffe9, 0xffeb];
 
 async function loadClient() {
   const module = "./novnc/core/rfb.js";
@@ -56,10 +58,27 @@ export class Live {
     for (const symbol of symbols.reverse()) this.rfb.sendKey(symbol, null, false);
   }
 
-  /** @param {string} text */
+  /**
+   * Keys that are typed meanwhile wait, or an Enter would overtake the text.
+   * @param {string} text is empty to paste what the desktop's clipboard has
+   */
   async paste(text) {
-    await request(this.clipboard, { method: "PUT", body: { text } });
-    this.press("Control", "v");
+    if (Object.hasOwn(this.rfb, "sendKey")) return; // A paste is under way.
+    /** @type {Parameters<RFB["sendKey"]>[]} */
+    let waiting = [];
+    this.rfb.sendKey = (...key) => waiting.push(key);
+    try {
+      if (text) await request(this.clipboard, { method: "PUT", body: { text } });
+      const chord = /** @type {const} */ ([[keysyms.Control, true], [keysyms.v, true], [keysyms.v, false], [keysyms.Control, false]]);
+      const keys = [...pasteModifiers.map((symbol) => /** @type {const} */ ([symbol, false])), ...chord];
+      waiting.unshift(...keys.map(([symbol, down]) => /** @type {Parameters<RFB["sendKey"]>} */ ([symbol, null, down])));
+    } catch (error) {
+      waiting = waiting.filter(([, , down]) => down === false); // They were meant to follow the text.
+      throw error;
+    } finally {
+      Reflect.deleteProperty(this.rfb, "sendKey");
+      for (const key of waiting) this.rfb.sendKey(...key);
+    }
   }
 
   /** @returns {Promise<string>} */

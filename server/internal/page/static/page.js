@@ -1,7 +1,10 @@
 // Signs in, and asks the server each second what there is to show.
-import { Refusal, json, news, tokenKey } from "./api.js";
+import { takeToken } from "./address.js";
+import { Refusal, json, messageOf, news, tokenKey } from "./api.js";
 import { show } from "./board.js";
+import { closeDialogs } from "./dialogs.js";
 import { byId, setText } from "./dom.js";
+import { sentence } from "./words.js";
 
 const interval = 1000;
 // A server that is this late counts as not answering, though its answer is still awaited.
@@ -20,11 +23,18 @@ function notify(text) {
   if (text) noticeTimer = setTimeout(notify, 10_000);
 }
 
+/** What had the focus when the server went away. */
+let focusedBefore;
+
 // While the server is away, no button works and nothing counts down.
 function showLink(text, tone, trouble = "") {
   setText(byId("link"), text, tone);
   setText(byId("trouble"), trouble);
-  byId("board").inert = Boolean(trouble);
+  const [board, away] = [byId("board"), Boolean(trouble)];
+  if (board.inert === away) return;
+  if (away) focusedBefore = document.activeElement;
+  board.inert = byId("held").inert = away;
+  if (!away && document.activeElement === document.body) focusedBefore?.focus({ preventScroll: true });
 }
 
 function showTrouble(cause) {
@@ -63,9 +73,11 @@ async function follow(signal) {
   }
 }
 
+// The server takes no other token, and a browser would not even send it.
+const isSendable = (token) => /^[ -~]+$/.test(token);
+
 function signIn(token) {
-  // The server takes no other token, and a browser would not even send it.
-  if (!/^[ -~]+$/.test(token)) return signOut(wrongToken);
+  if (!isSendable(token)) return signOut(wrongToken);
   connection.abort();
   connection = new AbortController();
   sessionStorage.setItem(tokenKey, token);
@@ -83,19 +95,23 @@ function signOut(reason = "") {
   showLink("Signed out", "");
   notify();
   setText(byId("refusal"), reason);
-  byId("lightbox").close();
+  closeDialogs();
   byId("board").hidden = byId("sign-out").hidden = true;
   byId("sign-in").hidden = false;
   byId("token").focus();
 }
 
-// A fragment is never sent to a server. It is removed at once, since an agent may see this screen.
-function start() {
-  const linked = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token");
-  if (linked) history.replaceState(null, "", location.pathname);
-  const token = linked ?? sessionStorage.getItem(tokenKey);
-  if (token) signIn(token.trim());
-  else signOut();
+// A fragment is never sent to a server. A link that is spent leaves a tab that was signed in as it is.
+async function start() {
+  const linked = takeToken();
+  let [token, refusal] = [sessionStorage.getItem(tokenKey), linked === undefined ? "" : wrongToken];
+  try {
+    if (linked && isSendable(linked)) ({ token } = await json("v1/sign-in", { method: "POST", token: linked }));
+  } catch (error) {
+    if (error.code !== "invalid_api_key") refusal = `${sentence(messageOf(error))}.`;
+  }
+  if (token) signIn(token);
+  else signOut(refusal);
 }
 
 byId("sign-in").addEventListener("submit", (event) => {
@@ -106,5 +122,5 @@ byId("sign-in").addEventListener("submit", (event) => {
 byId("sign-out").addEventListener("click", () => signOut());
 news.addEventListener("notice", ({ detail }) => notify(detail));
 document.addEventListener("visibilitychange", () => news.dispatchEvent(new Event("change")));
-addEventListener("hashchange", start);
+addEventListener("hashchange", () => location.hash.includes("token=") && start());
 start();

@@ -1,9 +1,11 @@
 // The cards of what waits for a person: requests for approval, and calls to take over.
 import { change, json, messageOf, sessionPath } from "./api.js";
+import { pause, resume } from "./commands.js";
 import { openDetail, takeOver } from "./detail.js";
+import { enlarge } from "./dialogs.js";
 import { element, field, onEnter, onPress, part, setText } from "./dom.js";
 import { shot } from "./shots.js";
-import { deed, reach, targetName, who, windowName } from "./words.js";
+import { deed, everyone, reach, targetName, who, windowName } from "./words.js";
 
 /** @import { Approval, Session } from "./api.js" */
 /** @import { View } from "./dom.js" */
@@ -21,10 +23,14 @@ export const approvalView = {
     node.ariaLabel = `${who(request)} asks: ${headline}`;
     part(node, ".expiry").dataset.expires = request.expires;
     part(node, ".foreground").hidden = !request.foreground;
-    part(node, ".unseen").hidden = ![request.element, request.to_element].some((target) => target && !target.bounds);
+    part(node, ".unseen").hidden = !isUnseen(request);
     part(node, "dl").append(...facts(request, rest));
     part(node, ".stage").hidden = !request.screenshot;
-    if (request.screenshot) part(node, ".stage").append(shot(`${path}/screenshot`, request.screenshot, request, 320));
+    const { screenshot } = request;
+    if (screenshot) {
+      part(node, ".stage").append(shot(`${path}/screenshot`, screenshot, request, 400));
+      part(node, ".stage").addEventListener("click", () => enlarge(headline, `${path}/screenshot`, screenshot, request));
+    }
     offerToReveal(/** @type {HTMLDetailsElement} */ (part(node, ".reveal")), request, path);
     offerScopes(node, request);
     for (const button of node.querySelectorAll(/** @type {"button"} */ (".answers button"))) {
@@ -36,6 +42,13 @@ export const approvalView = {
     onEnter(part(node, ".reason"), part(node, "[value=deny]"));
   },
 };
+
+/** @param {Approval} request */
+function isUnseen({ element, to_element, coordinate, to_coordinate, screenshot }) {
+  const isOutside = (/** @type {number[]} */ [x, y, w = 0, h = 0]) => screenshot && (x + w < 0 || y + h < 0 || x >= screenshot.width || y >= screenshot.height);
+  const places = [element?.bounds, to_element?.bounds, coordinate, to_coordinate];
+  return [element, to_element].some((target) => target && !target.bounds) || places.some((place) => place && isOutside(place));
+}
 
 /** @param {Approval} request @param {string | undefined} detail */
 function facts(request, detail) {
@@ -89,7 +102,7 @@ function offerScopes(node, { id, key, app, owner, agent }) {
   const explain = () => {
     const allowed = reach({ key, app: field(node, ".narrow input").checked ? app : "" });
     setText(part(node, ".covers"), `“For session” lets this ${agent ? "conversation" : "session"} ${allowed}. ` +
-      `“Always” lets every agent and client${owner ? ` of ${owner}` : ""} do so, until you revoke it.`);
+      `“Always” lets ${everyone(owner)} do so, until you revoke it.`);
   };
   part(node, ".covers").title = key;
   part(node, ".scopes").addEventListener("change", explain);
@@ -105,24 +118,18 @@ export const personView = {
     setText(part(node, ".who"), who(session));
     part(node, ".who").addEventListener("click", () => openDetail(session.id));
     node.ariaLabel = `${who(session)} asks for a person`;
-    onPress(part(node, "[value=take]"), () => (session.desktop ? takeOver(session.id) : change("POST", `${path}/pause`)));
-    onPress(part(node, "[value=done]"), () => change("POST", `${path}/resume`));
-    onPress(part(node, "[value=decline]"), () => change("POST", `${path}/decline`, { reason: field(node, ".reason").value }));
+    onPress(part(node, "[value=take]"), () => (session.desktop ? takeOver(session.id) : pause(session)));
+    onPress(part(node, "[value=done]"), () => resume(session));
+    onPress(part(node, "[value=decline]"), () => change("POST", `${path}/decline`, { reason: session.paused ? "" : field(node, ".reason").value }));
     onEnter(part(node, ".reason"), part(node, "[value=decline]"));
     return (latest) => {
       session = latest;
       setText(part(node, "blockquote"), session.person?.reason ?? "");
       setText(part(node, "[value=take]"), session.desktop ? "Take over" : "Pause");
       field(node, "[value=take]").disabled = Boolean(session.desktop ? session.controlled : session.paused);
+      // What a person types now is meant for the desktop, and a reason goes to the model.
+      part(node, ".reason").hidden = session.paused;
       part(node, ".shared").hidden = Boolean(session.desktop);
     };
   },
 };
-
-/** @param {number} now by the server's clock, since the browser's may be wrong */
-export function showExpiries(now) {
-  for (const node of document.querySelectorAll(/** @type {"span"} */ ("[data-expires]"))) {
-    const seconds = Math.max(0, Math.round((Date.parse(node.dataset.expires ?? "") - now) / 1000));
-    setText(node, `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")} left`);
-  }
-}

@@ -1,8 +1,10 @@
 // The screen of the session that is open: live while someone looks at it, and else its last capture.
 import { attempt, messageOf, news } from "./api.js";
-import { byId, field, onEnter, onPress, setText } from "./dom.js";
+import { byId, setText } from "./dom.js";
 import { Live } from "./live.js";
 import { picturePath, replaceShot, shot } from "./shots.js";
+import { showTools } from "./tools.js";
+import { showZoom } from "./zoom.js";
 
 /** @import { Session } from "./api.js" */
 
@@ -55,11 +57,13 @@ async function watch(id) {
 export function takeControl(id) {
   return attempt(async () => {
     await inTurn(() => connect(id, true));
+    byId("detail").scrollIntoView();
     live?.rfb.focus();
   });
 }
 
-export const hasControl = () => Boolean(live?.open && live.control);
+/** @param {string} [id] of a session, by default the one that is open */
+export const hasControl = (id = session?.id) => Boolean(live?.open && live.control && id === session?.id);
 
 /** @param {Session | undefined} latest */
 export function showScreen(latest) {
@@ -80,12 +84,10 @@ export function showScreen(latest) {
 function draw() {
   const desktop = session?.desktop;
   const isLive = Boolean(desktop && (live?.open || !trouble.text));
-  byId("live").hidden = !isLive;
-  byId("live").classList.toggle("controlled", hasControl());
-  if (desktop) byId("live").style.setProperty("--shape", String(desktop.width / desktop.height));
-  byId("tools").hidden = !hasControl();
-  byId("full-screen").hidden = !live?.open || !document.fullscreenEnabled;
-  if (!hasControl()) field(document, "#clip").value = "";
+  byId("viewport").hidden = !isLive;
+  byId("board").classList.toggle("in-control", hasControl());
+  showZoom(isLive ? desktop : undefined, Boolean(live?.open), hasControl());
+  showTools(hasControl() ? live : undefined);
   setText(byId("caption"), caption(), trouble.text && desktop ? "warn" : "");
 
   const picture = isLive ? undefined : session?.picture;
@@ -97,24 +99,15 @@ function draw() {
 function caption() {
   const fallback = session?.picture ? "This is the last capture." : "There is no capture to show.";
   if (session?.chat) return "This conversation has no desktop.";
-  if (session?.state === "closed") return fallback;
+  if (session?.state === "closed") return session.picture ? "It has ended. This is its last capture." : "It has ended.";
+  if (session?.lost) return `Its node is lost, and its desktop with it. ${fallback}`;
   if (!session?.desktop) return `${fallback} A live view needs a private desktop that is running.`;
-  if (hasControl()) return "You have the keyboard and the mouse. The agent can neither act nor look.";
+  if (hasControl()) {
+    const yours = byId("live").contains(document.activeElement) ? "You have the keyboard and the mouse." : "You have control. Click the screen to type there.";
+    return `${yours} The agent can neither act nor look.`;
+  }
   if (live?.open) return session.controlled ? "Live. Another person has taken over." : "Live, and view only.";
   return trouble.text ? `${trouble.text} ${fallback}` : "Connecting…";
 }
 
-const clip = field(document, "#clip");
-onPress(byId("paste"), () => attempt(async () => {
-  await live?.paste(clip.value);
-  clip.value = "";
-}));
-onEnter(clip, byId("paste"));
-onPress(byId("copy"), () => attempt(async () => {
-  clip.value = (await live?.copied()) ?? "";
-  clip.select();
-}));
-for (const button of document.querySelectorAll(/** @type {"button"} */ ("[data-key]"))) {
-  button.addEventListener("click", () => live?.press(button.dataset.key ?? ""));
-}
-byId("full-screen").addEventListener("click", () => attempt(() => byId("live").requestFullscreen()));
+for (const type of ["focusin", "focusout"]) byId("live").addEventListener(type, () => setTimeout(draw));

@@ -1,8 +1,10 @@
 // Shows screenshots, with the target of an action outlined.
-import { request } from "./api.js";
+import { Refusal, request } from "./api.js";
 import { discardImages, element } from "./dom.js";
 
 /** @import { Aim, Picture } from "./api.js" */
+
+const retryAfter = 2000;
 
 /** @type {WeakMap<Element, { path: string, version: string, inSight: boolean, loaded?: string }>} */
 const wanted = new WeakMap();
@@ -38,10 +40,15 @@ async function load(img) {
   const state = wanted.get(img);
   if (!state?.inSight || state.loaded === state.version) return;
   const version = (state.loaded = state.version);
-  const blob = await request(state.path).then((response) => response.blob()).catch(() => null);
+  const blob = await request(state.path).then((response) => response.blob()).catch((error) => error);
   if (state.loaded !== version || !img.isConnected) return;
-  if (!blob) {
-    state.loaded = undefined; // The next update tries again.
+  const isGone = blob instanceof Refusal && blob.code === "not_found";
+  img.parentElement?.setAttribute("data-trouble", blob instanceof Blob ? "" : isGone ? "No longer kept" : "Loading again…");
+  if (!(blob instanceof Blob)) {
+    if (isGone) return;
+    await new Promise((resolve) => setTimeout(resolve, retryAfter));
+    if (state.loaded === version) state.loaded = undefined;
+    if (img.isConnected) load(img);
     return;
   }
   URL.revokeObjectURL(img.src);

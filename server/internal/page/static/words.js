@@ -1,12 +1,18 @@
 // Puts requests, steps and events into plain words.
 
-/** @import { Aim, Approval, Entry, Session, Step, Target } from "./api.js" */
+/** @import { Aim, Approval, Entry, Session, Step, Summary, Target } from "./api.js" */
 
 /** @param {string} name */
 const words = (name) => name.replaceAll("_", " ");
 
 /** @param {string} name */
 export const sentence = (name) => words(name).replace(/^./, (first) => first.toUpperCase());
+
+/** @param {number} count @param {string} one */
+export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+
+/** @param {string | undefined} owner whom a lasting grant serves */
+export const everyone = (owner) => (owner ? `every client of ${owner}` : "every client that names no owner");
 
 /** @param {string} text @param {number} most */
 function clip(text, most) {
@@ -34,7 +40,7 @@ export function deed({ action, app, detail = "", characters, element, coordinate
   const target = targetName(element, coordinate, 60);
   /** @param {string} word */
   const at = (word) => (target ? ` ${word} ${target}` : "");
-  const text = characters ? `${characters} character${characters === 1 ? "" : "s"}` : "text";
+  const text = characters ? counted(characters, "character") : "text";
   const short = detail && detail.length <= 80;
   const keyVerb = { key: "Press", key_down: "Hold down", key_up: "Release" }[action];
   if (keyVerb && (short || !detail)) return { headline: `${keyVerb} ${detail || "a character's key"}${at("in")}` };
@@ -69,7 +75,7 @@ export function reach({ key, app }) {
   return `use “${words(name)}” ${where}${last === "foreground" ? ", taking the focus" : ""}`;
 }
 
-/** @param {Approval | Session} asker */
+/** @param {Approval | Session | Summary} asker */
 export function who(asker) {
   const name = asker.client || ("session" in asker ? asker.agent || asker.session : asker.id);
   return asker.owner ? `${name}, for ${asker.owner}` : name;
@@ -84,6 +90,29 @@ const answers = {
   deny: ["Denied", "bad"],
   timeout: ["Not answered", "bad"],
   withdrawn: ["Withdrawn", ""],
+};
+
+/**
+ * Why a step failed, where the server cannot pass on the engine's own words.
+ * @type {Record<string, string>}
+ */
+const causes = {
+  approval_denied: "A person or a rule refused it",
+  approval_timeout: "Nobody answered in time",
+  approval_unavailable: "It has no grant, and nobody could be asked",
+  barred: "Its client is barred, or everything is on hold",
+  blocked: "The engine never allows this",
+  cancelled: "Its client gave up",
+  element_not_found: "The last capture has no such element",
+  fresh_state_required: "It has to capture the screen again first",
+  human_has_control: "The session was paused",
+  invalid_action: "The client's arguments were wrong",
+  no_target: "It has not captured a window yet",
+  stopped: "The session was stopped",
+  target_changed: "The window changed after it was captured",
+  text_mismatch: "The field does not hold what was entered",
+  timeout_outcome_unknown: "The driver did not answer in time, so it may have landed",
+  transport_outcome_unknown: "The driver was lost before it answered, so it may have landed",
 };
 
 /** @typedef {{ text: string, tone: string, note?: string, step?: Step }} Line */
@@ -104,8 +133,13 @@ export function story(entry) {
   /** @param {string} text */
   const line = (text, tone = "") => [{ text, tone, note: reason }];
   switch (kind) {
-    case "action":
-      return steps?.map(stepLine) ?? [ended(action === "ask_person" ? deed({ action }).headline : sentence(action), entry)];
+    case "action": {
+      const lines = steps?.map(stepLine) ?? [ended(sentence(action), entry)];
+      const last = lines[lines.length - 1];
+      const until = new Date(entry.until ?? "").toLocaleTimeString([], { hourCycle: "h23" });
+      if (entry.repeats) last.note = [`${entry.repeats + 1} times, until ${until}`, last.note].filter(Boolean).join(" · ");
+      return lines;
+    }
     case "approval":
       return answer ? line(`${answers[answer]?.[0] ?? sentence(answer)}: ${words(action)}`, answers[answer]?.[1]) : [];
     case "turn":
@@ -117,7 +151,11 @@ export function story(entry) {
     case "takeover":
       return line("A person took over", "warn");
     case "pause":
-      return line(entry.paused ? "Paused" : "Resumed", "warn");
+      return [{ text: entry.paused ? "Paused" : "Resumed", tone: "warn" }];
+    case "stop":
+      return line("Stopped by an operator", "bad");
+    case "missed":
+      return line(`Up to ${counted(entry.missed ?? 0, "event")} came too fast to be kept`, "warn");
     case "generation":
       return generation > 1 ? line("Driver restarted", "warn") : line("Driver started");
     case "state":
@@ -130,13 +168,16 @@ export function story(entry) {
 /** @param {Step} step @returns {Line} */
 function stepLine(step) {
   const { headline, rest } = deed(step);
-  return { ...ended(headline, step), note: [windowName(step), rest].filter(Boolean).join(" · "), step };
+  return { ...ended(headline, step), note: [step.reason ?? causes[step.code ?? ""], windowName(step), rest].filter(Boolean).join(" · "), step };
 }
 
 /** @param {Session} session @returns {[string, string]} its words and its tone */
-export function status({ state, paused, controlled, person, chat }) {
+export function status({ state, paused, controlled, person, chat, stopped, barred, lost }) {
+  if (stopped) return ["Stopped", "bad"];
+  if (lost) return ["Node lost", "bad"];
   if (controlled) return ["Taken over", "warn"];
-  if (paused) return ["Paused", "warn"];
+  if (barred) return ["Barred", "bad"];
+  if (paused) return [state === "closed" ? "Left while paused" : "Paused", "warn"];
   if (person) return ["Needs a person", "warn"];
   if (chat) return ["Chat", ""];
   if (state === "closed") return ["Ended", ""];

@@ -1,0 +1,189 @@
+package server_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/deskhand-engine/deskhand/internal/store"
+	"github.com/deskhand-engine/deskhand/internal/testrig/agenttest"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
+	"github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/sim"
+)
+
+func TestOperatorFindsStopsAndBarsARunaway(t *testing.T) {
+	if !agenttest.Isolated(t) {
+		return
+	}
+	s := keeping(allowAll, store.NewMemory())
+	s.tcp = true
+	r, browser := newRig(t, s), startBrowser(t, nil)
+	ada := r.newToken("laptop", "ada")
+	quiet := r.mcpAs("quiet", token, nil)
+	quiet.want("", captureForm)
+	runaway := r.mcpAs("runaway", ada, nil)
+	runaway.want("", captureForm)
+	runaway.want("", clickName)
+	for range 30 {
+		runaway.want(messages.CodeElementNotFound, `{"action":"click","element":77}`)
+	}
+	runaway.want(messages.CodePersonPending, `{"action":"ask_person","text":"Solve the puzzle","seconds":0.1}`)
+	browser.want(`["runaway, for ada","quiet"]`, `
+		await page.goto(input[0]);
+		await see(".session .rate[data-tone=warn]", /\d+\/min · 30× the same/);
+		await see(".session .age", /\d+ s ago/);
+		await page.getByLabel("Order of the sessions").selectOption("Busiest first");
+		return page.locator("#sessions h3").allInnerTexts();`, r.url+"/#token="+adminToken)
+	browser.photograph("busy")
+
+	browser.run(`await press("Hold everything"); await see("#held", "on hold"); await see(".badge", "Barred");`)
+	quiet.want(messages.CodeBarred, captureForm)
+	browser.photograph("held")
+	browser.run(`await press("Lift the hold"); await gone("#held");`)
+	quiet.want("", captureForm)
+
+	// The session has an address, says why its steps failed, and stays open when it ends.
+	browser.run(`
+		await press("Open");
+		await page.reload();
+		await see("#detail-title", "runaway");
+		await see(".note", /30 times, until .*capture again/);
+		await see(".note", "Solve the puzzle");
+		await press("Stop");
+		await page.getByLabel("Also bar the owner ada").check();`)
+	browser.photograph("stop")
+	browser.run(`await press("Stop it"); await see("#detail-status", "Stopped"); await see(".what", "Stopped by an operator");`)
+	browser.photograph("stopped")
+	runaway.want(messages.CodeStopped, captureForm)
+	r.mcpAs("under a new name", ada, nil).want(messages.CodeBarred, captureForm)
+	browser.run(`await page.goBack(); await see("#ended", "runaway"); await press("Access 1"); await see("#bars", "The owner ada");`)
+	browser.photograph("access")
+	browser.run(`await press("Lift"); await see("#access .empty"); await press("Revoke"); await press("Revoke it"); await page.getByText("laptop", { exact: true }).waitFor({ state: "detached" });`)
+	r.want(401, ada, chatRoute, hello)
+
+	// Another server finds it again.
+	r.stop()
+	r = newRig(t, s)
+	browser.run(`
+		await page.goto(input[0]);
+		await press("History");
+		await see("#found", "quiet");
+		await page.getByLabel("Owner", { exact: true }).fill("ADA");
+		await page.getByLabel("Site, app or window").fill("sign up");
+		await page.waitForFunction(() => document.querySelectorAll("#found article").length === 1);`, r.url+"/#token="+adminToken)
+	browser.photograph("history")
+	browser.want("[]", `
+		await press("Open");
+		await page.reload();
+		await see("#detail-title", "runaway, for ada");
+		await page.getByRole("button", { name: "The picture of: Click field" }).click();
+		await page.locator("dialog img[src]").evaluate((img) => img.decode());
+		await press("Close");
+		await press("Delete its history");
+		await press("Delete it");
+		await see("#found", "quiet");
+		await page.locator("#found article", { hasText: "runaway" }).waitFor({ state: "detached" });
+		return errors;`)
+}
+
+func TestCardCanBeReadAndTellsTheTruthAboutItsAnswer(t *testing.T) {
+	if !agenttest.Isolated(t) {
+		return
+	}
+	r, browser := newRig(t, setup{tcp: true}), startBrowser(t, nil)
+	click := func(name string) <-chan messages.Result {
+		client := r.mcpAs(name, token, nil)
+		client.want("", captureForm)
+		return client.start(t.Context(), clickName)
+	}
+	first := click("first")
+	above := r.nextApproval()
+	second := click("second")
+
+	// The first load of each picture fails, and the second card's target lies far outside its own.
+	browser.want("[true,true,true,280]", `
+		const tried = new Set();
+		await page.route(/screenshot/, (route) => (tried.size < tried.add(route.request().url()).size ? route.abort() : route.continue()));
+		globalThis.frozen = undefined;
+		await page.route(/overview/, async (route) => {
+			const json = frozen ?? (await (await route.fetch()).json());
+			json.approvals.find(({ client }) => client === "second")?.element.bounds.splice(0, 1, 9000);
+			await route.fulfill({ json: (globalThis.last = json) });
+		});
+		await page.goto(input[0]);
+		globalThis.card = (name) => page.locator(".approval", { has: page.getByRole("button", { name, exact: true }) });
+		await card("first").locator("img[src]").waitFor();
+		await card("second").getByText("out of view").waitFor();
+		const [scope, buttons] = await Promise.all([".scopes", ".answers"].map((part) => card("first").locator(part).boundingBox()));
+		await card("first").getByLabel("Enlarge the picture").click();
+		await page.locator("dialog img[src]").evaluate((img) => img.decode());
+		const { width } = await page.locator("dialog img").boundingBox();
+		await press("Close");
+		await card("second").getByLabel("Reason for denying").fill("not");
+		return [
+			scope.y < buttons.y, await card("first").getByText("every client that names no owner").isVisible(),
+			await page.locator("html").evaluate((html) => html.scrollWidth <= innerWidth), width,
+		];`, r.url+"/#token="+adminToken)
+	r.answer(204, above.ID, "once")
+	<-first
+	browser.run(`await card("first").waitFor({ state: "detached" }); await page.keyboard.type(" now"); await page.keyboard.press("Enter");`)
+	if res := <-second; !strings.Contains(res.Message, "not now") {
+		t.Errorf("the second gave %+v", res)
+	}
+
+	// Somebody else allows it while this page still shows it.
+	third := click("third")
+	browser.run(`await card("third").waitFor(); globalThis.frozen = last;`)
+	r.answer(204, r.nextApproval().ID, "once")
+	<-third
+	browser.run(`await card("third").getByRole("button", { name: "Deny" }).click(); await see("#notice", "Too late: it had already been allowed"); globalThis.frozen = undefined;`)
+
+	// The answer arrives, and its reply is lost.
+	fourth := click("fourth")
+	browser.run(`
+		await page.route(/approvals\/\w+$/, async (route) => { await route.fetch(); await route.abort(); });
+		await card("fourth").getByRole("button", { name: "Allow for session" }).click();
+		await see("#notice", "No answer; it may still take effect");`)
+	if res := <-fourth; !res.OK {
+		t.Errorf("the fourth gave %+v", res)
+	}
+	browser.want("[]", `await press("Grants 1"); await see(".grant", "(fourth)"); await page.unrouteAll({ behavior: "wait" }); return errors;`)
+}
+
+func TestExportedPageNeedsNoServerAndKeepsTextAsText(t *testing.T) {
+	if !agenttest.Isolated(t) {
+		return
+	}
+	const markup = `</p></svg><img src=x onerror="document.title='ran'"><b id=planted>`
+	dir := t.TempDir()
+	s := keeping(allowAll, openStore(t, dir))
+	s.tcp = true
+	r := newRig(t, s)
+	r.driver.AddWindow(sim.Window{App: "Odd", Title: markup, Fields: []sim.Field{{Label: markup}}, Buttons: []string{"OK"}})
+	client := r.mcpAs(markup, token, nil)
+	bounds := client.want("", `{"action":"capture","app":"Odd"}`).Elements[0].Bounds
+	client.want("", clickName)
+	client.want(messages.CodeElementNotFound, `{"action":"click","element":77}`)
+	id := r.admin("/v1/overview").get("sessions.0.id")
+	r.stop()
+
+	page, err := exec.Command(realtest.Engine(t), "export", id, "--html", "--state-dir", dir).Output()
+	r.must(err)
+	file := filepath.Join(dir, "session.html")
+	r.must(os.WriteFile(file, page, 0o600))
+	browser := startBrowser(t, nil)
+	browser.want(`[0,1,2,"`+strconv.Itoa(bounds.Y)+`",true,[]]`, `
+		const loaded = [];
+		page.on("request", (request) => request.url().startsWith("data:") || loaded.push(request.url()));
+		await page.goto(input[0]);
+		await see("li b", input[1]);
+		return [
+			await page.locator("#planted, img, script").count(), loaded.length, await page.locator("svg").count() - await page.locator(".failed svg").count(),
+			await page.locator("rect").first().getAttribute("y"), await page.locator(".failed", { hasText: "element_not_found" }).isVisible(), errors,
+		];`, "file://"+file, markup)
+	browser.photograph("export")
+}
