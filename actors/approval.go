@@ -39,6 +39,14 @@ type (
 	listGrants struct {
 		tree.Request[[]messages.Grant]
 	}
+	listScopeGrants struct {
+		tree.Request[[]messages.Grant]
+		scope string
+	}
+	restoreGrants struct {
+		scope  string
+		grants []messages.Grant
+	}
 	revokeGrant struct {
 		tree.Request[bool]
 		grant messages.Grant
@@ -117,6 +125,10 @@ func (a *approvalActor) Receive(ctx tree.Context, msg any) {
 			all = append(all, grants...)
 		}
 		msg.Answer(all)
+	case listScopeGrants:
+		msg.Answer(slices.Clone(a.grants[msg.scope]))
+	case restoreGrants:
+		a.grants[msg.scope] = msg.grants
 	case revokeGrant:
 		msg.Answer(a.revoke(msg.grant))
 	case *actor.Stopping:

@@ -57,7 +57,9 @@ func (e *Engine) Revoke(ctx context.Context, grant messages.Grant) error {
 	} else {
 		msg := revokeGrant{tree.NewRequest[bool](), grant}
 		e.tree.Send(e.gate.Actor, msg)
-		found, err = msg.Await(ctx, e.open)
+		if found, err = msg.Await(ctx, e.open); err == nil && e.fleet != nil {
+			err = e.fleet.SaveGrants(ctx, grant.Session)
+		}
 	}
 	if err == nil && !found {
 		return fmt.Errorf("grant of %q: %w", grant.Key, ErrNotFound)

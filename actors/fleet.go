@@ -3,9 +3,11 @@ package actors
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
+	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -17,8 +19,21 @@ func (e *Engine) attachFleet() (err error) {
 	e.fleet, err = e.config.Fleet.Attach(port.Host{
 		Policy: e.config.Policy, Store: e.config.Store, MaxSessions: e.config.MaxSessions,
 		Complete: e.config.completeForNode, Rule: e.gate.Rule, ForgetScope: e.gate.ForgetScope, Publish: e.events.Publish,
+		Grants: e.scopeGrants, RestoreGrants: e.restoreGrants,
 	})
 	return err
+}
+
+func (e *Engine) scopeGrants(ctx context.Context, scope string) ([]messages.Grant, error) {
+	msg := listScopeGrants{tree.NewRequest[[]messages.Grant](), scope}
+	e.tree.Send(e.gate.Actor, msg)
+	return msg.Await(ctx, e.open)
+}
+
+func (e *Engine) restoreGrants(scope string, grants []messages.Grant) {
+	if len(grants) > 0 {
+		e.tree.Send(e.gate.Actor, restoreGrants{scope, slices.Clone(grants)})
+	}
 }
 
 // completeForNode leaves what neither the session nor this engine has set to the node.

@@ -20,9 +20,14 @@
 // can begin nothing, so no intent means not_sent, an outcome is passed on, and an
 // intent alone means unknown.
 //
-// A node stops its input before its lease can have run out.
-// The gate gives a node up once the lease has run out and the node has also
-// fallen silent. That is final: its sessions fail with node_lost until they are
+// The same transaction claims the input's idempotency key. Once the input has an
+// outcome, the gate copies it to its store, and then drops it from etcd. A node
+// asks the store first and etcd second, and etcd refuses the claim if anything has
+// been dropped that the store's answer could have missed.
+//
+// A node stops its input before its lease can have run out, and keeps its desktops.
+// The gate gives it up only when it has been silent for NodeOptions.Keep, or has no
+// session left. That is final: its sessions fail with node_lost until they are
 // closed, and a node that comes back ends its desktops and joins as a new one.
 //
 // Proto.Actor's remote, which carries the commands, replaces gRPC's process-wide

@@ -152,7 +152,7 @@ func TestANodeIsLostThoughAnotherAnswersAtItsAddress(t *testing.T) {
 func TestANodeThatIsCutOffStopsInput(t *testing.T) {
 	withGate(t, allowAll, func(r *rig) {
 		a := r.addNode("a", shortLease)
-		s, id := r.looking("s"), r.info("a").ID
+		s := r.looking("s")
 		first := a.Inject(sim.Fault{Kind: sim.LateReply, Tool: "click"})
 		running := s.start(r.Context(), click)
 		r.must(first.Wait(r.Context()))
@@ -167,22 +167,83 @@ func TestANodeThatIsCutOffStopsInput(t *testing.T) {
 		r.awaitState("a", messages.NodeReady)
 		s.want(click, messages.Delivered, "")
 		r.wantEffects(a, 2)
+	})
+}
 
-		links := []*proxy{a.fromGate, a.toGate, a.toEtcd}
-		for _, link := range links {
-			link.stall()
+func TestANodeThatWasOutOfTouchGetsItsSessionsBack(t *testing.T) {
+	withGate(t, allowAll, func(r *rig) {
+		a := r.addNode("a", shortLease)
+		kept, closed, id := r.looking("kept"), r.looking("closed"), r.info("a").ID
+		heal := a.isolate()
+		r.eventually("the lease to run out", func() bool { return r.stored("members/alive/") == "" })
+		r.awaitLog("a node is silent")
+		kept.want(click, messages.NotSent, messages.CodeNodeUnreachable)
+		if err := closed.Close(); !errors.Is(err, messages.CodeNodeUnreachable) {
+			r.Errorf("closing gave %v", err)
 		}
+
+		heal()
+		r.awaitState("a", messages.NodeReady)
+		kept.want(click, messages.NotSent, messages.CodeFreshStateRequired)
+		kept.want(capture, messages.Delivered, "")
+		kept.want(click, messages.Delivered, "")
+		r.wantEffects(a, 1)
+		r.eventually("the closed session's driver to end", func() bool { return a.Live() == 1 })
+		if again := r.info("a"); again.ID != id || len(again.Sessions) != 1 {
+			r.Errorf("the node came back as %+v", again)
+		}
+	})
+}
+
+// A firewall that rejects connections looks like a machine whose node has died.
+func TestANodeThatOnlySeemedDeadGetsItsSessionsBack(t *testing.T) {
+	withGate(t, allowAll, func(r *rig) {
+		a := r.addNode("a", shortLease)
+		s := r.looking("s")
+		a.fromGate.cut()
+		a.toEtcd.cut()
+		r.awaitState("a", "")
+		s.want(capture, messages.NotSent, messages.CodeNodeLost)
+		a.fromGate.heal()
+		a.toEtcd.heal()
+		r.awaitState("a", messages.NodeReady)
+		s.want(click, messages.NotSent, messages.CodeFreshStateRequired)
+		s.want(capture, messages.Delivered, "")
+	})
+}
+
+func TestANodeIsGivenUpOnceItsTimeIsOver(t *testing.T) {
+	withGate(t, allowAll, func(r *rig) {
+		a := r.addNode("a", nodeSpec{NodeOptions: fleet.NodeOptions{Lease: 3 * time.Second, Keep: 4 * time.Second}})
+		s, id := r.looking("s"), r.info("a").ID
+		heal := a.isolate()
 		r.wantResult(<-s.start(r.Context(), click), messages.NotSent, messages.CodeNodeUnreachable)
 		r.awaitState("a", "")
-		for _, link := range links {
-			link.heal()
-		}
+		heal()
 		r.awaitState("a", messages.NodeReady)
 		s.want(capture, messages.NotSent, messages.CodeNodeLost)
 		if again := r.info("a"); again.ID == id || a.Live() != 0 {
 			r.Errorf("the node came back as %+v, with %d drivers", again, a.Live())
 		}
-		r.wantEffects(a, 2)
+		r.wantEffects(a, 0)
+	})
+}
+
+// With this lease, a call that waited for the connection to end would outlast the test.
+func TestAFileTransferEndsByItsDeadlineOnAFrozenNode(t *testing.T) {
+	withGate(t, allowAll, func(r *rig) {
+		a := r.addNode("a", nodeSpec{NodeOptions: fleet.NodeOptions{Lease: 10 * time.Minute}})
+		s := r.looking("s")
+		defer a.isolate()()
+		ctx, cancel := context.WithTimeout(r.Context(), 200*time.Millisecond)
+		defer cancel()
+		res, err := s.PutFile(ctx, "file", strings.NewReader("content"), "")
+		if res.Outcome != messages.NotSent || !errors.Is(err, context.DeadlineExceeded) {
+			r.Errorf("got %s", res.Text())
+		}
+		if _, _, err := s.GetFile(ctx, "file"); !errors.Is(err, context.DeadlineExceeded) {
+			r.Errorf("got %v", err)
+		}
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
@@ -148,6 +149,33 @@ func TestASessionWorksAsOnOneMachine(t *testing.T) {
 	})
 }
 
+// The repeat learns that its key is free, and waits for approval while the first
+// call lands and its key moves from etcd to the gate's store.
+func TestAKeyHoldsWhileItMovesOutOfEtcd(t *testing.T) {
+	asked, approve := make(chan struct{}), make(chan struct{})
+	config := deskhand.Config{Approver: approval.Func(func(_ context.Context, req messages.ApprovalRequest) (messages.Decision, error) {
+		if req.Session == "slow" {
+			close(asked)
+			<-approve
+		}
+		return messages.Decision{Answer: messages.AnswerOnce}, nil
+	})}
+	withGate(t, config, func(r *rig) {
+		a := r.addNode("a", nodeSpec{})
+		quick := r.looking("quick")
+		repeated := r.looking("slow").start(r.Context(), keyed)
+		<-asked
+		quick.want(keyed, messages.Delivered, "")
+		r.eventually("the key to leave etcd", func() bool { return r.stored("claims/")+r.stored("inputs/") == "" })
+		close(approve)
+		if res := r.wantResult(<-repeated, messages.Delivered, ""); !res.Replayed {
+			r.Errorf("the repeat got %s", res.Text())
+		}
+		quick.want(`{"action":"click","element":1,"idempotency_key":"k"}`, messages.NotSent, messages.CodeIdempotencyConflict)
+		r.wantEffects(a, 1)
+	})
+}
+
 func TestSessionsArePlacedByLabelsAndRoom(t *testing.T) {
 	withGate(t, allowAll, func(r *rig) {
 		eu := deskhand.SessionOptions{Labels: map[string]string{"region": "eu"}}
@@ -198,6 +226,7 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		"engine fleet certs": {Certs: t.TempDir(), EtcdDir: "x"},
 		"valid for node":     {Certs: certs + "/node", EtcdDir: "x"},
 		"advertise":          {Certs: certs, EtcdDir: "x", Listen: ":8766"},
+		"external etcd":      {Certs: certs, EtcdDir: "x", Standby: true},
 		"is not like":        {Certs: certs, Etcd: []string{"http://127.0.0.1:2379"}},
 		`"8767"`:             {Certs: certs, EtcdDir: "x", EtcdListen: "8767"},
 	} {
@@ -211,6 +240,7 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		"name":                        {Certs: certs, Join: join, Name: "a/b"},
 		"label":                       {Certs: certs, Join: join, Labels: map[string]string{"gpu": ""}},
 		"lease":                       {Certs: certs, Join: join, Lease: 5},
+		"kept for":                    {Certs: certs, Join: join, Keep: time.Second},
 		"valid for gate":              {Certs: certs + "/gate", Join: join},
 	} {
 		_, err := fleet.Join(t.Context(), deskhand.Config{}, options)

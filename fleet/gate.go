@@ -7,10 +7,14 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
 	"time"
+
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/fleet/internal/certs"
@@ -20,6 +24,8 @@ import (
 	"github.com/deskhand-engine/deskhand/fleet/internal/records"
 	"github.com/deskhand-engine/deskhand/internal/logqueue"
 	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/internal/store"
+	"github.com/deskhand-engine/deskhand/sqlitestore"
 )
 
 // GateOptions configure a Gate. Either EtcdDir or Etcd must be set.
@@ -31,12 +37,16 @@ type GateOptions struct {
 	// Advertise is the address at which nodes reach Listen. Default: Listen.
 	Advertise string
 
-	// EtcdDir holds the data of the embedded etcd.
+	// EtcdDir holds the data of the embedded etcd, and the idempotency keys of an
+	// Engine whose store is in memory.
 	EtcdDir string
 	// EtcdListen is where that listens, and so what nodes join. Default: the port after Listen's.
 	EtcdListen string
 	// Etcd lists the members of an external etcd as HOST:PORT, in place of the embedded one.
 	Etcd []string
+	// Standby has OpenGate wait for as long as the fleet has another gate, and then
+	// take over. It needs Etcd, and a Store that both gates share; see package postgresstore.
+	Standby bool
 
 	// Logger is as in deskhand.Config. Default: nothing is logged.
 	Logger *slog.Logger
@@ -46,6 +56,8 @@ type GateOptions struct {
 type Gate struct {
 	log      *slog.Logger
 	join     []string
+	dir      string
+	deposed  chan struct{}
 	endpoint *link.Endpoint
 	records  *records.Gate
 
@@ -60,7 +72,7 @@ var _ deskhand.Fleet = (*Gate)(nil)
 // an external etcd, it waits up to 5 s for that gate's lease. ctx bounds only the start.
 func OpenGate(ctx context.Context, opts GateOptions) (*Gate, error) {
 	logs := new(logqueue.Queue)
-	g := &Gate{log: logs.Wrap(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))), closers: []func(){logs.Flush}}
+	g := &Gate{log: logs.Wrap(cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))), dir: opts.EtcdDir, deposed: make(chan struct{}), closers: []func(){logs.Flush}}
 	if err := g.start(ctx, opts); err != nil {
 		_ = g.Close()
 		return nil, err
@@ -74,6 +86,8 @@ func (g *Gate) start(ctx context.Context, opts GateOptions) (err error) {
 	switch {
 	case embedded && opts.EtcdDir == "":
 		return invalid(errors.New("a gate needs a folder for its embedded etcd, or the address of an external one"))
+	case embedded && opts.Standby:
+		return invalid(errors.New("a gate can stand by only with an external etcd, since an embedded one stops with its gate"))
 	case !embedded && opts.EtcdListen != "":
 		return invalid(errors.New("a gate with an external etcd has no etcd to listen for"))
 	}
@@ -109,24 +123,39 @@ func (g *Gate) start(ctx context.Context, opts GateOptions) (err error) {
 	}
 	g.closers = append(g.closers, func() { _ = client.Close() })
 
-	ctx, cancel := context.WithTimeout(ctx, 3*records.GateLease)
-	defer cancel()
-	for patience := time.Now().Add(records.GateLease + time.Second); ; {
+	if err := g.takeOver(ctx, client.Client, embedded, opts.Standby); err != nil {
+		return fmt.Errorf("take over the fleet at %v: %w", dial, err)
+	}
+	g.keepLease()
+	return nil
+}
+
+// takeOver waits out the last gate's lease. A standby waits out anything that may pass.
+func (g *Gate) takeOver(ctx context.Context, client *clientv3.Client, embedded, standby bool) (err error) {
+	for patience, told := time.Now().Add(records.GateLease+time.Second), ""; ; {
+		attempt, cancel := context.WithTimeout(ctx, 3*records.GateLease)
 		// The lock on an embedded etcd's folder has shown that its last gate is gone.
-		g.records, err = records.TakeOver(ctx, client, g.endpoint.Address(), embedded)
-		if !errors.Is(err, ErrOtherGate) || time.Now().After(patience) {
-			break
+		g.records, err = records.TakeOver(attempt, client, g.endpoint.Address(), embedded)
+		cancel()
+		if errors.Is(err, rpctypes.ErrNoSpace) {
+			if err = records.MakeRoom(ctx, client); err == nil {
+				continue
+			}
+		}
+		mayPass := standby && !errors.Is(err, records.ErrNewer) || errors.Is(err, records.ErrOtherGate) && time.Now().Before(patience)
+		if err = etcd.Explain(ctx, client, err); err == nil || !mayPass {
+			return err
+		}
+		if standby && err.Error() != told {
+			told = err.Error()
+			g.log.Info("standing by", "reason", told)
 		}
 		select {
 		case <-time.After(250 * time.Millisecond):
 		case <-ctx.Done():
+			return errors.Join(err, ctx.Err())
 		}
 	}
-	if err != nil {
-		return fmt.Errorf("take over the fleet at %v: %w", dial, etcd.Explain(ctx, client, err))
-	}
-	g.keepLease()
-	return nil
 }
 
 // keepLease keeps other gates away until Close.
@@ -136,7 +165,10 @@ func (g *Gate) keepLease() {
 	renewing.Go(func() {
 		for ctx.Err() == nil {
 			round, cancel := context.WithTimeout(ctx, records.GateLease/3)
-			_ = g.records.Renew(round) // The directory reports an etcd that fails, and a gate that took over.
+			if errors.Is(g.records.Renew(round), records.ErrDeposed) { // The directory reports an etcd that fails.
+				close(g.deposed)
+				stop()
+			}
 			<-round.Done()
 			cancel()
 		}
@@ -183,13 +215,37 @@ func (g *Gate) Attach(host port.Host) (port.Directory, error) {
 		return nil, invalid(errors.New("the fleet's gate is closed, or has had an engine; open another"))
 	}
 	g.attached = true
-	d, err := directory.Start(host, g.records, g.endpoint, g.log)
+	keys, err := g.keyStore(host.Store)
+	if err != nil {
+		return nil, err
+	}
+	d, err := directory.Start(host, keys, g.records, g.endpoint, g.log)
 	if err != nil {
 		return nil, err
 	}
 	g.closers = append(g.closers, d.Detach)
 	return d, nil
 }
+
+// keyStore returns where finished keys go. They must outlast the gate, as the desktops do.
+func (g *Gate) keyStore(engines store.Store) (store.Store, error) {
+	if _, inMemory := engines.(*store.Memory); !inMemory {
+		return engines, nil
+	}
+	if g.dir == "" {
+		return nil, invalid(errors.New("a fleet's idempotency keys must outlast its gate; set Config.Store, or give GateOptions.EtcdDir a folder for them"))
+	}
+	keys, err := sqlitestore.Open(context.Background(), filepath.Join(g.dir, "keys"), sqlitestore.Options{MaxEntries: 1, Logger: g.log})
+	if err != nil {
+		return nil, err
+	}
+	g.closers = append(g.closers, func() { _ = keys.Close() }) // All that it took is on its disk.
+	return keys, nil
+}
+
+// Deposed is closed once another gate has taken over, as a standby does while this
+// one is out of touch. This one takes no more calls, and can only be closed.
+func (g *Gate) Deposed() <-chan struct{} { return g.deposed }
 
 // Close stops the gate, after its Engine. The desktops stay on their nodes for
 // the next gate. It may be called more than once.

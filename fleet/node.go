@@ -41,9 +41,12 @@ type NodeOptions struct {
 	Labels map[string]string
 	// Capacity is how many sessions the node takes. Default: 16.
 	Capacity int
-	// Lease is how long the node may be out of touch before it is given up, from
+	// Lease is how long the node may be out of touch before it stops input, from
 	// 2 s to 10 minutes. Default: 5 s.
 	Lease time.Duration
+	// Keep is how long it may be out of touch before it is given up, with its
+	// desktops. Default: 15 minutes.
+	Keep time.Duration
 }
 
 var word = regexp.MustCompile(`^[\w.-]{1,64}$`)
@@ -56,6 +59,7 @@ func (o NodeOptions) withDefaults() (NodeOptions, error) {
 	}
 	o.Name, o.Listen = cmp.Or(o.Name, "node"), cmp.Or(o.Listen, "127.0.0.1:0")
 	o.Capacity, o.Lease = cmp.Or(o.Capacity, 16), cmp.Or(o.Lease, 5*time.Second)
+	o.Keep = cmp.Or(o.Keep, 15*time.Minute)
 	const wordRule = "1 to 64 letters, digits, dots, dashes and underscores"
 	for name, value := range o.Labels {
 		if !word.MatchString(name) || !word.MatchString(value) {
@@ -71,6 +75,8 @@ func (o NodeOptions) withDefaults() (NodeOptions, error) {
 		return o, errors.New("a node's capacity cannot be negative")
 	case o.Lease < 2*time.Second || o.Lease > 10*time.Minute:
 		return o, fmt.Errorf("a lease of %v is not between 2s and 10m", o.Lease)
+	case o.Keep < o.Lease:
+		return o, fmt.Errorf("a node must be kept for at least its lease of %v, not %v", o.Lease, o.Keep)
 	}
 	err := errors.Join(checkListen(o.Listen, o.Advertise), checkAddresses(o.Join...))
 	if o.Gate != "" {
@@ -115,9 +121,9 @@ func Join(ctx context.Context, config deskhand.Config, opts NodeOptions) (*Node,
 		return nil, err
 	}
 	running, err := node.Start(ctx, node.Options{
-		Engine: config, Endpoint: endpoint, Intents: records.Intents{Client: client, Secret: id.Secret}, Log: log,
+		Engine: config, Endpoint: endpoint, Intents: records.Intents{Client: client.Client, Secret: id.Secret}, Log: log,
 		Record: records.Node{
-			Name: opts.Name, Address: endpoint.Address(), Labels: maps.Clone(opts.Labels), Capacity: opts.Capacity, Lease: opts.Lease, Wire: link.Version,
+			Name: opts.Name, Address: endpoint.Address(), Labels: maps.Clone(opts.Labels), Capacity: opts.Capacity, Lease: opts.Lease, Keep: opts.Keep, Wire: link.Version,
 		},
 	})
 	if err != nil {

@@ -65,7 +65,7 @@ func TestANewerReleaseIsAnErrorAndNoCrash(t *testing.T) {
 	withGate(t, allowAll, func(r *rig) {
 		a := r.addNode("a", nodeSpec{})
 		s := r.looking("s")
-		newerFrame, _ := proto.Marshal(wrapperspb.Bytes([]byte("\x02 a frame of the future")))
+		newerFrame, _ := proto.Marshal(wrapperspb.Bytes([]byte("\x63 a frame of the future")))
 		for address, config := range map[string]*tls.Config{a.address: r.identity(certs.Gate).TLS(certs.Node), r.gate.Address(): r.identity(certs.Node).TLS(certs.Gate)} {
 			client := remote.NewRemotingClient(r.dial(address, config))
 			if _, err := client.ListProcesses(r.Context(), &remote.ListProcessesRequest{}); status.Code(err) != codes.Unimplemented {
@@ -88,8 +88,8 @@ func TestANewerReleaseIsAnErrorAndNoCrash(t *testing.T) {
 		lease, err := r.etcd().Grant(r.Context(), 600)
 		r.must(err)
 		for id, record := range map[string]string{
-			"records": `{"version":2,"record":[]}`,
-			"wire":    `{"version":1,"record":{"capacity":99,"lease_ns":5000000000,"wire":2}}`,
+			"records": `{"version":99,"record":[]}`,
+			"wire":    `{"version":1,"record":{"capacity":99,"lease_ns":5000000000,"wire":99}}`,
 		} {
 			_, err := r.etcd().Txn(r.Context()).Then(
 				clientv3.OpPut("/deskhand/members/node/"+id, record), clientv3.OpPut("/deskhand/members/alive/"+id, "", clientv3.WithLease(lease.ID))).Commit()

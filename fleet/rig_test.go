@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -25,16 +26,17 @@ import (
 	"github.com/deskhand-engine/deskhand/fleet"
 	"github.com/deskhand-engine/deskhand/fleet/internal/certs"
 	"github.com/deskhand-engine/deskhand/fleet/internal/etcd"
+	"github.com/deskhand-engine/deskhand/internal/etcdserver"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sim"
 )
 
 // remote writes gRPC's global logger as it starts, which races with any other
 // user of gRPC. So each gate and each node has a process of its own.
-const nodeVariable, testVariable = "FLEET_TEST_NODE", "FLEET_TEST_ALONE"
+const nodeVariable, testVariable, etcdVariable = "FLEET_TEST_NODE", "FLEET_TEST_ALONE", "FLEET_TEST_ETCD"
 
 const (
-	patience = 30 * time.Second
+	patience = 60 * time.Second
 	capture  = `{"action":"capture","app":"Zenity"}`
 	click    = `{"action":"click","element":0}`
 	keyed    = `{"action":"click","element":0,"idempotency_key":"k"}`
@@ -85,31 +87,90 @@ type rig struct {
 	gate   *fleet.Gate
 	engine *deskhand.Engine
 	client *clientv3.Client
+	log    transcript
 }
 
 // withGate runs test in a process of its own.
 func withGate(t *testing.T, config deskhand.Config, test func(*rig)) {
+	if t.Parallel(); isAlone(t, nil) {
+		test(newRig(t, config, fleet.GateOptions{Certs: newCerts(t), EtcdDir: t.TempDir()}))
+	}
+}
+
+// isAlone reports true in the test's own process. Elsewhere it runs that, behind a prefix.
+func isAlone(t *testing.T, prefix []string, env ...string) bool {
+	if os.Getenv(testVariable) != "" {
+		return true
+	}
+	argv := append(prefix, os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=5m")
+	cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
+	cmd.Env = slices.Concat(os.Environ(), env, []string{testVariable + "=1", "GORACE=atexit_sleep_ms=0"})
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+	return false
+}
+
+// withEtcd is withGate for an external etcd, which stays in the first process.
+// prepare is given it and the folder of the certificates.
+func withEtcd(t *testing.T, config deskhand.Config, prepare func(*etcdserver.Cluster, string), test func(*rig)) {
 	t.Parallel()
-	if os.Getenv(testVariable) == "" {
-		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=5m")
-		cmd.Env = append(os.Environ(), testVariable+"=1", "GORACE=atexit_sleep_ms=0")
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Errorf("%v\n%s", err, out)
-		}
+	if address, certs, ok := strings.Cut(os.Getenv(etcdVariable), " "); ok {
+		test(newRig(t, config, fleet.GateOptions{Certs: certs, EtcdDir: t.TempDir(), Etcd: []string{address}}))
 		return
 	}
-	r := &rig{T: t, certs: t.TempDir()}
-	r.must(fleet.WriteCerts(r.certs))
+	certs := newCerts(t)
+	cluster, err := etcdserver.Start(t.Context(), etcdserver.Options{Certs: certs, Dir: t.TempDir(), Listen: []string{"127.0.0.1:0"}, Quota: 4 << 20})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer cluster.Close()
+	prepare(cluster, certs)
+	isAlone(t, nil, etcdVariable+"="+cluster.Addresses()[0]+" "+certs)
+}
+
+func newCerts(t *testing.T) string {
+	dir := t.TempDir()
+	if err := fleet.WriteCerts(dir); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func newRig(t *testing.T, config deskhand.Config, options fleet.GateOptions) *rig {
+	r := &rig{T: t, certs: options.Certs}
 	var err error
-	config.Logger = slog.New(slog.NewTextHandler(os.Stderr, nil))
-	r.gate, err = fleet.OpenGate(t.Context(), fleet.GateOptions{Certs: r.certs, Listen: "127.0.0.1:0", EtcdDir: t.TempDir(), Logger: config.Logger})
+	config.Logger = slog.New(slog.NewTextHandler(io.MultiWriter(os.Stderr, &r.log), nil))
+	options.Listen, options.Logger = "127.0.0.1:0", config.Logger
+	r.gate, err = fleet.OpenGate(t.Context(), options)
 	r.must(err)
 	t.Cleanup(func() { r.gate.Close() })
 	config.Fleet = r.gate
 	r.engine, err = deskhand.New(config)
 	r.must(err)
 	t.Cleanup(func() { r.must(r.engine.Close()) })
-	test(r)
+	return r
+}
+
+// transcript is the gate's log.
+type transcript struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (l *transcript) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(p)
+}
+
+func (r *rig) awaitLog(words string) {
+	r.Helper()
+	r.eventually("the log to say "+words, func() bool {
+		r.log.mu.Lock()
+		defer r.log.mu.Unlock()
+		return strings.Contains(r.log.text.String(), words)
+	})
 }
 
 func (r *rig) must(err error) {
@@ -173,6 +234,19 @@ func (n *node) kill() {
 	n.process.Process.Kill()
 }
 
+// isolate holds up all three of a node's links, as a freeze or a cut cable does.
+func (n *node) isolate() (heal func()) {
+	links := []*proxy{n.fromGate, n.toGate, n.toEtcd}
+	for _, link := range links {
+		link.stall()
+	}
+	return func() {
+		for _, link := range links {
+			link.heal()
+		}
+	}
+}
+
 func (r *rig) info(name string) messages.NodeInfo {
 	nodes := r.engine.Nodes()
 	if i := slices.IndexFunc(nodes, func(n messages.NodeInfo) bool { return n.Name == name }); i >= 0 {
@@ -207,8 +281,8 @@ func (r *rig) etcd() *clientv3.Client {
 	client, err := etcd.Connect(r.gate.JoinAddresses(), r.identity(certs.Node).TLS(certs.Etcd))
 	r.must(err)
 	r.Cleanup(func() { client.Close() })
-	r.client = client
-	return client
+	r.client = client.Client
+	return r.client
 }
 
 // stored returns etcd's keys and values under a prefix, as text.

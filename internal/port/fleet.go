@@ -31,6 +31,8 @@ type Directory interface {
 	Drain(ctx context.Context, node string, drain bool) error
 	// Journal is the store's, with the inputs that have not reached it yet.
 	Journal(ctx context.Context, filter messages.JournalFilter) ([]messages.JournalEntry, error)
+	// SaveGrants records a session's grants for the next gate, after one was revoked.
+	SaveGrants(ctx context.Context, session string) error
 	// Detach ends the calls in progress, and leaves the sessions on their nodes.
 	Detach()
 }
@@ -45,6 +47,9 @@ type Host struct {
 	// Rule answers a question from a session whose grants belong to scope. The
 	// approver may be nil, for the engine's.
 	Rule func(ctx context.Context, scope string, approver approval.Approver, q Question) (Ruling, error)
+	// Grants returns those of a scope, and RestoreGrants gives it those that an earlier gate saved.
+	Grants        func(ctx context.Context, scope string) ([]messages.Grant, error)
+	RestoreGrants func(scope string, grants []messages.Grant)
 	// ForgetScope drops a closed session's grants.
 	ForgetScope func(scope string)
 	Publish     func(messages.Event)

@@ -62,31 +62,31 @@ func (r ChatRecord) Needless(key string) bool {
 // memoryChats is under Memory.mu.
 type memoryChats struct {
 	running    map[string]*memoryChat // by id
-	keyed      map[ownedKey]*memoryChat
-	unanswered map[ownedKey]*memoryChat // by owner and digest
+	keyed      map[OwnedKey]*memoryChat
+	unanswered map[OwnedKey]*memoryChat // by owner and digest
 	sweepAt    time.Time
 }
 
 type memoryChat struct {
 	ChatRecord
-	key     ownedKey
+	key     OwnedKey
 	digest  []byte
 	updated time.Time
 }
 
 func newMemoryChats() memoryChats {
-	return memoryChats{running: map[string]*memoryChat{}, keyed: map[ownedKey]*memoryChat{}, unanswered: map[ownedKey]*memoryChat{}}
+	return memoryChats{running: map[string]*memoryChat{}, keyed: map[OwnedKey]*memoryChat{}, unanswered: map[OwnedKey]*memoryChat{}}
 }
 
 // ClaimChat implements Store.
 func (m *Memory) ClaimChat(_ context.Context, claim ChatClaim) (*ChatRecord, error) {
-	key, digest := ownedKey{claim.Owner, claim.Key}, m.digest(claim.Fingerprint)
+	key, digest := OwnedKey{claim.Owner, claim.Key}, m.digest(claim.Fingerprint)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	chats := &m.chats
 	earlier, lifetime := chats.keyed[key], ChatKeyLifetime
 	if claim.Key == "" {
-		earlier, lifetime = chats.unanswered[ownedKey{claim.Owner, string(digest)}], RepeatWindow
+		earlier, lifetime = chats.unanswered[OwnedKey{claim.Owner, string(digest)}], RepeatWindow
 	}
 	if earlier != nil && time.Since(earlier.updated) < lifetime {
 		if !hmac.Equal(earlier.digest, digest) {
@@ -120,10 +120,10 @@ func (m *Memory) UpdateChat(_ context.Context, record ChatRecord) error {
 	}
 	chat.ChatRecord = record
 	delete(m.chats.running, record.ID)
-	if record.Needless(chat.key.key) {
+	if record.Needless(chat.key.Key) {
 		delete(m.chats.keyed, chat.key)
 	} else if record.Unanswered {
-		m.chats.unanswered[ownedKey{chat.key.owner, string(chat.digest)}] = chat
+		m.chats.unanswered[OwnedKey{chat.key.Owner, string(chat.digest)}] = chat
 	}
 	return nil
 }
@@ -134,8 +134,8 @@ func (c *memoryChats) sweep() {
 		return
 	}
 	c.sweepAt = time.Now().Add(RepeatWindow)
-	maps.DeleteFunc(c.keyed, func(_ ownedKey, chat *memoryChat) bool { return time.Since(chat.updated) >= ChatKeyLifetime })
-	maps.DeleteFunc(c.unanswered, func(_ ownedKey, chat *memoryChat) bool { return time.Since(chat.updated) >= RepeatWindow })
+	maps.DeleteFunc(c.keyed, func(_ OwnedKey, chat *memoryChat) bool { return time.Since(chat.updated) >= ChatKeyLifetime })
+	maps.DeleteFunc(c.unanswered, func(_ OwnedKey, chat *memoryChat) bool { return time.Since(chat.updated) >= RepeatWindow })
 }
 
 func (f failed) ClaimChat(context.Context, ChatClaim) (*ChatRecord, error) { return nil, f.reason }

@@ -27,12 +27,13 @@ func (f failed) Journal(context.Context, messages.JournalFilter) ([]messages.Jou
 	return nil, f.reason
 }
 
-func (f failed) Finish(context.Context, int64, Settlement) error     { return f.reason }
-func (f failed) Record(context.Context, messages.JournalEntry) error { return f.reason }
-func (f failed) Import(context.Context, []Finished) error            { return f.reason }
-func (f failed) ForgetKeys(context.Context, string, string) error    { return f.reason }
-func (f failed) Grants(context.Context) ([]messages.Grant, error)    { return nil, f.reason }
-func (f failed) Grant(context.Context, messages.Grant) error         { return f.reason }
+func (f failed) Finish(context.Context, int64, Settlement) error       { return f.reason }
+func (f failed) Record(context.Context, messages.JournalEntry) error   { return f.reason }
+func (f failed) Import(context.Context, []Finished) error              { return f.reason }
+func (f failed) TakenKeys(context.Context, []OwnedKey) ([]bool, error) { return nil, f.reason }
+func (f failed) ForgetKeys(context.Context, string, string) error      { return f.reason }
+func (f failed) Grants(context.Context) ([]messages.Grant, error)      { return nil, f.reason }
+func (f failed) Grant(context.Context, messages.Grant) error           { return f.reason }
 func (f failed) Revoke(context.Context, string, string, string) (bool, error) {
 	return false, f.reason
 }

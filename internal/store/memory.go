@@ -30,7 +30,7 @@ type Memory struct {
 	mu      sync.Mutex
 	lastID  int64
 	journal []messages.JournalEntry // a ring: entry n is at (n-1) % memoryEntries
-	claims  map[ownedKey]*claim
+	claims  map[OwnedKey]*claim
 	open    map[int64]*claim // claims whose intent is unfinished
 	sweepAt time.Time
 	gauge   Gauge
@@ -42,9 +42,7 @@ type Memory struct {
 	conversations memoryConversations
 }
 
-type ownedKey struct{ owner, key string }
-
-func keyOf(e *messages.JournalEntry) ownedKey { return ownedKey{e.Owner, e.IdempotencyKey} }
+func keyOf(e *messages.JournalEntry) OwnedKey { return OwnedKey{e.Owner, e.IdempotencyKey} }
 
 type claim struct {
 	entry  messages.JournalEntry
@@ -57,7 +55,7 @@ func (c *claim) expired(now time.Time) bool {
 
 // NewMemory returns an empty store.
 func NewMemory() *Memory {
-	return &Memory{secret: []byte(rand.Text()), claims: map[ownedKey]*claim{}, open: map[int64]*claim{}, chats: newMemoryChats()}
+	return &Memory{secret: []byte(rand.Text()), claims: map[OwnedKey]*claim{}, open: map[int64]*claim{}, chats: newMemoryChats()}
 }
 
 // LogTo has the store warn there when it is nearly full.
@@ -115,7 +113,7 @@ func (m *Memory) Lookup(_ context.Context, owner, key string, fingerprint []byte
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.holder(ownedKey{owner, key}, digest)
+	return m.holder(OwnedKey{owner, key}, digest)
 }
 
 // Record implements Store.
@@ -151,12 +149,23 @@ func (m *Memory) Import(_ context.Context, finished []Finished) error {
 	return nil
 }
 
+// TakenKeys implements Store.
+func (m *Memory) TakenKeys(_ context.Context, keys []OwnedKey) ([]bool, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	taken := make([]bool, len(keys))
+	for i, key := range keys {
+		taken[i] = m.claims[key] != nil
+	}
+	return taken, nil
+}
+
 // ForgetKeys implements Store.
 func (m *Memory) ForgetKeys(_ context.Context, owner, prefix string) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	maps.DeleteFunc(m.claims, func(k ownedKey, c *claim) bool {
-		return k.owner == owner && strings.HasPrefix(k.key, prefix) && !c.entry.Pending
+	maps.DeleteFunc(m.claims, func(k OwnedKey, c *claim) bool {
+		return k.Owner == owner && strings.HasPrefix(k.Key, prefix) && !c.entry.Pending
 	})
 	return nil
 }
@@ -222,7 +231,7 @@ func (m *Memory) add(entry messages.JournalEntry) messages.JournalEntry {
 	return entry
 }
 
-func (m *Memory) holder(key ownedKey, digest []byte) (*messages.JournalEntry, error) {
+func (m *Memory) holder(key OwnedKey, digest []byte) (*messages.JournalEntry, error) {
 	c := m.claims[key]
 	if c == nil || c.expired(time.Now()) {
 		return nil, nil

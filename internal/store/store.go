@@ -43,6 +43,9 @@ type Intent struct {
 	Fingerprint []byte
 }
 
+// OwnedKey is an idempotency key, with the owner who scopes it.
+type OwnedKey struct{ Owner, Key string }
+
 // Finished is an entry that has its outcome, from one of a fleet's nodes.
 type Finished struct {
 	Entry messages.JournalEntry
@@ -87,6 +90,8 @@ type Store interface {
 	// that holds its key here already is left out, so an Import may be repeated. One
 	// that has an ID is in the journal already, and only gains its key.
 	Import(ctx context.Context, finished []Finished) error
+	// TakenKeys reports, for each key, whether Lookup might find it. It is quicker for many.
+	TakenKeys(ctx context.Context, keys []OwnedKey) ([]bool, error)
 	// ForgetKeys frees an owner's keys that start with prefix, unless they are pending.
 	ForgetKeys(ctx context.Context, owner, prefix string) error
 	// Journal returns the matching entries, oldest first.

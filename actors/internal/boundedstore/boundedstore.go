@@ -135,6 +135,10 @@ func (s *bounded) Import(ctx context.Context, finished []store.Finished) error {
 	return err
 }
 
+func (s *bounded) TakenKeys(ctx context.Context, keys []store.OwnedKey) ([]bool, error) {
+	return run(ctx, s, func() ([]bool, error) { return s.inner.TakenKeys(ctx, keys) }, nil)
+}
+
 func (s *bounded) ForgetKeys(ctx context.Context, owner, prefix string) error {
 	return s.record(ctx, func(ctx context.Context) error { return s.inner.ForgetKeys(ctx, owner, prefix) })
 }

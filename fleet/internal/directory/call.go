@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -17,6 +18,7 @@ import (
 type call struct {
 	ctx      context.Context // the caller's, whose values an approver may need
 	conn     *link.Conn
+	session  *session
 	scope    string
 	approver approval.Approver
 }
@@ -29,22 +31,29 @@ func (s *session) deliver(ctx context.Context, p *placement, request wire.Comman
 
 	d.mu.Lock()
 	m := d.members[p.node]
-	if m == nil {
+	if m == nil || m.dead {
 		d.mu.Unlock()
 		return cmd.Failed(wire.Lost(p.node))
 	}
 	conn := m.conn.Load()
-	cmd.Doubt = s.doubt
+	cmd.Doubt, request.Trouble = s.doubt, cmp.Or(d.shortage, d.journal.trouble())
+	owner := s.options.Owner
 	if cmd.CallID != "" {
-		d.calls[cmd.CallID] = &call{ctx, conn, p.scope, s.options.Approver}
+		d.calls[cmd.CallID] = &call{ctx, conn, s, p.scope, s.options.Approver}
 		defer d.forgetCall(cmd.CallID)
 	}
 	d.mu.Unlock()
 
+	if key := idempotencyKey(cmd); key != "" && mayChange(cmd) {
+		var end func()
+		request.Free, end = d.beginKeyed(ctx, store.OwnedKey{Owner: owner, Key: key})
+		defer end()
+	}
+
 	answer, err := send(ctx, conn, request)
 	switch {
 	case err == nil:
-		d.journal.addReported(ctx, answer.Entries)
+		d.journal.add(answer.Entries...)
 		return answer.Reply
 	case errors.Is(err, wire.ErrUnfit):
 		return cmd.Failed(wire.NotSent(messages.CodeInvalidAction, "%v", err))
@@ -95,15 +104,9 @@ func (h handler) Serve(ctx context.Context, conn *link.Conn, m link.Message) lin
 	case wire.KindQuestion:
 		return wire.Serve(m, func(q wire.Question) wire.Answer { return h.rule(ctx, conn, q) })
 	case wire.KindKey:
-		return wire.Serve(m, func(key wire.Key) wire.Answer { return h.lookUp(ctx, key) })
+		return wire.Serve(m, func(key wire.Key) wire.Answer { return h.journal.lookUp(ctx, key) })
 	}
 	return wire.Unsupported(m, nil)
-}
-
-func (h handler) lookUp(ctx context.Context, key wire.Key) wire.Answer {
-	holder, err := h.host.Store.Lookup(ctx, key.Owner, key.Key, key.Fingerprint)
-	claim := wire.Claim{Holder: holder, Conflict: errors.Is(err, store.ErrKeyConflict), InDoubt: errors.Is(err, store.ErrKeyInDoubt)}
-	return wire.Answer{Reply: port.Done(err), Claim: claim}
 }
 
 // rule approves only for a call that still has its caller, on the connection by which that was sent.
@@ -119,5 +122,8 @@ func (h handler) rule(ctx context.Context, conn *link.Conn, q wire.Question) wir
 	defer stop()
 	defer context.AfterFunc(ctx, stop)()
 	ruling, err := h.host.Rule(asking, c.scope, c.approver, q.Question)
+	if ruling.Asked && ruling.Allowed { // The answer may have made a grant. One that is not saved is asked for again.
+		_ = c.session.saveGrants(asking, false)
+	}
 	return wire.Answer{Reply: port.Done(err), Ruling: ruling}
 }

@@ -26,6 +26,8 @@ const (
 	etcdTimeout = 5 * time.Second
 	// greetTimeout is how long Start waits for the nodes that it knows of.
 	greetTimeout = 2 * time.Second
+	// compactTime is how much history etcd gathers, at some 3 KB for each input.
+	compactTime = 10 * time.Second
 	// maxAtOnce bounds the requests that one listing or tidying has under way.
 	maxAtOnce = 64
 )
@@ -49,6 +51,7 @@ type Directory struct {
 	lastEpoch atomic.Uint64
 	// polling keeps an older reading of the members from replacing a newer one.
 	polling chan struct{}
+	checks  chan keyCheck
 
 	// mu also guards the fields of members and sessions that say so.
 	mu       sync.Mutex
@@ -57,30 +60,32 @@ type Directory struct {
 	calls    map[string]*call    // in flight, by id
 	// stale has the scopes whose records in etcd are yet to be dropped.
 	stale []string
+	// shortage is why etcd takes no writes, or empty.
+	shortage string
 }
 
 // Start finds the sessions that an earlier gate has left, and keeps the fleet until Detach.
-func Start(host port.Host, gate *records.Gate, endpoint *link.Endpoint, log *slog.Logger) (*Directory, error) {
+//
+// keys is where finished idempotency keys go: host.Store, or one that outlasts it.
+func Start(host port.Host, keys store.Store, gate *records.Gate, endpoint *link.Endpoint, log *slog.Logger) (*Directory, error) {
 	d := &Directory{
-		host: host, records: gate, endpoint: endpoint, log: log, polling: make(chan struct{}, 1),
+		host: host, records: gate, endpoint: endpoint, log: log, polling: make(chan struct{}, 1), checks: make(chan keyCheck, maxChecks),
 		members: map[string]*member{}, sessions: map[string]*session{}, calls: map[string]*call{},
 	}
 	d.open, d.stop = context.WithCancelCause(context.Background())
 	d.lastEpoch.Store(uint64(gate.FirstEpoch()))
+	d.journal = newJournal(host.Store, keys, gate.FirstRound())
 	if err := d.recover(); err != nil {
 		d.Detach()
 		return nil, fmt.Errorf("read the fleet from etcd: %w", err)
 	}
 	d.every(pollTime, etcdTimeout, "read the nodes", d.poll)
-	d.every(collectTime, time.Minute, "collect the journal", func(ctx context.Context) error {
-		_, err := d.collect(ctx)
-		return err
-	})
+	d.every(roundTime, time.Minute, "collect the journal", d.collectRound)
 	d.every(time.Second, etcdTimeout, "drop closed sessions", d.dropStale)
-	d.every(time.Minute, time.Minute, "compact etcd", gate.Compact)
-	d.every(time.Hour, time.Hour, "expire idempotency keys", func(ctx context.Context) error {
-		return gate.ExpireKeys(ctx, time.Now().Add(-store.KeyLifetime))
-	})
+	d.every(time.Second, time.Minute, "keep room in etcd", d.keepRoom)
+	d.every(compactTime, time.Minute, "compact etcd", gate.Compact)
+	d.running.Go(d.keepSaving)
+	d.running.Go(d.keepChecking)
 	return d, nil
 }
 
@@ -100,7 +105,10 @@ func (d *Directory) recover() error {
 			return err
 		}
 	}
-	d.journal = newJournal(ctx, d.host.Store)
+	d.journal.inherit(ctx)
+	if err := d.moveOldKeys(); err != nil {
+		return fmt.Errorf("move an earlier release's idempotency keys to the store: %w", err)
+	}
 
 	// The sessions come first, or their nodes would be told to end them.
 	d.mu.Lock()
@@ -112,12 +120,17 @@ func (d *Directory) recover() error {
 		}
 		s := d.newSession(record.ID)
 		s.placement, s.options = &placement{record.Node, record.Scope}, port.Options{Owner: record.Owner, Note: record.Note}
+		s.opened, s.grants = record.Opened, record.Grants
+		d.host.RestoreGrants(record.Scope, record.Grants)
 		s.doubt = fmt.Sprint(d.records.FirstEpoch()) // The last gate may have died with a reply in hand.
 	}
 	d.update(found)
 	greeted := slices.Collect(maps.Values(d.members))
 	d.mu.Unlock()
 
+	if _, err := d.collect(ctx); err != nil { // The first repeat must find what the last gate has left in etcd.
+		return err
+	}
 	patience := time.After(greetTimeout)
 	for _, m := range greeted {
 		select {
@@ -158,6 +171,37 @@ func (d *Directory) every(interval, timeout time.Duration, name string, chore fu
 	})
 }
 
+// keepRoom tells callers of an etcd that is full, and mends that as soon as it can.
+func (d *Directory) keepRoom(ctx context.Context) error {
+	asking, cancel := context.WithTimeout(ctx, etcdTimeout)
+	defer cancel()
+	shortage, err := d.records.Shortage(asking)
+	if err != nil {
+		return nil //nolint:nilerr // poll reports an etcd that does not answer.
+	}
+	if shortage != "" {
+		d.setShortage(shortage)
+		if err := d.records.MakeRoom(ctx); err != nil {
+			return err
+		}
+	}
+	d.setShortage("")
+	return nil
+}
+
+func (d *Directory) setShortage(shortage string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch {
+	case shortage == d.shortage:
+	case shortage == "":
+		d.log.Info("etcd has room again")
+	default:
+		d.log.Error("no input is taken until there is room", "reason", shortage)
+	}
+	d.shortage = shortage
+}
+
 // enter counts a caller that Detach waits for, unless that has begun.
 func (d *Directory) enter() bool {
 	d.mu.Lock()
@@ -179,10 +223,12 @@ func (d *Directory) Detach() {
 	for _, m := range d.allMembers() {
 		m.conn.Load().Close()
 	}
-	if first && d.journal != nil { // What is left over is the next gate's to do.
+	if first { // What is left over is the next gate's to do.
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		_, _ = d.collect(ctx)
+		if d.save(ctx) == nil {
+			_ = d.dropStored(ctx, d.journal.nextRound())
+		}
 		_ = d.dropStale(ctx)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/deskhand-engine/deskhand/fleet/internal/records"
 	"github.com/deskhand-engine/deskhand/internal/store"
@@ -12,134 +11,196 @@ import (
 )
 
 const (
-	collectTime = time.Second
-	// recentEntries is more than a gate copies between two collections.
-	recentEntries = 10_000
+	// maxImport is the most entries in one write, for which the store's other users wait.
+	maxImport = 1000
+	// maxQueue is how far the store may fall behind before input stops.
+	maxQueue = 50_000
+	// recentEntries is more than a store can have that are still in etcd, or that version 1 kept.
+	recentEntries = 60_000
 )
 
-// journal copies the nodes' inputs into the gate's store, each once. Most come
-// with their call's reply. The rest are collected from etcd, where all of them
-// stay until they have been copied.
+// journal takes the nodes' entries to the gate's store, each once, and knows which
+// of them etcd need no longer keep.
 type journal struct {
 	store store.Store
-	// collecting is held for one collection.
-	collecting chan struct{}
-	// inherited has what an earlier gate may have copied and not dropped.
-	inherited map[string]bool
+	keys  store.Store // store, unless that is in memory
+	// saving is held for one write, and collecting for one reading or dropping of etcd's inputs.
+	saving, collecting chan struct{}
+	wake               chan struct{}
 
 	mu     sync.Mutex
-	copied map[string]bool // by records.InputID, until it is dropped from etcd
+	round  records.Round
+	queue  []store.Finished
+	inputs map[string]*input // by records.InputID, from the queue until etcd has dropped them
+	// inherited has the ids in the store of what an earlier gate may have left in etcd too.
+	inherited map[string]int64
+	// recent has the keys that etcd may have and the store may lack.
+	recent  map[store.OwnedKey]sighting
+	failure error // of the last write
 }
 
-func newJournal(ctx context.Context, s store.Store) *journal {
-	j := &journal{store: s, collecting: make(chan struct{}, 1), inherited: map[string]bool{}, copied: map[string]bool{}}
-	recent, _ := s.Journal(ctx, messages.JournalFilter{Kind: messages.EntryInput, Limit: recentEntries}) // A store that cannot be read takes no copy either.
+type input struct {
+	entry  messages.JournalEntry
+	stored records.Round // 0 until the store has it
+}
+
+func newJournal(entries, keys store.Store, round records.Round) *journal {
+	return &journal{
+		store: entries, keys: keys, round: round,
+		saving: make(chan struct{}, 1), collecting: make(chan struct{}, 1), wake: make(chan struct{}, 1),
+		inputs: map[string]*input{}, inherited: map[string]int64{}, recent: map[store.OwnedKey]sighting{},
+	}
+}
+
+// inherit learns what the store has already.
+func (j *journal) inherit(ctx context.Context) {
+	recent, err := j.store.Journal(ctx, messages.JournalFilter{Kind: messages.EntryInput, Limit: recentEntries})
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.failure = err
 	for i := range recent {
-		j.inherited[records.InputID(&recent[i])] = true
-	}
-	return j
-}
-
-// addReported takes the entries of a call that is still in flight, which no
-// collection touches. One that the store refuses is collected later.
-func (j *journal) addReported(ctx context.Context, entries []messages.JournalEntry) {
-	for _, entry := range entries {
-		_ = j.add(ctx, entry)
+		j.inherited[records.InputID(&recent[i])] = recent[i].ID
 	}
 }
 
-func (j *journal) add(ctx context.Context, entry messages.JournalEntry) error {
-	if err := j.store.Record(ctx, entry); err != nil || entry.Kind != messages.EntryInput {
-		return err
+// inheritOnly forgets the rest, once all that an earlier gate has left in etcd has been read.
+func (j *journal) inheritOnly(pending []messages.JournalEntry) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(j.inherited) == 0 {
+		return
+	}
+	kept := map[string]int64{}
+	for i := range pending {
+		if id := records.InputID(&pending[i]); j.inherited[id] != 0 {
+			kept[id] = j.inherited[id]
+		}
+	}
+	j.inherited = kept
+}
+
+// add queues the entries that are new.
+func (j *journal) add(entries ...store.Finished) {
+	if len(entries) == 0 {
+		return
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.copied[records.InputID(&entry)] = true
-	return nil
+	for i := range entries {
+		f := entries[i]
+		if f.Entry.Kind == messages.EntryInput {
+			id := records.InputID(&f.Entry)
+			if j.inputs[id] != nil {
+				continue
+			}
+			j.inputs[id], f.Entry.ID = &input{entry: f.Entry}, j.inherited[id]
+		}
+		j.queue = append(j.queue, f)
+	}
+	select {
+	case j.wake <- struct{}{}:
+	default:
+	}
 }
 
 func (j *journal) has(id string) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.copied[id] || j.inherited[id]
+	return j.inputs[id] != nil
 }
 
-// collect moves finished inputs from etcd to the store, and returns those that the store still lacks.
-func (d *Directory) collect(ctx context.Context) (waiting []messages.JournalEntry, err error) {
-	j := d.journal
-	select {
-	case j.collecting <- struct{}{}:
-		defer func() { <-j.collecting }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	// In this order, a node that is missing was gone before its inputs were read.
-	members, err := d.records.Members(ctx)
-	if err != nil {
-		return nil, err
-	}
-	inputs, err := d.records.Inputs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var done []string
-	for _, in := range inputs {
-		if _, known := members[in.Node]; !known && !d.isMember(in.Node) {
-			in.Abandon()
+// save empties the queue as it is now. It is called with j.saving held.
+func (j *journal) save(ctx context.Context) error {
+	j.mu.Lock()
+	waiting, failing := j.queue, j.failure != nil
+	j.mu.Unlock()
+	for len(waiting) > 0 || failing { // An empty write finds out whether the store has mended.
+		some := waiting[:min(len(waiting), maxImport)]
+		err := j.write(ctx, some)
+		j.saved(some, err)
+		if err != nil {
+			return err
 		}
-		// Its call may yet need it in etcd, to learn its own outcome.
-		needed := d.inFlight(in.Entry.CallID) != nil
-		switch id := records.InputID(&in.Entry); {
-		case j.has(id) && needed:
-		case j.has(id):
-			done = append(done, id)
-		case needed || in.Entry.Pending:
-			waiting = append(waiting, in.Entry)
-		default:
-			if err := j.add(ctx, in.Entry); err != nil {
-				return nil, err
-			}
-			done = append(done, id)
+		waiting, failing = waiting[len(some):], false
+	}
+	return nil
+}
+
+func (j *journal) write(ctx context.Context, entries []store.Finished) error {
+	if j.keys == j.store {
+		return j.store.Import(ctx, entries)
+	}
+	var keyed, plain []store.Finished
+	for i := range entries {
+		if plain = append(plain, store.Finished{Entry: entries[i].Entry}); entries[i].HoldsKey() {
+			keyed = append(keyed, entries[i])
+			keyed[len(keyed)-1].Entry.ID = 0 // It is the other store's.
 		}
 	}
-	if err := d.records.DropInputs(ctx, done); err != nil {
-		return nil, err
+	if err := j.keys.Import(ctx, keyed); err != nil {
+		return err
 	}
+	return j.store.Import(ctx, plain)
+}
+
+func (j *journal) saved(entries []store.Finished, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	for _, id := range done {
-		delete(j.copied, id)
+	if j.failure = err; err != nil {
+		return
 	}
-	j.inherited = nil
-	return waiting, nil
-}
-
-func (d *Directory) isMember(node string) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.members[node] != nil
-}
-
-// Journal implements port.Directory. While etcd is out of reach, it has only what has been copied.
-func (d *Directory) Journal(ctx context.Context, filter messages.JournalFilter) ([]messages.JournalEntry, error) {
-	var waiting []messages.JournalEntry
-	if d.enter() {
-		bounded, cancel := context.WithTimeout(ctx, etcdTimeout)
-		waiting, _ = d.collect(bounded)
-		cancel()
-		d.running.Done()
-	}
-	entries, err := d.host.Store.Journal(ctx, filter)
-	if err != nil || len(waiting) == 0 {
-		return entries, err
-	}
-	stored := map[string]bool{}
 	for i := range entries {
-		stored[records.InputID(&entries[i])] = true
+		if in := j.inputs[records.InputID(&entries[i].Entry)]; in != nil {
+			in.stored = j.round
+		}
 	}
-	entries = append(entries, slices.DeleteFunc(waiting, func(e messages.JournalEntry) bool { return stored[records.InputID(&e)] || !store.Selects(filter, &e) })...)
-	if filter.Limit > 0 {
-		entries = entries[max(0, len(entries)-filter.Limit):]
+	j.queue = j.queue[len(entries):]
+}
+
+// trouble says why no input may be sent, or is empty. etcd would otherwise have to keep them all.
+func (j *journal) trouble() string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	switch {
+	case j.failure != nil:
+		return j.failure.Error()
+	case len(j.queue) >= maxQueue:
+		return "the gate's store has fallen too far behind; slow down, or give it a faster disk"
 	}
-	return entries, nil
+	return ""
+}
+
+// nextRound ends a round, and returns that one.
+func (j *journal) nextRound() records.Round {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.round++
+	return j.round - 1
+}
+
+// storedBy returns the inputs that the store had by the end of a round.
+func (j *journal) storedBy(round records.Round) (entries []*messages.JournalEntry) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, in := range j.inputs {
+		if in.stored != 0 && in.stored <= round {
+			entries = append(entries, &in.entry)
+		}
+	}
+	return entries
+}
+
+func (j *journal) dropped(entries []*messages.JournalEntry) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, e := range entries {
+		delete(j.inputs, records.InputID(e))
+	}
+}
+
+// unsaved returns the entries in the queue.
+func (j *journal) unsaved() []store.Finished {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Clip(j.queue)
 }

@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/deskhand-engine/deskhand/fleet/internal/link"
 	"github.com/deskhand-engine/deskhand/fleet/internal/records"
@@ -19,27 +17,28 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-const (
-	pollTime = 200 * time.Millisecond
-	// tidyBeats is how often a node is searched for sessions that the gate has closed.
-	tidyBeats = 20
-)
+const pollTime = 200 * time.Millisecond
 
 // member is a node as the gate knows it.
 type member struct {
 	id      string
 	conn    atomic.Pointer[link.Conn] // nil if the node is incompatible
-	silent  atomic.Bool
-	greeted chan struct{} // closed once it has answered, or never will
+	greeted chan struct{}             // closed once it has answered, or never will
 	hangUp  context.CancelFunc
 
 	// These are under Directory.mu.
-	record   records.Member
+	record records.Member
+	// silence is how long it has not been heard, if that is long enough to count.
+	silence time.Duration
+	// vacated says that nothing, or another process, listens at its address now.
+	vacated bool
+	// dead says that its sessions are reported as lost. It may yet come back with them.
+	dead     bool
 	sessions map[string]string // the ids of those that it holds, or is opening or closing, by scope
 }
 
-// state is called with Directory.mu held.
-func (m *member) state() (_ messages.NodeState, reason string) {
+// state is called with Directory.mu held. shortage is Directory's.
+func (m *member) state(shortage string) (_ messages.NodeState, reason string) {
 	switch r := &m.record; {
 	case r.Unreadable != nil:
 		return messages.NodeIncompatible, r.Unreadable.Error()
@@ -47,6 +46,8 @@ func (m *member) state() (_ messages.NodeState, reason string) {
 		return messages.NodeIncompatible, fmt.Sprintf("it speaks version %d of the fleet's protocol, and the gate speaks %d; run one release on all machines", r.Wire, link.Version)
 	case !m.conn.Load().IsUp():
 		return messages.NodeUnreachable, "it does not answer at " + r.Address + ", or its answers do not reach the gate"
+	case shortage != "":
+		return messages.NodeUnreachable, "it takes no input, because " + shortage
 	case !r.Alive:
 		return messages.NodeUnreachable, "it does not reach etcd, so it takes no input"
 	case r.Draining:
@@ -61,8 +62,21 @@ func (d *Directory) allMembers() []*member {
 	return slices.Collect(maps.Values(d.members))
 }
 
-// poll reads the members, and gives up each that has lost its lease and has also
-// fallen silent. So trouble with etcd alone costs no desktop.
+// overdue returns the nodes to give up: those that have lost their lease, and have
+// been silent for as long as they are kept. One with no session is not waited for.
+func (d *Directory) overdue(found map[string]records.Member) (ids []string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for id, m := range d.members {
+		if record, listed := found[id]; listed && !record.Alive && m.silence > 0 && (len(m.sessions) == 0 || m.silence >= m.record.Keep) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// poll reads the members, and gives up those that are overdue. So trouble with
+// etcd alone costs no desktop.
 func (d *Directory) poll(ctx context.Context) error {
 	select {
 	case d.polling <- struct{}{}:
@@ -74,13 +88,13 @@ func (d *Directory) poll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	dead := slices.DeleteFunc(d.allMembers(), func(m *member) bool { return found[m.id].Alive || !m.silent.Load() })
-	for _, m := range dead {
-		if err := d.records.GiveUp(ctx, m.id); err != nil {
+	overdue := d.overdue(found)
+	for _, id := range overdue {
+		if err := d.records.GiveUp(ctx, id); err != nil {
 			return err
 		}
 	}
-	if len(dead) > 0 {
+	if len(overdue) > 0 {
 		if found, err = d.records.Members(ctx); err != nil {
 			return err
 		}
@@ -101,6 +115,7 @@ func (d *Directory) update(found map[string]records.Member) {
 	for id, record := range found {
 		if m := d.members[id]; m != nil {
 			m.record = record
+			d.setDead(m, m.vacated && !record.Alive)
 		} else {
 			d.admit(record)
 		}
@@ -116,9 +131,9 @@ func (d *Directory) admit(record records.Member) {
 		}
 	}
 	d.members[m.id] = m
-	if state, reason := m.state(); state == messages.NodeIncompatible {
+	if state, reason := m.state(""); state == messages.NodeIncompatible {
 		d.log.Error("a node cannot be used", "node", m.id, "reason", reason)
-		m.silent.Store(true)
+		m.silence = math.MaxInt64
 		close(m.greeted)
 		return
 	}
@@ -129,74 +144,30 @@ func (d *Directory) lose(m *member) {
 	delete(d.members, m.id)
 	m.hangUp()
 	m.conn.Load().Close()
-	if len(m.sessions) == 0 {
+	d.setDead(m, true)
+}
+
+func (d *Directory) setDead(m *member, dead bool) {
+	switch {
+	case dead == m.dead:
+	case !dead:
+		d.log.Info("a node that seemed dead is back", "node", m.id, "sessions", len(m.sessions))
+	case len(m.sessions) == 0:
 		d.log.Info("a node has gone", "node", m.id)
-		return
+	default:
+		d.log.Warn("a node is lost, with its desktops", "node", m.id, "sessions", len(m.sessions))
+		for _, id := range m.sessions {
+			d.host.Publish(messages.Event{Kind: messages.EventState, Session: id, State: messages.StateFailed, Reason: wire.Lost(m.id).Error()})
+		}
 	}
-	d.log.Warn("a node is lost, with its desktops", "node", m.id, "sessions", len(m.sessions))
-	for _, id := range m.sessions {
-		d.host.Publish(messages.Event{Kind: messages.EventState, Session: id, State: messages.StateFailed, Reason: wire.Lost(m.id).Error()})
-	}
+	m.dead = dead
 }
 
-// keepInTouch replaces each connection that ends, and counts the node's silence
-// across them. It leaves the last one open, for the calls that a close cuts short.
-func (d *Directory) keepInTouch(ctx context.Context, m *member, node records.Node) {
-	beats := time.NewTicker(link.Beat(node.Lease))
-	defer beats.Stop()
-	greet := sync.OnceFunc(func() { close(m.greeted) })
-	for silent := 0; ctx.Err() == nil; {
-		conn := d.endpoint.Dial(m.id, node.Address, link.Epoch(d.lastEpoch.Add(1)), node.Lease, handler{d})
-		m.conn.Store(conn)
-		// One that never came up is replaced only at a beat, or a refusal would make this spin.
-		up, ended := conn.Up(), (<-chan struct{})(nil)
-		for heard, open := uint64(0), true; open; {
-			select {
-			case <-up:
-				up, ended = nil, conn.Done()
-				greet()
-				d.log.Info("a node is in touch", "node", m.id, "address", node.Address)
-				d.running.Go(func() { d.keepTidy(ctx, m, conn, tidyBeats*link.Beat(node.Lease)) })
-			case <-ended:
-				d.log.Warn("a node is out of touch", "node", m.id, "address", node.Address)
-				open = false
-			case <-beats.C:
-				if silent++; conn.Heard() != heard {
-					heard, silent = conn.Heard(), 0
-				}
-				m.silent.Store(silent >= link.SilentBeats)
-				open = ended != nil || !conn.HasEnded()
-			case <-ctx.Done():
-				return
-			}
-		}
-	}
-}
-
-// keepTidy ends the sessions that were closed, or never fully opened, while their node was out of reach.
-func (d *Directory) keepTidy(ctx context.Context, m *member, conn *link.Conn, interval time.Duration) {
-	for {
-		answer, _ := wire.Call(ctx, conn, wire.KindList, struct{}{}) // After a failure it lists none.
-		d.mu.Lock()
-		strays := slices.DeleteFunc(answer.Held, func(held wire.Held) bool { return m.sessions[held.Scope] != "" })
-		d.mu.Unlock()
-		var closing errgroup.Group
-		closing.SetLimit(maxAtOnce)
-		for _, stray := range strays {
-			closing.Go(func() error {
-				_, err := wire.Call(ctx, conn, wire.KindCommand, wire.Command{Session: stray, Command: port.Command{Op: port.Close}})
-				return err
-			})
-		}
-		_ = closing.Wait() // The next round tries again.
-		select {
-		case <-time.After(interval):
-		case <-conn.Done():
-			return
-		case <-ctx.Done():
-			return
-		}
-	}
+// hasNode reports whether a node may yet say what became of its inputs.
+func (d *Directory) hasNode(id string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.members[id] != nil && !d.members[id].dead
 }
 
 // Nodes implements port.Directory.
@@ -205,9 +176,12 @@ func (d *Directory) Nodes() []messages.NodeInfo {
 	defer d.mu.Unlock()
 	infos := make([]messages.NodeInfo, 0, len(d.members))
 	for _, m := range d.members {
+		if m.dead {
+			continue
+		}
 		r := &m.record
 		info := messages.NodeInfo{ID: r.ID, Name: r.Name, Address: r.Address, Labels: maps.Clone(r.Labels), Capacity: r.Capacity}
-		info.State, info.Reason = m.state()
+		info.State, info.Reason = m.state(d.shortage)
 		info.Sessions = append([]string{}, slices.Sorted(maps.Values(m.sessions))...)
 		infos = append(infos, info)
 	}

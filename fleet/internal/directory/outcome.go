@@ -32,10 +32,13 @@ func (d *Directory) withoutReply(ctx context.Context, node string, conn *link.Co
 		}
 	}
 	err := noReply(node, mayChange(cmd))
+	if cmd.Op == port.BeginUpload || cmd.Op == port.WriteChunk { // Only the PutFile that would follow changes anything.
+		err = unreachable(node)
+	}
 	if ctx.Err() != nil {
 		reason := ended(ctx)
 		err.Code, err.Message, err.Cause = reason.Code, reason.Message+"; "+err.Message, errors.Join(err.Cause, reason.Cause)
-		if errors.Is(reason, context.DeadlineExceeded) {
+		if errors.Is(reason, context.DeadlineExceeded) && err.Outcome == messages.Unknown {
 			err.Code = messages.CodeTimeoutOutcomeUnknown
 		}
 	}
@@ -125,18 +128,13 @@ func (s *session) answerRepeat(ctx context.Context, cmd *port.Command, res *mess
 	d.mu.Lock()
 	owner := s.options.Owner
 	d.mu.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	switch in, err := d.records.KeyHolder(ctx, owner, key); {
+	switch holder, err := d.keyHolder(ctx, owner, key); {
 	case err != nil:
-		res.Notes = append(res.Notes, "etcd did not say whether this idempotency key has been used; repeat the call under the same key")
-	case in == nil || in.Entry.CallID == cmd.CallID: // Its own claim outlasts a call whose node is cut off from etcd.
-	case in.Entry.Session == s.id && in.Entry.Action == string(cmd.Kind()):
-		if !d.isMember(in.Node) {
-			in.Abandon()
-		}
+		res.Notes = append(res.Notes, "the gate could not learn whether this idempotency key has been used; repeat the call under the same key")
+	case holder == nil || holder.CallID == cmd.CallID: // Its own claim outlasts a call whose node is cut off from etcd.
+	case holder.Session == s.id && holder.Action == string(cmd.Kind()):
 		reason := res.Message
-		*res = computer.Replayed(&in.Entry)
+		*res = computer.Replayed(holder)
 		res.Action, res.Notes = cmd.Kind(), []string{reason}
 	}
 }

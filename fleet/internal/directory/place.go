@@ -105,6 +105,7 @@ func (s *session) place(ctx context.Context) error {
 		}
 		return &messages.Error{Outcome: messages.NotSent, Code: res.Code, Message: res.Message, Cause: res.Cause}
 	}
+	s.opened = time.Now()
 	err = s.save(ctx, p, &options)
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -117,27 +118,32 @@ func (s *session) place(ctx context.Context) error {
 	return nil
 }
 
+// save is called with s.changing held.
 func (s *session) save(ctx context.Context, p *placement, options *port.Options) error {
 	bounded, cancel := context.WithTimeout(ctx, etcdTimeout)
 	defer cancel()
-	err := s.directory.records.SaveSession(bounded, records.Session{ID: s.id, Scope: p.scope, Node: p.node, Owner: options.Owner, Note: options.Note, Opened: time.Now()})
+	err := s.directory.records.SaveSession(bounded, records.Session{ID: s.id, Scope: p.scope, Node: p.node, Owner: options.Owner, Note: options.Note, Grants: s.grants, Opened: s.opened})
 	switch {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		return ended(ctx)
 	}
-	return wire.NotSent(messages.CodeStoreError, "nothing was sent, because the session could not be recorded in the fleet's etcd: %v", err)
+	return wire.NotSent(messages.CodeStoreError, "the session could not be recorded in the fleet's etcd: %v", err)
 }
 
 // reserve takes a place on a node.
 func (d *Directory) reserve(id string, labels map[string]string) (*placement, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.shortage != "" {
+		return nil, wire.NotSent(messages.CodeStoreError, "no session can be opened, because %s", d.shortage)
+	}
 	nodes := make([]candidate, 0, len(d.members))
 	for _, m := range d.members {
-		state, _ := m.state()
-		nodes = append(nodes, candidate{m.id, state, m.record.Labels, m.record.Capacity - len(m.sessions)})
+		if state, _ := m.state(""); !m.dead {
+			nodes = append(nodes, candidate{m.id, state, m.record.Labels, m.record.Capacity - len(m.sessions)})
+		}
 	}
 	node, err := choose(nodes, labels)
 	if err != nil {

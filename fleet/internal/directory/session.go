@@ -4,10 +4,20 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/deskhand-engine/deskhand/fleet/internal/wire"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
+)
+
+// These bound the commands that have no deadline from their caller. A node
+// that is frozen would otherwise hold them for most of its lease.
+const (
+	// cleanUpWait is for a clean-up, which goes on without its caller.
+	cleanUpWait    = 50 * time.Millisecond
+	screenshotWait = 5 * time.Second
+	closeWait      = 30 * time.Second
 )
 
 // session is the port of a session that is on a node, or will be at its first call.
@@ -17,8 +27,10 @@ type session struct {
 	open      context.Context // ends when the session or the directory begins to close
 	stop      context.CancelCauseFunc
 	close     func() error
-	// changing is held while the session is placed, or set up before that.
+	// changing is held while the session is set up, placed, saved or ended. It guards the fields below it.
 	changing chan struct{}
+	opened   time.Time
+	grants   []messages.Grant // as they were last saved
 
 	// These are under Directory.mu.
 	placement *placement // nil until it is placed
@@ -61,6 +73,12 @@ func (s *session) Send(ctx context.Context, cmd port.Command) port.Reply {
 		return s.describe(ctx, cmd)
 	case port.Configure:
 		reply = s.configure(ctx, cmd)
+	case port.EndTransfer, port.CloseView:
+		return s.cleanUp(cmd)
+	case port.Screenshot:
+		bounded, stop := context.WithTimeout(ctx, screenshotWait)
+		defer stop()
+		reply = s.forward(bounded, cmd)
 	default:
 		reply = s.forward(ctx, cmd)
 	}
@@ -72,6 +90,9 @@ func (s *session) Send(ctx context.Context, cmd port.Command) port.Reply {
 
 func (s *session) closed(cmd port.Command) port.Reply {
 	reply := port.Done(nil)
+	if cmd.Op == port.Close && s.isDeposed() {
+		return port.Done(errDeposed) // The session goes on under the other gate.
+	}
 	switch cmd.Op {
 	case port.Describe:
 		reply.Info = messages.SessionInfo{ID: s.id, State: messages.StateClosed}
@@ -80,6 +101,10 @@ func (s *session) closed(cmd port.Command) port.Reply {
 		return cmd.Failed(context.Cause(s.open))
 	}
 	return reply
+}
+
+func (s *session) isDeposed() bool {
+	return context.Cause(s.open) == error(errDeposed) //nolint:errorlint // Both of our causes have one code, by which errors.Is goes.
 }
 
 func (s *session) placed() *placement {
@@ -93,25 +118,48 @@ func (s *session) whileUnplaced(ctx context.Context, change func() error) (ran b
 	if s.placed() != nil {
 		return false, nil
 	}
+	err = s.change(ctx, func() error {
+		if ran = s.placed() == nil; !ran {
+			return nil
+		}
+		return change()
+	})
+	return ran, err
+}
+
+// change runs f with s.changing held, unless the session has begun to close.
+func (s *session) change(ctx context.Context, f func() error) error {
 	select {
 	case s.changing <- struct{}{}:
 		defer func() { <-s.changing }()
 	case <-ctx.Done():
-		return false, ended(ctx)
+		return ended(ctx)
 	}
-	switch {
-	case s.open.Err() != nil:
-		return false, context.Cause(s.open)
-	case s.placed() != nil:
-		return false, nil
+	if s.open.Err() != nil {
+		return context.Cause(s.open)
 	}
-	return true, change()
+	return f()
+}
+
+// cleanUp sends a command that follows a call, whose deadline it must not outlast.
+func (s *session) cleanUp(cmd port.Command) port.Reply {
+	p, replies := s.placed(), make(chan port.Reply, 1)
+	if p == nil {
+		return port.Done(nil)
+	}
+	s.directory.running.Go(func() { replies <- s.deliver(s.open, p, wire.Command{Command: cmd}) })
+	select {
+	case reply := <-replies:
+		return reply
+	case <-time.After(cleanUpWait):
+		return port.Done(nil)
+	}
 }
 
 func (s *session) forward(ctx context.Context, cmd port.Command) port.Reply {
 	if s.placed() == nil {
 		switch cmd.Op { // These are no reason to take a place.
-		case port.Screenshot, port.Resume, port.EndTransfer, port.CloseView:
+		case port.Screenshot, port.Resume:
 			return port.Done(nil)
 		case port.OpenView:
 			return port.Done(wire.NotSent(messages.CodeUnsupported, "a live view needs a private desktop that is running"))
@@ -156,7 +204,7 @@ func (s *session) configure(ctx context.Context, cmd port.Command) port.Reply {
 			"the session is on node %s, which lacks the labels %s, and a session never moves; set its labels before its first call", p.node, showLabels(options.Labels)))
 	}
 	if options.Note != before.Note || options.Owner != before.Owner {
-		if err := s.save(ctx, p, &options); err != nil {
+		if err := s.change(ctx, func() error { return s.save(ctx, p, &options) }); err != nil {
 			return port.Done(err)
 		}
 	}
@@ -184,16 +232,19 @@ func (s *session) end() error {
 	}
 	defer d.release(p)
 	d.host.ForgetScope(p.scope)
-	reply := s.deliver(d.open, p, wire.Command{Command: port.Command{Op: port.Close}})
+	closing, stop := context.WithTimeout(d.open, closeWait)
+	defer stop()
+	reply := s.deliver(closing, p, wire.Command{Command: port.Command{Op: port.Close}})
 	ctx, cancel := context.WithTimeout(d.open, etcdTimeout)
 	defer cancel()
 	if err := d.dropRecords(ctx, p.scope); err != nil {
 		return wire.NotSent(messages.CodeStoreError, "the session is closed, but etcd has not been told; a gate that restarts before it is will list the session again: %v", err)
 	}
+	_ = d.save(ctx) // Its caller may want to forget its keys. Any that come later expire.
 	switch reply.Result.Code {
 	case messages.CodeNodeLost:
 		return nil
-	case messages.CodeNodeUnreachable, messages.CodeTransportOutcomeUnknown:
+	case messages.CodeNodeUnreachable, messages.CodeTransportOutcomeUnknown, messages.CodeTimeoutOutcomeUnknown:
 		return wire.NotSent(messages.CodeNodeUnreachable, "the session is closed, but its node %s is out of reach; the desktop ends when that is back", p.node)
 	}
 	return reply.Result.Err()
@@ -219,5 +270,5 @@ func ended(ctx context.Context) *messages.Error {
 }
 
 func unreachable(node string) *messages.Error {
-	return wire.NotSent(messages.CodeNodeUnreachable, "the session's node %s is out of reach; try again, since it may come back with the desktop", node)
+	return wire.NotSent(messages.CodeNodeUnreachable, "the session's node %s is out of reach; try again, since its desktop is kept for its return", node)
 }

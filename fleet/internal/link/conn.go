@@ -39,10 +39,11 @@ type Conn struct {
 	beat     time.Duration
 	handler  Handler
 
-	ctx   context.Context
-	end   context.CancelFunc
-	up    chan struct{}
-	heard atomic.Uint64
+	ctx       context.Context
+	end       context.CancelFunc
+	up        chan struct{}
+	heard     atomic.Uint64
+	misdialed atomic.Bool
 
 	mu      sync.Mutex
 	offset  time.Duration // the peer's clock, less ours
@@ -63,6 +64,9 @@ func (c *Conn) IsUp() bool { return c != nil && isClosed(c.up) && c.ctx.Err() ==
 // Heard counts the frames that show the peer to be alive. A reset does not, since
 // it may come from whoever has taken a dead peer's address.
 func (c *Conn) Heard() uint64 { return c.heard.Load() }
+
+// Misdialed reports whether another than the peer has answered at its address.
+func (c *Conn) Misdialed() bool { return c.misdialed.Load() }
 
 // HasEnded reports whether Done is closed.
 func (c *Conn) HasEnded() bool { return c.ctx.Err() != nil }
@@ -176,7 +180,8 @@ func (c *Conn) Notify(m Message) bool {
 
 // receive runs on one goroutine at a time.
 func (c *Conn) receive(h header, m Message) {
-	if h.Type == reset {
+	if h.Type == reset || h.Type == stranger {
+		c.misdialed.Store(h.Type == stranger)
 		c.end()
 		return
 	}

@@ -175,8 +175,17 @@ func (e *Endpoint) receive(frame []byte) {
 	case c != nil && c.ctx.Err() == nil:
 		c.receive(h, m)
 	case h.Type == ping:
-		e.transport.send(h.From, encode(header{Type: reset, Epoch: h.Epoch}, Message{}))
+		e.transport.send(h.From, encode(header{Type: e.refusal(h.To), Epoch: h.Epoch}, Message{}))
 	}
+}
+
+func (e *Endpoint) refusal(name string) frameType {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if name != e.accepting.name {
+		return stranger
+	}
+	return reset
 }
 
 // route returns a frame's connection, which a ping may open, or nil.

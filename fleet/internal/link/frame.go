@@ -31,14 +31,15 @@ func (m Message) Size() (size int) {
 type frameType string
 
 const (
-	ping    frameType = "ping"  // from the dialer; the first one opens a connection
-	pong    frameType = "pong"  // answers a ping
-	reset   frameType = "reset" // the sender has no such connection, or has ended it
-	request frameType = "request"
-	cancel  frameType = "cancel"
-	reply   frameType = "reply"
-	failure frameType = "failure" // a request's handler panicked
-	notice  frameType = "notice"
+	ping     frameType = "ping"     // from the dialer; the first one opens a connection
+	pong     frameType = "pong"     // answers a ping
+	reset    frameType = "reset"    // the sender has no such connection, or has ended it
+	stranger frameType = "stranger" // answers a ping that was meant for another
+	request  frameType = "request"
+	cancel   frameType = "cancel"
+	reply    frameType = "reply"
+	failure  frameType = "failure" // a request's handler panicked
+	notice   frameType = "notice"
 )
 
 // header describes a frame. On the wire a frame is Version in one byte, the

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,6 +18,8 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/encoding"
+	protocodec "google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/wrapperspb"
@@ -50,6 +51,7 @@ type transport struct {
 	warn    func(error)
 
 	system *actor.ActorSystem
+	inbox  *actor.PID
 	remote *remote.Remote
 	open   context.Context
 	stop   context.CancelFunc
@@ -76,12 +78,7 @@ func (t *transport) start(listen string) (err error) {
 			t.broken(strings.TrimPrefix(ended.Address, bulkPrefix))
 		}
 	})
-	// What arrives is for this process, by whichever alias or proxy it came. remote would pass it on.
-	t.system.ProcessRegistry.RegisterAddressResolver(func(pid *actor.PID) (actor.Process, bool) {
-		process, _ := t.system.ProcessRegistry.GetLocal(pid.Id)
-		return process, true
-	})
-	if _, err := t.system.Root.SpawnNamed(actor.PropsFromFunc(t.deliver), inbox); err != nil {
+	if t.inbox, err = t.system.Root.SpawnNamed(actor.PropsFromFunc(t.deliver), inbox); err != nil {
 		return err
 	}
 	config := remote.Configure(host, port,
@@ -101,8 +98,8 @@ func (t *transport) start(listen string) (err error) {
 }
 
 func (t *transport) deliver(ctx actor.Context) {
-	if frame, ok := ctx.Message().(*wrapperspb.BytesValue); ok {
-		t.receive(frame.GetValue())
+	if frame, ok := ctx.Message().([]byte); ok {
+		t.receive(frame)
 	}
 }
 
@@ -127,6 +124,7 @@ func (t *transport) close() {
 func (t *transport) serverOptions() []grpc.ServerOption {
 	return []grpc.ServerOption{
 		grpc.Creds(credentials.NewTLS(t.tls)), grpc.MaxRecvMsgSize(2 * MaxMessage), grpc.WaitForHandlers(true),
+		grpc.ForceServerCodecV2(batchCodec{encoding.GetCodecV2(protocodec.Name)}), grpc.ReadBufferSize(256 << 10),
 		grpc.InitialWindowSize(window), grpc.InitialConnWindowSize(window),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second}),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 30 * time.Second}),
@@ -140,29 +138,9 @@ func (t *transport) serverOptions() []grpc.ServerOption {
 					err = errMalformed
 				}
 			}()
-			return handle(server, framesOnly{stream, t.warn})
+			return handle(server, framesOnly{stream, t})
 		}),
 	}
-}
-
-// framesOnly keeps other messages from remote, which would crash on a type that
-// it does not know, and would let a peer stop any actor.
-type framesOnly struct {
-	grpc.ServerStream
-	warn func(error)
-}
-
-func (s framesOnly) RecvMsg(into any) error {
-	if err := s.ServerStream.RecvMsg(into); err != nil {
-		return err
-	}
-	message, _ := into.(*remote.RemoteMessage)
-	if slices.ContainsFunc(message.GetMessageBatch().GetTypeNames(), func(name string) bool { return name != frameName }) {
-		err := errors.New("a peer sent a type of message that this release does not know; run one release on all machines")
-		s.warn(err)
-		return err
-	}
-	return nil
 }
 
 func (t *transport) dialOptions() []grpc.DialOption {

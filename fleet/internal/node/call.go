@@ -8,6 +8,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/fleet/internal/link"
+	"github.com/deskhand-engine/deskhand/fleet/internal/records"
 	"github.com/deskhand-engine/deskhand/fleet/internal/wire"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/internal/store"
@@ -22,9 +23,12 @@ type call struct {
 	policy approval.Policy
 	cancel context.CancelCauseFunc
 
+	// trouble is wire.Command.Trouble.
+	trouble string
+
 	mu      sync.Mutex
-	entries []messages.JournalEntry
-	freeKey string // the last idempotency key that the gate's store did not have
+	entries []store.Finished
+	free    *wire.FreeKey // the last idempotency key that the gate's store did not have
 }
 
 type callKey struct{}
@@ -34,28 +38,48 @@ func callOf(ctx context.Context) *call {
 	return c
 }
 
-func (c *call) record(entry messages.JournalEntry) {
+func (c *call) record(entry store.Finished) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.entries = append(c.entries, entry)
 }
 
-func (c *call) recorded() []messages.JournalEntry {
+func (c *call) recorded() []store.Finished {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Clone(c.entries)
 }
 
-// lookUpAtGate is Lookup in the gate's own store. A key that was used there
-// before it had a fleet must not act a second time on a node.
-func (c *call) lookUpAtGate(ctx context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error) {
+// knownFree returns what the gate last said of a key, if that was that it is free. It is fresh only once.
+func (c *call) knownFree(key wire.Key) (round records.Round, fresh bool) {
 	c.mu.Lock()
-	free := key == "" || key == c.freeKey
-	c.mu.Unlock()
-	if free {
-		return nil, nil
+	defer c.mu.Unlock()
+	if c.free == nil || c.free.Owner != key.Owner || c.free.Key != key.Key {
+		return 0, false
 	}
-	answer, err := wire.Call(ctx, c.conn, wire.KindKey, wire.Key{Owner: owner, Key: key, Fingerprint: fingerprint})
+	fresh, c.free.Fresh = c.free.Fresh, false
+	return c.free.Round, fresh
+}
+
+// findKey answers as store.Store.Lookup does. It asks the gate's store, unless
+// the key is known to have been free there in a round, and then etcd. Keys move
+// from etcd to the store, so it starts again if this one may have slipped between.
+func (c *call) findKey(ctx context.Context, key wire.Key, free records.Round, inEtcd func(free records.Round) (*messages.JournalEntry, error)) (*messages.JournalEntry, error) {
+	for ; ; free = 0 {
+		if free == 0 {
+			if holder, err := c.askGate(ctx, key); holder != nil || err != nil {
+				return holder, err
+			}
+			free, _ = c.knownFree(key)
+		}
+		if holder, err := inEtcd(free); !errors.Is(err, records.ErrMoved) {
+			return holder, err
+		}
+	}
+}
+
+func (c *call) askGate(ctx context.Context, key wire.Key) (*messages.JournalEntry, error) {
+	answer, err := wire.Call(ctx, c.conn, wire.KindKey, key)
 	switch claim := answer.Claim; {
 	case err != nil:
 		return nil, errors.New("the fleet's gate did not answer about the idempotency key")
@@ -70,7 +94,7 @@ func (c *call) lookUpAtGate(ctx context.Context, owner, key string, fingerprint 
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.freeKey = key
+	c.free = &wire.FreeKey{Owner: key.Owner, Key: key.Key, Round: answer.Claim.Round}
 	return nil, nil
 }
 

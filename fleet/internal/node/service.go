@@ -59,7 +59,7 @@ func (s *service) run(ctx context.Context, conn *link.Conn, cmd wire.Command) wi
 	case err != nil:
 		return wire.Answer{Reply: cmd.Command.Failed(err)}
 	}
-	c := &call{node: s.id, conn: conn, policy: cmd.Policy}
+	c := &call{node: s.id, conn: conn, policy: cmd.Policy, trouble: cmd.Trouble, free: cmd.Free}
 	ctx, c.cancel = context.WithCancelCause(context.WithValue(ctx, callKey{}, c))
 	defer c.cancel(nil)
 	cmd.Command.Gate = c

@@ -3,11 +3,13 @@ package node
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/fleet/internal/records"
+	"github.com/deskhand-engine/deskhand/fleet/internal/wire"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -15,6 +17,9 @@ import (
 // Outcomes wait this long for company, so that most cost no write of their own,
 // and a click's intent seldom waits for the last click's outcome.
 const gatherTime = 20 * time.Millisecond
+
+// maxUnsaved is how many outcomes may wait for etcd before input stops.
+const maxUnsaved = 10_000
 
 var errGatesJob = errors.New("a node keeps only intents and idempotency keys; the rest is at its gate")
 
@@ -27,10 +32,9 @@ type fencedStore struct {
 	log     *slog.Logger
 	wake    chan struct{}
 
-	mu     sync.Mutex
-	lastID int64
-	open   map[int64]openIntent
-	// unsaved is bounded, because no intent is committed while etcd is out of reach.
+	mu      sync.Mutex
+	lastID  int64
+	open    map[int64]openIntent
 	unsaved []records.Outcome
 }
 
@@ -59,18 +63,30 @@ func (s *fencedStore) Begin(ctx context.Context, intent store.Intent) (int64, *m
 	if err := s.lease.await(ctx); err != nil {
 		return 0, nil, err
 	}
-	if prior, err := c.lookUpAtGate(ctx, intent.Entry.Owner, intent.Entry.IdempotencyKey, intent.Fingerprint); prior != nil || err != nil {
-		return 0, prior, err
+	if err := s.admit(c); err != nil {
+		return 0, nil, err
 	}
-	in := s.intents.New(c.node, intent)
-	prior, err := s.intents.Commit(ctx, in, c.conn.Epoch)
-	if prior != nil || errors.Is(err, records.ErrFenced) || errors.Is(err, store.ErrKeyConflict) {
+	in, inDoubt := s.intents.New(c.node, intent), false
+	commit := func(free records.Round) (*messages.JournalEntry, error) {
+		prior, err := s.intents.Commit(ctx, in, c.conn.Epoch, free)
+		inDoubt = err != nil && !errors.Is(err, records.ErrFenced) && !errors.Is(err, records.ErrMoved) && !errors.Is(err, store.ErrKeyConflict)
+		return prior, err
+	}
+	var prior *messages.JournalEntry
+	var err error
+	if key := (wire.Key{Owner: in.Entry.Owner, Key: in.Entry.IdempotencyKey, Fingerprint: intent.Fingerprint, Digest: in.Digest}); key.Key == "" {
+		prior, err = commit(0)
+	} else {
+		free, _ := c.knownFree(key)
+		prior, err = c.findKey(ctx, key, free, commit)
+	}
+	if prior != nil || err != nil && !inDoubt {
 		return 0, prior, err
 	}
 	held, _ := s.lease.check()
 	if err != nil || held == nil {
 		in.Settle(store.Settlement{Outcome: messages.NotSent, Code: messages.CodeStoreError})
-		s.save(records.Outcome{Intent: in, InDoubt: err != nil})
+		s.save(records.Outcome{Intent: in, InDoubt: inDoubt})
 		if err == nil || ctx.Err() != nil {
 			err = errCutOff
 		}
@@ -83,6 +99,19 @@ func (s *fencedStore) Begin(ctx context.Context, intent store.Intent) (int64, *m
 	return s.lastID, nil, nil
 }
 
+// admit refuses an input of which no record could be kept.
+func (s *fencedStore) admit(c *call) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case c.trouble != "":
+		return errors.New(c.trouble)
+	case len(s.unsaved) >= maxUnsaved:
+		return fmt.Errorf("the fleet's etcd has yet to take %d outcomes of this node", len(s.unsaved))
+	}
+	return nil
+}
+
 // Finish implements store.Store.
 func (s *fencedStore) Finish(_ context.Context, id int64, outcome store.Settlement) error {
 	s.mu.Lock()
@@ -92,7 +121,7 @@ func (s *fencedStore) Finish(_ context.Context, id int64, outcome store.Settleme
 	if ok {
 		in.unwatch()
 		in.Settle(outcome)
-		in.call.record(in.Entry)
+		in.call.record(in.Finished())
 		s.save(records.Outcome{Intent: in.Intent})
 	}
 	return nil
@@ -101,28 +130,33 @@ func (s *fencedStore) Finish(_ context.Context, id int64, outcome store.Settleme
 // Record implements store.Store, for what the node's own deny rules refuse.
 func (s *fencedStore) Record(ctx context.Context, entry messages.JournalEntry) error {
 	if c := callOf(ctx); c != nil {
-		c.record(entry)
+		c.record(store.Finished{Entry: entry})
 	}
 	return nil
 }
 
 // Lookup implements store.Store.
-func (s *fencedStore) Lookup(ctx context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error) {
+func (s *fencedStore) Lookup(ctx context.Context, owner, name string, fingerprint []byte) (*messages.JournalEntry, error) {
+	c, key := callOf(ctx), wire.Key{Owner: owner, Key: name, Fingerprint: fingerprint}
+	if c == nil {
+		return nil, errGatesJob
+	}
+	if _, fresh := c.knownFree(key); fresh { // If the gate is wrong, Begin finds that out.
+		return nil, nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, s.lease.length)
 	defer cancel()
-	if err := s.lease.await(ctx); err != nil {
-		return nil, err
-	}
-	if c := callOf(ctx); c != nil {
-		if prior, err := c.lookUpAtGate(ctx, owner, key, fingerprint); prior != nil || err != nil {
-			return prior, err
+	key.Digest = s.intents.Digest(fingerprint)
+	return c.findKey(ctx, key, 0, func(free records.Round) (*messages.JournalEntry, error) {
+		if err := s.lease.await(ctx); err != nil {
+			return nil, err
 		}
-	}
-	entry, err := s.intents.Lookup(ctx, owner, key, fingerprint)
-	if err != nil && ctx.Err() != nil {
-		err = errCutOff
-	}
-	return entry, err
+		entry, err := s.intents.Lookup(ctx, owner, name, key.Digest, free)
+		if err != nil && ctx.Err() != nil {
+			err = errCutOff
+		}
+		return entry, err
+	})
 }
 
 func (s *fencedStore) save(o records.Outcome) {

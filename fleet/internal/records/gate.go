@@ -12,6 +12,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/deskhand-engine/deskhand/fleet/internal/link"
+	"github.com/deskhand-engine/deskhand/messages"
 )
 
 // The errors of a Gate.
@@ -24,7 +25,7 @@ var (
 const GateLease = 5 * time.Second
 
 const (
-	pageSize  = 1000
+	pageSize  = 2000
 	maxWrites = 100 // etcd's default limit is 128.
 )
 
@@ -47,6 +48,13 @@ func TakeOver(ctx context.Context, client *clientv3.Client, address string, forc
 	if err := checkVersion(ctx, client); err != nil {
 		return nil, err
 	}
+	if !force { // A gate that stands by asks often, and this writes nothing.
+		if present, err := client.Get(ctx, gateKey); err != nil {
+			return nil, err
+		} else if len(present.Kvs) > 0 {
+			return nil, otherGate(present.Kvs[0])
+		}
+	}
 	lease, err := client.Grant(ctx, seconds(GateLease))
 	if err != nil {
 		return nil, err
@@ -57,17 +65,22 @@ func TakeOver(ctx context.Context, client *clientv3.Client, address string, forc
 		conditions = append(conditions, absent(gateKey))
 	}
 	response, err := client.Txn(ctx).If(conditions...).
-		Then(clientv3.OpPut(termKey, g.record), clientv3.OpPut(gateKey, g.record, clientv3.WithLease(lease.ID)), clientv3.OpGet(termKey)).
+		Then(clientv3.OpPut(termKey, g.record), clientv3.OpPut(gateKey, g.record, clientv3.WithLease(lease.ID)), clientv3.OpGet(termKey),
+			onlyIf(absent(horizonKey), clientv3.OpPut(horizonKey, ordinal(Round(0))))).
 		Else(clientv3.OpGet(gateKey)).Commit()
 	if err != nil {
 		return nil, err
 	}
 	if !response.Succeeded {
-		other, _ := decode[gateRecord](rangeOf(response, 0)[0]) // Its address is only a courtesy.
-		return nil, fmt.Errorf("%w, at %s", ErrOtherGate, other.Address)
+		return nil, otherGate(rangeOf(response, 0)[0])
 	}
 	g.term = rangeOf(response, 2)[0].Version
 	return g, nil
+}
+
+func otherGate(kv *mvccpb.KeyValue) error {
+	other, _ := decode[gateRecord](kv) // Its address is only a courtesy.
+	return fmt.Errorf("%w, at %s", ErrOtherGate, other.Address)
 }
 
 // FirstEpoch is above all epochs of earlier terms, and far below those of the next.
@@ -88,14 +101,6 @@ func (g *Gate) writeAll(ctx context.Context, writes []clientv3.Op) error {
 		}
 	}
 	return nil
-}
-
-func (g *Gate) deleteAll(ctx context.Context, prefix string, names []string) error {
-	deletes := make([]clientv3.Op, len(names))
-	for i, name := range names {
-		deletes[i] = clientv3.OpDelete(prefix + name)
-	}
-	return g.writeAll(ctx, deletes)
 }
 
 // scan reads all that has a prefix, a page at a time.
@@ -155,18 +160,6 @@ func (g *Gate) Resign(ctx context.Context) error {
 	return err
 }
 
-// Compact drops etcd's history, which nothing here reads.
-func (g *Gate) Compact(ctx context.Context) error {
-	response, err := g.commit(ctx)
-	if err != nil {
-		return err
-	}
-	if _, err = g.client.Compact(ctx, response.Header.Revision); errors.Is(err, rpctypes.ErrCompacted) {
-		return nil
-	}
-	return err
-}
-
 // Member is a node as etcd has it.
 type Member struct {
 	Node
@@ -212,7 +205,7 @@ func (g *Gate) GiveUp(ctx context.Context, node string) error {
 }
 
 func raiseFence(node string, epoch link.Epoch) clientv3.Op {
-	return onlyIf(isAboveFence(node, epoch), clientv3.OpPut(fences+node, fenceAt(epoch)))
+	return onlyIf(isAboveFence(node, epoch), clientv3.OpPut(fences+node, ordinal(epoch)))
 }
 
 // Fence keeps a node from committing intents under this epoch and all before it.
@@ -231,34 +224,15 @@ func (g *Gate) FenceCall(ctx context.Context, node string, epoch link.Epoch, cal
 	return decodeAll[Input](rangeOf(response, 1))
 }
 
-// Inputs returns those that have not been dropped, oldest first. One from a
-// newer release is left for that release's gate.
-func (g *Gate) Inputs(ctx context.Context) (all []Input, err error) {
-	err = g.scan(ctx, inputs, func(page []*mvccpb.KeyValue) error {
-		for _, kv := range page {
-			if in, err := decode[Input](kv); err == nil {
-				all = append(all, in)
-			}
-		}
-		return nil
-	})
-	slices.SortStableFunc(all, func(a, b Input) int { return a.Entry.Time.Compare(b.Entry.Time) })
-	return all, err
-}
-
-// DropInputs removes inputs by their InputID.
-func (g *Gate) DropInputs(ctx context.Context, ids []string) error {
-	return g.deleteAll(ctx, inputs, ids)
-}
-
 // Session is where a session was placed. Its options stay on its node, since they may hold secrets.
 type Session struct {
 	ID string `json:"id"`
 	// Scope is unique to this session, where ID may be used again.
-	Scope string `json:"scope"`
-	Node  string `json:"node"`
-	Owner string `json:"owner,omitempty"`
-	Note  string `json:"note,omitempty"`
+	Scope  string           `json:"scope"`
+	Node   string           `json:"node"`
+	Owner  string           `json:"owner,omitempty"`
+	Note   string           `json:"note,omitempty"`
+	Grants []messages.Grant `json:"grants,omitempty"`
 	// Opened tells the later of two sessions with one ID.
 	Opened time.Time `json:"opened"`
 }
@@ -276,5 +250,9 @@ func (g *Gate) SaveSession(ctx context.Context, s Session) error {
 
 // DropSessions removes sessions by their scopes.
 func (g *Gate) DropSessions(ctx context.Context, scopes ...string) error {
-	return g.deleteAll(ctx, sessions, scopes)
+	deletes := make([]clientv3.Op, len(scopes))
+	for i, scope := range scopes {
+		deletes[i] = clientv3.OpDelete(sessions + scope)
+	}
+	return g.writeAll(ctx, deletes)
 }

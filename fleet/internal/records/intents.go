@@ -2,12 +2,9 @@ package records
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"time"
+	"slices"
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -17,8 +14,11 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// ErrFenced means that an intent was refused, and that nothing was recorded.
-var ErrFenced = errors.New("the node's lease has run out, or the gate has given up the call")
+// The errors of Commit, after which nothing was recorded.
+var (
+	ErrFenced = errors.New("the node's lease has run out, or the gate has given up the call")
+	ErrMoved  = errors.New("the key may have moved to the gate's store since that was asked")
+)
 
 // Input is an intent, or its outcome.
 type Input struct {
@@ -36,6 +36,12 @@ func (in *Input) Abandon() {
 	}
 }
 
+// Finished is in as the gate's store takes it. Its digest stands for its
+// fingerprint there, since the gate never sees that.
+func (in *Input) Finished() store.Finished {
+	return store.Finished{Entry: in.Entry, Fingerprint: in.Digest}
+}
+
 // InputID names an entry across the fleet.
 func InputID(e *messages.JournalEntry) string {
 	return fmt.Sprintf("%s/%d-%x", e.CallID, e.Time.UnixNano(), e.Action)
@@ -50,17 +56,18 @@ type Intents struct {
 // Intent is an Input on its way from pending to finished.
 type Intent struct {
 	Input
-	key     string // of its idempotency key's record, or empty
+	id      string
+	claim   string // the name of its idempotency key's claim, or empty
 	pending string // the record as Commit writes it
 }
 
 // New returns an intent that has not been committed.
 func (i Intents) New(node string, intent store.Intent) *Intent {
-	in := &Intent{Input: Input{Node: node, Entry: intent.Entry}}
+	in := &Intent{Input: Input{Node: node, Entry: intent.Entry}, id: InputID(&intent.Entry)}
 	in.Settle(store.Settlement{Outcome: messages.Unknown})
 	in.Entry.Pending = true
 	if e := &in.Entry; e.IdempotencyKey != "" {
-		in.key, in.Digest = keyOf(e.Owner, e.IdempotencyKey), i.digest(intent.Fingerprint)
+		in.claim, in.Digest = claimOf(e.Owner, e.IdempotencyKey), i.Digest(intent.Fingerprint)
 	}
 	in.pending = encode(in.Input)
 	return in
@@ -73,59 +80,32 @@ func (in *Intent) Settle(s store.Settlement) {
 }
 
 // Commit records an intent and claims its key in one step, if the node is alive
-// and the call's epoch is above its fence. If the key is taken, it answers as
-// Lookup does. After any error but ErrFenced and a conflict, the intent is in doubt.
-func (i Intents) Commit(ctx context.Context, in *Intent, epoch link.Epoch) (prior *messages.JournalEntry, err error) {
-	conditions := fence(in.Node, epoch)
-	writes := []clientv3.Op{clientv3.OpPut(inputs+InputID(&in.Entry), in.pending)}
+// and the call's epoch is above its fence. free is as for Lookup, and if the key
+// is taken, it answers as that does. After any error but ErrFenced, ErrMoved and
+// a conflict, the intent is in doubt.
+func (i Intents) Commit(ctx context.Context, in *Intent, epoch link.Epoch, free Round) (prior *messages.JournalEntry, err error) {
+	// Without the last, a commit that comes late would undo the Finish of its doubt.
+	conditions := append(fence(in.Node, epoch), absent(inputs+in.id))
+	writes := []clientv3.Op{clientv3.OpPut(inputs+in.id, in.pending)}
 	var reads []clientv3.Op
-	if in.key != "" {
-		conditions, writes = append(conditions, absent(in.key)), append(writes, clientv3.OpPut(in.key, in.pending))
-		reads = append(reads, clientv3.OpGet(in.key))
+	if in.claim != "" {
+		conditions, writes = append(conditions, unclaimed(in.claim, free)...), append(writes, clientv3.OpPut(in.claim, in.id))
+		reads = readClaim(in.claim)
 	}
-	// Without this, a commit that comes late would undo the Finish of its doubt.
-	conditions = append(conditions, absent(inputs+InputID(&in.Entry)))
 	response, err := i.Client.Txn(ctx).If(conditions...).Then(writes...).Else(reads...).Commit()
-	switch {
-	case err != nil || response.Succeeded:
+	if err != nil || response.Succeeded {
 		return nil, err
-	case in.key == "" || len(rangeOf(response, 0)) == 0:
-		return nil, ErrFenced
 	}
-	return i.holder(ctx, rangeOf(response, 0)[0], in.Digest)
+	if in.claim != "" {
+		if prior, err = i.holder(ctx, response, in.Digest, free); prior != nil || err != nil {
+			return prior, err
+		}
+	}
+	return nil, ErrFenced
 }
 
 func fence(node string, epoch link.Epoch) []clientv3.Cmp {
 	return []clientv3.Cmp{exists(alive + node), isAboveFence(node, epoch)}
-}
-
-// Lookup returns the entry that holds an owner's key, nil if the key is free, or
-// store.ErrKeyConflict if it is held for another fingerprint.
-func (i Intents) Lookup(ctx context.Context, owner, key string, fingerprint []byte) (*messages.JournalEntry, error) {
-	response, err := i.Client.Get(ctx, keyOf(owner, key))
-	if err != nil || len(response.Kvs) == 0 {
-		return nil, err
-	}
-	return i.holder(ctx, response.Kvs[0], i.digest(fingerprint))
-}
-
-func (i Intents) holder(ctx context.Context, kv *mvccpb.KeyValue, digest []byte) (*messages.JournalEntry, error) {
-	in, err := decode[Input](kv)
-	switch {
-	case err != nil:
-		return nil, err
-	case !hmac.Equal(in.Digest, digest):
-		return nil, store.ErrKeyConflict
-	case in.Entry.Pending:
-		node, err := i.Client.Get(ctx, nodes+in.Node, clientv3.WithCountOnly())
-		if err != nil {
-			return nil, err
-		}
-		if node.Count == 0 {
-			in.Abandon()
-		}
-	}
-	return &in.Entry, nil
 }
 
 // Outcome is a settled Intent.
@@ -136,7 +116,7 @@ type Outcome struct {
 }
 
 // maxOutcomes keeps a transaction within etcd's default of 128 operations.
-const maxOutcomes = 32
+const maxOutcomes = 48
 
 // Finish records the first n outcomes. It needs no fence, since what happened is
 // true whoever says it, and it may be repeated.
@@ -144,25 +124,20 @@ func (i Intents) Finish(ctx context.Context, outcomes []Outcome) (n int, err err
 	var writes []clientv3.Op
 	touched := map[string]bool{} // etcd refuses a transaction that writes one key twice.
 	for _, o := range outcomes[:min(len(outcomes), maxOutcomes)] {
-		if touched[o.key] {
+		if touched[o.claim] {
 			break
 		}
 		n++
-		name, finished := inputs+InputID(&o.Entry), encode(o.Input)
+		name, finished := inputs+o.id, encode(o.Input)
 		if o.InDoubt {
 			writes = append(writes, clientv3.OpPut(name, finished))
 		} else { // The gate may have taken it away already.
 			writes = append(writes, onlyIf(holds(name, o.pending), clientv3.OpPut(name, finished)))
 		}
-		if o.key == "" {
-			continue
+		if o.claim != "" && (store.Settlement{Outcome: o.Entry.Outcome}).FreesKey() {
+			touched[o.claim] = true
+			writes = append(writes, dropClaim(o.claim, o.id))
 		}
-		touched[o.key] = true
-		write := clientv3.OpPut(o.key, finished)
-		if (store.Settlement{Outcome: o.Entry.Outcome}).FreesKey() {
-			write = clientv3.OpDelete(o.key)
-		}
-		writes = append(writes, onlyIf(holds(o.key, o.pending), write))
 	}
 	if _, err := i.Client.Txn(ctx).Then(writes...).Commit(); err != nil {
 		return 0, err
@@ -170,36 +145,40 @@ func (i Intents) Finish(ctx context.Context, outcomes []Outcome) (n int, err err
 	return n, nil
 }
 
-func (i Intents) digest(fingerprint []byte) []byte {
-	mac := hmac.New(sha256.New, i.Secret)
-	mac.Write(fingerprint)
-	return mac.Sum(nil)
-}
-
-func keyOf(owner, key string) string {
-	sum := sha256.Sum256([]byte(owner + "\x00" + key))
-	return keys + hex.EncodeToString(sum[:])
-}
-
-// KeyHolder returns the input that holds an owner's idempotency key, or nil.
-func (g *Gate) KeyHolder(ctx context.Context, owner, key string) (*Input, error) {
-	response, err := g.commit(ctx, clientv3.OpGet(keyOf(owner, key)))
-	if err != nil || len(rangeOf(response, 0)) == 0 {
-		return nil, err
-	}
-	in, err := decode[Input](rangeOf(response, 0)[0])
-	return &in, err
-}
-
-// ExpireKeys frees the idempotency keys that were claimed before cutoff.
-func (g *Gate) ExpireKeys(ctx context.Context, cutoff time.Time) error {
-	return g.scan(ctx, keys, func(page []*mvccpb.KeyValue) error {
-		var expired []clientv3.Op
+// Inputs returns those that have not been dropped and whose InputID is not
+// known, oldest first. One from a newer release is left for that release's gate.
+func (g *Gate) Inputs(ctx context.Context, known func(id string) bool) (all []Input, err error) {
+	err = g.scan(ctx, inputs, func(page []*mvccpb.KeyValue) error {
 		for _, kv := range page {
-			if in, err := decode[Input](kv); err == nil && in.Entry.Time.Before(cutoff) {
-				expired = append(expired, onlyIf(holds(string(kv.Key), string(kv.Value)), clientv3.OpDelete(string(kv.Key))))
+			if id, _ := nameOf(kv, inputs); known(id) {
+				continue
+			}
+			if in, err := decode[Input](kv); err == nil {
+				all = append(all, in)
 			}
 		}
-		return g.writeAll(ctx, expired)
+		return nil
 	})
+	slices.SortStableFunc(all, func(a, b Input) int { return a.Entry.Time.Compare(b.Entry.Time) })
+	return all, err
+}
+
+// DropInputs removes inputs and their claims, all of which the gate's store had by the end of a round.
+func (g *Gate) DropInputs(ctx context.Context, entries []*messages.JournalEntry, stored Round) error {
+	for some := range slices.Chunk(entries, maxWrites/2) {
+		var deletes []clientv3.Op
+		for _, e := range some {
+			id := InputID(e)
+			if deletes = append(deletes, clientv3.OpDelete(inputs+id)); e.IdempotencyKey != "" {
+				deletes = append(deletes, dropClaim(claimOf(e.Owner, e.IdempotencyKey), id))
+			}
+		}
+		if len(deletes) > len(some) {
+			deletes = append(deletes, raiseHorizon(stored))
+		}
+		if _, err := g.commit(ctx, deletes...); err != nil {
+			return err
+		}
+	}
+	return nil
 }

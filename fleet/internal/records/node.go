@@ -7,6 +7,8 @@ import (
 
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/deskhand-engine/deskhand/fleet/internal/link"
 )
 
 // ErrLost means that the gate has given the node up, which is final.
@@ -20,6 +22,8 @@ type Node struct {
 	Labels   map[string]string `json:"labels,omitempty"`
 	Capacity int               `json:"capacity"`
 	Lease    time.Duration     `json:"lease_ns"`
+	// Keep is how long the gate waits for it while it is out of touch.
+	Keep time.Duration `json:"keep_ns"`
 	// Wire is its link.Version.
 	Wire int `json:"wire"`
 }
@@ -46,7 +50,7 @@ func Join(ctx context.Context, client *clientv3.Client, node Node) (*Membership,
 		return nil, err
 	}
 	_, err = client.Txn(ctx).Then(
-		onlyIf(absent(fences+node.ID), clientv3.OpPut(fences+node.ID, fenceAt(0))),
+		onlyIf(absent(fences+node.ID), clientv3.OpPut(fences+node.ID, ordinal(link.Epoch(0)))),
 		clientv3.OpPut(nodes+node.ID, encode(node)), clientv3.OpPut(alive+node.ID, "", clientv3.WithLease(lease.ID)),
 	).Commit()
 	return &Membership{client, node, lease.ID}, err

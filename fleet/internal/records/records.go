@@ -8,8 +8,10 @@
 //	members/draining/ID  the node gets no new sessions
 //	fence/ID             the highest epoch under which the node may commit no intent
 //	sessions/SCOPE       a session's node
-//	inputs/CALL/N        an intent or its outcome, until the gate's journal has it
-//	keys/HASH            an idempotency key, and the entry that holds it
+//	inputs/CALL/N        an intent or its outcome, until the gate's store has it
+//	claims/HASH          the input that holds an idempotency key, for as long
+//	horizon              the last Round whose claims may have been dropped
+//	keys/HASH            in version 1, a key and its entry, for seven days
 package records
 
 import (
@@ -25,21 +27,24 @@ import (
 )
 
 // Version is that of the records. It rises only when an older release would misread one.
-const Version = 1
+const Version = 2
 
 // The keys, and the prefixes of keys.
 const (
-	root     = "/deskhand/"
-	termKey  = root + "term"
-	gateKey  = root + "gate"
-	members  = root + "members/"
-	nodes    = members + "node/"
-	alive    = members + "alive/"
-	draining = members + "draining/"
-	fences   = root + "fence/"
-	sessions = root + "sessions/"
-	inputs   = root + "inputs/"
-	keys     = root + "keys/"
+	root       = "/deskhand/"
+	termKey    = root + "term"
+	gateKey    = root + "gate"
+	members    = root + "members/"
+	nodes      = members + "node/"
+	alive      = members + "alive/"
+	draining   = members + "draining/"
+	fences     = root + "fence/"
+	sessions   = root + "sessions/"
+	inputs     = root + "inputs/"
+	claims     = root + "claims/"
+	horizonKey = root + "horizon"
+	oldKeys    = root + "keys/"
+	probeKey   = root + "probe"
 )
 
 // ErrNewer means that a later release wrote a record.
@@ -75,12 +80,12 @@ func nameOf(kv *mvccpb.KeyValue, prefix string) (name string, ok bool) {
 	return strings.CutPrefix(string(kv.Key), prefix)
 }
 
-// fenceAt has a fixed width, since etcd compares values as bytes.
-func fenceAt(epoch link.Epoch) string { return fmt.Sprintf("%016x", uint64(epoch)) }
+// ordinal has a fixed width, since etcd compares values as bytes.
+func ordinal[T link.Epoch | Round](n T) string { return fmt.Sprintf("%016x", uint64(n)) }
 
 // isAboveFence fails, too, for a node that has no fence because it was given up.
 func isAboveFence(node string, epoch link.Epoch) clientv3.Cmp {
-	return clientv3.Compare(clientv3.Value(fences+node), "<", fenceAt(epoch))
+	return clientv3.Compare(clientv3.Value(fences+node), "<", ordinal(epoch))
 }
 
 func exists(key string) clientv3.Cmp { return clientv3.Compare(clientv3.Version(key), ">", 0) }

@@ -2,6 +2,7 @@ package records_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -44,8 +45,8 @@ func newFleet(t *testing.T) *fleet {
 	client := must(etcd.Connect([]string{server.Address()}, id.TLS(certs.Etcd)))
 	t.Cleanup(func() { client.Close() })
 	return &fleet{
-		t, records.Intents{Client: client, Secret: []byte("secret")},
-		must(records.TakeOver(t.Context(), client, "here", false)), must(records.Join(t.Context(), client, records.Node{ID: "n", Lease: time.Minute})),
+		t, records.Intents{Client: client.Client, Secret: []byte("secret")},
+		must(records.TakeOver(t.Context(), client.Client, "here", false)), must(records.Join(t.Context(), client.Client, records.Node{ID: "n", Lease: time.Minute})),
 	}
 }
 
@@ -65,13 +66,13 @@ func second[T any](_ T, err error) error { return err }
 func TestAnIntentNeedsTheLeaseAndAnEpochAboveTheFence(t *testing.T) {
 	f, ctx := newFleet(t), t.Context()
 	epoch := f.gate.FirstEpoch() + 1
-	f.want(nil, second(f.Commit(ctx, f.intent("a", ""), epoch)))
+	f.want(nil, second(f.Commit(ctx, f.intent("a", ""), epoch, 1)))
 	if inputs := must(f.gate.FenceCall(ctx, "n", epoch, "a")); len(inputs) != 1 || !inputs[0].Entry.Pending {
 		t.Errorf("the call has %+v", inputs)
 	}
 	f.want(nil, f.gate.Fence(ctx, "n", epoch-1)) // A fence never falls.
-	f.want(records.ErrFenced, second(f.Commit(ctx, f.intent("a", "k"), epoch)))
-	f.want(nil, second(f.Commit(ctx, f.intent("b", "k"), epoch+1)))
+	f.want(records.ErrFenced, second(f.Commit(ctx, f.intent("a", "k"), epoch, 1)))
+	f.want(nil, second(f.Commit(ctx, f.intent("b", "k"), epoch+1, 1)))
 
 	expire := func() {
 		alive := must(f.Client.Get(ctx, "/deskhand/members/alive/n"))
@@ -79,45 +80,63 @@ func TestAnIntentNeedsTheLeaseAndAnEpochAboveTheFence(t *testing.T) {
 	}
 	f.want(nil, f.gate.GiveUp(ctx, "n")) // It holds its lease, and so stays.
 	expire()
-	f.want(records.ErrFenced, second(f.Commit(ctx, f.intent("c", ""), epoch+1)))
+	f.want(records.ErrFenced, second(f.Commit(ctx, f.intent("c", ""), epoch+1, 1)))
 	f.want(nil, f.node.Renew(ctx))
-	f.want(nil, second(f.Commit(ctx, f.intent("c", ""), epoch+1)))
+	f.want(nil, second(f.Commit(ctx, f.intent("c", ""), epoch+1, 1)))
 	expire()
 	f.want(nil, f.gate.GiveUp(ctx, "n"))
 	f.want(records.ErrLost, f.node.Renew(ctx))
-	if holder := must(f.Lookup(ctx, "", "k", []byte("click"))); holder.Pending || !holder.MayStillLand || holder.Outcome != messages.Unknown {
-		t.Errorf("a lost node's key is held by %+v", holder)
-	}
 }
 
-func TestKeysAreFreedAndHistoryIsDropped(t *testing.T) {
+func TestAKeyIsInEtcdUntilNoLookupCanHaveMissedItInTheStore(t *testing.T) {
 	f, ctx := newFleet(t), t.Context()
+	const before, stored, after = 4, 5, 6
 	doubted, delivered := f.intent("a", "k"), f.intent("b", "k")
-	must(f.Commit(ctx, delivered, 1))
+	must(f.Commit(ctx, delivered, 1, before))
 	doubted.Settle(store.Settlement{Outcome: messages.NotSent})
 	delivered.Settle(store.Settlement{Outcome: messages.Delivered, OK: true})
 	for outcomes := []records.Outcome{{Intent: delivered}, {Intent: doubted, InDoubt: true}}; len(outcomes) > 0; {
 		outcomes = outcomes[must(f.Finish(ctx, outcomes)):]
 	}
-	if prior := must(f.Commit(ctx, f.intent("c", "k"), 1)); prior == nil || prior.CallID != "b" || !prior.OK {
+	f.want(nil, f.gate.DropInputs(ctx, []*messages.JournalEntry{&doubted.Entry}, before-1)) // The claim is not its own.
+	if prior := must(f.Commit(ctx, f.intent("c", "k"), 1, before)); prior == nil || prior.CallID != "b" || !prior.OK {
 		t.Errorf("the key is held by %+v", prior)
 	}
-	f.want(store.ErrKeyConflict, second(f.Lookup(ctx, "", "k", []byte("type"))))
-	if other := must(f.Lookup(ctx, "someone", "k", []byte("type"))); other != nil {
+	f.want(store.ErrKeyConflict, second(f.Lookup(ctx, "", "k", f.Digest([]byte("type")), before)))
+	if other := must(f.Lookup(ctx, "someone", "k", f.Digest([]byte("type")), before)); other != nil {
 		t.Errorf("another owner's key is held by %+v", other)
 	}
 
-	f.want(nil, f.gate.ExpireKeys(ctx, time.Now().Add(-time.Hour)))
-	kept := must(f.gate.KeyHolder(ctx, "", "k"))
-	f.want(nil, f.gate.ExpireKeys(ctx, time.Now().Add(time.Hour)))
-	if expired := must(f.gate.KeyHolder(ctx, "", "k")); kept == nil || expired != nil {
-		t.Errorf("before its expiry the key had %+v, and after it %+v", kept, expired)
+	f.want(nil, f.gate.DropInputs(ctx, []*messages.JournalEntry{&delivered.Entry}, stored))
+	f.want(nil, f.gate.DropInputs(ctx, []*messages.JournalEntry{&doubted.Entry}, before-1)) // The horizon never falls.
+	if left := must(f.gate.Inputs(ctx, func(string) bool { return false })); len(left) > 0 || must(f.gate.Claimant(ctx, "", "k")) != nil {
+		t.Errorf("etcd still has the key, or %+v", left)
 	}
-	f.want(records.ErrFenced, second(f.Commit(ctx, doubted, 1))) // The commit that was in doubt comes late.
+	for _, free := range []records.Round{before, stored} {
+		f.want(records.ErrMoved, second(f.Commit(ctx, f.intent("d", "k"), 1, free)))
+		f.want(records.ErrMoved, second(f.Lookup(ctx, "", "k", delivered.Digest, free)))
+	}
+	f.want(nil, second(f.Commit(ctx, f.intent("e", "other"), 1, after)))
+}
+
+func TestALateCommitCannotUndoItsOutcomeAndHistoryIsDropped(t *testing.T) {
+	f, ctx := newFleet(t), t.Context()
+	doubted := f.intent("a", "k")
+	doubted.Settle(store.Settlement{Outcome: messages.NotSent})
+	must(f.Finish(ctx, []records.Outcome{{Intent: doubted, InDoubt: true}}))
+	f.want(records.ErrFenced, second(f.Commit(ctx, doubted, 1, 1)))
 
 	f.want(nil, f.gate.Compact(ctx))
 	f.want(nil, f.gate.Compact(ctx))
 	f.want(rpctypes.ErrCompacted, second(f.Client.Get(ctx, "/deskhand/term", clientv3.WithRev(2))))
+}
+
+func TestOldKeysComeInPartsOfAPageAtMost(t *testing.T) {
+	for count, want := range map[int64]int{1: 16, 30_000: 16, 40_000: 256, 7_000_000: 4096} {
+		if parts := records.OldKeyParts(count); len(parts) != want || strings.Trim(parts[0], "0") != "" || strings.Trim(parts[want-1], "f") != "" {
+			t.Errorf("%d keys come in %d parts, from %s", count, len(parts), parts[0])
+		}
+	}
 }
 
 func TestAFleetHasOneGate(t *testing.T) {
@@ -131,7 +150,7 @@ func TestAFleetHasOneGate(t *testing.T) {
 	f.want(records.ErrDeposed, second(f.gate.FenceCall(ctx, "n", 1, "a")))
 	f.want(records.ErrDeposed, f.gate.SaveSession(ctx, records.Session{Scope: "s"}))
 
-	must(f.Client.Put(ctx, "/deskhand/term", `{"version":2,"record":{}}`))
+	must(f.Client.Put(ctx, "/deskhand/term", `{"version":3,"record":{}}`))
 	f.want(records.ErrNewer, second(records.TakeOver(ctx, f.Client, "there", true)))
 	f.want(records.ErrNewer, second(records.Join(ctx, f.Client, records.Node{ID: "m", Lease: time.Minute})))
 }

@@ -11,8 +11,10 @@ import (
 
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/fleet/internal/link"
+	"github.com/deskhand-engine/deskhand/fleet/internal/records"
 	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -39,6 +41,10 @@ type Command struct {
 	Open    bool            `json:"open,omitempty"`
 	Policy  approval.Policy `json:"policy"`
 	Command port.Command    `json:"command"`
+	// Free spares the node asking about the command's own idempotency key.
+	Free *FreeKey `json:"free,omitempty"`
+	// Trouble is why the gate can keep no record of an input now, so that none may be sent.
+	Trouble string `json:"trouble,omitempty"`
 }
 
 // Question has beside it what an approval request keeps out of its JSON.
@@ -48,16 +54,27 @@ type Question struct {
 	Unmasked   string          `json:"unmasked,omitempty"`
 }
 
-// Key asks who holds an idempotency key in the gate's own store, which has those
-// that were used there without a fleet.
-type Key struct {
-	Owner       string `json:"owner,omitempty"`
-	Key         string `json:"key"`
-	Fingerprint []byte `json:"fingerprint"`
+// FreeKey is an idempotency key that the gate's store did not have.
+type FreeKey struct {
+	Owner string        `json:"owner,omitempty"`
+	Key   string        `json:"key"`
+	Round records.Round `json:"round"`
+	// Fresh says that the gate knows of no other call with it, so etcd is unlikely to have it either.
+	Fresh bool `json:"fresh,omitempty"`
 }
 
-// Claim answers a Key. The zero Claim says that the key is free.
+// Key asks who holds an idempotency key in the gate's store.
+type Key struct {
+	Owner string `json:"owner,omitempty"`
+	Key   string `json:"key"`
+	// The store knows an action by its Digest if a node sent it, and otherwise by its Fingerprint.
+	Fingerprint []byte `json:"fingerprint"`
+	Digest      []byte `json:"digest"`
+}
+
+// Claim answers a Key. With no holder and no conflict, the key was free in Round.
 type Claim struct {
+	Round  records.Round          `json:"round"`
 	Holder *messages.JournalEntry `json:"holder,omitempty"`
 	// Conflict and InDoubt stand for store.ErrKeyConflict and store.ErrKeyInDoubt.
 	Conflict bool `json:"conflict,omitempty"`
@@ -68,10 +85,10 @@ type Claim struct {
 type Answer struct {
 	Reply port.Reply `json:"reply"`
 	// Entries are what a command has added to the journal.
-	Entries []messages.JournalEntry `json:"entries,omitempty"`
-	Held    []Held                  `json:"held,omitempty"`
-	Ruling  port.Ruling             `json:"ruling,omitzero"`
-	Claim   Claim                   `json:"claim,omitzero"`
+	Entries []store.Finished `json:"entries,omitempty"`
+	Held    []Held           `json:"held,omitempty"`
+	Ruling  port.Ruling      `json:"ruling,omitzero"`
+	Claim   Claim            `json:"claim,omitzero"`
 }
 
 // bulky is a message whose large fields travel outside its JSON.

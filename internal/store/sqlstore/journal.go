@@ -17,7 +17,7 @@ const (
 	selectEntry = "SELECT id, " + columns + " FROM journal WHERE "
 	insertEntry = "INSERT INTO journal (" + columns + ") VALUES "
 	entryValues = "(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"
-	// maxRows is the most entries that one statement inserts.
+	// maxRows is the most entries that one statement inserts or looks for.
 	maxRows = 16
 )
 

@@ -5,6 +5,7 @@ import (
 	"crypto/hmac"
 	"database/sql"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/store"
@@ -35,6 +36,25 @@ func (s *Store) Lookup(ctx context.Context, owner, key string, fingerprint []byt
 		return err
 	})
 	return entry, err
+}
+
+// TakenKeys reports, for each key, whether an entry has it, even if it has expired.
+func (s *Store) TakenKeys(ctx context.Context, keys []store.OwnedKey) ([]bool, error) {
+	taken := make([]bool, len(keys))
+	return taken, s.read(ctx, func(ctx context.Context, q Querier) error {
+		for first := 0; first < len(keys); first += maxRows {
+			some := keys[first:min(first+maxRows, len(keys))]
+			var args, into []any
+			for i, key := range some {
+				args, into = append(args, key.Owner, key.Key), append(into, &taken[first+i])
+			}
+			const isTaken = ", EXISTS (SELECT 1 FROM journal WHERE " + holdsKey + ")"
+			if err := q.QueryRowContext(ctx, "SELECT"+strings.Repeat(isTaken, len(some))[1:], args...).Scan(into...); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // ForgetKeys frees an owner's idempotency keys that start with prefix, unless they are pending.

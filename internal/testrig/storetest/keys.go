@@ -2,6 +2,7 @@ package storetest
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/store"
@@ -40,6 +41,13 @@ func (s suite) imports() {
 		if held := s.holder(want.IdempotencyKey); held == nil || held.Outcome != messages.Delivered || held.Pending || !held.Time.Equal(want.Time) {
 			s.Errorf("key %s is held by %+v", want.IdempotencyKey, held)
 		}
+	}
+	asked := []store.OwnedKey{{Key: "refused"}, {Owner: "ada", Key: "taken"}}
+	for i := range keyed {
+		asked = append(asked, store.OwnedKey{Key: keyed[i].Entry.IdempotencyKey})
+	}
+	if got, err := s.store.TakenKeys(s.Context(), asked); !slices.Equal(got, append([]bool{false, false}, slices.Repeat([]bool{true}, len(keyed))...)) {
+		s.Errorf("the keys are taken as %v (%v)", got, err)
 	}
 	if free, first := s.holder("refused"), s.holder("taken"); free != nil || first == nil || first.ID != taken {
 		s.Errorf("a refused input's key is held by %+v, and one that was taken by %+v", free, first)

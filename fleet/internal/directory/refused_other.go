@@ -1,0 +1,7 @@
+//go:build !windows
+
+package directory
+
+import "syscall"
+
+const errRefused = syscall.ECONNREFUSED
