@@ -17,7 +17,6 @@ import (
 	"testing"
 
 	"github.com/deskhand-engine/deskhand"
-	"github.com/deskhand-engine/deskhand/internal/computer/surfacetest"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 	"github.com/deskhand-engine/deskhand/internal/testrig/till"
 	m "github.com/deskhand-engine/deskhand/messages"
@@ -34,7 +33,14 @@ func onConfinedDesktop(t *testing.T) *rig {
 	return newRig(t, nil, realtest.Executable, func(c *deskhand.Config) { c.Desktop.Confine = m.ConfineFiles })
 }
 
-func withTills(t *testing.T) tills { return tills{onConfinedDesktop(t), surfacetest.Till(t)} }
+func withTills(t *testing.T) (r tills) {
+	var err error
+	r.rig = onConfinedDesktop(t)
+	r.Server, err = till.Listen(t.Context())
+	r.must(err)
+	t.Cleanup(r.Close)
+	return r
+}
 
 func (r tills) must(err error) {
 	r.Helper()

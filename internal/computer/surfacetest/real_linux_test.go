@@ -1,4 +1,4 @@
-package surfacetest_test
+package surfacetest
 
 import (
 	"context"
@@ -6,40 +6,39 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/driverio"
-	"github.com/deskhand-engine/deskhand/internal/computer/surfacetest"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 	"github.com/deskhand-engine/deskhand/internal/testrig/till"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
 // onPrivateDesktops runs the suite, unconfined and confined, on an app that the engine launches.
-func onPrivateDesktops(t *testing.T, subject surfacetest.Subject, launch func(*till.Server) m.Action) {
+func onPrivateDesktops(t *testing.T, subject Subject, launch func(*till.Server) m.Action) {
 	t.Parallel()
 	for _, level := range []m.Confinement{m.ConfineNone, m.ConfineFiles} {
 		t.Run(string(level), func(t *testing.T) {
-			if level == m.ConfineNone && !surfacetest.Thorough {
+			if level == m.ConfineNone && !thorough {
 				t.Skip("make surfaces runs it")
 			}
 			t.Parallel()
-			server, subject := surfacetest.Till(t), subject
+			server, subject := listen(t), subject
 			subject.Config = deskhand.Config{
 				Desktop: m.DesktopOptions{Home: m.FreshHome, Confine: level},
 				Driver:  driverio.Config{Command: realtest.Executable.Command(t), Env: realtest.Executable.Env(t, nil)},
 			}
 			subject.Take = server.Take
-			subject.Start = func(ctx context.Context, session *deskhand.Session) (surfacetest.App, error) {
+			subject.Start = func(ctx context.Context, session *deskhand.Session) (App, error) {
 				if _, err := session.Do(ctx, launch(server)); err != nil {
 					return nil, err
 				}
 				return server.Next(ctx)
 			}
-			surfacetest.Run(t, subject)
+			runSuite(t, subject)
 		})
 	}
 }
 
 func TestWeb(t *testing.T) {
-	onPrivateDesktops(t, surfacetest.Subject{Delivery: m.Background, Route: "devtools"}, func(server *till.Server) m.Action {
+	onPrivateDesktops(t, Subject{Delivery: m.Background, Route: "devtools"}, func(server *till.Server) m.Action {
 		launch := server.LaunchPage()
 		launch.URLs = append(launch.URLs, "about:blank") // The browser outlives the page's tab.
 		return launch
@@ -47,23 +46,32 @@ func TestWeb(t *testing.T) {
 }
 
 func TestAccessibility(t *testing.T) {
-	onPrivateDesktops(t, surfacetest.Subject{Delivery: m.Background, Route: "accessibility", DiesFrozen: true}, (*till.Server).LaunchProgram)
+	onPrivateDesktops(t, Subject{Delivery: m.Background, Route: "accessibility", DiesFrozen: true}, (*till.Server).LaunchProgram)
 }
 
 func TestXorg(t *testing.T) {
-	onPrivateDesktops(t, surfacetest.Subject{Delivery: m.Foreground, Route: "x11", DiesFrozen: true}, (*till.Server).LaunchProgram)
+	onPrivateDesktops(t, Subject{Delivery: m.Foreground, Route: "x11", DiesFrozen: true}, (*till.Server).LaunchProgram)
 }
 
 // Under a sandbox prefix the engine leaves everything to the driver.
 func TestDriver(t *testing.T) {
 	t.Parallel()
-	desk, server := realtest.Desktop(t), surfacetest.Till(t)
-	surfacetest.Run(t, surfacetest.Subject{
+	desk, server := realtest.Desktop(t), listen(t)
+	runSuite(t, Subject{
 		Config: deskhand.Config{Driver: driverio.Config{Sandbox: []string{"env"}, Command: realtest.Executable.Command(t), Env: realtest.Executable.Env(t, desk)}},
-		Start: func(ctx context.Context, _ *deskhand.Session) (surfacetest.App, error) {
+		Start: func(ctx context.Context, _ *deskhand.Session) (App, error) {
 			realtest.StartApp(t, desk, server.Program()...)
 			return server.Next(ctx)
 		},
 		Take: server.Take, Delivery: m.Background, Route: "accessibility", Lag: driverLag, ByName: true, DiesFrozen: true,
 	})
+}
+
+func listen(t *testing.T) *till.Server {
+	server, err := till.Listen(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(server.Close)
+	return server
 }

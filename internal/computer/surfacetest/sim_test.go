@@ -1,4 +1,4 @@
-package surfacetest_test
+package surfacetest
 
 import (
 	"context"
@@ -9,7 +9,6 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/driverio"
-	"github.com/deskhand-engine/deskhand/internal/computer/surfacetest"
 	"github.com/deskhand-engine/deskhand/internal/testrig/till"
 	m "github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sim"
@@ -55,9 +54,9 @@ func (a *simulatedTill) AwaitFrozen(ctx context.Context) error   { return a.held
 func TestSimulator(t *testing.T) {
 	t.Parallel()
 	driver := sim.NewDriver(sim.DriverOptions{Windows: []sim.Window{}})
-	surfacetest.Run(t, surfacetest.Subject{
+	runSuite(t, Subject{
 		Config: deskhand.Config{Driver: driverio.Config{InProcess: driver.Run}},
-		Start: func(context.Context, *deskhand.Session) (surfacetest.App, error) {
+		Start: func(context.Context, *deskhand.Session) (App, error) {
 			return &simulatedTill{driver: driver}, nil
 		},
 		Take: func() (events []till.Event) {

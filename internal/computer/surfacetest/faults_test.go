@@ -24,7 +24,7 @@ func (s *suite) faultsAtEachStep() {
 			continue
 		}
 		s.run("a cancel at "+step, func(s *suite) { s.cancelAt(step) })
-		if Thorough || step == "check" || step == "write" {
+		if thorough || step == "check" || step == "write" {
 			s.run("a freeze at "+step, func(s *suite) { s.freezeAt(step) })
 			s.run("a death at "+step, func(s *suite) { s.deathAt(step) })
 		}
@@ -76,7 +76,7 @@ func (s *suite) impatient() (ctx context.Context, frozen func()) {
 	ctx, cancel := context.WithCancel(s.ctx)
 	s.Cleanup(cancel)
 	return ctx, func() {
-		if !Thorough {
+		if !thorough {
 			time.AfterFunc(frozenFor, cancel)
 		}
 	}

@@ -1,8 +1,3 @@
-// Package surfacetest is the one suite that every back end passes. It works an app
-// through the public engine, and judges each result by what that app kept.
-//
-// A new back end joins by giving Run a Subject: an engine's Config and an App that
-// the engine reaches by that back end.
 package surfacetest
 
 import (
@@ -50,12 +45,12 @@ type Subject struct {
 	Stoppable bool
 }
 
-// Thorough is set by `make surfaces`. Each fault then strikes at every step, and calls
+// thorough is set by `make surfaces`. Each fault then strikes at every step, and calls
 // to a frozen app run until the engine gives up.
-var Thorough = os.Getenv("DESKHAND_REAL_TIME") != ""
+var thorough = os.Getenv("DESKHAND_REAL_TIME") != ""
 
-// Run runs the suite. Its cases share one session, which each leaves fit for the next.
-func Run(t *testing.T, subject Subject) {
+// runSuite's cases share one session, which each leaves fit for the next.
+func runSuite(t *testing.T, subject Subject) {
 	t.Helper()
 	s := newSuite(t, subject)
 	s.run("a click lands once", (*suite).clickLands)
@@ -78,15 +73,4 @@ func Run(t *testing.T, subject Subject) {
 		s.run("the app freezes as a click arrives, and dies", func(s *suite) { s.freezesAtPress(s.quit) })
 	}
 	s.faultsAtEachStep()
-}
-
-// Till starts a server for the till, which ends with the test.
-func Till(t *testing.T) *till.Server {
-	t.Helper()
-	server, err := till.Listen(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(server.Close)
-	return server
 }
