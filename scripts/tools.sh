@@ -102,6 +102,7 @@ find_missing() {
 		want python3-pip has_program pip3
 		want python3-venv has_venv
 		want mousepad has_program mousepad
+		want gnome-text-editor has_program gnome-text-editor
 		want xterm has_program xterm
 		want featherpad has_program featherpad
 		want libreoffice-writer has_program lowriter
