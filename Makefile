@@ -44,8 +44,9 @@ test: tools build ## Run every test, on the real driver and agents too
 drivers: tools ## Run the real-driver tests on all four drivers, not just two
 	DESKHAND_TEST_DRIVERS=all go test $(TESTFLAGS) ./driverio ./e2e ./sim/soak
 
-surfaces: tools ## Fault every back end at every step, confined and not
+surfaces: tools ## Fault every back end at every step, confined and not, and catch broken checks on real apps
 	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -parallel 4 ./internal/computer/surfacetest
+	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -run 'Catches/(whatever|whichever|frozen_app)' ./sim/soak
 
 fleet-test: tools ## Soak a small fleet on real desktops too, and catch all four broken fleets
 	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -run 'InAFleet|Catches/(fence|a_command|lost_reply)' ./sim/soak

@@ -36,8 +36,9 @@ desktop or your state directory. It exits with 1 if a promise was broken.
 
 Modes: in-process (simulators as goroutines, for volume), children (simulators as
 real processes, with real signals), runtime (the real driver on private desktops),
-fleet (simulators behind a gate, three nodes and etcd, which are killed, frozen
-and cut off), fleet-runtime (real desktops on those nodes, cut off by nftables).`,
+apps (a page in Chromium and a GTK program, which change and freeze), fleet
+(simulators behind a gate, three nodes and etcd, which are killed, frozen and cut
+off), fleet-runtime (real desktops on those nodes, cut off by nftables).`,
 		Example: `  engine soak
   engine soak --ops 1000000 --sessions 1000
   engine soak --mode children --sessions 200 --duration 20m --pace 50
@@ -56,7 +57,7 @@ and cut off), fleet-runtime (real desktops on those nodes, cut off by nftables).
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&f.Mode), "mode", string(soak.InProcess), "in-process, children, runtime, fleet or fleet-runtime")
+	flags.StringVar((*string)(&f.Mode), "mode", string(soak.InProcess), "in-process, children, runtime, apps, fleet or fleet-runtime")
 	flags.Uint64Var(&f.Seed, "seed", 0, "fixes the calls and the planned faults (default: random)")
 	flags.IntVar(&f.Sessions, "sessions", 0, "how many callers (default 20; 5 on the runtime, and 3 in its fleet)")
 	flags.IntVar(&f.Ops, "ops", 0, "how many calls in all (default: a short run, unless --duration is given)")
@@ -69,7 +70,7 @@ and cut off), fleet-runtime (real desktops on those nodes, cut off by nftables).
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	flags.StringVar(&f.timeline, "timeline", "", "write a timeline to this HTML `file`")
 	flags.StringVar(&f.history, "history", "", "save a failure's history to this `file` (default soak-SEED.jsonl)")
-	completeWith(cmd, "mode", string(soak.InProcess), string(soak.Children), string(soak.Runtime), string(soak.Fleet), string(soak.FleetRuntime))
+	completeWith(cmd, "mode", string(soak.InProcess), string(soak.Children), string(soak.Runtime), string(soak.Apps), string(soak.Fleet), string(soak.FleetRuntime))
 	return showSettings(cmd, "driver")
 }
 
@@ -139,7 +140,7 @@ func (a *app) soak(ctx context.Context, f *soakFlags, replay string) error {
 }
 
 func (a *app) chooseSoakChildren(options *soak.Options) error {
-	if options.Mode == soak.Runtime || options.Mode == soak.FleetRuntime {
+	if options.Mode == soak.Runtime || options.Mode == soak.Apps || options.Mode == soak.FleetRuntime {
 		if isSim(a.settings.Driver.Command) || len(a.settings.Driver.Sandbox) > 0 {
 			return usageErrorf("--mode %s needs the real driver on this machine; --mode children runs the simulator", options.Mode)
 		}
@@ -149,7 +150,7 @@ func (a *app) chooseSoakChildren(options *soak.Options) error {
 		}
 		options.Command, options.Driver, options.Env = driver.Command, driver.Command, driver.Env
 	}
-	if options.Mode == soak.InProcess || options.Mode == soak.Runtime {
+	if options.Mode == soak.InProcess || options.Mode == soak.Runtime || options.Mode == soak.Apps {
 		return nil
 	}
 	self, err := os.Executable()

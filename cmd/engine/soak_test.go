@@ -47,7 +47,7 @@ func TestSoakReportsCountsAndATimeline(t *testing.T) {
 
 func TestSoakRefusesBadUsage(t *testing.T) {
 	for args, want := range map[string]string{
-		"--mode real":                 "use in-process, children, runtime, fleet or fleet-runtime",
+		"--mode real":                 "use in-process, children, runtime, apps, fleet or fleet-runtime",
 		"--ops -1":                    "negative",
 		"--mode runtime --driver sim": "--mode children",
 		"--timeline missing/a.html":   "--timeline",

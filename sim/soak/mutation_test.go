@@ -41,8 +41,8 @@ var mutants = []mutant{
 	{"gives a call no id", 2, "actors/internal/call", "NewID", `return ""`},
 	{"never leaves the failed state", 2, "actors", "machine.step", `if m.state == "failed" { return m, effects{refuse: true} }`},
 
-	{"lets raw calls past the gate", 3, "internal/computer", "Tool.approve", `if c.raw != nil { return false, nil }`},
-	{"denies by name and not by effect", 3, "internal/computer", "change.amountsTo", `return nil`},
+	{"lets raw calls past the gate", 3, "internal/computer", "Tool.approve", `if in.Raw != nil { return nil }`},
+	{"denies by name and not by effect", 3, "internal/computer", "input.amountsTo", `return nil`},
 	{"starts a batch that has a denied step", 3, "internal/computer", "Tool.firstForbidden", `return 0, nil`},
 	{"takes any answer for a yes", 3, "actors/internal/gate", "Understood", `if d.Answer == "yes please" { d.Answer = "once" }`},
 	{"keeps a revoked grant", 3, "actors", "approvalActor.revoke", `return true`},
@@ -51,18 +51,26 @@ var mutants = []mutant{
 	{"keeps its target across a restart", 4, "internal/computer", "View.Enter", `v.generation = generation`},
 
 	{"needs no capture after an unknown outcome", 5, "internal/computer", "View.RequireCapture", `return`},
-	{"pauses with no warning", 5, "actors", "bridge.pauseError", `return nil`},
+	{"pauses with no warning", 5, "actors", "sessionActor.completePause", `msg.lostInput = time.Time{}`},
 	{"hides that a shared daemon may carry on", 5, "driverio", "Driver.OwnsInput", `return true`},
 
 	{"does not reap drivers", 6, "actors", "lifecycle.exit", `return`},
 	{"records no outcome once the caller has left", 6, "actors/internal/boundedstore", "bounded.Finish", `if ctx.Err() != nil { return nil }`},
-	{"leaks a goroutine", 6, "actors", "System.shutDown", `go func() { select {} }()`},
-	{"leaks a temporary file", 6, "actors", "System.shutDown", `if f, err := mutantOS.CreateTemp("", ""); err == nil { f.Close() }`},
+	{"leaks a goroutine", 6, "actors", "Engine.shutDown", `go func() { select {} }()`},
+	{"leaks a temporary file", 6, "actors", "Engine.shutDown", `if f, err := mutantOS.CreateTemp("", ""); err == nil { f.Close() }`},
 
 	{"passes keys to the driver", 7, "internal/wire/child", "DriverEnv", `return base`},
 	{"judges a variable by its name alone", 7, "internal/wire/child", "secret", `value = ""`},
-	{"logs typed text", 7, "internal/computer", "Tool.send", `t.Log.Debug("sending", "text", c.Text)`},
+	{"logs typed text", 7, "internal/computer", "Tool.send", `t.Log.Debug("sending", "text", in.Text)`},
 	{"journals typed text", 7, "internal/computer", "Tool.journaled", `entry.App = string(fingerprint)`},
+}
+
+// These need a real app.
+var appMutants = []mutant{
+	{"presses whatever now has the number", 4, "internal/computer", "Tool.checkElements", `return nil`},
+	{"presses whatever is now under the pixel", 4, "internal/computer", "Tool.checkPixel", `return nil`},
+	{"types into whichever page is in front", 4, "internal/computer", "Tool.checkDocument", `return nil`},
+	{"forgets what a frozen app may still take", 5, "internal/computer", "View.Expect", `return`},
 }
 
 const envMutant = "SOAK_MUTANT"
@@ -89,7 +97,7 @@ func TestSoakCatchesBrokenEngines(t *testing.T) {
 			t.Errorf("the engine fails with no mutant switched on:\n%s", out)
 		}
 	})
-	for _, m := range slices.Concat(mutants, fleetMutants) {
+	for _, m := range slices.Concat(mutants, appMutants, fleetMutants) {
 		t.Run(m.name, func(t *testing.T) {
 			if fleetMutantFaults[m.name] != "" {
 				if runtime.GOOS != "linux" {
@@ -99,6 +107,9 @@ func TestSoakCatchesBrokenEngines(t *testing.T) {
 					skipUnlessRealTime(t)
 				}
 				t.Parallel() // It spends its time waiting for leases.
+			}
+			if slices.Contains(appMutants, m) && (runtime.GOOS != "linux" || os.Getenv("DESKHAND_REAL_TIME") == "") {
+				t.Skip("it needs a browser for a minute, on Linux; run make surfaces")
 			}
 			out := soakOf(t, m.name)
 			caught := regexp.MustCompile(fmt.Sprintf(`(?m)^promise %d .*`, m.promise)).FindString(out)
@@ -120,6 +131,10 @@ func TestMutant(t *testing.T) {
 		soakFleetMutant(t, fault)
 		return
 	}
+	if slices.ContainsFunc(appMutants, func(m mutant) bool { return m.name == name }) {
+		soakAppMutant(t)
+		return
+	}
 	options := watched(t, soak.Options{Sessions: 10, Ops: 2500, FaultRate: 0.3, Slack: time.Nanosecond})
 	for broken := false; !broken && options.Seed < 40 && (name != "none" || options.Seed == 0); options.Seed++ {
 		synctest.Test(t, func(t *testing.T) {
@@ -135,11 +150,22 @@ func TestMutant(t *testing.T) {
 	}
 }
 
+// soakAppMutant prints the violations. The first one ends the run.
+func soakAppMutant(t *testing.T) {
+	report, err := soak.Run(t.Context(), onApps(t, 1, 2, 600))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, violation := range report.Broken {
+		fmt.Println(violation)
+	}
+}
+
 var packageClause = regexp.MustCompile(`(?m)^package \w+`)
 
 func writeOverlay(t *testing.T) string {
 	patched := map[string]string{}
-	for _, m := range slices.Concat(mutants, fleetMutants) {
+	for _, m := range slices.Concat(mutants, appMutants, fleetMutants) {
 		path, source, at := m.find(t, patched)
 		source = fmt.Sprintf("%s if mutantOS.Getenv(%q) == %q { %s };%s", source[:at], envMutant, m.name, m.statement, source[at:])
 		if patched[path] == "" {

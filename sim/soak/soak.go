@@ -43,6 +43,9 @@ const (
 	// Runtime runs the real driver on private desktops (Linux), where xev counts
 	// the clicks that it gets.
 	Runtime = runner.Runtime
+	// Apps runs the real driver too, on a page in Chromium and on a GTK program, which
+	// redraw, navigate, open tabs, freeze and quit. Half of the desktops are confined.
+	Apps = runner.Apps
 	// Fleet runs simulated desktops behind a gate, three nodes and etcd (Linux).
 	// Each of those is a process that is killed, frozen, and cut off from the others.
 	Fleet = runner.Fleet
@@ -63,18 +66,18 @@ type Options struct {
 	Seed uint64
 	// Mode defaults to InProcess.
 	Mode Mode
-	// Sessions is how many callers there are. Default: 20; 5 for Runtime and 3 for FleetRuntime.
+	// Sessions is how many callers there are. Default: 20; 5 for Runtime, 4 for Apps and 3 for FleetRuntime.
 	Sessions int
 	// Ops is how many calls they make in all, before those that prove recovery.
 	// Default: no limit if Duration is set; otherwise 1,000 a session in
-	// process, 100 for Children and FleetRuntime, 300 for Fleet and 30 for Runtime.
+	// process, 100 for Children and FleetRuntime, 300 for Fleet and 30 for Runtime and Apps.
 	Ops int
 	// Duration ends the calls after this long. Default: no limit.
 	Duration time.Duration
 	// Pace is roughly the most calls a second, over all sessions. Default: no limit.
 	Pace float64
 	// FaultRate is the share of calls around which faults are planned, up to 1.
-	// Negative plans none. Default: 0.06; 0.5 for Runtime and 0.12 for FleetRuntime.
+	// Negative plans none. Default: 0.06; 0.5 for Runtime, 0.25 for Apps and 0.12 for FleetRuntime.
 	// The calm between the faults of a fleet's processes and links shrinks as it rises.
 	FaultRate float64
 
@@ -89,7 +92,7 @@ type Options struct {
 	Slack time.Duration
 
 	// Command starts a child. For Children and the fleets it is required, and must pass its
-	// further arguments to ChildMain. For Runtime it is the driver's command.
+	// further arguments to ChildMain. For Runtime and Apps it is the driver's command.
 	// Default: as for driverio.Config.
 	Command []string
 	// Env holds NAME=value entries for the drivers. Default: none.
@@ -166,6 +169,7 @@ var defaults = map[Mode]Options{
 	InProcess: {Sessions: 20, Ops: 1000, FaultRate: 0.06, CallTimeout: 100 * time.Millisecond},
 	Children:  {Sessions: 20, Ops: 100, FaultRate: 0.06, CallTimeout: time.Second},
 	Runtime:   {Sessions: 5, Ops: 30, FaultRate: 0.5, CallTimeout: 4 * time.Second},
+	Apps:      {Sessions: 4, Ops: 30, FaultRate: 0.25, CallTimeout: 4 * time.Second},
 
 	Fleet:        {Sessions: 20, Ops: 300, FaultRate: 0.06, CallTimeout: time.Second},
 	FleetRuntime: {Sessions: 3, Ops: 100, FaultRate: 0.12, CallTimeout: 4 * time.Second},
@@ -176,7 +180,7 @@ func (o Options) withDefaults() (Options, error) {
 	usual, known := defaults[o.Mode]
 	switch {
 	case !known:
-		return o, fmt.Errorf("there is no mode %q; use %s, %s, %s, %s or %s", o.Mode, InProcess, Children, Runtime, Fleet, FleetRuntime)
+		return o, fmt.Errorf("there is no mode %q; use %s, %s, %s, %s, %s or %s", o.Mode, InProcess, Children, Runtime, Apps, Fleet, FleetRuntime)
 	case min(o.Sessions, o.Ops) < 0 || min(o.Duration, o.CallTimeout, o.Slack) < 0 || !(o.Pace >= 0):
 		return o, errors.New("a count, time or pace is negative")
 	case o.Sessions > maxSessions:

@@ -129,6 +129,18 @@ func TestPromisesHoldOnTheRealRuntime(t *testing.T) {
 	}
 }
 
+func onApps(t *testing.T, seed uint64, sessions, ops int) soak.Options {
+	driver := realtest.Executable
+	return watched(t, soak.Options{Seed: seed, Mode: soak.Apps, Sessions: sessions, Ops: ops, Command: driver.Command(t), Env: driver.Env(t, nil)})
+}
+
+func TestPromisesHoldOnPagesAndApps(t *testing.T) {
+	report := mustHold(t, onApps(t, *firstSeed, 2, 40))
+	if report.FaultsByKind["app_redraws"] == 0 || report.Codes["target_changed"] == 0 || report.Effects < report.Sessions {
+		t.Errorf("too little happened: %v, %v, %d effects", report.FaultsByKind, report.Codes, report.Effects)
+	}
+}
+
 func TestWithoutFaultsNothingIsUnknownUntilTheClose(t *testing.T) {
 	report := onVirtualTime(t, soak.Options{Sessions: 10, Ops: 1000, FaultRate: -1})
 	if report.Recovery.Count != 0 || report.Outcomes["unknown"] > report.Codes["closed"] {

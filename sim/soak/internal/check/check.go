@@ -176,7 +176,7 @@ func (c *Checker) returned(call *history.Call, res *history.Result) {
 		if in.free && in.landed > 0 && !didNothing(in.result) {
 			c.failf(AtMostOnce, "batch %d was reported as %s, and its input %d landed", call.ID, res.Outcome, in.ID)
 		}
-		if in.result.OK && in.landed == 0 {
+		if in.result.OK && !in.result.MayStillLand && in.landed == 0 {
 			c.failf(EveryCallEnds, "input %d was reported as delivered, and did not land", in.ID)
 		}
 		c.checkClaim(in)

@@ -75,6 +75,8 @@ func (c *Checker) desktop(e *sim.Event) {
 		c.refused(e)
 	case e.Kind == sim.Landed && e.Text == history.Garbled:
 		c.failf(ResultsAreTrue, "the app got text that no call asked for: %s", e.Args)
+	case e.Kind == sim.Landed && e.Text == history.Astray:
+		c.failf(OnlyWhatWasObserved, "an input reached %q in window %d, at which none was aimed", cmp.Or(e.Label, "the field"), e.Window)
 	case e.Kind == sim.Landed:
 		if e.Text == history.HeldDown {
 			c.failf(NothingLeftBehind, "input %d arrived with a key or a button still down from an earlier one", idOf(e))

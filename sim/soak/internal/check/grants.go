@@ -33,7 +33,7 @@ func (g *grants) endSession() {
 }
 
 func (g *grants) endCall(call *history.Call, res *history.Result) {
-	if res.Outcome != messages.Unknown {
+	if res.Outcome != messages.Unknown && !res.MayStillLand {
 		delete(g.once, call.ID)
 	} else if len(g.standing) > 0 {
 		if g.expired == nil {
@@ -70,11 +70,7 @@ func (c *Checker) checkGrant(in *input, key, app string) {
 // checkDeniedBatch holds a batch with a denied step to sending none of its steps.
 func (c *Checker) checkDeniedBatch(call *history.Call) {
 	denied := func(in history.Input) bool {
-		mode := messages.Background
-		if in.Foreground {
-			mode = messages.Foreground
-		}
-		return slices.Contains(c.rules.Deny, "cua:"+string(in.Action)+":"+string(mode))
+		return slices.Contains(c.rules.Deny, "cua:"+string(in.Action)+":"+string(in.Mode()))
 	}
 	if call.Action != messages.Batch || !slices.ContainsFunc(call.Inputs, denied) {
 		return

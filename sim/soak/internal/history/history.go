@@ -62,10 +62,26 @@ type Call struct {
 	Stream       bool   `json:"stream,omitempty"`
 	Tool         string `json:"tool,omitempty"` // the kind of tool that the agent will ask to use
 
+	// Before and WhileAsked are what a till does behind the engine's back: before the
+	// call, and while the approver is asked about it.
+	Before     Change `json:"before,omitempty"`
+	WhileAsked Change `json:"while_asked,omitempty"`
+
 	// Decision is what the approver will say, if it is asked and is well.
 	Decision messages.Decision `json:"decision,omitzero"`
 	Trouble  Trouble           `json:"trouble,omitzero"`
 }
+
+// Change is something that an app does by itself.
+type Change string
+
+// The changes.
+const (
+	Redraw   Change = "app_redraws"
+	Navigate Change = "page_navigates"
+	OpenTab  Change = "page_opens_tab"
+	Quit     Change = "app_quits"
+)
 
 // Trouble is what has been arranged to go wrong with one call.
 type Trouble struct {

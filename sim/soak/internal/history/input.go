@@ -14,6 +14,7 @@ const Marker = "typed-by-the-soak-"
 const (
 	Garbled  = "garbled"   // the text is not one that was asked for
 	HeldDown = "held down" // a key or a button was still down from before
+	Astray   = "astray"    // no input was aimed at that button, or had that text
 )
 
 // Pointer input carries its id as a pixel of this strip, at the top of the
@@ -33,7 +34,16 @@ type Input struct {
 	Action     messages.Kind `json:"action"`
 	Foreground bool          `json:"foreground,omitempty"`
 	WithCtrl   bool          `json:"with_ctrl,omitempty"` // a drag with Ctrl and the right button
+	ByPixel    bool          `json:"by_pixel,omitempty"`  // a click on a till names its button by a pixel
 	Element    *int          `json:"element,omitempty"`
+}
+
+// Mode returns how the input is to be delivered.
+func (in Input) Mode() messages.DeliveryMode {
+	if in.Foreground {
+		return messages.Foreground
+	}
+	return messages.Background
 }
 
 // Text returns the text that carries the id.

@@ -26,15 +26,17 @@ type Act string
 
 // The acts.
 const (
-	Kill         Act = "sigkill"
-	KillDaemon   Act = "sigkill_daemon"
-	Freeze       Act = "sigstop"
-	FreezeDaemon Act = "sigstop_daemon"
-	EndSessions  Act = "idle_session_ends"
-	Close        Act = "close"
-	Pause        Act = "pause"
-	Reconfigure  Act = "reconfigure"
-	Idle         Act = "idle" // the caller returns just as its driver is retired
+	Kill             Act = "sigkill"
+	KillDaemon       Act = "sigkill_daemon"
+	Freeze           Act = "sigstop"
+	FreezeDaemon     Act = "sigstop_daemon"
+	FreezeApp        Act = "app_freezes"
+	FreezeAppAtPress Act = "app_freezes_at_press"
+	EndSessions      Act = "idle_session_ends"
+	Close            Act = "close"
+	Pause            Act = "pause"
+	Reconfigure      Act = "reconfigure"
+	Idle             Act = "idle" // the caller returns just as its driver is retired
 )
 
 // The ways in which an approver fails.
@@ -54,6 +56,10 @@ type Plan struct {
 	Act   Act
 	After time.Duration
 	Panic Panic
+	// FreezeApp is how long an app stays frozen, if Act freezes it.
+	FreezeApp time.Duration
+	// ThenPause has a person take over and hand back, once the step's calls have ended.
+	ThenPause bool
 	// LockStore and BlockLog are how long the store and the log handler, which
 	// all sessions share, answer nobody.
 	LockStore, BlockLog time.Duration
@@ -69,6 +75,7 @@ type Options struct {
 	Timeout    time.Duration // the engine's call timeout, which delays are drawn around
 	Signals    bool          // its children are real processes
 	RealDaemon bool          // its Runtime is the proxy of a daemon
+	Till       bool          // its Runtime works an app that can be frozen
 }
 
 // Nemesis makes one session's plans.
@@ -107,6 +114,8 @@ func (n *Nemesis) Next() (p Plan) {
 			n.slowDown(&p)
 		case roll < 25:
 			n.stall(&p)
+		case n.Till && roll < 75:
+			n.freezeApp(&p)
 		case n.Kind == Runtime:
 			n.signal(&p)
 		case roll == 25 && n.chance(25):
@@ -166,6 +175,18 @@ func (n *Nemesis) slowDown(p *Plan) {
 		p.Trouble.Agent = pick(n, sim.AgentLateReply, sim.AgentTrickle, sim.AgentIgnoreCancel)
 	default:
 		p.Faults = append(p.Faults, sim.Fault{Kind: pick(n, sim.LateEffect, sim.LateReply), Delay: n.Timeout / 2})
+	}
+}
+
+// freezeApp lasts into later steps, and half the time has the caller give up meanwhile.
+func (n *Nemesis) freezeApp(p *Plan) {
+	p.Act, p.After, p.FreezeApp = FreezeAppAtPress, 0, pick(n, n.Timeout/4, n.Timeout, 3*n.Timeout)
+	p.ThenPause = n.chance(40)
+	if n.chance(40) {
+		p.Act, p.After = FreezeApp, n.moment()
+	}
+	if n.chance(50) {
+		p.Trouble.Deadline = n.Timeout / 8
 	}
 }
 

@@ -29,7 +29,7 @@ var (
 
 	desktopSites = append(
 		sites([]string{"root", "approval", "seat", "bridge", "session", "session", "lifecycle", "backoff"}, handlerSteps...),
-		sites([]string{"worker", "worker", "worker"}, "start", "approve", "write", "reply", "finish")...)
+		sites([]string{"worker", "worker", "worker"}, "start", "route", "approve", "seat", "check", "journal", "write", "reply", "judge", "finish")...)
 	agentSites = append(
 		sites([]string{"pool", "agent"}, handlerSteps...),
 		sites([]string{"turn", "turn"}, "start", "placed", "write", "reply")...)

@@ -113,6 +113,7 @@ func (c *caller) step(step workload.Step, plan nemesis.Plan, ops int) {
 	if step.CaptureIfAsked && c.mustCapture.Load() && c.calls+1 < ops {
 		c.call(c.numbered(c.generator.Recapture()))
 	}
+	c.changeApp(context.Background(), step.Calls[0].Before)
 	c.world.prepare(&plan)
 	c.disturbShared(&plan)
 	var others sync.WaitGroup
@@ -135,6 +136,15 @@ func (c *caller) step(step workload.Step, plan nemesis.Plan, ops int) {
 	others.Wait()
 	if undo != nil {
 		undo()
+	}
+	if plan.ThenPause {
+		c.act(nemesis.Pause)()
+	}
+}
+
+func (c *caller) changeApp(ctx context.Context, how history.Change) {
+	if w, isTill := c.world.(*tillWorld); isTill && how != "" && w.change(ctx, how) {
+		c.injected(string(how))
 	}
 }
 
@@ -162,7 +172,7 @@ func (c *caller) call(call *history.Call) history.Result {
 	ctx, cancel := withDeadlineOf(ctx, call)
 	defer cancel()
 	res := c.client.do(ctx, call)
-	res.Took = cmp.Or(res.Took, time.Since(began)) // A fleet's gate has timed it already.
+	res.Took = cmp.Or(res.Took, time.Since(began)) // A fleet's gate, or a till's client, has timed it already.
 	if ctx.Err() != nil && !res.OK {
 		c.injected("caller_gives_up")
 	}
@@ -193,6 +203,6 @@ func withDeadlineOf(ctx context.Context, call *history.Call) (context.Context, c
 }
 
 func wantsCapture(res *history.Result) bool {
-	return res.Outcome == m.Unknown || res.Outcome == m.Refused ||
+	return res.Outcome == m.Unknown || res.Outcome == m.Refused || res.Code == m.CodeTargetChanged ||
 		res.Code == m.CodeNoTarget || res.Code == m.CodeFreshStateRequired || res.Code == m.CodeElementNotFound
 }

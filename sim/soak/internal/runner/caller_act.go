@@ -47,7 +47,8 @@ func (c *caller) act(act nemesis.Act) (undo func()) {
 			c.abandonOn(c.client.open(ctx))
 		}
 	case c.world.apply(act):
-	case act == nemesis.KillDaemon, act == nemesis.FreezeDaemon, !desk.signal(act, 2*c.run.CallTimeout):
+	case act == nemesis.KillDaemon, act == nemesis.FreezeDaemon, act == nemesis.FreezeApp, act == nemesis.FreezeAppAtPress,
+		!desk.signal(act, 2*c.run.CallTimeout):
 		return nil
 	}
 	c.injected(string(act))

@@ -18,6 +18,7 @@ func approve(ctx context.Context, req m.ApprovalRequest) (m.Decision, error) {
 	if origin.call == nil {
 		return m.Decision{}, errInjected
 	}
+	origin.caller.changeApp(ctx, origin.call.WhileAsked)
 	decision, trouble := origin.decide(&req)
 	if trouble != "" {
 		return misbehave(ctx, trouble)

@@ -24,8 +24,9 @@ type desktopClient struct {
 	engine  *deskhand.Engine
 	id      string
 	options deskhand.SessionOptions
-	apps    []string  // by the workload's window number
-	only    *m.Window // if set, the driver may see no other, so a capture names it by its ids
+	apps    []string    // by the workload's window number
+	only    *m.Window   // if set, the driver may see no other, so a capture names it by its ids
+	till    *tillClient // if set, it makes the calls
 	session *deskhand.Session
 }
 
@@ -42,6 +43,9 @@ func (c *desktopClient) open(ctx context.Context) error {
 func (c *desktopClient) close(context.Context) error { return c.session.Close() }
 
 func (c *desktopClient) do(ctx context.Context, call *history.Call) history.Result {
+	if c.till != nil {
+		return c.till.do(ctx, c.session, call)
+	}
 	var res m.Result // It holds all that the error would.
 	if call.Raw {
 		res, _ = c.session.Call(ctx, workload.Raw(call))

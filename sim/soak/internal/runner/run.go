@@ -24,6 +24,7 @@ const (
 	InProcess Mode = "in-process"
 	Children  Mode = "children"
 	Runtime   Mode = "runtime"
+	Apps      Mode = "apps"
 
 	Fleet        Mode = "fleet"
 	FleetRuntime Mode = "fleet-runtime"

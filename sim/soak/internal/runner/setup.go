@@ -45,6 +45,9 @@ type setting struct {
 	agent   bool
 	// These are for the real driver, and give the session an engine of its own.
 	shared, bounded bool
+	// These are for a till.
+	mix     workload.Mix
+	confine messages.Confinement
 }
 
 func (s setting) hasDaemon() bool { return s.bypass || s.shared || s.bounded }
@@ -71,9 +74,18 @@ var runtimeSettings = []setting{
 	{name: "bounded", bounded: true},
 }
 
+var appSettings = []setting{
+	{name: "page", mix: workload.Page, confine: messages.ConfineNone},
+	{name: "confined-gtk", mix: workload.Program, confine: messages.ConfineFiles},
+	{name: "confined-page", mix: workload.Page, confine: messages.ConfineFiles},
+	{name: "gtk", mix: workload.Program, confine: messages.ConfineNone},
+}
+
 func (r *run) settingOf(number int) setting {
 	s := settings[number%len(settings)]
 	switch {
+	case r.Mode == Apps:
+		s = appSettings[number%len(appSettings)]
 	case r.Mode == Runtime:
 		s = runtimeSettings[number%len(runtimeSettings)]
 		if s.shared || s.bounded {
@@ -160,6 +172,8 @@ func (r *run) config(engine int, drivers map[string]*sim.Driver) deskhand.Config
 		config.Driver.InProcess = func(ctx context.Context, args, env []string, stdin io.ReadCloser, stdout, stderr io.WriteCloser) int {
 			return drivers[child.Getenv(env, envWorld)].Run(ctx, args, env, stdin, stdout, stderr)
 		}
+	case Apps:
+		config.Policy.Allow = workload.TillAllow
 	case Runtime, Fleet, FleetRuntime:
 	}
 	return config
@@ -180,6 +194,9 @@ func (r *run) addCaller(ctx context.Context, number int, config *deskhand.Config
 	case s.agent:
 		mix, kind = workload.Prompts, nemesis.Agent
 		err = r.attachAgent(c, config)
+	case r.Mode == Apps:
+		mix, kind, rules.Allow, rules.EffectsOnly = s.mix, nemesis.Runtime, workload.TillAllow, true
+		err = r.attachTill(ctx, c, s)
 	case r.Mode == Runtime:
 		mix, kind = workload.Clicks, nemesis.Runtime
 		err = r.attachRealDesktop(ctx, c, s, &rules, &config.Driver)
@@ -195,7 +212,9 @@ func (r *run) addCaller(ctx context.Context, number int, config *deskhand.Config
 	c.mustCapture.Store(!s.agent)
 	c.checker = check.New(rules, c.violate)
 	c.generator = workload.New(r.random(number, 0), mix, c.session)
-	c.nemesis = nemesis.New(r.random(number, 1), nemesis.Options{Kind: kind, Rate: r.FaultRate, Timeout: r.CallTimeout, Signals: r.Mode != InProcess, RealDaemon: kind == nemesis.Runtime && s.hasDaemon()})
+	c.nemesis = nemesis.New(r.random(number, 1), nemesis.Options{
+		Kind: kind, Rate: r.FaultRate, Timeout: r.CallTimeout, Signals: r.Mode != InProcess, RealDaemon: kind == nemesis.Runtime && s.hasDaemon(), Till: r.Mode == Apps,
+	})
 	r.callers = append(r.callers, c)
 	return nil
 }
@@ -255,6 +274,19 @@ func (r *run) attachRealDesktop(ctx context.Context, c *caller, s setting, rules
 			return errors.Join(err, w.close())
 		}
 	}
+	return nil
+}
+
+func (r *run) attachTill(ctx context.Context, c *caller, s setting) error {
+	w, err := newTillWorld(ctx, r.CallTimeout/4)
+	if err != nil {
+		return err
+	}
+	client := &tillClient{world: w, launch: w.server.LaunchProgram(), launchWait: 5 * r.CallTimeout}
+	if s.mix == workload.Page {
+		client.launch = w.server.LaunchPage()
+	}
+	c.world, c.client = w, &desktopClient{id: c.session, till: client, options: deskhand.SessionOptions{Desktop: messages.DesktopOptions{Confine: s.confine}}}
 	return nil
 }
 

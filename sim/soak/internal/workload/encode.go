@@ -16,17 +16,18 @@ func Action(call *history.Call, app string) m.Action {
 	case m.ListWindows:
 	case m.Batch:
 		for _, in := range call.Inputs {
-			a.Steps = append(a.Steps, inputAction(in))
+			a.Steps = append(a.Steps, InputAction(in))
 		}
 	default:
-		a = inputAction(call.Inputs[0])
+		a = InputAction(call.Inputs[0])
 		a.CaptureAfter = call.CaptureAfter
 	}
 	a.IdempotencyKey = call.Key
 	return a
 }
 
-func inputAction(in history.Input) m.Action {
+// InputAction returns one input as the engine takes it.
+func InputAction(in history.Input) m.Action {
 	a := m.Action{Kind: in.Action, Element: in.Element}
 	if in.Foreground {
 		a.Delivery = m.Foreground

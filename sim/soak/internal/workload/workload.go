@@ -18,6 +18,8 @@ const (
 	Desktop Mix = iota // every action that can carry an id, on two windows
 	Clicks             // foreground clicks, text and drags on one window, which a real app can report
 	Prompts
+	Page    // clicks and text on the till as a web page, which changes meanwhile
+	Program // the same on the till in GTK
 )
 
 // The rules that the calls run under. Other keys go to the approver.
@@ -48,6 +50,7 @@ type Generator struct {
 	mix     Mix
 	session string
 	inputs  int
+	clicked int           // how many of a till's buttons, since it was last redrawn
 	keyed   *history.Call // the last step, if it had an idempotency key
 }
 
@@ -65,6 +68,9 @@ func (g *Generator) Next() Step {
 	step := Step{CaptureIfAsked: g.chance(75), Revoke: g.chance(4)}
 	keyed := g.keyed
 	g.keyed = nil
+	if g.onTill() {
+		return g.nextOnTill(step, keyed)
+	}
 	var call *history.Call
 	switch roll := g.random.IntN(100); {
 	case g.mix == Prompts:
@@ -108,6 +114,9 @@ func (g *Generator) HealthCheck() *history.Call {
 		action = history.Prompt
 	}
 	in := history.Input{ID: g.nextID(), Action: action, Foreground: g.mix == Clicks}
+	if g.onTill() {
+		action, in.Action, in.Element = m.SetValue, m.SetValue, new(TillField)
+	}
 	return &history.Call{Action: action, Inputs: []history.Input{in}, Conversation: g.mix == Prompts, Decision: m.Decision{Answer: m.AnswerOnce}}
 }
 
@@ -172,7 +181,7 @@ func (g *Generator) decision() m.Decision {
 	case roll < 65:
 		return m.Decision{Answer: m.AnswerOnce}
 	case roll < 80:
-		return m.Decision{Answer: m.AnswerSession, OnlyApp: g.chance(50)}
+		return m.Decision{Answer: m.AnswerSession, OnlyApp: g.chance(50) && !g.onTill()} // The checker knows no till by name.
 	case roll < 83 && g.mix == Desktop:
 		return m.Decision{Answer: m.AnswerAlways, OnlyApp: true}
 	default:
