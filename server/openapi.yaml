@@ -71,6 +71,16 @@ paths:
       operationId: deleteDesktop
       summary: End a desktop and its apps, and remove its home
       responses:
+        "202":
+          description: The desktop takes no more requests, but its fleet can end it only later
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [code, message]
+                properties:
+                  code: {type: string, enum: [node_unreachable, store_error]}
+                  message: {type: string}
         "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
   /v1/desktops/{id}/actions:

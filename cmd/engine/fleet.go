@@ -37,7 +37,7 @@ func (f *gateFlags) add(cmd *cobra.Command) {
 func (a *app) openGate(ctx context.Context, f gateFlags) (gate *fleet.Gate, err error) {
 	o := f.options
 	if !f.on {
-		if o.Certs+o.Listen+o.Advertise+o.EtcdListen != "" || len(o.Etcd) > 0 {
+		if o.Certs+o.Listen+o.Advertise+o.EtcdListen != "" || len(o.Etcd) > 0 || o.Standby {
 			return nil, usageErrorf("the flags for certificates, nodes and etcd need --fleet")
 		}
 		return nil, nil
@@ -49,9 +49,37 @@ func (a *app) openGate(ctx context.Context, f gateFlags) (gate *fleet.Gate, err 
 	if o.Certs, err = a.certs(o.Certs); err != nil {
 		return nil, err
 	}
+	if o.Standby {
+		if err := a.checkSharedStore(ctx); err != nil {
+			return nil, err
+		}
+	}
 	o.EtcdDir, o.Logger = filepath.Join(stateDir, etcdDir), a.log
 	gate, err = fleet.OpenGate(ctx, o)
 	return gate, asUsage(err)
+}
+
+// checkSharedStore finds now what would otherwise stop a standby just when it is needed.
+func (a *app) checkSharedStore(ctx context.Context) error {
+	if a.settings.Store == "" {
+		return usageErrorf("--standby needs the first gate's keys and grants; give both gates one PostgreSQL database with --store")
+	}
+	return a.withStore(ctx, func(durableStore) error { return nil })
+}
+
+var errDeposed = errors.New("another gate has taken over the fleet; start this one with --standby to have it wait its turn")
+
+// untilDeposed ends ctx when another gate takes over, so that clients go to that one.
+func untilDeposed(ctx context.Context, gate *fleet.Gate) (context.Context, func()) {
+	ctx, stop := context.WithCancelCause(ctx)
+	go func() {
+		select {
+		case <-gate.Deposed():
+			stop(errDeposed)
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { stop(nil) }
 }
 
 func gateBanner(gate *fleet.Gate) string {

@@ -61,12 +61,6 @@ page, approvals, sessions, events and metrics. One that is unset is made up, and
 }
 
 func (a *app) serve(ctx context.Context, options server.Options, flags gateFlags) error {
-	listener, err := listen(a.settings.Listen)
-	if err != nil {
-		return err
-	}
-	defer listener.Close()
-
 	gate, err := a.openGate(ctx, flags)
 	if err != nil {
 		return err
@@ -78,9 +72,19 @@ func (a *app) serve(ctx context.Context, options server.Options, flags gateFlags
 		}
 	} else {
 		defer gate.Close()
+		var stop func()
+		ctx, stop = untilDeposed(ctx, gate)
+		defer stop()
 		options.MaxSessions = a.settings.MaxSessions // The default suits one machine.
 		adjustments = append(adjustments, func(config *deskhand.Config) { config.Fleet = gate })
 	}
+
+	// A standby listens only now, so that its clients have not waited at a door that was shut.
+	listener, err := listen(a.settings.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
 
 	// The page answers from the queue, and with it the engine keeps input off the page.
 	a.settings.Policy.Queue = true
@@ -107,7 +111,11 @@ func (a *app) serve(ctx context.Context, options server.Options, flags gateFlags
 		fmt.Fprint(a.stdout, "A client can capture this terminal. Open the link, then clear the screen.\n\n")
 	}
 	defer context.AfterFunc(ctx, func() { a.log.Info("stopping; a second signal stops at once") })()
-	return srv.Serve(ctx, listener)
+	err = srv.Serve(ctx, listener)
+	if errors.Is(context.Cause(ctx), errDeposed) {
+		return errDeposed
+	}
+	return err
 }
 
 func listen(address string) (net.Listener, error) {

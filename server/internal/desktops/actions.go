@@ -64,8 +64,5 @@ func sendResult(w http.ResponseWriter, res *messages.Result) {
 	if res.Replayed {
 		w.Header().Set(replayedHeader, "true")
 	}
-	reply.JSON(w, struct {
-		*messages.Result
-		Text string `json:"text"`
-	}{res, res.Text()})
+	reply.Result(w, res)
 }

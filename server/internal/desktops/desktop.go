@@ -13,6 +13,12 @@ import (
 	"github.com/deskhand-engine/deskhand/server/internal/idle"
 )
 
+const (
+	keySeparator = "/"
+	// forgetLimit bounds the wait for the store to drop an ended desktop's idempotency keys.
+	forgetLimit = time.Second
+)
+
 // address finds a desktop for its own owner alone.
 type address struct{ id, owner string }
 
@@ -28,10 +34,11 @@ type desktop struct {
 	options   messages.DesktopOptions // zero if it was adopted
 	idle      time.Duration
 
-	started chan struct{} // closed once session and err are set
-	session *deskhand.Session
-	err     error
-	tools   sync.Map // a *native.Tool for each dialect that has been used
+	started  chan struct{} // closed once session and err are set
+	session  *deskhand.Session
+	err      error
+	closeErr error    // set by End
+	tools    sync.Map // a *native.Tool for each dialect that has been used
 }
 
 // Session implements idle.Item.
@@ -59,8 +66,14 @@ func (d *desktop) closeSession() {
 	if d.session == nil {
 		return
 	}
-	if err := d.session.Close(); err != nil {
-		d.api.opts.Logger.Warn("a desktop did not close cleanly", "session", d.id, "err", err)
+	if d.closeErr = d.session.Close(); d.closeErr != nil { // Its keys stay, since so may the desktop.
+		d.api.opts.Logger.Warn("a desktop did not close cleanly", "session", d.id, "err", d.closeErr)
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), forgetLimit)
+	defer cancel()
+	if err := d.api.engine.Store().ForgetKeys(ctx, d.owner, d.id+keySeparator); err != nil {
+		d.api.opts.Logger.Warn("a desktop's idempotency keys stay until they expire", "session", d.id, "err", err)
 	}
 }
 
@@ -91,7 +104,7 @@ func (d *desktop) scoped(key string) string {
 	if key == "" {
 		return ""
 	}
-	return d.id + "/" + key
+	return d.id + keySeparator + key
 }
 
 func refusal(code messages.Code, format string, args ...any) error {

@@ -132,10 +132,15 @@ func (a *API) open(ctx context.Context, d *desktop) (*deskhand.Session, error) {
 // Get answers GET /v1/desktops/{id}.
 func (a *API) Get(w http.ResponseWriter, r *http.Request) { a.with(w, r, a.describe) }
 
-// Delete answers DELETE /v1/desktops/{id}, once nothing of the desktop is left.
+// Delete answers DELETE /v1/desktops/{id}, once nothing of the desktop is left,
+// or says why a fleet can end it only later.
 func (a *API) Delete(w http.ResponseWriter, r *http.Request) {
 	a.with(w, r, func(w http.ResponseWriter, _ *http.Request, d *desktop) {
 		<-a.registry.Remove(d.address())
+		if left, ok := errors.AsType[*messages.Error](d.closeErr); ok && (left.Code == messages.CodeNodeUnreachable || left.Code == messages.CodeStoreError) {
+			reply.Accepted(w, map[string]string{"code": string(left.Code), "message": left.Message})
+			return
+		}
 		w.WriteHeader(http.StatusNoContent)
 	})
 }
