@@ -66,6 +66,7 @@ off), fleet-runtime (real desktops on those nodes, cut off by nftables).`,
 	flags.Float64Var(&f.FaultRate, "fault-rate", 0, "the share of calls with faults; 0 for none (default 0.06; 0.5 on the runtime)")
 	flags.DurationVar(&f.CallTimeout, "call-timeout", 0, "scales every timeout and delay (default 100ms, 1s or 4s, by mode)")
 	flags.BoolVar(&f.EmbeddedEtcd, "embedded-etcd", false, "have a fleet's gate embed etcd (default: a process of its own)")
+	flags.BoolVar(&f.Postgres, "postgres", false, "keep a fleet's store in a PostgreSQL server of the soak's own (default: SQLite)")
 	flags.StringSliceVar(&f.FleetFaults, "fleet-faults", nil, "disturb a fleet with only these `faults` (default: all)")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	flags.StringVar(&f.timeline, "timeline", "", "write a timeline to this HTML `file`")
@@ -82,8 +83,10 @@ func soakReplay(flags *pflag.FlagSet) string {
 			replay += fmt.Sprintf(" --%s %s", name, flags.Lookup(name).Value)
 		}
 	}
-	if embedded, _ := flags.GetBool("embedded-etcd"); embedded {
-		replay += " --embedded-etcd"
+	for _, name := range []string{"embedded-etcd", "postgres"} {
+		if on, _ := flags.GetBool(name); on {
+			replay += " --" + name
+		}
 	}
 	if faults, _ := flags.GetStringSlice("fleet-faults"); len(faults) > 0 {
 		replay += " --fleet-faults " + strings.Join(faults, ",")

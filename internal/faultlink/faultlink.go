@@ -97,12 +97,12 @@ func (p *Path) pass(ctx context.Context, c chunk) {
 // Relay passes the connections that it accepts to one target.
 type Relay struct {
 	listener  net.Listener
-	target    string
 	out, back *Path
 	stop      context.CancelFunc
 	running   sync.WaitGroup
 
 	mu      sync.Mutex
+	target  string
 	dialers map[net.Conn]bool
 }
 
@@ -139,6 +139,15 @@ func (r *Relay) Reset() {
 	}
 }
 
+// Redirect passes connections to another target from now on, as a floating
+// address does when it moves. Those to the last one break.
+func (r *Relay) Redirect(target string) {
+	r.mu.Lock()
+	r.target = target
+	r.mu.Unlock()
+	r.Reset()
+}
+
 // Close ends the connections, and waits for their goroutines.
 func (r *Relay) Close() {
 	_ = r.listener.Close()
@@ -148,23 +157,24 @@ func (r *Relay) Close() {
 
 func (r *Relay) serve(ctx context.Context, dialer net.Conn) {
 	defer dialer.Close()
-	target, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", r.target)
+	r.mu.Lock()
+	address := r.target
+	r.dialers[dialer] = true
+	r.mu.Unlock()
+	defer func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.dialers, dialer)
+	}()
+	target, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return
 	}
 	defer context.AfterFunc(ctx, func() { _, _ = dialer.Close(), target.Close() })()
-	r.mu.Lock()
-	r.dialers[dialer] = true
-	r.mu.Unlock()
-
 	var both sync.WaitGroup
 	both.Go(func() { carry(ctx, dialer, target, r.out) })
 	both.Go(func() { carry(ctx, target, dialer, r.back) })
 	both.Wait()
-
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.dialers, dialer)
 }
 
 // carry copies until from ends, and then closes to.

@@ -36,6 +36,17 @@ func TestPromisesHoldInAFleet(t *testing.T) {
 	}
 }
 
+func TestPromisesHoldInAFleetThatChangesItsGate(t *testing.T) {
+	skipUnlessRealTime(t)
+	report := mustHold(t, fleetOptions(t, soak.Options{
+		Mode: soak.Fleet, Sessions: 9, Duration: 45 * time.Second, Postgres: true,
+		FleetFaults: []string{"replace_killed_gate", "replace_cut_gate", "fill_store", "fill_etcd", "cut_etcd_member", "isolate_gate"},
+	}))
+	if report.Codes["gate_changed"] == 0 || report.Effects < report.Sessions {
+		t.Errorf("too little happened: %v, %d effects", report.Codes, report.Effects)
+	}
+}
+
 func TestPromisesHoldInAFleetOfRealDesktops(t *testing.T) {
 	skipUnlessRealTime(t)
 	driver := realtest.Drivers()[0]

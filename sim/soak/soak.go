@@ -108,6 +108,8 @@ type Options struct {
 	Driver []string
 	// EmbeddedEtcd has a fleet's gate embed etcd. Default: a process of its own.
 	EmbeddedEtcd bool
+	// Postgres keeps the store of the mode Fleet in a PostgreSQL server that the run starts. Default: SQLite.
+	Postgres bool
 	// FleetFaults names the faults of a fleet's processes and links to draw from. Default: all.
 	FleetFaults []string
 
@@ -207,6 +209,9 @@ func (o Options) isFleet() bool { return o.Mode == Fleet || o.Mode == FleetRunti
 func (o Options) withFleetDefaults() (Options, error) {
 	if !o.isFleet() && (o.EmbeddedEtcd || len(o.FleetFaults) > 0) {
 		return o, fmt.Errorf("the mode %s has no etcd and no fleet's faults; use %s or %s", o.Mode, Fleet, FleetRuntime)
+	}
+	if o.Postgres && o.Mode != Fleet {
+		return o, fmt.Errorf("only the mode %s can use PostgreSQL", Fleet)
 	}
 	known := cluster.Faults(o.EmbeddedEtcd, o.Mode == FleetRuntime)
 	for _, name := range o.FleetFaults {

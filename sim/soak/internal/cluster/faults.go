@@ -12,7 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// A fault is one row of the table. In its hosts, anyNode stands for the node that is drawn.
+// A fault is one row of the table. In its hosts, anyNode stands for the node that is drawn,
+// and Gate for the one that serves.
 type fault struct {
 	name  string
 	begin func(*strike, []Host) error
@@ -29,6 +30,15 @@ var faults = []fault{
 	{"freeze_gate", (*strike).freeze, []Host{Gate}},
 	{"freeze_etcd", (*strike).freeze, []Host{Etcd}},
 
+	{"replace_killed_gate", outlastGate((*strike).kill), []Host{Gate}},
+	{"replace_frozen_gate", outlastGate((*strike).freeze), []Host{Gate}},
+	{"replace_cut_gate", outlastGate((*strike).cut), []Host{Gate, Etcd}},
+
+	{"fill_store", order(FillStore), []Host{Gate}},
+	{"fill_etcd", order(fillEtcd), []Host{Etcd}},
+	{"cut_etcd_member", order(cutMember), []Host{Etcd}},
+
+	{"isolate_gate", (*strike).isolateGate, []Host{Gate}},
 	{"isolate_node", (*strike).cut, []Host{anyNode, Gate, Etcd}},
 	{"cut_gate_and_node", (*strike).cut, []Host{Gate, anyNode}},
 	{"cut_node_and_etcd", (*strike).cut, []Host{anyNode, Etcd}},
@@ -52,7 +62,7 @@ var faults = []fault{
 // Faults names the faults that a cluster with these options can suffer.
 func Faults(embeddedEtcd, namespaces bool) (names []string) {
 	for _, f := range faults {
-		needsOwnEtcd := slices.Contains(f.hosts, Etcd) && !slices.Contains(f.hosts, anyNode)
+		needsOwnEtcd := slices.Contains(f.hosts, Etcd) && !slices.Contains(f.hosts, anyNode) || strings.HasPrefix(f.name, "replace_")
 		needsRelays := strings.HasPrefix(f.name, "delay_") // nftables delays nothing.
 		if (!needsOwnEtcd || !embeddedEtcd) && (!needsRelays || !namespaces) {
 			names = append(names, f.name)
@@ -64,11 +74,11 @@ func Faults(embeddedEtcd, namespaces bool) (names []string) {
 // errBusy means that a process is already dead or frozen.
 var errBusy = errors.New("another fault has the process")
 
-// Disturb deals out the named faults until ctx ends, each once before any comes
+// Disturb deals out the faults until ctx ends, each once before any comes
 // again, and returns with all of them healed. Between two it waits calm on
 // average, but one in four begins while the last is still under way.
-func (c *Cluster) Disturb(ctx context.Context, random *rand.Rand, names []string, calm time.Duration, struck func(name string)) error {
-	deck := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !slices.Contains(names, f.name) })
+func (c *Cluster) Disturb(ctx context.Context, random *rand.Rand, calm time.Duration, struck func(name string)) error {
+	deck := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !slices.Contains(c.Faults, f.name) })
 	underWay, ctx := errgroup.WithContext(ctx)
 	for n := 0; ctx.Err() == nil; n++ {
 		if n%len(deck) == 0 {
@@ -100,14 +110,17 @@ func (s *strike) run(f fault, node Host, struck func(string)) error {
 	if at := slices.Index(hosts, anyNode); at >= 0 {
 		hosts[at] = node
 	}
-	end := time.Now().Add(s.length)
+	if at := slices.Index(hosts, Gate); at >= 0 {
+		hosts[at] = s.Serving()
+	}
+	began := time.Now()
 	err := f.begin(s, hosts)
 	if errors.Is(err, errBusy) {
 		return nil
 	}
 	if err == nil {
 		struck(f.name)
-		sleep(s.ctx, time.Until(end))
+		sleep(s.ctx, s.length-time.Since(began))
 	}
 	if err := errors.Join(err, healAll(s.heals...)()); err != nil {
 		return fmt.Errorf("%s: %w", f.name, err)
@@ -132,6 +145,41 @@ func (s *strike) signal(host Host, begin func(*process) func() error) error {
 	}
 	s.heals = append(s.heals, begin(p), infallible(p.busy.Unlock))
 	return nil
+}
+
+// gateLease is the fleet's own, after which a standby takes over.
+const gateLease = 5 * time.Second
+
+// outlastGate makes a fault so long that the other gate takes over.
+func outlastGate(begin func(*strike, []Host) error) func(*strike, []Host) error {
+	return func(s *strike, hosts []Host) error {
+		s.length += gateLease + time.Second
+		return begin(s, hosts)
+	}
+}
+
+// The lines that a process may read on its stdin. Heal ends the fault that another began.
+const (
+	FillStore = "fill-store"
+	fillEtcd  = "fill-etcd"
+	cutMember = "cut-member"
+	Heal      = "heal"
+)
+
+func order(line string) func(*strike, []Host) error {
+	return func(s *strike, hosts []Host) error {
+		s.length += s.Lease // It takes a while to bite.
+		return s.signal(hosts[0], func(p *process) func() error { return p.order(line) })
+	}
+}
+
+// isolateGate cuts the gate's machine off from every node, and so an embedded etcd too.
+func (s *strike) isolateGate(hosts []Host) error {
+	err := s.cut(append(hosts, Nodes...))
+	if s.EmbeddedEtcd {
+		err = errors.Join(err, s.cut(append([]Host{Etcd}, Nodes...)))
+	}
+	return err
 }
 
 // cut parts the first host from the others.

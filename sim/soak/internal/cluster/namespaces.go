@@ -33,21 +33,21 @@ type namespace struct {
 	stdin  io.Closer
 }
 
-func newNamespaces(embeddedEtcd bool) (*namespaces, error) {
-	n := &namespaces{embeddedEtcd: embeddedEtcd, hosts: map[Host]*namespace{}}
-	if err := n.build(); err != nil {
+func newNamespaces(hosts []Host) (*namespaces, error) {
+	n := &namespaces{embeddedEtcd: !slices.Contains(hosts, Etcd), hosts: map[Host]*namespace{}}
+	if err := n.build(hosts); err != nil {
 		n.close()
 		return nil, fmt.Errorf("make a network, which takes user namespaces and the packages util-linux, iproute2 and nftables: %w", err)
 	}
 	return n, nil
 }
 
-func (n *namespaces) build() (err error) {
+func (n *namespaces) build(hosts []Host) (err error) {
 	if n.hub, err = hold("unshare", "--user", "--map-root-user", "--net"); err != nil {
 		return err
 	}
 	wiring := "link add name hub up type bridge\n"
-	for _, host := range hosts(n.embeddedEtcd) {
+	for _, host := range hosts {
 		ns, err := hold(append(n.hub.prefix(), "unshare", "--net")...)
 		if err != nil {
 			return err
@@ -120,7 +120,7 @@ func (n *namespaces) machine(host Host) Host {
 
 // ip is from a range that is kept for examples.
 func (n *namespaces) ip(host Host) string {
-	return fmt.Sprint("192.0.2.", 1+slices.Index(hosts(false), n.machine(host)))
+	return fmt.Sprint("192.0.2.", 1+slices.Index(allHosts, n.machine(host)))
 }
 
 func portOf(host Host) int {
@@ -130,16 +130,27 @@ func portOf(host Host) int {
 	return hostPort
 }
 
-func (n *namespaces) address(host Host) string         { return fmt.Sprint(n.ip(host), ":", portOf(host)) }
-func (n *namespaces) route(_, to Host) (string, error) { return n.address(to), nil }
-func (n *namespaces) prefix(host Host) []string        { return n.hosts[host].prefix() }
+func (n *namespaces) address(host Host, door int) string {
+	return fmt.Sprint(n.ip(host), ":", portOf(host)+door)
+}
+
+// route leaves a node to answer each gate where that says.
+func (n *namespaces) route(_, to Host, door int) (string, error) {
+	if to == Gate {
+		return "", nil
+	}
+	return n.address(to, door), nil
+}
+
+func (*namespaces) serveFrom(Host)              {}
+func (n *namespaces) prefix(host Host) []string { return n.hosts[host].prefix() }
 
 func (n *namespaces) cut(from, to Host) (func() error, error) {
 	return n.filter(to, "ip saddr "+n.ip(from)+" drop")
 }
 
 func (n *namespaces) reset(from, to Host) (func() error, error) {
-	return n.filter(to, fmt.Sprintf("ip saddr %s tcp dport %d reject with tcp reset", n.ip(from), portOf(to)))
+	return n.filter(to, fmt.Sprintf("ip saddr %s tcp dport %d-%d reject with tcp reset", n.ip(from), portOf(to), portOf(to)+maxMembers-1))
 }
 
 // filter applies a rule to what arrives at a host. A drop as a packet leaves would be reported to its sender.

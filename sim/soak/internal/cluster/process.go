@@ -20,6 +20,7 @@ type process struct {
 	host      Host
 	argv, env []string
 	freezes   atomic.Int64
+	pid       atomic.Int64 // 0 once it has been killed
 
 	// busy is held by the fault that is under way, and guards running.
 	busy    sync.Mutex
@@ -31,7 +32,7 @@ type process struct {
 
 type incarnation struct {
 	cmd    *exec.Cmd
-	stdin  io.Closer
+	stdin  io.WriteCloser
 	ending atomic.Bool // it has been killed, or asked to stop
 	killed atomic.Bool
 	exited chan struct{}
@@ -51,6 +52,7 @@ func (p *process) start() (err error) {
 		return err
 	}
 	p.running = in
+	p.pid.Store(int64(in.cmd.Process.Pid))
 	go func() {
 		defer close(in.exited)
 		p.listen(stderr)
@@ -95,6 +97,7 @@ func (in *incarnation) kill() {
 }
 
 func (p *process) kill() (restart func() error) {
+	p.pid.Store(0)
 	p.running.kill()
 	return p.start
 }
@@ -105,6 +108,15 @@ func (p *process) freeze() (thaw func() error) {
 	return func() error {
 		_ = p.running.cmd.Process.Signal(continueSignal)
 		p.freezes.Add(1)
+		return nil
+	}
+}
+
+// order has the process begin a fault of its own making, by a line on its stdin.
+func (p *process) order(name string) (heal func() error) {
+	_, _ = fmt.Fprintln(p.running.stdin, name) // As in kill.
+	return func() error {
+		_, _ = fmt.Fprintln(p.running.stdin, Heal)
 		return nil
 	}
 }

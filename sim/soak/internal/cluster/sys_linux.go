@@ -14,6 +14,9 @@ func checkSystem() error { return nil }
 // ownGroup keeps Ctrl-C from a child, which the final checks still need.
 func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
+// StartAgain replaces this process's program by a new run of it, as a service manager would after its exit.
+func StartAgain() error { return syscall.Exec("/proc/self/exe", os.Args, os.Environ()) }
+
 func sendFiles(conn *net.UnixConn, files []*os.File) error {
 	var descriptors []int
 	for _, file := range files {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/internal/pgserver"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/check"
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/cluster"
@@ -37,6 +38,8 @@ const (
 type fleetRun struct {
 	*run
 	cluster   *cluster.Cluster
+	started   chan struct{}    // closed once cluster is set, or never will be
+	postgres  *pgserver.Server // nil for SQLite
 	gate      gateClient
 	approver  remoteApprover
 	desktops  sync.Map // of *fleetDesktop, by the name in a driver's environment
@@ -48,9 +51,9 @@ func (r *run) lease() time.Duration { return min(max(2*r.CallTimeout, 2*time.Sec
 
 // soakFleet is all of a run between its first and last count of what the process holds.
 func (r *run) soakFleet(ctx context.Context) (err error) {
-	f := &fleetRun{run: r}
+	f := &fleetRun{run: r, started: make(chan struct{})}
 	defer f.tearDown()
-	if err := f.setUp(); err != nil {
+	if err := f.setUp(ctx); err != nil {
 		return err
 	}
 	disturbing, calm := context.WithCancel(ctx)
@@ -58,7 +61,7 @@ func (r *run) soakFleet(ctx context.Context) (err error) {
 	if r.FaultRate > 0 {
 		faults.Go(func() {
 			between := time.Duration(float64(r.lease()) * usualFaultRate / r.FaultRate)
-			if err = f.cluster.Disturb(disturbing, r.random(0, 3), r.FleetFaults, between, r.tally.fault); err != nil {
+			if err = f.cluster.Disturb(disturbing, r.random(0, 3), between, r.tally.fault); err != nil {
 				r.tally.halt()
 			}
 		})
@@ -72,7 +75,7 @@ func (r *run) soakFleet(ctx context.Context) (err error) {
 	return err
 }
 
-func (f *fleetRun) setUp() (err error) {
+func (f *fleetRun) setUp(ctx context.Context) (err error) {
 	if f.dir, err = os.MkdirTemp(f.TempDir, "soak"); err != nil {
 		return err
 	}
@@ -80,14 +83,20 @@ func (f *fleetRun) setUp() (err error) {
 	if err := errors.Join(f.listen(soakSocket, f.serveGate), f.listen(driverSocket, f.serveDriver)); err != nil {
 		return err
 	}
+	if f.Postgres {
+		if f.postgres, err = pgserver.Start(ctx); err != nil {
+			return err
+		}
+	}
 	command, err := f.hostCommand()
 	if err != nil {
 		return err
 	}
 	f.cluster, err = cluster.Start(cluster.Options{
-		Command: command, Dir: f.dir, EmbeddedEtcd: f.EmbeddedEtcd, Namespaces: f.Mode == FleetRuntime, Lease: f.lease(), Patience: f.bound(),
+		Command: command, Dir: f.dir, EmbeddedEtcd: f.EmbeddedEtcd, Faults: f.FleetFaults, Namespaces: f.Mode == FleetRuntime, Lease: f.lease(), Patience: f.bound(),
 		Log: logChecker{f.run}, Failed: func(err error) { f.violate(check.EveryCallEnds, "%v", err) },
 	})
+	close(f.started)
 	if err != nil {
 		return err
 	}
@@ -152,7 +161,7 @@ func (f *fleetRun) await(list func() []string) (left []string) {
 func (f *fleetRun) unready() (left []string) {
 	var nodes []messages.NodeInfo
 	if err := f.gate.call("Nodes", struct{}{}, &nodes); err != nil {
-		return []string{fmt.Sprintf("%v:\n%s", err, f.cluster.LastWords(cluster.Gate))}
+		return []string{fmt.Sprintf("%v:\n%s", err, f.cluster.LastWords(f.cluster.Serving()))}
 	}
 	ready := map[cluster.Host]int{}
 	for _, node := range nodes {
@@ -209,17 +218,24 @@ func (f *fleetRun) tearDown() {
 		f.cluster.Close()
 		f.findSecretsInStores()
 	}
+	if f.postgres != nil {
+		if err := f.postgres.Close(); err != nil {
+			f.violate(check.NothingLeftBehind, "PostgreSQL did not stop: %v", err)
+		}
+	}
 	for _, listener := range f.listeners {
 		_ = listener.Close()
 	}
 	f.serving.Wait()
 }
 
-// findSecretsInStores reads the gate's SQLite files, and etcd's log and database.
+// findSecretsInStores reads the gates' store, and etcd's logs and databases.
 func (f *fleetRun) findSecretsInStores() {
+	f.findSecretsInFiles(filepath.Join(f.dir, storeDir))
 	for _, host := range []cluster.Host{cluster.Gate, cluster.Etcd} {
-		for _, pattern := range []string{storeDir, "data/member/*"} {
-			f.findSecretsInFiles(filepath.Join(f.cluster.DirOf(host), pattern))
-		}
+		f.findSecretsInFiles(filepath.Join(f.cluster.DirOf(host), "*/member/*"))
+	}
+	if f.postgres != nil {
+		f.findSecretsInFiles(filepath.Join(f.postgres.Dir(), "data/pg_wal"))
 	}
 }

@@ -18,9 +18,10 @@ import (
 
 // The soak's own codes.
 const (
-	codeGateDied  m.Code = "gate_died"  // the gate was killed under the call
-	codeNoSession m.Code = "no_session" // the gate does not know the session
-	codeNotOpened m.Code = "not_opened" // counts the sessions that a fault kept from opening
+	codeGateDied    m.Code = "gate_died"    // the gate was killed or deposed under the call
+	codeNoSession   m.Code = "no_session"   // the gate does not know the session
+	codeNotOpened   m.Code = "not_opened"   // counts the sessions that a fault kept from opening
+	codeGateChanged m.Code = "gate_changed" // counts the times that the other gate took over
 )
 
 // fleetClient is one caller's session in a fleet. As a user would, it closes a
@@ -124,7 +125,8 @@ func (c *fleetClient) leave() {
 func (c *fleetClient) do(ctx context.Context, call *history.Call) (res history.Result) {
 	origin := originOf(ctx)
 	ticket, done := c.fleet.approver.admit(origin)
-	freezes, placed := c.fleet.cluster.GateFreezes(), c.placed.Load()
+	freezes, frozen := c.fleet.cluster.GateFreezes()
+	placed, node := c.placed.Load(), c.node()
 	err := c.fleet.gate.call("Do", gateRequest{Session: c.id, Call: call, App: c.appOf(call.Window), Ticket: ticket}, &res)
 	done()
 	if err != nil { // This is all that a client of a server that has died can know.
@@ -133,7 +135,9 @@ func (c *fleetClient) do(ctx context.Context, call *history.Call) (res history.R
 	if errors.Is(err, errNoGate) {
 		c.caller.abandonOn(err)
 	}
-	frozen := freezes%2 == 1 || freezes != c.fleet.cluster.GateFreezes()
+	if since, _ := c.fleet.cluster.GateFreezes(); since != freezes {
+		frozen = true
+	}
 	if limit := call.Trouble.Deadline; limit > 0 && (frozen || err != nil) { // A process that does not run keeps no deadline.
 		res.Took = limit - 1
 	}
@@ -145,9 +149,11 @@ func (c *fleetClient) do(ctx context.Context, call *history.Call) (res history.R
 		c.placed.Store(true)
 	case res.Code == codeNoSession && placed && c.opened.Load():
 		c.fleet.violate(check.EveryCallEnds, "the gate has forgotten session %s, which had a desktop", c.id)
+	case res.Code == m.CodeNodeLost && !res.Replayed && placed && c.opened.Load() && c.fleet.cluster.Runs(node):
+		c.fleet.violate(check.ResultsAreTrue, "the desktop of session %s was called lost, and its node has not died", c.id)
 	case res.Code == codeNoSession, res.Code == m.CodeNodeLost && !res.Replayed:
 		c.opened.Store(false)
-	case slices.Contains([]m.Code{m.CodeNodeUnreachable, m.CodeDriverUnavailable, m.CodeStoreError}, res.Code):
+	case slices.Contains([]m.Code{m.CodeNodeUnreachable, m.CodeDriverUnavailable, m.CodeStoreError, codeGateDied}, res.Code):
 		c.outOfTouch.Store(true)
 	}
 	return res

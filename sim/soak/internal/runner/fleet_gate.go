@@ -8,51 +8,93 @@ import (
 	"net/rpc/jsonrpc"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/fleet"
+	"github.com/deskhand-engine/deskhand/internal/store"
 	m "github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/postgresstore"
+	"github.com/deskhand-engine/deskhand/sim/soak/internal/cluster"
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/history"
 	"github.com/deskhand-engine/deskhand/sqlitestore"
 )
 
-// storeDir is the gate's store, within its host's folder.
+// storeDir is where the gates' store is, within the run's folder.
 const storeDir = "store"
 
-// runGate serves the soak's callers until ctx ends. As a service manager would,
-// it starts the gate again for as long as that cannot reach etcd.
-func (h *host) runGate(ctx context.Context) error {
+// runGate serves the soak's callers until ctx ends. As a service manager would, it
+// starts the gate again for as long as that cannot reach etcd, and when it is deposed.
+func (h *host) runGate(ctx context.Context, orders <-chan string) error {
 	soak, err := jsonrpc.Dial("unix", filepath.Join(h.settings.Dir, soakSocket))
 	if err != nil {
 		return err
 	}
-	store, err := sqlitestore.Open(ctx, filepath.Join(h.Dir, storeDir), sqlitestore.Options{})
+	durable, err := h.openStore(ctx)
 	if err != nil {
 		return err
 	}
-	defer store.Close()
+	defer durable.Close()
 	config, _ := h.config()
-	config.Store, config.Approver = store, askTheSoak(soak)
-	options := fleet.GateOptions{Certs: h.Certs, Listen: h.Listen, EtcdListen: h.EtcdListen, EtcdDir: h.Dir, Logger: config.Logger}
-	if h.Etcd != "" {
-		options.Etcd = []string{h.Etcd}
-	}
+	config.Store, config.Approver = fillable(durable, orders), askTheSoak(soak)
+	options := fleet.GateOptions{Certs: h.Certs, Listen: h.Listen, Etcd: h.Etcd, Standby: h.Standby, EtcdListen: h.EtcdListen, EtcdDir: h.Dir, Logger: config.Logger}
 	for ; ctx.Err() == nil; time.Sleep(redialPause) {
 		gate, err := fleet.OpenGate(ctx, options)
 		if err == nil {
+			_ = soak.Call("Gates.TookOver", h.Host, nil) // If the soak has gone, this process is about to.
 			config.Fleet = gate
 			var engine *deskhand.Engine
 			if engine, err = deskhand.New(config); err == nil {
 				go forward(engine.Subscribe(ctx), soak)
-				return errors.Join(h.serveCallers(ctx, engine), engine.Close(), gate.Close())
+				err = errors.Join(h.serveCallers(ctx, engine, gate.Deposed()), engine.Close(), gate.Close())
+				if err != nil || ctx.Err() != nil {
+					return err
+				}
+				return errors.Join(durable.Close(), cluster.StartAgain())
 			}
 			_ = gate.Close()
 		}
 		config.Logger.Warn("the gate did not start", "err", err)
 	}
 	return nil
+}
+
+type closableStore interface {
+	store.Store
+	Close() error
+}
+
+func (h *host) openStore(ctx context.Context) (closableStore, error) {
+	dir := filepath.Join(h.settings.Dir, storeDir)
+	if h.settings.Postgres != "" {
+		return postgresstore.Open(ctx, h.settings.Postgres, postgresstore.Options{KeyFile: filepath.Join(dir, "postgres.key")})
+	}
+	return sqlitestore.Open(ctx, dir, sqlitestore.Options{})
+}
+
+// fillableStore refuses entries as a store does whose disk is full.
+type fillableStore struct {
+	store.Store
+	full atomic.Bool
+}
+
+func fillable(inner store.Store, orders <-chan string) store.Store {
+	s := &fillableStore{Store: inner}
+	go func() {
+		for order := range orders {
+			s.full.Store(order == cluster.FillStore)
+		}
+	}()
+	return s
+}
+
+func (s *fillableStore) Import(ctx context.Context, finished []store.Finished) error {
+	if s.full.Load() {
+		return store.ErrFull
+	}
+	return s.Store.Import(ctx, finished)
 }
 
 // forward leaves out the events of calls, which would double the soak's own traffic.
@@ -64,18 +106,25 @@ func forward(events <-chan m.Event, soak *rpc.Client) {
 	}
 }
 
-func (h *host) serveCallers(ctx context.Context, engine *deskhand.Engine) error {
+func (h *host) serveCallers(ctx context.Context, engine *deskhand.Engine, deposed <-chan struct{}) error {
 	server := rpc.NewServer()
 	if err := server.RegisterName("Gate", gateService{engine}); err != nil {
 		return err
 	}
 	socket := filepath.Join(h.settings.Dir, gateSocket)
 	_ = os.Remove(socket) // A gate that was killed has left it.
-	listener, err := net.Listen("unix", socket)
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: socket})
 	if err != nil {
 		return err
 	}
-	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	listener.SetUnlinkOnClose(false) // By then the name may be the other gate's.
+	go func() {
+		select {
+		case <-ctx.Done():
+		case <-deposed:
+		}
+		_ = listener.Close()
+	}()
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
@@ -115,6 +164,9 @@ func (g gateService) Do(req gateRequest, res *history.Result) error {
 	session, err := g.engine.FindSession(req.Session)
 	if err != nil {
 		*res = history.Result{CallID: "none", Outcome: m.NotSent, Code: codeNoSession, Message: err.Error()}
+		if !errors.Is(err, deskhand.ErrNotFound) {
+			res.Code = codeGateDied
+		}
 		return nil
 	}
 	began := time.Now()
@@ -122,6 +174,9 @@ func (g gateService) Do(req gateRequest, res *history.Result) error {
 	defer cancel()
 	*res = (&desktopClient{session: session, apps: []string{req.App, req.App}}).do(ctx, req.Call)
 	res.Took = time.Since(began)
+	if _, err := g.engine.FindSession(req.Session); res.Code == m.CodeClosed && errors.Is(err, m.CodeClosed) { // The gate was deposed.
+		res.Code = codeGateDied
+	}
 	return nil
 }
 

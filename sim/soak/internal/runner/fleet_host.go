@@ -1,11 +1,11 @@
 package runner
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -17,7 +17,11 @@ import (
 	"github.com/deskhand-engine/deskhand/sim/soak/internal/cluster"
 )
 
-const hostVerb = "host"
+const (
+	hostVerb = "host"
+	// maxOrders is how many lines of stdin may wait for a process that is starting.
+	maxOrders = 64
+)
 
 // hostSettings are what a fleet's processes need of the run's options.
 type hostSettings struct {
@@ -26,10 +30,15 @@ type hostSettings struct {
 	CallTimeout time.Duration
 	Real        bool
 	Driver, Env []string
+	Postgres    string // the address of the gates' store, unless that is SQLite
 }
 
 func (f *fleetRun) hostCommand() ([]string, error) {
-	settings, err := json.Marshal(hostSettings{f.dir, f.Sessions, f.CallTimeout, f.Mode == FleetRuntime, f.Driver, f.Env})
+	shared := hostSettings{Dir: f.dir, Sessions: f.Sessions, CallTimeout: f.CallTimeout, Real: f.Mode == FleetRuntime, Driver: f.Driver, Env: f.Env}
+	if f.postgres != nil {
+		shared.Postgres = f.postgres.URL
+	}
+	settings, err := json.Marshal(shared)
 	return append(slices.Clone(f.Command), hostVerb, string(settings)), err
 }
 
@@ -37,8 +46,11 @@ func (f *fleetRun) hostCommand() ([]string, error) {
 func hostMain(encodedSettings, encodedSpec string) int {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
+	orders := make(chan string, maxOrders)
 	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
+		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+			orders <- lines.Text()
+		}
 		stop()
 	}()
 	var h host
@@ -46,9 +58,9 @@ func hostMain(encodedSettings, encodedSpec string) int {
 	switch {
 	case err != nil:
 	case h.Host == cluster.Etcd:
-		err = cluster.RunEtcd(ctx, h.Spec)
-	case h.Host == cluster.Gate:
-		err = h.runGate(ctx)
+		err = cluster.RunEtcd(ctx, h.Spec, orders)
+	case h.Host.IsGate():
+		err = h.runGate(ctx, orders)
 	default:
 		err = h.runNode(ctx)
 	}
@@ -81,7 +93,7 @@ func (h *host) runNode(ctx context.Context) error {
 		config.Driver.Command, config.Driver.InProcess = []string{"sim"}, cluster.RemoteDriver(filepath.Join(h.settings.Dir, driverSocket))
 	}
 	node, err := fleet.Join(ctx, config, fleet.NodeOptions{
-		Certs: h.Certs, Join: []string{h.Etcd}, Listen: h.Listen, Advertise: h.Advertise, Gate: h.Gate,
+		Certs: h.Certs, Join: h.Etcd, Listen: h.Listen, Advertise: h.Advertise, Gate: h.Gate,
 		Name: string(h.Host), Capacity: h.settings.Sessions, Lease: lease,
 	})
 	if err != nil {

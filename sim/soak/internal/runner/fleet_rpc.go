@@ -11,6 +11,8 @@ import (
 	"time"
 
 	m "github.com/deskhand-engine/deskhand/messages"
+	"github.com/deskhand-engine/deskhand/sim/soak/internal/cluster"
+	"github.com/deskhand-engine/deskhand/sim/soak/internal/report"
 )
 
 const redialPause = 50 * time.Millisecond
@@ -107,12 +109,26 @@ func (s eventSink) Add(event m.Event, _ *struct{}) error {
 	return nil
 }
 
+// gates hears of each change of gate.
+type gates struct{ run *fleetRun }
+
+// TookOver is called by the gate.
+func (g gates) TookOver(gate cluster.Host, _ *struct{}) error {
+	if <-g.run.started; g.run.cluster != nil {
+		if g.run.cluster.Serving() != gate {
+			g.run.tally.update(func(r *report.Report) { r.Codes[string(codeGateChanged)]++ })
+		}
+		g.run.cluster.TookOver(gate)
+	}
+	return nil
+}
+
 // serveGate answers a gate's process for as long as that lives.
 func (f *fleetRun) serveGate(conn *net.UnixConn) {
 	events := make(eventSink)
 	defer close(events)
 	f.serving.Go(func() { f.watch(events) })
 	server := rpc.NewServer()
-	_, _ = server.RegisterName("Approver", &f.approver), server.RegisterName("Events", events) // Both have fitting methods.
+	_, _, _ = server.RegisterName("Approver", &f.approver), server.RegisterName("Events", events), server.RegisterName("Gates", gates{f}) // All have fitting methods.
 	server.ServeCodec(jsonrpc.NewServerCodec(conn))
 }

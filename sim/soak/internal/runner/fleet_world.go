@@ -82,6 +82,16 @@ type fleetDesktop struct {
 	node atomic.Int64
 }
 
+// node returns the process that has the caller's simulated desktop, or 0.
+func (c *fleetClient) node() int64 {
+	c.caller.mu.Lock()
+	defer c.caller.mu.Unlock()
+	if desktop, ok := c.world.present().(*fleetDesktop); ok {
+		return desktop.node.Load()
+	}
+	return 0
+}
+
 func (c *fleetClient) openSimulated() error {
 	options := sim.DriverOptions{PageSize: c.number % 3 * 20}
 	if c.number%4 == 3 {

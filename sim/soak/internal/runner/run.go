@@ -50,6 +50,7 @@ type Options struct {
 
 	Driver       []string
 	EmbeddedEtcd bool
+	Postgres     bool
 	FleetFaults  []string
 
 	Progress func(report.Counts)
