@@ -12,7 +12,13 @@ require (
 	golang.org/x/sync v0.25.0
 )
 
-require github.com/elazarl/goproxy v1.9.5 // indirect
+require (
+	github.com/elazarl/goproxy v1.9.5 // indirect
+	github.com/jackc/pgpassfile v1.0.0 // indirect
+	github.com/jackc/pgservicefile v0.0.0-20240606120523-5a60cdf6a761 // indirect
+	github.com/jackc/pgx/v5 v5.14.1 // indirect
+	github.com/jackc/puddle/v2 v2.2.4 // indirect
+)
 
 require (
 	github.com/Workiva/go-datastructures v1.1.7 // indirect

@@ -36,7 +36,7 @@ var suites = []suite{
 	{"click", (*runner).click}, {"capture", (*runner).capture},
 	{"idle", (*runner).idle}, {"scale", (*runner).scale}, {"faults", (*runner).faults},
 	{"driver", (*runner).realDriver}, {"opencode", (*runner).openCode}, {"stream", (*runner).stream},
-	{"fleet", (*runner).fleet},
+	{"fleet", (*runner).fleet}, {largeFleetSuite, (*runner).largeFleet},
 }
 
 type options struct {
@@ -59,6 +59,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return work.PlayAgent(ctx, args[1:])
 	case len(args) > 4 && args[0] == work.NodeVerb:
 		return exitStatus(work.PlayNode(ctx, args[1:]), stderr)
+	case len(args) == 2 && args[0] == work.HostVerb:
+		return exitStatus(work.PlayHost(ctx, args[1]), stderr)
 	case len(args) == 2 && args[0] == workerVerb:
 		return worker(ctx, args[1], stdout, stderr)
 	}
@@ -98,6 +100,7 @@ func parseOptions(args []string, stderr io.Writer) (opts options, err error) {
 		})
 	}
 	list("only", "run only these `suites`", suiteNames, &opts.only)
+	opts.only = slices.DeleteFunc(slices.Clone(opts.only), func(name string) bool { return name == largeFleetSuite }) // It takes a quarter of an hour.
 	list("clients", "time clicks and captures with only these `clients`", clientNames, &opts.clients)
 	flags.IntVar(&opts.rounds, "rounds", 0, "run each job `N` times (default: 1 to 51, by suite)")
 	flags.BoolVar(&opts.quick, "quick", false, "one small round, up to 100 sessions: shows that it works, not how fast")

@@ -17,7 +17,7 @@ import (
 
 // TestMain lets the test binary be its own worker, agent and node.
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && (os.Args[1] == workerVerb || os.Args[1] == work.AgentVerb || os.Args[1] == work.NodeVerb) {
+	if len(os.Args) > 1 && (os.Args[1] == workerVerb || os.Args[1] == work.AgentVerb || os.Args[1] == work.NodeVerb || os.Args[1] == work.HostVerb) {
 		main()
 	}
 	os.Exit(m.Run())

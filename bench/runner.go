@@ -144,7 +144,7 @@ func (r *runner) once(ctx context.Context, job work.Job, round int) (sample work
 	if argv == nil {
 		argv = []string{r.self, workerVerb}
 	}
-	ctx, cancel := context.WithTimeout(ctx, jobLimit)
+	ctx, cancel := context.WithTimeout(ctx, jobLimit+job.Duration())
 	defer cancel()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, argv[0], argv[1], string(encoded))

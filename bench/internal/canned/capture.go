@@ -24,13 +24,22 @@ type object = map[string]any
 func Capture() ([]byte, error) {
 	noise := image.NewGray(image.Rect(0, 0, width, height))
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix)
+	return capture(noise, Elements)
+}
+
+// SmallCapture is Capture of a blank window with a few elements, for when only clicks are timed.
+func SmallCapture() ([]byte, error) {
+	return capture(image.NewGray(image.Rect(0, 0, width, height)), 10)
+}
+
+func capture(picture image.Image, count int) ([]byte, error) {
 	var file bytes.Buffer
-	if err := png.Encode(&file, noise); err != nil {
+	if err := png.Encode(&file, picture); err != nil {
 		return nil, err
 	}
 	var elements []object
 	var outline strings.Builder
-	for i := range Elements {
+	for i := range count {
 		label, description := fmt.Sprint("Command ", i), fmt.Sprintf("Run command %d on the current document", i)
 		x, y := i%10*120, i/10*40
 		elements = append(elements, object{
@@ -50,7 +59,7 @@ func Capture() ([]byte, error) {
 			"app_name": "Editor", "window_title": "Untitled 1", "pid": PID, "window_id": WindowID,
 			"window_bounds": object{"x": 320, "y": 167, "width": width, "height": height},
 			"elements":      elements, "tree_markdown": outline.String(), "truncated": false,
-			"element_count": Elements, "returned_element_count": Elements, "total_element_count": Elements,
+			"element_count": count, "returned_element_count": count, "total_element_count": count,
 			"snapshot_id": "s00000001", "capture_id": "capture_1", "coordinate_frame": "window",
 			"screenshot_frame_valid": true, "screenshot_mime_type": "image/png", "screenshot_width": width, "screenshot_height": height,
 		},

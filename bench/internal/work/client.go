@@ -18,6 +18,7 @@ const (
 	InProcess     Client = "deskhand-in-process"
 	Fleet         Client = "fleet"
 	FleetSQLite   Client = "fleet-sqlite"
+	FleetPostgres Client = "fleet-postgres"
 	FleetSlowLink Client = "fleet-slow-link"
 	Floor         Client = "floor"
 	GoSDK         Client = "go-sdk"

@@ -28,6 +28,7 @@ const (
 
 	BesideCaptures Kind = "beside-captures" // one of Sessions clicks, and the others capture
 	DeadNode       Kind = "dead-node"
+	LargeFleet     Kind = "large-fleet" // Count is seconds
 
 	ColdStart   Kind = "cold-start"
 	Recovery    Kind = "recovery"
@@ -73,6 +74,8 @@ type Sample struct {
 	Threads  int   `json:"threads"`
 	Errors   int   `json:"errors"`
 	Restarts int   `json:"restarts"`
+
+	Large *LargeSample `json:"large,omitempty"`
 }
 
 // Run measures.
@@ -88,6 +91,8 @@ func (j Job) Run(ctx context.Context) (Sample, error) {
 		return j.besideCaptures(ctx)
 	case DeadNode:
 		return j.deadNode(ctx)
+	case LargeFleet:
+		return j.largeFleet(ctx)
 	case ColdStart, Recovery, Standby, RealInput, RealCapture:
 		return j.onDesktop(ctx)
 	case OpenCode:
