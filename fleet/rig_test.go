@@ -102,7 +102,7 @@ func isAlone(t *testing.T, prefix []string, env ...string) bool {
 	if os.Getenv(testVariable) != "" {
 		return true
 	}
-	argv := append(prefix, os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=5m")
+	argv := slices.Concat(prefix, []string{os.Args[0], "-test.run=^" + t.Name() + "$", "-test.timeout=5m"})
 	cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
 	cmd.Env = slices.Concat(os.Environ(), env, []string{testVariable + "=1", "GORACE=atexit_sleep_ms=0"})
 	if out, err := cmd.CombinedOutput(); err != nil {

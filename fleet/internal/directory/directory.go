@@ -192,9 +192,9 @@ func (d *Directory) keepRoom(ctx context.Context) error {
 func (d *Directory) setShortage(shortage string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	switch {
-	case shortage == d.shortage:
-	case shortage == "":
+	switch shortage {
+	case d.shortage:
+	case "":
 		d.log.Info("etcd has room again")
 	default:
 		d.log.Error("no input is taken until there is room", "reason", shortage)
