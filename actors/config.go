@@ -62,7 +62,7 @@ type Config struct {
 	// PrivateDesktop, except for a Confine of ConfineNone.
 	Desktop messages.DesktopOptions
 	// ConfineDesktops makes ConfineFiles the default of Desktop.Confine, without
-	// implying PrivateDesktop. Default: off.
+	// implying PrivateDesktop. Default: that holds only for a server's sessions.
 	ConfineDesktops bool
 	// DesktopReadable lists paths that a confined desktop may read, besides the
 	// system's and the driver's own files. Default: none.

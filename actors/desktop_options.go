@@ -24,9 +24,9 @@ func (c *Config) isPrivate(session port.Options) bool {
 
 // desktopBounds returns the options that a session inherits, and cannot loosen.
 // A gate leaves what it has not set to its nodes.
-func (c *Config) desktopBounds(approval.Run) messages.DesktopOptions {
+func (c *Config) desktopBounds(run approval.Run) messages.DesktopOptions {
 	o := c.Desktop
-	if o.Confine == "" && c.ConfineDesktops {
+	if o.Confine == "" && (c.ConfineDesktops || run == approval.Server) {
 		o.Confine = messages.ConfineFiles
 	}
 	if o.Home == "" && c.WarmDesktops > 0 {

@@ -5,6 +5,9 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +15,57 @@ import (
 
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 )
+
+// shell runs a script on a desktop, and returns what it printed.
+func (c *command) shell(desktop, script string, headers ...string) string {
+	c.Helper()
+	c.want(200, token, "PUT "+desktop+"/files/script", "{ "+script+"\n} >draft 2>/dev/null; mv draft printed; zenity --info", headers...)
+	c.want(200, token, "POST "+desktop+"/actions", `{"action":"launch_app","app":"sh","arguments":["script"]}`, headers...)
+	c.want(200, token, "POST "+desktop+"/actions", `{"action":"wait_for","app":"zenity"}`, headers...)
+	return c.want(200, token, "GET "+desktop+"/files/printed", "", headers...).body
+}
+
+func TestAnOwnersDesktopReachesNothingOfAnothersOrOfTheServers(t *testing.T) {
+	t.Parallel()
+	realtest.Program(t, "zenity")
+	c := startServe(t, append([]string{"SSH_AUTH_SOCK=MARKER"}, givenTokens...), append(driverArgs(t, nil), "--allow=cua:*")...)
+	ada, bob := []string{"X-Deskhand-Owner", "ada"}, []string{"X-Deskhand-Owner", "bob"}
+	adas := c.want(200, token, "POST /v1/desktops", `{}`, ada...)
+	c.want(200, token, "PUT /v1/desktops/"+adas.get("id")+"/files/diary", "MARKER", ada...)
+	bobs := c.want(200, token, "POST /v1/desktops", `{"confine":"none"}`, bob...)
+	if adas.get("confine") != "files" || bobs.get("confine") != "files" {
+		t.Errorf("the desktops are %s and %s", adas.body, bobs.body)
+	}
+	script := fmt.Sprintf(`cat %[1]s/diary; ls -A %[2]s; grep -ahoE 'MARKER|DESKHAND_[A-Z_]*TOKEN' /proc/[0-9]*/environ
+		XAUTHORITY=%[1]s/../Xauthority xprop -display %[3]s -root; xprop -root >/dev/null && echo "only its own"`,
+		adas.get("home"), filepath.Dir(c.logFile), adas.get("display"))
+	if got := c.shell("/v1/desktops/"+bobs.get("id"), script, bob...); got != "only its own\n" {
+		t.Errorf("the second owner's shell finds %q", got)
+	}
+}
+
+func TestAServerThatCannotConfineRefusesUnlessItIsTold(t *testing.T) {
+	t.Parallel()
+	realtest.Program(t, "Xvfb")
+	bin := t.TempDir()
+	os.WriteFile(filepath.Join(bin, "bwrap"), []byte("#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2\n"), 0o755)
+	env := append([]string{"HOME=" + t.TempDir(), "PATH=" + bin + ":/usr/bin:/bin"}, givenTokens...)
+	const remedy = "--desktop-confine none"
+
+	for _, args := range [][]string{{"serve", "--listen=127.0.0.1:0"}, {"node", "--join", freeAddress(t)}, {"doctor"}} {
+		cmd := exec.CommandContext(t.Context(), realtest.Engine(t), append(args, "--driver=sim", "--desktop=private")...)
+		cmd.Env = env
+		if out, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(out), remedy) {
+			t.Errorf("%s gave %v: %s", args[0], err, out)
+		}
+	}
+	if res := startServe(t, env, "--driver=sim").want(503, token, "POST /v1/desktops", `{"confine":"none"}`); !strings.Contains(res.body, remedy) {
+		t.Errorf("the refusal is %s", res.body)
+	}
+	if res := startServe(t, env, "--driver=sim", "--desktop-confine=none").want(200, token, "POST /v1/desktops", `{}`); res.get("confine") != "none" {
+		t.Errorf("the desktop is %s", res.body)
+	}
+}
 
 // leakyPage tries each way that a page has to another host, and then asks its own for /tried.
 const leakyPage = `<title>Shop</title><img src="http://image.test/"><iframe src="https://frame.test/"></iframe><script>

@@ -75,7 +75,7 @@ func TestPersonTakesOverFromARealAgentBehindAProxy(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, recipe := agenttest.Start(t, agenttest.OpenCode, signIn(program))
-	args := append(driverArgs(t, nil), "--computer", "--desktop=private", "--desktop-size=800x500", "--allow=cua:launch_app:*", "--allow=cua:key:*")
+	args := append(driverArgs(t, nil), "--computer", "--desktop-confine=none", "--desktop-size=800x500", "--allow=cua:launch_app:*", "--allow=cua:key:*")
 	serve := startServe(t, append(recipe.Env, givenTokens...), slices.Concat(args, agentArgs(t, "opencode", recipe), []string{"--cwd", dir})...)
 	page, browser := behindProxy(t, serve.url), startBrowser(t, nil)
 	turn := func(prompt string) <-chan string {

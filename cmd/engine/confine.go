@@ -9,14 +9,17 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// hideCerts keeps a fleet's certificates from confined desktops.
+// hideCerts is for serve and node, whose desktops belong to several owners. It has those confined, and keeps a fleet's certificates from them.
 func hideCerts(config *deskhand.Config, certs string) {
-	config.DesktopHidden = append(config.DesktopHidden, certs)
+	config.ConfineDesktops, config.DesktopHidden = true, append(config.DesktopHidden, certs)
 }
 
 // servedDesktop describes the private desktops of serve and node.
 func (a *app) servedDesktop() messages.DesktopOptions {
 	options := a.settings.Desktop
+	if options.Confine == "" {
+		options.Confine = messages.ConfineFiles
+	}
 	return options
 }
 
@@ -42,6 +45,8 @@ func (a *app) checkConfinement(ctx context.Context) []check {
 	}
 	trial, err := desktop.Try(ctx, a.servedDesktop())
 	switch {
+	case err == nil && a.settings.Desktop.Confine == "" && a.settings.Desktop.Hosts == nil:
+		return []check{passed(name, "under serve and node, "+trial.Confinement), passed("limits", trial.Limits)}
 	case err == nil:
 		return []check{passed(name, trial.Confinement), passed("limits", trial.Limits)}
 	case a.settings.Private():

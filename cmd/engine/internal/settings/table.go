@@ -114,7 +114,7 @@ func (s *Settings) table() []Definition {
 			value: choice(&s.PrivateDesktop, []option[bool]{{"shared", false}, {"private", true}})},
 		{Key: "desktop_size", Help: "Give each session a private desktop of this size (`WxH`), rather than 1280x800", value: desktopSize(&s.Desktop)},
 		{Key: "desktop_home", Help: "Give each session a private desktop with this `HOME`: fresh, or a folder that is kept", value: desktopHome(&s.Desktop.Home)},
-		{Key: "desktop_confine", Help: "Confine private desktops at this `LEVEL`: none, files or network, of which the last two imply one", value: confinement(&s.Desktop.Confine)},
+		{Key: "desktop_confine", Help: "Confine private desktops at this `LEVEL`: none, files or network, of which the last two imply one. Unless it is given, serve and node use files", value: confinement(&s.Desktop.Confine)},
 		{Key: "desktop_hosts", Help: "Give each session a private desktop that reaches only these `HOSTS`, such as example.com,*.example.com:443; repeatable", value: desktopHosts(&s.Desktop.Hosts)},
 		{Key: "desktop_memory", Help: "Give each session a private desktop with this much memory (`SIZE`), rather than 4GiB or half the machine's", value: byteSize(&s.Desktop.Memory)},
 		{Key: "desktop_processes", Help: "Give each session a private desktop with at most `N` processes and threads, rather than 4096", value: number(&s.Desktop.Processes, 1)},
