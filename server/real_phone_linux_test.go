@@ -32,7 +32,7 @@ func TestPersonSignsInByTouchOnAPhone(t *testing.T) {
 		const phone = await context.browser().newContext({
 			viewport: { width: 390, height: 760 }, isMobile: true, hasTouch: true, ignoreHTTPSErrors: true, permissions: ["clipboard-read", "clipboard-write"],
 		});
-		phone.setDefaultTimeout(120_000);
+		phone.setDefaultTimeout(30_000);
 		globalThis.page = await phone.newPage();
 		page.on("pageerror", (error) => errors.push(error.message));
 		globalThis.tap = (name) => page.getByRole("button", { name, exact: true }).first().tap();
@@ -48,20 +48,24 @@ func TestPersonSignsInByTouchOnAPhone(t *testing.T) {
 	serve.mcpAs("shopper", token, nil).want("", `{"action":"list_windows"}`)
 
 	// The view grows to the desktop's own size, and a finger moves it.
-	browser.want("true", `
+	browser.want("[50,50]", `
 		for (let i = 0; i < 3; i++) await tap("Zoom in");
 		await page.waitForFunction(() => document.querySelector("canvas").clientWidth > 1000);
+		return page.locator("#viewport").evaluate((frame) => [
+			(frame.scrollLeft + frame.clientWidth / 2) / frame.scrollWidth, (frame.scrollTop + frame.clientHeight / 2) / frame.scrollHeight,
+		].map((centre) => Math.round(20 * centre) * 5));`)
+	browser.photograph("phone-zoomed")
+	browser.want("true", `
 		await tap("Move the view");
 		const left = () => page.locator("#viewport").evaluate((frame) => frame.scrollLeft);
 		const [before, frame, touch] = [await left(), await page.locator("#viewport").boundingBox(), await page.context().newCDPSession(page)];
-		const finger = (type, ...xs) => touch.send("Input.dispatchTouchEvent", { type, touchPoints: xs.map((x) => ({ x, y: frame.y + 60 })) });
+		const finger = (type, ...xs) => touch.send("Input.dispatchTouchEvent", { type, touchPoints: xs.map((x) => ({ x, y: frame.y + frame.height / 2 })) });
 		await finger("touchStart", 200);
-		for (const x of [190, 180, 170, 160]) await finger("touchMove", x);
+		for (const x of [180, 160, 140, 120]) await finger("touchMove", x);
 		await page.waitForFunction((before) => document.querySelector("#viewport").scrollLeft > before, before);
 		await finger("touchCancel");
 		await tap("Move the view");
 		return page.locator("html").evaluate((html) => html.scrollWidth <= 390);`)
-	browser.photograph("phone-zoomed")
 
 	// Keys follow a paste into the desktop, by the button and by the shortcut alike.
 	browser.run(`
@@ -85,12 +89,12 @@ func TestPersonSignsInByTouchOnAPhone(t *testing.T) {
 		await laptop.close();
 
 		await page.bringToFront();
-		const [right, bottom] = await page.locator("canvas").evaluate((canvas) => { // The form's corner, on a black desktop, is beside OK.
+		const [right, bottom] = await page.locator("#live canvas").evaluate((canvas) => { // The form's corner, on a black desktop, is beside OK.
 			const isLight = (x, y) => canvas.getContext("2d").getImageData(x, y, 1, 1).data[0] > 100;
 			return [[...Array(1280).keys()].findLast((x) => isLight(x, 400)), [...Array(800).keys()].findLast((y) => isLight(640, y))];
 		});
 		await page.locator("#viewport").evaluate((frame, [x, y]) => frame.scrollTo((x * frame.scrollWidth) / 1280 - 200, (y * frame.scrollHeight) / 800 - 200), [right, bottom]);
-		const box = await page.locator("canvas").boundingBox();
+		const box = await page.locator("#live canvas").boundingBox();
 		await page.touchscreen.tap(box.x + (box.width * (right - 45)) / 1280, box.y + (box.height * (bottom - 30)) / 800);`, adminToken)
 	serve.eventually("the form is sent", func() bool { got, _ := os.ReadFile(submitted); return len(got) > 0 })
 	if got, _ := os.ReadFile(submitted); string(got) != "Zoë|пароль ✓|42\n" {

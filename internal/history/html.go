@@ -86,10 +86,11 @@ func rows(entries []Entry) (all []row) {
 		for _, step := range e.Steps {
 			all = append(all, stepRow(e.Time, step))
 		}
-		if len(e.Steps) == 0 {
+		if len(e.Steps) == 0 && !isRoutine(e.Event) {
 			all = append(all, eventRow(e.Event))
 		}
-		if last := &all[len(all)-1]; e.Repeats > 0 {
+		if e.Repeats > 0 && len(e.Steps) > 0 {
+			last := &all[len(all)-1]
 			last.Notes = join(last.Notes, fmt.Sprintf("%d times, until %s", e.Repeats+1, e.Until.Format(time.DateTime)))
 		}
 	}
@@ -121,9 +122,20 @@ func (r *row) aim(word string, element *messages.Element, point *messages.Point)
 	}
 }
 
+// isRoutine leaves out the states that a driver's start passes through.
+func isRoutine(e messages.Event) bool {
+	return e.State == messages.StateIdle || e.State == messages.StateStarting || e.State == messages.StateReady
+}
+
 func eventRow(e messages.Event) row {
-	r := row{Time: e.Time, What: join(string(e.Kind), e.Action, string(e.State)), Outcome: join(string(e.Answer), string(e.Outcome), string(e.Code)), Notes: e.Reason}
+	r := row{Time: e.Time, What: join(string(e.Kind), e.Action), Outcome: join(string(e.Answer), string(e.Outcome), string(e.Code)), Notes: e.Reason}
 	switch {
+	case e.Kind == messages.EventState:
+		r.What = "the session is " + string(e.State)
+	case e.Kind == messages.EventGeneration:
+		r.What = fmt.Sprintf("driver %d started", e.Generation)
+	case e.Kind == messages.EventPerson:
+		r.What = "a call for a person"
 	case e.Kind == messages.EventPause && !e.Paused:
 		r.What = "resume"
 	case e.Kind == messages.EventApproval:

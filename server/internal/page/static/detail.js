@@ -58,7 +58,7 @@ export function showDetail(sessions) {
   byId("pause").hidden = (isOver && !open.paused) || Boolean(open.lost);
   byId("stop").hidden = isOver;
   byId("erase").hidden = !isOver;
-  byId("take-over").hidden = !open.desktop;
+  byId("take-over").hidden = !open.desktop || hasControl();
   field(document, "#take-over").disabled = Boolean(open.controlled);
 }
 
