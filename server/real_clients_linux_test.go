@@ -192,13 +192,14 @@ func TestServeMakesUpTokensAndLeavesNoChild(t *testing.T) {
 		t.Fatalf("no tokens in:\n%s", serve.banner)
 	}
 	serve.mcp(made[2], nil).want("", captureForm)
-	driver := serve.want(200, made[1], "GET /v1/sessions", "").getInt("sessions.0.driver_pid")
+	admin := serve.want(200, made[1], "POST /v1/sign-in", "").get("token")
+	driver := serve.want(200, admin, "GET /v1/sessions", "").getInt("sessions.0.driver_pid")
 	serve.terminate()
 	if driver <= 0 || syscall.Kill(driver, 0) == nil {
 		t.Errorf("the driver, %d, is still there", driver)
 	}
 	given := startServe(t, givenTokens, "--driver=sim")
-	if shown := serve.log() + given.banner; strings.Contains(shown, made[1]) || strings.Contains(shown, made[2]) || strings.Contains(shown, "secret") {
+	if shown := serve.log() + given.banner; strings.Contains(shown+serve.banner, admin) || strings.Contains(shown, made[1]) || strings.Contains(shown, made[2]) || strings.Contains(shown, "secret") {
 		t.Errorf("a token got out:\n%s", shown)
 	}
 }

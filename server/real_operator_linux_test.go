@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -14,6 +15,61 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sim"
 )
+
+// engine runs another command on the server's state directory, and returns what it prints.
+func (c *command) engine(args ...string) string {
+	c.Helper()
+	dir := filepath.Dir(c.logFile)
+	cmd := exec.Command(c.process.Path, append(args, "--state-dir", dir)...)
+	cmd.Env, cmd.Stderr = []string{"HOME=" + dir}, os.Stderr
+	out, err := cmd.Output()
+	c.must(err)
+	return strings.TrimSpace(string(out))
+}
+
+func TestNothingThatWasOnTheScreenOpensThePageAgain(t *testing.T) {
+	if !agenttest.Isolated(t) {
+		return
+	}
+	const marker = "PLANTEDADMINTOKEN"
+	browser := startBrowser(t, nil)
+	for _, env := range [][]string{nil, {"DESKHAND_ADMIN_TOKEN=" + marker}} {
+		serve := startServe(t, env, "--driver=sim")
+		link := regexp.MustCompile(`http\S+#token=\w+`).FindString(serve.banner)
+		if env != nil {
+			link = serve.engine("page")
+		}
+		seen := browser.run(`
+			await page.goto(input[0]);
+			await page.getByText("Live", { exact: true }).waitFor();
+			await press("History");
+			await page.reload();
+			await see("#kept", "30 days");
+			const { entries } = await (await context.newCDPSession(page)).send("Page.getNavigationHistory");
+			const admin = await page.evaluate(() => sessionStorage.getItem("deskhand-admin-token"));
+			return { admin, shown: JSON.stringify(entries) + page.url() + (await page.title()) + (await page.locator("body").innerText()) };`, link)
+		screen, admin := serve.banner+serve.log()+link+seen.Get("shown").String(), seen.Get("admin").String()
+		if strings.Contains(screen, admin) || env != nil && admin != marker {
+			t.Errorf("the admin token %q was on the screen:\n%s", admin, screen)
+		}
+		for _, word := range regexp.MustCompile(`[A-Z2-7]{16,}`).FindAllString(screen, -1) {
+			serve.want(401, word, "POST /v1/sign-in", "")
+			res, err := serve.http.Do(serve.request(t.Context(), word, "GET /v1/approvals", ""))
+			serve.must(err)
+			if res.Body.Close(); res.StatusCode == 200 {
+				t.Errorf("%s opens the admin routes", word)
+			}
+		}
+		browser.want("[]", `
+			const other = await context.newPage();
+			await other.goto(input[0]);
+			await other.getByText("works only once").waitFor();
+			await other.goto(input[1]);
+			await other.getByText("Live", { exact: true }).waitFor();
+			await other.close();
+			return errors;`, link, serve.engine("page"))
+	}
+}
 
 func TestOperatorFindsStopsAndBarsARunaway(t *testing.T) {
 	if !agenttest.Isolated(t) {

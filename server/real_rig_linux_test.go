@@ -167,6 +167,6 @@ func (n *node) photograph(name string) {
 			await page.locator("[aria-disabled=true]").first().waitFor({ state: "detached" });
 			await page.mouse.move(0, 0);
 			await page.waitForTimeout(500); // Pictures load as they come into sight.
-			await page.screenshot({ path: input[0], fullPage: page.viewportSize().width < 500 });`, filepath.Join(dir, name+".png"))
+			await page.screenshot({ path: input[0], fullPage: page.viewportSize().width < 500 && !(await page.locator(".zoomed").count()) });`, filepath.Join(dir, name+".png"))
 	}
 }

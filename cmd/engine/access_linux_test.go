@@ -36,6 +36,7 @@ func TestStopAndHoldFromAnotherTerminal(t *testing.T) {
 	u.run("tokens").prints("laptop", "ada")
 	u.run("tokens", "revoke", "laptop").exits(exitDone)
 	u.run("tokens", "revoke", "laptop").exits(exitFailed).complains("no token")
+	u.run("page").exits(exitFailed).complains("no 'engine serve'")
 	u.leftNothing()
 }
 

@@ -15,6 +15,7 @@ func (a *app) commands() []*cobra.Command {
 		a.askCommand(),
 		a.approvalsCommand(),
 		a.sessionsCommand(),
+		a.pageCommand(),
 		a.barsCommand(),
 		a.tokensCommand(),
 		a.historyCommand(),

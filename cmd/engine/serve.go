@@ -33,7 +33,8 @@ func (a *app) serveCommand() *cobra.Command {
 at /v1/desktops, and a page at / on which you answer their requests.
 
 DESKHAND_TOKEN opens chat, models, MCP and desktops. DESKHAND_ADMIN_TOKEN opens the
-page, approvals, sessions, events and metrics. One that is unset is made up, and printed.`,
+page, approvals, sessions, events and metrics. One that is unset is made up: the first
+is printed, and in place of the second a link that opens the page once.`,
 		Example: `  engine serve --agent opencode
   engine serve --agent opencode --computer --desktop private
   engine serve --fleet`,
@@ -57,7 +58,7 @@ page, approvals, sessions, events and metrics. One that is unset is made up, and
 	flags.DurationVar(&options.DrainTimeout, "drain-timeout", 10*time.Second, "On a signal, let requests finish for this `DURATION`")
 	flags.BoolVar(&exitWithStdin, "exit-with-stdin", false, "Stop once stdin ends, as it does when the program that started this one dies")
 	gate.add(cmd)
-	return showSettings(cmd, stateSettings, "allow deny yolo", desktopSettings, agentSettings, optionSettings, "warm-desktops listen")
+	return showSettings(cmd, stateSettings, "allow deny yolo", desktopSettings, agentSettings, optionSettings, "history warm-desktops listen")
 }
 
 func (a *app) serve(ctx context.Context, options server.Options, flags gateFlags) error {
@@ -88,7 +89,7 @@ func (a *app) serve(ctx context.Context, options server.Options, flags gateFlags
 
 	// The page answers from the queue, and with it the engine keeps input off the page.
 	a.settings.Policy.Queue = true
-	eng, err := a.openEngine(ctx, adjustments...)
+	eng, err := a.startEngine(ctx, adjustments...)
 	if err != nil {
 		return err
 	}
@@ -96,19 +97,22 @@ func (a *app) serve(ctx context.Context, options server.Options, flags gateFlags
 	a.announcePending(ctx, eng)
 
 	options.Token, options.AdminToken, options.Logger = os.Getenv(tokenVariable), os.Getenv(adminTokenVariable), a.log
+	options.History = a.history(true)
 	srv, err := server.New(eng.Engine, options)
 	if err != nil {
 		return usageErrorf("%w", err)
 	}
+	base := baseURL(listener.Addr().(*net.TCPAddr))
+	a.listenForControl(eng, adminWithLinks(base, srv))
 	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		a.log.Warn("other machines can connect, and HTTP carries the tokens in the clear; put a TLS proxy in front", "listen", listener.Addr())
 	}
-	fmt.Fprint(a.stdout, serveBanner(listener.Addr().(*net.TCPAddr), srv, options, eng.Engine))
+	fmt.Fprint(a.stdout, serveBanner(base, srv, options, eng.Engine))
 	if gate != nil {
 		fmt.Fprint(a.stdout, gateBanner(gate))
 	}
 	if strings.TrimSpace(options.AdminToken) == "" && isTerminal(a.stdout) && !a.settings.Private() {
-		fmt.Fprint(a.stdout, "A client can capture this terminal. Open the link, then clear the screen.\n\n")
+		fmt.Fprint(a.stdout, "Open the link now: a client can capture this terminal, and the link works for whoever is first.\n\n")
 	}
 	defer context.AfterFunc(ctx, func() { a.log.Info("stopping; a second signal stops at once") })()
 	err = srv.Serve(ctx, listener)
@@ -129,16 +133,19 @@ func listen(address string) (net.Listener, error) {
 	return listener, nil
 }
 
-// serveBanner is for stdout, not the log. It shows only the tokens that were
-// made up, which the user has no other way to learn.
-func serveBanner(addr *net.TCPAddr, srv *server.Server, given server.Options, eng *deskhand.Engine) string {
-	base := "http://" + addr.String()
+func baseURL(addr *net.TCPAddr) string {
 	if addr.IP.IsUnspecified() {
-		base = "http://127.0.0.1:" + strconv.Itoa(addr.Port)
+		return "http://127.0.0.1:" + strconv.Itoa(addr.Port)
 	}
+	return "http://" + addr.String()
+}
+
+// serveBanner is for stdout, not the log. It shows a token only if that was made
+// up, and never the admin token.
+func serveBanner(base string, srv *server.Server, given server.Options, eng *deskhand.Engine) string {
 	page := base + "/  (sign in with $" + adminTokenVariable + ")"
 	if strings.TrimSpace(given.AdminToken) == "" {
-		page = base + "/#token=" + srv.AdminToken()
+		page = pageLink(base, srv) + "  (works once; 'engine page' prints another)"
 	}
 	token := "$" + tokenVariable
 	if strings.TrimSpace(given.Token) == "" {

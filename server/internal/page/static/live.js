@@ -4,7 +4,7 @@ import { json, request, sessionPath } from "./api.js";
 /**
  * The part of noVNC's client that is used here.
  * @typedef {EventTarget & { viewOnly: boolean, scaleViewport: boolean, showDotCursor: boolean, background: string,
- *   focus(): void, disconnect(): void, sendKey: (keysym: number, code: string | null, down?: boolean) => void }} RFB
+ *   focus(options?: FocusOptions): void, disconnect(): void, sendKey: (keysym: number, code: string | null, down?: boolean) => void }} RFB
  */
 
 const keysyms = { Control: 0xffe3, Enter: 0xff0d, Tab: 0xff09, Backspace: 0xff08, v: 0x76 };
@@ -44,6 +44,11 @@ export class Live {
     this.control = control;
     this.open = true;
     this.ended = new Promise((resolve) => rfb.addEventListener("disconnect", resolve)).then(() => (this.open = false));
+  }
+
+  /** Gives the desktop the keyboard, and leaves a zoomed view where it is. */
+  focus() {
+    this.rfb.focus({ preventScroll: true });
   }
 
   close() {

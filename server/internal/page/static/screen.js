@@ -58,7 +58,7 @@ export function takeControl(id) {
   return attempt(async () => {
     await inTurn(() => connect(id, true));
     byId("detail").scrollIntoView();
-    live?.rfb.focus();
+    live?.focus();
   });
 }
 

@@ -29,7 +29,7 @@ function unmask(shown) {
 
 byId("unmask").addEventListener("click", () => unmask(clip.type === "password"));
 onPress(byId("paste"), () => attempt(async () => {
-  live?.rfb.focus();
+  live?.focus();
   await live?.paste(clip.value);
   clip.value = "";
 }));
@@ -42,7 +42,7 @@ onPress(byId("copy"), () => attempt(async () => {
 for (const button of document.querySelectorAll(/** @type {"button"} */ ("[data-key]"))) {
   button.addEventListener("click", () => {
     live?.press(button.dataset.key ?? "");
-    live?.rfb.focus();
+    live?.focus();
   });
 }
 
