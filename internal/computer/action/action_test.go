@@ -86,24 +86,26 @@ func TestFillingEveryFieldChangesNoAction(t *testing.T) {
 
 func TestParseErrorsNameTheRemedy(t *testing.T) {
 	for text, want := range map[string]string{
-		``:                                        "not JSON",
-		`[]`:                                      "not a JSON object",
-		`{}`:                                      "action is missing",
-		`{"acton":"capture"}`:                     `did you mean "action"`,
-		`{"action":"clik"}`:                       `did you mean "click"`,
-		`{"action":"open"}`:                       `did you mean "launch_app"`,
-		`{"action":"get_window_state"}`:           `did you mean "capture"`,
-		`{"action":"click","x":1}`:                `did you mean "coordinate"`,
-		`{"action":"click","elemnt":1}`:           `did you mean "element"`,
-		`{"action":"click"}`:                      "needs element or coordinate",
-		`{"action":"click","element":1.5}`:        "whole number",
-		`{"action":"capture","pid":5}`:            "together",
-		`{"action":"capture","text":"a"}`:         "does not take text",
-		`{"action":"capture","mode":"x"}`:         "som, vision, ax",
-		`{"action":"scroll","mode":"ax"}`:         "needs capture_after",
-		`{"action":"set_value","element":1}`:      "needs element and value",
-		`{"action":"wait_for","until":"enabled"}`: "role or label",
-		`{"action":"click","coordinate":[1,2,3]}`: "[x, y]",
+		``:                                 "not JSON",
+		`[]`:                               "not a JSON object",
+		`{}`:                               "action is missing",
+		`{"acton":"capture"}`:              `did you mean "action"`,
+		`{"action":"clik"}`:                `did you mean "click"`,
+		`{"action":"open"}`:                `did you mean "launch_app"`,
+		`{"action":"get_window_state"}`:    `did you mean "capture"`,
+		`{"action":"click","x":1}`:         `did you mean "coordinate"`,
+		`{"action":"click","elemnt":1}`:    `did you mean "element"`,
+		`{"action":"click"}`:               "needs element or coordinate",
+		`{"action":"click","element":1.5}`: "whole number",
+		`{"action":"capture","pid":5}`:     "together",
+		`{"action":"wait_for","text":"a"}`: "does not take text",
+		`{"action":"capture","ap":"a"}`:    `did you mean "app"`,
+		`{"action":"click","element":1,"count":2}`:                                        "unknown field",
+		`{"action":"capture","mode":"x"}`:                                                 "som, vision, ax",
+		`{"action":"batch","app":"a","steps":[{"action":"wait"}]}`:                        "does not take app",
+		`{"action":"set_value","element":1}`:                                              "needs element and value",
+		`{"action":"wait_for","until":"enabled"}`:                                         "role or label",
+		`{"action":"click","coordinate":[1,2,3]}`:                                         "[x, y]",
 		`{"action":"right_click","element":1,"button":"middle"}`:                          "use click",
 		`{"action":"batch","steps":[{"action":"wait"},{"action":"type"}]}`:                "step 2: type needs text",
 		`{"action":"batch","steps":[{"action":"batch"}]}`:                                 "cannot hold another",
@@ -113,6 +115,36 @@ func TestParseErrorsNameTheRemedy(t *testing.T) {
 	} {
 		if _, err := Parse([]byte(text)); !errors.Is(err, m.CodeInvalidAction) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+// Hermes Agent's schema offers these beside any action, and its models send them so.
+func TestAHarmlessExtraIsANoteAndChangesNothing(t *testing.T) {
+	const forInput = `"mode":"ax" "max_elements":100 "raise_window":true "button":"right" "reason":"because"`
+	const forLooks = `"capture_after":true "delivery_mode":"foreground" "modifiers":["ctrl"] "element":3 "intent":"see" "display":1`
+	for call, extras := range map[string]string{
+		`"capture"`:                         forLooks,
+		`"list_apps"`:                       forLooks + ` "app":"Safari" "pid":7 "mode":"vision"`,
+		`"list_windows"`:                    forLooks + ` "app":"Safari" "max_elements":100`,
+		`"wait"`:                            `"app":"Safari" "window_id":7 "mode":"ax" "bring_to_front":true`,
+		`"click","element":1`:               `"mode":"vision" "max_elements":100 "raise_window":true`,
+		`"type","text":"a"`:                 forInput + ` "modifiers":["shift"]`,
+		`"set_value","element":1,"value":2`: forInput + ` "modifiers":["cmd"]`,
+		`"key","keys":"cmd+s"`:              forInput,
+		`"scroll"`:                          forInput,
+		`"focus_app","app":"Safari"`:        `"delivery_mode":"foreground" "bring_to_front":true "mode":"ax"`,
+	} {
+		plain, err := Parse([]byte(`{"action":` + call + `}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for extra := range strings.FieldsSeq(extras) {
+			got, err := Parse([]byte(`{"action":` + call + `,` + extra + `}`))
+			name, _, _ := strings.Cut(extra[1:], `"`)
+			if err != nil || !reflect.DeepEqual(got.Action, plain.Action) || len(got.Notes) != 1 || !strings.Contains(got.Notes[0], name) {
+				t.Errorf("%s with %s gave %+v, %v", call, extra, got, err)
+			}
 		}
 	}
 }

@@ -26,7 +26,7 @@ const (
 var errTooManySteps = invalid("a batch has at most %d steps; split it", maxSteps)
 
 // Check validates an action. No parameter is dropped silently: one that the
-// action does not take is an error. Beside an error, the Plan has only its Kind.
+// action does not take is a note or an error. Beside an error, the Plan has only its Kind.
 func Check(a m.Action) (*Plan, error) {
 	kind := foldKind(a.Kind)
 	row, err := Find(kind)
@@ -37,7 +37,7 @@ func Check(a m.Action) (*Plan, error) {
 	a.Kind, a.Steps = row.Kind, nil
 	p := new(Plan{Action: a, DeliveryUnset: a.Delivery == ""}.copyWith(func(s string) string { return s }))
 	p.Steps = steps
-	first, last := []check{row.checkParams, checkSizes, checkChoices, preferElements}, []check{row.checkCapture, checkSteps}
+	first, last := []check{row.dropExtras, tidyTarget, checkSizes, checkChoices, row.dropUnusedCapture, preferElements}, []check{checkMaxElements, checkSteps}
 	for _, checks := range [][]check{first, row.checks, last} {
 		for _, check := range checks {
 			if err := check(p); err != nil {
@@ -60,12 +60,7 @@ func foldKind(kind m.Kind) m.Kind {
 	return m.Kind(strings.ReplaceAll(strings.ReplaceAll(string(fold(kind)), "-", "_"), " ", "_"))
 }
 
-func (r *Row) checkParams(p *Plan) error {
-	for _, param := range params {
-		if param.field.meant(&p.Action) && !r.Takes(param.name) {
-			return invalid("%s does not take %s, which is for %s", p.Kind, param.name, strings.Join(names(takersOf(param.name)), ", "))
-		}
-	}
+func tidyTarget(p *Plan) error {
 	p.App, p.PID, p.WindowID = strings.TrimSpace(p.App), max(p.PID, 0), max(p.WindowID, 0)
 	return nil
 }
@@ -118,16 +113,7 @@ func preferElements(p *Plan) error {
 	return nil
 }
 
-// checkCapture refuses the parameters of a capture where they would do nothing.
-func (r *Row) checkCapture(p *Plan) error {
-	shapesCapture := slices.ContainsFunc(captureFields, func(f field) bool { return f.meant(&p.Action) })
-	if shapesCapture && r.Takes("capture_after") && !p.CaptureAfter {
-		last := len(captureParams) - 1
-		return invalid("%s needs capture_after for %s or %s to apply", p.Kind, strings.Join(captureParams[:last], ", "), captureParams[last])
-	}
-	if p.Mode == m.ModeVision && p.Query != "" {
-		return invalid("%s needs mode som or ax for query to apply", p.Kind)
-	}
+func checkMaxElements(p *Plan) error {
 	if p.MaxElements != nil && *p.MaxElements < 0 {
 		p.MaxElements = nil
 		p.note("max_elements was unreadable; the default was used")

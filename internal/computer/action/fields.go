@@ -19,6 +19,7 @@ func bind[T any](s schema, at func(*m.Action) *T, read func(jsonscan.Value) (T, 
 			return err
 		},
 		get:   func(a *m.Action) any { return *at(a) },
+		clear: func(a *m.Action) { *at(a) = *new(T) },
 		meant: func(a *m.Action) bool { return meant(*at(a)) },
 	}
 }

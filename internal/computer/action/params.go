@@ -34,6 +34,7 @@ type field struct {
 	schema schema
 	read   func(*m.Action, jsonscan.Value) error
 	get    func(*m.Action) any
+	clear  func(*m.Action)
 	// meant is false for a value that says nothing: zero, or the default.
 	meant func(*m.Action) bool
 }
@@ -85,7 +86,7 @@ var params = []param{
 		"Leave it out unless a verdict says otherwise. foreground takes the user's focus; auto does if it must."},
 	{"bring_to_front", flag(func(a *m.Action) *bool { return &a.BringToFront }), "Raise the window first. Needs foreground."},
 	{"capture_after", flag(func(a *m.Action) *bool { return &a.CaptureAfter }), "Then capture the target, or the dialog that opened."},
-	{stepsParam, field{schema: schema{Type: "array"}, meant: func(a *m.Action) bool { return len(a.Steps) > 0 }},
+	{stepsParam, field{schema: schema{Type: "array"}, clear: func(a *m.Action) { a.Steps = nil }, meant: func(a *m.Action) bool { return len(a.Steps) > 0 }},
 		"batch: up to 50 actions. It stops at the first that fails."},
 	{keyParam, text(func(a *m.Action) *string { return &a.IdempotencyKey }), "A repeat with this key sends nothing."},
 }
@@ -99,17 +100,6 @@ var (
 	directions   = []string{"down", "up", "left", "right"}
 	conditions   = []string{"exists", "gone", "enabled", "selected"}
 )
-
-var captureFields = fieldsOf(captureParams)
-
-func fieldsOf(group []string) (fields []field) {
-	for _, p := range params {
-		if slices.Contains(group, p.name) {
-			fields = append(fields, p.field)
-		}
-	}
-	return fields
-}
 
 func names[T ~string](values []T) []string {
 	out := make([]string, len(values))

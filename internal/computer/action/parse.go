@@ -80,8 +80,9 @@ func readAction(object jsonscan.Value, isStep bool) (a m.Action, notes []string,
 	if err != nil && (a.Kind != "" || len(unknown) == 0) {
 		return a, nil, err
 	}
-	if len(unknown) > 0 {
-		return a, nil, unknownField(unknown[0])
+	ignored, err := dropUnknown(row, unknown)
+	if err != nil {
+		return a, nil, err
 	}
 	a.Kind = row.Kind
 
@@ -108,7 +109,7 @@ func readAction(object jsonscan.Value, isStep bool) (a m.Action, notes []string,
 			}
 		}
 	}
-	return a, append(notes, row.dropFillers(&a, filled)...), nil
+	return a, slices.Concat(ignored, notes, row.dropFillers(&a, filled)), nil
 }
 
 func sameName(snake, bare string) bool {
