@@ -118,11 +118,12 @@ def test_waits_for_a_person_though_the_answer_is_lost(server, admin):
     def reasons():
         return [s["person"]["reason"] for s in admin.get("/v1/overview").json()["sessions"] if "person" in s]
 
-    flaky = Client(**server, transport=LosesFirstAnswers())
+    flaky = Client(**server, name="Zoë's job", transport=LosesFirstAnswers())
     with flaky, flaky.create_desktop() as desktop, ThreadPoolExecutor() as pool:
         assert asyncio.run(ask_briefly(desktop.id)).code == "person_pending"
         asking = pool.submit(desktop.ask_person, "Please sign in", timeout=60)
         eventually(lambda: reasons() == ["Please sign in"])
+        assert "Zoë's job" in admin.get("/v1/overview").text
         admin.post(f"/v1/sessions/{desktop.id}/resume").raise_for_status()
         assert asking.result().ok
         assert reasons() == []

@@ -22,12 +22,13 @@ class AsyncClient:
         token: str | None = None,
         *,
         owner: str | None = None,
+        name: str | None = None,
         timeout: float | None = protocol.DEFAULT_TIMEOUT,
         retries: int = 4,
         transport: httpx.AsyncBaseTransport | None = None,
     ) -> None:
         self._http = httpx.AsyncClient(
-            **protocol.client_options(base_url, token, owner, timeout, transport, httpx.AsyncHTTPTransport)
+            **protocol.client_options(base_url, token, owner, name, timeout, transport, httpx.AsyncHTTPTransport)
         )
         self._retries = retries
 

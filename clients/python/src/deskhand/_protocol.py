@@ -8,6 +8,7 @@ import ipaddress
 import math
 import os
 import random
+import sys
 import threading
 import time
 import uuid
@@ -30,6 +31,7 @@ def client_options(
     base_url: str | None,
     token: str | None,
     owner: str | None,
+    name: str | None,
     timeout: float | None,
     transport: object | None,
     direct: type[httpx.HTTPTransport | httpx.AsyncHTTPTransport],
@@ -40,6 +42,7 @@ def client_options(
     headers = {"Authorization": f"Bearer {token}".encode()}
     if owner:
         headers["X-Deskhand-Owner"] = owner.encode()
+    headers["X-Deskhand-Client"] = quote(name or _script_name(), errors="replace").encode()
     base_url = base_url or os.environ.get("DESKHAND_URL") or "http://127.0.0.1:8765"
     limits = httpx.Limits(max_connections=None)
     # A client that is given a transport ignores HTTP_PROXY, which would otherwise get the token.
@@ -52,6 +55,11 @@ def client_options(
         "limits": limits,
         "transport": transport,
     }
+
+
+def _script_name() -> str:
+    script = os.path.basename(sys.argv[0]) if sys.argv else ""
+    return script if script.endswith(".py") else "Python"
 
 
 def _is_this_machine(host: str) -> bool:

@@ -27,12 +27,13 @@ class Client:
         token: str | None = None,
         *,
         owner: str | None = None,
+        name: str | None = None,
         timeout: float | None = protocol.DEFAULT_TIMEOUT,
         retries: int = 4,
         transport: httpx.BaseTransport | None = None,
     ) -> None:
         self._http = httpx.Client(
-            **protocol.client_options(base_url, token, owner, timeout, transport, httpx.HTTPTransport)
+            **protocol.client_options(base_url, token, owner, name, timeout, transport, httpx.HTTPTransport)
         )
         self._retries = retries
 
