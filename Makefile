@@ -14,7 +14,7 @@ FUZZTIME ?= 20s
 TESTFLAGS ?= -race -count=1 -p 2 -timeout 30m
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod examples/vendors/go.mod))
 
-.PHONY: help build tools demo fleet-demo fleet-test test drivers surfaces clients lint cross api soak bench desktops tasks fuzz dist clean
+.PHONY: help build tools demo fleet-demo fleet-test test drivers surfaces clients recipes windows lint cross api soak bench desktops tasks fuzz dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
@@ -54,6 +54,12 @@ fleet-test: tools ## Soak a small fleet on real desktops too, and catch all four
 clients: tools ## Try the OpenAI clients' retries and a five-minute turn in real time, and the real agents' rare turns
 	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -run 'TestPopularClients|TestRareTurns' ./server ./actors/internal/turn
 
+recipes: tools ## Install the wheel and the npm package, and run docs/recipes.md in the real hosts
+	@scripts/recipes.sh
+
+windows: tools ## Run the portable tests, and a task in Notepad, under Wine
+	@scripts/windows.sh
+
 lint: ## Run the pinned golangci-lint, ruff, mypy, eslint and tsc
 	@status=0; scripts/lint.sh $(MODULES) || status=1; scripts/python.sh lint || status=1; \
 	scripts/eslint.sh scripts/*.mjs server/testdata/clients internal/computer/backend/web/chromium server/internal/page/static || status=1; scripts/tsc.sh || status=1; exit $$status
@@ -79,7 +85,7 @@ tasks: tools ## Do real tasks in real apps, beside Playwright MCP (takes ARGS)
 fuzz: ## Run each fuzz target for FUZZTIME (20s)
 	@scripts/fuzz.sh $(FUZZTIME)
 
-dist: ## Build release archives and their checksums in dist/
+dist: ## Build the archives, wheels and npm packages, and their checksums, in dist/
 	@scripts/dist.sh $(or $(VERSION),"$$(go run $(BUILDVCS:auto=true) ./cmd/engine --version | cut -d ' ' -f 2)")
 
 clean: ## Remove what was built; keep the installed tools

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/driverio"
 	m "github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sim"
@@ -48,6 +49,7 @@ func TestCrashLoopEndsInFailedUntilTheCoolDown(t *testing.T) {
 			fault := sim.Fault{Kind: sim.Crash, Step: step, Times: sim.Forever}
 			if step == sim.BeforeRead { // It starts, is set up, and only then dies.
 				fault.Tool = "set_agent_cursor_enabled"
+				d.must(d.session.Configure(d.Context(), deskhand.SessionOptions{AgentCursor: new(false)}))
 			}
 			d.driver.Inject(fault)
 			d.do(listWindows)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -112,7 +113,11 @@ func (c command) run(ctx context.Context, limit time.Duration, args ...string) (
 
 // spawnError makes a program that cannot be executed a permanent failure.
 func spawnError(err error) error {
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOEXEC) {
+	noProgram := syscall.ENOEXEC
+	if runtime.GOOS == "windows" {
+		noProgram = 193 // ERROR_BAD_EXE_FORMAT
+	}
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, noProgram) {
 		return &setupError{err.Error(), "check that it is a program for this machine, or " + installRemedy}
 	}
 	return err

@@ -59,6 +59,7 @@ func privateTemp(t *testing.T) string {
 	}
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	t.Setenv("TMPDIR", dir)
+	t.Setenv("TMP", dir) // Windows' name for it.
 	return dir
 }
 

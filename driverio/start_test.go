@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -68,7 +69,7 @@ func TestFailedStartNamesItsPhaseAndRollsBack(t *testing.T) {
 		phase, says string
 		permanent   bool
 	}{
-		{sim.Fault{Kind: sim.Hang, Step: sim.Manifest}, PhaseManifest, "within 5s", false},
+		{sim.Fault{Kind: sim.Hang, Step: sim.Manifest}, PhaseManifest, "no answer within", false},
 		{sim.Fault{Kind: sim.Garbage, Step: sim.Manifest}, PhaseManifest, "--driver", true},
 		{sim.Fault{Kind: sim.Hang, Step: sim.Serve}, PhaseDaemon, "within 15s", false},
 		{sim.Fault{Kind: sim.Crash, Step: sim.Serve}, PhaseDaemon, "panicked", false},
@@ -152,7 +153,7 @@ func TestModes(t *testing.T) {
 				if got := strings.Join(serve[0].Argv, " "); got != want {
 					t.Errorf("got  %s\nwant %s", got, want)
 				}
-				if info, err := os.Stat(filepath.Dir(socket)); err != nil || info.Mode().Perm() != 0o700 {
+				if info, err := os.Stat(filepath.Dir(socket)); runtime.GOOS != "windows" && (err != nil || info.Mode().Perm() != 0o700) { // Windows has a named pipe.
 					t.Errorf("the socket's folder: %v, %v", info, err)
 				}
 			} else if len(serve) > 0 {
@@ -170,7 +171,7 @@ func TestModes(t *testing.T) {
 
 func TestBadSetupIsPermanentAndHasARemedy(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	for _, name := range []string{"HOME", "XDG_DATA_HOME", "DESKHAND_TOOLS"} {
+	for _, name := range []string{"HOME", "XDG_DATA_HOME", "LOCALAPPDATA", "DESKHAND_TOOLS"} {
 		t.Setenv(name, t.TempDir())
 	}
 	self := []string{os.Args[0], "canned"}
@@ -178,13 +179,16 @@ func TestBadSetupIsPermanentAndHasARemedy(t *testing.T) {
 		"libxkbcommon0":               {Command: []string{writeFile(t, "unlinked", "#!/bin/sh\necho error while loading shared libraries >&2; exit 127")}},
 		"engine install":              {},
 		"--driver":                    {Command: []string{"absent-driver"}},
-		"a program for this machine":  {Command: []string{writeFile(t, "driver", "no program")}},
+		"a program for this machine":  {Command: []string{writeFile(t, "driver.exe", "no program")}},
 		"never used instead":          {Command: self, Sandbox: []string{"absent-sandbox"}},
 		"needs a capability manifest": {Command: self, Mode: ModeBounded},
 		"correct its path":            {Command: self, Mode: ModeBounded, CapabilityManifest: "absent.yaml"},
 		"is not a file":               {Command: self, Mode: ModeBounded, CapabilityManifest: t.TempDir()},
 		"remove --socket":             {Command: append(self, "--socket=s"), Mode: ModeBounded},
 	} {
+		if says == "libxkbcommon0" && runtime.GOOS == "windows" {
+			continue
+		}
 		if _, err := newLauncher(t, config).Start(t.Context(), StartOptions{}); !errors.Is(err, ErrPermanent) || !strings.Contains(err.Error(), says) {
 			t.Errorf("want %q, got %v", says, err)
 		}

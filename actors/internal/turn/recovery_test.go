@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -51,6 +52,9 @@ func TestAgentLoginTakesEffectAtTheNextRequest(t *testing.T) {
 }
 
 func TestAgentFollowsAWorkspaceThatWasReplaced(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a folder that is in use cannot be replaced there")
+	}
 	agentScript(func(turn *sim.AgentTurn) {
 		turn.Say(bridgeCall(turn, "fs/read_text_file", "note", map[string]any{}))
 	}).run(t, func(t *testing.T, f *agentFixture) {

@@ -50,7 +50,7 @@ func (b *Backend) windowCall(in *surface.Input, catalog *driverio.Catalog, keys 
 		return typing(in.Text).on(at), nil
 	case in.Kind == m.SetValue:
 		return toolCall{"set_value", func(a *driver.Args) { a.Set("value", *in.Value) }, at}, nil
-	case len(keys) > 1:
+	case len(keys) > 1 && !hotkeyNeedsAccelerator(b.OS, in):
 		return toolCall{"hotkey", func(a *driver.Args) { a.List("keys", keys) }, at}, nil
 	default:
 		return pressing(keys).on(at), nil

@@ -4,10 +4,12 @@ import (
 	"image"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
+	"github.com/deskhand-engine/deskhand/internal/computer/keyboard"
 	"github.com/deskhand-engine/deskhand/internal/computer/raw"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
@@ -18,6 +20,26 @@ func TestKeysAreSpeltForEachSystem(t *testing.T) {
 	for goos, want := range map[string][]string{"darwin": {"cmd", "cmd", "option"}, "windows": {"win", "win", "alt"}, "linux": {"super", "super", "alt"}} {
 		if got, err := driverKeys(goos, []string{"cmd", "win", "alt"}); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: %q, %v", goos, got, err)
+		}
+	}
+}
+
+func TestWorkaroundsEndWithTheFaultsThatTheyAreFor(t *testing.T) {
+	for _, c := range []struct {
+		version, keys, want string
+		padded              bool
+	}{
+		{"0.37.0", "?", "shift ?", true},
+		{"0.39.0", "?", "?", true},
+		{"0.41.4", "é", "é", true},
+		{"0.41.5", "ctrl+?", "ctrl shift ?", false},
+		{"1.0.0-beta", "?", "?", false},
+		{"nightly", "?", "shift ?", false},
+	} {
+		chord, _ := keyboard.Parse(c.keys)
+		got, err := driverChord("windows", c.version, chord)
+		if strings.Join(got, " ") != c.want || cutsText(c.version) != c.padded {
+			t.Errorf("%+v: %q, %v; padded: %t", c, got, err, cutsText(c.version))
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/apps"
@@ -57,12 +58,43 @@ func driverKeys(goos string, names []string) ([]string, error) {
 }
 
 // driverChord is driverKeys for a chord, whose key a system may lack or spell otherwise.
-func driverChord(goos string, chord keyboard.Chord) ([]string, error) {
+func driverChord(goos, version string, chord keyboard.Chord) ([]string, error) {
+	if len(chord.Modifiers) == 0 && utf8.RuneCountInString(chord.Key) == 1 && findsCharacters(goos, version) {
+		return chord.Names(), nil
+	}
 	chord, err := chord.On(goos)
 	if err != nil {
 		return nil, surface.NotSent(m.CodeUnsupported, "%v", err)
 	}
 	return driverKeys(goos, chord.Names())
+}
+
+// release returns a version's three numbers, or nil if it has none.
+func release(version string) []int {
+	var major, minor, patch int
+	if _, err := fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch); err != nil {
+		return nil
+	}
+	return []int{major, minor, patch}
+}
+
+// cutsText reports whether inserted text beyond ASCII loses its end. Padding would
+// be typed by a driver that has been mended, so an unknown one is given none.
+func cutsText(version string) bool {
+	numbers := release(version)
+	return numbers != nil && slices.Compare(numbers, []int{0, 41, 5}) < 0
+}
+
+// findsCharacters reports whether the driver finds a lone character in the window's
+// keyboard layout. A shift that is added for a US keyboard would turn that off.
+func findsCharacters(goos, version string) bool {
+	return goos == "windows" && slices.Compare(release(version), []int{0, 39}) >= 0
+}
+
+// hotkeyNeedsAccelerator reports whether hotkey would look for a control that has
+// the chord, as in Notepad, where press_key presses the real keys.
+func hotkeyNeedsAccelerator(goos string, in *surface.Input) bool {
+	return goos == "windows" && in.Foreground()
 }
 
 // clickOnlyActivates reports whether a click on an element runs its default action

@@ -127,7 +127,7 @@ func (b *Backend) request(ctx context.Context, in *surface.Input, catalog *drive
 	}
 	keys, err := driverKeys(b.OS, in.Modifiers)
 	if in.Kind == m.Key {
-		keys, err = driverChord(b.OS, in.Chord)
+		keys, err = driverChord(b.OS, b.host.DriverVersion(), in.Chord)
 	}
 	if err != nil {
 		return driver.Request{}, err

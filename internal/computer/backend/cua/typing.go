@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -175,15 +174,11 @@ func (b *Backend) checkStillThere(ctx context.Context, in *surface.Input, frontB
 	return err
 }
 
-// lastCuttingDriver is the newest release 0.N that is known to need padding.
-const lastCuttingDriver = 37
-
 // paddingFor returns what must follow text for all of it to be inserted through
 // accessibility. The driver gives the text's length in characters, and a toolkit
 // that counts otherwise cuts the text. The padding is exactly what it cuts off.
 func (b *Backend) paddingFor(text []rune, w surface.Window) string {
-	var minor int
-	if _, err := fmt.Sscanf(b.host.DriverVersion(), "0.%d.", &minor); err != nil || minor > lastCuttingDriver {
+	if !cutsText(b.host.DriverVersion()) {
 		return ""
 	}
 	switch traits := b.Machine().Traits(w.Window); {
