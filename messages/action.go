@@ -121,6 +121,8 @@ type Action struct {
 	OnlyChanges bool `json:"only_changes,omitempty"`
 	// Page is the page of text that Read or GetClipboard returns. Default: 1.
 	Page int `json:"page,omitempty"`
+	// Range is the cells of a sheet that Read or SetValue is for, such as "A1:F30" or "Totals!B2".
+	Range string `json:"range,omitempty"`
 
 	// Element is an index from the last capture. It wins over Coordinate.
 	Element *int `json:"element,omitempty"`

@@ -62,6 +62,7 @@ const (
 	CodeCaptureFailed           Code = "capture_failed"
 	CodeElementUnavailable      Code = "element_unavailable"
 	CodePageUnavailable         Code = "page_unavailable"
+	CodeAppFailed               Code = "app_failed"
 	CodeTextMismatch            Code = "text_mismatch"
 	CodeConditionUnsatisfied    Code = "condition_unsatisfied"
 	CodeConditionUnknown        Code = "condition_unknown"

@@ -98,7 +98,7 @@ func (s *Screen) writeScreen(b *strings.Builder) {
 	for _, line := range s.Folded {
 		fmt.Fprintf(b, "(%s)\n", indented(line))
 	}
-	if s.Truncated {
+	if s.Truncated && s.Pages == 0 {
 		b.WriteString("The list is incomplete: raise max_elements to see more.\n")
 	}
 	if s.Pages > 1 {

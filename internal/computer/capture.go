@@ -99,7 +99,7 @@ func (t *Tool) present(ctx context.Context, w target, s *sighting, a *m.Action) 
 	if last != nil && (last.window != w.WindowID || last.document != s.Document || !last.sharesAny(s.Elements)) {
 		last = nil
 	}
-	res.Screen = m.Screen{Mode: a.Mode, App: w.App, WindowTitle: w.Title, PID: w.PID, WindowID: w.WindowID, Covered: s.at != nil && s.at.Covered}
+	res.Screen = m.Screen{Mode: a.Mode, App: w.App, WindowTitle: w.Title, PID: w.PID, WindowID: w.WindowID, Covered: s.at != nil && s.at.CoveredBy != nil}
 	listed := make([]bool, len(s.Elements))
 	if a.Mode != m.ModeVision {
 		listed = choose(s.Snapshot, a.Query, t.limit(a), &res.Screen)
@@ -191,6 +191,9 @@ func (s *sighting) assess(a *m.Action) (m.Result, error) {
 	}
 	if s.at != nil && s.at.BlockedBy != nil {
 		note("its dialog %.80q (window_id %d) takes all input until it is closed", s.at.BlockedBy.Title, s.at.BlockedBy.WindowID)
+	}
+	if s.at != nil && s.at.CoveredBy != nil && s.at.CoveredBy != s.at.BlockedBy {
+		note("it is covered by %.40q %.80q (window_id %d)", s.at.CoveredBy.App, s.at.CoveredBy.Title, s.at.CoveredBy.WindowID)
 	}
 	return res, nil
 }

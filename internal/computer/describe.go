@@ -103,7 +103,7 @@ func (t *Tool) currentPicture(ctx context.Context) (img *m.Image) {
 }
 
 func (t *Tool) shootWindow(ctx context.Context, w surface.Window, space surface.Space) (*m.Image, error) {
-	if at := t.Display.Windows(ctx).Place(w.WindowID); at != nil && at.OnScreen && !at.Covered {
+	if at := t.Display.Windows(ctx).Place(w.WindowID); at != nil && at.OnScreen && at.CoveredBy == nil {
 		shot, err := t.Display.Picture(ctx, space.Area.Add(at.Bounds.Min.Sub(space.Frame.Min))) // It may have moved.
 		if err != nil {
 			return nil, err

@@ -92,7 +92,12 @@ func shorten(e *surface.Element, space surface.Space) {
 	e.Bounds = space.Place(e)
 	e.Role, _ = clip(e.Role, maxRole)
 	e.Label, e.LabelTruncated = clip(e.Label, longest)
-	e.Value, e.ValueTruncated = clip(e.Value, maxValue)
+	if e.Role == "terminal" { // Its newest lines matter most.
+		whole := []rune(e.Value)
+		e.Value, e.ValueTruncated = string(whole[max(len(whole)-maxValue, 0):]), len(whole) > maxValue
+	} else {
+		e.Value, e.ValueTruncated = clip(e.Value, maxValue)
+	}
 	if e.Options != nil {
 		labels := slices.Clone(e.Options.Labels[:min(len(e.Options.Labels), maxOptions)])
 		for i := range labels {

@@ -193,6 +193,9 @@ func (in *input) amountsTo(c *capture) []m.Kind {
 	}
 	placed := *in.Plan
 	placed.FromCoordinate, placed.ToCoordinate = placeOf(in.FromElement, in.FromCoordinate), placeOf(in.ToElement, in.ToCoordinate)
+	if e := c.find(in.Element); e != nil && e.PressesEnter && in.Kind == m.SetValue {
+		return append(slices.Clip(in.row.AmountsTo(&placed)), m.Key)
+	}
 	return in.row.AmountsTo(&placed)
 }
 

@@ -35,9 +35,18 @@ func (t performer) Read(ctx context.Context, p *action.Plan) (m.Result, error) {
 		if err != nil {
 			return res, err
 		}
-		text, complete, err := now.text(ctx, at.Element)
+		var text string
+		var complete bool
+		switch {
+		case p.Range == "":
+			text, complete, err = now.text(ctx, at.Element)
+		case now.Cells != nil:
+			text, complete, err = now.Cells(ctx, p.Range)
+		default:
+			err = surface.Refused(m.CodeUnsupported, "this window shows no sheet; read it without range")
+		}
 		if !complete {
-			res.Notes = []string{"there may be more text than could be read in time"}
+			res.Truncated, res.Notes = true, []string{cmp.Or(now.Rest, "there may be more text than could be read in time")}
 		}
 		return res, cmp.Or(err, paginate(&res, text, p.Page))
 	})

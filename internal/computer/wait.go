@@ -100,12 +100,13 @@ func (t *Tool) lookForElement(ctx context.Context, a *m.Action, res *m.Result) (
 		return unsure, err
 	}
 	found := slices.ContainsFunc(now.Elements, func(e surface.Element) bool { return satisfies(&e, a) })
-	if !found && now.Document != 0 && a.Role == "" && a.Value == nil && (a.Until == "exists" || a.Until == "gone") {
-		text, _, _ := now.text(ctx, nil) // A page's sentence may run across a link.
-		found = strings.Contains(strings.ToLower(text), strings.ToLower(a.Label))
+	isWhole := now.IsWhole()
+	if !found && (now.Document != 0 || now.Rest != "") && a.Role == "" && a.Value == nil && (a.Until == "exists" || a.Until == "gone") {
+		text, complete, _ := now.text(ctx, nil) // A page's sentence may run across a link, and a document's be out of view.
+		found, isWhole = strings.Contains(strings.ToLower(text), strings.ToLower(a.Label)), isWhole && (complete || now.Rest == "")
 	}
 	switch {
-	case found || now.IsWhole():
+	case found || isWhole:
 		return findingOf(found, a), nil
 	case now.Loading || now.Hidden: // It may yet show, or may still be there.
 		return unsatisfied, nil

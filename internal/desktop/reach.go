@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"path/filepath"
 )
 
 // This file is how the engine, which stays outside the sandbox, reaches in.
@@ -22,6 +23,17 @@ func (d *Desktop) DialDisplay(ctx context.Context) (net.Conn, error) {
 // the session bus for the address, since any app could answer with another desktop's.
 func (d *Desktop) DialAccessibility(ctx context.Context) (net.Conn, error) {
 	return dialWithin(ctx, d.dir, "run/at-spi/bus_"+d.number)
+}
+
+// DialTemp connects to a socket in the /tmp that the desktop's programs see.
+func (d *Desktop) DialTemp(ctx context.Context, name string) (net.Conn, error) {
+	if !d.confined() {
+		return dialWithin(ctx, "/tmp", name)
+	}
+	d.mu.Lock()
+	volatile := filepath.Base(d.volatile)
+	d.mu.Unlock()
+	return dialWithin(ctx, d.dir, filepath.Join(volatile, "tmp", name))
 }
 
 func (d *Desktop) dialBus(ctx context.Context) (net.Conn, error) {

@@ -15,7 +15,7 @@ import (
 // Window is a window that the window manager lists, or a popup.
 type Window struct {
 	ID           int64
-	PID          int // 0 if the window does not say
+	PID          int // 0 if neither the window nor the server says
 	Class, Title string
 	// Bounds is on the screen, without the window manager's frame.
 	Bounds image.Rectangle
@@ -104,6 +104,9 @@ func (c *conn) describe(id xproto.Window) (w Window, ok bool) {
 	isType := func(name string) bool { return slices.Contains(types, uint32(c.atom("_NET_WM_WINDOW_TYPE_"+name))) }
 	states, _ := c.numbers(id, "_NET_WM_STATE")
 	pid, _ := c.number(id, "_NET_WM_PID")
+	if pid == 0 { // Tk does not say.
+		pid = uint32(c.processOf(id))
+	}
 	parent, _ := c.number(id, "WM_TRANSIENT_FOR")
 	_, class, _ := strings.Cut(text("WM_CLASS"), "\x00")
 	w = Window{

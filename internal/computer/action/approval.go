@@ -63,11 +63,14 @@ func describeLaunch(p *Plan) []string {
 	return phrases
 }
 
-func describeValue(p *Plan) []string {
-	if p.Value != nil && *p.Value == "" {
-		return []string{"clears the field"}
+func describeValue(p *Plan) (phrases []string) {
+	if p.Range != "" {
+		phrases = []string{fmt.Sprintf("in the cells %q", p.Range)}
 	}
-	return nil
+	if p.Value != nil && *p.Value == "" {
+		return append(phrases, "clears the field")
+	}
+	return phrases
 }
 
 func describeMenu(p *Plan) []string { return []string{fmt.Sprintf("%q", strings.Join(p.Path, " > "))} }

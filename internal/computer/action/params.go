@@ -71,6 +71,7 @@ var params = []param{
 	{"value", value(), "set_value: text, an option's label, a number or an ISO date. wait_for: the value expected."},
 	{"path", list(func(a *m.Action) *[]string { return &a.Path }), `menu: such as ["File", "Save As"].`},
 	{"page", page(), "read, get_clipboard: the page of a long text."},
+	{"range", text(func(a *m.Action) *string { return &a.Range }), "read, set_value: cells, as A1:F30 or Sheet2!B2; value has lines with tabs."},
 	{"seconds", seconds(), "For wait (default 1) and wait_for (5), at most 30."},
 	{"role", text(func(a *m.Action) *string { return &a.Role }), "wait_for: an element's role."},
 	{"label", text(func(a *m.Action) *string { return &a.Label }), "wait_for: part of a label or text."},

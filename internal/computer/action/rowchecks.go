@@ -58,6 +58,14 @@ func preferIDs(p *Plan) error {
 	return nil
 }
 
+// preferRange drops the element, which may well be the sheet's.
+func preferRange(p *Plan) error {
+	if p.Range != "" {
+		p.Element = nil
+	}
+	return nil
+}
+
 func preferBundleID(p *Plan) error {
 	if p.App != "" && p.BundleID != "" {
 		p.App = ""

@@ -58,7 +58,7 @@ var table = []Row{
 	{
 		Kind: m.Read, Effect: Looks, Target: UsesTarget, Perform: Performer.Read,
 		aliases:     []m.Kind{"get_text", "get_page_text"},
-		params:      with(windowParams, "element", "page"),
+		params:      with(windowParams, "element", "range", "page"),
 		zeroIsUnset: []string{"element"},
 	},
 	{
@@ -158,8 +158,8 @@ var table = []Row{
 	{
 		Kind: m.SetValue, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		aliases: []m.Kind{"fill", "select_option"}, rawTools: []string{"set_value"},
-		params: with(inputParams, "element", "value"),
-		checks: []check{needs("element and value", func(p *Plan) bool { return p.Element != nil && p.Value != nil })},
+		params: with(inputParams, "element", "range", "value"),
+		checks: []check{preferRange, needs("element and value", func(p *Plan) bool { return (p.Element != nil || p.Range != "") && p.Value != nil })},
 		Key:    ownKey, AmountsTo: always(m.Type), Describe: describeValue,
 	},
 	{

@@ -4,7 +4,6 @@ package apps
 
 import (
 	"bytes"
-	"path"
 	"regexp"
 
 	m "github.com/deskhand-engine/deskhand/messages"
@@ -41,6 +40,20 @@ const (
 	// BareWidgets marks one whose tree is that of its widgets: it has the hidden
 	// ones too, with no size, and calls one that has no name by its class.
 	BareWidgets
+	// EmbedsChildren marks one that keeps a page's text in the object around it, with a mark for each child.
+	EmbedsChildren
+	// IgnoresEdits marks one that says yes to text that is set through accessibility, and may enter none.
+	IgnoresEdits
+	// DropsSentClicks marks one that ignores the events by which the driver clicks in the background.
+	DropsSentClicks
+	// QueuesActions marks one that answers before it acts, so that a dialog cannot stall it.
+	QueuesActions
+	// JoinsBusLate marks one that shows its first window before it offers a tree.
+	JoinsBusLate
+	// SpeaksUNO marks LibreOffice, whose tree has only the part of a document that is in view.
+	SpeaksUNO
+	// CompletesCells marks a sheet that finishes a typed word from the others in its column.
+	CompletesCells
 )
 
 // Has reports whether any of the traits is in the set.
@@ -57,18 +70,22 @@ type row struct {
 // A later row overrides an earlier one.
 var table = []row{
 	{class: regexp.MustCompile(`(?i)chrom|brave|microsoft-edge|vivaldi`), has: LoadsPages | DropsWideKeys | HidesValues | ListedBadly},
-	{class: regexp.MustCompile(`(?i)soffice|libreoffice`), has: CorrectsTyping | HidesValues | ListedBadly},
+	{class: regexp.MustCompile(`(?i)soffice|libreoffice`), has: CorrectsTyping | HidesValues | ListedBadly | SpeaksUNO},
+	{class: regexp.MustCompile(`(?i)firefox|librewolf`), has: LoadsPages | HidesValues},
+	{title: regexp.MustCompile(`LibreOffice Calc$`), has: CompletesCells},
 	{title: regexp.MustCompile(`LibreOffice Writer$`), has: PastesText},
 	{class: regexp.MustCompile(`(?i)^(u|koi8r)?xterm$`), has: HidesValues | DropsSentKeys},
 	{library: "/libtk", has: DropsUnfocusedKeys}, // A Tk app names its windows as it likes.
 	{library: "/libatk-bridge-2.0.", has: CountsBytes},
 	// These load GTK's bridge too, as for a theme, and do not count as GTK 3 does.
-	{library: "/libatk-wrapper.", lacks: CountsBytes},
+	{library: "/libatk-wrapper.", has: JoinsBusLate, lacks: CountsBytes},
 	{library: "/libgtk-4.", lacks: CountsBytes},
-	{library: "/libQt5Gui.", has: CountsUTF16, lacks: CountsBytes},
-	{library: "/libQt6Gui.", has: CountsUTF16, lacks: CountsBytes},
+	{library: "/libQt5Gui.", has: CountsUTF16 | DropsSentClicks, lacks: CountsBytes},
+	{library: "/libQt6Gui.", has: CountsUTF16 | DropsSentClicks, lacks: CountsBytes},
 	{toolkit: "GTK", has: PlacesInWindow | BareWidgets | ListedBadly}, // GTK 4. Its forerunners are "gtk" and "GAIL".
-	{toolkit: "Qt", has: CountsUTF16},
+	{toolkit: "Qt", has: CountsUTF16 | DropsSentClicks},
+	{toolkit: "Gecko", has: EmbedsChildren | IgnoresEdits | ListedBadly},
+	{toolkit: "J2SE-access-bridge", has: QueuesActions | ListedBadly},
 }
 
 // OfToolkit returns the traits that go by the name of a toolkit.
@@ -91,28 +108,4 @@ func Of(w m.Window, libraries []byte) (traits Traits) {
 		}
 	}
 	return traits
-}
-
-var chromiumProgram = regexp.MustCompile(`^(chromium|ungoogled-chromium|(google-)?chrome|brave|microsoft-edge|vivaldi|opera)(-browser)?(-(stable|beta|dev|unstable|canary))?$`)
-
-var browserName = regexp.MustCompile(`(?i)^(org\.\w+\.|com\.\w+\.|mozilla |google[ -]|microsoft[ -]|ungoogled-)?` +
-	`(chrom(e|ium)|firefox|librewolf|navigator|brave|edge|msedge|vivaldi|opera|safari|epiphany|falkon|konqueror|arc)\b`)
-
-// IsBrowser reports whether a program, a bundle id or an app's name is a web browser's.
-func IsBrowser(name string) bool { return browserName.MatchString(path.Base(name)) }
-
-// IsChromium reports whether a program is Chromium, or a browser that is built on it.
-func IsChromium(program string) bool { return chromiumProgram.MatchString(path.Base(program)) }
-
-// AccessibleEnv returns the variables without which toolkits offer no elements.
-func AccessibleEnv() []string {
-	return []string{"ACCESSIBILITY_ENABLED=1", "NO_AT_BRIDGE=0", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1"}
-}
-
-// AccessibleFlags returns the arguments that a program needs for the same.
-func AccessibleFlags(program string) []string {
-	if IsChromium(program) || path.Base(program) == "electron" {
-		return []string{"--force-renderer-accessibility"}
-	}
-	return nil
 }

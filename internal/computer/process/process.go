@@ -61,8 +61,8 @@ func (mc *Machine) find(name string) string {
 	return ""
 }
 
-// Start runs a program in a session of its own, whose id is its pid. On a private
-// desktop it gets files from descriptor 3 on, and ends with the desktop. On a shared
+// Start runs a program in a session of its own, whose id is its pid. It gets files from
+// descriptor 3 on. On a private desktop it ends with the desktop. On a shared
 // one it is no child of this process, which therefore has no zombie to keep.
 func (mc *Machine) Start(ctx context.Context, argv []string, files []*os.File) (pid int, err error) {
 	if mc.Desktop != nil {
@@ -74,7 +74,7 @@ func (mc *Machine) Start(ctx context.Context, argv []string, files []*os.File) (
 	}
 	const script = `echo $$; exec "$@" >/dev/null 2>&1`
 	cmd := exec.CommandContext(ctx, mc.find("setsid"), append([]string{"--fork", "/bin/sh", "-c", script, "sh"}, argv...)...)
-	cmd.Env = child.Merge(mc.Env, apps.AccessibleEnv())
+	cmd.Env, cmd.ExtraFiles = child.Merge(mc.Env, apps.AccessibleEnv()), files
 	out, err := cmd.Output()
 	if err != nil {
 		return 0, fmt.Errorf("start the program: %w", err)
@@ -146,16 +146,6 @@ func (mc *Machine) AwaitRest(ctx context.Context, pid int, limit time.Duration) 
 func (mc *Machine) IsAtWork(ctx context.Context, pid int) bool {
 	family := mc.Family(pid)
 	return settle.Until(ctx, settle.Glimpse, func() bool { return slices.ContainsFunc(family, mc.IsBusy) })
-}
-
-// InSession returns the live processes of a session.
-func (mc *Machine) InSession(session int) (pids []int) {
-	for pid, s := range mc.all {
-		if s.session == session {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
 }
 
 // Family returns a process and its descendants.

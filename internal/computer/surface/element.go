@@ -34,6 +34,8 @@ type Element struct {
 	OffScreen bool
 	// Noise marks what can be neither read nor usefully acted on.
 	Noise bool
+	// PressesEnter marks a field in which set_value ends with Enter.
+	PressesEnter bool
 }
 
 // Address is how the driver knows an element. It holds until the driver next reads the window.
@@ -135,6 +137,11 @@ type Snapshot struct {
 	// Text returns all that can be read of an element or, for nil, of the window.
 	// Without it, the elements say all there is.
 	Text func(ctx context.Context, e *Element) (text string, complete bool, err error)
+	// Cells is Text for a range of a sheet, and nil if the window has none.
+	Cells func(ctx context.Context, address string) (text string, complete bool, err error)
+	// Rest is set if the elements have only the part of a document that is in view.
+	// It says how to get the rest, if even Text is not complete.
+	Rest string
 
 	Image    *m.Image
 	ImageErr error // why Image is nil

@@ -162,6 +162,7 @@ const (
 const (
 	RouteX11      = "x11"
 	RouteBus      = "atspi"
+	RouteUNO      = "uno"
 	RouteDevTools = "devtools"
 )
 

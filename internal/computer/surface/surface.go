@@ -132,6 +132,8 @@ type Devices interface {
 	// Tap is one click of the left button.
 	Tap(ctx context.Context, at image.Point, modifiers ...string) error
 	Hover(ctx context.Context, at image.Point) error
+	// Wheel scrolls down by a number of notches, or up by a negative one.
+	Wheel(ctx context.Context, at image.Point, notches int) error
 	Drag(ctx context.Context, from, to image.Point) error
 	Key(ctx context.Context, names ...string) error
 	Type(ctx context.Context, text string) error

@@ -90,8 +90,9 @@ func (all Windows) Public() []m.Window {
 // Placement is a window among the others on its display.
 type Placement struct {
 	Window
-	Popups  Windows
-	Covered bool
+	Popups Windows
+	// CoveredBy is the front one of the windows that hide a part of it, or nil.
+	CoveredBy *Window
 	// BlockedBy is its modal dialog, or nil.
 	BlockedBy *Window
 }
@@ -113,9 +114,11 @@ func (all Windows) Place(id int64) *Placement {
 			at.Popups = append(at.Popups, w)
 		case w.Modal && w.Parent == id && at.BlockedBy == nil:
 			at.BlockedBy = &all[i]
-			at.Covered = at.Covered || w.Bounds.Overlaps(at.Bounds)
+			fallthrough
 		case i < depth && (w.Kind == Ordinary || w.Kind == Splash):
-			at.Covered = at.Covered || w.Bounds.Overlaps(at.Bounds)
+			if at.CoveredBy == nil && w.Bounds.Overlaps(at.Bounds) {
+				at.CoveredBy = &all[i]
+			}
 		}
 	}
 	return at

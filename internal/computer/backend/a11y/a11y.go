@@ -58,8 +58,10 @@ type handle struct {
 	role, name           string
 	seen                 image.Rectangle // the part that could be seen, on the screen
 	// digest is that of the object, or 0 if its label was made from others.
-	digest                uint64
-	inPage, mayOpenDialog bool
+	digest                           uint64
+	inPage, mayOpenDialog, inToolbar bool
+	// sheet names that of a cell which is written by its address, or is "".
+	sheet string
 }
 
 func handleOf(e *surface.Element) *handle {
@@ -84,7 +86,7 @@ func (t *tree) element(i int) surface.Element {
 	n := item.Source
 	h := &handle{
 		ref: n.Ref, frame: t.frame, role: n.Role, name: n.Name, seen: item.Bounds.Intersect(n.Bounds.Add(item.Shift)), shift: item.Shift,
-		inPage: item.InPage, mayOpenDialog: !item.InPage && mayOpenDialog(n),
+		inPage: item.InPage, inToolbar: item.InToolbar, mayOpenDialog: !item.InPage && mayOpenDialog(n),
 	}
 	if n.Is(atspi.Editable) || len(n.Children) == 0 && !item.InPage || !item.Static && n.Name != "" {
 		h.digest = digestOf(n)
@@ -99,12 +101,21 @@ func (t *tree) element(i int) surface.Element {
 			Focused: n.Is(atspi.Focused), Expanded: n.Is(atspi.Expanded),
 		},
 		Key: surface.KeyOf(n.Ref), Handle: h, Row: int32(item.Row), Box: item.Box, Zone: item.Zone, Static: item.Static, InPage: item.InPage, OffScreen: item.Bounds.Empty(),
+		PressesEnter: item.AppliesOnEnter,
+	}
+	if sheet := item.Scroller; n.Role == "table cell" && n.Is(atspi.Editable) && sheet != nil && sheet.Source.Role == "document spreadsheet" {
+		if t.hasOffice && t.sheet() != nil {
+			h.sheet = strings.TrimPrefix(t.sheet().Name, "Sheet ")
+		}
+		e.PressesEnter = h.sheet == ""
 	}
 	switch {
 	case item.Static:
 		e.Role = surface.RoleStatic
 	case n.Role == "table cell" && !item.InPage: // A sheet makes its cells afresh, and a list reuses them.
 		e.Key = surface.KeyOf(e.Label)
+	case n.Role == "terminal":
+		e.Value = strings.TrimRight(e.Value, "\n")
 	case n.Role == "text" && e.Label == "": // As the driver does, on which programs rely.
 		e.Label = strings.TrimSpace(e.Value)
 	}

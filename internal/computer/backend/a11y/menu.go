@@ -7,33 +7,42 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/atspi"
 	"github.com/deskhand-engine/deskhand/internal/computer/settle"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-// menuAct returns nil if the window has no menu bar that can be read. The driver
-// is then left, which needs each name exactly and leaves a menu open when it fails.
-func (b *Backend) menuAct(ctx context.Context, in *surface.Input) act {
+// menuAct returns nil if the window has no tree that can be read. The driver is
+// then left, which needs each name exactly and leaves a menu open when it fails.
+func (b *Backend) menuAct(ctx context.Context, in *surface.Input) (act, error) {
+	w := b.display.Windows(ctx).Find(in.Window.WindowID)
+	if w == nil {
+		return nil, nil
+	}
 	var bar atspi.Ref
 	var placed frame
-	if w := b.display.Windows(ctx).Find(in.Window.WindowID); w != nil {
-		_ = b.withBus(ctx, b.Limits.Read(), func(ctx context.Context, bus *atspi.Bus) error {
-			tops, err := bus.TopLevels(ctx, in.Window.PID)
-			if top := b.topLevelOf(ctx, tops, *w); top != nil {
-				bar, placed = bus.Find(ctx, top.Ref, "menu bar"), frameOf(top, *w)
-			}
-			return err
-		})
-	}
-	if bar.IsZero() {
-		return nil
+	lacksBar := false
+	_ = b.withBus(ctx, b.Limits.Read(), func(ctx context.Context, bus *atspi.Bus) error {
+		tops, err := bus.TopLevels(ctx, in.Window.PID)
+		top := b.topLevelOf(ctx, tops, *w)
+		if top != nil {
+			bar, placed = bus.Find(ctx, top.Ref, "menu bar"), frameOf(top, *w)
+		}
+		lacksBar = err == nil && ctx.Err() == nil && bar.IsZero() && (top != nil || len(tops) == 0 && in.Window.PID == w.PID)
+		return err
+	})
+	switch {
+	case lacksBar:
+		return nil, surface.Refused(m.CodeUnsupported, "this window has no menu bar that can be read; click its menu's button, or use keys")
+	case bar.IsZero():
+		return nil, nil
 	}
 	return func(d *delivery, ctx context.Context) error {
 		d.use(ctx, placed)
 		return d.chooseMenu(ctx, bar, in.Path)
-	}
+	}, nil
 }
 
 // menuItems returns the items of a menu, open or not. Qt keeps them one level down.
@@ -63,7 +72,7 @@ func (d *delivery) chooseMenu(ctx context.Context, bar atspi.Ref, path []string)
 		return err
 	}
 	choose, before := d.activateItem, d.display.Windows(ctx).Open()
-	if d.in.Foreground() {
+	if d.in.Foreground() && !d.bus.Traits(ctx, bar).Has(apps.QueuesActions) {
 		choose = d.clickThrough
 	}
 	chosen, err := choose(ctx, bar, path)
@@ -82,6 +91,9 @@ func opensDialog(item string) bool { return strings.TrimRight(item, ".…") != i
 func mayOpenDialog(n *atspi.Node) bool {
 	name, _, _ := strings.Cut(strings.TrimSpace(n.Name), "\t")
 	isItem := strings.HasSuffix(n.Role, "menu item")
+	if n.Traits.Has(apps.QueuesActions) {
+		return false
+	}
 	return (isItem || n.Role == "push button") && opensDialog(name) || isItem && (n.Action == "press" || oftenAsks.MatchString(name))
 }
 

@@ -71,6 +71,63 @@ func (d *delivery) chooseByKeys(ctx context.Context, index int) error {
 	return d.press(ctx, slices.Concat([]string{"home"}, slices.Repeat([]string{"down"}, index), []string{"return"})...)
 }
 
+// chooseInList is for a combo box that tells nothing until its list is open. If it fails it closes that.
+func (d *delivery) chooseInList(ctx context.Context, label string) (err error) {
+	if err := d.needForeground("that select takes a value"); err != nil {
+		return err
+	}
+	landed := d.report.Landed
+	if err := d.tap(ctx, d.element()); err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil && d.closeMenus(ctx) {
+			d.report.Landed = landed
+		}
+	}()
+	var options []*atspi.Node
+	if !settle.Until(ctx, settle.Effect, func() bool { options = d.openOptions(ctx); return len(options) > 0 }) {
+		return surface.NotSent(m.CodeTargetChanged, "its list did not open")
+	}
+	i := findLabel(namesOf(options), label)
+	if i < 0 {
+		return noSuchOption(label, namesOf(options))
+	}
+	if err := d.bus.Focus(ctx, options[i].Ref); err != nil {
+		return err
+	}
+	isChosen := func() bool {
+		now, err := d.bus.Node(ctx, options[i].Ref)
+		return err == nil && now.Is(atspi.Selected)
+	}
+	if !settle.Until(ctx, settle.Effect, isChosen) {
+		return surface.Refused(m.CodeElementDisabled, "that option cannot be chosen")
+	}
+	if err := d.press(ctx, "return"); err != nil {
+		return err
+	}
+	if settle.Until(ctx, settle.Effect, func() bool { return len(d.popups(ctx)) == 0 }) {
+		d.report.Effect = m.EffectConfirmed
+	}
+	return nil
+}
+
+// openOptions returns the named items of the window's popups.
+func (d *delivery) openOptions(ctx context.Context) (options []*atspi.Node) {
+	at := d.placement(ctx)
+	if at == nil || len(at.Popups) == 0 {
+		return nil
+	}
+	at.PID = d.in.Window.PID
+	for read, i := d.readTree(ctx, at), 0; read != nil && i < len(read.items); i++ {
+		if item := read.items[i]; item.Zone == surface.InPopup && item.Source.Is(atspi.Selectable) && item.Label != "" {
+			item.Source.Name = item.Label
+			options = append(options, item.Source)
+		}
+	}
+	return options
+}
+
 // chooseSeveral takes one label, or several with commas between them.
 func (d *delivery) chooseSeveral(ctx context.Context, n *atspi.Node, value string) error {
 	options := outline.Choices(n)

@@ -1,6 +1,7 @@
 package a11y
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"image"
@@ -17,13 +18,11 @@ import (
 func (d *delivery) live(ctx context.Context, h *handle) (n *atspi.Node, err error) {
 	settle.Until(ctx, settle.Effect, func() bool {
 		n, err = d.bus.Node(ctx, h.ref)
-		switch at := d.placement(ctx); {
+		switch blocked := d.checkTakesInput(ctx, d.in.Window); {
 		case err != nil && ctx.Err() != nil:
 			err = errNoAnswer
-		case at == nil:
-			err = surface.TargetChanged("the window has gone")
-		case at.BlockedBy != nil:
-			err = surface.NotSent(m.CodeTargetChanged, "the dialog %.80q takes all of this window's input; capture it", at.BlockedBy.Title)
+		case blocked != nil:
+			err = blocked
 		case err != nil || n.Is(atspi.Defunct) || n.Role != h.role:
 			err = surface.ErrElementGone
 		case !n.Is(atspi.Enabled | atspi.Sensitive):
@@ -33,6 +32,16 @@ func (d *delivery) live(ctx context.Context, h *handle) (n *atspi.Node, err erro
 		return true
 	})
 	return n, err
+}
+
+func (b *Backend) checkTakesInput(ctx context.Context, w surface.Window) error {
+	switch at := b.display.Windows(ctx).Place(w.WindowID); {
+	case at == nil:
+		return surface.TargetChanged("the window has gone")
+	case at.BlockedBy != nil:
+		return surface.NotSent(m.CodeTargetChanged, "the dialog %.80q takes all of this window's input; capture it", at.BlockedBy.Title)
+	}
+	return nil
 }
 
 func (d *delivery) placement(ctx context.Context) *surface.Placement {
@@ -144,6 +153,42 @@ func (d *delivery) scrollUntilSeen(ctx context.Context, h *handle) error {
 			}
 		}
 		return d.bus.SetNumber(ctx, bar.Ref, bar.Range.Current)
+	}
+	return d.wheelUntilSeen(ctx, h)
+}
+
+// wheelUntilSeen is for a view that offers no scroll bar, as Qt's tables and GTK 4's do not,
+// but that places what it has scrolled away. It learns how far a notch goes from the last turn.
+func (d *delivery) wheelUntilSeen(ctx context.Context, h *handle) error {
+	const maxTurns, maxNotches = 20, 200
+	view, perNotch := d.bus.Shown(ctx, h.scroller).Add(h.scrollerShift), 0
+	away := func() int { return surface.Centre(d.bus.Place(ctx, h.ref).Add(h.shift)).Y - surface.Centre(view).Y }
+	if !d.in.Foreground() || view.Empty() || d.bus.Place(ctx, h.ref).Empty() {
+		return nil
+	}
+	for turn := 0; turn < maxTurns && d.seenBounds(ctx, h).Empty(); turn++ {
+		before := away()
+		notches := cmp.Compare(before, 0)
+		if perNotch > 0 && before/perNotch != 0 {
+			notches = min(max(before/perNotch, -maxNotches), maxNotches)
+		}
+		if notches == 0 { // It is off to one side.
+			break
+		}
+		// At the edge the wheel is on no control, which could take it for a new value.
+		if err := d.devices.Wheel(ctx, image.Pt(view.Min.X+2, surface.Centre(view).Y), notches); err != nil {
+			return err
+		}
+		last := before
+		moved := settle.Every(ctx, settle.Still, settle.Effect, func() bool {
+			was := last
+			last = away()
+			return last != before && last == was
+		})
+		if !moved {
+			break
+		}
+		perNotch = (before - last) / notches
 	}
 	return nil
 }

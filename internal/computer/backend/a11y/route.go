@@ -5,7 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/atspi"
+	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/outline"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -27,12 +29,21 @@ type act func(*delivery, context.Context) error
 
 // Prepare implements surface.Route.
 func (b *Backend) Prepare(ctx context.Context, in *surface.Input) (surface.Delivery, error) {
+	if address := addressOf(in); address != "" && in.Raw == nil {
+		return b.prepareCells(ctx, in, address)
+	}
 	if in.Raw != nil || in.Screen != nil {
 		return nil, surface.NotMine("it names no element of a tree")
 	}
+	if in.Clicks() > 0 && in.At.Pixel != nil && !in.Foreground() && b.Machine().Traits(in.Window.Window).Has(apps.DropsSentClicks) {
+		return nil, surface.NeedsForeground("this app takes a click on a pixel")
+	}
 	act := choose(in)
 	if in.Kind == m.Menu {
-		act = b.menuAct(ctx, in)
+		var err error
+		if act, err = b.menuAct(ctx, in); err != nil {
+			return nil, err
+		}
 	}
 	if act == nil {
 		return nil, surface.NotMine("it has no element of the engine's own reading, or the driver does it as well")
@@ -82,7 +93,7 @@ func choose(in *surface.Input) act {
 		return (*delivery).drag
 	case in.Kind == m.Type && !driverCan:
 		return (*delivery).typeInElement
-	case in.Clicks() > 0 && (in.Foreground() || !driverCan || h.mayOpenDialog):
+	case in.Clicks() > 0 && (in.Foreground() || !driverCan || h.mayOpenDialog || h.frame.traits.Has(apps.DropsSentClicks)):
 		return (*delivery).click
 	case driverCan && !in.Foreground():
 		return nil
@@ -124,7 +135,7 @@ func (d *delivery) click(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	presses := in.Clicks() == 1 && in.Button == "left" && len(in.Modifiers) == 0 && slices.Contains(pressing, n.Action)
+	presses := in.Clicks() == 1 && in.Button == "left" && len(in.Modifiers) == 0 && slices.Contains(pressing, n.Action) && !outline.SelectsByToggle(n)
 	if !in.Foreground() && (!presses || h.mayOpenDialog) {
 		return surface.NeedsForeground("that element takes this click")
 	}

@@ -18,9 +18,13 @@ type tree struct {
 	items    []outline.Item
 	complete bool
 	// loading says that a web page, or a frame of one, is not all there yet.
-	loading bool
-	silent  bool // as errSilent says
-	frame   frame
+	loading                    bool
+	silent                     bool // as errSilent says
+	frame                      frame
+	window                     surface.Window
+	hasDocument, hasScrollback bool
+	// hasOffice says that LibreOffice gives the whole document by its own protocol.
+	hasOffice bool
 }
 
 // longList is the number of items from which the driver's walk takes seconds.
@@ -41,7 +45,7 @@ func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadO
 	// Until a page has begun to arrive, only its browser's being at work tells of it.
 	settle.Until(ctx, settle.Busy, func() bool {
 		if read = b.readTree(ctx, at); read == nil || !opts.Capture {
-			return true
+			return !opts.Capture || !b.Machine().Traits(at.Window.Window).Has(apps.JoinsBusLate)
 		}
 		awaitsPage := traits.Has(apps.LoadsPages) && at.Parent == 0 && !slices.ContainsFunc(read.items, func(item outline.Item) bool { return item.InPage })
 		read.loading = read.loading || awaitsPage && b.Machine().IsAtWork(ctx, w.PID)
@@ -50,7 +54,7 @@ func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadO
 	if read == nil {
 		return nil, surface.ErrNotMine
 	}
-	s := &surface.Snapshot{Slow: !read.complete && len(read.items) > 0, Loading: read.loading}
+	s := &surface.Snapshot{Slow: !read.complete && len(read.items) > 0, Loading: read.loading, Rest: read.rest()}
 	if read.silent {
 		s.Silent = errSilent
 	}
@@ -62,6 +66,10 @@ func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadO
 	}
 	s.NoPassword = read.complete && !slices.ContainsFunc(s.Elements, func(e surface.Element) bool { return surface.IsPassword(e.Role) })
 	s.Text = func(ctx context.Context, e *surface.Element) (string, bool, error) { return b.text(ctx, read, e) }
+	if read.sheet() != nil {
+		s.Cells = func(ctx context.Context, address string) (string, bool, error) { return b.cells(ctx, read, address) }
+	}
+	b.search(ctx, read, opts.Query, s)
 	if !opts.Capture || read.silent || len(read.items) == 0 || len(read.items) > longList || (traits | read.frame.traits).Has(apps.ListedBadly) || read.frame.mapping.Scale != 0 {
 		return s, s.AddPicture(ctx, b.driver, w, opts)
 	}
@@ -113,6 +121,9 @@ func (b *Backend) readTree(ctx context.Context, at *surface.Placement) (read *tr
 		if root == nil {
 			return nil
 		}
+		if root.Bounds.Empty() {
+			root.Bounds = top.mapping.ToScreen(top.Bounds)
+		}
 		popups := make([]outline.Popup, len(at.Popups))
 		for i, popup := range at.Popups {
 			popup.Title, popups[i].Bounds = "", popup.Bounds
@@ -120,7 +131,9 @@ func (b *Backend) readTree(ctx context.Context, at *surface.Placement) (read *tr
 				popups[i].Tree, _ = bus.Tree(ctx, own[0].Ref)
 			}
 		}
-		read = &tree{items: outline.Of(root, popups...), complete: complete, loading: outline.IsLoading(root), frame: frameOf(top, at.Window)}
+		read = &tree{items: outline.Of(root, popups...), complete: complete, loading: outline.IsLoading(root), frame: frameOf(top, at.Window), window: at.Window}
+		read.hasDocument, read.hasScrollback = outline.HasDocument(root), outline.HasScrollback(root)
+		read.hasOffice = read.hasDocument && b.officePipe(at.Window) != ""
 		return nil
 	})
 	return read

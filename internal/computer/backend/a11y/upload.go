@@ -18,7 +18,7 @@ import (
 // with neither a caption nor a picture.
 func (d *delivery) isFileInput(ctx context.Context, n *atspi.Node) bool {
 	attributes := d.bus.Attributes(ctx, n.Ref)
-	return n.Role == "push button" && n.Text == "" && attributes["tag"] == "input" && attributes["src"] == ""
+	return n.Role == "push button" && attributes["tag"] == "input" && (attributes["text-input-type"] == "file" || n.Text == "" && attributes["src"] == "")
 }
 
 // attach gives a page's file input one file, through the browser's dialog. That has

@@ -26,6 +26,8 @@ func (d *delivery) setValue(ctx context.Context) error {
 		return surface.ErrElementGone
 	case outline.Entry(n) != nil:
 		return d.setText(ctx, outline.Entry(n))
+	case n.Assembled:
+		return d.chooseInList(ctx, value)
 	case n.Role == "combo box" && !n.Is(atspi.Editable):
 		return d.choose(ctx, n, value)
 	case n.Role == "list box":
@@ -76,6 +78,8 @@ func badValue(format string, args ...any) error {
 func (d *delivery) setText(ctx context.Context, n *atspi.Node) (err error) {
 	text := d.in.Lines()
 	switch {
+	case d.in.At.Element.PressesEnter && n.Action != "activate" && !d.in.Foreground():
+		return surface.NeedsForeground("that element takes a value")
 	case n.Has("EditableText") && n.Role != "table cell":
 		err = d.sent(d.bus.SetText(ctx, n.Ref, text))
 	case !d.in.Foreground():
@@ -93,9 +97,30 @@ func (d *delivery) setText(ctx context.Context, n *atspi.Node) (err error) {
 		return d.expect(ctx, n.Ref, func(n *atspi.Node) bool {
 			return n.Text == "" || utf8.RuneCountInString(n.Text) == utf8.RuneCountInString(text)
 		})
-	default:
-		return d.expect(ctx, n.Ref, hasValue(text))
 	}
+	if err := d.expect(ctx, n.Ref, hasValue(text)); err != nil || !d.element().inToolbar {
+		return err
+	}
+	d.report.Effect = "" // The field shows the text, and the app may not have taken it.
+	if !d.in.At.Element.PressesEnter {
+		d.report.Doubt = "a toolbar's field may take effect only on Return"
+		return nil
+	}
+	return d.enter(ctx, n)
+}
+
+// enter presses Enter in a field, which GTK's default action does without the keyboard.
+func (d *delivery) enter(ctx context.Context, n *atspi.Node) error {
+	if n.Action == "activate" {
+		return d.sent(d.bus.Do(ctx, n.Ref))
+	}
+	if err := d.needForeground("that field takes Enter"); err != nil {
+		return err
+	}
+	if err := d.focus(ctx, n); err != nil {
+		return err
+	}
+	return d.press(ctx, "return")
 }
 
 // retype replaces a text as a person does, which is the only way in a browser and in a sheet.
@@ -111,11 +136,10 @@ func (d *delivery) retype(ctx context.Context, n *atspi.Node, text string) error
 	if text == "" {
 		return d.press(ctx, "delete")
 	}
-	if err := d.devices.Type(ctx, text); err != nil || n.Role != "table cell" {
-		return err
+	if n.Role == "table cell" {
+		text += "\n"
 	}
-	// A sheet completes a word from its column. One character more and less drops that.
-	return d.press(ctx, "~", "backspace", "return")
+	return d.devices.Type(ctx, text)
 }
 
 func (d *delivery) setNumber(ctx context.Context, n *atspi.Node, value string) error {
@@ -137,10 +161,18 @@ func (d *delivery) setChecked(ctx context.Context, n *atspi.Node, value string) 
 		return badValue(`that %s takes "true" or "false"`, n.Role)
 	}
 	holds := func(n *atspi.Node) bool { return n.Is(atspi.Checked|atspi.Pressed) == want }
-	if !holds(n) {
-		if err := d.sent(d.bus.Do(ctx, n.Ref)); err != nil {
-			return err
-		}
+	var err error
+	switch {
+	case holds(n):
+	case n.Action != "":
+		err = d.sent(d.bus.Do(ctx, n.Ref))
+	case !d.in.Foreground():
+		return surface.NeedsForeground("that element takes a value")
+	default:
+		err = d.tap(ctx, d.element())
+	}
+	if err != nil {
+		return err
 	}
 	return d.expect(ctx, n.Ref, holds)
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"image"
 	"slices"
+	"sort"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/apps"
@@ -88,6 +90,14 @@ func (d devices) Click(ctx context.Context, at image.Point) error {
 
 func (d devices) Tap(ctx context.Context, at image.Point, modifiers ...string) error {
 	return d.changed(d.x.Click(ctx, d.window.WindowID, x11.Click{At: at, Button: x11.Left, Count: 1, Modifiers: modifiers}))
+}
+
+func (d devices) Wheel(ctx context.Context, at image.Point, notches int) error {
+	click := x11.Click{At: at, Button: x11.WheelDown, Count: notches}
+	if notches < 0 {
+		click.Button, click.Count = x11.WheelUp, -notches
+	}
+	return stopped(d.x.Click(ctx, d.window.WindowID, click))
 }
 
 func (d devices) Drag(ctx context.Context, from, to image.Point) error {
@@ -183,8 +193,12 @@ func (d devices) typeText(ctx context.Context, guard int64, text string) (x11.Ty
 	mayBePassword := len(fields) == 0 || slices.ContainsFunc(fields, func(e surface.Element) bool { return surface.IsPassword(e.Role) })
 	keysAreDown := d.in.Screen != nil && d.in.Screen.Holding // They would spoil the chord that pastes.
 	traits := apps.Of(d.window.Window, nil)
+	runes, added := []rune(text), []int(nil)
+	if traits.Has(apps.CompletesCells) {
+		runes, added = withoutCompletion(runes)
+	}
 	typed, err := d.x.Type(ctx, guard, x11.Text{
-		Runes:            []rune(text),
+		Runes:            runes,
 		MayPaste:         (d.Private || !mayBePassword) && !keysAreDown,
 		MayLoseClipboard: d.Private,
 		PasteAll:         traits.Has(apps.PastesText),
@@ -195,11 +209,30 @@ func (d devices) typeText(ctx context.Context, guard int64, text string) (x11.Ty
 		AwaitIdle: func(limit time.Duration) bool { return d.Machine().AwaitRest(ctx, d.window.PID, limit) },
 		AfterKey:  func() error { return d.checkKeysGoOn(ctx) },
 	})
-	if typed.Sent > 0 {
+	own := func(count int) int { return count - sort.SearchInts(added, count) }
+	if typed.Sent, typed.Read = own(typed.Sent), own(typed.Read); typed.Sent > 0 {
 		d.report.Begin()
 	}
 	if typed.Doubtful {
 		d.report.Doubt = "the browser was too busy to be sure that it took the text, which was pasted; check it"
 	}
 	return typed, stopped(err)
+}
+
+// withoutCompletion types a character and takes it back after each cell's text, which
+// drops the rest of a word that the sheet has offered. It returns the places of those keys too.
+func withoutCompletion(text []rune) (keys []rune, added []int) {
+	isWords, isFormula, atStart := false, false, true
+	for i, r := range text {
+		keys = append(keys, r)
+		if r == '\t' || r == '\n' {
+			isWords, isFormula, atStart = false, false, true
+			continue
+		}
+		isWords, isFormula, atStart = isWords || unicode.IsLetter(r), isFormula || atStart && r == '=', false
+		if isWords && !isFormula && !unicode.IsControl(r) && (i+1 == len(text) || text[i+1] == '\t' || text[i+1] == '\n') {
+			keys, added = append(keys, '~', '\b'), append(added, len(keys), len(keys)+1)
+		}
+	}
+	return keys, added
 }

@@ -37,6 +37,8 @@ var ErrUnreachable = errors.New("the accessibility bus does not answer")
 type Ref struct {
 	App  string
 	Path dbus.ObjectPath
+	// from and to are set for a span of the object's text.
+	from, to int32
 }
 
 // IsZero reports whether r names nothing.
@@ -192,9 +194,15 @@ func (b *Bus) TopLevels(ctx context.Context, pid int) ([]*Node, error) {
 			return nil, err
 		}
 		for _, window := range windows {
-			if n, err := b.Node(ctx, window); err == nil {
-				found = append(found, n)
+			n, err := b.Node(ctx, window)
+			if err != nil {
+				continue
 			}
+			if n.Bounds.Empty() && n.childCount == 1 && n.Is(Showing) { // Java may place only what is in a window.
+				content, _ := call[Ref](ctx, b, window, "Accessible.GetChildAtIndex", int32(0))
+				n.Bounds = b.bounds(ctx, content)
+			}
+			found = append(found, n)
 		}
 	}
 	return found, ctx.Err()

@@ -38,9 +38,16 @@ func (b *Bus) Mapped(mp Mapping) *Bus { return &Bus{connection: b.connection, ma
 // The protocol's names for the kinds of coordinates.
 const onScreen, inWindow uint32 = 0, 1
 
+type box struct{ X, Y, Width, Height int }
+
 func (b *Bus) bounds(ctx context.Context, r Ref) image.Rectangle {
 	const farthest = 1 << 24 // GTK puts what it does not show at the far end of the integers.
-	box, _ := call[struct{ X, Y, Width, Height int }](ctx, b, r, "Component.GetExtents", b.coordinates(ctx, r))
+	var box box
+	if r.isSpan() {
+		box = b.spanBox(ctx, r)
+	} else {
+		_ = b.send(ctx, r, prefix+"Component.GetExtents", b.coordinates(ctx, r)).Store(&box)
+	}
 	if box.Width <= 0 || box.Height <= 0 || min(box.X, box.Y) < -farthest {
 		return image.Rectangle{}
 	}

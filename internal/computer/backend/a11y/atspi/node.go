@@ -54,6 +54,11 @@ type Node struct {
 	Range    *Range
 	Children []*Node
 	Traits   apps.Traits
+	// Row numbers the rows of a table's cells from 1, where the table says how wide it is.
+	Row int
+	// Assembled marks a combo box that LibreOffice has made of a button and a field.
+	// It tells its options and its choice only while its list is open.
+	Assembled bool
 
 	interfaces []string
 	childCount int
@@ -116,18 +121,29 @@ func (b *Bus) states(ctx context.Context, r Ref) (states States, err error) {
 	return states, err
 }
 
-// usualRoles replace the newer name of a button, which the driver does not use, and Qt's own of a spin button.
-var usualRoles = map[string]string{"button": "push button", "spin box": "spin button"}
+// usualRoles replace the newer name of a button, which the driver does not use, and Qt's own names.
+var usualRoles = map[string]string{"button": "push button", "spin box": "spin button", "cell": "table cell"}
 
 func (b *Bus) role(ctx context.Context, r Ref) (string, error) {
-	if b.Traits(ctx, r).Has(apps.BareWidgets) {
+	traits := b.Traits(ctx, r)
+	if traits.Has(apps.BareWidgets) {
 		return b.widgetRole(ctx, r)
 	}
 	role, err := call[string](ctx, b, r, "Accessible.GetRoleName")
+	switch {
+	case r.isSpan():
+		role = "static"
+	case role == "static" && traits.Has(apps.EmbedsChildren): // It is an element such as code, with text of its own.
+		role = "mark"
+	}
 	return cmp.Or(usualRoles[role], role), err
 }
 
 func (b *Bus) name(ctx context.Context, r Ref) string {
+	if r.isSpan() {
+		text, _ := call[string](ctx, b, r, "Text.GetText", r.from, r.to)
+		return text
+	}
 	name := get[string](ctx, b, r, "Accessible", "Name")
 	if b.Traits(ctx, r).Has(apps.BareWidgets) && className.MatchString(name) {
 		return ""
@@ -149,6 +165,12 @@ func (b *Bus) describe(ctx context.Context, n *Node) (err error) {
 	}
 	n.interfaces, _ = call[[]string](ctx, b, n.Ref, "Accessible.GetInterfaces")
 	n.childCount = get[int](ctx, b, n.Ref, "Accessible", "ChildCount")
+	if n.Traits.Has(apps.IgnoresEdits) {
+		n.interfaces = slices.DeleteFunc(n.interfaces, func(name string) bool { return name == prefix+"EditableText" })
+	}
+	if n.Role == "filler" && n.childCount == 3 {
+		b.findAssembled(ctx, n)
+	}
 	if n.Has("Component") {
 		n.Bounds = b.bounds(ctx, n.Ref)
 	}
@@ -170,6 +192,21 @@ func (b *Bus) describe(ctx context.Context, n *Node) (err error) {
 		n.Description = get[string](ctx, b, n.Ref, "Accessible", "Description")
 	}
 	return ctx.Err()
+}
+
+// findAssembled knows such a combo box by the real one that is hidden between its field and its button.
+func (b *Bus) findAssembled(ctx context.Context, n *Node) {
+	middle, _ := call[Ref](ctx, b, n.Ref, "Accessible.GetChildAtIndex", int32(1))
+	if role, _ := b.role(ctx, middle); role != "combo box" {
+		return
+	}
+	last, _ := call[Ref](ctx, b, n.Ref, "Accessible.GetChildAtIndex", int32(2))
+	role, _ := b.role(ctx, last)
+	if states, _ := b.states(ctx, middle); states&Showing == 0 && role == "toggle button" {
+		buttonStates, _ := b.states(ctx, last)
+		n.Role, n.Assembled, n.Name = "combo box", true, cmp.Or(n.Name, b.name(ctx, middle), b.labelOf(ctx, middle), b.labelOf(ctx, last))
+		n.States = n.States&^(Enabled|Sensitive) | buttonStates&(Enabled|Sensitive|Focused)
+	}
 }
 
 // text gives the end as a number, since not every toolkit takes -1 for it.
@@ -205,6 +242,9 @@ func (b *Bus) Shown(ctx context.Context, r Ref) image.Rectangle {
 	}
 	return b.bounds(ctx, r)
 }
+
+// Place returns an object's bounds, shown or not.
+func (b *Bus) Place(ctx context.Context, r Ref) image.Rectangle { return b.bounds(ctx, r) }
 
 // IsFocused reports whether an object has the focus.
 func (b *Bus) IsFocused(ctx context.Context, r Ref) bool {

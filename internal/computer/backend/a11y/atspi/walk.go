@@ -1,8 +1,8 @@
 package atspi
 
 import (
+	"cmp"
 	"context"
-	"image"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,23 +67,37 @@ func (w *walk) visit(ctx context.Context, r Ref, keep keeping, depth int) *Node 
 	if w.describe(ctx, n) != nil {
 		return nil
 	}
+	var refs []Ref
 	switch {
 	case n.IsSheet():
 		n.Children = w.shownCells(ctx, n)
 	case n.childCount > maxChildren:
 		w.incomplete.Store(true)
 	case n.childCount > 0:
-		refs, _ := call[[]Ref](ctx, w.Bus, r, "Accessible.GetChildren")
+		refs, _ = call[[]Ref](ctx, w.Bus, r, "Accessible.GetChildren")
 		keep = n.keeps(keep)
 		n.Children = readAll(refs, func(child Ref) *Node { return w.visit(ctx, child, keep, depth+1) })
 	}
-	if n.Role == "combo box" {
-		w.dropStaleChoices(ctx, n)
-	}
-	if n.Traits.Has(apps.BareWidgets) {
-		w.tidyWidget(ctx, n)
-	}
+	w.complete(ctx, n, refs)
 	return n
+}
+
+// complete adds what only a node and its children together tell.
+func (w *walk) complete(ctx context.Context, n *Node, refs []Ref) {
+	switch {
+	case n.Traits.Has(apps.BareWidgets):
+		w.tidyWidget(ctx, n)
+	case n.Role == "combo box":
+		w.dropStaleChoices(ctx, n)
+	case n.Traits.Has(apps.EmbedsChildren) && !n.Is(Editable) && (len(refs) > 0 || n.IsDocument() || n.Role == "mark"):
+		n.Children = w.withSpans(ctx, n, refs)
+	case n.Has("Table"):
+		w.numberRows(ctx, n, refs)
+	case len(n.Children) == 1 && (n.Role == "panel" || n.Role == "filler"): // A toolbar's item has the tooltip of its button.
+		if only := n.Children[0]; only.Name+only.Description == "" && strings.HasSuffix(only.Role, "button") {
+			only.Description = cmp.Or(get[string](ctx, w.Bus, n.Ref, "Accessible", "Description"), n.Name)
+		}
+	}
 }
 
 // dropStaleChoices works round Chromium, which goes on saying that an option in a
@@ -113,7 +127,7 @@ func (w *walk) dropStaleChoices(ctx context.Context, combo *Node) {
 // keeps returns the rule for n's children, given the rule for n.
 func (n *Node) keeps(inherited keeping) keeping {
 	switch {
-	case n.Traits.Has(apps.BareWidgets): // What it has scrolled away counts as shown.
+	case n.Traits.Has(apps.BareWidgets) || n.Assembled: // What GTK 4 has scrolled away counts as shown.
 		return keepNone
 	case inherited == keepAll || n.IsDocument() || slices.Contains([]string{"combo box", "list", "list box", "table", "tree", "tree table"}, n.Role):
 		return keepAll
@@ -129,7 +143,7 @@ func (n *Node) keeps(inherited keeping) keeping {
 // Find returns the shown object with a role that is nearest to r, or the zero Ref.
 // It does not look into documents or lists.
 func (b *Bus) Find(ctx context.Context, r Ref, role string) Ref {
-	const deepest = 8
+	const deepest = 12
 	level := []Ref{r}
 	for range deepest {
 		var next []Ref
@@ -152,89 +166,7 @@ func (b *Bus) Find(ctx context.Context, r Ref, role string) Ref {
 // IsDocument reports whether n is a web page, a text document or the like.
 func (n *Node) IsDocument() bool { return strings.HasPrefix(n.Role, "document") }
 
-// IsSheet reports whether n is a table too large to list.
-func (n *Node) IsSheet() bool {
-	return n.Has("Table") && (n.childCount > maxChildren || n.childCount < 0)
-}
-
 // readAll reads items at once, since each read mostly waits, and drops the nils.
 func readAll[T any](items []T, read func(T) *Node) []*Node {
 	return slices.DeleteFunc(parallel.Map(items, read), func(n *Node) bool { return n == nil })
-}
-
-// shownCells returns the cells of a sheet that are in view and not empty.
-func (b *Bus) shownCells(ctx context.Context, sheet *Node) []*Node {
-	const inset = 3 // The grid's lines belong to no cell.
-	inner := sheet.Bounds.Inset(inset)
-	area := image.Rectangle{Min: b.cellAt(ctx, sheet.Ref, inner.Min), Max: b.cellAt(ctx, sheet.Ref, inner.Max).Add(image.Pt(1, 1))}
-	return readAll(cellsOf(area), func(at image.Point) *Node {
-		cell, _ := call[Ref](ctx, b, sheet.Ref, "Table.GetAccessibleAt", int32(at.Y), int32(at.X))
-		if cell.IsZero() || get[int](ctx, b, cell, "Text", "CharacterCount") == 0 {
-			return nil
-		}
-		n, _ := b.Node(ctx, cell)
-		return n
-	})
-}
-
-// cellAt returns the column and row at a pixel.
-func (b *Bus) cellAt(ctx context.Context, sheet Ref, pixel image.Point) image.Point {
-	cell := b.childAt(ctx, sheet, pixel)
-	if cell.IsZero() {
-		return image.Point{}
-	}
-	index, _ := call[int32](ctx, b, cell, "Accessible.GetIndexInParent")
-	column, _ := call[int](ctx, b, sheet, "Table.GetColumnAtIndex", index)
-	row, _ := call[int](ctx, b, sheet, "Table.GetRowAtIndex", index)
-	return image.Pt(column, row)
-}
-
-func cellsOf(area image.Rectangle) (cells []image.Point) {
-	for y := area.Min.Y; y < area.Max.Y; y++ {
-		for x := area.Min.X; x < area.Max.X && len(cells) < maxChildren; x++ {
-			cells = append(cells, image.Pt(x, y))
-		}
-	}
-	return cells
-}
-
-// A sheet does not say how much of it is used. It is taken to end where this
-// many rows, or columns, are empty.
-const emptyRows, emptyColumns = 20, 8
-
-// Rows returns the text of a sheet's cells, from its top left. complete is false
-// if a bound or ctx cut it short.
-func (b *Bus) Rows(ctx context.Context, sheet Ref) (rows [][]string, complete bool) {
-	const maxCells = 200_000
-	width, used, cells := emptyColumns, 0, 0
-	for len(rows) < used+emptyRows {
-		if cells > maxCells || ctx.Err() != nil {
-			return rows[:used], false
-		}
-		var row []string
-		for read := 0; read < width; {
-			area := image.Rect(read, len(rows), width, len(rows)+1)
-			filled := readAll(cellsOf(area), func(at image.Point) *Node {
-				cell, _ := call[Ref](ctx, b, sheet, "Table.GetAccessibleAt", int32(at.Y), int32(at.X))
-				return &Node{Text: b.text(ctx, cell)}
-			})
-			for _, cell := range filled {
-				row = append(row, cell.Text)
-			}
-			read, cells = width, cells+area.Dx()
-			width = max(width, len(trimEmpty(row))+emptyColumns)
-		}
-		rows = append(rows, trimEmpty(row))
-		if len(trimEmpty(row)) > 0 {
-			used = len(rows)
-		}
-	}
-	return rows[:used], true
-}
-
-func trimEmpty(row []string) []string {
-	for len(row) > 0 && row[len(row)-1] == "" {
-		row = row[:len(row)-1]
-	}
-	return row
 }

@@ -4,6 +4,7 @@
 package outline
 
 import (
+	"cmp"
 	"image"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ type Item struct {
 	Options []string
 	Zone    surface.Zone
 	InPage  bool
+	// InToolbar marks a control of any toolbar, and AppliesOnEnter such a combo box or its field.
+	InToolbar, AppliesOnEnter bool
 	// Row is shared by the items of one row of a table or list, and 0 for others.
 	Row int
 	Box *surface.Box
@@ -43,10 +46,9 @@ type Popup struct {
 
 // Of lists the items of a window and of its popups, in reading order.
 func Of(window *atspi.Node, popups ...Popup) []Item {
-	b := builder{listed: map[atspi.Ref]bool{}, popups: popups}
+	b := builder{listed: map[atspi.Ref]bool{}, popups: popups, hasDocument: HasDocument(window)}
 	for n := range window.All {
 		b.hasPage = b.hasPage || n.Role == webPage
-		b.hasDocument = b.hasDocument || n.IsDocument()
 	}
 	for _, popup := range popups {
 		if popup.Tree != nil {
@@ -65,6 +67,22 @@ func Of(window *atspi.Node, popups ...Popup) []Item {
 
 const webPage = "document web"
 
+// HasDocument reports whether a window shows a page, a text, a sheet or the like.
+func HasDocument(window *atspi.Node) bool {
+	return slices.ContainsFunc(slices.Collect(window.All), (*atspi.Node).IsDocument)
+}
+
+// HasScrollback reports whether a window has a terminal that may hold more than
+// it shows. Only a scroll bar with nowhere to go says that it does not.
+func HasScrollback(window *atspi.Node) bool {
+	nodes := slices.Collect(window.All)
+	return slices.ContainsFunc(nodes, func(n *atspi.Node) bool {
+		return n.Role == "terminal" && !slices.ContainsFunc(nodes, func(bar *atspi.Node) bool {
+			return bar.Role == "scroll bar" && bar.Range != nil && bar.Range.Max <= bar.Range.Min && bar.Bounds.Overlaps(n.Bounds.Inset(-bar.Bounds.Dx()))
+		})
+	})
+}
+
 // IsLoading reports whether a window shows a page, or a frame in one, that has not all arrived.
 func IsLoading(window *atspi.Node) bool {
 	for n := range window.All {
@@ -77,15 +95,17 @@ func IsLoading(window *atspi.Node) bool {
 
 // place is what a node inherits from its ancestors.
 type place struct {
-	clip     image.Rectangle // what they let be seen
-	shift    image.Point
-	zone     surface.Zone
-	inPage   bool
-	row      int
-	box      *surface.Box
-	scroller *Item
-	said     string // the label of the control that the node is in
-	group    string // the name of the panel that it is in
+	clip                  image.Rectangle // what they let be seen
+	shift                 image.Point
+	zone                  surface.Zone
+	inPage                bool
+	inToolbar, inComboBox bool
+	row                   int
+	box                   *surface.Box
+	scroller              *Item
+	said                  string // the label of the control that the node is in
+	wrapper               string // the name of the toolbar's item that it is in
+	group                 string // the name of the panel that it is in
 }
 
 type builder struct {
@@ -115,7 +135,11 @@ func (b *builder) visit(n *atspi.Node, at place) {
 		if item.Label == at.group && slices.Contains(opaque, n.Role) { // Qt's name for a field that has none.
 			item.Label = ""
 		}
+		if n.Assembled {
+			item.Label = cmp.Or(item.Label, at.wrapper)
+		}
 		if entry := Entry(n); entry != nil {
+			item.AppliesOnEnter, at.inComboBox = item.InToolbar, true
 			b.visit(entry, at)
 		}
 		if slices.Contains(opaque, n.Role) || n.Is(atspi.Editable) && at.inPage {
@@ -126,8 +150,9 @@ func (b *builder) visit(n *atspi.Node, at place) {
 		b.addText(n, at)
 	}
 	inner := at.within(n)
-	for i, child := range n.Children {
-		if !at.inPage && isCell(child) && (i == 0 || !sameRow(n.Children[i-1], child)) && !isCell(n) {
+	children := slices.DeleteFunc(slices.Clone(n.Children), inner.hides)
+	for i, child := range children {
+		if !at.inPage && isCell(child) && (i == 0 || !sameRow(children[i-1], child)) && !isCell(n) {
 			b.rows++
 			inner.row = b.rows
 		}
@@ -137,6 +162,10 @@ func (b *builder) visit(n *atspi.Node, at place) {
 
 // enter applies what a node changes for itself as well as for its descendants.
 func (b *builder) enter(n *atspi.Node, at place) place {
+	if at.inToolbar && n.Role == "panel" {
+		at.wrapper = cmp.Or(n.Name, at.wrapper)
+	}
+	at.inToolbar = (at.inToolbar || n.Role == "tool bar") && !at.inPage
 	switch popup := b.popupOf(n); {
 	case !popup.Empty():
 		at = place{clip: popup, zone: surface.InPopup, shift: surface.Centre(popup).Sub(surface.Centre(n.Bounds))}
@@ -153,6 +182,16 @@ func (b *builder) enter(n *atspi.Node, at place) place {
 		at.group = n.Name
 	}
 	return at
+}
+
+// hides knows what Qt has put out of sight and still calls shown: a dock behind
+// another's tab, which it moves off the window, and a table's hidden column.
+func (at place) hides(n *atspi.Node) bool {
+	if !n.Traits.Has(apps.DropsSentClicks) {
+		return false
+	}
+	isAway := at.scroller == nil && !n.Bounds.Empty() && n.Bounds.Max.X < at.clip.Min.X && n.Bounds.Max.Y < at.clip.Min.Y
+	return isAway && !isCell(n) || isCell(n) && n.Bounds.Empty()
 }
 
 // popupOf returns the place of a popover of GTK 4's, which says that it is at its
@@ -178,7 +217,7 @@ func (at place) within(n *atspi.Node) place {
 	switch {
 	case n.Role == "menu" && !at.inPage: // Its items are in a popup, which nothing clips.
 		at.clip, at.zone, at.scroller = image.Rect(-1<<20, -1<<20, 1<<20, 1<<20), surface.InPopup, nil
-	case n.Role == "scroll pane" || n.IsDocument() || n.Role == "filler" && slices.ContainsFunc(n.Children, holdsScrollBar):
+	case n.Role == "scroll pane" || n.Traits.Has(apps.DropsSentClicks) && n.Has("Table") || n.IsDocument() || n.Role == "filler" && slices.ContainsFunc(n.Children, holdsScrollBar):
 		at.clip, at.scroller = at.clip.Intersect(box), &Item{Source: n, Shift: at.shift}
 	case slices.Contains([]string{"viewport", "table", "tree table", "tree", "list", "list box"}, n.Role) && !at.inPage && !box.Empty():
 		at.clip = at.clip.Intersect(box)
@@ -206,7 +245,10 @@ func (at place) corrected(parent, child *atspi.Node) place {
 }
 
 func (b *builder) add(n *atspi.Node, at place) *Item {
-	b.items = append(b.items, Item{Source: n, Bounds: at.seen(n), Shift: at.shift, Zone: at.zone, InPage: at.inPage, Row: at.row, Box: at.box, Scroller: at.scroller})
+	b.items = append(b.items, Item{
+		Source: n, Bounds: at.seen(n), Shift: at.shift, Zone: at.zone, InPage: at.inPage, Row: at.row, Box: at.box, Scroller: at.scroller,
+		InToolbar: at.inToolbar, AppliesOnEnter: at.inToolbar && at.inComboBox,
+	})
 	b.inLine = false
 	return &b.items[len(b.items)-1]
 }
@@ -246,4 +288,9 @@ func (b *builder) breakLine(n *atspi.Node, at place) {
 	}
 }
 
-func sameRow(a, b *atspi.Node) bool { return !a.Bounds.Empty() && a.Bounds.Min.Y == b.Bounds.Min.Y }
+func sameRow(a, b *atspi.Node) bool {
+	if a.Row != 0 && (a.Bounds.Empty() || b.Bounds.Empty()) {
+		return a.Row == b.Row
+	}
+	return !a.Bounds.Empty() && a.Bounds.Min.Y == b.Bounds.Min.Y
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/atspi"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -30,9 +31,14 @@ func isCell(n *atspi.Node) bool {
 	return n.Role == "table cell" || strings.HasSuffix(n.Role, "column header") || strings.HasSuffix(n.Role, "row header")
 }
 
+// SelectsByToggle reports whether n's action only adds it to a selection, or takes it out, as that of Qt's items does.
+func SelectsByToggle(n *atspi.Node) bool {
+	return n.Action == "toggle" && n.Traits.Has(apps.DropsSentClicks) && n.Is(atspi.Selectable) && !slices.Contains(checkable, n.Role) && !strings.HasSuffix(n.Role, "button")
+}
+
 func isControl(n *atspi.Node, inPage bool) bool {
 	switch {
-	case n.Role == webPage:
+	case n.Role == webPage, n.Role == "label" && n.Traits.Has(apps.EmbedsChildren):
 		return false
 	case inPage:
 		// Chromium gives every node an action, and names it "click" only where a script listens.
@@ -47,6 +53,8 @@ func isControl(n *atspi.Node, inPage bool) bool {
 		return n.Is(atspi.Selectable | atspi.Focusable)
 	case n.Role == "paragraph" || n.Role == "heading":
 		return n.Is(atspi.Editable)
+	case n.Role == "layered pane" && !n.Has("Selection"): // GTK's view of icons has that, and Swing's layers do not.
+		return false
 	case slices.Contains([]string{"table", "tree table", "tree", "list", "layered pane", "document text"}, n.Role):
 		return n.Is(atspi.Focusable|atspi.Editable) && !n.Bounds.Empty()
 	default:
@@ -58,11 +66,10 @@ func isText(n *atspi.Node, inPage bool) bool {
 	if inPage {
 		return n.Role == "static" || len(n.Children) == 0 && n.Role != webPage
 	}
-	return slices.Contains([]string{"label", "static", "paragraph", "heading", "caption", "list item"}, n.Role)
+	return slices.Contains([]string{"label", "static", "paragraph", "heading", "caption", "list item", "page"}, n.Role)
 }
 
-// objectMark stands in a text for a child.
-const objectMark = "\uFFFC"
+const objectMark = atspi.ObjectMark
 
 func textOf(n *atspi.Node) string { return cmp.Or(strings.ReplaceAll(n.Text, objectMark, ""), n.Name) }
 
@@ -100,11 +107,14 @@ func describe(item *Item, inPage bool) {
 		item.Checked = m.CheckedMixed
 	case n.Is(atspi.Checked|atspi.Pressed) && n.Role != "push button":
 		item.Checked = m.CheckedOn
-	case slices.Contains(checkable, n.Role) || n.Action == "toggle" && isCell(n):
+	case slices.Contains(checkable, n.Role) || n.Action == "toggle" && isCell(n) && !SelectsByToggle(n):
 		item.Checked = m.CheckedOff
 	}
 	if item.Label == "" && !slices.Contains(opaque, n.Role) && !n.Is(atspi.Editable) && (len(n.Children) == 0 || inPage && isOneLine(n)) {
 		item.Label = squeeze(innerText(n))
+	}
+	if n.Role == "paragraph" && n.Is(atspi.Editable) && item.Value != "" && !inPage { // Its description only numbers it.
+		item.Label = ""
 	}
 	if item.Label == item.Value && n.Role == "combo box" {
 		item.Label = "" // GTK and Qt name a select after its choice.
@@ -164,7 +174,7 @@ func ValueOf(n *atspi.Node) (value string, options []string) {
 // Choices returns the items of a select.
 func Choices(n *atspi.Node) (items []*atspi.Node) {
 	for inner := range n.All {
-		if inner.Role == "menu item" || inner.Role == "list item" {
+		if inner.Role == "menu item" || inner.Role == "list item" || inner.Role == "label" && inner.Is(atspi.Selectable) {
 			items = append(items, inner)
 		}
 	}

@@ -1,0 +1,164 @@
+package apps
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// This file says what a program needs at its start, so that it can be read and worked.
+
+var (
+	chromiumProgram = regexp.MustCompile(`^(chromium|ungoogled-chromium|(google-)?chrome|brave|microsoft-edge|vivaldi|opera)(-browser)?(-(stable|beta|dev|unstable|canary))?$`)
+	officeProgram   = regexp.MustCompile(`^(soffice|libreoffice[\d.]*|lo(writer|calc|impress|draw))$`)
+	firefoxProgram  = regexp.MustCompile(`^firefox(-esr)?$`)
+
+	// OfficePipe matches the name of the socket on which Launch has LibreOffice listen.
+	OfficePipe = regexp.MustCompile(`^OSL_PIPE_\d+_deskhand\d*$`)
+)
+
+var browserName = regexp.MustCompile(`(?i)^(org\.\w+\.|com\.\w+\.|mozilla |google[ -]|microsoft[ -]|ungoogled-)?` +
+	`(chrom(e|ium)|firefox|librewolf|navigator|brave|edge|msedge|vivaldi|opera|safari|epiphany|falkon|konqueror|arc)\b`)
+
+// IsBrowser reports whether a program, a bundle id or an app's name is a web browser's.
+func IsBrowser(name string) bool { return browserName.MatchString(path.Base(name)) }
+
+// IsChromium reports whether a program is Chromium, or a browser that is built on it.
+func IsChromium(program string) bool { return chromiumProgram.MatchString(path.Base(program)) }
+
+// AccessibleEnv returns the variables without which toolkits offer no elements.
+func AccessibleEnv() []string {
+	return []string{"ACCESSIBILITY_ENABLED=1", "GNOME_ACCESSIBILITY=1", "NO_AT_BRIDGE=0", "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1"}
+}
+
+// A Launch is what is added to the start of a program.
+type Launch struct {
+	// Flags go before its own arguments.
+	Flags []string
+	// JavaOptions go into JAVA_TOOL_OPTIONS.
+	JavaOptions string
+	// Settings are files of a private desktop's home, to be written unless they exist.
+	Settings map[string]string
+}
+
+// A Place is where a program starts.
+type Place struct {
+	// Display is the value of DISPLAY.
+	Display string
+	// Home is a private desktop's own, or "".
+	Home string
+	// Java is the path of the java that a script would run, or "".
+	Java string
+}
+
+// LaunchOf returns what a command needs. Its first word is a path.
+func LaunchOf(argv []string, at Place) (l Launch) {
+	switch program := path.Base(argv[0]); {
+	case IsChromium(program) || isElectron(argv[0]):
+		l.Flags = []string{"--force-renderer-accessibility"}
+	case officeProgram.MatchString(program):
+		number, _, _ := strings.Cut(at.Display[strings.LastIndex(at.Display, ":")+1:], ".")
+		l.Flags = []string{"--accept=pipe,name=deskhand" + number + ";urp;"}
+		l.Settings = map[string]string{".config/libreoffice/4/user/registrymodifications.xcu": officeSettings}
+	case firefoxProgram.MatchString(program) && at.Home != "" && !hasFirefoxProfile(argv, at.Home):
+		l.Flags = []string{"--profile", path.Join(at.Home, firefoxProfile)}
+		l.Settings = map[string]string{firefoxProfile + "/user.js": firefoxSettings}
+	case program == "java":
+		l.JavaOptions = javaOptions(argv[0])
+	case runsJava(argv[0]):
+		l.JavaOptions = javaOptions(at.Java)
+	}
+	return l
+}
+
+func exists(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
+}
+
+// isElectron looks beside a program, or beside the folder of its script, for Electron's files.
+func isElectron(program string) bool {
+	own, _ := filepath.EvalSymlinks(program)
+	return path.Base(program) == "electron" || slices.ContainsFunc([]string{path.Dir(own), path.Dir(path.Dir(own))}, func(folder string) bool {
+		return exists(folder+"/resources.pak") && (exists(folder+"/resources/app.asar") || exists(folder+"/resources/app"))
+	})
+}
+
+// runsJava reports whether a program is a script that speaks of Java.
+func runsJava(program string) bool {
+	const longestScript = 64 << 10
+	file, err := os.Open(program)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	script, _ := io.ReadAll(io.LimitReader(file, longestScript))
+	return bytes.HasPrefix(script, []byte("#!")) && (bytes.Contains(script, []byte("java")) || bytes.Contains(script, []byte(".jar")))
+}
+
+// javaOptions turns on the bridge to the accessibility bus, if that java has it: one that lacks it would not start.
+func javaOptions(java string) string {
+	const bridge = "/usr/share/java/java-atk-wrapper.jar"
+	own, _ := filepath.EvalSymlinks(java)
+	libraries := path.Join(path.Dir(own), "../lib")
+	if !exists(bridge) || !exists(libraries+"/libatk-wrapper.so") {
+		return ""
+	}
+	return "-Djavax.accessibility.assistive_technologies=org.GNOME.Accessibility.AtkWrapper -Xbootclasspath/a:" + bridge
+}
+
+// officeSettings skip the tips, the notices and the choice of a template, and leave typed text as it is.
+var officeSettings = `<?xml version="1.0" encoding="UTF-8"?>
+<oor:items xmlns:oor="http://openoffice.org/2001/registry">
+` + officeItems("Office.Common/Misc", "false", "ShowTipOfTheDay", "FirstRun") +
+	officeItems("Setup/Product", "999.0", "ooSetupLastVersion") +
+	officeItems("Office.Impress/Misc/NewDoc", "false", "AutoPilot") +
+	officeItems("Office.Calc/Input", "false", "AutoInput") +
+	officeItems("Office.Common/AutoCorrect", "false", "UseReplacementTable", "TwoCapitalsAtStart", "CapitalAtStartSentence", "ChangeUnderlineWeight",
+		"SetInetAttribute", "ChangeDash", "ReplaceSingleQuote", "ReplaceDoubleQuote", "CorrectAccidentalCapsLock") +
+	officeItems("Office.Writer/AutoFunction/Completion", "false", "Enable") +
+	"</oor:items>\n"
+
+func officeItems(group, value string, names ...string) (items string) {
+	for _, name := range names {
+		items += `<item oor:path="/org.openoffice.` + group + `"><prop oor:name="` + name + `"><value>` + value + "</value></prop></item>\n"
+	}
+	return items
+}
+
+const firefoxProfile = ".mozilla/deskhand"
+
+func hasFirefoxProfile(argv []string, home string) bool {
+	return exists(home+"/.mozilla/firefox/profiles.ini") || exists(home+"/.config/mozilla/firefox/profiles.ini") ||
+		slices.ContainsFunc(argv[1:], func(arg string) bool {
+			name := strings.ToLower(strings.TrimLeft(arg, "-"))
+			return name != strings.ToLower(arg) && (name == "p" || strings.HasPrefix(name, "profile"))
+		})
+}
+
+// firefoxSettings skip the pages and questions of a first run, and stop what it would fetch or report unasked.
+const firefoxSettings = `user_pref("app.normandy.enabled", false);
+user_pref("app.update.auto", false);
+user_pref("browser.aboutwelcome.enabled", false);
+user_pref("browser.newtabpage.enabled", false);
+user_pref("browser.preonboarding.enabled", false);
+user_pref("browser.region.network.url", "");
+user_pref("browser.shell.checkDefaultBrowser", false);
+user_pref("browser.startup.homepage_override.mstone", "ignore");
+user_pref("browser.startup.page", 0);
+user_pref("browser.translations.automaticallyPopup", false);
+user_pref("datareporting.healthreport.uploadEnabled", false);
+user_pref("datareporting.policy.dataSubmissionEnabled", false);
+user_pref("datareporting.usage.uploadEnabled", false);
+user_pref("extensions.update.enabled", false);
+user_pref("general.smoothScroll", false);
+user_pref("network.captive-portal-service.enabled", false);
+user_pref("network.connectivity-service.enabled", false);
+user_pref("signon.rememberSignons", false);
+user_pref("termsofuse.bypassNotification", true);
+`

@@ -1,0 +1,101 @@
+package atspi
+
+import (
+	"context"
+	"image"
+	"slices"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/parallel"
+)
+
+// IsSheet reports whether n is a table too large to list.
+func (n *Node) IsSheet() bool {
+	return n.Has("Table") && (n.childCount > maxChildren || n.childCount < 0)
+}
+
+// shownArea returns the columns and rows of a sheet that are in view.
+func (b *Bus) shownArea(ctx context.Context, sheet *Node) image.Rectangle {
+	const inset, steps = 3, 12 // The grid's lines belong to no cell.
+	inner := sheet.Bounds.Inset(inset)
+	var area image.Rectangle
+	for i := range steps + 1 { // A corner may have a header, a scroll bar or nothing.
+		for _, pixel := range []image.Point{inner.Min.Add(inner.Size().Mul(i).Div(steps)), {inner.Min.X + inner.Dx()/steps, inner.Min.Y + inner.Dy()*i/steps}} {
+			if at, found := b.cellAt(ctx, sheet.Ref, pixel); found {
+				area = area.Union(image.Rectangle{Min: at, Max: at.Add(image.Pt(1, 1))})
+			}
+		}
+	}
+	return area
+}
+
+// cellAt returns the column and row at a pixel.
+func (b *Bus) cellAt(ctx context.Context, sheet Ref, pixel image.Point) (image.Point, bool) {
+	cell := b.childAt(ctx, sheet, pixel)
+	if cell.IsZero() {
+		return image.Point{}, false
+	}
+	index, _ := call[int32](ctx, b, cell, "Accessible.GetIndexInParent")
+	column, _ := call[int](ctx, b, sheet, "Table.GetColumnAtIndex", index)
+	row, err := call[int](ctx, b, sheet, "Table.GetRowAtIndex", index)
+	return image.Pt(column, row), err == nil && column >= 0 && row >= 0
+}
+
+func (b *Bus) cell(ctx context.Context, sheet Ref, at image.Point) Ref {
+	cell, _ := call[Ref](ctx, b, sheet, "Table.GetAccessibleAt", int32(at.Y), int32(at.X))
+	return cell
+}
+
+// shownCells returns the cells of a sheet that are in view and not empty.
+func (b *Bus) shownCells(ctx context.Context, sheet *Node) []*Node {
+	return readAll(cellsOf(b.shownArea(ctx, sheet)), func(at image.Point) *Node {
+		cell := b.cell(ctx, sheet.Ref, at)
+		if cell.IsZero() || sheet.Is(Editable) && get[int](ctx, b, cell, "Text", "CharacterCount") == 0 {
+			return nil
+		}
+		n, _ := b.Node(ctx, cell)
+		return n
+	})
+}
+
+func cellsOf(area image.Rectangle) (cells []image.Point) {
+	for y := area.Min.Y; y < area.Max.Y; y++ {
+		for x := area.Min.X; x < area.Max.X && len(cells) < maxChildren; x++ {
+			cells = append(cells, image.Pt(x, y))
+		}
+	}
+	return cells
+}
+
+// Rows returns the text of an area's cells, from its top left. complete is false if it
+// has more than are read at once, which is always the same number, or if ctx has ended.
+func (b *Bus) Rows(ctx context.Context, sheet *Node, area image.Rectangle) (rows [][]string, complete bool) {
+	const widest = 1000 // A wider table is a spreadsheet, which is mostly empty.
+	area = area.Intersect(image.Rect(0, 0, get[int](ctx, b, sheet.Ref, "Table", "NColumns"), get[int](ctx, b, sheet.Ref, "Table", "NRows")))
+	read := area
+	if read.Dx() > widest {
+		read.Max.X = max(b.shownArea(ctx, sheet).Max.X, read.Min.X+1)
+	}
+	if read.Empty() {
+		return nil, ctx.Err() == nil
+	}
+	read.Max.Y = min(read.Max.Y, read.Min.Y+maxChildren/read.Dx())
+	texts := parallel.Map(cellsOf(read), func(at image.Point) string {
+		cell := b.cell(ctx, sheet.Ref, at)
+		if text := b.text(ctx, cell); text != "" || sheet.Is(Editable) { // A spreadsheet's cell is named by its address.
+			return text
+		}
+		return b.name(ctx, cell)
+	})
+	return slices.Collect(slices.Chunk(texts, read.Dx())), read == area && ctx.Err() == nil
+}
+
+// numberRows notes the row of each of a table's cells, since those that GTK has scrolled away have no place.
+func (b *Bus) numberRows(ctx context.Context, table *Node, cells []Ref) {
+	columns := get[int](ctx, b, table.Ref, "Table", "NColumns")
+	if columns <= 0 || len(cells)%columns != 0 || len(cells) != len(table.Children) {
+		return
+	}
+	for i, cell := range table.Children {
+		cell.Row = i/columns + 1
+	}
+}
