@@ -71,16 +71,7 @@ paths:
       operationId: deleteDesktop
       summary: End a desktop and its apps, and remove its home
       responses:
-        "202":
-          description: The desktop takes no more requests, but its fleet can end it only later
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [code, message]
-                properties:
-                  code: {type: string, enum: [node_unreachable, store_error]}
-                  message: {type: string}
+        "202": {$ref: "#/components/responses/EndsLater"}
         "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
   /v1/desktops/{id}/actions:
@@ -301,6 +292,7 @@ paths:
         - {name: name, in: path, required: true, schema: {type: string}}
         - {$ref: "#/components/parameters/Owner"}
       responses:
+        "202": {$ref: "#/components/responses/EndsLater"}
         "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
   /v1/agents/{name}/options:
@@ -809,6 +801,16 @@ components:
 
   responses:
     Done: {description: Done.}
+    EndsLater:
+      description: The desktop takes no more requests, but its fleet can end it only later.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [code, message]
+            properties:
+              code: {type: string, enum: [node_unreachable, store_error]}
+              message: {type: string}
     Object: {description: The answer., content: {application/json: {schema: {type: object}}}}
     Stream: {description: Server-sent events., content: {text/event-stream: {}}}
     ObjectOrStream: {description: "The answer, or a stream.", content: {application/json: {schema: {type: object}}, text/event-stream: {}}}

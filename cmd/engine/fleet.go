@@ -30,6 +30,7 @@ func (f *gateFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&o.Advertise, "fleet-advertise", "", "With --fleet, tell nodes this `ADDRESS` in place of that one")
 	flags.StringVar(&o.EtcdListen, "etcd-listen", "", "With --fleet, let nodes join the embedded etcd at this `ADDRESS`, rather than the next port")
 	flags.StringSliceVar(&o.Etcd, "etcd", nil, "With --fleet, use the external etcd at these `ADDRESSES`")
+	flags.BoolVar(&o.Standby, "standby", false, "With --etcd and --store, wait for as long as the fleet has another gate, and then take over")
 	_ = cmd.MarkFlagDirname("certs")
 }
 

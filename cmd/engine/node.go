@@ -34,7 +34,8 @@ Stopping a node ends its desktops. To lose none, run "engine fleet drain" first.
 	flags.StringVar(&o.Name, "name", "", "The node's `NAME`, rather than the host's")
 	flags.StringToStringVar(&o.Labels, "label", nil, "Give the node a label, `NAME=VALUE`, that sessions can ask for; repeatable")
 	flags.IntVar(&o.Capacity, "capacity", 16, "Take at most `N` sessions")
-	flags.DurationVar(&o.Lease, "lease", 5*time.Second, "Be given up after this `DURATION` out of touch")
+	flags.DurationVar(&o.Lease, "lease", 5*time.Second, "Stop input after this `DURATION` out of touch")
+	flags.DurationVar(&o.Keep, "keep", 15*time.Minute, "Be given up, with the desktops, after this `DURATION` out of touch")
 	_ = cmd.MarkFlagDirname("certs")
 	return showSettings(cmd, stateSettings, "deny", desktopSettings, "warm-desktops")
 }

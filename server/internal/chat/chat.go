@@ -109,6 +109,7 @@ func (a *API) run(ctx context.Context, req *request, out *answer) (result turnRe
 // EndConversation answers DELETE /v1/conversations/{name}.
 func (a *API) EndConversation(w http.ResponseWriter, r *http.Request) {
 	owner, conversation := guard.Owner(r), r.PathValue("name")
+	var left error
 	for _, name := range a.engine.Agents() {
 		agent, err := a.engine.Agent(name)
 		if err == nil {
@@ -118,7 +119,9 @@ func (a *API) EndConversation(w http.ResponseWriter, r *http.Request) {
 			failureOf(err).Send(w)
 			return
 		}
-		a.computers.end(conversationID{agent.Name(), conversation, owner})
+		if err := a.computers.end(conversationID{agent.Name(), conversation, owner}); err != nil {
+			left = err
+		}
 	}
-	w.WriteHeader(http.StatusNoContent)
+	reply.Closed(w, left)
 }

@@ -102,4 +102,16 @@ func (p *computers) acquire(ctx context.Context, id conversationID) (_ *computer
 }
 
 // end closes a conversation's desktop session, if it has one. No answer waits for a driver to stop.
-func (p *computers) end(id conversationID) { p.registry.Remove(computerKey{conversationID: id}) }
+// It waits only in a fleet, where the desktop may be out of reach.
+func (p *computers) end(id conversationID) error {
+	key := computerKey{conversationID: id}
+	c, leave, found := p.registry.Enter(key)
+	if !found {
+		return nil
+	}
+	defer leave()
+	if p.registry.Remove(key); !c.lasting {
+		return nil
+	}
+	return c.session.Close() // Each call of it gives the first one's error.
+}

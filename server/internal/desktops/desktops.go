@@ -137,11 +137,7 @@ func (a *API) Get(w http.ResponseWriter, r *http.Request) { a.with(w, r, a.descr
 func (a *API) Delete(w http.ResponseWriter, r *http.Request) {
 	a.with(w, r, func(w http.ResponseWriter, _ *http.Request, d *desktop) {
 		<-a.registry.Remove(d.address())
-		if left, ok := errors.AsType[*messages.Error](d.closeErr); ok && (left.Code == messages.CodeNodeUnreachable || left.Code == messages.CodeStoreError) {
-			reply.Accepted(w, map[string]string{"code": string(left.Code), "message": left.Message})
-			return
-		}
-		w.WriteHeader(http.StatusNoContent)
+		reply.Closed(w, d.closeErr)
 	})
 }
 

@@ -13,9 +13,6 @@ import (
 // JSON answers with status 200 and value.
 func JSON(w http.ResponseWriter, value any) { write(w, http.StatusOK, value) }
 
-// Accepted answers with status 202 and value.
-func Accepted(w http.ResponseWriter, value any) { write(w, http.StatusAccepted, value) }
-
 func write(w http.ResponseWriter, status int, value any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
