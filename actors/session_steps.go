@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"fmt"
+	"regexp"
 
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/internal/text/visible"
@@ -43,7 +44,7 @@ func completeSteps(reply *port.Reply) []messages.Step {
 	for i := range steps {
 		steps[i].Image = results[i].Image
 		if !results[i].OK && steps[i].Characters == 0 {
-			steps[i].Reason = visible.Text(fmt.Sprintf("%.500s", results[i].Message))
+			steps[i].Reason = withoutQuotes(results[i].Message)
 		}
 	}
 	if len(steps) > 0 && reply.Result.Action == messages.Batch && reply.Result.Mode != "" && !reply.Result.ScreenUnchanged {
@@ -51,4 +52,12 @@ func completeSteps(reply *port.Reply) []messages.Step {
 		last.Captured, last.Image = true, reply.Result.Image // The batch's own capture_after.
 	}
 	return steps
+}
+
+var quoted = regexp.MustCompile(`(?s)["“].*["”]|\n.*`)
+
+// withoutQuotes cuts from the first quotation mark to the last, and all lines but
+// the first. A message can quote a field, and so what an earlier step typed there.
+func withoutQuotes(message string) string {
+	return visible.Text(fmt.Sprintf("%.500s", quoted.ReplaceAllString(message, "…")))
 }

@@ -8,11 +8,13 @@ type Step struct {
 	Action  Kind    `json:"action"`
 	Outcome Outcome `json:"outcome"`
 	Code    Code    `json:"code,omitempty"`
-	// Reason says why it failed, unless it enters text, which that could quote.
+	// Reason says why it failed, without what that quotes. A step that enters text has none.
 	Reason string `json:"reason,omitempty"`
 
 	App         string `json:"app,omitempty"`
 	WindowTitle string `json:"window_title,omitempty"`
+	// Site is the host of the page that it was in, if any.
+	Site string `json:"site,omitempty"`
 	// These locate the action in the last capture before it. The elements have no Value.
 	Element      *Element `json:"element,omitempty"`
 	Coordinate   *Point   `json:"coordinate,omitempty"`

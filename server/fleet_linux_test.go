@@ -193,9 +193,19 @@ func TestRealDesktopsOutliveTheirGate(t *testing.T) {
 	f.act(onB, "node_lost", captureForm)
 	f.want(410, token, "GET "+onB+"/files/big", "")
 	f.want(204, token, "DELETE "+onB, "")
-	f.want(204, token, "DELETE "+onA, "")
+	steps := func(desktop string) string {
+		return f.admin(strings.Replace(desktop, "desktops", "sessions", 1) + "/timeline?limit=1000").get("timeline.#.steps.0.action")
+	}
+	if nodes := f.admin("/v1/overview").get("nodes.#.[name,state]"); nodes != `[["a","ready"],["b","lost"]]` || !strings.Contains(steps(onB), "put_file") || !strings.Contains(steps(onA), "type") {
+		t.Errorf("the nodes are %s, and their desktops did %s and %s", nodes, steps(onA), steps(onB))
+	}
+	f.prints("Barred", "bars", "add", "all")
+	f.act(onA, "barred", captureForm)
+	f.prints("stopped", "sessions", "stop", made.get("id"))
+	f.prints("Lifted", "bars", "lift", "all")
+	f.act(onA, "stopped", captureForm)
 	if _, err := os.Stat(filepath.Join(made.get("home"), "submitted")); err == nil {
-		t.Error("a deleted desktop's home is still there")
+		t.Error("a stopped desktop's home is still there")
 	}
 	f.prints("Sessions left on a: 0", "fleet", "drain", "a", "--wait")
 }

@@ -33,6 +33,8 @@ func TestHistoryOutlastsARestartAndHoldsNoTypedText(t *testing.T) {
 	client.want("", `{"action":"type","element":0,"text":"hunter2"}`)
 	client.want(messages.CodeElementNotFound, `{"action":"type","element":77,"text":"hunter2"}`)
 	client.want(messages.CodeElementNotFound, `{"action":"click","element":77}`)
+	client.want(messages.CodeConditionUnsatisfied, `{"action":"wait_for","label":"hunter2 \"!","seconds":0.1}`)
+	client.want(messages.CodeWindowNotFound, `{"action":"capture","app":"hunter2"}`)
 	r.mcpAs("other", token, nil).want("", `{"action":"list_apps"}`)
 	_, path := r.card("Night shift", "id")
 	r.stop()

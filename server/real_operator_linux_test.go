@@ -207,7 +207,19 @@ func TestCardCanBeReadAndTellsTheTruthAboutItsAnswer(t *testing.T) {
 	if res := <-fourth; !res.OK {
 		t.Errorf("the fourth gave %+v", res)
 	}
-	browser.want("[]", `await press("Grants 1"); await see(".grant", "(fourth)"); await page.unrouteAll({ behavior: "wait" }); return errors;`)
+	browser.run(`await press("Grants 1"); await see(".grant", "(fourth)");`)
+
+	// A session's node is lost.
+	browser.want("[0,[]]", `
+		globalThis.frozen = { ...last, nodes: [{ id: "b-1", name: "b", state: "lost", capacity: 1, sessions: [] }] };
+		Object.assign(frozen.sessions[0], { node: "b-1", state: "failed", desktop: { width: 800, height: 500 } });
+		await press("Nodes 1 lost");
+		await press("Its sessions");
+		await see("#sessions .badge", "Node lost");
+		await see("#sessions .place", /^b-1/);
+		const offers = await page.getByRole("button", { name: "Watch" }).count();
+		await page.unrouteAll({ behavior: "wait" });
+		return [offers, errors];`)
 }
 
 func TestExportedPageNeedsNoServerAndKeepsTextAsText(t *testing.T) {

@@ -2,10 +2,13 @@ package server_test
 
 import (
 	"context"
+	"net/http"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/internal/store"
@@ -173,7 +176,12 @@ func TestHoldReachesEveryEngineOfTheStoreAndLosesNoSession(t *testing.T) {
 		other, err := deskhand.New(deskhand.Config{Store: s.store})
 		r.must(err)
 		defer other.Close()
-		client := r.mcp(token, nil)
+		// Without a stream, its session would expire.
+		transport := &mcp.StreamableClientTransport{Endpoint: r.url + "/mcp", HTTPClient: &http.Client{Transport: bearing{token, r.http.Transport}}, DisableStandaloneSSE: true}
+		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(r.Context(), transport, nil)
+		r.must(err)
+		defer session.Close()
+		client := toolClient{session, r.T}
 		client.want("", captureForm)
 		click := client.start(r.Context(), clickName)
 		r.nextApproval()
@@ -186,6 +194,7 @@ func TestHoldReachesEveryEngineOfTheStoreAndLosesNoSession(t *testing.T) {
 		if barred, _ := r.card("test", "barred"); barred != "true" {
 			r.Error("its card does not say so")
 		}
+		time.Sleep(time.Hour)
 		r.must(other.Lift(r.Context(), messages.Bar{Kind: messages.BarAll}))
 		time.Sleep(time.Second)
 		client.want("", captureForm)

@@ -25,12 +25,33 @@ func (t *Tool) noteStep(row *action.Row, p *action.Plan, before *View, res *m.Re
 	case row.Target == action.ChoosesTarget && res.OK:
 		step.App, step.WindowTitle = t.View.Target()
 	}
+	if step.Captured {
+		step.Site = t.View.capture.siteOf(nil)
+	} else if step.App != "" {
+		step.Site = before.capture.siteOf(cmp.Or(p.Element, p.FromElement))
+	}
 	if row.Takes("keys") && isTyping(p) {
 		step.Characters = max(p.Repeat, 1)
 	} else if row.Effect == action.Changes {
 		step.Detail, step.Characters = in.detail(), utf8.RuneCountInString(in.Entered())
 	}
 	*t.Steps = append(*t.Steps, step)
+}
+
+// siteOf returns the site of an element, which may be in a frame, or else that of the page.
+func (c *capture) siteOf(index *int) string {
+	if c == nil {
+		return ""
+	}
+	if e := c.find(index); e != nil {
+		return e.Site()
+	}
+	for i := range c.Elements {
+		if site := c.Elements[i].Site(); site != "" {
+			return site
+		}
+	}
+	return ""
 }
 
 // isTyping reports whether p's chord is a character, and so a part of some text.

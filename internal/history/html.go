@@ -99,7 +99,7 @@ func rows(entries []Entry) (all []row) {
 
 func stepRow(at time.Time, s Step) row {
 	r := row{
-		Time: at, What: string(s.Action), Place: join(s.WindowTitle, s.App), Picture: s.Picture,
+		Time: at, What: string(s.Action), Place: join(s.Site, s.WindowTitle, s.App), Picture: s.Picture,
 		Outcome: join(string(s.Outcome), string(s.Code)), Failed: s.Code != "", Notes: join(s.Detail, s.Reason),
 	}
 	if s.Characters > 0 {

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	maxPlaces = 50
+	maxPlaces = 100
 	// maxRate is the most calls a minute that are counted.
 	maxRate = 999
 )
@@ -60,11 +60,16 @@ func (line *timeline) sumUp(e history.Entry) {
 		line.Calls, line.calls = line.Calls+1, appendWithin(line.calls, e.Time, maxRate)
 	}
 	for _, step := range e.Steps {
-		for _, place := range []string{step.App, step.WindowTitle} {
-			if place = fmt.Sprintf("%.100s", place); place != "" && len(line.Places) < maxPlaces && !slices.Contains(line.Places, place) {
-				line.Places = append(line.Places, place)
-			}
+		for _, place := range []string{step.Site, step.App} {
+			line.notePlace(place, maxPlaces)
 		}
+		line.notePlace(step.WindowTitle, maxPlaces/2) // Titles are many, and must leave room for sites.
+	}
+}
+
+func (line *timeline) notePlace(place string, room int) {
+	if place = fmt.Sprintf("%.100s", place); place != "" && len(line.Places) < room && !slices.Contains(line.Places, place) {
+		line.Places = append(line.Places, place)
 	}
 }
 

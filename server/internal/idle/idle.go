@@ -83,7 +83,7 @@ func (r *Registry[K, V]) Open(key K, timeout time.Duration, create func() (V, er
 	case e != nil:
 	case r.closed:
 		return item, nil, ErrClosed
-	case r.room() <= 0:
+	case !r.hasRoom():
 		return item, nil, ErrFull
 	default:
 		if item, err = create(); err != nil {
@@ -94,16 +94,16 @@ func (r *Registry[K, V]) Open(key K, timeout time.Duration, create func() (V, er
 	return e.item, r.enter(key, e), nil
 }
 
-// Room returns how many more items may be opened.
-func (r *Registry[K, V]) Room() int {
+// HasRoom reports whether another item may be opened.
+func (r *Registry[K, V]) HasRoom() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.room()
+	return r.hasRoom()
 }
 
-// room takes the places of stopped sessions once there are no others. Until then
+// hasRoom takes the places of stopped sessions once there are no others. Until then
 // such an item stays, so that its client is told why its calls fail.
-func (r *Registry[K, V]) room() int {
+func (r *Registry[K, V]) hasRoom() bool {
 	if len(r.entries) >= r.limit {
 		for key, e := range r.entries {
 			if session := e.item.Session(); session != nil && session.Stopped() {
@@ -111,7 +111,7 @@ func (r *Registry[K, V]) room() int {
 			}
 		}
 	}
-	return r.limit - len(r.entries)
+	return len(r.entries) < r.limit
 }
 
 // Adopt adds an item that runs already, even beyond the limit. If its key is taken, it is ended.

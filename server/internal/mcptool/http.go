@@ -53,7 +53,6 @@ type Handler struct {
 	clients  *idle.Registry[string, *client] // by MCP session id
 
 	mu          sync.Mutex
-	arriving    int             // requests that may yet add a client
 	calls       context.Context // ends the calls begun before CancelCalls
 	cancelCalls context.CancelFunc
 }
@@ -129,17 +128,7 @@ func (h *Handler) admit(r *http.Request) (done func(), ok bool) {
 		}
 		return leave, true
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.arriving >= h.clients.Room() {
-		return nil, false
-	}
-	h.arriving++
-	return func() {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.arriving--
-	}, true
+	return func() {}, h.clients.HasRoom() // Of two that come for the last place, add refuses one.
 }
 
 // add watches over a new client until it leaves.

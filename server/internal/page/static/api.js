@@ -8,7 +8,7 @@
  *   coordinate?: number[], to_element?: Target, to_coordinate?: number[] }} Aim
  * @typedef {Aim & { id: string, session: string, key: string, expires: string, client?: string, owner?: string,
  *   agent?: string, text?: string, revealable?: boolean, foreground?: boolean, screenshot?: Picture }} Approval
- * @typedef {Aim & { outcome: string, code?: string, reason?: string, characters?: number, picture?: Picture }} Step
+ * @typedef {Aim & { outcome: string, code?: string, reason?: string, site?: string, characters?: number, picture?: Picture }} Step
  * @typedef {{ kind: string, time: string, action?: string, outcome?: string, code?: string, answer?: string,
  *   state?: string, reason?: string, generation?: number, paused?: boolean, duration_ns?: number,
  *   work?: { tool: { title: string, status: string } }, steps?: Step[], number: number, repeats?: number,

@@ -168,7 +168,7 @@ export function story(entry) {
 /** @param {Step} step @returns {Line} */
 function stepLine(step) {
   const { headline, rest } = deed(step);
-  return { ...ended(headline, step), note: [step.reason ?? causes[step.code ?? ""], windowName(step), rest].filter(Boolean).join(" · "), step };
+  return { ...ended(headline, step), note: [step.reason ?? causes[step.code ?? ""], step.site, windowName(step), rest].filter(Boolean).join(" · "), step };
 }
 
 /** @param {Session} session @returns {[string, string]} its words and its tone */
