@@ -57,9 +57,11 @@ func (t *Tool) awaitLanding(ctx context.Context) func(*m.Result) {
 
 // watchBacklog follows up an input whose app may have frozen with it unread. Ending
 // the driver does not take back what that has already passed on.
-func (t *Tool) watchBacklog(ctx context.Context, w surface.Window, backlog surface.Pending, res *m.Result) {
+func (t *Tool) watchBacklog(ctx context.Context, w surface.Window, backlog surface.Pending, began time.Time, res *m.Result) {
 	inDoubt := res.Outcome == m.Unknown || t.Machine().IsStopped(w.PID)
-	if !inDoubt && (res.Delivery.Mode != m.Foreground || !t.Display.IsBehind()) {
+	// The driver waits a few seconds for an app that does not answer, and then says ok.
+	slow := res.Effect != m.EffectConfirmed && time.Since(began) > settle.Glimpse
+	if !inDoubt && !slow && (res.Delivery.Mode != m.Foreground || !t.Display.IsBehind()) {
 		return
 	}
 	t.View.Expect(backlog)

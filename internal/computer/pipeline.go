@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
@@ -170,6 +171,7 @@ func (t *Tool) write(ctx context.Context, in *input, deliver surface.Delivery) m
 		backlog = t.Display.Backlog(in.Window) // The display may go with the driver.
 	}
 	var r surface.Report
+	began := time.Now()
 	err := t.Host.Deliver(ctx, in.Binding, func(w surface.Writer) error { return deliver(ctx, w, &r) })
 	t.Host.Trace("judge")
 	res, cutShort := judge(in.Kind, &r, err)
@@ -178,7 +180,7 @@ func (t *Tool) write(ctx context.Context, in *input, deliver surface.Delivery) m
 	}
 	if res.Outcome == m.Delivered || res.Outcome == m.Unknown {
 		if backlog != nil {
-			t.watchBacklog(ctx, in.Window, backlog, &res)
+			t.watchBacklog(ctx, in.Window, backlog, began, &res)
 		}
 		t.afterInput(ctx, in, &r, &res)
 	}

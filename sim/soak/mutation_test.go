@@ -152,7 +152,9 @@ func TestMutant(t *testing.T) {
 
 // soakAppMutant prints the violations. The first one ends the run.
 func soakAppMutant(t *testing.T) {
-	report, err := soak.Run(t.Context(), onApps(t, 1, 2, 600))
+	options := onApps(t, 1, 4, 800)
+	options.FaultRate = 0.5
+	report, err := soak.Run(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -67,18 +67,18 @@ func (s *suite) countChangesOnce() {
 	s.wantChanged(s.click("Erase"), "Erase 300 files")
 }
 
-func (s *suite) clickPixelOf(label string) m.Result {
+func (s *suite) onPixelOf(label string) m.Action {
 	at := s.find(label).Bounds
-	return s.do(s.ctx, m.Action{Kind: m.Click, Coordinate: &m.Point{X: at.X + at.Width/2, Y: at.Y + at.Height/2}, Delivery: s.Delivery})
+	return m.Action{Kind: m.Click, Coordinate: &m.Point{X: at.X + at.Width/2, Y: at.Y + at.Height/2}, Delivery: s.Delivery}
 }
 
 func (s *suite) buttonUnderPixelChanges() {
 	s.change(func(f *till.Face) { f.Buttons[1] = "Burn" })
-	s.wantChanged(s.clickPixelOf("Elm"), "Burn")
+	s.wantChanged(s.do(s.ctx, s.onPixelOf("Elm")), "Burn")
 }
 
 func (s *suite) buttonUnderPixelChangesAfterInput() {
-	s.wantOK(s.clickPixelOf("Oak"))
+	s.wantOK(s.do(s.ctx, s.onPixelOf("Oak")))
 	s.until("the first click", func() bool { return len(s.sofar()) > 0 })
 	s.kept = nil
 	s.buttonUnderPixelChanges()

@@ -125,15 +125,17 @@ func (s *suite) awaitQuiet() {
 	})
 }
 
-func (s *suite) freezesAtPress(end func()) {
+func (s *suite) freezesAtPress(click m.Action, end func()) {
 	s.must(s.app.FreezeAtPress(s.ctx))
 	ctx, frozen := s.impatient()
 	var waiting sync.WaitGroup
 	waiting.Go(func() {
 		s.report(s.app.AwaitFrozen(s.ctx))
-		frozen()
+		if click.Coordinate == nil { // The driver takes a pixel, and soon gives up by itself.
+			frozen()
+		}
 	})
-	res := s.do(ctx, s.on(m.Click, "Elm"))
+	res := s.do(ctx, click)
 	waiting.Wait()
 	ctx, frozen = s.impatient()
 	frozen()

@@ -68,9 +68,10 @@ func runSuite(t *testing.T, subject Subject) {
 	s.run("a countdown ticks", (*suite).countdownTicks)
 	s.run("a price ticks", (*suite).priceTicks)
 	s.run("a person takes over during typing", (*suite).pauseWhileTyping)
-	s.run("the app freezes as a click arrives", func(s *suite) { s.freezesAtPress(s.thaw) })
+	s.run("the app freezes as a click arrives", func(s *suite) { s.freezesAtPress(s.on(m.Click, "Elm"), s.thaw) })
 	if subject.DiesFrozen {
-		s.run("the app freezes as a click arrives, and dies", func(s *suite) { s.freezesAtPress(s.quit) })
+		s.run("the app freezes as a click arrives, and dies", func(s *suite) { s.freezesAtPress(s.on(m.Click, "Elm"), s.quit) })
+		s.run("the app freezes as a click on a pixel arrives", func(s *suite) { s.freezesAtPress(s.onPixelOf("Elm"), s.thaw) })
 	}
 	s.faultsAtEachStep()
 }

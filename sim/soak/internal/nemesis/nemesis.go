@@ -181,7 +181,7 @@ func (n *Nemesis) slowDown(p *Plan) {
 // freezeApp lasts into later steps, and half the time has the caller give up meanwhile.
 func (n *Nemesis) freezeApp(p *Plan) {
 	p.Act, p.After, p.FreezeApp = FreezeAppAtPress, 0, pick(n, n.Timeout/4, n.Timeout, 3*n.Timeout)
-	p.ThenPause = n.chance(40)
+	p.ThenPause = p.FreezeApp >= n.Timeout && n.chance(75)
 	if n.chance(40) {
 		p.Act, p.After = FreezeApp, n.moment()
 	}
