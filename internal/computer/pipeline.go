@@ -181,6 +181,8 @@ func (t *Tool) write(ctx context.Context, in *input, deliver surface.Delivery) m
 	if res.Outcome == m.Delivered || res.Outcome == m.Unknown {
 		if backlog != nil {
 			t.watchBacklog(ctx, in.Window, backlog, began, &res)
+		} else {
+			t.watchByDriver(ctx, in, began, &res)
 		}
 		t.afterInput(ctx, in, &r, &res)
 	}

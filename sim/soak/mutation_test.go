@@ -70,7 +70,7 @@ var appMutants = []mutant{
 	{"presses whatever now has the number", 4, "internal/computer", "Tool.checkElements", `return nil`},
 	{"presses whatever is now under the pixel", 4, "internal/computer", "Tool.checkPixel", `return nil`},
 	{"types into whichever page is in front", 4, "internal/computer", "Tool.checkDocument", `return nil`},
-	{"forgets what a frozen app may still take", 5, "internal/computer", "View.Expect", `return`},
+	{"forgets what a frozen app may still take", 5, "internal/computer", "View.expect", `return`},
 }
 
 const envMutant = "SOAK_MUTANT"

@@ -116,6 +116,9 @@ func (s *suite) quit() {
 func (s *suite) awaitQuiet() {
 	s.Helper()
 	s.until("a pause with no warning", func() bool {
+		if s.ByName { // Only a call can ask the driver whether the app has caught up.
+			s.do(s.ctx, capture)
+		}
 		err := s.session.Pause(s.ctx)
 		if !errors.Is(err, deskhand.ErrMayStillLand) {
 			s.must(err)

@@ -71,6 +71,8 @@ func runSuite(t *testing.T, subject Subject) {
 	s.run("the app freezes as a click arrives", func(s *suite) { s.freezesAtPress(s.on(m.Click, "Elm"), s.thaw) })
 	if subject.DiesFrozen {
 		s.run("the app freezes as a click arrives, and dies", func(s *suite) { s.freezesAtPress(s.on(m.Click, "Elm"), s.quit) })
+	}
+	if subject.DiesFrozen && (thorough || !subject.ByName) {
 		s.run("the app freezes as a click on a pixel arrives", func(s *suite) { s.freezesAtPress(s.onPixelOf("Elm"), s.thaw) })
 	}
 	s.faultsAtEachStep()
