@@ -78,16 +78,19 @@ func TestAConfinedAppReachesNoAbstractSocketButItsOwn(t *testing.T) {
 	})
 }
 
-func TestAHiddenFolderStaysHiddenWithinAReadableOne(t *testing.T) {
+func TestAHiddenFolderStaysHiddenWithinOneThatIsShown(t *testing.T) {
 	shown := t.TempDir()
 	state := filepath.Join(shown, "state")
 	os.Mkdir(state, 0o700)
 	for name, content := range map[string]string{"app": "app", "state/key": "MARKER", "state/driver": "driver", "config": "MARKER"} {
 		os.WriteFile(filepath.Join(shown, name), []byte(content), 0o600)
 	}
-	desk, err := desktop.New(messages.DesktopOptions{Confine: messages.ConfineFiles}, []string{filepath.Join(state, "driver"), shown}, state, filepath.Join(shown, "config"))
-	if got := shell(t, up(t, desk, err), "cd %s; cat app config state/*", shown); got != "appdriver" {
-		t.Errorf("an app reads %q", got)
+	for home, readable := range map[string]string{messages.FreshHome: shown, shown: t.TempDir()} {
+		options := messages.DesktopOptions{Confine: messages.ConfineFiles, Home: home}
+		desk, err := desktop.New(options, []string{filepath.Join(state, "driver"), readable}, state, filepath.Join(shown, "config"))
+		if got := shell(t, up(t, desk, err), "cd %s; cat app config state/*", shown); got != "appdriver" {
+			t.Errorf("with the home %s, an app reads %q", home, got)
+		}
 	}
 }
 

@@ -139,10 +139,10 @@ func (d *Desktop) mounts() []mount {
 		{"--bind", filepath.Join(d.volatile, "shm"), "/dev/shm"},
 		{"--bind", d.path("x11"), socketDir},
 	}
-	shown := slices.Concat(systemPaths, d.readable)
-	for _, path := range append(shown, d.path("Xauthority"), d.path("bus.conf"), d.path("proxy")) {
+	for _, path := range slices.Concat(systemPaths, d.readable, []string{d.path("Xauthority"), d.path("bus.conf"), d.path("proxy")}) {
 		mounts = append(mounts, mount{"--ro-bind-try", path, path})
 	}
+	shown := slices.Concat(systemPaths, d.readable, []string{d.home})
 	for _, path := range slices.Concat(secretsIn("/etc"), d.hidden, []string{filepath.Dir(d.dir)}) {
 		if !slices.Contains(d.readable, path) {
 			mounts = append(mounts, covers(path, shown)...)
