@@ -9,8 +9,8 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// hideCerts is for serve and node, whose desktops belong to several owners. It has those confined, and keeps a fleet's certificates from them.
-func hideCerts(config *deskhand.Config, certs string) {
+// confineByDefault is for serve and node, whose desktops belong to several owners.
+func confineByDefault(config *deskhand.Config, certs string) {
 	config.ConfineDesktops, config.DesktopHidden = true, append(config.DesktopHidden, certs)
 }
 

@@ -51,7 +51,7 @@ func (a *app) node(ctx context.Context, options fleet.NodeOptions) (err error) {
 		return err
 	}
 	config := a.engineConfig()
-	hideCerts(&config, options.Certs)
+	confineByDefault(&config, options.Certs)
 	if len(config.Policy.Allow) > 0 || config.Policy.Bypass {
 		a.log.Warn("a node grants nothing; give --allow and --yolo to the gate")
 	}

@@ -66,7 +66,7 @@ func (a *app) serve(ctx context.Context, options server.Options, flags gateFlags
 	if err != nil {
 		return err
 	}
-	adjustments := []func(*deskhand.Config){func(config *deskhand.Config) { hideCerts(config, flags.options.Certs) }}
+	adjustments := []func(*deskhand.Config){func(config *deskhand.Config) { confineByDefault(config, flags.options.Certs) }}
 	if gate == nil {
 		if err := a.requireConfinement(ctx); err != nil {
 			return err
