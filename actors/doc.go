@@ -1,5 +1,6 @@
 // Package actors is the engine's actor tree, and the handles that lead to it.
-// Embedders import the root package, deskhand, which has the same names.
+// Embedders import the root package, deskhand, which has the same names. The
+// functions that take a handle, such as PortOf, are for this module's servers.
 //
 //	root
 //	├── Approval               grants and pending requests

@@ -980,6 +980,7 @@ components:
         coordinate: {$ref: "#/components/schemas/Point"}
         to_element: {$ref: "#/components/schemas/Element"}
         to_coordinate: {$ref: "#/components/schemas/Point"}
+        site: {type: string}
         detail: {type: string}
         reason: {type: string, description: "Why it failed, unless it enters text."}
         characters: {type: integer, description: The length of the text that it enters.}

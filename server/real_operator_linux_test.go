@@ -1,6 +1,10 @@
 package server_test
 
 import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -56,7 +60,7 @@ func TestNothingThatWasOnTheScreenOpensThePageAgain(t *testing.T) {
 			serve.want(401, word, "POST /v1/sign-in", "")
 			res, err := serve.http.Do(serve.request(t.Context(), word, "GET /v1/approvals", ""))
 			serve.must(err)
-			if res.Body.Close(); res.StatusCode == 200 {
+			if res.Body.Close(); res.StatusCode == http.StatusOK {
 				t.Errorf("%s opens the admin routes", word)
 			}
 		}
@@ -254,4 +258,34 @@ func TestExportedPageNeedsNoServerAndKeepsTextAsText(t *testing.T) {
 			await page.locator("rect").first().getAttribute("y"), await page.locator(".failed", { hasText: "element_not_found" }).isVisible(), errors,
 		];`, "file://"+file, markup)
 	browser.photograph("export")
+}
+
+func TestSessionIsFoundByTheSiteThatItWorkedOn(t *testing.T) {
+	if !agenttest.Isolated(t) {
+		return
+	}
+	realtest.Program(t, "chromium")
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		io.WriteString(w, "<html><title>Shop</title><button>Buy</button>")
+	}))
+	defer site.Close()
+	serve := startServe(t, givenTokens, append(driverArgs(t, nil), "--desktop=private", "--desktop-confine=none", "--allow=cua:*")...)
+	id := serve.want(200, token, "POST /v1/desktops", `{}`, "X-Deskhand-Client", "Zo%C3%AB's%20script").get("id")
+	act := func(action string) response {
+		return serve.want(200, token, "POST /v1/desktops/"+id+"/actions", action)
+	}
+	act(fmt.Sprintf(`{"action":"launch_app","app":"chromium","urls":[%q],"arguments":["--no-sandbox","--disable-background-networking","--disable-component-update"]}`, site.URL))
+	var buy string
+	serve.eventually("the page shows", func() bool {
+		buy = act(`{"action":"capture","app":"chromium"}`).get(`elements.#(label=="Buy").index`)
+		return buy != ""
+	})
+	act(`{"action":"click","element":` + buy + `}`)
+	host := strings.TrimPrefix(site.URL, "http://")
+	serve.eventually("the click has its site", func() bool {
+		return serve.admin("/v1/sessions/"+id+"/timeline").get(`timeline.#(action=="click").steps.0.site`) == host
+	})
+	if found := serve.engine("history", "--place", host); !strings.Contains(found, "Zoë's script") {
+		t.Errorf("found:\n%s", found)
+	}
 }

@@ -49,7 +49,7 @@ them, and the other commands do with --history.`,
 	flags := cmd.Flags()
 	flags.StringVar(&filter.Client, "client", "", "Only clients whose name has this `TEXT`")
 	flags.StringVar(&filter.Owner, "owner", "", "Only owners whose name has this `TEXT`")
-	flags.StringVar(&filter.Place, "place", "", "Only those that worked in an app or a window with this `TEXT`")
+	flags.StringVar(&filter.Place, "place", "", "Only those that worked in a site, an app or a window with this `TEXT`")
 	flags.StringVar(&since, "since", "", "Only from this `TIME` on: 90m, 7d, 2026-01-31 or an RFC 3339 time")
 	flags.BoolVar(&asJSON, "json", false, "Print one JSON object a line")
 	cmd.AddCommand(a.deleteHistoryCommand())

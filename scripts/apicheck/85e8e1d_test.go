@@ -1,3 +1,4 @@
+//nolint:staticcheck // The types that look needless are the check.
 package apicheck_test
 
 // What the manual and the examples showed of the packages other than messages at release 85e8e1d.
