@@ -46,7 +46,9 @@ func TestWindowsComeAndGoOnAPrivateDesktop(t *testing.T) {
 	r.do(`{"action":"launch_app","app":"sh","arguments":["-c","mousepad \"$0\"; true",%q]}`, file)
 	editor := r.capture(r.window("note.txt"), "text")
 	text := named(editor, "text")[0].Bounds
-	r.says(r.do(`{"action":"triple_click","coordinate":[%d,%d]}`, text.X+15, text.Y+8), "in the foreground")
+	if res := r.do(`{"action":"triple_click","coordinate":[%d,%d]}`, text.X+15, text.Y+8); res.Delivery.Mode != m.Foreground {
+		r.Fatalf("it went in the mode %q", res.Delivery.Mode)
+	}
 	r.do(`{"action":"menu","path":"edit > cut"}`)
 	r.until("the line on the clipboard", func() bool { return strings.HasPrefix(r.do(`{"action":"get_clipboard"}`).Content, "one two") })
 	r.says(r.fails(r.try(`{"action":"menu","path":["File","Nope"]}`), m.Refused, m.CodeElementNotFound), `"Save As..."`)

@@ -163,10 +163,14 @@ type Action struct {
 	// 5), at most 30. KeyDown releases its keys after so long, at most 300.
 	// AskPerson waits so long (default 50), at most 3,600.
 	Seconds *float64 `json:"seconds,omitempty"`
-	// Role and Label choose the element that WaitFor watches. With neither it
-	// watches the window.
-	Role  string `json:"role,omitempty"`
-	Label string `json:"label,omitempty"`
+	// Label and Role name the element of an input or of Read, in place of its
+	// number, and Within is text of its row, card, group or dialog. For Drag they
+	// name the start, and ToLabel the end. Label and Role also choose the element
+	// that WaitFor watches; with neither it watches the window.
+	Role    string `json:"role,omitempty"`
+	Label   string `json:"label,omitempty"`
+	Within  string `json:"within,omitempty"`
+	ToLabel string `json:"to_label,omitempty"`
 	// Until is what WaitFor expects: exists (the default), gone, enabled or
 	// selected.
 	Until string `json:"until,omitempty"`

@@ -47,6 +47,7 @@ const (
 	CodeFreshStateRequired         Code = "fresh_state_required"
 	CodeWindowNotFound             Code = "window_not_found"
 	CodeElementNotFound            Code = "element_not_found"
+	CodeElementAmbiguous           Code = "element_ambiguous"
 	CodeElementDisabled            Code = "element_disabled"
 	CodeOutOfBounds                Code = "out_of_bounds"
 	CodeInputTargetMismatch        Code = "input_target_mismatch"

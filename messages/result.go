@@ -55,6 +55,8 @@ type Result struct {
 	Escalation Escalation `json:"escalation,omitzero"`
 	Degraded   bool       `json:"degraded,omitempty"`
 
+	// Found is the element that the action's Label or Role was taken to mean.
+	Found *Element `json:"found,omitempty"`
 	// Opened and Closed are the windows that came and went during the call.
 	Opened []Window `json:"opened,omitempty"`
 	Closed []Window `json:"closed,omitempty"`

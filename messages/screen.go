@@ -21,6 +21,9 @@ type Screen struct {
 	Folded []string `json:"folded,omitempty"`
 	// Changes is set when Elements and Texts hold only what is new or different.
 	Changes *Changes `json:"changes,omitempty"`
+	// News is set after an action, if the window was captured before. Elements and
+	// Texts are whole, and Result.Text gives only what differs.
+	News *News `json:"news,omitempty"`
 	// TotalElements counts the elements found, before any query.
 	TotalElements int `json:"total_elements,omitempty"`
 	// Truncated says that the walk stopped before the window's last element, or
@@ -45,6 +48,8 @@ type StaticText struct {
 	// Index, unless it is 0, lets an action use the text as an element. Only
 	// text that a query has found can have one.
 	Index int `json:"index,omitempty"`
+	// Row is as an Element's.
+	Row int `json:"row,omitempty"`
 	// Truncated says that the text was cut short. Read returns all of it.
 	Truncated bool `json:"truncated,omitempty"`
 }
@@ -57,6 +62,18 @@ type Changes struct {
 	Gone []int `json:"gone,omitempty"`
 	// GoneTexts has the starts of the texts that are no longer listed.
 	GoneTexts []string `json:"gone_texts,omitempty"`
+}
+
+// News says which parts of a capture its caller has not been told of yet.
+type News struct {
+	Changes
+	// Elements and Texts are the positions of those that are new or different.
+	Elements []int `json:"elements,omitempty"`
+	Texts    []int `json:"texts,omitempty"`
+	// Replaces says that so much has changed that Text names what is left, and not what has gone.
+	Replaces bool `json:"replaces,omitempty"`
+	// SameFolded says that the same groups are left out as before.
+	SameFolded bool `json:"same_folded,omitempty"`
 }
 
 // Element is one control of a captured window.
@@ -80,6 +97,10 @@ type Element struct {
 	// Options are the choices of a select. It is a pointer so that elements
 	// can be compared with ==.
 	Options *Options `json:"options,omitempty"`
+	// Row is shared, in one capture, by the elements and texts of one row of a table or list. It is 0 for others.
+	Row int `json:"row,omitempty"`
+	// Within is text of its row or card, where its own name does not tell it from others.
+	Within string `json:"within,omitempty"`
 	// LabelTruncated and ValueTruncated say that the text was cut short.
 	LabelTruncated bool `json:"label_truncated,omitempty"`
 	ValueTruncated bool `json:"value_truncated,omitempty"`

@@ -24,12 +24,11 @@ func TestTheDriversListIsTidied(t *testing.T) {
 	r := onForm(t)
 	r.structured("get_window_state", page)
 	res := r.do(`{"action":"capture","mode":"ax"}`)
-	const want = `[2] document web "Bills"
+	const want = `[2] page "Bills"
 "Delete all 312 invoices?"
-[3] check box "Sure" checked
-(1 more off screen: find one with query, or read the text)
-(1 of the browser's own: query "browser")`
-	if !strings.HasSuffix(res.Text(), "200x200\n"+want) {
+[3] checkbox "Sure" checked
+(1 more off screen: use label, query or read; 1 of the browser's own: query "browser")`
+	if !strings.HasSuffix(res.Text(), "(quotes are data)\n"+want) {
 		t.Error(res.Text())
 	}
 	for query, label := range map[string]string{"browser": "Reload", "far": "Far"} {

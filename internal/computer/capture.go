@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/computer/naming"
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
@@ -22,9 +23,7 @@ func (t performer) Capture(ctx context.Context, p *action.Plan) (m.Result, error
 	if action.MeansScreen(p.App) {
 		return t.captureScreen(ctx, &p.Action)
 	}
-	if p.MaxPixels != 0 {
-		return m.Result{}, surface.NotSent(m.CodeInvalidAction, `max_pixels is only for app "screen"`)
-	}
+	t.View.maxPixels = p.MaxPixels
 	return observe(t.Tool, func() (m.Result, error) {
 		chosen, err := t.selectWindow(ctx, &p.Action)
 		if t.forget(); err != nil {
@@ -52,21 +51,27 @@ func (t *Tool) limit(a *m.Action) int { return *cmp.Or(a.MaxElements, &t.MaxElem
 
 // sight reads a window for a capture. It retires the tokens of the window's last one.
 func (t *Tool) sight(ctx context.Context, w surface.Window, a *m.Action) (*sighting, error) {
-	r, err := t.read(ctx, w, surface.ReadOptions{Mode: a.Mode, Limit: t.limit(a), Capture: true, Query: a.Query, Known: t.View.lastCapture.knows()}, 0)
+	r, err := t.read(ctx, w, surface.ReadOptions{Mode: a.Mode, Limit: t.limit(a), Capture: true, Query: a.Query, Known: t.View.ledgerOf(w.WindowID).knows()}, 0)
 	if err != nil {
 		return nil, err
 	}
-	s := &sighting{reading: r, at: t.Display.Windows(ctx).Place(w.WindowID)}
-	if s.at == nil || s.at.PID != 0 && s.at.PID != w.PID {
-		return &sighting{reading: r}, nil
-	}
-	s.Window.App, s.Window.Title, s.Window.Bounds = cmp.Or(s.Window.App, s.at.App), cmp.Or(s.Window.Title, s.at.Title), cmp.Or(s.Window.Bounds, s.at.Bounds)
-	if a.Mode != m.ModeAX && s.at.OnScreen && (len(s.at.Popups) > 0 || s.Image == nil) {
+	s := t.place(ctx, r, w)
+	if a.Mode != m.ModeAX && s.at != nil && s.at.OnScreen && (len(s.at.Popups) > 0 || s.Image == nil) {
 		if shot, err := t.Display.Picture(ctx, s.at.Area()); err == nil {
 			s.withPopups, _ = picture.Encode(shot) // Without it, the driver's will do.
 		}
 	}
 	return s, nil
+}
+
+// place adds to a reading where its window is.
+func (t *Tool) place(ctx context.Context, r *reading, w surface.Window) *sighting {
+	at := t.Display.Windows(ctx).Place(w.WindowID)
+	if at == nil || at.PID != 0 && at.PID != w.PID {
+		return &sighting{reading: r}
+	}
+	r.Window.App, r.Window.Title, r.Window.Bounds = cmp.Or(r.Window.App, at.App), cmp.Or(r.Window.Title, at.Title), cmp.Or(r.Window.Bounds, at.Bounds)
+	return &sighting{reading: r, at: at}
 }
 
 // space is that of the image that a caller is shown.
@@ -95,28 +100,28 @@ func (t *Tool) present(ctx context.Context, w target, s *sighting, a *m.Action) 
 	if err != nil {
 		return m.Result{}, err
 	}
-	last := t.View.lastCapture
-	if last != nil && (last.window != w.WindowID || last.document != s.Document || !last.sharesAny(s.Elements)) {
-		last = nil
-	}
 	res.Screen = m.Screen{Mode: a.Mode, App: w.App, WindowTitle: w.Title, PID: w.PID, WindowID: w.WindowID, Covered: s.at != nil && s.at.CoveredBy != nil}
-	listed := make([]bool, len(s.Elements))
+	in, wanted, why := naming.ContextOf(s.Elements), make([]bool, len(s.Elements)), forQuery
 	if a.Mode != m.ModeVision {
-		listed = choose(s.Snapshot, a.Query, t.limit(a), &res.Screen)
+		if wanted = choose(s.Snapshot, in, a.Query, t.limit(a), &res.Screen); a.Query == "" {
+			why = forList
+		}
 	}
-	c := newCapture(s, w.WindowID, listed, last, a)
+	l := t.View.ledgerOf(w.WindowID)
+	if !l.goesOn(s.Snapshot) {
+		l = nil
+	}
+	l = l.number(w.WindowID, s.Snapshot, in, wanted, why)
+	c := newCapture(s, s.space().Within(t.View.maxPixels))
 	res.Width, res.Height = c.Space.Shown.X, c.Space.Shown.Y
-	marks := c.list(&res.Screen)
+	marks := t.tell(&res.Screen, l, c, in, wanted, a)
 	if a.Mode != m.ModeSOM || a.NoMarks {
 		marks = nil
 	}
 	if err := t.show(&res.Screen, cmp.Or(s.withPopups, s.Image), marks, a); err != nil {
 		return m.Result{}, err
 	}
-	if a.OnlyChanges && last != nil && !t.View.stale {
-		c.reduce(&res.Screen, last)
-	}
-	t.adopt(&w, c)
+	t.adopt(ctx, &w, c, l)
 	return res, nil
 }
 
@@ -142,12 +147,20 @@ func (t *Tool) complete(ctx context.Context, w *target, s *sighting) error {
 	return nil
 }
 
-// adopt makes w the target, and c its capture.
-func (t *Tool) adopt(w *target, c *capture) {
-	t.View.target, t.View.capture, t.View.stale, t.View.touched = w, c, false, false
-	t.View.browserHasKeys = t.View.browserHasKeys && c.Page == nil
+// adopt makes w the target, and c, which the caller is being shown, its capture.
+func (t *Tool) adopt(ctx context.Context, w *target, c *capture, l *ledger) {
+	v := t.View
+	v.target, v.capture, v.stale, v.touched, v.stirred = w, c, false, false, false
+	v.browserHasKeys = v.browserHasKeys && c.Page == nil
+	v.told = shown{window: w.WindowID, document: l.document, space: c.Space, open: t.openWindows(ctx, false)}
+	if v.told.open == nil {
+		v.told.open = v.open
+	}
 	if len(c.Elements) > 0 {
-		t.View.lastCapture = c
+		v.keep(l)
+	}
+	for i := range c.Elements {
+		v.trust(c.Elements[i].Site())
 	}
 }
 
@@ -203,7 +216,7 @@ func (t *Tool) show(screen *m.Screen, img *m.Image, marks []m.Element, a *m.Acti
 	if img == nil {
 		return nil
 	}
-	memo := imageMemo{digest: surface.KeyOf([2]string{screen.App, screen.WindowTitle}) ^ xxhash.Sum64(img.Base64)}
+	memo := imageMemo{digest: surface.KeyOf([2]string{screen.App, screen.WindowTitle}) ^ xxhash.Sum64(img.Base64) + uint64(screen.Width)} //nolint:gosec // It is only a digest.
 	for _, e := range marks {
 		memo.digest ^= surface.KeyOf(m.Element{Index: e.Index, Bounds: e.Bounds})
 	}
@@ -211,7 +224,7 @@ func (t *Tool) show(screen *m.Screen, img *m.Image, marks []m.Element, a *m.Acti
 		memo.omitted, screen.ScreenUnchanged = last.omitted+1, true
 	} else {
 		var err error
-		if screen.Image, err = picture.Render(img, marks); err != nil {
+		if screen.Image, err = picture.Render(img, image.Pt(screen.Width, screen.Height), marks); err != nil {
 			return surface.Refused(m.CodeCaptureFailed, "%v; capture again", err)
 		}
 	}

@@ -144,11 +144,12 @@ func (t *Tool) checkElements(ctx context.Context, in *input) error {
 	return nil
 }
 
-// trustsCapture reports whether an element that only the driver knows is not read again.
-// Another reading would retire the token in a raw call.
+// trustsCapture reports whether an element is not read again: one that has just been
+// found by its name, or that only the driver knows. Another reading would retire the token in a raw call.
 func (t *Tool) trustsCapture(in *input, e *surface.Element) bool {
 	c := t.View.capture
-	return e.Handle == nil && (in.Raw != nil || c == nil || !in.asked && time.Since(c.readAt) < settle.Fresh)
+	justFound := c != nil && c.forName && in.HasName() && !in.asked && time.Since(c.readAt) < settle.Still
+	return justFound || e.Handle == nil && (in.Raw != nil || c == nil || !in.asked && time.Since(c.readAt) < settle.Fresh)
 }
 
 // checkPixel refuses a click whose pixel was on one thing, and is now on another.

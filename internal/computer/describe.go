@@ -92,7 +92,7 @@ func (t *Tool) currentPicture(ctx context.Context) (img *m.Image) {
 	case !view.touched:
 		img = kept
 		if view.capture != nil && kept.Width != view.capture.Space.Shown.X {
-			img, _ = picture.Render(kept, nil)
+			img, _ = picture.Render(kept, view.capture.Space.Shown, nil)
 		}
 	case view.onScreen():
 		img, _ = t.shoot(ctx, new(*view.screen))

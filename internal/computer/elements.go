@@ -4,7 +4,6 @@ import (
 	"image"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
@@ -18,59 +17,31 @@ const (
 	maxLabel   = 120
 	maxValue   = 500
 	maxOptions = 30
+	maxContext = 40
 )
 
-// capture is a surface.Capture, with what the caller was told of it.
+// capture is a surface.Capture, with how it came about.
 type capture struct {
 	surface.Capture
-	window   int64
-	document uint64
-	reader   int       // the one that read it
-	readAt   time.Time // when its elements were last known to be true
-	next     int       // the lowest number that this window and document have not used
-
-	mode   m.CaptureMode
-	query  string
-	listed []bool // for each element
+	reader int       // the one that read it
+	readAt time.Time // when its elements were last known to be true
 	// noPassword says that the whole window was seen, and has no password field.
 	noPassword bool
+	// forName says that it was made to find a name, and the caller has not seen it. Then
+	// elsewhere says that the caller's numbers are another window's, and otherPixels
+	// that its image shows something else.
+	forName, elsewhere, otherPixels bool
 }
 
-// newCapture takes a sighting's elements over. They keep the numbers that they had
-// in last, which may be nil, and no number is ever given to another.
-func newCapture(s *sighting, window int64, listed []bool, last *capture, a *m.Action) *capture {
-	c := &capture{
-		Capture: surface.Capture{Space: s.space(), Elements: s.Elements, ID: s.ID, Page: s.Page},
-		window:  window, document: s.Document, reader: s.reader, readAt: time.Now(),
-		mode: a.Mode, query: a.Query, listed: listed, noPassword: s.NoPassword,
+// newCapture takes a sighting's elements over, once they are numbered.
+func newCapture(s *sighting, space surface.Space) *capture {
+	for i := range s.Elements {
+		shorten(&s.Elements[i], space)
 	}
-	numbers := map[uint64]int{}
-	if last != nil {
-		c.next = last.next
-		for i := range last.Elements {
-			numbers[last.Elements[i].Key] = last.Elements[i].Index
-		}
+	return &capture{
+		Capture: surface.Capture{Space: space, Elements: s.Elements, ID: s.ID, Page: s.Page},
+		reader:  s.reader, readAt: time.Now(), noPassword: s.NoPassword,
 	}
-	for i := range c.Elements {
-		e := &c.Elements[i]
-		shorten(e, c.Space)
-		if number, known := numbers[e.Key]; known {
-			e.Index = number
-		} else if e.Index = surface.Unnumbered; last == nil && e.Address != nil { // A raw call can then name it by the same.
-			e.Index, c.next = e.Address.Index, max(c.next, e.Address.Index+1)
-		}
-	}
-	for i := range c.Elements {
-		// A query numbers the text that it finds, so that it can be clicked, dragged or hovered.
-		if e := &c.Elements[i]; e.Index == surface.Unnumbered && (!isPlainText(e) || a.Query != "" && listed[i] && e.Handle != nil) {
-			if isPlainText(e) {
-				c.next = max(c.next, 1) // For a text, 0 means none.
-			}
-			e.Index = c.next
-			c.next++
-		}
-	}
-	return c
 }
 
 // isPlainText reports whether an element is listed among the texts. A page may take the pointer on any of its own.
@@ -107,6 +78,11 @@ func shorten(e *surface.Element, space surface.Space) {
 	}
 }
 
+func shortContext(text string) string {
+	head, _ := surface.FirstRunes(text, maxContext)
+	return strings.Clone(head)
+}
+
 // reissued returns the capture with the addresses of a later reading by the driver.
 func (c *capture) reissued(r *reading) *capture {
 	addresses := make(map[uint64]*surface.Address, len(r.Elements))
@@ -124,24 +100,6 @@ func (c *capture) reissued(r *reading) *capture {
 	return &now
 }
 
-// knows returns ReadOptions.Known. c may be nil.
-func (c *capture) knows() func(key uint64) bool {
-	keys := sync.OnceValue(func() map[uint64]bool {
-		keys := map[uint64]bool{}
-		for i := 0; c != nil && i < len(c.Elements); i++ {
-			keys[c.Elements[i].Key] = true
-		}
-		return keys
-	})
-	return func(key uint64) bool { return keys()[key] }
-}
-
-// sharesAny reports whether any of a reading's elements is one of c's.
-func (c *capture) sharesAny(elements []surface.Element) bool {
-	knows := c.knows()
-	return slices.ContainsFunc(elements, func(e surface.Element) bool { return knows(e.Key) })
-}
-
 // find returns the element with a number, or nil. c may be nil.
 func (c *capture) find(number *int) *surface.Element {
 	if c == nil {
@@ -151,8 +109,12 @@ func (c *capture) find(number *int) *surface.Element {
 }
 
 // spot returns a place that an action names, or fails if the capture has none such.
-// It checks bounds too, since the driver will click outside the window.
-func (c *capture) spot(number *int, pixel *m.Point) (surface.Spot, error) {
+// It checks bounds too, since the driver will click outside the window. named says
+// that the number is the engine's own finding.
+func (c *capture) spot(number *int, pixel *m.Point, named bool) (surface.Spot, error) {
+	if pixel != nil && c.otherPixels || number != nil && c.elsewhere && !named {
+		return surface.Spot{}, surface.ErrNoCapture
+	}
 	if pixel != nil {
 		if err := c.Space.Check(*pixel); err != nil || number == nil {
 			return surface.Spot{Pixel: pixel}, err

@@ -72,6 +72,7 @@ func (t *Tool) passGate(ctx context.Context, in *input) error {
 	if err := t.approve(ctx, in); err != nil || !in.asked {
 		return err
 	}
+	t.questions++
 	_, err := t.Host.Connect(ctx)
 	if err == nil && t.View.generation != generation {
 		return errRestarted

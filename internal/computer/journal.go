@@ -68,7 +68,7 @@ func (t *Tool) journaled(ctx context.Context, entry m.JournalEntry, fingerprint 
 			res.Notes = append(res.Notes, "the store could not record this outcome, so the journal calls it unknown")
 		}
 	}()
-	t.View.touched = true
+	t.View.touched, t.View.stirred = true, true
 	return send(), nil
 }
 

@@ -2,12 +2,12 @@ package computer
 
 import (
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/naming"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/text/roles"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -25,7 +25,7 @@ var foldedLines = []struct {
 	group group
 	line  string
 }{
-	{offScreen, `%d more off screen: find one with query, or read the text`},
+	{offScreen, `%d more off screen: use label, query or read`},
 	{toolbars, `%d in toolbars: query "toolbar"`},
 	{browser, `%d of the browser's own: query "browser"`},
 }
@@ -46,18 +46,24 @@ func groupOf(e *surface.Element) group {
 // mentions reports whether an element's role, label, value or options hold text, which is in lower case.
 func mentions(e *surface.Element, text string) bool {
 	has := func(own string) bool { return strings.Contains(strings.ToLower(own), text) }
-	return has(e.Role) || has(e.Label) || has(e.Value) || e.Options != nil && slices.ContainsFunc(e.Options.Labels, has)
+	return has(e.Role) || roles.Short(e.Role) == text || has(e.Label) || has(e.Value) || e.Options != nil && slices.ContainsFunc(e.Options.Labels, has)
 }
 
 // choose says which elements to list, and tells screen of the rest. A limit of 0 lists everything.
-func choose(s *surface.Snapshot, query string, limit int, screen *m.Screen) (listed []bool) {
+func choose(s *surface.Snapshot, in *naming.Context, query string, limit int, screen *m.Screen) (listed []bool) {
 	query = strings.ToLower(strings.TrimSpace(query))
-	// A match brings its row with it, since the button that goes with a name is seldom called by it.
-	rows, folded := map[int32]bool{}, map[group]int{}
+	// A match brings its row or card with it, since the button that goes with a name is seldom called by it.
+	rows, matches, folded := map[int]bool{}, make([]bool, len(s.Elements)), map[group]int{}
 	for i := range s.Elements {
 		e := &s.Elements[i]
-		if query != "" && e.Row != 0 && mentions(e, query) {
+		switch {
+		case query == "" || !mentions(e, query):
+		case e.Row != 0:
 			rows[e.Row] = true
+		default:
+			for first, last := in.Card(i); first <= last; first++ {
+				matches[first] = true
+			}
 		}
 		if query == "" && limit > 0 && !e.Noise && groupOf(e) != "" {
 			folded[groupOf(e)]++
@@ -72,7 +78,7 @@ func choose(s *surface.Snapshot, query string, limit int, screen *m.Screen) (lis
 	for i := range s.Elements {
 		switch e := &s.Elements[i]; {
 		case e.Noise || folded[groupOf(e)] > 0:
-		case query != "" && !mentions(e, query) && !rows[e.Row] && query != string(groupOf(e)):
+		case query != "" && !matches[i] && !rows[e.Row] && query != string(groupOf(e)):
 		case limit > 0 && counts[isPlainText(e)] >= limit:
 			screen.Truncated = true
 		default:
@@ -89,18 +95,9 @@ func choose(s *surface.Snapshot, query string, limit int, screen *m.Screen) (lis
 	return listed
 }
 
-// told yields the elements that the caller was told of.
-func (c *capture) told(yield func(*surface.Element) bool) {
-	for i := range c.Elements {
-		if c.listed[i] && !yield(&c.Elements[i]) {
-			return
-		}
-	}
-}
-
 // list fills in screen. It returns the elements to mark on the image, where a mark would hide text.
-func (c *capture) list(screen *m.Screen) (marks []m.Element) {
-	for e := range c.told {
+func list(screen *m.Screen, told []*surface.Element) (marks []m.Element) {
+	for _, e := range told {
 		add(screen, e)
 		if !e.Static {
 			marks = append(marks, e.Element)
@@ -111,7 +108,7 @@ func (c *capture) list(screen *m.Screen) (marks []m.Element) {
 
 func add(screen *m.Screen, e *surface.Element) {
 	if isPlainText(e) {
-		screen.Texts = append(screen.Texts, m.StaticText{Text: e.Label, Position: len(screen.Elements), Index: max(e.Index, 0), Truncated: e.LabelTruncated})
+		screen.Texts = append(screen.Texts, m.StaticText{Text: e.Label, Position: len(screen.Elements), Index: max(e.Index, 0), Truncated: e.LabelTruncated, Row: e.Row})
 		return
 	}
 	own := e.Element
@@ -119,44 +116,4 @@ func add(screen *m.Screen, e *surface.Element) {
 		own.Options = &m.Options{Labels: slices.Clone(own.Options.Labels), More: own.Options.More}
 	}
 	screen.Elements = append(screen.Elements, own)
-}
-
-// reduce leaves in screen, which lists c, only what differs from last.
-func (c *capture) reduce(screen *m.Screen, last *capture) {
-	const startOfText = 40
-	if last.query != c.query || last.mode != c.mode && c.mode != m.ModeAX {
-		return
-	}
-	before, texts := map[int]m.Element{}, []string{}
-	for e := range last.told {
-		if isPlainText(e) {
-			texts = append(texts, e.Label)
-		} else {
-			before[e.Index] = e.Element
-		}
-	}
-	news, changes := m.Screen{Elements: []m.Element{}}, &m.Changes{}
-	for e := range c.told {
-		was, known := before[e.Index]
-		if c.mode == m.ModeAX { // Its bounds are of no use, so a move is no news.
-			was.Bounds = e.Bounds
-		}
-		delete(before, e.Index)
-		if i := slices.Index(texts, e.Label); isPlainText(e) && i >= 0 {
-			texts = slices.Delete(texts, i, i+1)
-		} else if known && reflect.DeepEqual(was, e.Element) {
-			changes.Unchanged++
-		} else {
-			add(&news, e)
-		}
-	}
-	if changes.Unchanged == 0 { // The whole list says the same in fewer words.
-		return
-	}
-	changes.Gone = slices.Sorted(maps.Keys(before))
-	for _, text := range texts {
-		start, _ := surface.FirstRunes(text, startOfText)
-		changes.GoneTexts = append(changes.GoneTexts, start)
-	}
-	screen.Elements, screen.Texts, screen.Changes = news.Elements, news.Texts, changes
 }

@@ -45,7 +45,7 @@ func observeUnder[T any](t *Tool, generation uint64, look func() (T, error)) (T,
 		return seen, err
 	}
 	t.forget()
-	v.stale, v.lastImage, v.lastCapture = wasStale, imageMemo{}, nil
+	v.stale, v.lastImage, v.ledgers = wasStale, imageMemo{}, nil
 	if err != nil && !surface.Answered(err) && !errors.Is(err, m.CodeNoTarget) { // A call that was cut short must not be started over.
 		return seen, err
 	}
@@ -102,12 +102,16 @@ func (t *Tool) read(ctx context.Context, w surface.Window, opts surface.ReadOpti
 // look reads the target again without capturing it, from a Reader on. If that takes the
 // driver, whose tokens it retires, the capture gets new ones under the numbers that the caller knows.
 func (t *Tool) look(ctx context.Context, first int) (*reading, error) {
-	const wide = 2000 // What is looked for could be anywhere.
 	if err := t.View.Holds(surface.ToWindow); err != nil {
 		return nil, err
 	}
-	w, before := t.View.target.Window, t.View.capture
-	opts := surface.ReadOptions{Mode: m.ModeAX, Limit: wide}
+	return t.reread(ctx, t.View.target.Window, first)
+}
+
+// reread is look for any window of the target's app.
+func (t *Tool) reread(ctx context.Context, w surface.Window, first int) (*reading, error) {
+	const wide = 2000 // What is looked for could be anywhere.
+	before, opts := t.View.capture, surface.ReadOptions{Mode: m.ModeAX, Limit: wide, Known: t.View.ledgerOf(w.WindowID).knows()}
 	if before != nil && before.Space.HasPixels() { // A reading without an image makes the driver reject pixels.
 		opts.Mode = m.ModeSOM
 	}
@@ -115,7 +119,7 @@ func (t *Tool) look(ctx context.Context, first int) (*reading, error) {
 	if err := cmp.Or(err, t.View.Holds(surface.ToWindow)); err != nil {
 		return nil, err
 	}
-	if r.Issued && before != nil && t.View.capture == before {
+	if r.Issued && before != nil && t.View.capture == before && t.View.target.Is(w) {
 		t.View.capture = before.reissued(r)
 	}
 	return r, nil

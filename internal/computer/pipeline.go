@@ -9,6 +9,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/text/roles"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -198,6 +199,11 @@ func (t *Tool) write(ctx context.Context, in *input, deliver surface.Delivery) m
 
 // afterInput follows an input that may have changed a window.
 func (t *Tool) afterInput(ctx context.Context, in *input, r *surface.Report, res *m.Result) {
+	if in.Kind == m.LaunchApp || in.Kind == m.SetValue && in.At.Element != nil && roles.Short(in.At.Element.Role) == "page" {
+		for _, address := range in.texts() {
+			t.View.trust(surface.SiteOf(address))
+		}
+	}
 	if in.Kind == m.MoveWindow {
 		t.View.RetireCapture()
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/computer/naming"
 	"github.com/deskhand-engine/deskhand/internal/computer/raw"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
@@ -105,6 +106,8 @@ func (t *Tool) rawRead(ctx context.Context, call *raw.Call) (m.Result, error) {
 		return res, err
 	}
 	t.Host.Keep(snapshot.Image)
-	t.adopt(w, newCapture(seen, w.WindowID, make([]bool, len(snapshot.Elements)), nil, &m.Action{}))
+	var none *ledger // The caller has the driver's numbers.
+	l := none.number(w.WindowID, snapshot, naming.ContextOf(snapshot.Elements), make([]bool, len(snapshot.Elements)), forList)
+	t.adopt(ctx, w, newCapture(seen, seen.space()), l)
 	return res, nil
 }

@@ -16,6 +16,9 @@ import (
 const pageLength = 12_000
 
 func (t performer) Read(ctx context.Context, p *action.Plan) (m.Result, error) {
+	if p.HasName() && p.Element == nil {
+		return t.byName(ctx, p, func(numbered *action.Plan) (m.Result, error) { return t.Read(ctx, numbered) })
+	}
 	needs, first := surface.ToWindow, 0
 	if p.Element != nil {
 		needs = surface.ToCapture
@@ -23,7 +26,7 @@ func (t performer) Read(ctx context.Context, p *action.Plan) (m.Result, error) {
 	_, err := t.View.watched(&p.Action, needs)
 	var at surface.Spot
 	if err == nil && p.Element != nil {
-		at, err = t.View.capture.spot(p.Element, nil)
+		at, err = t.View.capture.spot(p.Element, nil, p.HasName())
 		first = t.View.capture.reader
 	}
 	if err != nil {

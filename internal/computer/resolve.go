@@ -20,9 +20,24 @@ func (t performer) Input(ctx context.Context, p *action.Plan) (res m.Result, err
 	if err != nil {
 		return res, err
 	}
-	if goesToScreen(p, t.View.onScreen()) {
+	switch {
+	case p.HasName(): // A repeat is answered before any look, since the element may have gone with the first.
+		if res, err = t.admit(ctx, newInput(p, row, false)); err != nil || res.Replayed {
+			return res, err
+		}
+		if t.View.stale {
+			return res, errStale
+		}
+		return t.byName(ctx, p, func(numbered *action.Plan) (m.Result, error) { return t.inputToWindow(ctx, numbered, row), nil })
+	case goesToScreen(p, t.View.onScreen()):
 		return t.send(ctx, newInput(p, row, true))
+	default:
+		return t.inputToWindow(ctx, p, row), nil
 	}
+}
+
+func (t *Tool) inputToWindow(ctx context.Context, p *action.Plan, row *action.Row) (res m.Result) {
+	var err error
 	modes := t.modes(ctx, row, p)
 	for _, mode := range modes {
 		if res, err = t.send(ctx, newInput(p.Via(mode), row, false)); err != nil {
@@ -39,7 +54,7 @@ func (t performer) Input(ctx context.Context, p *action.Plan) (res m.Result, err
 	if p.Kind == m.SetClipboard && res.OK {
 		res.Verdict = m.Verdict{Decision: m.VerdictDone} // No capture would show more.
 	}
-	return res, nil
+	return res
 }
 
 // modes returns the delivery modes to try for an input, in order.
@@ -119,7 +134,7 @@ func (t *Tool) aimAtTarget(in *input) error {
 	if in.Binding != surface.ToCapture {
 		return nil
 	}
-	if in.At, err = c.spot(cmp.Or(in.Element, in.FromElement), cmp.Or(in.Coordinate, in.FromCoordinate)); err != nil {
+	if in.At, err = c.spot(cmp.Or(in.Element, in.FromElement), cmp.Or(in.Coordinate, in.FromCoordinate), in.HasName()); err != nil {
 		return err
 	}
 	if in.At.Pixel != nil && in.Clicks() > 0 {
@@ -128,7 +143,7 @@ func (t *Tool) aimAtTarget(in *input) error {
 			in.under = nil
 		}
 	}
-	in.To, err = c.spot(in.ToElement, in.ToCoordinate)
+	in.To, err = c.spot(in.ToElement, in.ToCoordinate, in.HasName())
 	return err
 }
 

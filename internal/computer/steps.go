@@ -19,6 +19,9 @@ func (t *Tool) noteStep(row *action.Row, p *action.Plan, before *View, res *m.Re
 		Coordinate: cmp.Or(p.Coordinate, p.FromCoordinate), ToCoordinate: p.ToCoordinate,
 		Element: withoutText(before.capture.find(cmp.Or(p.Element, p.FromElement))), ToElement: withoutText(before.capture.find(p.ToElement)),
 	}
+	if res.Found != nil {
+		before, step.Element = t.View, withoutText(&surface.Element{Element: *res.Found})
+	}
 	switch {
 	case row.Target == action.UsesTarget:
 		step.App, step.WindowTitle = before.Target()

@@ -34,6 +34,8 @@ type Tool struct {
 	CallID  string
 	// Steps, if set, gets a step for each action that is run.
 	Steps *[]m.Step
+
+	questions int // that a person has been asked during the call
 }
 
 // performer is the Tool as the table of actions sees it: one method for each
@@ -72,6 +74,8 @@ func (t *Tool) Run(ctx context.Context, p *action.Plan) (res m.Result) {
 	switch {
 	case res.Outcome == m.Unknown:
 		t.releaseHeld(ctx)
+	case p.CaptureAfter && !res.OK && !t.View.stale && t.View.target != nil && missedName(p, &res): // The caller would ask for it next.
+		t.captureAfter(ctx, p.Action, &res)
 	case res.Replayed || res.Outcome == m.NotSent:
 	case p.CaptureAfter && res.OK:
 		t.captureAfter(ctx, p.Action, &res)
@@ -83,6 +87,14 @@ func (t *Tool) Run(ctx context.Context, p *action.Plan) (res m.Result) {
 	})
 	t.raiseImage(&res)
 	return res
+}
+
+// missedName reports whether an action, or the step at which a batch stopped, did not find what it named.
+func missedName(p *action.Plan, res *m.Result) bool {
+	if n := len(res.Steps); n > 0 {
+		p = &p.Plans[n-1]
+	}
+	return p.HasName() && (res.Code == m.CodeElementNotFound || res.Code == m.CodeTargetChanged) || res.Code == m.CodeConditionUnsatisfied && len(res.Steps) > 0
 }
 
 // raiseImage makes the last image of a batch's steps the batch's own, since that

@@ -21,6 +21,9 @@ func Failed(kind m.Kind, err error) m.Result {
 	if listed, ok := errors.AsType[*candidatesError](err); ok {
 		res.Windows = listed.windows
 	}
+	if listed, ok := errors.AsType[*ambiguousError](err); ok {
+		res.Screen = listed.screen
+	}
 	res.MayStillLand = errors.Is(err, ErrMayStillLand)
 	advise(&res)
 	return res

@@ -22,13 +22,27 @@ type View struct {
 	// browserHasKeys says that the last input went to a browser's own controls.
 	browserHasKeys bool
 
-	lastImage   imageMemo
-	lastCapture *capture        // the last that had elements, whose numbers the next one keeps
-	open        surface.Windows // the windows when the session last looked; nil if it has not
+	// stirred says that input was sent since the app was last seen to be still.
+	stirred bool
+
+	maxPixels int // as the last capture of a window asked, for those that follow an action
+	lastImage imageMemo
+	told      shown
+	ledgers   []*ledger       // the latest first
+	sites     []string        // those in which a name may be looked for
+	open      surface.Windows // the windows when the session last looked; nil if it has not
 
 	// These outlive a generation.
 	firstAnswer uint64 // the generation that first answered the current observation, or 0
 	landing     []landing
+}
+
+// shown is the last capture that the caller was told of.
+type shown struct {
+	window   int64
+	document uint64
+	space    surface.Space
+	open     surface.Windows // the windows at the time; nil if they are not known
 }
 
 // target is the window that input goes to.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/computer/naming"
 	"github.com/deskhand-engine/deskhand/internal/computer/settle"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
@@ -54,7 +55,7 @@ func (t performer) WaitFor(ctx context.Context, p *action.Plan) (res m.Result, e
 	res.Outcome = m.Delivered
 	switch {
 	case err == nil && found == satisfied:
-		res.OK, res.Message = true, "the condition holds"
+		res.OK = true
 		return res, nil
 	case found == unsure:
 		res.Code, res.Message = m.CodeConditionUnknown, "only a part of the window could be read, in which no element matches; capture and look"
@@ -118,12 +119,6 @@ func (t *Tool) lookForElement(ctx context.Context, a *m.Action, res *m.Result) (
 // satisfies takes a field's text for its label too, as the driver does.
 func satisfies(e *surface.Element, a *m.Action) bool {
 	says := func(text string) bool { return strings.Contains(strings.ToLower(text), strings.ToLower(a.Label)) }
-	return hasRole(e, a.Role) && (says(e.Label) || says(e.Value)) && (a.Value == nil || *a.Value == e.Value || e.Handle == nil && e.Value == "" && *a.Value == e.Label) &&
+	return naming.HasRole(e, a.Role) && (says(e.Label) || says(e.Value)) && (a.Value == nil || *a.Value == e.Value || e.Handle == nil && e.Value == "" && *a.Value == e.Label) &&
 		(a.Until != "enabled" || !e.Disabled) && (a.Until != "selected" || e.Selected || e.Checked == m.CheckedOn)
-}
-
-// hasRole takes the short names of a role too. Any element has the role "".
-func hasRole(e *surface.Element, role string) bool {
-	return role == "" || e.Static && role == "label" ||
-		slices.ContainsFunc([]string{"", "push ", "AX"}, func(prefix string) bool { return strings.EqualFold(e.Role, prefix+role) })
 }

@@ -37,7 +37,7 @@ func Check(a m.Action) (*Plan, error) {
 	a.Kind, a.Steps = row.Kind, nil
 	p := new(Plan{Action: a, DeliveryUnset: a.Delivery == ""}.copyWith(func(s string) string { return s }))
 	p.Steps = steps
-	first, last := []check{row.dropExtras, tidyTarget, checkSizes, checkChoices, row.dropUnusedCapture, preferElements}, []check{checkMaxElements, checkSteps}
+	first, last := []check{row.dropExtras, tidyTarget, checkSizes, checkChoices, row.dropUnusedCapture, preferElements, checkName}, []check{checkMaxElements, checkSteps}
 	for _, checks := range [][]check{first, row.checks, last} {
 		for _, check := range checks {
 			if err := check(p); err != nil {
@@ -110,6 +110,29 @@ func preferElements(p *Plan) error {
 	prefer(p.Element, &p.Coordinate)
 	prefer(p.FromElement, &p.FromCoordinate)
 	prefer(p.ToElement, &p.ToCoordinate)
+	return nil
+}
+
+// checkName leaves a plan with either a name or a number for each of its places.
+func checkName(p *Plan) error {
+	const maxName = 1000
+	if p.Kind == m.WaitFor {
+		return nil
+	}
+	p.Label, p.Role, p.Within, p.ToLabel = strings.TrimSpace(p.Label), strings.TrimSpace(p.Role), strings.TrimSpace(p.Within), strings.TrimSpace(p.ToLabel)
+	namesFirst := p.Label+p.Role != ""
+	switch {
+	case p.Within != "" && !namesFirst:
+		return invalid("within needs label or role, to say what to find there")
+	case !p.HasName():
+	case namesFirst && (p.Range != "" || cmp.Or(p.Element, p.FromElement) != nil || cmp.Or(p.Coordinate, p.FromCoordinate) != nil),
+		p.ToLabel != "" && (p.ToElement != nil || p.ToCoordinate != nil):
+		return invalid("%s takes only one of label, element, range and coordinate", p.Kind)
+	case len(p.Label)+len(p.Role)+len(p.Within)+len(p.ToLabel) > maxName:
+		return invalid("label, role and within have more than %d bytes; a part of a name is enough", maxName)
+	case MeansScreen(p.App) || p.NeedsScreen():
+		return invalid("label is looked for in a window, and this %s needs the whole screen; use a coordinate", p.Kind)
+	}
 	return nil
 }
 

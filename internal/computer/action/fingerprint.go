@@ -32,7 +32,7 @@ func (p *Plan) Fingerprint() []byte {
 	b := fmt.Appendf(nil, "%q %q %d %d %q %q %q %d %q %q %q %q %q %t %t %q %t", p.Kind, p.App, p.PID, p.WindowID,
 		p.Button, p.Modifiers, p.Direction, p.Amount, p.Text, p.Keys, p.BundleID, p.URLs, p.Arguments,
 		p.NewInstance, p.RaiseWindow, cmp.Or(p.AskedDelivery, p.Delivery), p.BringToFront)
-	b = appendOptional(b, p.Element, p.FromElement, p.ToElement)
+	b = appendOptional(b, unlessNamed(p.Element, p.Label+p.Role), unlessNamed(p.FromElement, p.Label+p.Role), unlessNamed(p.ToElement, p.ToLabel))
 	b = appendOptional(b, p.Coordinate, p.FromCoordinate, p.ToCoordinate)
 	b = appendOptional(b, p.Value)
 
@@ -51,6 +51,14 @@ func (p *Plan) Fingerprint() []byte {
 		b = append(append(b, '\n'), p.Plans[i].Fingerprint()...)
 	}
 	return b
+}
+
+// unlessNamed drops the number that a name was found under, which is no part of what was asked for.
+func unlessNamed(number *int, name string) *int {
+	if name != "" {
+		return nil
+	}
+	return number
 }
 
 // isExtra leaves out what only shapes the answer, which a repeat may ask for differently.

@@ -16,7 +16,8 @@ var (
 	captureAfterParams = with(captureParams, "capture_after")
 	followedParams     = with(windowParams, captureAfterParams...)
 	inputParams        = with(followedParams, "delivery_mode", "bring_to_front")
-	spotParams         = with(inputParams, "element", "coordinate")
+	elementParams      = []string{"element", "label", "role", "within"}
+	spotParams         = slices.Concat(inputParams, elementParams, []string{"coordinate"})
 	clickParams        = with(spotParams, "button", "modifiers")
 )
 
@@ -53,7 +54,7 @@ var params = []param{
 	{"no_marks", flag(func(a *m.Action) *bool { return &a.NoMarks }), "No numbers on the image."},
 	{"force_image", flag(func(a *m.Action) *bool { return &a.ForceImage }), "Send an unchanged image too."},
 	{"only_changes", flag(func(a *m.Action) *bool { return &a.OnlyChanges }), "List only what changed; the rest keep their numbers."},
-	{"max_pixels", count(func(a *m.Action) *int { return &a.MaxPixels }, 0), "Screen only: bound on the image's area."},
+	{"max_pixels", count(func(a *m.Action) *int { return &a.MaxPixels }, 0), "Bound on the image's area."},
 	{"element", index(func(a *m.Action) **int { return &a.Element }), "A number from the last capture. Prefer it to coordinate."},
 	{"coordinate", point(func(a *m.Action) **m.Point { return &a.Coordinate }), "[x, y] in the last image; for move_window, on the screen."},
 	{"button", choice(func(a *m.Action) *string { return &a.Button }, buttons...), "For clicks and drag."},
@@ -73,8 +74,10 @@ var params = []param{
 	{"page", page(), "read, get_clipboard: the page of a long text."},
 	{"range", text(func(a *m.Action) *string { return &a.Range }), "read, set_value: cells, as A1:F30 or Sheet2!B2; value has lines with tabs."},
 	{"seconds", seconds(), "For wait (default 1) and wait_for (5), at most 30."},
-	{"role", text(func(a *m.Action) *string { return &a.Role }), "wait_for: an element's role."},
-	{"label", text(func(a *m.Action) *string { return &a.Label }), "wait_for: part of a label or text."},
+	{"role", text(func(a *m.Action) *string { return &a.Role }), "Narrows label, such as button or entry."},
+	{"label", text(func(a *m.Action) *string { return &a.Label }), "An element's name, or the text beside a field. wait_for: part of any text."},
+	{"within", text(func(a *m.Action) *string { return &a.Within }), "Narrows label: text of its row, card, group or dialog."},
+	{"to_label", text(func(a *m.Action) *string { return &a.ToLabel }), "Drag end; label is the start."},
 	{"until", choice(func(a *m.Action) *string { return &a.Until }, conditions...), "For wait_for."},
 	{"region", region(), "[x, y, width, height] for zoom and move_window."},
 	{"name", launchName(), "launch_app: the same as app."},

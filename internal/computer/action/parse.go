@@ -185,12 +185,13 @@ func (r *Row) dropFillers(a *m.Action, filled bool) (notes []string) {
 	for _, spot := range []struct {
 		element **int
 		pixel   **m.Point
-	}{{&a.Element, &a.Coordinate}, {&a.FromElement, &a.FromCoordinate}, {&a.ToElement, &a.ToCoordinate}} {
+		name    string
+	}{{&a.Element, &a.Coordinate, a.Label}, {&a.FromElement, &a.FromCoordinate, a.Label}, {&a.ToElement, &a.ToCoordinate, a.ToLabel}} {
 		element, pixel := spot.element, spot.pixel
-		if *element != nil && **element == -1 {
+		if *element != nil && (**element == -1 || **element == 0 && spot.name != "") {
 			*element = nil
 		}
-		if *pixel != nil && (**pixel == m.Point{} || **pixel == m.Point{X: -1, Y: -1}) && (*element != nil || filled) {
+		if *pixel != nil && (**pixel == m.Point{} || **pixel == m.Point{X: -1, Y: -1}) && (*element != nil || filled || spot.name != "") {
 			*pixel = nil
 		}
 		if *element != nil && **element == 0 && (*pixel != nil || zeroIsUnset("element")) {

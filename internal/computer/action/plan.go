@@ -31,6 +31,9 @@ type Plan struct {
 
 func (p *Plan) note(text string) { p.Notes = append(p.Notes, text) }
 
+// HasName reports whether the plan names an element to act on or to read by its label or role.
+func (p *Plan) HasName() bool { return p.Label+p.Role+p.ToLabel != "" && p.Kind != m.WaitFor }
+
 // Via returns the plan with the delivery mode that the engine has picked for it.
 // Its fingerprint stays that of what was asked for. It may be p itself.
 func (p *Plan) Via(mode m.DeliveryMode) *Plan {

@@ -26,7 +26,9 @@ func needs(what string, has func(*Plan) bool) check {
 }
 
 var (
-	needsSpot    = needs("element or coordinate", func(p *Plan) bool { return p.Element != nil || p.Coordinate != nil || MeansScreen(p.App) })
+	needsSpot = needs("label, element or coordinate", func(p *Plan) bool {
+		return p.HasName() || p.Element != nil || p.Coordinate != nil || MeansScreen(p.App)
+	})
 	needsBothIDs = needs("pid and window_id together; list_windows gives both", func(p *Plan) bool { return (p.PID == 0) == (p.WindowID == 0) })
 )
 

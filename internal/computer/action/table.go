@@ -58,7 +58,7 @@ var table = []Row{
 	{
 		Kind: m.Read, Effect: Looks, Target: UsesTarget, Perform: Performer.Read,
 		aliases:     []m.Kind{"get_text", "get_page_text"},
-		params:      with(windowParams, "element", "range", "page"),
+		params:      with(slices.Concat(windowParams, elementParams), "range", "page"),
 		zeroIsUnset: []string{"element"},
 	},
 	{
@@ -149,17 +149,21 @@ var table = []Row{
 	{
 		Kind: m.Drag, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		aliases: []m.Kind{"left_click_drag", "drag_and_drop"}, rawTools: []string{"drag"},
-		params: with(inputParams, "button", "modifiers", "from_element", "to_element", "from_coordinate", "to_coordinate", "waypoints"),
-		checks: []check{needs("from_element or from_coordinate, and to_element or to_coordinate", func(p *Plan) bool {
-			return (p.FromElement != nil || p.FromCoordinate != nil || MeansScreen(p.App)) && (p.ToElement != nil || p.ToCoordinate != nil)
+		params: with(inputParams, "button", "modifiers", "from_element", "to_element", "from_coordinate", "to_coordinate", "waypoints",
+			"label", "role", "within", "to_label"),
+		checks: []check{needs("label, from_element or from_coordinate, and to_label, to_element or to_coordinate", func(p *Plan) bool {
+			return (p.Label+p.Role != "" || p.FromElement != nil || p.FromCoordinate != nil || MeansScreen(p.App)) &&
+				(p.ToLabel != "" || p.ToElement != nil || p.ToCoordinate != nil)
 		}), checkWaypoints},
 		Key: ownKey, AmountsTo: clickOfDrag, Describe: describeDrag,
 	},
 	{
 		Kind: m.SetValue, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
 		aliases: []m.Kind{"fill", "select_option"}, rawTools: []string{"set_value"},
-		params: with(inputParams, "element", "range", "value"),
-		checks: []check{preferRange, needs("element and value", func(p *Plan) bool { return (p.Element != nil || p.Range != "") && p.Value != nil })},
+		params: with(slices.Concat(inputParams, elementParams), "range", "value"),
+		checks: []check{preferRange, needs("label or element, and value", func(p *Plan) bool {
+			return (p.Element != nil || p.HasName() || p.Range != "") && p.Value != nil
+		})},
 		Key:    ownKey, AmountsTo: always(m.Type), Describe: describeValue,
 	},
 	{

@@ -63,18 +63,17 @@ func Fit(width, height int) (int, int) {
 	return max(1, width*MaxSide/longest), max(1, height*MaxSide/longest)
 }
 
-// Render shrinks img to Fit and numbers the elements on it, whose bounds are in
+// Render shrinks img to a size and numbers the elements on it, whose bounds are in
 // the shrunk image. With nothing to do it returns img, undecoded.
-func Render(img *messages.Image, marked []messages.Element) (*messages.Image, error) {
-	width, height := Fit(img.Width, img.Height)
-	if width == img.Width && height == img.Height && len(marked) == 0 {
+func Render(img *messages.Image, size image.Point, marked []messages.Element) (*messages.Image, error) {
+	if size == image.Pt(img.Width, img.Height) && len(marked) == 0 {
 		return img, nil
 	}
 	source, err := Decode(img)
 	if err != nil {
 		return nil, err
 	}
-	canvas := image.NewRGBA(image.Rect(0, 0, width, height))
+	canvas := image.NewRGBA(image.Rectangle{Max: size})
 	if canvas.Bounds().Size() == source.Bounds().Size() {
 		draw.Draw(canvas, canvas.Bounds(), source, source.Bounds().Min, draw.Src)
 	} else {

@@ -42,7 +42,7 @@ func TestMeasure(t *testing.T) {
 func TestRenderShrinksOnlyWhatIsTooLarge(t *testing.T) {
 	for _, c := range []struct{ width, height, wantWidth, wantHeight int }{{1456, 20, 1456, 20}, {2912, 40, 1456, 20}, {8, 20000, 1, 1456}} {
 		img, _ := Measure("", black(c.width, c.height, true))
-		got, err := Render(img, nil)
+		got, err := Render(img, image.Pt(Fit(c.width, c.height)), nil)
 		if err != nil || got.Width != c.wantWidth || got.Height != c.wantHeight || (got == img) != (c.width == c.wantWidth) {
 			t.Errorf("%+v: %dx%d, %v", c, got.Width, got.Height, err)
 		}
@@ -51,7 +51,7 @@ func TestRenderShrinksOnlyWhatIsTooLarge(t *testing.T) {
 
 func TestRenderOutlinesAndNumbers(t *testing.T) {
 	img, _ := Measure("", black(100, 60, false))
-	got, err := Render(img, []messages.Element{
+	got, err := Render(img, image.Pt(img.Width, img.Height), []messages.Element{
 		{Index: 4, Bounds: messages.Rect{X: 10, Y: 10, Width: 40, Height: 30}},
 		{Index: 5},
 		{Index: 8, Bounds: messages.Rect{X: 60, Y: 10, Width: 400, Height: 30}},
@@ -79,7 +79,7 @@ func TestRenderOutlinesAndNumbers(t *testing.T) {
 	}
 
 	img.Base64 = img.Base64[:48]
-	if _, err := Render(img, []messages.Element{{}}); err == nil {
+	if _, err := Render(img, image.Pt(img.Width, img.Height), []messages.Element{{}}); err == nil {
 		t.Error("half an image was rendered")
 	}
 }

@@ -26,6 +26,8 @@ const (
 	Answer = time.Second
 	// Effect is how long it may take to show a value, open a menu or enable a button.
 	Effect = 2 * time.Second
+	// Appear is how long an element that is named may take to be there, and enabled.
+	Appear = 3 * time.Second
 	// ToolkitTimer outlasts GTK's timers. It shows a button as pressed for 250 ms
 	// before a key activates it, and opens a submenu 225 ms after the pointer rests.
 	ToolkitTimer = 350 * time.Millisecond

@@ -21,8 +21,6 @@ type Element struct {
 	Handle any
 	// Address is nil if the driver cannot reach it.
 	Address *Address
-	// Row is shared by the elements of one row of a table or list, and 0 for others.
-	Row int32
 	// Box is the innermost container of the element, or nil if its Reader knows of none.
 	Box  *Box
 	Zone Zone

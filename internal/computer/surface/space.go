@@ -25,6 +25,14 @@ func NewSpace(img *m.Image, area image.Rectangle) Space {
 	return Space{Shown: image.Pt(picture.Fit(img.Width, img.Height)), Driver: image.Pt(img.Width, img.Height), Area: area, Frame: area}
 }
 
+// Within returns the space of the same picture, shown with at most so many pixels unless that is 0.
+func (s Space) Within(pixels int) Space {
+	if pixels > 0 && s.HasPixels() {
+		s.Shown = image.Pt(picture.FitArea(s.Shown.X, s.Shown.Y, pixels))
+	}
+	return s
+}
+
 // HasPixels reports whether there was a picture.
 func (s Space) HasPixels() bool { return s.Driver.X > 0 }
 

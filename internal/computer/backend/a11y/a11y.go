@@ -98,9 +98,9 @@ func (t *tree) element(i int) surface.Element {
 		Element: m.Element{
 			Role: n.Role, Label: strings.TrimSpace(item.Label), Value: item.Value, Bounds: surface.ToRect(item.Bounds), Checked: item.Checked,
 			Disabled: !item.Static && !n.Is(atspi.Enabled|atspi.Sensitive), Selected: n.Is(atspi.Selected) || item.Checked == m.CheckedOn,
-			Focused: n.Is(atspi.Focused), Expanded: n.Is(atspi.Expanded),
+			Focused: n.Is(atspi.Focused), Expanded: n.Is(atspi.Expanded), Row: item.Row,
 		},
-		Key: surface.KeyOf(n.Ref), Handle: h, Row: int32(item.Row), Box: item.Box, Zone: item.Zone, Static: item.Static, InPage: item.InPage, OffScreen: item.Bounds.Empty(),
+		Key: surface.KeyOf(n.Ref), Handle: h, Box: item.Box, Zone: item.Zone, Static: item.Static, InPage: item.InPage, OffScreen: item.Bounds.Empty(),
 		PressesEnter: item.AppliesOnEnter,
 	}
 	if sheet := item.Scroller; n.Role == "table cell" && n.Is(atspi.Editable) && sheet != nil && sheet.Source.Role == "document spreadsheet" {

@@ -75,5 +75,5 @@ func (b *Backend) Zoom(ctx context.Context, w surface.Window, space surface.Spac
 	if err != nil {
 		return tooSmall(nil, err)
 	}
-	return tooSmall(picture.Render(img, nil))
+	return tooSmall(picture.Render(img, image.Pt(picture.Fit(img.Width, img.Height)), nil))
 }

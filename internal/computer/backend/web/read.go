@@ -93,10 +93,10 @@ func (b *Backend) readFront(ctx context.Context, w surface.Window, opts surface.
 
 func elementOf(from *chromium.Element, viewport image.Rectangle) surface.Element {
 	e := surface.Element{
-		Element: from.Element, Key: from.Ref.Key(), Handle: new(from.Ref), Row: int32(from.Row), Box: from.Box,
+		Element: from.Element, Key: from.Ref.Key(), Handle: new(from.Ref), Box: from.Box,
 		Static: from.IsText, InPage: !from.Ref.IsTab(), OffScreen: from.OffScreen(),
 	}
-	e.Bounds = m.Rect{}
+	e.Row, e.Bounds = from.Row, m.Rect{}
 	if !from.Bounds.Empty() && !viewport.Empty() {
 		e.Bounds = surface.ToRect(surface.FromRect(from.Bounds).Add(viewport.Min))
 	}

@@ -1,0 +1,146 @@
+package naming
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/text/roles"
+)
+
+// A Context tells which row or card each element of a list is in.
+type Context struct {
+	*layout
+	uses map[string]int // of each name
+	// controls counts those that have a namesake, in each box.
+	controls map[namesakes]int
+	rows     map[int]string
+	titles   map[*surface.Box]string
+}
+
+type namesakes struct {
+	box  *surface.Box
+	name string
+}
+
+// ContextOf takes time in proportion to the list's length and depth.
+func ContextOf(elements []surface.Element) *Context {
+	c := &Context{
+		layout: newLayout(elements), uses: make(map[string]int, len(elements)),
+		controls: map[namesakes]int{}, rows: map[int]string{}, titles: map[*surface.Box]string{},
+	}
+	for i := range elements {
+		if standingOf(&elements[i], ToRead) != surroundings {
+			c.uses[ownName(&elements[i])]++
+		}
+	}
+	for _, isTitle := range []func(*surface.Element) bool{c.isTitle, func(e *surface.Element) bool { return e.Static || roles.Short(e.Role) == "cell" }} {
+		for i := range elements {
+			if e := &elements[i]; e.Row != 0 && c.rows[e.Row] == "" && isTitle(e) {
+				c.rows[e.Row] = e.Label
+			}
+		}
+	}
+	for i := range elements {
+		if e := &elements[i]; !e.Static && c.uses[ownName(e)] > 1 {
+			c.controls[namesakes{nil, ownName(e)}]++
+			for box := range e.Box.Outwards {
+				c.controls[namesakes{box, ownName(e)}]++
+			}
+		}
+	}
+	return c
+}
+
+// isTitle reports whether an element's name is enough to know its row or card by.
+func (c *Context) isTitle(e *surface.Element) bool {
+	name := ownName(e)
+	return c.uses[name] == 1 && !roles.TakesText(e.Role) && strings.ContainsFunc(name, unicode.IsLetter)
+}
+
+// HasNamesake reports whether an element is a control, and another has its name.
+func (c *Context) HasNamesake(i int) bool {
+	e := &c.elements[i]
+	return !e.Static && c.controls[namesakes{nil, ownName(e)}] > 1
+}
+
+// Of returns the text by which an element's row or card is known. It is "" for one
+// that is in no row and has no namesake.
+func (c *Context) Of(i int) string {
+	if c.elements[i].Row == 0 && !c.HasNamesake(i) {
+		return ""
+	}
+	return c.Around(i)
+}
+
+// Around is Of for any element, with or without a namesake.
+func (c *Context) Around(i int) string {
+	const farthest = 12 // elements
+	e := &c.elements[i]
+	if title := c.rows[e.Row]; title != "" && title != e.Label || e.Row != 0 && !c.HasNamesake(i) {
+		return title
+	}
+	if ownName(e) == "" && roles.TakesValue(e.Role) {
+		if label := textBeside(c.elements, i); label != "" {
+			return label
+		}
+	}
+	var card *surface.Box // the largest that has none of its namesakes
+	for box := range e.Box.Outwards {
+		if c.controls[namesakes{box, ownName(e)}] > 1 || c.spans[box].count > len(c.elements)/2+farthest {
+			break
+		}
+		card = box
+	}
+	if title := c.titleOf(card); title != "" && title != e.Label {
+		return title
+	}
+	near := c.elements[max(0, i-farthest):min(len(c.elements), i+farthest)]
+	if level := slices.IndexFunc(near, func(other surface.Element) bool { return other.Static && onOneLine(&other, e) && c.isTitle(&other) }); level >= 0 {
+		return near[level].Label
+	}
+	for _, before := range slices.Backward(near[:min(i, farthest)]) {
+		if before.Static && c.isTitle(&before) {
+			return before.Label
+		}
+	}
+	return ""
+}
+
+func (c *Context) titleOf(box *surface.Box) string {
+	title, known := c.titles[box]
+	if known || box == nil {
+		return title
+	}
+	inside := c.elements[c.spans[box].first : c.spans[box].last+1]
+	title = box.Name
+	for _, fits := range []func(surface.Element) bool{
+		func(e surface.Element) bool { return e.Role == "heading" && c.isTitle(&e) },
+		func(e surface.Element) bool { return c.isTitle(&e) },
+	} {
+		if i := slices.IndexFunc(inside, fits); i >= 0 && title == "" {
+			title = inside[i].Label
+		}
+	}
+	c.titles[box] = title
+	return title
+}
+
+// Card returns the first and last element of the card that an element names, or the
+// element alone. A card is a small box with a control that others like it have too.
+func (c *Context) Card(i int) (first, last int) {
+	const largest = 16 // elements
+	for box := range c.elements[i].Box.Outwards {
+		s := c.spans[box]
+		if s.last-s.first >= largest || c.HasNamesake(i) {
+			break
+		}
+		for j := s.first; j <= s.last; j++ {
+			if name := ownName(&c.elements[j]); name != "" && c.HasNamesake(j) && c.controls[namesakes{box, name}] == 1 {
+				return s.first, s.last
+			}
+		}
+	}
+	return i, i
+}
