@@ -28,12 +28,14 @@ const (
 	lastInList = " *"
 )
 
+var askingTools = []string{"bash", "edit", "webfetch", "websearch"}
+
 type rule struct{ tool, pattern, action string }
 
-// Permission returns the value of PermissionVariable for a resolved configuration.
+// permission returns the value of PermissionVariable for a resolved configuration.
 // A tool that would run unasked now asks. Every denial stays, and so does an allow
 // rule for a particular command or path.
-func Permission(config gjson.Result) string {
+func permission(config gjson.Result) string {
 	users := readRules(config.Get("permission"))
 	ours := []rule{{mcpTools, mcpPattern, ask}}
 	for _, r := range users {
@@ -48,7 +50,7 @@ func Permission(config gjson.Result) string {
 			ours = append(ours, rule{r.tool, mcpPattern, stricter(r.action)})
 		}
 	}
-	for _, tool := range []string{"bash", "edit", "webfetch", "websearch"} {
+	for _, tool := range askingTools {
 		ours = append(ours, rule{tool, anything, ask})
 		for _, r := range users {
 			if r.pattern == anything {
@@ -71,11 +73,11 @@ func stricter(action string) string {
 	return action
 }
 
-func readRules(permission gjson.Result) (rules []rule) {
-	if permission.Type == gjson.String {
-		return []rule{{anything, anything, permission.Str}}
+func readRules(setting gjson.Result) (rules []rule) {
+	if setting.Type == gjson.String {
+		return []rule{{anything, anything, setting.Str}}
 	}
-	for tool, patterns := range permission.ForEach {
+	for tool, patterns := range setting.ForEach {
 		if patterns.Type == gjson.String {
 			rules = append(rules, rule{tool.Str, anything, patterns.Str})
 			continue

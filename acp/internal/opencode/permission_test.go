@@ -35,7 +35,7 @@ func TestNoDenialIsLostAndNothingGeneralRunsUnasked(t *testing.T) {
 		}
 		config := gjson.Parse(`{"permission":{` + strings.Join(entries, ",") + `}}`)
 		users := readRules(config.Get("permission"))
-		merged := slices.Concat(users, readRules(gjson.Parse(Permission(config))))
+		merged := slices.Concat(users, readRules(gjson.Parse(permission(config))))
 		for _, call := range [][2]string{{"bash", "ls"}, {"bash", "rm x"}, {"edit", "a.go"}, {"webfetch", "url"}, {"git_push", "*"}, {"desk_use", "*"}, {"read", "a.go"}} {
 			before, after := verdict(users, call[0], call[1]), verdict(merged, call[0], call[1])
 			mayRunUnasked := call[0] == "read" || call[1] == "rm x"
@@ -47,12 +47,13 @@ func TestNoDenialIsLostAndNothingGeneralRunsUnasked(t *testing.T) {
 }
 
 func TestContentKeepsTheUsersOwn(t *testing.T) {
-	content := gjson.Parse(Content(gjson.Parse(`{"permission":{"edit":"deny"}}`), `{"model":"a/b","permission":{"z":"deny","a":"ask"},"agent":{"build":{"steps":3}}}`))
+	own := Settings{Content: `{"model":"a/b","permission":{"z":"deny","a":"ask"},"agent":{"build":{"steps":3}}}`}
+	content := gjson.Parse(own.Asking(gjson.Parse(`{"permission":{"edit":"deny"}}`)).Content)
 	if content.Get("permission").Raw != `{"z":"deny","a":"ask"}` || content.Get("agent.build.steps").Int() != 3 ||
 		!content.Get("agent.title.disable").Bool() || strings.Contains(content.Get("agent.plan").Raw, ask) {
 		t.Errorf("got %s", content.Raw)
 	}
-	if commented := "{ // mine\n}"; Content(gjson.Result{}, commented) != commented {
-		t.Error("a configuration with comments was changed")
+	if own = (Settings{"{}", "{ // mine\n}"}); own.Asking(gjson.Result{}) != own {
+		t.Error("the user's rules, or a configuration with comments, were changed")
 	}
 }

@@ -42,15 +42,18 @@ func eachRealAgent(t *testing.T, test func(*testing.T, *realAgent)) {
 			if !agenttest.Isolated(t) {
 				return
 			}
-			test(t, newRealAgent(t, name))
+			test(t, newRealAgent(t, name, false))
 		})
 	}
 }
 
 // newRealAgent starts no process until the first request. The test must be isolated.
-func newRealAgent(t *testing.T, name string) *realAgent {
+func newRealAgent(t *testing.T, name string, wrapped bool) *realAgent {
 	a := &realAgent{name: name, dir: t.TempDir(), midStream: agenttest.NewStall(), together: agenttest.NewStall(), forever: agenttest.NewStall()}
 	a.model, a.recipe = agenttest.Start(t, name, a.script)
+	if wrapped { // The engine can then give it no arguments.
+		a.recipe.Argv = []string{"/bin/sh", "-c", "exec " + strings.Join(a.recipe.Argv, " ")}
+	}
 	_, a.Agent = openAgent(t, deskhand.Config{Agents: []acp.Profile{
 		{Name: a.recipe.Profile, Command: a.recipe.Argv, Env: a.recipe.Env, IsolateEnv: true, Workspace: a.dir, ListTimeout: 2 * time.Minute},
 	}})
@@ -67,8 +70,11 @@ func TestRealOpenCodeKeepsItsUsersDenials(t *testing.T) {
 	if !agenttest.Isolated(t) {
 		return
 	}
-	a := newRealAgent(t, agenttest.OpenCode)
-	const rules = `{"permission":{"edit":"deny","bash":{"*":"allow","*planted*":"deny"},"desk_*":"deny"}}`
+	newRealAgent(t, agenttest.OpenCode, false).keepsDenials(t, `{"permission":{"edit":"deny","bash":{"*":"allow","*planted*":"deny"},"desk_*":"deny"}}`)
+	newRealAgent(t, agenttest.OpenCode, true).keepsDenials(t, `{"permission":{"edit":"deny","bash":{"*planted*":"deny"},"desk_*":"deny"}}`)
+}
+
+func (a *realAgent) keepsDenials(t *testing.T, rules string) {
 	if err := os.WriteFile(filepath.Join(a.dir, "opencode.json"), []byte(rules), 0o600); err != nil {
 		t.Fatal(err)
 	}
