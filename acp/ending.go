@@ -89,7 +89,9 @@ func (t *turn) fail(call *exchange, err error, outcome messages.Outcome) error {
 		outcome = messages.NotSent
 	}
 	t.end()
-	if outcome == messages.Delivered && t.didNothing() && !errors.Is(err, messages.ChatTimeout) && !errors.Is(err, messages.ChatCancelled) {
+	// Silence shows nothing if the wait for late text was cut short, or may have been too short.
+	mayYetSpeak := errors.Is(err, messages.ChatTimeout) || errors.Is(err, messages.ChatCancelled) || errors.Is(err, errSilence) && t.process.launcher.speaksLate.Load()
+	if outcome == messages.Delivered && t.didNothing() && !mayYetSpeak {
 		outcome = messages.Refused
 	}
 	failure := t.process.failure(err, outcome)

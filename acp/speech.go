@@ -2,11 +2,13 @@ package acp
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -16,6 +18,8 @@ const (
 	maxMessageIDs = 1024
 	errorPrefix   = "Error: "
 )
+
+var errSilence = errors.New("it ended the turn with no text and no work")
 
 // speech is what a turn needs to tell its answer from the other things that
 // agents send as message chunks: notices, errors, a subagent's words, and text of
@@ -176,7 +180,7 @@ func (t *turn) reportedFailure(stop string, usage *messages.ChatUsage, waitedInF
 		// A Copilot that sends no events is found out by an answer that no model wrote.
 		failed, cause = true, t.process.printable(strings.TrimPrefix(text, errorPrefix))
 	case t.didNothing() && waitedInFull && !isDone(t.stopped) && !slices.Contains([]string{stopRefusal, stopCancelled, stopMaxTokens, stopMaxRequests}, stop):
-		failed, cause = true, "it ended the turn with no text and no work"
+		return chaterr.New(messages.ChatAgentError, "%s failed: %w", t.process.profile.Label, errSilence)
 	}
 	if !failed {
 		return nil

@@ -3,6 +3,7 @@ package acp
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -106,7 +107,11 @@ func (p *Process) runTurn(ctx context.Context, c *Conversation, req *messages.Ch
 	if t.answer.begun {
 		options.OnWritten = nil
 	}
-	return p.newTurn(c, req, options).run(ctx)
+	res, err = p.newTurn(c, req, options).run(ctx)
+	if t.answer.begun && errors.Is(err, messages.NotSent) {
+		return nil, p.failure(err, messages.Refused) // The first try was written.
+	}
+	return res, err
 }
 
 func (p *Process) newTurn(c *Conversation, req *messages.ChatRequest, options TurnOptions) *turn {

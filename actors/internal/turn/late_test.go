@@ -86,6 +86,14 @@ func TestAgentCallerWhoLeavesBeforeLateTextGetsNoEmptyAnswer(t *testing.T) {
 	})
 }
 
+func TestSilenceOfAnAgentThatHasBeenLateIsNotSafeToRepeat(t *testing.T) {
+	lateAgent(250*time.Millisecond).run(t, func(t *testing.T, f *agentFixture) {
+		f.wantAnswer("", "TAIL", "head tail", "")
+		_, err := f.Chat(t.Context(), chatOf("", "ONLY"))
+		wantChatError(t, err, messages.ChatAgentError, messages.Delivered, "no text and no work")
+	})
+}
+
 func TestAgentDeadlineInTheWaitForLateTextCostsNoAnswer(t *testing.T) {
 	setup := lateAgent(250 * time.Millisecond)
 	setup.Profile.Timeout = 400 * time.Millisecond

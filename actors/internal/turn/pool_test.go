@@ -169,8 +169,8 @@ func TestAgentClosesTheLeastRecentConversation(t *testing.T) {
 	})
 }
 
-// Under any mix of requests and faults, every call ends before its budget, no
-// prompt arrives twice or after not_sent, and the pool keeps to its bound.
+// Under any mix of requests and faults, every call ends before its budget, no prompt
+// is acted on twice or after a safe outcome, and the pool keeps to its bound.
 func TestAgentPromptIsWrittenAtMostOnce(t *testing.T) {
 	faults := []sim.AgentFault{
 		sim.AgentCrash, sim.AgentFreeze, sim.AgentDeaf, sim.AgentCloseStdin, sim.AgentSlowCrash, sim.AgentCloseStdout, sim.AgentHang,
@@ -183,11 +183,18 @@ func TestAgentPromptIsWrittenAtMostOnce(t *testing.T) {
 		setup := agentPool(acp.PoolOptions{MaxProcesses: 2, MaxTurns: 2, MaxSessions: 5, MaxConversations: 3}, nil)
 		setup.Profile.IdleTimeout, setup.Profile.StartTimeout, setup.Profile.Timeout = time.Second, time.Second, time.Hour
 		setup.Sim.Resume = true
-		setup.Sim.Fault = func(sim.AgentEvent) sim.AgentFault {
+		var turnedAway []string // the prompts that it answered with an error, having done nothing
+		setup.Sim.Fault = func(e sim.AgentEvent) sim.AgentFault {
 			if roll(15) > 0 {
 				return ""
 			}
-			return faults[roll(len(faults))]
+			fault := faults[roll(len(faults))]
+			if e.Kind == sim.AgentPrompted && (fault == sim.AgentError || fault == sim.AgentForgetSession) {
+				mu.Lock()
+				defer mu.Unlock()
+				turnedAway = append(turnedAway, e.Text)
+			}
+			return fault
 		}
 		setup.run(t, func(t *testing.T, f *agentFixture) {
 			began, workspaces := time.Now(), []string{f.dir, f.dir, t.TempDir(), t.TempDir()}
@@ -214,8 +221,9 @@ func TestAgentPromptIsWrittenAtMostOnce(t *testing.T) {
 			}
 			prompts := fmt.Sprint(f.seen(sim.AgentPrompted, ""))
 			for i, err := range errs {
-				n := strings.Count(prompts, fmt.Sprintf("<%d>", i))
-				if n > 1 || err == nil && n == 0 || errors.Is(err, messages.NotSent) && n > 0 {
+				mark := fmt.Sprintf("<%d>", i)
+				n := strings.Count(prompts, mark) - strings.Count(fmt.Sprint(turnedAway), mark)
+				if n > 1 || err == nil && n == 0 || (errors.Is(err, messages.NotSent) || errors.Is(err, messages.Refused)) && n > 0 {
 					t.Errorf("seed %d: prompt %d arrived %d times, with the result %v", seed, i, n, err)
 				}
 			}

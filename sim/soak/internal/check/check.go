@@ -70,9 +70,10 @@ type input struct {
 	result *history.Result // nil until that call returns
 	free   bool            // the call did nothing, so its idempotency key may send again
 
-	askedAt  int // when its call began
-	sentAt   int // when it was first read, or else its call returned
-	reads    int // by a child, less those that it turned away for an ended session
+	askedAt  int    // when its call began
+	sentAt   int    // when it was first read, or else its call returned
+	reads    int    // by a child, less those that it turned away for an ended session
+	session  string // the agent's, that last read it
 	approved bool
 	landed   int
 	aim      view   // what the caller had seen when it was read

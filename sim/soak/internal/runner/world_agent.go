@@ -57,6 +57,7 @@ func newAgent(delay time.Duration, log func(sim.AgentEvent), due func(method str
 		},
 		Script: func(_ context.Context, turn *sim.AgentTurn) error {
 			o := readInstructions(turn.Text)
+			turn.Update([]byte(`{"sessionUpdate":"tool_call","toolCallId":"work","status":"completed"}`)) // The protocol has an agent show its work.
 			turn.Effect(o.text)
 			turn.Say(o.text)
 			turn.Fail(o.during)
