@@ -14,7 +14,7 @@ FUZZTIME ?= 20s
 TESTFLAGS ?= -race -count=1 -p 2 -timeout 30m
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod examples/vendors/go.mod))
 
-.PHONY: help build tools demo fleet-demo fleet-test test drivers surfaces clients recipes windows lint cross api soak bench desktops tasks fuzz dist clean
+.PHONY: help build tools demo fleet-demo fleet-test test drivers surfaces apps clients recipes windows lint cross api soak bench desktops tasks fuzz dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
@@ -54,6 +54,10 @@ fleet-test: tools ## Soak a small fleet on real desktops too, and catch all four
 clients: tools ## Try the OpenAI clients' retries and a five-minute turn in real time, and the real agents' rare turns
 	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -run 'TestPopularClients|TestRareTurns' ./server ./actors/internal/turn
 
+apps: tools ## Test on Firefox, Impress, Evince, Swing, Tk, a Qt table and a terminal, which it installs
+	@scripts/tools.sh apps
+	DESKHAND_TEST_APPS=1 go test $(TESTFLAGS) -parallel 2 -run TestApps ./e2e
+
 recipes: tools ## Install the wheel and the npm package, and run docs/recipes.md in the real hosts
 	@scripts/recipes.sh
 
@@ -80,6 +84,7 @@ desktops: tools ## Measure private desktops: cold and warm starts, memory, idle 
 	cd bench && go run ./cmd/desktops $(ARGS)
 
 tasks: tools ## Do real tasks in real apps, beside Playwright MCP (takes ARGS)
+	@scripts/tools.sh apps
 	cd bench/tasks && go run . $(ARGS)
 
 fuzz: ## Run each fuzz target for FUZZTIME (20s)

@@ -13,7 +13,7 @@ adapters=()
 node=22.22.3
 
 case $purpose in
-demo) ;;
+demo | apps) ;;
 test)
 	runtimes+=(0.21.0)
 	executables=(0.37.0 0.21.0)
@@ -34,7 +34,7 @@ test)
 	)
 	;;
 *)
-	echo "usage: $0 demo|test" >&2
+	echo "usage: $0 demo|test|apps" >&2
 	exit 2
 	;;
 esac
@@ -124,6 +124,16 @@ find_missing() {
 		want postgresql has_postgres
 		want x11vnc has_program x11vnc
 		want novnc test -f /usr/share/novnc/core/rfb.js
+	fi
+	if [[ $purpose == apps ]]; then
+		for app in evince firefox-esr gimp gnome-calculator qt6ct sqlitebrowser xfce4-terminal; do
+			want "$app" has_program "$app"
+		done
+		want qt6-qpa-plugins has_library libQt6XcbQpa.so
+		want libreoffice-impress has_program loimpress
+		want tk has_program wish
+		want default-jdk has_program javac
+		want libatk-wrapper-java-jni test -f /usr/share/java/java-atk-wrapper.jar
 	fi
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-var appTasks = slices.Concat(dialogTasks, editorTasks, fileTasks, officeTasks)
+var appTasks = slices.Concat(dialogTasks, editorTasks, fileTasks, officeTasks, documentTasks, toolkitTasks)
 
 // asks is a script that saves what a Zenity dialog answers.
 func asks(dialog string) map[string]string {

@@ -25,6 +25,7 @@ type options struct {
 	short         bool
 	peer          bool
 	accessibility bool
+	firefox       bool
 	confine       m.Confinement
 	verbose       bool
 }
@@ -64,6 +65,7 @@ func parseOptions(args []string, stderr io.Writer) (opts options, err error) {
 	flags.BoolVar(&opts.short, "short", false, "run only the short set, as the tests do")
 	flags.BoolVar(&opts.peer, "peer", true, "run the web tasks through Playwright MCP too")
 	flags.BoolVar(&opts.accessibility, "accessibility", false, "start Chromium through env(1), so that Deskhand works it by accessibility")
+	flags.BoolVar(&opts.firefox, "firefox", false, "have Deskhand do the web tasks in Firefox")
 	flags.StringVar((*string)(&opts.confine), "confine", string(m.ConfineNone), "confine Deskhand's desktops to this `level`: none or files")
 	flags.BoolVar(&opts.verbose, "v", false, "print every call and its answer")
 	return opts, flags.Parse(args)

@@ -87,7 +87,7 @@ func (r *rig) playWeb(ctx context.Context, task webTask, by tool) (episode, erro
 	if by == peer {
 		err = r.withPlaywright(ctx, &e, home, play)
 	} else {
-		err = r.withModel(ctx, &e, home, func(p *model) { play(&deskhandBrowser{p, r.accessibility}) })
+		err = r.withModel(ctx, &e, home, func(p *model) { play(&deskhandBrowser{p, r.accessibility, r.firefox}) })
 	}
 	return e, err
 }

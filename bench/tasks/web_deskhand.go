@@ -12,12 +12,14 @@ import (
 // "ax", since the peer sends no image either.
 type deskhandBrowser struct {
 	*model
-	accessibility bool
+	accessibility, firefox bool
 }
 
 func (b *deskhandBrowser) open(url string) []node {
 	launch := args{"app": "chromium", "arguments": chromiumFlags(), "urls": []string{url}}
-	if b.accessibility {
+	if b.firefox {
+		launch = args{"app": "firefox-esr", "urls": []string{url}}
+	} else if b.accessibility {
 		launch["app"], launch["arguments"] = "env", slices.Concat([]string{"chromium", "--force-renderer-accessibility"}, chromiumFlags())
 		b.do("launch_app", launch)
 		b.do("wait", args{"seconds": 1}) // The window is there before its page.

@@ -79,7 +79,7 @@ var table = []row{
 	{library: "/libatk-bridge-2.0.", has: CountsBytes},
 	// These load GTK's bridge too, as for a theme, and do not count as GTK 3 does.
 	{library: "/libatk-wrapper.", has: JoinsBusLate, lacks: CountsBytes},
-	{library: "/libgtk-4.", lacks: CountsBytes},
+	{library: "/libgtk-4.", has: JoinsBusLate, lacks: CountsBytes},
 	{library: "/libQt5Gui.", has: CountsUTF16 | DropsSentClicks, lacks: CountsBytes},
 	{library: "/libQt6Gui.", has: CountsUTF16 | DropsSentClicks, lacks: CountsBytes},
 	{toolkit: "GTK", has: PlacesInWindow | BareWidgets | ListedBadly}, // GTK 4. Its forerunners are "gtk" and "GAIL".

@@ -141,13 +141,17 @@ func hasFirefoxProfile(argv []string, home string) bool {
 		})
 }
 
-// firefoxSettings skip the pages and questions of a first run, and stop what it would fetch or report unasked.
-const firefoxSettings = `user_pref("app.normandy.enabled", false);
+// firefoxSettings have a page's tree whole at the first asking. They skip the pages and
+// questions of a first run, and stop what it would fetch or report unasked.
+const firefoxSettings = `user_pref("accessibility.enable_all_cache_domains", true);
+user_pref("app.normandy.enabled", false);
 user_pref("app.update.auto", false);
 user_pref("browser.aboutwelcome.enabled", false);
 user_pref("browser.newtabpage.enabled", false);
 user_pref("browser.preonboarding.enabled", false);
 user_pref("browser.region.network.url", "");
+user_pref("browser.safebrowsing.update.enabled", false);
+user_pref("browser.search.update", false);
 user_pref("browser.shell.checkDefaultBrowser", false);
 user_pref("browser.startup.homepage_override.mstone", "ignore");
 user_pref("browser.startup.page", 0);
@@ -157,6 +161,7 @@ user_pref("datareporting.policy.dataSubmissionEnabled", false);
 user_pref("datareporting.usage.uploadEnabled", false);
 user_pref("extensions.update.enabled", false);
 user_pref("general.smoothScroll", false);
+user_pref("media.gmp-manager.updateEnabled", false);
 user_pref("network.captive-portal-service.enabled", false);
 user_pref("network.connectivity-service.enabled", false);
 user_pref("signon.rememberSignons", false);

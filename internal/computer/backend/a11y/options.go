@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/atspi"
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/outline"
 	"github.com/deskhand-engine/deskhand/internal/computer/settle"
@@ -45,14 +46,14 @@ func (d *delivery) choose(ctx context.Context, n *atspi.Node, label string) erro
 	case !options[i].Is(atspi.Enabled|atspi.Sensitive) && d.element().inPage:
 		return surface.Refused(m.CodeElementDisabled, "that option is disabled")
 	case hasValue(options[i].Name)(n):
-	case d.element().inPage:
+	case d.element().inPage && !n.Traits.Has(apps.IgnoresEdits):
 		err = d.sent(d.bus.Do(ctx, options[i].Ref))
 	case n.Has("Selection"):
 		err = d.sent(d.bus.Select(ctx, n.Ref, i))
 	case !d.in.Foreground():
 		return surface.NeedsForeground("that select takes a value")
 	default:
-		err = d.chooseByKeys(ctx, i)
+		err = d.chooseByKeys(ctx, len(slices.DeleteFunc(slices.Clone(options[:i]), func(option *atspi.Node) bool { return !option.Is(atspi.Enabled | atspi.Sensitive) })))
 	}
 	if err != nil {
 		return err

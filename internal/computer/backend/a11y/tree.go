@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/atspi"
@@ -18,8 +19,10 @@ type tree struct {
 	items    []outline.Item
 	complete bool
 	// loading says that a web page, or a frame of one, is not all there yet.
-	loading                    bool
-	silent                     bool // as errSilent says
+	loading bool
+	silent  bool // as errSilent says
+	// unmatched says that its app has a tree, in which the window was not found.
+	unmatched                  bool
 	frame                      frame
 	window                     surface.Window
 	hasDocument, hasScrollback bool
@@ -42,13 +45,21 @@ func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadO
 	at.PID = w.PID
 	traits := apps.Of(at.Window.Window, nil)
 	var read *tree
+	began := time.Now()
 	// Until a page has begun to arrive, only its browser's being at work tells of it.
 	settle.Until(ctx, settle.Busy, func() bool {
-		if read = b.readTree(ctx, at); read == nil || !opts.Capture {
-			return !opts.Capture || !b.Machine().Traits(at.Window.Window).Has(apps.JoinsBusLate)
+		if read = b.readTree(ctx, at); !opts.Capture {
+			return true
+		}
+		if read == nil || read.unmatched { // A new window may not be on the bus yet, or be changing its size.
+			if now := b.display.Windows(ctx).Place(w.WindowID); now != nil {
+				at, now.PID = now, w.PID
+			}
+			mayCome := b.Machine().Traits(at.Window.Window).Has(apps.JoinsBusLate)
+			return !mayCome || time.Since(began) > settle.Answer && !b.Machine().IsAtWork(ctx, w.PID)
 		}
 		awaitsPage := traits.Has(apps.LoadsPages) && at.Parent == 0 && !slices.ContainsFunc(read.items, func(item outline.Item) bool { return item.InPage })
-		read.loading = read.loading || awaitsPage && b.Machine().IsAtWork(ctx, w.PID)
+		read.loading = read.loading || read.frame.traits.Has(apps.EmbedsChildren) && isUnplaced(read.items) || awaitsPage && b.Machine().IsAtWork(ctx, w.PID)
 		return !read.loading
 	})
 	if read == nil {
@@ -84,6 +95,12 @@ func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadO
 	return s, nil
 }
 
+// isUnplaced reports whether a page has elements, and none has a place. Firefox works those out only once it has been asked.
+func isUnplaced(items []outline.Item) bool {
+	page := slices.DeleteFunc(slices.Clone(items), func(item outline.Item) bool { return !item.InPage })
+	return len(page) > 0 && !slices.ContainsFunc(page, func(item outline.Item) bool { return !item.Bounds.Empty() })
+}
+
 // takeAddress returns that of the one element of the driver's that is the item, or nil.
 func takeAddress(listed []surface.Element, item *outline.Item) *surface.Address {
 	isIt := func(e surface.Element) bool {
@@ -111,8 +128,8 @@ func (b *Backend) readTree(ctx context.Context, at *surface.Placement) (read *tr
 		top := b.topLevelOf(ctx, tops, at.Window)
 		if top == nil {
 			// The driver would answer with another window's elements, as for Chromium's file dialog, which has no tree.
-			if len(b.display.Windows(ctx).Open().Where(func(w surface.Window) bool { return w.PID == at.PID })) > 1 {
-				read = &tree{}
+			if tops[0].Traits.Has(apps.ListedBadly) || len(b.display.Windows(ctx).Open().Where(func(w surface.Window) bool { return w.PID == at.PID })) > 1 {
+				read = &tree{unmatched: true}
 			}
 			return nil
 		}

@@ -14,11 +14,13 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-// isFileInput knows a page's file input as the one button that is an input element
-// with neither a caption nor a picture.
+// isFileInput knows a page's file input as the one button that is an input element with
+// neither a caption nor a picture or, in Firefox, with two captions that run together.
 func (d *delivery) isFileInput(ctx context.Context, n *atspi.Node) bool {
 	attributes := d.bus.Attributes(ctx, n.Ref)
-	return n.Role == "push button" && attributes["tag"] == "input" && (attributes["text-input-type"] == "file" || n.Text == "" && attributes["src"] == "")
+	bare := func(text string) string { return strings.ReplaceAll(text, " ", "") }
+	hasTwo := !strings.Contains(n.Name, n.Text) && strings.Contains(bare(n.Name), bare(n.Text))
+	return n.Role == "push button" && attributes["tag"] == "input" && (n.Text == "" && attributes["src"] == "" || hasTwo)
 }
 
 // attach gives a page's file input one file, through the browser's dialog. That has

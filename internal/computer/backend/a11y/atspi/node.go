@@ -62,6 +62,7 @@ type Node struct {
 
 	interfaces []string
 	childCount int
+	paddedText string
 }
 
 // Range is the number that a slider or the like holds.
@@ -142,7 +143,7 @@ func (b *Bus) role(ctx context.Context, r Ref) (string, error) {
 func (b *Bus) name(ctx context.Context, r Ref) string {
 	if r.isSpan() {
 		text, _ := call[string](ctx, b, r, "Text.GetText", r.from, r.to)
-		return text
+		return strings.ReplaceAll(text, padding, "")
 	}
 	name := get[string](ctx, b, r, "Accessible", "Name")
 	if b.Traits(ctx, r).Has(apps.BareWidgets) && className.MatchString(name) {
@@ -176,6 +177,12 @@ func (b *Bus) describe(ctx context.Context, n *Node) (err error) {
 	}
 	if n.Has("Text") {
 		n.Text = b.text(ctx, n.Ref)
+	}
+	if n.Traits.Has(apps.EmbedsChildren) {
+		n.paddedText, n.Text = n.Text, strings.ReplaceAll(n.Text, padding, "")
+		if n.Role == "panel" && n.Is(Editable) && b.Attributes(ctx, n.Ref)["text-input-type"] == "time" {
+			n.Role = "date editor"
+		}
 	}
 	if n.Has("Action") {
 		name, _ := call[string](ctx, b, n.Ref, "Action.GetName", int32(0))

@@ -89,6 +89,8 @@ func (w *walk) complete(ctx context.Context, n *Node, refs []Ref) {
 		w.tidyWidget(ctx, n)
 	case n.Role == "combo box":
 		w.dropStaleChoices(ctx, n)
+	case n.Traits.Has(apps.EmbedsChildren) && n.Role == "date editor":
+		measureParts(n)
 	case n.Traits.Has(apps.EmbedsChildren) && !n.Is(Editable) && (len(refs) > 0 || n.IsDocument() || n.Role == "mark"):
 		n.Children = w.withSpans(ctx, n, refs)
 	case n.Has("Table"):

@@ -51,6 +51,8 @@ func isControl(n *atspi.Node, inPage bool) bool {
 		return textOf(n) != "" && len(n.Children) == 0 || n.Action == "toggle"
 	case n.Role == "icon" || n.Role == "list item":
 		return n.Is(atspi.Selectable | atspi.Focusable)
+	case n.Role == "panel": // A slide, or a shape on one.
+		return n.Is(atspi.Selectable) && n.Name != "" && !strings.HasPrefix(n.Name, "PageShape")
 	case n.Role == "paragraph" || n.Role == "heading":
 		return n.Is(atspi.Editable)
 	case n.Role == "layered pane" && !n.Has("Selection"): // GTK's view of icons has that, and Swing's layers do not.
