@@ -133,6 +133,9 @@ func (l *lifecycle) start(ctx context.Context) (err error) {
 		return err
 	}
 	g.Machine = &process.Machine{Env: g.Driver.LocalEnv(), Desktop: g.Desktop, DesktopEnv: slices.Concat(l.env, l.config.Env)}
+	if env := g.Driver.LaunchEnv(); env != nil {
+		g.Local = &process.Machine{Env: env, Desktop: g.Desktop, DesktopEnv: g.Machine.DesktopEnv}
+	}
 	if g.Display = x11.New(g.Machine.Env); g.Desktop != nil {
 		g.Display = x11.NewAt(g.Machine.Env, g.Desktop.DialDisplay)
 	}

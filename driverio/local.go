@@ -1,6 +1,7 @@
 package driverio
 
 import (
+	"runtime"
 	"slices"
 
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
@@ -19,7 +20,18 @@ var policyFiles = []string{
 // confined by a sandbox, a manifest or a policy, or passes its calls to a daemon
 // that someone else started.
 func (d *Driver) LocalEnv() []string {
-	if d.launcher.goos != "linux" || !d.ownsInput || d.limited || d.simulated {
+	if d.launcher.goos != "linux" || !d.ownsInput {
+		return nil
+	}
+	return d.LaunchEnv()
+}
+
+// LaunchEnv returns the environment in which this process may start a browser beside
+// the driver's apps, on any system. It returns nil if the driver is simulated, or is
+// confined by a sandbox, a manifest or a policy. On Linux it does so for someone
+// else's daemon too, which may be on another display.
+func (d *Driver) LaunchEnv() []string {
+	if d.launcher.goos != runtime.GOOS || runtime.GOOS == "linux" && !d.ownsInput || d.limited || d.simulated {
 		return nil
 	}
 	c, err := d.commandLine()

@@ -160,12 +160,9 @@ func TestALaunchedChromiumIsWorkedThroughDevTools(t *testing.T) {
 		r.fails(r.raw("click", `{"element_index":%d}`, pin), m.NotSent, m.CodeUnsupported)
 	})
 
-	step("the native file dialog is a window of its own", func(r *rig) {
-		r.do(`{"action":"click","element":%d}`, numberOf(r, page, "Photo"))
-		dialog := r.window("Open File")
-		r.do(`{"action":"capture","pid":%d,"window_id":%d,"mode":"vision"}`, dialog.PID, dialog.WindowID)
-		r.do(`{"action":"type","text":%q,"capture_after":true,"mode":"vision"}`, file)
-		r.do(`{"action":"key","keys":"alt+o"}`)
+	step("a file chooser is answered without a window", func(r *rig) {
+		chooser := r.do(`{"action":"click","element":%d,"capture_after":true}`, numberOf(r, page, "Photo"))
+		r.do(`{"action":"set_value","element":%d,"value":%q}`, numberOf(r, chooser, "File to upload"), file)
 		s.reported(r, "cat.png")
 	})
 

@@ -36,6 +36,7 @@ const (
 	SetClipboard Kind = "set_clipboard"
 	CloseWindow  Kind = "close_window"
 	MoveWindow   Kind = "move_window"
+	Navigate     Kind = "navigate"
 )
 
 // GetClipboard changes nothing, but needs a grant on a desktop that is shared
@@ -177,6 +178,13 @@ type Action struct {
 
 	// Region is the part of the last capture's image that Zoom enlarges.
 	Region *Rect `json:"region,omitempty"`
+
+	// URL is where Navigate goes, in the front tab or with NewTab in another.
+	URL    string `json:"url,omitempty"`
+	NewTab bool   `json:"new_tab,omitempty"`
+	// Source has Read return a page's console or its requests, and File a file of the desktop's home.
+	Source string `json:"source,omitempty"`
+	File   string `json:"file,omitempty"`
 
 	// BundleID, URLs, Arguments and NewInstance go with LaunchApp.
 	BundleID    string   `json:"bundle_id,omitempty"`

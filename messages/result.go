@@ -60,6 +60,8 @@ type Result struct {
 	// Opened and Closed are the windows that came and went during the call.
 	Opened []Window `json:"opened,omitempty"`
 	Closed []Window `json:"closed,omitempty"`
+	// Downloads are the files that a browser has saved since the last result.
+	Downloads []Download `json:"downloads,omitempty"`
 
 	Screen
 

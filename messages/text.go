@@ -89,6 +89,9 @@ func (b *text) details(r *Result) {
 			b.window(w)
 		}
 	}
+	for _, d := range r.Downloads {
+		b.printf("downloaded: %q, %d bytes\n", d.Path, d.Bytes)
+	}
 	if r.Pointer != nil {
 		b.printf("pointer: [%d, %d]\n", r.Pointer.X, r.Pointer.Y)
 	}

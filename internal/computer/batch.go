@@ -61,7 +61,7 @@ func (t *Tool) firstForbidden(ctx context.Context, steps []*input) (index int, r
 }
 
 func movesTarget(in *input) bool {
-	return in.row.Target == action.ChoosesTarget || in.Kind == m.LaunchApp && in.CaptureAfter
+	return in.row.Target == action.ChoosesTarget || in.Kind == m.Navigate || in.Kind == m.LaunchApp && in.CaptureAfter
 }
 
 // aimOfSteps is the aim of the first input, unless a step before it names its own window.

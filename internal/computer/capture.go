@@ -51,7 +51,7 @@ func (t *Tool) limit(a *m.Action) int { return *cmp.Or(a.MaxElements, &t.MaxElem
 
 // sight reads a window for a capture. It retires the tokens of the window's last one.
 func (t *Tool) sight(ctx context.Context, w surface.Window, a *m.Action) (*sighting, error) {
-	r, err := t.read(ctx, w, surface.ReadOptions{Mode: a.Mode, Limit: t.limit(a), Capture: true, Query: a.Query, Known: t.View.ledgerOf(w.WindowID).knows()}, 0)
+	r, err := t.read(ctx, w, surface.ReadOptions{Mode: a.Mode, Limit: t.limit(a), Capture: true, Query: a.Query}, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -194,9 +194,12 @@ func (s *sighting) assess(a *m.Action) (m.Result, error) {
 	case s.Degraded != "":
 		note("%s", s.Degraded)
 	}
+	if s.Notes != nil {
+		res.Notes = append(res.Notes, s.Notes()...)
+	}
 	if s.passed != "" {
 		note("%s", s.passed)
-	} else if s.Loading {
+	} else if s.Loading && !s.Hidden {
 		note("the page is still loading")
 	}
 	if s.Slow {

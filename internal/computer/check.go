@@ -116,7 +116,9 @@ func (t *Tool) checkElements(ctx context.Context, in *input) error {
 		if told == "" || t.trustsCapture(in, was) {
 			continue
 		}
-		if told == says(was) {
+		if alone := told == says(was); (alone || was.Row != 0) && t.Pages.Unchanged(ctx, was, !alone) {
+			continue
+		} else if alone {
 			if same, err := t.Tree.Unchanged(ctx, was); err != nil {
 				return err
 			} else if same {

@@ -186,6 +186,12 @@ func (in *input) amountsTo(c *capture) []m.Kind {
 	if in.row.AmountsTo == nil { // A raw bring_to_front has a row of its own making.
 		return nil
 	}
+	if in.Launches {
+		return []m.Kind{m.LaunchApp}
+	}
+	if e := c.find(in.Element); e != nil && in.Kind == m.SetValue && e.Role == "document web" {
+		return []m.Kind{m.Type, m.Navigate}
+	}
 	placeOf := func(number *int, pixel *m.Point) *m.Point {
 		if e := c.find(number); e != nil && !e.Bounds.Empty() {
 			return new(m.Point(surface.Centre(surface.FromRect(e.Bounds))))

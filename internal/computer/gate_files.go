@@ -50,7 +50,7 @@ func (in *input) reachesBrowser() bool {
 	if in.Kind == m.LaunchApp {
 		return slices.ContainsFunc(in.texts(), func(text string) bool { return slices.ContainsFunc(strings.Fields(text), apps.IsBrowser) })
 	}
-	return in.Kind == m.SetClipboard || in.Raw != nil && in.Raw.Unmatched || in.Window.App != "" && apps.IsBrowser(in.Window.App) ||
+	return in.Kind == m.Navigate || in.Kind == m.SetClipboard || in.Raw != nil && in.Raw.Unmatched || in.Window.App != "" && apps.IsBrowser(in.Window.App) ||
 		in.Capture != nil && in.Capture.Page != nil
 }
 
@@ -61,6 +61,9 @@ func (in *input) texts() []string {
 	}
 	if in.Kind == m.LaunchApp {
 		return slices.Concat(strings.Fields(in.App), []string{in.BundleID}, in.Arguments, in.URLs)
+	}
+	if in.Kind == m.Navigate {
+		return []string{in.URL}
 	}
 	return strings.Split(in.Lines(), "\n")
 }

@@ -2,7 +2,6 @@ package computer
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/naming"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
@@ -58,18 +57,6 @@ func (v *View) ledgerOf(window int64) *ledger {
 func (v *View) keep(l *ledger) {
 	others := slices.DeleteFunc(slices.Clone(v.ledgers), func(other *ledger) bool { return other.window == l.window })
 	v.ledgers = append([]*ledger{l}, others[:min(len(others), maxLedgers-1)]...)
-}
-
-// knows returns ReadOptions.Known. l may be nil.
-func (l *ledger) knows() func(key uint64) bool {
-	keys := sync.OnceValue(func() map[uint64]bool {
-		keys := map[uint64]bool{}
-		for i := 0; l != nil && i < len(l.entries); i++ {
-			keys[l.entries[i].key] = true
-		}
-		return keys
-	})
-	return func(key uint64) bool { return keys()[key] }
 }
 
 // goesOn reports whether a window's numbers are worth keeping for a new reading of it.

@@ -111,7 +111,7 @@ func (t *Tool) look(ctx context.Context, first int) (*reading, error) {
 // reread is look for any window of the target's app.
 func (t *Tool) reread(ctx context.Context, w surface.Window, first int) (*reading, error) {
 	const wide = 2000 // What is looked for could be anywhere.
-	before, opts := t.View.capture, surface.ReadOptions{Mode: m.ModeAX, Limit: wide, Known: t.View.ledgerOf(w.WindowID).knows()}
+	before, opts := t.View.capture, surface.ReadOptions{Mode: m.ModeAX, Limit: wide}
 	if before != nil && before.Space.HasPixels() { // A reading without an image makes the driver reject pixels.
 		opts.Mode = m.ModeSOM
 	}

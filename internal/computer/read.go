@@ -16,6 +16,12 @@ import (
 const pageLength = 12_000
 
 func (t performer) Read(ctx context.Context, p *action.Plan) (m.Result, error) {
+	if p.File != "" {
+		return t.readFile(ctx, p)
+	}
+	if p.Source != "" {
+		return t.readLog(ctx, p)
+	}
 	if p.HasName() && p.Element == nil {
 		return t.byName(ctx, p, func(numbered *action.Plan) (m.Result, error) { return t.Read(ctx, numbered) })
 	}
@@ -50,6 +56,9 @@ func (t performer) Read(ctx context.Context, p *action.Plan) (m.Result, error) {
 		}
 		if !complete {
 			res.Truncated, res.Notes = true, []string{cmp.Or(now.Rest, "there may be more text than could be read in time")}
+		}
+		if now.Notes != nil {
+			res.Notes = append(res.Notes, now.Notes()...)
 		}
 		return res, cmp.Or(err, paginate(&res, text, p.Page))
 	})

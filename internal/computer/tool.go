@@ -85,6 +85,7 @@ func (t *Tool) Run(ctx context.Context, p *action.Plan) (res m.Result) {
 	res.Opened = slices.DeleteFunc(res.Opened, func(opened m.Window) bool { // It may have named them already.
 		return slices.ContainsFunc(res.Windows, func(w m.Window) bool { return w.WindowID == opened.WindowID })
 	})
+	t.tellNews(ctx, &res)
 	t.raiseImage(&res)
 	return res
 }

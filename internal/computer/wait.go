@@ -103,7 +103,7 @@ func (t *Tool) lookForElement(ctx context.Context, a *m.Action, res *m.Result) (
 	found := slices.ContainsFunc(now.Elements, func(e surface.Element) bool { return satisfies(&e, a) })
 	isWhole := now.IsWhole()
 	if !found && (now.Document != 0 || now.Rest != "") && a.Role == "" && a.Value == nil && (a.Until == "exists" || a.Until == "gone") {
-		text, complete, _ := now.text(ctx, nil) // A page's sentence may run across a link, and a document's be out of view.
+		text, complete, _ := now.prose(ctx) // A page's sentence may run across a link, and a document's be out of view.
 		found, isWhole = strings.Contains(strings.ToLower(text), strings.ToLower(a.Label)), isWhole && (complete || now.Rest == "")
 	}
 	switch {
@@ -114,6 +114,14 @@ func (t *Tool) lookForElement(ctx context.Context, a *m.Action, res *m.Result) (
 	default:
 		return unsure, nil
 	}
+}
+
+// prose is the window's text, as far as that can be had without scrolling.
+func (r *reading) prose(ctx context.Context) (text string, complete bool, err error) {
+	if r.Prose != nil {
+		return r.Prose(), true, nil
+	}
+	return r.text(ctx, nil)
 }
 
 // satisfies takes a field's text for its label too, as the driver does.

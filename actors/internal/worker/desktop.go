@@ -37,6 +37,14 @@ func (w *Worker) machine() *process.Machine {
 	return w.lease.Machine
 }
 
+// Local implements backends.Host.
+func (w *Worker) Local() *process.Machine {
+	if w.lease == nil {
+		return nil
+	}
+	return w.lease.Local
+}
+
 // Browsers implements backends.Host.
 func (w *Worker) Browsers() []surface.Browser { return w.Launched }
 

@@ -27,6 +27,8 @@ type Generation struct {
 	Display *x11.Display
 	// Machine is where its apps run, if there is a Display.
 	Machine *process.Machine
+	// Local is where a browser may be started, which needs no Display, or nil.
+	Local *process.Machine
 	// Desktop is the private desktop that the driver is on, or nil.
 	Desktop *desktop.Desktop
 	// Distrust fails the Lifecycle. The cause reaches logs, so it never quotes the driver.

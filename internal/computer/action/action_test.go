@@ -57,7 +57,7 @@ var smallest = []string{
 	`"read"`, `"triple_click","element":1`, `"hover","element":1`, `"menu","path":["a"]`, `"get_clipboard"`, `"set_clipboard","text":"a"`,
 	`"mouse_down"`, `"mouse_up"`, `"key_down","keys":"a"`, `"key_up","keys":"a"`, `"cursor_position"`, `"confirm","text":"a"`, `"ask_person","text":"a"`,
 	`"close_window"`, `"move_window","region":[1,2,3,4]`,
-	`"set_value","element":0,"value":"a"`, `"focus_app","app":"a"`, `"launch_app","app":"a"`, `"batch","steps":[{"action":"wait"}]`,
+	`"set_value","element":0,"value":"a"`, `"focus_app","app":"a"`, `"launch_app","app":"a"`, `"navigate","url":"back"`, `"batch","steps":[{"action":"wait"}]`,
 }
 
 func TestFillingEveryFieldChangesNoAction(t *testing.T) {

@@ -34,7 +34,7 @@ func Check(a m.Action) (*Plan, error) {
 		return &Plan{Action: m.Action{Kind: kind}}, err
 	}
 	steps := a.Steps // Each is copied as it is checked.
-	a.Kind, a.Steps = row.Kind, nil
+	a.Kind, a.URL, a.Steps = row.Kind, cmp.Or(a.URL, impliedURL(kind)), nil
 	p := new(Plan{Action: a, DeliveryUnset: a.Delivery == ""}.copyWith(func(s string) string { return s }))
 	p.Steps = steps
 	first, last := []check{row.dropExtras, tidyTarget, checkSizes, checkChoices, row.dropUnusedCapture, preferElements, checkName}, []check{checkMaxElements, checkSteps}

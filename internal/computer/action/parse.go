@@ -84,7 +84,7 @@ func readAction(object jsonscan.Value, isStep bool) (a m.Action, notes []string,
 	if err != nil {
 		return a, nil, err
 	}
-	a.Kind = row.Kind
+	a.Kind, a.URL = row.Kind, impliedURL(a.Kind)
 
 	filled := false // whether the sender fills in fields that it does not mean
 	for i := range params {

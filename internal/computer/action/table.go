@@ -21,6 +21,7 @@ type Performer interface {
 	// Input performs every input that has no method of its own.
 	Input(context.Context, *Plan) (m.Result, error)
 	FocusApp(context.Context, *Plan) (m.Result, error)
+	Navigate(context.Context, *Plan) (m.Result, error)
 	GetClipboard(context.Context, *Plan) (m.Result, error)
 
 	CursorPosition(context.Context, *Plan) (m.Result, error)
@@ -58,8 +59,9 @@ var table = []Row{
 	{
 		Kind: m.Read, Effect: Looks, Target: UsesTarget, Perform: Performer.Read,
 		aliases:     []m.Kind{"get_text", "get_page_text"},
-		params:      with(slices.Concat(windowParams, elementParams), "range", "page"),
+		params:      with(slices.Concat(windowParams, elementParams), "range", "source", "file", "page"),
 		zeroIsUnset: []string{"element"},
+		checks:      []check{checkSource},
 	},
 	{
 		Kind: m.Wait, Effect: Looks, Target: NoTarget, Perform: Performer.Wait,
@@ -164,7 +166,7 @@ var table = []Row{
 		checks: []check{preferRange, needs("label or element, and value", func(p *Plan) bool {
 			return (p.Element != nil || p.HasName() || p.Range != "") && p.Value != nil
 		})},
-		Key:    ownKey, AmountsTo: always(m.Type), Describe: describeValue,
+		Key: ownKey, AmountsTo: always(m.Type), Describe: describeValue,
 	},
 	{
 		Kind: m.Menu, Effect: Changes, Target: UsesTarget, Perform: Performer.Input,
@@ -197,6 +199,13 @@ var table = []Row{
 		params: with(captureAfterParams, "app", "name", "bundle_id", "urls", "arguments", "new_instance"),
 		checks: []check{preferBundleID, needs("app or bundle_id", func(p *Plan) bool { return p.App != "" || p.BundleID != "" })},
 		Key:    ownKey, AmountsTo: nothingElse, Describe: describeLaunch,
+	},
+	{
+		Kind: m.Navigate, Effect: Changes, Target: NoTarget, MovesFocus: true, Perform: Performer.Navigate,
+		aliases: []m.Kind{"goto", "go_to", "open_url", m.Back, m.Forward, m.Reload, "go_back", "go_forward", "refresh"},
+		params:  with(captureAfterParams, "url", "new_tab"),
+		checks:  []check{checkDestination},
+		Key:     ownKey, AmountsTo: nothingElse, Describe: describeNavigation,
 	},
 	{
 		Kind: m.CloseWindow, Effect: Changes, Target: UsesTarget, MovesFocus: true, Perform: Performer.Input,

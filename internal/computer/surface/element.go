@@ -102,13 +102,11 @@ type ReadOptions struct {
 	Mode m.CaptureMode
 	// Limit bounds the walk; 0 lifts the bound.
 	Limit int
-	// Capture asks for all that input may rely on: a page that has settled, the
+	// Capture asks for all that input may rely on: the
 	// picture that Mode names, and the driver's tokens. Without it a Reader leaves
 	// the last capture's tokens usable if it can.
 	Capture bool
 	Query   string
-	// Known reports whether the last capture had an element.
-	Known func(key uint64) bool
 }
 
 // Snapshot is one reading of a window.
@@ -140,6 +138,10 @@ type Snapshot struct {
 	// Rest is set if the elements have only the part of a document that is in view.
 	// It says how to get the rest, if even Text is not complete.
 	Rest string
+	// Prose, if set, returns the text that the elements have, without going further as Text may.
+	Prose func() string
+	// Notes, if set, returns what else the caller should know. It may say a thing only once.
+	Notes func() []string
 
 	Image    *m.Image
 	ImageErr error // why Image is nil

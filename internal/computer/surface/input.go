@@ -41,6 +41,8 @@ type Input struct {
 	At, To Spot
 	// ByPixel is set by a Route that goes by the pixel at an element's centre, which a resize would move.
 	ByPixel bool
+	// Launches is set by a Route that must start a program first.
+	Launches bool
 	// Screen is nil unless the target is the whole screen.
 	Screen *ScreenAim
 	// Document is the Key of the page that the input must reach, or 0.

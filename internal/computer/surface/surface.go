@@ -149,6 +149,12 @@ type Pages interface {
 	HasKeys(ctx context.Context, w Window) bool
 	// Permit tells the browsers which files they may open.
 	Permit(access FileAccess)
+	// Unchanged reports whether an element, and with withRow the rest of its row, are known to say what they did.
+	Unchanged(ctx context.Context, e *Element, withRow bool) bool
+	// News returns what the browsers have done since they were last asked, and no capture shows.
+	News(ctx context.Context) (notes []string, files []m.Download)
+	// ReadLog returns the console or the requests of a window's front tab.
+	ReadLog(ctx context.Context, w Window, source string) (string, error)
 }
 
 // A Document is what one tab shows, until it navigates or opens a dialog.

@@ -21,8 +21,11 @@ func (b *Backend) checkUncovered(ctx context.Context, in *surface.Input, p *page
 	var err error
 	isBare := func() bool {
 		var own, shown image.Image
-		w := b.display.Windows(ctx).Find(in.Window.WindowID)
-		if own, err = p.tab.Picture(ctx); err != nil || w == nil {
+		w := b.display.Windows(ctx).Place(in.Window.WindowID)
+		if w == nil || !b.Private && w.CoveredBy != nil { // A person's window over it is no part of its picture.
+			return true
+		}
+		if own, err = p.tab.Picture(ctx); err != nil {
 			return true
 		}
 		if shown, err = b.display.Picture(ctx, p.viewport.Add(w.Bounds.Min.Sub(in.Capture.Space.Frame.Min))); err != nil {

@@ -5,79 +5,98 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path"
+	"runtime"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/web/chromium"
+	"github.com/deskhand-engine/deskhand/internal/computer/process"
 	"github.com/deskhand-engine/deskhand/internal/computer/settle"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
-	"github.com/deskhand-engine/deskhand/internal/wire/child"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
+// withoutSandbox also hides the bar that would warn of it.
+var withoutSandbox = []string{"--no-sandbox", "--test-type"}
+
 func (b *Backend) prepareLaunch(in *surface.Input) (surface.Delivery, error) {
-	argv := chromiumCommand(&in.Action)
-	if on := b.Machine(); argv == nil || on == nil || on.Desktop == nil {
-		return nil, surface.NotMine("it starts no Chromium on a private desktop")
+	on := b.host.Local()
+	if on == nil {
+		return nil, surface.NotMine("only the driver may start programs")
+	}
+	argv := chromiumCommand(&in.Action, on)
+	if argv != nil && on.Desktop == nil && runtime.GOOS == "linux" {
+		argv[0] = on.Find(argv[0])
+	}
+	if argv == nil || argv[0] == "" || on.Desktop == nil && isSnap(argv[0]) {
+		return nil, surface.NotMine("it starts no Chromium that can have the pipe")
 	}
 	return func(ctx context.Context, w surface.Writer, r *surface.Report) error {
-		return b.launch(ctx, withProfile(argv, b.Machine().Desktop.Env()), in.Files, w, r)
+		return b.launch(ctx, on, argv, in.Files, w, r)
 	}, nil
 }
 
-// chromiumCommand returns the command line that a launch stands for, or nil unless
-// it starts a Chromium whose protocol the engine can have to itself.
-func chromiumCommand(a *m.Action) []string {
-	words := strings.Fields(cmp.Or(a.BundleID, a.App))
-	if len(words) == 0 || words[0] != path.Base(words[0]) && !path.IsAbs(words[0]) {
-		return nil
+// start runs a browser with the flags and the profile that it needs, and gives it to an actor.
+func (b *Backend) start(ctx context.Context, on *process.Machine, argv []string, w surface.Writer) (started *browser, program int, err error) {
+	started = &browser{program: argv[0]}
+	flags := chromium.Flags()
+	if os.Geteuid() == 0 { // Chromium will not run as root with its sandbox.
+		flags = append(flags, withoutSandbox...)
 	}
-	if !path.IsAbs(words[0]) {
-		words[0] = strings.ToLower(words[0])
+	var profile string
+	switch {
+	case on.Desktop != nil:
+		if argv, profile = privateProfile(argv, on.Desktop.Home()); profile == "" || quieten(on.Desktop, profile) != nil {
+			flags = append(flags, chromium.NoPromptsFlag)
+		}
+	case flagOf(argv, profileFlag) != "":
+		flags = append(flags, chromium.NoPromptsFlag)
+	default:
+		for running := range b.browsers { // The new process will hand its work over.
+			if running.program == argv[0] {
+				profile = cmp.Or(profile, running.profile)
+			}
+		}
+		if profile == "" {
+			if profile, err = newProfile(); err != nil {
+				return nil, 0, surface.NotSent(m.CodeFileError, "the browser's profile could not be made: %v", err)
+			}
+			started.profile = profile
+		}
+		flags = append(flags, profileFlag+profile, "--password-store=basic", "--use-mock-keychain")
 	}
-	given := slices.Concat(words[1:], a.Arguments, a.URLs)
-	isOurs := func(arg string) bool {
-		return strings.HasPrefix(arg, "--remote-debugging") || strings.HasPrefix(arg, "--headless")
+	argv = slices.Concat(argv[:1], flags, argv[1:])
+	options := chromium.Options{Patience: b.Limits.Page(), Shared: on.Desktop == nil, Save: saver(on)}
+	started.Browser, err = chromium.Start(options, func(pipes []*os.File) (err error) {
+		if on.Desktop != nil {
+			program, err = surface.Start(ctx, w, on, argv, pipes)
+			return err
+		}
+		return w.Write(ctx, func() (_ surface.Pending, err error) {
+			program, err = started.run(on.Env, argv, pipes)
+			return nil, err
+		})
+	})
+	if err != nil {
+		started.removeProfile()
+		return nil, 0, err
 	}
-	// An app's name, or a command line with quotes, is for the driver to read.
-	isPlain := !slices.ContainsFunc(words[1:], func(word string) bool { return !strings.ContainsAny(word, "-./:") || strings.ContainsAny(word, `"'\`) })
-	if !apps.IsChromium(words[0]) || !isPlain || slices.ContainsFunc(given, isOurs) {
-		return nil
-	}
-	return slices.Concat(words[:1], chromium.Flags(), given)
-}
-
-// withProfile gives Google Chrome a profile in the desktop's own folder of settings,
-// since it does not speak its protocol while it uses its default one.
-func withProfile(argv, env []string) []string {
-	namesProfile := func(arg string) bool { return strings.HasPrefix(arg, "--user-data-dir") }
-	name := strings.TrimSuffix(path.Base(argv[0]), "-stable")
-	if !strings.Contains(name, "chrome") || slices.ContainsFunc(argv, namesProfile) {
-		return argv
-	}
-	return slices.Insert(argv, 1, "--user-data-dir="+path.Join(child.Getenv(env, "XDG_CONFIG_HOME"), "deskhand-"+name))
+	b.host.Adopt(started)
+	return started, program, nil
 }
 
 // launch returns once the new browser, or a running one that it has passed its work to, shows a new tab.
-func (b *Backend) launch(ctx context.Context, argv []string, files surface.FileAccess, w surface.Writer, r *surface.Report) error {
+func (b *Backend) launch(ctx context.Context, on *process.Machine, argv []string, files surface.FileAccess, w surface.Writer, r *surface.Report) error {
 	var oldTabs []*chromium.Tab
 	for running := range b.browsers {
 		oldTabs = append(oldTabs, running.Tabs()...)
 	}
-	before, program := b.display.Windows(ctx), 0
-	conn, err := chromium.Start(b.Limits.Page(), func(pipes []*os.File) (err error) {
-		program, err = surface.Start(ctx, w, b.Machine(), argv, pipes)
-		return err
-	})
+	before := b.windows(ctx)
+	started, program, err := b.start(ctx, on, argv, w)
 	if err != nil {
 		return err
 	}
-	conn.Permit(files)
-	started := &browser{Browser: conn}
-	b.host.Adopt(started)
+	started.Permit(files)
 	pid, unanswered := started.PID(ctx) // One that hands over ends without an answer.
 	started.pid.Store(int64(cmp.Or(pid, program)))
 
@@ -85,13 +104,13 @@ func (b *Backend) launch(ctx context.Context, argv []string, files surface.FileA
 	r.Route, r.PID = surface.RouteDevTools, program
 	ran := time.Now()
 	settle.Until(ctx, b.Limits.Call, func() bool {
-		open := b.display.Windows(ctx).Open().Where(func(w surface.Window) bool { return w.OnScreen })
+		open := b.windows(ctx).Open().Where(func(w surface.Window) bool { return w.OnScreen })
 		shown = open.Where(func(w surface.Window) bool {
 			tabs, _ := b.tabsOf(ctx, w)
 			return tabs != nil && !slices.Contains(oldTabs, tabs.Front)
 		})
 		if errors.Is(unanswered, chromium.ErrFrozen) && len(started.Tabs()) == 0 && shown == nil { // A policy can turn the protocol off.
-			family := b.Machine().Family(program)
+			family := on.Family(program)
 			if shown = open.Where(func(w surface.Window) bool { return slices.Contains(family, w.PID) && before.Find(w.WindowID) == nil }); shown != nil {
 				r.Route, r.Notes = "", []string{"this browser does not answer on its DevTools pipe, so its pages are worked by accessibility"}
 			}
@@ -101,13 +120,20 @@ func (b *Backend) launch(ctx context.Context, argv []string, files surface.FileA
 		}
 		return shown != nil || time.Since(ran) > settle.Effect // A running browser gets that long to open what it was passed.
 	})
+	isConfined := on.Desktop != nil && on.Desktop.Info().Confine != m.ConfineNone
 	switch {
 	case shown != nil:
 		r.Effect, r.PID, r.Windows = m.EffectConfirmed, shown[0].PID, shown[:1].Public()
-	case started.Ended():
-		r.Message = "the browser ended without a window of its own. Another one may hold its profile; as root it needs the argument --no-sandbox."
-	default:
+	case !started.Ended():
 		r.Message = "the browser has shown no window yet"
+	case isSnap(on.Find(argv[0])):
+		r.Message = snapRemedy
+	case isConfined && oldTabs == nil && os.Geteuid() != 0 && !slices.Contains(argv, withoutSandbox[0]):
+		// Some systems allow no sandbox inside another. The desktop's own still holds.
+		r.Notes = []string{"the browser could not start its own sandbox inside the desktop's, and runs without it"}
+		return b.launch(ctx, on, slices.Concat(argv[:1], withoutSandbox, argv[1:]), files, w, r)
+	default:
+		r.Message = "the browser ended without a window of its own. Another one may hold its profile; in a container it may need the argument --no-sandbox."
 	}
 	return nil
 }

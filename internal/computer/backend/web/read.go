@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"math"
 	"slices"
 	"strings"
 
@@ -29,55 +30,93 @@ func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadO
 	if strings.EqualFold(strings.TrimSpace(opts.Query), surface.BrowserQuery) {
 		return nil, surface.ErrNotMine
 	}
-	p, err := b.readFront(ctx, w, opts)
+	p, err := b.readFront(ctx, w)
 	if err != nil && !errors.Is(err, chromium.ErrClosed) {
 		return nil, errors.Join(surface.ErrNotMine, failure(ctx, err))
 	}
 	var shown *surface.Window
 	if p != nil {
-		shown = b.display.Windows(ctx).Find(w.WindowID)
+		shown = b.windows(ctx).Find(w.WindowID)
 	}
 	if shown == nil {
 		return nil, surface.ErrNotMine
 	}
-	viewport := surface.FromRect(p.Viewport.In(shown.Bounds.Dx(), shown.Bounds.Dy())).Add(shown.Bounds.Min)
+	view := p.Viewport
+	// macOS places windows in points, of which a sharp screen has half as many as pixels.
+	density := 1
+	if b.OS == "darwin" {
+		density = max(1, int(math.Round(view.Width/float64(max(shown.Bounds.Dx(), 1)))))
+		view.Width, view.Height, view.Scale = view.Width/float64(density), view.Height/float64(density), view.Scale/float64(density)
+	}
+	viewport := surface.FromRect(view.In(shown.Bounds.Dx(), shown.Bounds.Dy())).Add(shown.Bounds.Min)
 	s := &surface.Snapshot{
 		Elements: make([]surface.Element, len(p.Elements)), Found: len(p.Elements), FewOffScreen: fewOffScreen,
-		Loading: p.Loading, Hidden: p.IsDialog(), NoPassword: !p.MayTakePassword(),
-		Document: p.Document, Page: &page{tab: p.Tab, viewport: viewport, scale: p.Viewport.Scale},
+		Loading: p.Loading, Hidden: p.StandsIn, Truncated: p.Partial, NoPassword: !p.MayTakePassword(), Prose: p.Text,
+		Document: p.Document, Page: &page{tab: p.Tab, viewport: viewport, scale: view.Scale},
+		Notes: func() []string { return p.Caveats(opts.Capture) },
 	}
+	handles := p.Handles()
 	for i := range p.Elements {
-		s.Elements[i] = elementOf(&p.Elements[i], viewport)
+		s.Elements[i] = elementOf(&p.Elements[i], &handles[i], viewport, density)
 	}
-	if p.Inert > 0 {
-		s.Folded = append(s.Folded, fmt.Sprintf("%d more behind the dialog", p.Inert))
-	}
-	if opts.Query == "" && !p.IsDialog() {
-		s.Folded = append(s.Folded, `the browser's own controls: query "browser"`)
-	}
-	s.Text = func(_ context.Context, e *surface.Element) (string, bool, error) {
-		if e == nil {
-			return p.Text(), !p.Loading, nil
-		}
-		return p.TextOf(slices.IndexFunc(s.Elements, func(other surface.Element) bool { return other.Key == e.Key })), true, nil
+	fold(p, s, opts.Query)
+	s.Text = func(ctx context.Context, e *surface.Element) (string, bool, error) {
+		i := slices.IndexFunc(s.Elements, func(other surface.Element) bool { return e == nil || other.Key == e.Key })
+		text, complete, err := p.Whole(ctx, i, 2*b.Limits.Page())
+		return text, complete, failure(ctx, err)
 	}
 	return s, s.AddPicture(ctx, b.driver, w, opts)
 }
 
+// fold keeps a form in the listing wherever it is scrolled, and puts the menus of a crowded page in one line.
+func fold(p *chromium.Page, s *surface.Snapshot, query string) {
+	const mostFields, crowd, fewestMenus, mostNames = 60, 50, 15, 40
+	var menus []*surface.Element
+	fields, inView := 0, 0
+	for i := range p.Elements {
+		from, e := &p.Elements[i], &s.Elements[i]
+		if !e.OffScreen {
+			inView++
+		} else if from.InForm && fields < mostFields {
+			e.OffScreen, fields = false, fields+1
+		}
+		if from.Chrome && !e.OffScreen && !e.Selected && !e.Expanded && e.Role != "heading" && e.Role != "alert" {
+			menus = append(menus, e)
+		}
+	}
+	if inView > crowd && len(menus) >= fewestMenus {
+		var names []string
+		for _, e := range menus {
+			name, _ := surface.FirstRunes(e.Label, mostNames)
+			if e.Zone = surface.InToolbar; !e.Static && name != "" && len(names) < mostNames && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+		if query == "" && names != nil {
+			s.Folded = append(s.Folded, fmt.Sprintf("those have labels such as %q", names))
+		}
+	}
+	if p.Inert > 0 {
+		s.Folded = append(s.Folded, fmt.Sprintf("%d more behind the dialog", p.Inert))
+	}
+	if p.HasLongList() {
+		s.Folded = append(s.Folded, "a list draws only the rows in view: read gives them all, and scroll brings them within reach")
+	}
+	if query == "" && !p.StandsIn {
+		s.Folded = append(s.Folded, `the browser's own controls: query "browser"`)
+	}
+}
+
 // readFront reads the page that a window shows, with the window's tabs at its end.
 // It returns nil if the window shows none.
-func (b *Backend) readFront(ctx context.Context, w surface.Window, opts surface.ReadOptions) (p *chromium.Page, err error) {
+func (b *Backend) readFront(ctx context.Context, w surface.Window) (p *chromium.Page, err error) {
 	const attempts = 3 // An input may open or close a tab a moment after it has landed.
 	for range attempts {
 		var tabs *chromium.Window
 		if tabs, err = b.tabsOf(ctx, w); tabs == nil || err != nil {
 			return nil, err
 		}
-		if opts.Capture {
-			p, err = tabs.Front.Settled(ctx, func(e *chromium.Element) bool { return opts.Known(e.Ref.Key()) })
-		} else {
-			p, err = tabs.Front.Read(ctx)
-		}
+		p, err = tabs.Front.Settled(ctx)
 		if !errors.Is(err, chromium.ErrClosed) && (err != nil || !p.Behind()) {
 			break
 		}
@@ -91,14 +130,15 @@ func (b *Backend) readFront(ctx context.Context, w surface.Window, opts surface.
 	return p, nil
 }
 
-func elementOf(from *chromium.Element, viewport image.Rectangle) surface.Element {
+func elementOf(from *chromium.Element, handle *chromium.Handle, viewport image.Rectangle, density int) surface.Element {
 	e := surface.Element{
-		Element: from.Element, Key: from.Ref.Key(), Handle: new(from.Ref), Box: from.Box,
+		Element: from.Element, Key: from.Ref.Key(), Handle: handle, Box: from.Box,
 		Static: from.IsText, InPage: !from.Ref.IsTab(), OffScreen: from.OffScreen(),
 	}
 	e.Row, e.Bounds = from.Row, m.Rect{}
 	if !from.Bounds.Empty() && !viewport.Empty() {
-		e.Bounds = surface.ToRect(surface.FromRect(from.Bounds).Add(viewport.Min))
+		pixels := surface.FromRect(from.Bounds)
+		e.Bounds = surface.ToRect(image.Rectangle{Min: pixels.Min.Div(density), Max: pixels.Max.Div(density)}.Add(viewport.Min))
 	}
 	return e
 }

@@ -2,10 +2,13 @@ package web
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/web/chromium"
-	"github.com/deskhand-engine/deskhand/internal/computer/settle"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -15,12 +18,24 @@ func (b *Backend) Prepare(ctx context.Context, in *surface.Input) (surface.Deliv
 	if in.Kind == m.LaunchApp && in.Raw == nil {
 		return b.prepareLaunch(in)
 	}
+	if in.Kind == m.Navigate {
+		return b.prepareNavigation(ctx, in)
+	}
 	if in.Binding == surface.Unbound || in.Screen != nil || len(b.host.Browsers()) == 0 {
 		return nil, surface.NotMine("it goes to no launched browser")
 	}
 	var captured *page
 	if in.Capture != nil {
 		captured, _ = in.Capture.Page.(*page)
+	}
+	if in.Kind == m.Key && in.Raw == nil && in.At.IsZero() && (!in.Foreground() || in.Chord.Key == "f5") && shortcut(in, nil) != nil {
+		if tabs, _ := b.tabsOf(ctx, in.Window); tabs != nil {
+			return func(ctx context.Context, w surface.Writer, r *surface.Report) error {
+				input := tabs.Front.Input(w, in.Document)
+				effect, err := shortcut(in, tabs)(ctx, input)
+				return report(ctx, input, effect, err, r)
+			}, nil
+		}
 	}
 	tab := b.tabFor(ctx, in, captured)
 	switch {
@@ -68,7 +83,7 @@ func (b *Backend) tabFor(ctx context.Context, in *surface.Input, captured *page)
 func (p *page) spot(in *surface.Input, s surface.Spot) *chromium.Spot {
 	switch {
 	case s.Element != nil:
-		return &chromium.Spot{Ref: s.Element.Handle.(*chromium.Ref)}
+		return &chromium.Spot{Ref: &s.Element.Handle.(*chromium.Handle).Ref}
 	case s.Pixel != nil:
 		at := in.Capture.Space.ToScreen(*s.Pixel).Sub(p.viewport.Min)
 		return &chromium.Spot{Point: chromium.Point{X: float64(at.X) / p.scale, Y: float64(at.Y) / p.scale}}
@@ -83,23 +98,32 @@ func (b *Backend) send(ctx context.Context, in *surface.Input, captured *page, t
 	if err := b.checkUncovered(ctx, in, captured); err != nil {
 		return err
 	}
-	before, input := b.display.Windows(ctx), tab.Input(w, in.Document)
+	input := tab.Input(w, in.Document)
+	if in.Kind == m.SetValue || in.Kind == m.Type {
+		input.Files = b.filesOf(in)
+	}
 	effect, err := perform(ctx, input, in, captured.spot(in, in.At), captured.spot(in, in.To))
-	r.Route, r.Effect, r.Message, r.Arrived = surface.RouteDevTools, effect, input.Note, true
-	if input.Landed {
-		r.Begin()
+	return report(ctx, input, effect, err, r)
+}
+
+// filesOf returns the files that an input's lines would name, or nil unless the gate has allowed them all.
+func (b *Backend) filesOf(in *surface.Input) (files []string) {
+	const mostFiles = 100
+	home := in.Files.Home
+	if home == "" {
+		home, _ = os.UserHomeDir()
 	}
-	switch {
-	case err != nil && input.InDoubt:
-		return err
-	case err != nil:
-		return failure(ctx, err)
-	case effect == m.EffectPartial:
-		return surface.Mismatch("it now holds another value; the page may have formatted or limited it")
-	case input.OpensWindow: // The result can then name it.
-		settle.Until(ctx, settle.Busy, func() bool { return len(b.display.Windows(ctx).Open()) != len(before.Open()) })
+	for line := range strings.Lines(in.Lines()) {
+		file := strings.TrimSpace(line)
+		if rest, fromHome := strings.CutPrefix(file, "~/"); fromHome || !filepath.IsAbs(file) && b.Private {
+			file = home + string(filepath.Separator) + rest // Join would drop a link that comes before "..".
+		}
+		if len(files) == mostFiles || !filepath.IsAbs(file) || !in.Files.Allows(file, false) {
+			return nil
+		}
+		files = append(files, file)
 	}
-	return nil
+	return files
 }
 
 func perform(ctx context.Context, input *chromium.Input, in *surface.Input, at, to *chromium.Spot) (m.Effect, error) {
@@ -116,7 +140,14 @@ func perform(ctx context.Context, input *chromium.Input, in *surface.Input, at, 
 	case m.Key:
 		return input.Key(ctx, at, in.Chord)
 	case m.SetValue:
-		return input.SetValue(ctx, at.Ref, *in.Value)
+		if !at.Ref.IsDocument() {
+			return input.SetValue(ctx, at.Ref, *in.Value)
+		}
+		where, err := action.Destination(*in.Value)
+		if err != nil {
+			return "", chromium.Refusal(err.Error())
+		}
+		return input.Navigate(ctx, where)
 	default:
 		return input.Click(ctx, *at, press, in.Clicks())
 	}

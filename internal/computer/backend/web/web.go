@@ -1,15 +1,16 @@
 // Package web is the pages of a launched browser as a back end. Accessibility shows
 // a page slowly and in part, and cannot set most of its fields. So the engine starts
-// Chromium itself on a private desktop, and reads and works its pages through the
+// Chromium itself, and reads and works its pages through the
 // DevTools protocol. The browser's own controls and dialogs are left to the others.
 package web
 
 import (
 	"context"
 	"errors"
-	"sync/atomic"
+	"strings"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/web/chromium"
+	"github.com/deskhand-engine/deskhand/internal/computer/process"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -19,6 +20,14 @@ type Host interface {
 	Browsers() []surface.Browser
 	// Adopt gives a browser that has just been started to an actor.
 	Adopt(b surface.Browser)
+	// Local returns where the engine may start a browser, with or without a display of its own, or nil.
+	Local() *process.Machine
+}
+
+// Driver is what the back end needs of the driver.
+type Driver interface {
+	surface.Reader
+	Windows(ctx context.Context, pid int, onScreenOnly bool) (surface.Windows, error)
 }
 
 // Backend is a surface.Pages, Reader and Route.
@@ -26,18 +35,12 @@ type Backend struct {
 	surface.Env
 	host    Host
 	display surface.Display
-	driver  surface.Reader
+	driver  Driver
 }
 
 // New returns the back end for one call.
-func New(env surface.Env, host Host, display surface.Display, driver surface.Reader) *Backend {
+func New(env surface.Env, host Host, display surface.Display, driver Driver) *Backend {
 	return &Backend{Env: env, host: host, display: display, driver: driver}
-}
-
-// browser is a surface.Browser.
-type browser struct {
-	*chromium.Browser
-	pid atomic.Int64 // that of its windows, once it has told
 }
 
 func (b *Backend) browsers(yield func(*browser) bool) {
@@ -48,13 +51,22 @@ func (b *Backend) browsers(yield func(*browser) bool) {
 	}
 }
 
+// windows asks the display, which is quicker, or else the driver. It is empty if neither answers.
+func (b *Backend) windows(ctx context.Context) surface.Windows {
+	all := b.display.Windows(ctx)
+	if all == nil {
+		all, _ = b.driver.Windows(ctx, 0, false)
+	}
+	return all
+}
+
 // tabsOf returns the tabs of a window, or nil if it has none or the engine did not start its browser.
 func (b *Backend) tabsOf(ctx context.Context, w surface.Window) (*chromium.Window, error) {
 	for running := range b.browsers {
 		if int(running.pid.Load()) != w.PID || len(running.Tabs()) == 0 { // One that does not speak its protocol tells of no tabs.
 			continue
 		}
-		shown := b.display.Windows(ctx).Open().Where(func(other surface.Window) bool { return other.PID == w.PID && other.Parent == 0 })
+		shown := b.windows(ctx).Open().Where(func(other surface.Window) bool { return other.PID == w.PID && other.Parent == 0 })
 		if own := shown.Find(w.WindowID); own != nil {
 			return running.Window(ctx, *own, shown)
 		}
@@ -83,10 +95,46 @@ func (b *Backend) Permit(access surface.FileAccess) {
 	}
 }
 
+// Unchanged implements surface.Pages.
+func (b *Backend) Unchanged(ctx context.Context, e *surface.Element, withRow bool) bool {
+	h, isOwn := e.Handle.(*chromium.Handle)
+	return isOwn && h.Unchanged(ctx, withRow)
+}
+
+// News implements surface.Pages.
+func (b *Backend) News(ctx context.Context) (notes []string, files []m.Download) {
+	for running := range b.browsers {
+		told, saved := running.News(ctx)
+		notes, files = append(notes, told...), append(files, saved...)
+	}
+	for i := range files {
+		if on := b.host.Local(); on != nil && on.Desktop != nil {
+			files[i].Path = strings.TrimPrefix(files[i].Path, on.Desktop.Home()+"/")
+		}
+	}
+	return notes, files
+}
+
+// ReadLog implements surface.Pages.
+func (b *Backend) ReadLog(ctx context.Context, w surface.Window, source string) (string, error) {
+	tabs, err := b.tabsOf(ctx, w)
+	switch {
+	case err != nil:
+		return "", failure(ctx, err)
+	case tabs == nil:
+		return "", surface.Refused(m.CodeUnsupported, "only a page of a browser that the engine has started has a %s to read", source)
+	}
+	tabs.Front.Await(ctx)
+	if source == m.SourceConsole {
+		return tabs.Front.Console(), nil
+	}
+	return tabs.Front.Requests(ctx), nil
+}
+
 // tabWithKeys returns nil for a page that cannot answer too, since real keys need no protocol.
 func (b *Backend) tabWithKeys(ctx context.Context, w surface.Window) *chromium.Tab {
 	if tabs, _ := b.tabsOf(ctx, w); tabs != nil {
-		if view, err := tabs.Front.Viewport(ctx); view.Focused || errors.Is(err, chromium.ErrDialog) {
+		if view, err := tabs.Front.Viewport(ctx); view.Focused || !b.Private && err == nil || errors.Is(err, chromium.ErrDialog) || errors.Is(err, chromium.ErrLoading) {
 			return tabs.Front
 		}
 	}
@@ -104,6 +152,8 @@ func failure(ctx context.Context, cause error) error {
 		err = surface.NotSent(m.CodeElementDisabled, "%v", cause)
 	case isRefusal:
 		err = surface.NotSent(m.CodeElementUnavailable, "%v", cause)
+	case errors.Is(cause, chromium.ErrLoading):
+		err = surface.NotSent(m.CodePageUnavailable, "%v", cause)
 	case errors.Is(cause, chromium.ErrGone):
 		err = surface.NotSent(m.CodeElementNotFound, "%v; capture again", cause)
 	case errors.Is(cause, chromium.ErrClosed) || errors.Is(cause, chromium.ErrDialog) || errors.Is(cause, chromium.ErrLeft):

@@ -4,8 +4,8 @@
 // A Browser follows its tabs by their events. Reading a Tab gives a Page: a flat
 // list of what can be read or acted on, made from one DOM snapshot of each process
 // that the page spans. Whatever changes a page is a method of Input, which writes
-// through its caller's Writer. Scripts run in a world of their own, which the
-// page can neither see nor alter.
+// through its caller's Writer. The steps run in a world of their own, which the
+// page can neither see nor alter. Only follow.js runs in the page's.
 package chromium
 
 import (
@@ -17,10 +17,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/systeminfo"
 	"github.com/chromedp/cdproto/target"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/settle"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 )
 
@@ -29,24 +31,36 @@ var (
 	ErrClosed  = errors.New("the tab or its browser has closed")
 	ErrCrashed = errors.New("the page has crashed")
 	ErrFrozen  = errors.New("the page does not answer")
+	ErrLoading = errors.New("the next page is still loading, and its request has been sent; wait, and do not send it again")
 	ErrDialog  = errors.New("the page has opened a dialog, which must be answered first")
 	ErrLeft    = errors.New("the tab now shows another page")
 	ErrGone    = errors.New("the element is no longer on the page")
 )
 
+// Options say how a Browser is used.
+type Options struct {
+	// Patience is how long a page may be silent before it counts as frozen.
+	Patience time.Duration
+	// Shared says that a person uses the desktop, whose focus input must leave alone.
+	Shared bool
+	// Save puts a file among the downloads, and returns its path.
+	Save func(name string, content []byte) (path string, err error)
+}
+
 // A Browser is the connection to one running Chromium.
 type Browser struct {
-	conn     *conn
-	patience time.Duration
-	closing  sync.Once
-	done     chan struct{}
+	conn    *conn
+	options Options
+	closing sync.Once
+	done    chan struct{}
 
 	// mu guards what follows, and the state of every Tab and session.
-	mu       sync.Mutex
-	tabs     []*Tab // oldest first
-	sessions map[target.SessionID]*session
-	files    surface.FileAccess
-	changed  chan struct{} // closed and replaced at each event
+	mu        sync.Mutex
+	tabs      []*Tab // oldest first
+	sessions  map[target.SessionID]*session
+	files     surface.FileAccess
+	downloads []*download   // those that have not been told of as over
+	changed   chan struct{} // closed and replaced at each event
 }
 
 // A session is the way to one process's part of a tab: its top frame, or a frame
@@ -61,6 +75,7 @@ type session struct {
 	// visit counts the documents that root has shown. Node ids repeat across them.
 	visit             int
 	detached, crashed bool
+	oversized         bool // its snapshot is more than maxFrame
 }
 
 // Flags go before the caller's own on the browser's command line. The browser
@@ -68,15 +83,15 @@ type session struct {
 func Flags() []string {
 	return []string{
 		"--remote-debugging-pipe", "--no-first-run", "--no-default-browser-check",
+		"--deny-permission-prompts", "--hide-crash-restore-bubble", "--disable-search-engine-choice-screen",
 		"--disable-backgrounding-occluded-windows", // A covered page would stop being drawn.
 		"--force-renderer-accessibility=basic",     // Without it, the browser's own controls are not accessible either.
 	}
 }
 
 // Start calls run with the two descriptors for a browser that has Flags, and
-// connects to it. The caller must run Serve. A page that is silent for patience
-// counts as frozen.
-func Start(patience time.Duration, run func(files []*os.File) error) (*Browser, error) {
+// connects to it. The caller must run Serve.
+func Start(options Options, run func(files []*os.File) error) (*Browser, error) {
 	commands, out, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -89,12 +104,13 @@ func Start(patience time.Duration, run func(files []*os.File) error) (*Browser, 
 	defer answers.Close()
 
 	b := &Browser{
-		conn: &conn{in: in, out: out, waiting: map[int64]chan<- message{}}, patience: patience,
+		conn: &conn{in: in, out: out, waiting: map[int64]chan<- message{}}, options: options,
 		done: make(chan struct{}), sessions: map[target.SessionID]*session{}, changed: make(chan struct{}),
 	}
 	// The command waits in the pipe, so no page can open a dialog unseen.
 	b.guardFiles()
-	b.attachTo("", "page")
+	b.attachTo("", target.Filter{{Type: "page"}})
+	b.conn.post("", browser.CommandSetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorDefault, EventsEnabled: new(true)})
 	if err := run([]*os.File{commands, answers}); err != nil {
 		b.Close()
 		return nil, err
@@ -116,10 +132,10 @@ func (b *Browser) Close() {
 	})
 }
 
-// attachTo asks for a session with each target of a type, which waits until it is set up.
-func (b *Browser) attachTo(parent target.SessionID, kind string) {
+// attachTo asks for a session with each target that passes a filter, which waits until it is set up.
+func (b *Browser) attachTo(parent target.SessionID, filter target.Filter) {
 	b.conn.post(parent, target.CommandSetAutoAttach, target.SetAutoAttachParams{
-		AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true), Filter: target.Filter{{Type: kind}},
+		AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true), Filter: filter,
 	})
 }
 
@@ -156,6 +172,25 @@ func (b *Browser) Tabs() []*Tab {
 
 func (b *Browser) own() *session { return &session{Browser: b} }
 
+// direct returns the session for commands that the browser answers itself, whatever the state of the page.
+func (s *session) direct() *session { return &session{Browser: s.Browser, id: s.id} }
+
+// until waits for a condition, which it tests under the mutex, for at most limit.
+func (b *Browser) until(ctx context.Context, limit time.Duration, holds func() bool) bool {
+	for deadline := time.Now().Add(limit); ; {
+		b.mu.Lock()
+		changed, done := b.changed, holds()
+		b.mu.Unlock()
+		if done || !time.Now().Before(deadline) || ctx.Err() != nil || b.Ended() {
+			return done
+		}
+		select {
+		case <-changed:
+		case <-time.After(settle.Poll): // It may depend on the time.
+		}
+	}
+}
+
 // obstacle says why a session cannot answer now, and when to ask again.
 func (s *session) obstacle() (changed <-chan struct{}, err error) {
 	s.mu.Lock()
@@ -167,6 +202,8 @@ func (s *session) obstacle() (changed <-chan struct{}, err error) {
 		err = ErrCrashed
 	case s.tab != nil && s.tab.dialog != nil:
 		err = ErrDialog
+	case s.tab != nil && s.tab.navigation != nil && time.Since(s.tab.navigation.began) > loadLimit: // Until then, the browser holds commands back.
+		err = ErrLoading
 	}
 	return s.changed, err
 }
@@ -187,7 +224,7 @@ func call[P, R any](ctx context.Context, s *session, command cdp.Command[P, R], 
 
 // await waits for a reply, or for whatever shows that none is coming.
 func (s *session) await(ctx context.Context, reply <-chan message, result any) error {
-	limit := time.NewTimer(s.patience)
+	limit := time.NewTimer(s.options.Patience)
 	defer limit.Stop()
 	for {
 		changed, err := s.obstacle()
@@ -198,6 +235,7 @@ func (s *session) await(ctx context.Context, reply <-chan message, result any) e
 		case msg := <-reply:
 			return msg.decodeResult(result)
 		case <-changed:
+		case <-time.After(reactionTime):
 		case <-s.done:
 			return ErrClosed
 		case <-limit.C:

@@ -5,7 +5,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"regexp"
+	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -14,8 +18,8 @@ import (
 )
 
 const (
-	// maxFrame is far above the snapshot of any page that a browser can lay out.
-	maxFrame = 256 << 20
+	// maxFrame bounds what one message can make the engine hold. A larger one is skipped.
+	maxFrame = 16 << 20
 	// writeLimit ends a write to a browser that has been stopped.
 	writeLimit = 5 * time.Second
 )
@@ -25,6 +29,9 @@ var lenient = jsonv2.AllowInvalidUTF8(true)
 
 // errRejected is the browser's answer to a command that it did not carry out.
 var errRejected = errors.New("the browser rejected the command")
+
+// errTooLarge stands for an answer of more than maxFrame.
+var errTooLarge = errors.New("the browser's answer is too large")
 
 // message is a command, a reply or an event.
 type message struct {
@@ -36,6 +43,8 @@ type message struct {
 	Error   *struct {
 		Message string `json:"message"`
 	} `json:"error,omitzero"`
+
+	tooLarge bool
 }
 
 // conn carries messages over the browser's two pipes, each ended by a zero byte.
@@ -111,13 +120,13 @@ func (c *conn) post(session target.SessionID, method string, params any) {
 
 // serve delivers replies, and gives events to handle, until the browser has gone.
 func (c *conn) serve(handle func(message)) error {
-	frames := bufio.NewScanner(c.in)
-	frames.Buffer(nil, maxFrame)
-	frames.Split(splitAtZero)
-	for frames.Scan() {
-		var msg message
-		if err := jsonv2.Unmarshal(frames.Bytes(), &msg, lenient); err != nil {
-			continue // Whoever waits for it runs out of patience.
+	for frames := bufio.NewReaderSize(c.in, 64<<10); ; {
+		msg, err := readMessage(frames)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
 		}
 		if msg.Method != "" {
 			handle(msg)
@@ -131,17 +140,49 @@ func (c *conn) serve(handle func(message)) error {
 			arrival <- msg
 		}
 	}
-	return frames.Err()
 }
 
-func splitAtZero(data []byte, _ bool) (advance int, frame []byte, err error) {
-	if end := bytes.IndexByte(data, 0); end >= 0 {
-		return end + 1, data[:end], nil
+// What is used of a message that is too large to decode: its start, and its end.
+var (
+	startOfMessage = regexp.MustCompile(`^\{(?:"id":(\d+)|"method":"(Fetch.requestPaused)","params":(\{"requestId":"[^"]*"))`)
+	endOfMessage   = regexp.MustCompile(`"sessionId":"(\w+)"\}\x00$`)
+)
+
+// readMessage returns the zero message for one that makes no sense. Whoever waits for that runs out of patience.
+func readMessage(frames *bufio.Reader) (msg message, err error) {
+	const ends = 256
+	var kept bytes.Buffer
+	for part := []byte(nil); !bytes.HasSuffix(part, []byte{0}); {
+		if part, err = frames.ReadSlice(0); err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return msg, err
+		}
+		if msg.tooLarge = msg.tooLarge || kept.Len()+len(part) > maxFrame; msg.tooLarge {
+			copy(kept.Bytes()[ends:], kept.Bytes()[kept.Len()-ends:])
+			kept.Truncate(2 * ends)
+		}
+		kept.Write(part)
 	}
-	return 0, nil, nil
+	frame := kept.Bytes()
+	if !msg.tooLarge {
+		if jsonv2.Unmarshal(frame[:len(frame)-1], &msg, lenient) != nil {
+			return message{}, nil
+		}
+		return msg, nil
+	}
+	if start := startOfMessage.FindSubmatch(frame); start != nil {
+		msg.ID, _ = strconv.ParseInt(string(start[1]), 10, 64)
+		msg.Method, msg.Params = string(start[2]), slices.Concat(start[3], []byte("}"))
+	}
+	if end := endOfMessage.FindSubmatch(frame); end != nil {
+		msg.Session = target.SessionID(end[1])
+	}
+	return msg, nil
 }
 
 func (msg *message) decodeResult(into any) error {
+	if msg.tooLarge {
+		return errTooLarge
+	}
 	if msg.Error != nil {
 		return fmt.Errorf("%w: %s", errRejected, msg.Error.Message)
 	}

@@ -47,6 +47,16 @@ func (n *node) isDecoration() bool {
 	return hasAlt && alt == "" || n.attr("aria-hidden") == "true" || n.ariaRole() == "presentation" || n.ariaRole() == "none"
 }
 
+// leadsText reports whether an icon only marks the text that follows it, and has no use of its own.
+func (n *node) leadsText() bool {
+	siblings := slices.DeleteFunc(slices.Clone(n.parent.children[:min(len(n.parent.children), 4)]), func(other *node) bool { return other.box.empty() })
+	if len(siblings) < 2 || siblings[0] != n || n.has("title") || n.ownCursor() != "" || n.isBlock() && n.style(display) == "block" && n.tag == "div" {
+		return false
+	}
+	next := siblings[1]
+	return (n.tag == "svg" || n.tag == "i" || n.isDecoration()) && next.box.top < n.box.bottom && strings.TrimSpace(next.text+next.words()) != ""
+}
+
 // colour names what a shape, the text of a drawing or an empty box is filled with, or is "".
 func (n *node) colour() string {
 	switch {
@@ -116,7 +126,7 @@ func (l *lister) wordless(n *node, at place, start int) {
 	if n.isBlock() {
 		l.endRun()
 	}
-	if len(l.elements) > start || n.box.empty() || at.inLabel {
+	if len(l.elements) > start || n.box.empty() || at.inLabel || n.style(opacity) == "0" {
 		return
 	}
 	isPicture := n.tag == "img" || n.tag == "svg" || n.ariaRole() == "img"
@@ -124,18 +134,19 @@ func (l *lister) wordless(n *node, at place, start int) {
 	switch name := at.names.given(n); {
 	case n.tag == "canvas" || n.tag == "video":
 		l.add(l.describe(n, at, n.tag, name))
+	case isPicture && n.attr("aria-hidden") == "true" && !at.inControl && !at.delegated:
 	case isPicture && name != "":
 		l.add(l.describe(n, at, roleImage, name))
 	case n.isShape():
 		if at.inDrawing && n.colour() != "" && (n.tag != "path" || at.delegated) { // Most paths are parts of one picture.
 			l.add(l.unworded(n, at, roleShape))
 		}
-	case n.style(display) == "table-cell": // It keeps the columns in step.
+	case n.isCell(): // It keeps the columns in step.
 		e := l.describe(n, at, roleCell, "")
 		e.IsText = true
 		e.paint(n.colour())
 		l.add(e)
-	case !isPicture && !n.isEmpty():
+	case !isPicture && !n.isEmpty(), name == "" && n.leadsText() && n.colour() == "":
 	case isFree && n.colour() != "" && l.fits(n, swatchSide):
 		l.add(l.unworded(n, at, roleShape))
 	case n.style(cursor) == "pointer" && cmp.Or(name, n.hint()) != "", isFree && (isPicture || n.isPainted()) && l.fits(n, iconSide):

@@ -2,18 +2,17 @@ package chromium
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/target"
 )
-
-// maxRequests bounds the unfinished requests that a tab remembers.
-const maxRequests = 256
 
 // event has the few fields that are used of all the events that are followed.
 type event struct {
@@ -21,17 +20,29 @@ type event struct {
 	TargetInfo target.Info      `json:"targetInfo"`
 	FrameID    cdp.FrameID      `json:"frameId"`
 	Frame      struct {
-		ID cdp.FrameID `json:"id"`
+		ID       cdp.FrameID `json:"id"`
+		LoaderID string      `json:"loaderId"`
+		Origin   string      `json:"securityOrigin"`
 	} `json:"frame"`
-	RequestID     string `json:"requestId"`
-	Type          string `json:"type"`
-	Message       string `json:"message"`
-	DefaultPrompt string `json:"defaultPrompt"`
+	Type          string            `json:"type"`
+	Message       string            `json:"message"`
+	DefaultPrompt string            `json:"defaultPrompt"`
+	Payload       string            `json:"payload"`
+	Node          cdp.BackendNodeID `json:"backendNodeId"`
+	Mode          string            `json:"mode"`
+	Challenge     struct {
+		Origin string `json:"origin"`
+		Realm  string `json:"realm"`
+	} `json:"authChallenge"`
+
+	trafficEvent
+	consoleEvent
+	downloadEvent
 }
 
 // handle applies an event, and wakes whoever waits on the browser's state.
 func (b *Browser) handle(msg message) {
-	if msg.Method == "Fetch.requestPaused" {
+	if msg.Method == "Fetch.requestPaused" && msg.Session == "" {
 		b.answerForFile(msg)
 		return
 	}
@@ -39,33 +50,50 @@ func (b *Browser) handle(msg message) {
 	if err := jsonv2.Unmarshal(msg.Params, &e, lenient); err != nil {
 		return // It is none of those that are followed.
 	}
-	if msg.Method == "Target.attachedToTarget" {
-		defer b.setUp(e.SessionID) // It writes, and so runs after the unlock.
+	switch msg.Method { // These write, and so run outside the lock.
+	case "Target.attachedToTarget":
+		b.setUp(e.SessionID, e.TargetInfo.Type)
+	case "Fetch.requestPaused":
+		b.conn.post(msg.Session, fetch.CommandContinueRequest, fetch.ContinueRequestParams{RequestID: fetch.RequestID(e.RequestID)})
+		return
 	}
+	b.update(func() {
+		from := b.sessions[msg.Session]
+		switch {
+		case msg.Method == "Target.attachedToTarget":
+			b.attached(from, &e)
+		case msg.Method == "Target.detachedFromTarget":
+			b.detach(b.sessions[e.SessionID])
+		case strings.HasPrefix(msg.Method, "Browser.download"):
+			b.applyDownload(&e.downloadEvent)
+		case from != nil:
+			from.apply(msg.Method, &e)
+		}
+	})
+}
+
+// update changes the browser's state, and wakes whoever waits on it.
+func (b *Browser) update(change func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	from := b.sessions[msg.Session]
-	switch {
-	case msg.Method == "Target.attachedToTarget":
-		b.attached(from, &e)
-	case msg.Method == "Target.detachedFromTarget":
-		b.detach(b.sessions[e.SessionID])
-	case from != nil:
-		from.apply(msg.Method, &e)
-	}
+	change()
 	close(b.changed)
 	b.changed = make(chan struct{})
 }
 
+func isDocument(kind string) bool { return kind == "page" || kind == "iframe" }
+
 func (b *Browser) attached(parent *session, e *event) {
+	if !isDocument(e.TargetInfo.Type) {
+		return
+	}
 	s := &session{Browser: b, id: e.SessionID, parent: parent, root: cdp.FrameID(e.TargetInfo.TargetID)}
 	b.sessions[s.id] = s
 	if parent != nil {
 		s.tab = parent.tab
 		return
 	}
-	s.tab = &Tab{top: s, id: e.TargetInfo.TargetID, requests: map[string]time.Time{}, stirred: time.Now()}
-	s.tab.awaited = !isBlank(e.TargetInfo.URL)
+	s.tab = &Tab{top: s, id: e.TargetInfo.TargetID, awaited: !isBlank(e.TargetInfo.URL), loadBegan: time.Now()}
 	if e.TargetInfo.Subtype == "" { // A page that is loaded ahead of need has one.
 		b.tabs = append(b.tabs, s.tab)
 	}
@@ -73,12 +101,24 @@ func (b *Browser) attached(parent *session, e *event) {
 
 func isBlank(url string) bool { return url == "" || url == "about:blank" }
 
-func (b *Browser) setUp(id target.SessionID) {
-	b.conn.post(id, page.CommandEnable, page.EnableParams{EnableFileChooserOpenedEvent: new(true)})
-	// Requests are only counted, so the browser need keep none of their bodies.
-	b.conn.post(id, network.CommandEnable, network.EnableParams{MaxTotalBufferSize: new(int64(1)), MaxPostDataSize: new(int64(1))})
-	b.attachTo(id, "iframe")
-	b.conn.post(id, runtime.CommandRunIfWaitingForDebugger, cdp.Empty{})
+// setUp prepares a target that waits for it, and lets it run.
+func (b *Browser) setUp(id target.SessionID, kind string) {
+	defer b.conn.post(id, runtime.CommandRunIfWaitingForDebugger, cdp.Empty{})
+	if !isDocument(kind) {
+		return
+	}
+	b.conn.post(id, page.CommandEnable, page.EnableParams{})
+	b.conn.post(id, runtime.CommandEnable, cdp.Empty{})
+	b.conn.post(id, runtime.CommandAddBinding, runtime.AddBindingParams{Name: "deskhandTell"})
+	b.conn.post(id, page.CommandAddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
+		Source: "(" + followScript + ")()", RunImmediately: new(true), // The first tab does not wait.
+	})
+	b.conn.post(id, network.CommandEnable, network.EnableParams{
+		MaxTotalBufferSize: new(int64(keptBodies)), MaxResourceBufferSize: new(int64(keptBody)), MaxPostDataSize: new(int64(1)),
+	})
+	// A request tells of a demand to sign in only if it has been paused first.
+	b.conn.post(id, fetch.CommandEnable, fetch.EnableParams{HandleAuthRequests: new(true), Patterns: []*fetch.RequestPattern{{URLPattern: "http*", ResourceType: network.ResourceTypeDocument}}})
+	b.attachTo(id, nil) // A worker that a filter left out would wait for good.
 }
 
 // detach ends a session, and those of its frames, for which no event comes.
@@ -98,38 +138,55 @@ func (b *Browser) detach(s *session) {
 
 func (s *session) apply(method string, e *event) {
 	t := s.tab
-	switch method {
-	case "Page.frameStartedLoading", "Page.frameStoppedLoading":
-		if e.FrameID == t.top.root {
-			t.loading, t.stirred = method == "Page.frameStartedLoading", time.Now()
-		}
-	case "Page.frameNavigated":
-		if e.Frame.ID == s.root {
-			s.visit, s.crashed = s.visit+1, false
-		}
-		if e.Frame.ID == t.top.root {
-			t.dialog, t.awaited, t.typed = nil, false, false
-			clear(t.requests)
-		}
-	case "Page.javascriptDialogOpening":
-		t.dialog = &dialog{kind: e.Type, message: e.Message, answer: e.DefaultPrompt}
-		t.dialogs++
-	case "Page.javascriptDialogClosed":
-		t.dialog, t.stirred = nil, time.Now()
-	case "Page.fileChooserOpened":
-		t.fileChoosers++
-	case "Network.requestWillBeSent":
-		if slices.Contains([]string{"Fetch", "XHR", "Document", "Script"}, e.Type) && len(t.requests) < maxRequests {
-			t.requests[e.RequestID] = time.Now()
-		}
-	case "Network.loadingFinished", "Network.loadingFailed":
-		delete(t.requests, e.RequestID)
-	case "Inspector.targetCrashed":
+	switch domain, _, _ := strings.Cut(method, "."); {
+	case domain == "Network":
+		s.applyTraffic(method, e)
+	case method == "Runtime.consoleAPICalled" || method == "Runtime.exceptionThrown":
+		t.applyConsole(e)
+	case method == "Runtime.bindingCalled":
+		t.told(e.Payload)
+	case method == "Fetch.authRequired":
+		t.open(s.signIn(e))
+	case domain == "Page":
+		s.applyPage(method, e)
+	case method == "Inspector.targetCrashed":
 		s.crashed = true
 		if s == t.top {
-			t.dialog, t.loading = nil, false
+			t.dialog, t.loading, t.navigation = nil, false, nil
 		}
-	case "Inspector.targetReloadedAfterCrash":
+	case method == "Inspector.targetReloadedAfterCrash":
 		s.crashed = false
+	}
+}
+
+func (s *session) applyPage(method string, e *event) {
+	t := s.tab
+	isTop := e.FrameID == t.top.root || e.Frame.ID == t.top.root
+	if method == "Page.frameNavigated" && e.Frame.ID == s.root {
+		s.visit, s.crashed, s.oversized = s.visit+1, false, false
+	}
+	switch {
+	case method == "Page.javascriptDialogOpening":
+		t.open(t.scriptDialog(e))
+	case method == "Page.javascriptDialogClosed":
+		t.dialog = nil
+	case method == "Page.fileChooserOpened":
+		t.ask(s.fileChooser(e))
+	case method == "Page.windowOpen":
+		t.opened = time.Now()
+	case !isTop:
+	case method == "Page.frameRequestedNavigation":
+		t.requested = time.Now()
+	case method == "Page.frameStartedLoading":
+		t.loading, t.loadBegan, t.requested = true, time.Now(), time.Time{}
+	case method == "Page.frameStoppedLoading":
+		t.loading, t.navigation, t.moves = false, nil, t.moves+1
+	case method == "Page.navigatedWithinDocument":
+		t.moves++
+	case method == "Page.frameNavigated":
+		t.shown = t.findRequest(e.Frame.LoaderID)
+		t.navigation, t.dialog, t.questions, t.awaited, t.origin = nil, nil, nil, false, e.Frame.Origin
+		t.loadBegan, t.moves = time.Now(), t.moves+1
+		t.abandonRequests()
 	}
 }

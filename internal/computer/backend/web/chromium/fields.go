@@ -15,18 +15,22 @@ func (l *lister) field(n *node, at place) {
 	role := n.fieldRole()
 	e := l.describe(n, at, role, cmp.Or(at.names.given(n), tidy(n.attr("title")), tidy(n.attr("placeholder"))))
 	const smallest = 4 // A smaller control has been shrunk out of sight.
-	isShown := n.visible() && !at.clip.collapsed && n.box.right-n.box.left >= smallest && n.box.bottom-n.box.top >= smallest
+	isShown := n.visible() && !n.unseen && !at.clip.collapsed && n.box.right-n.box.left >= smallest && n.box.bottom-n.box.top >= smallest
 	labels := at.names.labels[n]
-	switch label := slices.IndexFunc(labels, (*node).visible); {
+	switch label := slices.IndexFunc(labels, func(label *node) bool { return label.visible() && !label.unseen }); {
 	case isShown && (label < 0 || !e.box.empty() || at.shown(labels[label].box).empty()):
 	case label >= 0 && !at.clip.collapsed:
 		e.Ref.label, e.box = labels[label].id, at.shown(labels[label].box)
-	case role == roleFile && n.parent.visible(): // A button of the page's own opens it.
+	case role == roleFile && n.parent.visible() && !n.parent.unseen: // A button of the page's own opens it.
 		e.Label, e.box = cmp.Or(e.Label, n.hint()), box{}
 	default:
 		return
 	}
 	n.fillIn(&e)
+	if n.tag != "input" && n.tag != "textarea" && n.tag != "select" {
+		l.unseen += n.countUnseen()
+	}
+	e.Chrome, e.InForm = false, true
 	l.separate(n)
 	l.add(e)
 	if role == roleListBox {
@@ -62,6 +66,8 @@ func (n *node) fillIn(e *Element) {
 		}
 	case n.tag == "input" || n.tag == "textarea":
 		e.Value = n.text
+	case n.isCodeEditor():
+		e.Label, e.Value, e.Partial = cmp.Or(e.Label, "code editor"), n.lines(), true
 	default:
 		e.Value = n.lines()
 	}
@@ -92,4 +98,17 @@ func (n *node) optionLabel() string {
 	var text strings.Builder
 	n.writeWords(&text, false)
 	return tidy(cmp.Or(n.attr("label"), text.String()))
+}
+
+// countUnseen counts the texts that an editor's value leaves out. A code editor's is not made of its texts.
+func (n *node) countUnseen() (count int) {
+	if n.isCodeEditor() {
+		return 0
+	}
+	for _, child := range n.children {
+		if count += child.countUnseen(); child.tag == "#text" && child.unseen {
+			count++
+		}
+	}
+	return count
 }

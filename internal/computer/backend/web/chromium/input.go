@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/input"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/settle"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
@@ -21,20 +20,23 @@ type Input struct {
 	document uint64
 	// Note is for the model, about something that the input opened.
 	Note string
-	// OpensWindow says that the browser is about to show a dialog of its own.
-	OpensWindow bool
+	// Files are the absolute paths that the input's value stands for, should it go to a file chooser.
+	Files []string
 	// Landed says that the page has taken a write, and InDoubt that it may have.
 	Landed, InDoubt bool
 	// interrupted is set once the page has met a write by opening a dialog or by closing.
-	interrupted error
-	unanswered  surface.Pending
+	interrupted    error
+	unanswered     surface.Pending
+	dialogs, asked int // the tab's counts, before the input
 }
 
 // Input returns an Input that passes each press, key or value through w, for as long
 // as the tab shows a document, or any for 0. Scrolling to an element, pointing at it
 // and focusing it come before the first.
 func (t *Tab) Input(w surface.Writer, document uint64) *Input {
-	return &Input{tab: t, writer: w, document: document}
+	t.top.mu.Lock()
+	defer t.top.mu.Unlock()
+	return &Input{tab: t, writer: w, document: document, dialogs: t.dialogs, asked: t.asked}
 }
 
 // write makes one write of the commands that sends sends to a session.
@@ -73,7 +75,6 @@ func pressAndRelease[P, R any](ctx context.Context, in *Input, command cdp.Comma
 // send sends a command that changes something, and waits until the page has taken it.
 // After one that it has not taken, it does not wait.
 func send[P, R any](ctx context.Context, in *Input, s *session, command cdp.Command[P, R], params P) (result R, err error) {
-	defer in.tab.stir(command.Method == input.CommandDispatchKeyEvent || command.Method == input.CommandInsertText)
 	id, reply := s.conn.expect()
 	if err := s.conn.write(id, s.id, command.Method, params); err != nil {
 		s.conn.forget(id)
@@ -82,7 +83,7 @@ func send[P, R any](ctx context.Context, in *Input, s *session, command cdp.Comm
 	if !in.InDoubt {
 		err = s.await(ctx, reply, &result)
 	}
-	if errors.Is(err, ErrDialog) || errors.Is(err, ErrClosed) && !s.Ended() {
+	if errors.Is(err, ErrDialog) || errors.Is(err, ErrLoading) || errors.Is(err, ErrClosed) && !s.Ended() {
 		in.interrupted, err = err, nil
 	}
 	if in.InDoubt = in.InDoubt || err != nil; !in.InDoubt {
@@ -100,14 +101,39 @@ func send[P, R any](ctx context.Context, in *Input, s *session, command cdp.Comm
 	return result, err
 }
 
+// A kind says how a node takes a value.
+type kind string
+
+const (
+	kindText    kind = "text" // of one line
+	kindLines   kind = "lines"
+	kindEditor  kind = "editor" // of rich text or of code
+	kindCombo   kind = "combo"
+	kindCell    kind = "cell"
+	kindSelect  kind = "select"
+	kindPicker  kind = "picker"
+	kindTick    kind = "tick"
+	kindFile    kind = "file"
+	kindStepper kind = "stepper"
+	kindOther   kind = "other"
+)
+
 // state is what the script says of a node that input is about to reach, or has.
 type state struct {
-	// Kind is text, select, picker, tick, file, stepper or other.
-	Kind     string `json:"kind"`
-	Value    string `json:"value"`
-	Multiple bool   `json:"multiple"`
-	ReadOnly bool   `json:"readOnly"`
-	Disabled bool   `json:"disabled"`
+	Node  cdp.BackendNodeID `json:"node"`
+	Kind  kind              `json:"kind"`
+	Value string            `json:"value"`
+	// Partial says that it holds more than Value.
+	Partial  bool `json:"partial"`
+	Multiple bool `json:"multiple"`
+	ReadOnly bool `json:"readOnly"`
+	Disabled bool `json:"disabled"`
+	Focused  bool `json:"focused"`
+	Frame    bool `json:"frame"`
+}
+
+func (s state) holdsText() bool {
+	return s.Kind == kindText || s.Kind == kindLines || s.Kind == kindEditor || s.Kind == kindCombo && !s.ReadOnly
 }
 
 // usable returns the state of an element that can take input.
@@ -115,7 +141,7 @@ func usable(ctx context.Context, r *Ref) (state, error) {
 	if r.frame == nil {
 		return state{}, Refusal("that element can only be clicked")
 	}
-	s, err := ask[state](ctx, r, "state")
+	s, err := ask[state](ctx, r, "peek")
 	if err == nil && s.Disabled {
 		err = Refusal("it is disabled")
 	}
@@ -125,5 +151,5 @@ func usable(ctx context.Context, r *Ref) (state, error) {
 // valueOf reads a node back. An input stands even if that fails, as when it has left the page.
 func valueOf(ctx context.Context, r *Ref) (value string, known bool) {
 	s, err := ask[state](ctx, r, "state")
-	return s.Value, err == nil && s.Kind != "other"
+	return s.Value, err == nil && s.Kind != kindOther && !s.Partial
 }

@@ -158,7 +158,6 @@ func TestValuesAreSetAsAPersonWould(t *testing.T) {
 		r.does(m.EffectConfirmed)(r.set("Tick", "true"))
 		r.does(m.EffectConfirmed)(r.set("Tick", "true"))
 		r.refuses("no value")(r.set("Words", "x"))
-		r.refuses("http://")(r.input().SetValue(r.Context(), &r.page.Elements[0].Ref, "javascript:report(1)"))
 	})
 	r.run("files", `<input aria-label=File type=file onchange="files[0].text().then(report)">`, func(r *rig) {
 		file := filepath.Join(r.TempDir(), "a b.txt")

@@ -15,9 +15,6 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-// mostKeystrokes is the longest text that is typed key by key. A longer one goes in at once, like a paste.
-const mostKeystrokes = 256
-
 const (
 	altBit int64 = 1 << iota
 	ctrlBit
@@ -95,12 +92,14 @@ func Takes(chord keyboard.Chord) bool {
 	return false
 }
 
-func (in *Input) press(ctx context.Context, k key, modifiers int64) error {
+// press presses a key. Only macOS needs to be told the editing commands that it stands for.
+func (in *Input) press(ctx context.Context, k key, modifiers int64, commands ...string) error {
 	if k.shifted {
 		modifiers |= shiftBit
 	}
 	event := input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeRawKeyDown, Key: k.name, Code: k.code, WindowsVirtualKeyCode: k.number, Modifiers: modifiers}
 	down := event
+	down.Commands = commands
 	if k.text != "" && modifiers&^shiftBit == 0 {
 		down.Type, down.Text = input.DispatchKeyEventTypeKeyDown, k.text
 	}
@@ -110,51 +109,47 @@ func (in *Input) press(ctx context.Context, k key, modifiers int64) error {
 
 // takeFocus takes the keyboard from the address bar or another window, as a real click would.
 func (in *Input) takeFocus(ctx context.Context) error {
+	if in.tab.top.options.Shared {
+		in.tab.emulateFocus(true)
+		return nil
+	}
 	_, err := call(ctx, in.tab.top, page.BringToFront, cdp.Empty{})
 	return err
 }
 
-// focusOn gives the keyboard to an element. With replace, its text is selected.
-func (in *Input) focusOn(ctx context.Context, r *Ref, replace bool) error {
-	if r.focus {
-		return nil
-	}
-	if err := in.takeFocus(ctx); err != nil || r.node == 0 {
-		return err
-	}
-	_, err := ask[any](ctx, r, "focus", replace)
-	return err
-}
-
 // keyTarget returns the element that keys for a spot go to. A point is clicked first.
-func (in *Input) keyTarget(ctx context.Context, spot *Spot) (*Ref, error) {
+func (in *Input) keyTarget(ctx context.Context, spot *Spot) (*Ref, state, error) {
 	switch {
 	case spot == nil:
-		return in.tab.focus(), nil
+		in.tab.emulateFocus(true)
 	case spot.Ref != nil:
-		return spot.Ref, nil
+		s, err := usable(ctx, spot.Ref)
+		return spot.Ref, s, err
+	default:
+		if _, err := in.Click(ctx, *spot, leftButton, 1); err != nil {
+			return nil, state{}, err
+		}
 	}
-	_, err := in.Click(ctx, *spot, Press{Button: "left"}, 1)
-	return in.tab.focus(), err
+	return in.tab.focused(ctx)
 }
 
 // Key presses a chord that Takes accepts, at a spot or, for nil, at the focus.
 func (in *Input) Key(ctx context.Context, spot *Spot, chord keyboard.Chord) (m.Effect, error) {
 	if open := in.tab.openDialog(); open != nil {
-		part, answers := map[string]dialogPart{"return": dialogAccept, "escape": dialogCancel}[chord.String()]
-		if !answers {
-			return "", ErrDialog
-		}
-		return in.clickDialog(ctx, &Ref{dialog: open, part: part})
+		return in.keyDialog(ctx, open, chord.String())
 	}
-	r, err := in.keyTarget(ctx, spot)
+	if open := in.tab.chooser(); open != nil && chord.String() == "escape" {
+		return in.keyDialog(ctx, open, chord.String())
+	}
+	activates := chord.Key == "return" || chord.Key == "space"
+	if activates {
+		in.tab.catchChoosers()
+	}
+	r, field, err := in.keyTarget(ctx, spot)
+	if err == nil && spot != nil && spot.Ref != nil {
+		err = in.focusOn(ctx, r, field, false)
+	}
 	if err != nil {
-		return "", err
-	}
-	if _, err := usable(ctx, r); err != nil {
-		return "", err
-	}
-	if err := in.focusOn(ctx, r, false); err != nil {
 		return "", err
 	}
 	modifiers := modifierBits(chord.Modifiers)
@@ -162,7 +157,14 @@ func (in *Input) Key(ctx context.Context, spot *Spot, chord keyboard.Chord) (m.E
 	if !named {
 		k = keyOf(withShift(chord.Key, modifiers&shiftBit != 0))
 	}
-	return m.EffectUnverifiable, in.press(ctx, k, modifiers)
+	if !activates {
+		return m.EffectUnverifiable, in.press(ctx, k, modifiers)
+	}
+	if err := in.press(ctx, k, modifiers); err != nil {
+		return "", err
+	}
+	in.follow(ctx)
+	return m.EffectUnverifiable, nil
 }
 
 func withShift(key string, shift bool) rune {
@@ -174,61 +176,4 @@ func withShift(key string, shift bool) rune {
 		return rune(shiftedSymbols[at])
 	}
 	return unicode.ToUpper(r)
-}
-
-// Type adds text, whose lines end in a newline, at a spot or, for nil, at the focus. A select or a date takes it as its value.
-func (in *Input) Type(ctx context.Context, spot *Spot, text string) (m.Effect, error) {
-	if open := in.tab.openDialog(); open != nil && spot == nil {
-		spot = &Spot{Ref: &Ref{dialog: open, part: dialogEntry}}
-	}
-	r, err := in.keyTarget(ctx, spot)
-	if err != nil {
-		return "", err
-	}
-	if r.dialog != nil {
-		return in.fillDialog(r, text)
-	}
-	before, err := usable(ctx, r)
-	switch {
-	case err != nil:
-		return "", err
-	case before.ReadOnly:
-		return "", errReadOnly
-	case before.Kind == "select" || before.Kind == "picker":
-		// Keys would do what the browser's language makes of them, so try the text as a value first.
-		if _, err := ask[string](ctx, r, "expect", text); err == nil {
-			return in.SetValue(ctx, r, text)
-		}
-	}
-	if err := in.focusOn(ctx, r, false); err != nil {
-		return "", err
-	}
-	if err := in.typeText(ctx, text); err != nil {
-		return "", err
-	}
-	switch now, known := valueOf(ctx, r); {
-	case !known || before.Kind != "text":
-	case strings.Contains(now, text) && now != before.Value:
-		return m.EffectConfirmed, nil
-	case !strings.ContainsAny(text, "\n\t") && !r.focus && !strings.Contains(now, text):
-		return m.EffectPartial, nil
-	}
-	return m.EffectUnverifiable, nil
-}
-
-func (in *Input) typeText(ctx context.Context, text string) error {
-	if utf8.RuneCountInString(text) > mostKeystrokes {
-		return in.insert(ctx, text)
-	}
-	for _, r := range text {
-		if err := in.press(ctx, keyOf(r), 0); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (in *Input) insert(ctx context.Context, text string) error {
-	_, err := writeOne(ctx, in, in.tab.top, input.InsertText, input.InsertTextParams{Text: text})
-	return err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
@@ -14,16 +15,21 @@ import (
 // Every run of text is an element too. Pages often handle a click, a hover or a
 // drop far up the tree, where nothing shows which of the texts below it respond.
 type lister struct {
-	scale    float64
-	elements []Element
-	rows     int
-	modal    []Element // the content of the last modal dialog
+	scale          float64
+	elements       []Element
+	rows           int
+	dialogs, lists []*node
+	frames         []*frame // but for the top one
+	unseen         int      // texts that were left out
+	partial        bool
 
 	// The run of text that has not yet been ended by a block or a control.
 	run     Element
 	runText strings.Builder
 	// gap is what separates the next element from the last in the page's text.
 	gap string
+	// indent is white space that the page keeps, and that no run has taken.
+	indent string
 }
 
 // A place is what a node inherits from those around it.
@@ -36,6 +42,8 @@ type place struct {
 	textRole                      string
 	row                           int
 	holder                        *surface.Box
+	rowNode, cell                 *node
+	inChrome, inForm              bool
 	inLabel                       bool // its text is listed as a field's name
 	inControl, inDrawing          bool
 	delegated                     bool // something around it, other than the whole page, has a handler
@@ -53,6 +61,9 @@ func (l *lister) document(doc *document, viewport box, clip area, holder *surfac
 		clip: clip, absoluteClip: clip, fixedClip: clip, textRole: roleText,
 		holder: &surface.Box{Parent: holder, Site: surface.SiteOf(doc.url)},
 	}
+	markUnseen(doc, viewport, l.scale)
+	l.findLists(doc.root)
+	l.partial = l.partial || doc.partial
 	l.children(doc.root, at)
 	l.endLine()
 }
@@ -71,13 +82,15 @@ func (l *lister) node(n *node, at place) {
 		at.clip = at.fixedClip
 	}
 	switch {
-	case n.tag == "#text" || n.tag == "::before" || n.tag == "::after":
+	case n.isText():
 		l.text(n, at)
 	case n.tag == "br":
+		if l.endRun(); l.gap == "\n" && n.keepsSpace() {
+			l.indent += "\n"
+		}
 		l.endLine()
 	case n.fieldRole() != "":
 		l.field(n, at)
-	case n.style(opacity) == "0" && n.controlRole() == "":
 	case n.styles == nil: // Its children may be drawn all the same, as a slot's are.
 		l.children(n, at)
 	default:
@@ -88,6 +101,9 @@ func (l *lister) node(n *node, at place) {
 func (l *lister) element(n *node, at place) {
 	control, inferred := n.controlRole(), n.inferredRole()
 	field := at.names.labelled[n]
+	if n.unseen {
+		control, inferred = "", ""
+	}
 	if field != nil {
 		inferred, at.inLabel = "", tidy(at.names.given(field)) == n.words()
 	}
@@ -99,10 +115,15 @@ func (l *lister) element(n *node, at place) {
 		defer l.separate(n)
 	}
 	at.textRole = cmp.Or(textRoles[n.ariaRole()], textRoles[n.tag], at.textRole)
-	if n.isRow() || n.tag == "li" || n.ariaRole() == "listitem" {
+	if n.isRow() || n.tag == "li" || n.ariaRole() == "listitem" || n.tag == "article" {
 		l.rows++
-		at.row = l.rows
+		at.row, at.rowNode = l.rows, n
 	}
+	if n.isCell() {
+		at.cell = n
+	}
+	at.inForm = at.inForm || n.tag == "form"
+	at.inChrome = n.isChrome() || at.inChrome && !n.isDialog() && n.ariaRole() != "menu" && n.ariaRole() != "listbox"
 	start := len(l.elements)
 	inner := at.inside(n)
 	if name := n.attr("aria-label"); name != "" || len(n.children) > 1 {
@@ -111,7 +132,7 @@ func (l *lister) element(n *node, at place) {
 	inner.inControl, inner.delegated = at.inControl || control != "", at.delegated || inferred != ""
 	inner.inDrawing = !inner.inControl && (at.inDrawing || l.isDrawing(n))
 	l.children(n, inner)
-	if !n.visible() || at.clip.collapsed {
+	if !n.visible() || n.unseen || at.clip.collapsed {
 		return
 	}
 	switch {
@@ -119,13 +140,13 @@ func (l *lister) element(n *node, at place) {
 		l.frame(n, at)
 	case control != "":
 		l.control(n, at, control, start)
-	case n.tag == "dialog" || n.ariaRole() == "dialog" || n.ariaRole() == "alertdialog":
+	case n.isDialog():
 		l.dialog(n, at, start)
 	case n.isRow():
 		l.row(n, at, start)
-	case inferred != "":
+	case inferred != "" && !n.isCell() && n.style(opacity) != "0", inferred != "" && len(l.elements)+l.runText.Len() > start:
 		l.inferred(n, at, inferred, start)
-	case n.isBlock() || l.runText.Len() == 0 || n.isEmpty() || n.tag == "svg":
+	case n.isBlock() || n.isCell() || l.runText.Len() == 0 || n.isEmpty() || n.tag == "svg":
 		l.wordless(n, at, start)
 	}
 }
@@ -149,19 +170,27 @@ func (l *lister) text(n *node, at place) {
 		return
 	}
 	text := n.shownText()
+	if n.unseen && (!at.inControl || len(text) > longestName) {
+		l.unseen++
+		return
+	}
 	if strings.TrimSpace(text) != "" {
 		if l.run.Role == "" {
 			source := n
 			if n.tag != "#text" {
 				source = n.parent
 			}
-			l.run = Element{Element: m.Element{Role: at.textRole}, Ref: source.ref(), IsText: true, Row: at.row, Box: at.holder}
+			l.run = Element{Element: m.Element{Role: at.textRole}, Ref: source.ref(), IsText: true}
+			at.mark(&l.run, n)
 			if at.inDrawing && n.parent.colour() != "black" {
 				l.run.paint(n.parent.colour())
 			}
 		}
 		l.run.box = l.run.box.joined(at.shown(n.box))
-		l.run.preformatted = l.run.preformatted || strings.HasPrefix(n.style(whiteSpace), "preserve")
+		l.run.preformatted = l.run.preformatted || n.keepsSpace()
+	} else if l.runText.Len() == 0 && n.keepsSpace() {
+		l.indent += text
+		return
 	}
 	l.runText.WriteString(text)
 }
@@ -170,7 +199,7 @@ func (l *lister) endRun() {
 	run, text := l.run, l.runText.String()
 	l.run = Element{}
 	l.runText.Reset()
-	if strings.HasPrefix(text, " ") {
+	if strings.HasPrefix(text, " ") && !run.preformatted {
 		l.gap = cmp.Or(l.gap, " ")
 	}
 	if run.Role == "" {
@@ -178,11 +207,14 @@ func (l *lister) endRun() {
 	}
 	run.Label = tidy(text)
 	if run.preformatted {
+		text, l.indent = l.indent+text, ""
 		run.Label = strings.Trim(text, "\n")
+		l.indent = text[:strings.Index(text, run.Label)]
 	}
-	run.gap, l.gap = l.gap, ""
-	l.elements = append(l.elements, run)
-	if strings.HasSuffix(text, " ") {
+	l.append(run)
+	if run.preformatted {
+		l.indent = text[len(strings.TrimRight(text, "\n")):]
+	} else if strings.HasSuffix(text, " ") {
 		l.gap = " "
 	}
 }
@@ -207,7 +239,10 @@ func (l *lister) separate(n *node) {
 }
 
 func (l *lister) describe(n *node, at place, role, label string) Element {
-	e := Element{Element: m.Element{Role: role, Label: label}, Ref: n.ref(), Row: at.row, Box: at.holder, box: at.shown(n.box)}
+	e := Element{Element: m.Element{Role: role, Label: label}, Ref: n.ref(), box: at.shown(n.box)}
+	at.mark(&e, n)
+	e.Required = n.has("required") || n.attr("aria-required") == "true"
+	e.Invalid = !slices.Contains([]string{"", "false"}, n.attr("aria-invalid"))
 	e.Disabled, e.Selected = n.disabled(), n.attr("aria-selected") == "true" || n.attr("aria-pressed") == "true"
 	e.Expanded = n.attr("aria-expanded") == "true" || n.tag == "summary" && n.parent.has("open")
 	e.Checked = map[string]m.Checked{"true": m.CheckedOn, "false": m.CheckedOff, "mixed": m.CheckedMixed}[n.attr("aria-checked")]
@@ -217,8 +252,24 @@ func (l *lister) describe(n *node, at place, role, label string) Element {
 
 func (l *lister) add(e Element) {
 	l.endRun()
-	e.gap, l.gap = l.gap, ""
+	l.append(e)
+}
+
+func (l *lister) append(e Element) {
+	e.gap, e.indent, l.gap, l.indent = l.gap, l.indent, "", ""
 	l.elements = append(l.elements, e)
+}
+
+// mark tells an element where it is.
+func (at place) mark(e *Element, n *node) {
+	e.node, e.names, e.Row, e.row, e.cell, e.Box = n, at.names, at.row, at.rowNode, at.cell, at.holder
+	e.Chrome, e.InForm = at.inChrome && !at.inForm, at.inForm && n.tag == "button"
+}
+
+func (n *node) keepsSpace() bool { return strings.HasPrefix(n.style(whiteSpace), "preserve") }
+
+func (n *node) isDialog() bool {
+	return n.tag == "dialog" || n.ariaRole() == "dialog" || n.ariaRole() == "alertdialog"
 }
 
 // replace puts e in the place of the elements from start to end.
@@ -227,28 +278,33 @@ func (l *lister) replace(start, end int, e Element) {
 		l.add(e)
 		return
 	}
-	e.gap = l.elements[start].gap
+	e.gap, e.indent = l.elements[start].gap, l.elements[start].indent
 	l.elements = slices.Replace(l.elements, start, end, e)
 }
 
 // control takes the text at the start of a control as its name. Controls inside it stay.
 func (l *lister) control(n *node, at place, role string, start int) {
 	l.endRun()
-	var words, icons []string
+	var words, pictures, icons []string
 	end := start
 	for ; end < len(l.elements) && l.elements[end].namesItsControl(); end++ {
 		if inner := &l.elements[end]; inner.guessed {
 			icons = append(icons, inner.Label)
+		} else if inner.Role == roleImage {
+			pictures = append(pictures, inner.Label)
 		} else {
 			words = append(words, inner.Label)
 		}
 	}
-	content := strings.Join(words, " ")
+	content := cmp.Or(strings.Join(words, " "), strings.Join(pictures, " "))
+	var twin *Element
 	if content == "" && end < len(l.elements) { // as in a tab that holds a link
-		content = l.elements[end].Label
+		if content = l.elements[end].Label; end == len(l.elements)-1 && (l.elements[end].Role == roleLink || l.elements[end].Role == roleButton) {
+			twin, end = new(l.elements[end]), end+1
+		}
 	}
 	e := l.describe(n, at, role, cmp.Or(at.names.given(n), content, tidy(n.attr("title")), tidy(strings.Join(icons, " ")), n.hint()))
-	if !strings.Contains(e.Label, content) { // A name that hides what is shown must not lose it.
+	if hasWords(content) && words != nil && !strings.Contains(strings.ToLower(e.Label), strings.ToLower(content)) { // A name that hides what is shown must not lose it.
 		e.Value = cmp.Or(e.Value, content)
 	}
 	for _, inner := range l.elements[start:end] {
@@ -259,10 +315,16 @@ func (l *lister) control(n *node, at place, role string, start int) {
 	if content == "" {
 		e.paint(n.colour())
 	}
-	e.detail = n.attr("href")
+	if e.detail = n.attr("href"); twin != nil { // A click must reach the inner one.
+		e.Ref, e.node, e.box, e.detail = twin.Ref, twin.node, twin.box, twin.detail
+	}
 	if !n.box.empty() || end > start {
 		l.replace(start, end, e)
 	}
+}
+
+func hasWords(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
 
 // inferred lists a node that seems to take the pointer. One that holds several
@@ -311,20 +373,31 @@ func (l *lister) row(n *node, at place, start int) {
 	if !isBoard && !slices.ContainsFunc(cells, func(e Element) bool { return !e.IsText || e.Label+e.Value != "" }) {
 		l.elements = l.elements[:start]
 	} else if len(cells) > 1 {
+		alignCells(cells)
 		e := l.describe(n, at, roleRow, "")
-		e.IsText, e.spans = true, len(cells)
+		e.IsText = true
 		l.elements = slices.Insert(l.elements, start, e)
+	}
+}
+
+// alignCells makes a row of several cells one line of the page's text, unless it only lays out other rows.
+func alignCells(row []Element) {
+	if row[0].cell == row[len(row)-1].cell || slices.ContainsFunc(row, func(e Element) bool { return e.Row != row[0].Row }) {
+		return
+	}
+	for i := 1; i < len(row); i++ {
+		if row[i].cell != row[i-1].cell {
+			row[i].gap = "\t"
+		} else if row[i].gap == "\n" {
+			row[i].gap = " "
+		}
 	}
 }
 
 func (l *lister) dialog(n *node, at place, start int) {
 	l.endRun()
 	e := l.describe(n, at, roleDialog, at.names.given(n))
-	e.spans = len(l.elements) - start
-	l.elements = slices.Insert(l.elements, start, e)
-	if n.tag == "dialog" && n.style(overlay) == "auto" && !n.has("popover") && n.doc.frame.owner == nil {
-		l.modal = slices.Clone(l.elements[start:])
-	}
+	l.elements, l.dialogs = slices.Insert(l.elements, start, e), append(l.dialogs, n)
 }
 
 func (l *lister) frame(n *node, at place) {
@@ -339,5 +412,6 @@ func (l *lister) frame(n *node, at place) {
 	viewport := n.box.moved(at.x, at.y)
 	viewport.left += l.scale * (n.pixels(borderLeft) + n.pixels(paddingLeft))
 	viewport.top += l.scale * (n.pixels(borderTop) + n.pixels(paddingTop))
+	l.frames = append(l.frames, n.content.frame)
 	l.document(n.content, viewport, at.clip, at.holder)
 }

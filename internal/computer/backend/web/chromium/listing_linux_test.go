@@ -1,6 +1,8 @@
 package chromium_test
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
 	m "github.com/deskhand-engine/deskhand/messages"
@@ -45,7 +47,7 @@ func TestPagesAreListedAsAPersonSeesThem(t *testing.T) {
 		{"ARIA widgets",
 			`<div role=tab aria-selected=true><a href=#>One</a></div><button aria-label=Close>×</button><button><img alt=Find width=9 height=9></button>
 			<div role=switch aria-checked=false>Wi-Fi</div><div role=slider aria-valuenow=3 aria-labelledby=v style="height:9px"></div><p id=v>Volume</p>`,
-			`page tab "One" selected | link "One" | push button "Close" ="×" | push button "Find" | check box "Wi-Fi" unchecked | slider "Volume" ="3" | static "Volume"`},
+			`page tab "One" selected | push button "Close" | push button "Find" | check box "Wi-Fi" unchecked | slider "Volume" ="3" | static "Volume"`},
 		{"a label stands in for its hidden control",
 			`<input id=c type=checkbox style="display:none"><label for=c>Dark</label><div><input type=file name=photo hidden></div>`,
 			`check box "Dark" unchecked | file chooser "photo"`},
@@ -56,6 +58,17 @@ func TestPagesAreListedAsAPersonSeesThem(t *testing.T) {
 			`<div><template shadowrootmode=closed><label for=i>In</label><input id=i><slot></slot></template>slotted</div>
 			<div><template shadowrootmode=closed><label for=i>Other</label><input id=i></template></div>`,
 			`entry "In" | static "slotted" | entry "Other"`},
+		{"a control says its name once, and its states",
+			`<button aria-label="Save draft">save</button><button><span role=img aria-label=pen style="display:inline-block;width:9px;height:9px"></span>Edit</button>
+			<p><svg width=9 height=9 class=inbox></svg> Inbox</p><label for=s>Notify</label><button id=s role=switch aria-checked=false><b class=knob style="display:block;width:16px;height:16px;background:#888"></b></button>
+			<input aria-label=Mail required aria-invalid=true><button aria-label=Cart>3 items</button>`,
+			`push button "Save draft" | push button "Edit" | static "Inbox" | check box "Notify" unchecked | entry "Mail" required invalid | push button "Cart" ="3 items"`},
+		{"aria-modal hides what is behind it, and not what is over it",
+			`<button>Behind</button><div role=dialog aria-modal=true style="position:fixed;inset:0;background:#fff">Sure?</div><p role=option style="position:absolute;z-index:9;top:90px">Over</p>`,
+			`dialog | static "Sure?" | list item "Over"`},
+		{"a banner is no modal, whatever it says",
+			`<button>Beside</button><div role=dialog aria-modal=true style="position:fixed;bottom:0">Cookies</div>`,
+			`push button "Beside" | dialog | static "Cookies"`},
 		{"a modal dialog hides the rest",
 			`<button>Behind</button><dialog id=d>Sure?</dialog><script>d.showModal()</script>`,
 			`dialog | static "Sure?"`},
@@ -77,6 +90,31 @@ func TestPagesAreListedAsAPersonSeesThem(t *testing.T) {
 			if got := r.element(label).Bounds; got != want {
 				r.Errorf("%s is at %v, want %v", label, got, want)
 			}
+		}
+	})
+
+	r.run("cards are rows", `<div><div><h3>Tea</h3><div><b>2 €</b><button>Buy</button></div></div><div><h3>Jam</h3><div><button>Buy</button></div></div></div><p>End`, func(r *rig) {
+		var rows []int
+		for _, e := range r.page.Elements[1:] {
+			rows = append(rows, e.Row)
+		}
+		if want := []int{1, 1, 1, 2, 2, 0}; !slices.Equal(rows, want) {
+			r.Errorf("%s are in the rows %v, want %v", r.listing(), rows, want)
+		}
+	})
+
+	r.run("an element is checked without its page", `<ul><li><span id=who>Ann</span> <button>Delete</button><li>Bob <button>Delete</button></ul><label>Name <input></label>
+		<button onclick="who.textContent = 'Anna'; textContent = 'Done'">Go</button>`, func(r *rig) {
+		handles, elements := r.page.Handles(), r.page.Elements
+		r.sends(r.click("Go"))
+		var got []string
+		for i, e := range elements {
+			if !e.IsText {
+				got = append(got, fmt.Sprint(e.Label, " ", handles[i].Unchanged(r.Context(), e.Row != 0)))
+			}
+		}
+		if want := []string{"Delete false", "Delete true", "Name true", "Go false"}; !slices.Equal(got, want) {
+			r.Errorf("got %q, want %q", got, want)
 		}
 	})
 

@@ -3,6 +3,7 @@ package chromium
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -32,7 +33,7 @@ func newNames(doc *document) *names {
 		if label.has("for") {
 			field = x.find(label, label.attr("for"))
 		}
-		if field != nil && field.fieldRole() != "" {
+		if field != nil && (field.fieldRole() != "" || field.tag == "button") {
 			x.labels[field], x.labelled[label] = append(x.labels[field], label), field
 		}
 	}
@@ -83,17 +84,57 @@ func (n *node) words() string {
 	return tidy(b.String())
 }
 
-// lines is words, with a line for each block.
+var (
+	collapsible = regexp.MustCompile(`[ \t]*\n[ \t\n]*| +`)
+	// editorMarks are what editors write to keep a space or a caret in place.
+	editorMarks = strings.NewReplacer("\u00a0", " ", "\u200b", "", "\ufeff", "")
+)
+
+// lines returns an editor's text. A break at the end of a block only keeps that open.
 func (n *node) lines() string {
 	var b strings.Builder
-	n.writeWords(&b, true)
-	lines := strings.FieldsFunc(b.String(), func(r rune) bool { return r == '\n' })
-	return strings.TrimSpace(strings.Join(lines, "\n"))
+	open := false // A line has been begun.
+	end := func(always bool) {
+		if open || always {
+			b.WriteByte('\n')
+		}
+		open = false
+	}
+	var visit func(*node)
+	visit = func(parent *node) {
+		for _, child := range parent.children {
+			switch isBlock := child.isBlock() && !strings.HasPrefix(child.style(display), "inline"); {
+			case child.tag == "br":
+				end(true)
+			case child.tag == "#text" && child.visible() && !child.unseen && child.text != "":
+				text := child.text
+				if !child.keepsSpace() {
+					text = collapsible.ReplaceAllString(text, " ")
+				}
+				if text = editorMarks.Replace(text); child.isSet(textSecurity) {
+					text = child.shownText()
+				}
+				b.WriteString(text)
+				open = !strings.HasSuffix(text, "\n")
+			case child.isText() || child.attr("aria-hidden") == "true" || child.tag == "textarea":
+			case isBlock:
+				end(false)
+				visit(child)
+				end(false)
+			default:
+				visit(child)
+			}
+		}
+	}
+	visit(n)
+	end(false)
+	return strings.TrimSuffix(b.String(), "\n")
 }
 
 func (n *node) writeWords(b *strings.Builder, onlyDrawn bool) {
 	for _, child := range n.children {
 		switch {
+		case child.unseen && len(child.text) > longestName:
 		case child.tag == "#text" && (child.visible() || !onlyDrawn):
 			b.WriteString(child.shownText())
 		case child.tag == "img":

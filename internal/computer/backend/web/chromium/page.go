@@ -4,26 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"reflect"
+	"fmt"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
-	"time"
 
-	"github.com/deskhand-engine/deskhand/internal/computer/settle"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
-)
-
-// How long Settled waits.
-const (
-	pollInterval = 60 * time.Millisecond
-	// reactionTime is for a page that lists nothing new yet, or has had keys.
-	// Many wait a third of a second for more typing before they respond.
-	reactionTime = 400 * time.Millisecond
-	// settleLimit is for a page that keeps changing, or whose requests stay open.
-	settleLimit = 2 * time.Second
-	// loadLimit is for a page that is still loading.
-	loadLimit = 5 * time.Second
 )
 
 // A Page is a tab as it was read.
@@ -31,13 +19,23 @@ type Page struct {
 	Tab *Tab
 	// Document is as in surface.Document.
 	Document uint64
-	// Viewport is zero while a JavaScript dialog is open. Its parts are then all the Elements.
+	// StandsIn says that the Elements are those of a dialog, or only the address of a
+	// page that has yet to arrive. Viewport is then zero.
+	StandsIn bool
 	Viewport Viewport
 	// Elements start with the document, whose value is its address.
 	Elements []Element
 	// Inert counts the elements that a modal dialog has put out of reach, and out of the list.
-	Inert   int
-	Loading bool
+	Inert int
+	// Unseen counts the texts that nobody could see, which are left out too.
+	Unseen int
+	// Partial says that the page is too large to be listed whole.
+	Partial, Loading bool
+	// Notes are for the model.
+	Notes []string
+
+	frames []*frame
+	lists  []*node // those that draw only some of their rows
 }
 
 // An Element is a control or a run of text. It has no index, its texts are whole,
@@ -46,17 +44,24 @@ type Element struct {
 	m.Element
 	Ref    Ref
 	IsText bool
-	// Row is the same for the elements of one table row or list item, and 0 outside them.
+	// Row is the same for the elements of one table row, list item or card, and 0 outside them.
 	Row int
 	Box *surface.Box
+	// Chrome marks a part of the site's menus and bars, and InForm a field or a form's button.
+	Chrome, InForm bool
+	// Partial says that it holds more than its Value.
+	Partial bool
 
-	box          box
-	gap          string // before it in the page's text
-	detail       string // a link's address, or all of a select's options
-	spans        int    // how many of the elements that follow are inside it, for a document, a dialog or a row
-	guessed      bool   // its label is only a hint from the markup
-	painted      bool   // its value is its colour, and no part of the page's text
-	preformatted bool
+	node, row, cell *node // Each may be nil.
+	names           *names
+	indent          string // after the gap
+	box             box
+	gap             string // before it in the page's text
+	detail          string // a link's address, or all of a select's options
+	spans           int    // how many of the elements that follow are inside it, for a document, a dialog or a row
+	guessed         bool   // its label is only a hint from the markup
+	painted         bool   // its value is its colour, and no part of the page's text
+	preformatted    bool
 }
 
 func (e *Element) namesItsControl() bool {
@@ -64,29 +69,42 @@ func (e *Element) namesItsControl() bool {
 }
 
 // OffScreen reports whether the element is on the page, but out of view.
-func (e *Element) OffScreen() bool { return e.Ref.frame != nil && e.Bounds.Empty() }
+func (e *Element) OffScreen() bool { return e.node != nil && e.Bounds.Empty() }
 
 // TextOf returns all that can be read of the element at a position.
 func (p *Page) TextOf(i int) string {
 	e := &p.Elements[i]
 	switch {
 	case e.spans > 0:
-		return textOf(p.Elements[i+1 : min(i+1+e.spans, len(p.Elements))])
+		return textOf(p.Elements[i+1:min(i+1+e.spans, len(p.Elements))], false)
 	case e.Role == roleEntry || e.Role == rolePassword:
 		return e.Value
 	case e.painted:
 		return e.Label
 	case e.Role == roleLink:
-		return strings.TrimSpace(e.Label + "\n" + e.detail)
+		return strings.TrimSpace(e.Label + "\n" + e.address())
 	}
 	return cmp.Or(e.detail, e.Value, e.Label)
 }
 
-// IsDialog reports whether a JavaScript dialog stands in for the page.
-func (p *Page) IsDialog() bool { return p.Elements[0].Ref.dialog != nil }
+// address is where a link leads, or "" if it is only a button.
+func (e *Element) address() string {
+	href := strings.TrimSpace(e.detail)
+	if e.Role != roleLink || href == "" || href == "#" || strings.HasPrefix(href, "javascript:") || strings.HasPrefix(href, "data:") {
+		return ""
+	}
+	base, err := url.Parse(e.node.doc.base)
+	if err == nil {
+		base, err = base.Parse(href)
+	}
+	if err != nil {
+		return href
+	}
+	return base.String()
+}
 
 // Behind reports whether another tab has come in front of this one.
-func (p *Page) Behind() bool { return !p.IsDialog() && !p.Viewport.Visible }
+func (p *Page) Behind() bool { return !p.StandsIn && !p.Viewport.Visible }
 
 // MayTakePassword errs towards yes, since a part that was not listed may hold the focus.
 func (p *Page) MayTakePassword() bool {
@@ -94,38 +112,72 @@ func (p *Page) MayTakePassword() bool {
 }
 
 // Text returns the page's whole text, with a line for each block and tabs between cells.
-func (p *Page) Text() string { return textOf(p.Elements) }
+func (p *Page) Text() string { return textOf(p.Elements, false) }
 
-func textOf(elements []Element) string {
+func textOf(elements []Element, withAddresses bool) string {
 	var b strings.Builder
+	skipped := "" // the gaps before the elements that have no words
 	for _, e := range elements {
-		if e.Role == roleDocument || e.Role == roleRow || e.guessed || e.Ref.IsTab() {
+		if e.Role == roleDocument || e.Role == roleRow || e.Ref.IsTab() {
 			continue
 		}
-		b.WriteString(e.gap + e.Label)
+		if skipped != "" && (e.gap == " " || e.gap == "") || e.gap == "\t" {
+			e.gap = skipped + strings.Trim(e.gap, " ")
+		}
+		if skipped = ""; e.guessed {
+			skipped = e.gap
+			continue
+		}
+		if strings.HasPrefix(e.indent, "\n") && e.gap == "\n" && !e.preformatted { // The end of a block has said as much.
+			e.indent = e.indent[1:]
+		}
+		b.WriteString(e.gap + e.indent + e.Label)
+		if address := e.address(); withAddresses && address != "" && address != e.Label {
+			b.WriteString(" <" + shortAddress(address, e.node.doc.url) + ">")
+		}
 		if e.painted {
 			continue
 		}
 		if e.Label != "" && e.Value != "" {
-			b.WriteByte(' ')
+			b.WriteString(map[bool]string{false: " ", true: "\n"}[strings.Contains(e.Value, "\n")])
 		}
 		b.WriteString(e.Value)
 	}
-	return strings.TrimSpace(b.String())
+	return strings.Trim(b.String(), "\n")
+}
+
+// shortAddress leaves out the site of the page that a link is on.
+func shortAddress(address, page string) string {
+	if u, err := url.Parse(page); err == nil && u.Host != "" && strings.HasPrefix(address, u.Scheme+"://"+u.Host+"/") {
+		return address[len(u.Scheme+"://"+u.Host):]
+	}
+	return address
 }
 
 // Read reads the tab as it is now.
 func (t *Tab) Read(ctx context.Context) (*Page, error) {
 	p, err := despiteNavigation(ctx, t.read)
-	if errors.Is(err, ErrDialog) {
-		document := t.documentKey()
-		if open := t.readDialog(); open != nil {
-			open.Document = document
-			return open, nil
-		}
+	if !errors.Is(err, ErrDialog) && !errors.Is(err, ErrLoading) {
+		return p, err
+	}
+	document := t.documentKey()
+	if p = cmp.Or(t.readDialog(), t.readNavigation()); p == nil {
 		return despiteNavigation(ctx, t.read)
 	}
-	return p, err
+	p.Document = document
+	return p, nil
+}
+
+// readNavigation returns what is known of the page that is on its way, or nil.
+func (t *Tab) readNavigation() *Page {
+	document := t.document()
+	t.top.mu.Lock()
+	defer t.top.mu.Unlock()
+	if t.navigation == nil {
+		return nil
+	}
+	top := Element{Element: m.Element{Role: roleDocument, Value: t.navigation.url}, Ref: *document, IsText: true}
+	return &Page{Tab: t, StandsIn: true, Loading: true, Elements: []Element{top}, Notes: []string{t.loadingNote()}}
 }
 
 func (t *Tab) read(ctx context.Context) (*Page, error) {
@@ -134,82 +186,86 @@ func (t *Tab) read(ctx context.Context) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc, err := t.top.snapshot(ctx, nil)
+	doc, err := t.top.snapshot(ctx, nil, view)
 	if err != nil {
 		return nil, err
 	}
-	p := listPage(doc, view)
-	now := t.activity()
-	// The two reads may have met two documents.
+	p := listPage(doc, view, t.listQuestions())
 	p.Tab, p.Document = t, document
-	p.Loading = document != t.documentKey() || !view.Loaded || view.URL != doc.url || now.loading || now.awaited && isBlank(doc.url)
+	p.readEditors(ctx)
+	p.Loading = document != t.documentKey() || !view.Loaded // The two reads may have met two documents.
+	t.top.mu.Lock()
+	defer t.top.mu.Unlock()
+	p.Loading = p.Loading || t.loading || t.awaited && isBlank(doc.url)
 	return p, nil
 }
 
-func listPage(doc *document, view Viewport) *Page {
+// readEditors gives code editors their whole text, where that can be had without touching them.
+func (p *Page) readEditors(ctx context.Context) {
+	const mostEditors = 40
+	for i, read := 0, 0; i < len(p.Elements) && read < mostEditors; i++ {
+		if e := &p.Elements[i]; e.Partial {
+			if s, err := ask[state](ctx, &e.Ref, "peek"); err == nil && !s.Partial {
+				e.Value, e.Partial = s.Value, false
+			}
+			read++
+		}
+	}
+}
+
+func listPage(doc *document, view Viewport, questions []Element) *Page {
 	whole := box{0, 0, view.Width, view.Height}
 	l := lister{scale: view.Scale}
 	l.document(doc, whole, area{box: whole}, nil)
-	p := &Page{Viewport: view}
-	if l.modal != nil {
-		p.Inert, l.elements = len(l.elements)-len(l.modal), l.modal
-	}
-	top := Element{Element: m.Element{Role: roleDocument, Value: doc.url}, Ref: Ref{frame: doc.frame}, IsText: true, box: whole, spans: len(l.elements)}
-	p.Elements = slices.Insert(l.elements, 0, top)
+	p := &Page{Viewport: view, Inert: l.putAsideInert(whole), Unseen: l.unseen, Partial: l.partial, frames: l.frames, lists: l.lists}
+	l.findCards()
+	top := Element{Element: m.Element{Role: roleDocument, Value: clip(doc.url)}, Ref: Ref{frame: doc.frame}, IsText: true, box: whole, spans: len(questions) + len(l.elements)}
+	p.Elements = slices.Concat([]Element{top}, questions, l.elements)
 	for i := range p.Elements {
-		if e := &p.Elements[i]; !e.box.empty() {
+		e := &p.Elements[i]
+		if !e.box.empty() {
 			x, y := round(e.box.left), round(e.box.top)
 			e.Bounds = m.Rect{X: x, Y: y, Width: round(e.box.right) - x, Height: round(e.box.bottom) - y}
+		}
+		for e.node != nil && (e.Role == roleRow || e.Role == roleDialog) && i+e.spans+1 < len(p.Elements) && e.node.holds(p.Elements[i+e.spans+1].node) {
+			e.spans++
 		}
 	}
 	return p
 }
 
-type activity struct {
-	since                             time.Duration // the last input or load
-	loading, awaited, fetching, typed bool
+// HasLongList reports whether a list or a grid draws less than half of what it has room for.
+func (p *Page) HasLongList() bool {
+	return slices.ContainsFunc(p.lists, func(list *node) bool {
+		rows, _ := strconv.Atoi(list.attr("aria-rowcount"))
+		return rows > list.countRows()+1 || list.box.bottom-list.box.top > 3*p.Viewport.Height
+	})
 }
 
-func (t *Tab) activity() activity {
+func (n *node) countRows() (count int) {
+	for _, child := range n.children {
+		if child.isRow() {
+			count++
+		} else {
+			count += child.countRows()
+		}
+	}
+	return count
+}
+
+// Caveats says what is wrong with the page, and what has been left out of it. With once, it says each only once for a document.
+func (p *Page) Caveats(once bool) (notes []string) {
+	t := p.Tab
 	t.top.mu.Lock()
 	defer t.top.mu.Unlock()
-	a := activity{since: time.Since(t.stirred), loading: t.loading, awaited: t.awaited, typed: t.typed}
-	for id, began := range t.requests {
-		if time.Since(began) > settleLimit { // It may be held open for good.
-			delete(t.requests, id)
-		}
+	if status := t.statusNote(); status != "" && !p.StandsIn && (!once || t.statusTold != t.shown) {
+		notes, t.statusTold = append(notes, status), t.shown
 	}
-	a.fetching = len(t.requests) > 0
-	return a
-}
-
-// Settled reads the tab once it has stopped changing after the last input or
-// load. known reports whether the reader has seen an element before.
-func (t *Tab) Settled(ctx context.Context, known func(*Element) bool) (*Page, error) {
-	var last *Page
-	for deadline := time.Now().Add(loadLimit); ; {
-		p, err := t.Read(ctx)
-		if err != nil || p.IsDialog() || p.Behind() || time.Now().After(deadline) {
-			return p, err
-		}
-		now := t.activity()
-		responded := now.since > reactionTime || !now.typed && p.hasNews(known)
-		if !p.Loading && (now.since > settleLimit || responded && !now.fetching && p.looksLike(last)) {
-			return p, nil
-		}
-		last = p
-		if err := settle.Sleep(ctx, pollInterval); err != nil {
-			return nil, err
-		}
+	if p.Unseen > 0 && (!once || t.unseenTold != p.Document) {
+		notes, t.unseenTold = append(notes, fmt.Sprintf("left out: %d hidden %s that nobody could see", p.Unseen, map[bool]string{true: "text", false: "texts"}[p.Unseen == 1])), p.Document
 	}
-}
-
-// hasNews does not count a single new text, which may be a clock.
-func (p *Page) hasNews(known func(*Element) bool) bool {
-	news := slices.DeleteFunc(slices.Clone(p.Elements), func(e Element) bool { return known(&e) })
-	return len(news) > 1 || len(news) == 1 && !news[0].IsText
-}
-
-func (p *Page) looksLike(other *Page) bool {
-	return other != nil && slices.EqualFunc(p.Elements, other.Elements, func(a, b Element) bool { return reflect.DeepEqual(a.Element, b.Element) })
+	if p.Partial {
+		notes = append(notes, "the page is too large to be read whole; scroll to bring more of it within reach")
+	}
+	return append(notes, p.Notes...)
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/target"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/settle"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -42,6 +42,8 @@ type Press struct {
 	Modifiers []string
 }
 
+var leftButton = Press{Button: "left"}
+
 func (p Press) event(kind input.DispatchMouseEventType, at Point, count int) input.DispatchMouseEventParams {
 	e := input.DispatchMouseEventParams{
 		Type: kind, X: at.X, Y: at.Y, Button: input.MouseButton(p.Button), ClickCount: int64(count), Modifiers: modifierBits(p.Modifiers),
@@ -56,23 +58,33 @@ func moveTo(at Point) input.DispatchMouseEventParams {
 	return Press{}.event(input.DispatchMouseEventTypeMouseMoved, at, 0)
 }
 
+// An aim is where an element can be clicked.
+type aim struct {
+	Point
+	// Heard says that the page has seen the pointer move since the last aim.
+	Heard bool `json:"heard"`
+}
+
+// The browser drops a page's input while it shows a prompt of its own.
+const errNotHeard = Refusal(`the browser shows a prompt of its own, which takes all input; capture with query "browser" to answer it`)
+
 // locate returns a point at which a click would now reach r, through all the frames around it.
-func (r *Ref) locate(ctx context.Context) (Point, error) {
-	at, err := ask[Point](ctx, r, "aim")
+func (r *Ref) locate(ctx context.Context) (aim, error) {
+	at, err := ask[aim](ctx, r, "aim")
 	for outer := r.frame.owner; err == nil && outer != nil; outer = outer.frame.owner {
-		at, err = ask[Point](ctx, outer, "leaveFrame", at)
+		at.Point, err = ask[Point](ctx, outer, "leaveFrame", at.Point)
 	}
 	return at, err
 }
 
 // find is locate, but scrolls to r if need be, and waits for a cover to go.
-func (in *Input) find(ctx context.Context, spot Spot) (Point, error) {
+func (in *Input) find(ctx context.Context, spot Spot) (aim, error) {
 	r := spot.Ref
 	switch {
 	case r == nil:
-		return spot.Point, nil
+		return aim{spot.Point, true}, nil
 	case r.frame == nil:
-		return Point{}, Refusal("that element can only be clicked")
+		return aim{}, Refusal("that element can only be clicked")
 	case r.label != 0:
 		r = &Ref{frame: r.frame, node: r.label}
 	}
@@ -100,23 +112,29 @@ func (in *Input) find(ctx context.Context, spot Spot) (Point, error) {
 func (in *Input) approach(ctx context.Context, spot Spot) (Point, error) {
 	at, err := in.find(ctx, spot)
 	for deadline := time.Now().Add(aimLimit); err == nil; {
-		pointer := at
+		pointer, isLast := at.Point, time.Now().After(deadline)
 		if _, err := call(ctx, in.tab.top, input.DispatchMouseEvent, moveTo(pointer)); err != nil {
-			return at, err
+			return pointer, err
 		}
 		at, err = in.find(ctx, spot)
-		if math.Hypot(at.X-pointer.X, at.Y-pointer.Y) < 1 || time.Now().After(deadline) {
-			break
+		switch {
+		case err != nil:
+		case at.Heard && (isLast || math.Hypot(at.X-pointer.X, at.Y-pointer.Y) < 1):
+			return at.Point, nil
+		case isLast:
+			err = errNotHeard
+		case !at.Heard:
+			err = settle.Sleep(ctx, settle.Poll)
 		}
 	}
-	return at, err
+	return at.Point, err
 }
 
 // Hover leaves the pointer on a spot.
 func (in *Input) Hover(ctx context.Context, spot Spot) (m.Effect, error) {
 	at, err := in.find(ctx, spot)
 	if err == nil {
-		_, err = writeOne(ctx, in, in.tab.top, input.DispatchMouseEvent, moveTo(at))
+		_, err = writeOne(ctx, in, in.tab.top, input.DispatchMouseEvent, moveTo(at.Point))
 	}
 	return m.EffectUnverifiable, err
 }
@@ -129,18 +147,21 @@ func (in *Input) Click(ctx context.Context, spot Spot, press Press, count int) (
 	case r.dialog != nil:
 		return in.clickDialog(ctx, r)
 	case r.tab != nil:
-		return in.activate(ctx, r.tab)
+		return in.Activate(ctx, r.tab)
 	default:
 		before, err = usable(ctx, r)
 		if err != nil {
 			return "", err
 		}
 	}
+	in.tab.catchChoosers()
 	if err := in.takeFocus(ctx); err != nil {
 		return "", err
 	}
 	at, err := in.approach(ctx, spot)
-	choosers := in.tab.countFileChoosers()
+	if unanswered := in.tab.chooser(); unanswered != nil {
+		in.tab.dismiss(unanswered)
+	}
 	for n := 1; err == nil && n <= count; n++ {
 		err = pressAndRelease(ctx, in, input.DispatchMouseEvent,
 			press.event(input.DispatchMouseEventTypeMousePressed, at, n), press.event(input.DispatchMouseEventTypeMouseReleased, at, n))
@@ -148,31 +169,16 @@ func (in *Input) Click(ctx context.Context, spot Spot, press Press, count int) (
 	if err != nil {
 		return "", err
 	}
-	switch {
-	case before.Kind == "tick":
+	in.follow(ctx)
+	switch before.Kind {
+	case kindTick:
 		if now, known := valueOf(ctx, spot.Ref); known && now != before.Value {
 			return m.EffectConfirmed, nil
 		}
-	case before.Kind == "select":
+	case kindSelect:
 		in.Note = "choose an option with set_value"
-	case before.Kind == "file" || in.tab.countFileChoosers() > choosers:
-		in.Note, in.OpensWindow = "a file dialog opens; set_value with a path on a file chooser needs none", true
 	}
 	return m.EffectUnverifiable, nil
-}
-
-func (t *Tab) countFileChoosers() int {
-	t.top.mu.Lock()
-	defer t.top.mu.Unlock()
-	return t.fileChoosers
-}
-
-func (in *Input) activate(ctx context.Context, t *Tab) (m.Effect, error) {
-	if _, err := t.top.obstacle(); errors.Is(err, ErrClosed) {
-		return "", ErrGone
-	}
-	_, err := writeOne(ctx, in, t.top.own(), target.ActivateTarget, target.ActivateTargetParams{TargetID: t.id})
-	return m.EffectUnverifiable, err
 }
 
 // Scroll turns the wheel over a spot. It is confirmed when an element, or a box around it, has moved.
@@ -252,12 +258,12 @@ func (in *Input) Drag(ctx context.Context, from, to Spot, press Press) (m.Effect
 			}
 		}
 		if way := math.Hypot(end.X-start.X, end.Y-start.Y); to.Ref != nil && way > 0 {
-			end = Point{end.X + (end.X-start.X)*overshoot/way, end.Y + (end.Y-start.Y)*overshoot/way}
+			end.Point = Point{end.X + (end.X-start.X)*overshoot/way, end.Y + (end.Y-start.Y)*overshoot/way}
 		}
 		for step := 1.0; step <= dragSteps; step++ {
 			move(Point{start.X + (end.X-start.X)*step/dragSteps, start.Y + (end.Y-start.Y)*step/dragSteps})
 		}
-		move(end) // A drop needs one move to enter its target, and another over it.
+		move(end.Point) // A drop needs one move to enter its target, and another over it.
 		_, released := send(ctx, in, in.tab.top, input.DispatchMouseEvent, press.event(input.DispatchMouseEventTypeMouseReleased, at, 1))
 		return cmp.Or(err, released)
 	})

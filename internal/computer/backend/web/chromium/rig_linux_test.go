@@ -9,7 +9,9 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -34,7 +36,10 @@ type rig struct {
 	browser *chromium.Browser
 	tab     *chromium.Tab
 	server  *httptest.Server
+	routes  *http.ServeMux
+	home    string
 	reports chan string
+	answer  chan struct{} // lets /held answer
 	page    *chromium.Page
 	writes  int
 }
@@ -45,18 +50,14 @@ func newRig(t *testing.T) *rig {
 	home := t.TempDir()
 	process.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home}
 	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	r := &rig{T: t, reports: make(chan string, 100)}
-	r.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if body, _ := io.ReadAll(req.Body); req.Method == http.MethodPost {
-			r.reports <- string(body)
-			return
-		}
-		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		fmt.Fprint(w, `<!doctype html><script>const report = (...what) => fetch("/", {method: "POST", body: what.join(" ")})</script>`, req.FormValue("html"))
-	}))
+	r := &rig{T: t, reports: make(chan string, 100), answer: make(chan struct{}), home: home}
+	r.routes = r.newRoutes()
+	r.server = httptest.NewServer(r.routes)
 	t.Cleanup(r.server.Close)
 	var err error
-	r.browser, err = chromium.Start(patience, func(files []*os.File) error {
+	r.browser, err = chromium.Start(chromium.Options{Patience: patience, Save: func(name string, content []byte) (string, error) {
+		return filepath.Join(home, name), os.WriteFile(filepath.Join(home, name), content, 0o600)
+	}}, func(files []*os.File) error {
 		process.ExtraFiles = files
 		return process.Start()
 	})
@@ -74,6 +75,46 @@ func newRig(t *testing.T) *rig {
 	return r
 }
 
+func (r *rig) newRoutes() *http.ServeMux {
+	routes := http.NewServeMux()
+	page := func(w http.ResponseWriter, req *http.Request) {
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		if status, err := strconv.Atoi(req.FormValue("status")); err == nil {
+			w.WriteHeader(status)
+		}
+		fmt.Fprint(w, `<!doctype html><script>const report = (...what) => fetch("/", {method: "POST", body: what.join(" ")})</script>`, req.FormValue("html"))
+	}
+	routes.HandleFunc("/", page)
+	routes.HandleFunc("POST /{$}", func(_ http.ResponseWriter, req *http.Request) {
+		body, _ := io.ReadAll(req.Body)
+		r.reports <- string(body)
+	})
+	routes.HandleFunc("/slow", func(w http.ResponseWriter, req *http.Request) {
+		time.Sleep(700 * time.Millisecond)
+		fmt.Fprint(w, req.FormValue("say"))
+	})
+	routes.HandleFunc("/open", func(_ http.ResponseWriter, req *http.Request) { <-req.Context().Done() })
+	routes.HandleFunc("/form", func(w http.ResponseWriter, req *http.Request) {
+		r.reports <- req.Method + " " + req.FormValue("order")
+		if req.FormValue("held") != "" {
+			select {
+			case <-r.answer:
+			case <-req.Context().Done():
+			}
+		}
+		page(w, req)
+	})
+	routes.HandleFunc("/private", func(w http.ResponseWriter, req *http.Request) {
+		if user, password, _ := req.BasicAuth(); user+":"+password != "ada:sésame" {
+			w.Header().Set("WWW-Authenticate", `Basic realm="Vault", charset="UTF-8"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		} else {
+			fmt.Fprint(w, "Welcome")
+		}
+	})
+	return routes
+}
+
 func (r *rig) until(what string, holds func() bool) {
 	r.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
@@ -88,12 +129,35 @@ func (r *rig) run(name, html string, test func(*rig)) {
 	r.Run(name, func(t *testing.T) {
 		sub := *r
 		sub.T = t
-		sub.read()
-		sub.does(m.EffectConfirmed)(sub.input().SetValue(t.Context(), &sub.page.Elements[0].Ref, sub.address("127.0.0.1", html)))
-		sub.until("the page", func() bool { return !sub.read().Loading })
+		sub.goTo(sub.address("127.0.0.1", html))
 		sub.writes = 0
 		test(&sub)
 	})
+}
+
+func (r *rig) goTo(where string) {
+	r.Helper()
+	if _, err := r.input().Navigate(r.Context(), where); err != nil {
+		r.Fatal(err)
+	}
+	r.until("the page", func() bool { return !r.read().Loading })
+}
+
+// whole is what the action read gives.
+func (r *rig) whole() (text string, complete bool) {
+	r.Helper()
+	text, complete, err := r.read().Whole(r.Context(), 0, patience)
+	if err != nil {
+		r.Fatal(err)
+	}
+	return text, complete
+}
+
+func (r *rig) shows(want string) {
+	r.Helper()
+	if got := r.read().Text(); !strings.Contains(got, want) {
+		r.Fatalf("the page shows %q, without %q", got, want)
+	}
 }
 
 func (r *rig) address(host, html string) string {
@@ -103,7 +167,7 @@ func (r *rig) address(host, html string) string {
 func (r *rig) read() *chromium.Page {
 	r.Helper()
 	var err error
-	r.page, err = r.tab.Read(r.Context())
+	r.page, err = r.tab.Settled(r.Context())
 	if err != nil {
 		r.Fatal(err)
 	}
@@ -121,15 +185,31 @@ func (r *rig) Write(_ context.Context, write func() (surface.Pending, error)) er
 	return err
 }
 
-// listing is the page as a model reads it, without the document and the numbers.
+// listing has each element but the document, with its states.
 func (r *rig) listing() string {
-	res := m.Result{OK: true, Screen: m.Screen{Mode: m.ModeAX}}
+	var lines []string
 	for _, e := range r.page.Elements {
+		words := []string{e.Role}
+		add := func(applies bool, format string, args ...any) {
+			if applies {
+				words = append(words, fmt.Sprintf(format, args...))
+			}
+		}
+		add(e.Label != "", "%q", e.Label)
+		add(e.Value != "", "=%q", e.Value)
+		if e.Options != nil {
+			add(true, "options=%q", e.Options.Labels)
+		}
+		add(e.Checked != "", "%s", e.Checked)
+		add(e.Disabled, "disabled")
+		add(e.Selected, "selected")
+		add(e.Required, "required")
+		add(e.Invalid, "invalid")
 		if e.Role != "document web" {
-			res.Elements = append(res.Elements, e.Element)
+			lines = append(lines, strings.Join(words, " "))
 		}
 	}
-	return strings.Join(strings.Split(res.Text(), "\n[0] ")[1:], " | ")
+	return strings.Join(lines, " | ")
 }
 
 func (r *rig) element(label string) *chromium.Element {
@@ -150,14 +230,21 @@ func (r *rig) click(label string) (m.Effect, error) {
 }
 
 func (r *rig) set(label, value string) (m.Effect, error) {
-	return r.input().SetValue(r.Context(), r.ref(label), value)
+	in := r.input()
+	in.Files = strings.Split(value, "\n")
+	return in.SetValue(r.Context(), r.ref(label), value)
+}
+
+func (r *rig) typeIn(label, text string) (m.Effect, error) {
+	return r.input().Type(r.Context(), new(r.spot(label)), text)
 }
 
 func (r *rig) does(want m.Effect) func(m.Effect, error) {
 	return func(got m.Effect, err error) {
 		r.Helper()
 		if got != want || err != nil {
-			r.Fatalf("got %q, %v; want %q", got, err, want)
+			r.read()
+			r.Fatalf("got %q, %v; want %q, on %.2000s", got, err, want, r.listing())
 		}
 	}
 }

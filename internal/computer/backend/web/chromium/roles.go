@@ -69,9 +69,11 @@ func (n *node) fieldRole() string {
 		return ""
 	case n.tag == "input" && n.style(textSecurity) != "" && n.style(textSecurity) != "none":
 		return rolePassword
+	case n.tag == "input" && n.ariaRole() == "combobox" && n.has("readonly"):
+		return roleComboBox
 	case n.tag == "input":
 		return cmp.Or(inputRoles[n.inputType()], roleEntry)
-	case n.tag == "textarea" || marked && editable != "false":
+	case n.tag == "textarea" || n.isCodeEditor() || marked && editable != "false":
 		return roleEntry
 	case n.tag == "select" && (n.has("multiple") || !slices.Contains([]string{"", "0", "1"}, n.attr("size"))):
 		return roleListBox
@@ -81,6 +83,20 @@ func (n *node) fieldRole() string {
 		return roleProgress
 	}
 	return ""
+}
+
+// isCodeEditor reports whether a node is one of the editors that draw only the lines in view.
+func (n *node) isCodeEditor() bool {
+	for class := range strings.FieldsSeq(n.attr("class")) {
+		if class == "cm-content" || class == "CodeMirror" || class == "ace_editor" || class == "monaco-editor" && n.has("data-uri") {
+			return true
+		}
+	}
+	return false
+}
+
+func (n *node) isCell() bool {
+	return n.style(display) == "table-cell" || slices.Contains([]string{"cell", "gridcell", "columnheader", "rowheader"}, n.ariaRole())
 }
 
 // controlRole is the role of a control that its content names, or "".

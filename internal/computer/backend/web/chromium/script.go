@@ -1,6 +1,7 @@
 package chromium
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // for the script
 	"errors"
@@ -21,6 +22,13 @@ import (
 //go:embed steps.js
 var script string
 
+var (
+	//go:embed follow.js
+	followScript string
+	//go:embed walk.js
+	walkScript string
+)
+
 // world names both the isolated world and the group of the objects held in it.
 const world = "deskhand"
 
@@ -35,7 +43,8 @@ type frame struct {
 // A Ref leads back to something that a Page listed.
 type Ref struct {
 	frame *frame
-	node  cdp.BackendNodeID // 0 is the frame's document, or with focus the element that has it
+	// node is 0 for the frame's document, or with focus the element that has it. It is negative if a script has numbered it.
+	node  cdp.BackendNodeID
 	focus bool
 	label cdp.BackendNodeID // stands in for a control that is hidden
 
@@ -47,6 +56,9 @@ type Ref struct {
 
 // IsTab reports whether r leads to a tab of the window.
 func (r *Ref) IsTab() bool { return r.tab != nil }
+
+// IsDocument reports whether r leads to a page itself.
+func (r *Ref) IsDocument() bool { return r.frame != nil && r.node == 0 && !r.focus }
 
 // Key is the same in every Page that lists the same thing.
 func (r *Ref) Key() uint64 {
@@ -66,17 +78,53 @@ func (s *session) rootFrame(owner *Ref) *frame {
 
 func (t *Tab) document() *Ref { return &Ref{frame: t.top.rootFrame(nil)} }
 
-func (t *Tab) focus() *Ref { return &Ref{frame: t.top.rootFrame(nil), focus: true} }
+// focused returns the element that has the keyboard, in whichever site's frame.
+func (t *Tab) focused(ctx context.Context) (found *Ref, s state, err error) {
+	for i, session := range t.sessions() {
+		r := &Ref{frame: session.rootFrame(nil), focus: true}
+		inner, err := ask[state](ctx, r, "peek")
+		if i == 0 && err != nil {
+			return nil, s, err
+		}
+		if i == 0 || err == nil && inner.Focused && !inner.Frame {
+			found, s = r.other(inner.Node), inner
+		}
+		if !s.Frame {
+			break
+		}
+	}
+	return found, s, nil
+}
+
+// other returns a node of the same frame.
+func (r *Ref) other(node cdp.BackendNodeID) *Ref { return &Ref{frame: r.frame, node: node} }
+
+// find runs a step that numbers a node. It returns nil if that has found none.
+func (r *Ref) find(ctx context.Context, step string) (*Ref, error) {
+	node, err := ask[cdp.BackendNodeID](ctx, r, step)
+	if node == 0 {
+		return nil, err
+	}
+	return r.other(node), nil
+}
 
 // stepCall returns the command that runs a step of the script on r's node. The
 // caller releases the node when that has been answered.
 func (r *Ref) stepCall(ctx context.Context, step string, args ...any) (params runtime.CallFunctionOnParams, err error) {
+	var which any = r.focus
+	if r.node < 0 {
+		which = r.node
+	}
+	return r.functionCall(ctx, script, append([]any{step, which}, args...))
+}
+
+func (r *Ref) functionCall(ctx context.Context, function string, args []any) (params runtime.CallFunctionOnParams, err error) {
 	s := r.frame.session
 	if s.rootFrame(nil).visit != r.frame.visit {
 		return params, ErrGone
 	}
-	params = runtime.CallFunctionOnParams{FunctionDeclaration: script, ReturnByValue: new(true), AwaitPromise: new(true)}
-	for _, arg := range append([]any{step, r.focus}, args...) {
+	params = runtime.CallFunctionOnParams{FunctionDeclaration: function, ReturnByValue: new(true), AwaitPromise: new(true)}
+	for _, arg := range args {
 		value, err := jsonv2.Marshal(arg, lenient)
 		if err != nil {
 			return params, err
@@ -87,7 +135,7 @@ func (r *Ref) stepCall(ctx context.Context, step string, args ...any) (params ru
 	if err != nil {
 		return params, r.orGone(err)
 	}
-	if r.node == 0 {
+	if r.node <= 0 {
 		params.ExecutionContextID = isolated.ExecutionContextID
 		return params, nil
 	}
@@ -103,9 +151,13 @@ func (r *Ref) stepCall(ctx context.Context, step string, args ...any) (params ru
 }
 
 func (r *Ref) release() {
-	if s := r.frame.session; r.node != 0 {
-		s.conn.post(s.id, runtime.CommandReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: world})
+	if r.node > 0 {
+		r.frame.session.release()
 	}
+}
+
+func (s *session) release() {
+	s.conn.post(s.id, runtime.CommandReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: world})
 }
 
 // orGone reads a rejection, or the end of an inner frame, as the loss of the node.
@@ -126,6 +178,20 @@ func ask[T any](ctx context.Context, r *Ref, step string, args ...any) (answer T
 	result, err := call(ctx, r.frame.session, runtime.CallFunctionOn, params)
 	if err != nil {
 		return answer, r.orGone(err)
+	}
+	return decodeStep[T](result)
+}
+
+// change runs a step that does enter something, as a write.
+func change[T any](ctx context.Context, in *Input, r *Ref, step string, args ...any) (answer T, err error) {
+	params, err := r.stepCall(ctx, step, args...)
+	if err != nil {
+		return answer, err
+	}
+	defer r.release()
+	result, err := writeOne(ctx, in, r.frame.session, runtime.CallFunctionOn, params)
+	if err = cmp.Or(err, in.interrupted); err != nil {
+		return answer, err
 	}
 	return decodeStep[T](result)
 }

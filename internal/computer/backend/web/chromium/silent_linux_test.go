@@ -12,7 +12,7 @@ import (
 
 func TestASilentBrowserIsFrozenUntilItEnds(t *testing.T) {
 	process := exec.Command("sleep", "600")
-	b, err := chromium.Start(time.Millisecond, func(files []*os.File) error {
+	b, err := chromium.Start(chromium.Options{Patience: time.Millisecond}, func(files []*os.File) error {
 		process.ExtraFiles = files
 		return process.Start()
 	})

@@ -1,6 +1,7 @@
 package chromium
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -41,22 +42,33 @@ const (
 	decoration
 	fill
 	stroke
+	textFill
+	textShadow
+	textStroke
+	clipRect
+	clipPath
+	filter
+	backgroundClip
+	direction
 )
 
 var styleNames = []string{
 	"display", "visibility", "opacity", "cursor", "overflow", "position", "white-space-collapse", "overlay",
 	"-webkit-text-security", "border-left-width", "border-top-width", "padding-left", "padding-top",
 	"background-color", "background-image", "mask-image", "content", "text-decoration-line", "fill", "stroke",
+	"-webkit-text-fill-color", "text-shadow", "-webkit-text-stroke-width", "clip", "clip-path", "filter", "background-clip", "direction",
 }
 
 // A document is the tree of one frame as it is drawn, with shadow trees in place.
 type document struct {
-	frame   *frame
-	root    *node
-	nodes   []node // in order
-	url     string
-	scrollX float64
-	scrollY float64
+	frame     *frame
+	owner     *node // the element that embeds it; nil for the top frame
+	partial   bool  // some nodes were left out
+	root      *node
+	nodes     []node // in order
+	url, base string
+	scrollX   float64
+	scrollY   float64
 
 	classUses map[string]int // nil until it is needed
 }
@@ -75,8 +87,10 @@ type node struct {
 	listens    bool // for clicks
 	content    *document
 
-	styles []string // nil if it is not drawn
-	box    box      // in its document
+	styles []string // nil if it is not drawn; nodes that look alike share them
+	paint  int      // A node is drawn over those with a lower one.
+	unseen bool
+	box    box // in its document
 }
 
 func (n *node) attr(name string) string {
@@ -114,10 +128,23 @@ func (n *node) visible() bool { return n.style(visibility) == "visible" }
 
 func (n *node) ref() Ref { return Ref{frame: n.doc.frame, node: n.id} }
 
+// holds reports whether inner, which may be nil, is n or is in it.
+func (n *node) holds(inner *node) bool {
+	for inner != nil && inner != n {
+		inner = cmp.Or(inner.parent, inner.doc.owner)
+	}
+	return inner == n
+}
+
 // box is a rectangle in pixels of the screen.
 type box struct{ left, top, right, bottom float64 }
 
 func (b box) empty() bool { return b.right <= b.left || b.bottom <= b.top }
+
+func (b box) area() float64 { return max(b.right-b.left, 0) * max(b.bottom-b.top, 0) }
+
+// middle is the pixel at the centre.
+func (b box) middle() box { return box{0, 0, 1, 1}.moved((b.left+b.right)/2, (b.top+b.bottom)/2) }
 
 func (b box) moved(x, y float64) box { return box{b.left + x, b.top + y, b.right + x, b.bottom + y} }
 
@@ -138,15 +165,10 @@ func (b box) joined(o box) box {
 func round(v float64) int { return int(math.Round(v)) }
 
 // snapshot reads a session's documents, with those of other sites' frames in their places.
-func (s *session) snapshot(ctx context.Context, owner *Ref) (*document, error) {
-	root := s.rootFrame(owner)
-	raw, err := call(ctx, s, domsnapshot.CaptureSnapshot, domsnapshot.CaptureSnapshotParams{ComputedStyles: styleNames})
+func (s *session) snapshot(ctx context.Context, owner *Ref, view Viewport) (*document, error) {
+	docs, err := s.documents(ctx, s.rootFrame(owner), view)
 	if err != nil {
 		return nil, err
-	}
-	docs := decodeSnapshot(&raw, root)
-	if len(docs) == 0 {
-		return nil, ErrGone
 	}
 	for _, inner := range s.innerSessions() {
 		if err := inner.embed(ctx, docs); errors.Is(err, ErrDialog) || ctx.Err() != nil {
@@ -154,6 +176,27 @@ func (s *session) snapshot(ctx context.Context, owner *Ref) (*document, error) {
 		}
 	}
 	return docs[0], nil
+}
+
+// documents takes the protocol's snapshot or, if that is too large, walks the top document.
+func (s *session) documents(ctx context.Context, root *frame, view Viewport) ([]*document, error) {
+	s.mu.Lock()
+	oversized := s.oversized
+	s.mu.Unlock()
+	if oversized || view.Elements > mostElements {
+		return walk(ctx, root, view)
+	}
+	raw, err := call(ctx, s, domsnapshot.CaptureSnapshot, domsnapshot.CaptureSnapshotParams{ComputedStyles: styleNames, IncludePaintOrder: new(true)})
+	switch {
+	case errors.Is(err, errTooLarge):
+		s.update(func() { s.oversized = true })
+		return walk(ctx, root, view)
+	case err != nil:
+		return nil, err
+	case len(raw.Documents) == 0:
+		return nil, ErrGone
+	}
+	return decodeSnapshot(&raw, root), nil
 }
 
 func (s *session) innerSessions() (inner []*session) {
@@ -179,7 +222,9 @@ func (s *session) embed(ctx context.Context, outer []*document) error {
 	for _, doc := range outer {
 		i := slices.IndexFunc(doc.nodes, func(n node) bool { return n.id == owner.BackendNodeID })
 		if i >= 0 && doc.nodes[i].visible() {
-			doc.nodes[i].content, err = s.snapshot(ctx, new(doc.nodes[i].ref()))
+			if doc.nodes[i].content, err = s.snapshot(ctx, new(doc.nodes[i].ref()), Viewport{}); err == nil {
+				doc.nodes[i].content.owner = &doc.nodes[i]
+			}
 		}
 	}
 	return err
@@ -197,7 +242,7 @@ func decodeSnapshot(raw *domsnapshot.CaptureSnapshotResult, root *frame) []*docu
 	for i, d := range raw.Documents {
 		docs[i] = &document{
 			frame: &frame{session: root.session, id: cdp.FrameID(text(int64(d.FrameID))), visit: root.visit, owner: root.owner},
-			url:   text(int64(d.DocumentURL)), scrollX: d.ScrollOffsetX, scrollY: d.ScrollOffsetY,
+			url:   text(int64(d.DocumentURL)), base: text(int64(d.BaseURL)), scrollX: d.ScrollOffsetX, scrollY: d.ScrollOffsetY,
 		}
 		docs[i].decodeNodes(d.Nodes, text)
 		docs[i].decodeLayout(d.Layout, text)
@@ -207,7 +252,7 @@ func decodeSnapshot(raw *domsnapshot.CaptureSnapshotResult, root *frame) []*docu
 		for j, at := range frames.Index {
 			owner := &docs[i].nodes[at]
 			owner.content = docs[frames.Value[j]]
-			owner.content.frame.owner = new(owner.ref())
+			owner.content.frame.owner, owner.content.owner = new(owner.ref()), owner
 		}
 	}
 	return docs
@@ -254,10 +299,15 @@ func (d *document) decodeNodes(raw *domsnapshot.NodeTreeSnapshot, text func(int6
 }
 
 func (d *document) decodeLayout(raw *domsnapshot.LayoutTreeSnapshot, text func(int64) string) {
+	looks := map[[direction + 1]int64][]string{}
 	for i, at := range raw.NodeIndex {
 		n, r := &d.nodes[at], raw.Bounds[i]
 		if n.styles == nil {
-			n.styles, n.box = texts(raw.Styles[i], text), box{r[0], r[1], r[0] + r[2], r[1] + r[3]}
+			var look [direction + 1]int64
+			if copy(look[:], raw.Styles[i]); looks[look] == nil {
+				looks[look] = texts(raw.Styles[i], text)
+			}
+			n.styles, n.paint, n.box = looks[look], int(raw.PaintOrders[i]), box{r[0], r[1], r[0] + r[2], r[1] + r[3]}
 			if n.isShape() && n.isSet(stroke) && n.box.empty() { // A level or upright line has no area.
 				n.box = box{n.box.left - 1, n.box.top - 1, n.box.right + 1, n.box.bottom + 1}
 			}

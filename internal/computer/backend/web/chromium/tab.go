@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 
@@ -25,13 +26,25 @@ type Tab struct {
 	// awaited says that the tab was opened for an address, so its first, blank document is not the page.
 	awaited bool
 
-	dialog   *dialog
-	loading  bool
-	requests map[string]time.Time // those unfinished that may change the page, and their starts
-	stirred  time.Time            // when an input or a load last gave the page cause to change
-	typed    bool                 // that was a key
+	origin    string
+	dialog    *dialog
+	questions []*dialog
+	// These count the dialogs and the questions that it has had, and the loads that have ended.
+	dialogs, asked, moves int
 
-	dialogs, fileChoosers int // how many it has opened
+	loading   bool
+	loadBegan time.Time
+	requested time.Time // when it last had cause to start a load
+	opened    time.Time // when it last opened another tab
+	// navigation is the request for the next document, and shown was that for this one. Each may be nil.
+	navigation, shown, statusTold *request
+
+	requests                           []*request // oldest first, as is console
+	console                            []string
+	uncaught, failedRequests, programs tally
+
+	catching   *time.Timer // ends catchChoosers
+	unseenTold uint64      // the last document whose hidden text was told of
 
 	inFront atomic.Bool // when that was last asked
 }
@@ -68,10 +81,11 @@ type Viewport struct {
 	Scale   float64 `json:"scale"`
 	Visible bool    `json:"visible"`
 	// Focused says that keys go to the page, and not to the address bar or another window.
-	Focused bool   `json:"focused"`
-	Loaded  bool   `json:"loaded"`
-	Title   string `json:"title"`
-	URL     string `json:"url"`
+	Focused  bool   `json:"focused"`
+	Loaded   bool   `json:"loaded"`
+	URL      string `json:"url"`
+	PDF      bool   `json:"pdf"`
+	Elements int    `json:"elements"`
 }
 
 func (t *Tab) viewport(ctx context.Context) (Viewport, error) {
@@ -104,17 +118,24 @@ func despiteNavigation[T any](ctx context.Context, read func(context.Context) (T
 		if attempt == attempts || !errors.Is(err, errRejected) && !errors.Is(err, ErrGone) {
 			return result, err
 		}
-		if err := settle.Sleep(ctx, pollInterval); err != nil {
+		if err := settle.Sleep(ctx, settle.Poll); err != nil {
 			return result, err
 		}
 	}
 }
 
-// Stir notes that the page may be about to change, so that Settled waits for it.
-func (t *Tab) Stir() { t.stir(false) }
+// sessions returns the tab's own, and those of its frames.
+func (t *Tab) sessions() []*session {
+	all := []*session{t.top}
+	for i := 0; i < len(all); i++ {
+		all = append(all, all[i].innerSessions()...)
+	}
+	return all
+}
 
-func (t *Tab) stir(typed bool) {
-	t.top.mu.Lock()
-	defer t.top.mu.Unlock()
-	t.stirred, t.typed = time.Now(), typed
+// emulateFocus lets a page on a shared desktop act as if its window had the focus. It then also takes itself to be in view.
+func (t *Tab) emulateFocus(enabled bool) {
+	if s := t.top; s.options.Shared {
+		s.conn.post(s.id, emulation.CommandSetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: enabled})
+	}
 }

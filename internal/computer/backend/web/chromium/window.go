@@ -112,7 +112,7 @@ func frontOf(ctx context.Context, tabs []tabInfo, w surface.Window) *Tab {
 	if len(tabs) == 1 {
 		return tabs[0].Tab
 	}
-	limit := tabs[0].top.patience
+	limit := tabs[0].top.options.Patience
 	if slices.ContainsFunc(tabs, func(t tabInfo) bool { return t.openDialog() != nil }) {
 		limit = blockedPatience
 	}
@@ -147,6 +147,12 @@ func (w *Window) Document() surface.Document {
 		doc.Title = open.message
 	}
 	return doc
+}
+
+// Beside returns the tab so many places after the one in front, going round.
+func (w *Window) Beside(places int) *Tab {
+	front := slices.IndexFunc(w.tabs, func(t tabInfo) bool { return t.Tab == w.Front })
+	return w.tabs[(front+places+len(w.tabs))%len(w.tabs)].Tab
 }
 
 // Tabs lists the window's tabs, if it has several. A click on one brings it to the front.

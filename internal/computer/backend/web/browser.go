@@ -1,0 +1,67 @@
+package web
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"sync/atomic"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/apps"
+	"github.com/deskhand-engine/deskhand/internal/computer/backend/web/chromium"
+	"github.com/deskhand-engine/deskhand/internal/computer/settle"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// browser is a surface.Browser. A private desktop ends its own programs. On a shared
+// one the browser is the engine's child, and ends with its session.
+type browser struct {
+	*chromium.Browser
+	pid     atomic.Int64 // that of its windows, once it has told
+	program string
+
+	// These are for a shared desktop.
+	profile string // a folder to remove at its end, or ""
+	process *os.Process
+	gone    chan struct{} // closed once the process and the profile are
+}
+
+// run starts the browser on a shared desktop.
+func (b *browser) run(env, argv []string, pipes []*os.File) (pid int, err error) {
+	cmd := exec.CommandContext(context.Background(), argv[0], argv[1:]...) // It outlives the call.
+	cmd.Env = child.Merge(env, apps.AccessibleEnv())
+	if err = givePipes(cmd, pipes); err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return 0, surface.Refused(m.CodeInvalidAction, "the browser was not started: %v", err)
+	}
+	b.process, b.gone = cmd.Process, make(chan struct{})
+	go func() {
+		defer close(b.gone)
+		_ = cmd.Wait() // Its connection tells of its end.
+		b.removeProfile()
+	}()
+	return cmd.Process.Pid, nil
+}
+
+// removeProfile tries for a while, since the browser's helpers write to it as they end.
+func (b *browser) removeProfile() {
+	if b.profile != "" {
+		settle.Until(context.Background(), settle.Effect, func() bool { return os.RemoveAll(b.profile) == nil })
+	}
+}
+
+// Serve implements surface.Browser. A browser exits when its connection ends, and is killed if it does not.
+func (b *browser) Serve() error {
+	if b.process != nil {
+		defer func() {
+			kill := time.AfterFunc(settle.Effect, func() { _ = b.process.Kill() })
+			defer kill.Stop()
+			<-b.gone
+		}()
+	}
+	return b.Browser.Serve()
+}

@@ -1,0 +1,158 @@
+package chromium
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/target"
+
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// NotLoaded says why a navigation that was sent has led to no page.
+type NotLoaded string
+
+func (why NotLoaded) Error() string { return "the page did not load: " + string(why) }
+
+// Navigate goes to an address, or back or forward, or reloads. It waits until the next page has begun to show.
+func (in *Input) Navigate(ctx context.Context, where string) (m.Effect, error) {
+	t := in.tab
+	var moves, dialogs, visit int
+	var resends bool
+	t.top.update(func() {
+		moves, dialogs, visit, resends = t.moves, t.dialogs, t.top.visit, where == m.Reload && t.shown.isPost()
+		if resends {
+			t.open(t.resend())
+		}
+	})
+	if resends {
+		in.Note = "nothing was reloaded yet: that would send a form again, which a dialog now asks about"
+		return m.EffectUnverifiable, nil
+	}
+	if err := in.startNavigation(ctx, where); err != nil {
+		return "", err
+	}
+	ended := t.top.until(ctx, loadLimit, func() bool { return t.dialogs > dialogs || t.moves > moves && t.navigation == nil || t.top.detached })
+	t.top.mu.Lock()
+	defer t.top.mu.Unlock()
+	switch {
+	case t.dialogs > dialogs && t.dialog != nil:
+		in.Note = fmt.Sprintf("a dialog must be answered first: %.200q", t.dialog.message)
+	case !ended:
+		in.Note = t.loadingNote()
+	case t.top.visit == visit && len(t.top.downloads) > 0:
+	case t.top.visit > visit && t.shown != nil && t.shown.failure != "":
+		return "", NotLoaded(t.shown.failure)
+	default:
+		if t.top.visit > visit && t.shown.failed() {
+			in.Note, t.statusTold = t.statusNote(), t.shown
+		}
+		return m.EffectConfirmed, nil
+	}
+	return m.EffectUnverifiable, nil
+}
+
+func (in *Input) startNavigation(ctx context.Context, where string) (err error) {
+	s := in.tab.top.direct()
+	switch where {
+	case m.Reload:
+		_, err = writeOne(ctx, in, s, page.Reload, page.ReloadParams{})
+	case m.Back, m.Forward:
+		var history page.GetNavigationHistoryResult
+		if history, err = call(ctx, s, page.GetNavigationHistory, cdp.Empty{}); err != nil {
+			return err
+		}
+		to := int(history.CurrentIndex) + map[string]int{m.Back: -1, m.Forward: 1}[where]
+		if to < 0 || to >= len(history.Entries) {
+			return Refusal("this tab has no page to go " + where + " to")
+		}
+		_, err = writeOne(ctx, in, s, page.NavigateToHistoryEntry, page.NavigateToHistoryEntryParams{EntryID: history.Entries[to].ID})
+	default:
+		// Its reply comes only once the server has answered, which the events tell too.
+		err = in.write(ctx, s, func() error {
+			id, _ := s.conn.expect()
+			s.conn.forget(id)
+			return s.conn.write(id, s.id, page.CommandNavigate, page.NavigateParams{URL: where})
+		})
+		in.Landed = in.Landed || err == nil
+	}
+	return err
+}
+
+// loadingNote tells of a page that has yet to arrive. Its request has, so a reload would repeat that.
+func (t *Tab) loadingNote() string {
+	if r := t.navigation; r != nil {
+		return fmt.Sprintf("still loading: %v was sent %v ago, and the server has not answered; wait, and do not send it again", r, time.Since(r.began).Round(time.Second))
+	}
+	return "still loading; wait"
+}
+
+// statusNote tells of a page that stands in for the one that was asked for, or is "".
+func (t *Tab) statusNote() string {
+	switch r := t.shown; {
+	case !r.failed():
+		return ""
+	case r.failure != "":
+		return NotLoaded(r.failure).Error()
+	default:
+		return "the server answered " + r.outcome()
+	}
+}
+
+// OpenTab opens a blank tab beside the Input's own, which is its tab from then on.
+func (in *Input) OpenTab(ctx context.Context) error {
+	var opened *Tab
+	in.tab.emulateFocus(false)
+	b := in.tab.top.Browser
+	made, err := writeOne(ctx, in, b.own(), target.CreateTarget, target.CreateTargetParams{URL: "about:blank"})
+	if err != nil {
+		return err
+	}
+	b.until(ctx, b.options.Patience, func() bool {
+		i := slices.IndexFunc(b.tabs, func(t *Tab) bool { return t.id == made.TargetID })
+		if i >= 0 {
+			opened = b.tabs[i]
+		}
+		return i >= 0
+	})
+	if opened == nil {
+		return cmp.Or(ctx.Err(), ErrClosed)
+	}
+	_, err = opened.Viewport(ctx) // Once it has answered, it has been set up and its blank page has arrived.
+	in.tab, in.document = opened, 0
+	return err
+}
+
+// Tab returns the tab that the input goes to.
+func (in *Input) Tab() *Tab { return in.tab }
+
+// CloseTab closes the tab. Its page may ask first.
+func (in *Input) CloseTab(ctx context.Context) (m.Effect, error) {
+	t := in.tab
+	if _, err := writeOne(ctx, in, t.top.direct(), page.Close, cdp.Empty{}); err != nil && !errors.Is(err, ErrClosed) {
+		return "", err
+	}
+	closed := false
+	t.top.until(ctx, loadLimit, func() bool { closed = t.top.detached; return closed || t.dialog != nil })
+	if closed {
+		return m.EffectConfirmed, nil
+	}
+	return m.EffectUnverifiable, nil
+}
+
+// Activate brings another tab to the front of its window.
+func (in *Input) Activate(ctx context.Context, t *Tab) (m.Effect, error) {
+	if _, err := t.top.obstacle(); errors.Is(err, ErrClosed) {
+		return "", ErrGone
+	}
+	in.tab.emulateFocus(false)
+	_, err := writeOne(ctx, in, t.top.own(), target.ActivateTarget, target.ActivateTargetParams{TargetID: t.id})
+	in.tab.awaitHidden(ctx)
+	return m.EffectUnverifiable, err
+}
