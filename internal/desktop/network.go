@@ -41,12 +41,11 @@ func (n network) isOwn() bool { return n == proxiedNetwork || n == closedNetwork
 
 // prepareNetwork starts what the network needs in this process.
 func (d *Desktop) prepareNetwork() (err error) {
-	switch d.network {
-	case scopedNetwork:
-		d.spawner, err = startScopedSpawner()
-	case proxiedNetwork:
+	if d.confined() {
+		d.spawner, err = startSpawner(d.network == scopedNetwork)
+	}
+	if err == nil && d.network == proxiedNetwork {
 		err = d.startProxy()
-	case hostNetwork, closedNetwork:
 	}
 	return err
 }

@@ -22,6 +22,10 @@ var systemPaths = []string{
 	"/run/systemd/resolve/stub-resolv.conf", "/run/systemd/resolve/resolv.conf", "/run/NetworkManager/resolv.conf",
 }
 
+// sandboxGroups is a confined desktop's /etc/group, with the only two ids that exist there.
+// If it named a group "tty", xterm would fail to give that its terminal, and exit.
+const sandboxGroups = "root:x:0:\nnogroup:x:65534:\n"
+
 // secretsIn returns what is in dir that not every user may read. In /etc
 // those are passwords, keys and the settings of services, perhaps the engine's own.
 func secretsIn(dir string) (secrets []string) {
@@ -138,6 +142,7 @@ func (d *Desktop) mounts() []mount {
 		{"--bind", filepath.Join(d.volatile, "tmp"), "/tmp"},
 		{"--bind", filepath.Join(d.volatile, "shm"), "/dev/shm"},
 		{"--bind", d.path("x11"), socketDir},
+		{"--ro-bind", d.path("group"), "/etc/group"},
 	}
 	for _, path := range slices.Concat(systemPaths, d.readable, []string{d.path("Xauthority"), d.path("bus.conf"), d.path("proxy")}) {
 		mounts = append(mounts, mount{"--ro-bind-try", path, path})

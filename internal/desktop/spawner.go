@@ -14,19 +14,24 @@ type spawner struct {
 	stop     chan struct{}
 }
 
-// startScopedSpawner returns a spawner whose processes can connect to no abstract socket but each other's.
-func startScopedSpawner() (*spawner, error) {
+// startSpawner returns a spawner for a sandbox. If it is scoped, its processes can connect
+// to no abstract socket but each other's.
+func startSpawner(scoped bool) (*spawner, error) {
 	s := &spawner{make(chan *exec.Cmd), make(chan error), make(chan struct{})}
-	go s.run()
+	go s.run(scoped)
 	if err := <-s.results; err != nil {
 		return nil, fmt.Errorf("hide this machine's abstract sockets: %w", err)
 	}
 	return s, nil
 }
 
-func (s *spawner) run() {
+func (s *spawner) run(scoped bool) {
 	runtime.LockOSThread() // It is never unlocked, so the thread ends here and runs nothing else.
-	err := scopeAbstractSockets()
+	ignoreSetgroups()
+	var err error
+	if scoped {
+		err = scopeAbstractSockets()
+	}
 	s.results <- err
 	for err == nil {
 		select {

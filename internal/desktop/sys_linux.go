@@ -2,6 +2,7 @@ package desktop
 
 import (
 	"os"
+	"runtime"
 	"syscall"
 	"time"
 	"unsafe"
@@ -77,4 +78,24 @@ func scopeAbstractSockets() error {
 		return os.NewSyscallError("landlock_restrict_self", errno)
 	}
 	return nil
+}
+
+// ignoreSetgroups has setgroups do nothing and succeed, on the calling thread and in its
+// children. In a sandbox every program takes itself for root and yet may not call that, and
+// xterm then starts no shell. It takes no privilege away, so a failure here costs only xterm.
+func ignoreSetgroups() {
+	const numberAt, archAt = 0, 4
+	const load, ifEqual, answer = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, unix.BPF_RET | unix.BPF_K
+	arch := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
+	filter := []unix.SockFilter{
+		{Code: load, K: archAt},
+		{Code: ifEqual, K: arch, Jf: 3},
+		{Code: load, K: numberAt},
+		{Code: ifEqual, K: unix.SYS_SETGROUPS, Jf: 1},
+		{Code: answer, K: unix.SECCOMP_RET_ERRNO}, // With the error number 0
+		{Code: answer, K: unix.SECCOMP_RET_ALLOW},
+	}
+	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	_ = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+	_, _, _ = unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program)))
 }

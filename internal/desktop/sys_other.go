@@ -36,3 +36,5 @@ func withinOwnLimit(int, int64) uint64 { return 0 }
 func canScopeAbstractSockets() bool { return false }
 
 func scopeAbstractSockets() error { return errors.ErrUnsupported }
+
+func ignoreSetgroups() {}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -70,4 +71,15 @@ func TestConfinedCalcAndWriterEachGetTheirOwnInput(t *testing.T) {
 	if !strings.Contains(sheet, `fo:font-weight="bold"`) || strings.Contains(sheet, "PASTED") || strings.Contains(sheet, "Heading_20_1") {
 		t.Errorf("the sheet is not just bold: %s", sheet)
 	}
+}
+
+func TestATerminalRunsOnAConfinedDesktop(t *testing.T) {
+	r := onConfinedDesktop(t)
+	r.do(`{"action":"launch_app","app":"xterm","arguments":["-title","Shell","-e","sh"]}`)
+	r.aim(r.window("Shell"))
+	r.do(`{"action":"type","text":"echo $((6*7)) >out\n"}`)
+	r.until("the command's file", func() bool {
+		out, _ := os.ReadFile(r.info().Desktop.Home + "/out")
+		return string(out) == "42\n"
+	})
 }
