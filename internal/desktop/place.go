@@ -77,7 +77,7 @@ func (d *Desktop) prepare() (err error) {
 	}
 	return errors.Join(err, d.prepareNetwork(),
 		os.WriteFile(d.path("Xauthority"), authority(d.cookie), 0o600),
-		os.WriteFile(d.path("group"), []byte(sandboxGroups), 0o600),
+		os.WriteFile(d.path("group"), []byte(sandboxGroups), 0o644),
 		os.WriteFile(d.path("bus.conf"), []byte(busConfig), 0o600))
 }
 
