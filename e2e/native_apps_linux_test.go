@@ -39,8 +39,9 @@ func TestAppsACalcThatSomeoneElseStartedSaysWhatItLacks(t *testing.T) {
 	r.fails(r.try(`{"action":"set_value","range":"A3","value":"x"}`), m.Refused, m.CodeUnsupported)
 
 	r.do(`{"action":"click","element":%d}`, named(seen, "TOTAL")[0].Index)
-	r.do(`{"action":"type","text":"North East\tGrapefruit\nNorth\tGrape\n"}`)
-	r.contains(r.savedFlat("gaps.fods"), "North East|Grapefruit|North|Grape")
+	long := "Zoë 日本語 😀" + strings.Repeat(" and more", 30)
+	r.do(`{"action":"type","text":%q}`, "North East\tGrapefruit\nNorth\tGrape\n"+long+"\n")
+	r.contains(r.savedFlat("gaps.fods"), "North East|Grapefruit|North|Grape|"+long)
 
 	r.do(`{"action":"launch_app","app":"soffice"}`)
 	r.capture(calc, "Pen")
@@ -49,7 +50,7 @@ func TestAppsACalcThatSomeoneElseStartedSaysWhatItLacks(t *testing.T) {
 
 func TestAppsLibreOfficesListsAreNamedAndSet(t *testing.T) {
 	r := withApps(t, denyKeys)
-	r.open("localc", "fruit.fods", samples.Workbook(samples.Sheet{Name: "Fruit", Cells: "Name\tCount\nApple\t9\nPear\t4"}), "Pear")
+	r.open("LibreOffice Calc", "fruit.fods", samples.Workbook(samples.Sheet{Name: "Fruit", Cells: "Name\tCount\nApple\t9\nPear\t4"}), "Pear")
 	font := named(r.do(`{"action":"capture","query":"Font Name"}`), "combo box")[0]
 	r.fails(r.try(`{"action":"set_value","element":%d,"value":"DejaVu Serif"}`, font.Index), m.NotSent, m.CodeApprovalDenied)
 
@@ -140,6 +141,25 @@ func TestAppsATerminalShowsItsNewestLinesAndOwnsToTheRest(t *testing.T) {
 	if !r.do(`{"action":"read"}`).Truncated {
 		t.Error("the read leaves the scrollback out, and is not truncated")
 	}
+}
+
+func TestAppsOneThatOnlyDrawsItsDocumentIsNotCalledWhole(t *testing.T) {
+	r := withApps(t)
+	r.open("abiword", "letter.txt", "Dear Ada", "Bold")
+	if !r.do(`{"action":"read"}`).Truncated {
+		t.Error("the read lacks the letter, and is not truncated")
+	}
+	r.fails(r.try(`{"action":"wait_for","label":"Dear Ada","until":"gone","seconds":0}`), m.Delivered, m.CodeConditionUnknown)
+}
+
+func TestAppsAWidgetOfAnAppsOwnMakingIsRead(t *testing.T) {
+	r := withApps(t)
+	r.do(`{"action":"launch_app","app":"kcalc"}`)
+	seen := r.capture(r.window("KCalc"), "7")
+	for _, digit := range []string{"7", "8"} {
+		r.do(`{"action":"click","element":%d,"delivery_mode":"background","capture_after":true}`, named(seen, digit)[0].Index)
+	}
+	r.do(`{"action":"wait_for","label":"78","seconds":30}`)
 }
 
 // BenchmarkSheet reads every page of 10,000 rows of six cells, and writes 200 cells.

@@ -126,7 +126,7 @@ find_missing() {
 		want novnc test -f /usr/share/novnc/core/rfb.js
 	fi
 	if [[ $purpose == apps ]]; then
-		for app in evince firefox-esr gimp gnome-calculator qt6ct sqlitebrowser xfce4-terminal; do
+		for app in abiword evince firefox-esr gimp gnome-calculator kcalc qt6ct sqlitebrowser xfce4-terminal; do
 			want "$app" has_program "$app"
 		done
 		want qt6-qpa-plugins has_library libQt6XcbQpa.so

@@ -22,6 +22,7 @@ import (
 // What a caller can do about a text that is not complete.
 const (
 	restOfTerminal = "that is what the terminal shows; scroll it for the rest of its output"
+	restOfDrawing  = `this app only draws its document; capture it with mode "vision", and scroll`
 	restOfTable    = "that is not the whole table; read the rest by range, such as A1001:Z2000"
 	restOfText     = "that is only what is in view; scroll, and read again"
 	restOfOffice   = "only a part of this document can be read, since its app was not started by launch_app; " +
@@ -39,6 +40,8 @@ func (t *tree) rest() string {
 		return restOfTable
 	case t.hasScrollback:
 		return restOfTerminal
+	case t.isDrawn:
+		return restOfDrawing
 	}
 	return ""
 }
@@ -194,7 +197,7 @@ func (b *Backend) search(ctx context.Context, t *tree, query string, s *surface.
 	switch {
 	case query == "" || query == "toolbar":
 		return
-	case t.rest() == restOfOffice || t.rest() == restOfTerminal: // The tree is too slow for a search, or has no more.
+	case t.rest() != "" && t.rest() != restOfTable && !t.hasOffice: // The tree is too slow for a search, or has no more.
 	case t.sheet() != nil:
 		grid, err := b.grid(ctx, t, "")
 		if err != nil {
@@ -226,6 +229,6 @@ func (b *Backend) search(ctx context.Context, t *tree, query string, s *surface.
 		s.Folded = append(s.Folded, fmt.Sprintf("%d more lines match: narrow the query, or read the text", len(lines)-most))
 	}
 	if !complete {
-		s.Folded = append(s.Folded, "the query did not search all that is out of view")
+		s.Folded = append(s.Folded, "the query did not search the whole document")
 	}
 }

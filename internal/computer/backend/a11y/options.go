@@ -144,7 +144,7 @@ func (d *delivery) chooseSeveral(ctx context.Context, n *atspi.Node, value strin
 		wanted[options[i].Ref] = true
 	}
 	choose := d.clickOptions
-	if d.element().inPage {
+	if d.element().inPage && !n.Traits.Has(apps.IgnoresEdits) {
 		choose = d.toggleOptions
 	}
 	if err := choose(ctx, n, wanted); err != nil {

@@ -22,10 +22,10 @@ type tree struct {
 	loading bool
 	silent  bool // as errSilent says
 	// unmatched says that its app has a tree, in which the window was not found.
-	unmatched                  bool
-	frame                      frame
-	window                     surface.Window
-	hasDocument, hasScrollback bool
+	unmatched                           bool
+	frame                               frame
+	window                              surface.Window
+	hasDocument, hasScrollback, isDrawn bool
 	// hasOffice says that LibreOffice gives the whole document by its own protocol.
 	hasOffice bool
 }
@@ -150,6 +150,7 @@ func (b *Backend) readTree(ctx context.Context, at *surface.Placement) (read *tr
 		}
 		read = &tree{items: outline.Of(root, popups...), complete: complete, loading: outline.IsLoading(root), frame: frameOf(top, at.Window), window: at.Window}
 		read.hasDocument, read.hasScrollback = outline.HasDocument(root), outline.HasScrollback(root)
+		read.isDrawn = !read.hasDocument && outline.IsMostlyDrawn(root)
 		read.hasOffice = read.hasDocument && b.officePipe(at.Window) != ""
 		return nil
 	})

@@ -199,7 +199,7 @@ func (d devices) typeText(ctx context.Context, guard int64, text string) (x11.Ty
 	}
 	typed, err := d.x.Type(ctx, guard, x11.Text{
 		Runes:            runes,
-		MayPaste:         (d.Private || !mayBePassword) && !keysAreDown,
+		MayPaste:         (d.Private || !mayBePassword) && !keysAreDown && !traits.Has(apps.CompletesCells), // A paste would not open the cell.
 		MayLoseClipboard: d.Private,
 		PasteAll:         traits.Has(apps.PastesText),
 		NarrowKeys:       traits.Has(apps.DropsWideKeys),

@@ -1,6 +1,7 @@
 package xorg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,10 @@ import (
 // display the engine starts a program itself, and watches all that it spawns.
 
 func (b *Backend) prepareLaunch(ctx context.Context, in *surface.Input) (surface.Delivery, error) {
-	argv := commandOf(in, b.Machine())
+	argv := commandOf(in.App, in, b.Machine())
+	if argv == nil && b.Private {
+		argv = commandOf(b.menuEntry(ctx, cmp.Or(in.BundleID, in.App)), in, b.Machine())
+	}
 	if argv == nil {
 		return nil, surface.NotMine("it names no plain command")
 	}
@@ -59,13 +63,24 @@ func (b *Backend) launch(ctx context.Context, argv []string, w surface.Writer, r
 	return nil
 }
 
+// menuEntry returns the command of the installed app that has exactly this name or id, or "".
+func (b *Backend) menuEntry(ctx context.Context, name string) string {
+	installed, _ := b.Driver.Apps(ctx) // Without them the launch is the driver's.
+	for _, app := range installed {
+		if app.LaunchPath != "" && !strings.Contains(app.LaunchPath, "%") && slices.Contains(app.Aliases, strings.ToLower(name)) {
+			return app.LaunchPath
+		}
+	}
+	return ""
+}
+
 // commandOf returns the command line that a launch amounts to, or nil for one that
-// is the driver's: of an app by its menu name, of a file, or with a debugging port,
+// is the driver's: of no program, of a file, or with a debugging port,
 // on which the driver has rules of its own.
-func commandOf(in *surface.Input, on *process.Machine) []string {
-	words := []string{in.App}
-	if on.Find(in.App) == "" && !strings.ContainsAny(in.App, `"'\`) {
-		words = strings.Fields(in.App)
+func commandOf(command string, in *surface.Input, on *process.Machine) []string {
+	words := []string{command}
+	if on.Find(command) == "" && !strings.ContainsAny(command, `"'\`) {
+		words = strings.Fields(command)
 	}
 	if len(words) == 0 || on.Find(words[0]) == "" || in.NewInstance {
 		return nil

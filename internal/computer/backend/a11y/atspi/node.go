@@ -197,6 +197,8 @@ func (b *Bus) describe(ctx context.Context, n *Node) (err error) {
 	if n.Name == "" && (n.Is(Focusable) || strings.HasSuffix(n.Role, "button") || n.Role == "check box") {
 		n.Name = b.labelOf(ctx, n.Ref)
 		n.Description = get[string](ctx, b, n.Ref, "Accessible", "Description")
+	} else if n.Role == "combo box" { // Its name may be only its choice.
+		n.Description = get[string](ctx, b, n.Ref, "Accessible", "Description")
 	}
 	return ctx.Err()
 }

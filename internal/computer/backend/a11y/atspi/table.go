@@ -78,15 +78,25 @@ func (b *Bus) Rows(ctx context.Context, sheet *Node, area image.Rectangle) (rows
 	if read.Empty() {
 		return nil, ctx.Err() == nil
 	}
-	read.Max.Y = min(read.Max.Y, read.Min.Y+maxChildren/read.Dx())
-	texts := parallel.Map(cellsOf(read), func(at image.Point) string {
-		cell := b.cell(ctx, sheet.Ref, at)
-		if text := b.text(ctx, cell); text != "" || sheet.Is(Editable) { // A spreadsheet's cell is named by its address.
-			return text
+	most := maxChildren
+	if sheet.Is(Editable) { // A spreadsheet is slow to make a cell, and keeps each for good.
+		most = 2000
+	}
+	read.Max.Y = min(read.Max.Y, read.Min.Y+max(most/read.Dx(), 1))
+	for some := range slices.Chunk(cellsOf(read), read.Dx()*max(maxInFlight/read.Dx(), 1)) {
+		texts := parallel.Map(some, func(at image.Point) string {
+			cell := b.cell(ctx, sheet.Ref, at)
+			if text := b.text(ctx, cell); text != "" || sheet.Is(Editable) { // A spreadsheet's cell is named by its address.
+				return text
+			}
+			return b.name(ctx, cell)
+		})
+		if ctx.Err() != nil { // A cell that was not read must not pass for an empty one.
+			return rows, false
 		}
-		return b.name(ctx, cell)
-	})
-	return slices.Collect(slices.Chunk(texts, read.Dx())), read == area && ctx.Err() == nil
+		rows = slices.AppendSeq(rows, slices.Chunk(texts, read.Dx()))
+	}
+	return rows, read == area
 }
 
 // numberRows notes the row of each of a table's cells, since those that GTK has scrolled away have no place.

@@ -33,6 +33,8 @@ func nameByNeighbours(items []Item) []Item {
 		}
 		if nearest != nil && nearest.Static {
 			field.Label = squeeze(nearest.Label)
+		} else {
+			field.Label = tooltipOf(field.Source)
 		}
 	}
 	return items

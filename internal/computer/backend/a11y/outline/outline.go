@@ -72,6 +72,15 @@ func HasDocument(window *atspi.Node) bool {
 	return slices.ContainsFunc(slices.Collect(window.All), (*atspi.Node).IsDocument)
 }
 
+// IsMostlyDrawn reports whether a third of a window is one widget that tells nothing of what it shows.
+func IsMostlyDrawn(window *atspi.Node) bool {
+	area := func(n *atspi.Node) int { return n.Bounds.Dx() * n.Bounds.Dy() }
+	return slices.ContainsFunc(slices.Collect(window.All), func(n *atspi.Node) bool {
+		isCanvas := n.Role == "drawing area" || n.Role == "canvas" || n.Is(atspi.Focusable) && slices.Contains([]string{"panel", "filler", "unknown"}, n.Role)
+		return isCanvas && len(n.Children) == 0 && n.Text == "" && 3*area(n) > area(window)
+	})
+}
+
 // HasScrollback reports whether a window has a terminal that may hold more than
 // it shows. Only a scroll bar with nowhere to go says that it does not.
 func HasScrollback(window *atspi.Node) bool {

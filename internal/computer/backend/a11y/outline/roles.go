@@ -68,7 +68,8 @@ func isText(n *atspi.Node, inPage bool) bool {
 	if inPage {
 		return n.Role == "static" || len(n.Children) == 0 && n.Role != webPage
 	}
-	return slices.Contains([]string{"label", "static", "paragraph", "heading", "caption", "list item", "page"}, n.Role)
+	// A widget of an app's own making, such as a calculator's display, has no telling role.
+	return len(n.Children) == 0 && n.Is(atspi.Focusable) && !n.IsDocument() || slices.Contains([]string{"label", "static", "paragraph", "heading", "caption", "list item", "page"}, n.Role)
 }
 
 const objectMark = atspi.ObjectMark
@@ -95,11 +96,13 @@ func innerText(n *atspi.Node) string {
 
 var markup = regexp.MustCompile(`</?[a-z][^<>]*>`)
 
+// tooltipOf returns the only name that some controls have. Qt's are HTML.
+func tooltipOf(n *atspi.Node) string { return squeeze(markup.ReplaceAllString(n.Description, "")) }
+
 // describe fills in the label, value and state of a control.
 func describe(item *Item, inPage bool) {
 	n := item.Source
-	// A tooltip is the only name that some buttons have, and Qt's are HTML.
-	item.Label = squeeze(cmp.Or(strings.ReplaceAll(n.Name, objectMark, ""), markup.ReplaceAllString(n.Description, "")))
+	item.Label = cmp.Or(squeeze(strings.ReplaceAll(n.Name, objectMark, "")), tooltipOf(n))
 	if n.Role == "list item" && n.Name == "" && !inPage {
 		item.Label = cmp.Or(labelsIn(n), item.Label)
 	}
@@ -142,7 +145,7 @@ func isOneLine(n *atspi.Node) bool {
 			return false
 		}
 		hasText := slices.ContainsFunc(inner.Children, func(child *atspi.Node) bool { return child.Role == "static" })
-		if hasText && !slices.Contains(inline, inner.Role) {
+		if hasText = hasText || len(inner.Children) == 0 && inner.Text != ""; hasText && !slices.Contains(inline, inner.Role) {
 			blocks++
 		}
 	}
