@@ -203,7 +203,7 @@ func (a *approvalActor) decide(id string, decision messages.Decision) bool {
 		return false
 	}
 	decision.OnlyApp = decision.OnlyApp || p.NeedsPerson() // It has no app, so a lasting answer counts once.
-	decision = gate.Understood(decision, p.App)
+	decision = gate.Understood(decision, p.Here())
 	if decision.Answer == messages.AnswerSession && !slices.ContainsFunc(a.grants[p.Scope], p.CoveredBy) {
 		grant := p.GrantFor(decision)
 		grant.Session, grant.Created = p.shown.Session, time.Now()

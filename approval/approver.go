@@ -4,6 +4,7 @@
 // Every change has a key:
 //
 //	cua:<action>:<background|foreground>   a desktop action
+//	cua:prepare, cua:commit                the same, by its effect
 //	cua:tool:<name>                        a raw driver tool that no action matches
 //	acp:<agent>:<tool kind>                an agent's permission request
 package approval

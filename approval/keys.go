@@ -2,7 +2,6 @@ package approval
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
@@ -19,6 +18,14 @@ const (
 const (
 	PutFileKey = "cua:file:put"
 	GetFileKey = "cua:file:get"
+)
+
+// The keys of an input's effect. Either stands in for the key of the action.
+const (
+	// PrepareKey covers every input that sends, saves and deletes nothing.
+	PrepareKey = "cua:prepare"
+	// CommitKey covers one that does, or may, and a page's request that writes.
+	CommitKey = "cua:commit"
 )
 
 const (
@@ -59,15 +66,15 @@ func actionOfTool(tool string) messages.Kind {
 }
 
 func desktopKeys() []string {
-	keys := []string{PutFileKey, GetFileKey, ReadFileKey, ScreenKey, DesktopKey(action.Raise, messages.Foreground)}
+	keys := []string{PrepareKey, CommitKey, PutFileKey, GetFileKey, ReadFileKey, ScreenKey, DesktopKey(action.Raise, messages.Foreground)}
 	for _, kind := range action.Gated() {
 		keys = append(keys, DesktopKey(kind, messages.Background), DesktopKey(kind, messages.Foreground))
 	}
 	return keys
 }
 
-func checkPattern(pattern string) error {
-	pattern = fold(pattern)
+func checkPattern(rule string) error {
+	pattern, _, _ := splitRule(rule)
 	head, _, wild := strings.Cut(pattern, "*")
 	keys := desktopKeys()
 	switch {
@@ -102,10 +109,6 @@ func checkPattern(pattern string) error {
 }
 
 func fold(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
-
-func matchesAny(patterns []string, key string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(fold(pattern), fold(key)) })
-}
 
 // matches is not path.Match, whose * stops at a slash: an agent or tool with a
 // slash in its name would slip past a Deny rule.

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,6 +24,7 @@ const (
 // Policy holds the standing rules. The zero Policy allows nothing unasked.
 type Policy struct {
 	// Allow grants keys. In a pattern, * stands for any text, as in "cua:*".
+	// Here and in Deny, KEY@SITE or KEY@APP narrows a rule to a Place.
 	Allow []string
 	// Deny refuses keys or patterns, whatever is granted or bypassed. It goes by
 	// effect: a rule on clicks stops a double click too.
@@ -40,19 +42,17 @@ type Policy struct {
 	Timeout time.Duration
 }
 
-// Denies reports whether a Deny rule names key.
-func (p *Policy) Denies(key string) bool { return matchesAny(p.Deny, key) }
+// Denies reports whether a Deny rule names key everywhere.
+func (p *Policy) Denies(key string) bool { return p.DeniesAt(key, Place{}) }
 
-// Allows reports whether key needs no further approval.
-func (p *Policy) Allows(key string) bool {
-	return !p.Denies(key) && (p.Bypass || matchesAny(p.Allow, key))
-}
+// Allows reports whether key needs no further approval, wherever no narrowed rule applies.
+func (p *Policy) Allows(key string) bool { return p.AllowsAt(key, Place{}) }
 
 // Validate rejects a malformed rule, and a Deny rule that can match no key,
 // since that would deny nothing, unnoticed.
 func (p *Policy) Validate() error {
 	for _, pattern := range slices.Concat(p.Allow, p.Deny) {
-		if err := checkPattern(pattern); err != nil {
+		if err := cmp.Or(checkPattern(pattern), checkPlace(pattern)); err != nil {
 			return fmt.Errorf("%w: %w", ErrInvalidPolicy, err)
 		}
 	}

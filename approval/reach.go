@@ -19,8 +19,8 @@ var toolOrAgentName = regexp.MustCompile(`^[\w.-]+$`)
 
 // checkReach rejects a pattern that no key can match. Tools and agents may have
 // any name, so it tries those that the pattern itself spells.
-func checkReach(pattern string) error {
-	pattern = fold(pattern)
+func checkReach(rule string) error {
+	pattern, _, _ := splitRule(rule)
 	// These two actions take no delivery mode.
 	keys := slices.DeleteFunc(desktopKeys(), func(key string) bool {
 		return key == DesktopKey(messages.LaunchApp, messages.Foreground) || key == DesktopKey(messages.FocusApp, messages.Foreground)

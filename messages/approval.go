@@ -22,6 +22,8 @@ type ApprovalRequest struct {
 
 	App         string `json:"app,omitempty"`
 	WindowTitle string `json:"window_title,omitempty"`
+	// Site is the origin of the page that the action goes to, or of the address that a request does.
+	Site string `json:"site,omitempty"`
 	// Element and Coordinate locate the action in Screenshot, where known.
 	Element    *Element `json:"element,omitempty"`
 	Coordinate *Point   `json:"coordinate,omitempty"`
@@ -68,15 +70,15 @@ type Decision struct {
 	Answer Answer `json:"answer"`
 	// Reason is shown to the model with a denial.
 	Reason string `json:"reason,omitempty"`
-	// OnlyApp narrows a session or always grant to the request's App. A
-	// request without an app is then allowed once.
+	// OnlyApp narrows a session or always grant to the request's Site, or else
+	// its App. A request with neither is then allowed once.
 	OnlyApp bool `json:"only_app,omitempty"`
 }
 
 // Grant is a standing approval of one key.
 type Grant struct {
 	Key string `json:"key"`
-	// App narrows the grant to one app, or a launch to one program. Empty means any.
+	// App narrows the grant to one app or site, or a launch to one program. Empty means any.
 	App string `json:"app,omitempty"`
 	// Owner is the one owner whom the grant serves. Empty means callers that name none.
 	Owner string `json:"owner,omitempty"`

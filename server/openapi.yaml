@@ -938,6 +938,7 @@ components:
         client: {type: string, description: The name that the session's user gave itself.}
         agent: {type: string}
         app: {type: string}
+        site: {type: string, description: "The origin that the action or the request goes to. `only_app` then narrows a grant to it."}
         window_title: {type: string}
         element: {$ref: "#/components/schemas/Element"}
         coordinate: {$ref: "#/components/schemas/Point"}

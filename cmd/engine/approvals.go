@@ -105,7 +105,7 @@ func (c *approvals) approveCommand() *cobra.Command {
 	cmd.Flags().Bool("once", false, "Allow this request alone (the default)")
 	cmd.Flags().BoolVar(&session, "session", false, "Grant its key until its session closes")
 	cmd.Flags().BoolVar(&always, "always", false, "Store a grant of its key")
-	cmd.Flags().BoolVar(&onlyApp, "only-app", false, "Narrow the grant to the request's app")
+	cmd.Flags().BoolVar(&onlyApp, "only-app", false, "Narrow the grant to the request's site, or else its app")
 	return cmd
 }
 

@@ -86,7 +86,7 @@ func (t *Tool) GetFile(ctx context.Context, home Home, path string) (*os.File, e
 }
 
 func (t *Tool) approveFile(ctx context.Context, key string, kind m.Kind, detail string) error {
-	_, err := t.Host.Approve(ctx, key, "", func() m.ApprovalRequest {
+	_, err := t.Host.Approve(ctx, key, approval.Place{}, func() m.ApprovalRequest {
 		return m.ApprovalRequest{Session: t.Session, Key: key, Action: string(kind), Detail: detail}
 	})
 	return err

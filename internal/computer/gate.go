@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
@@ -82,20 +83,25 @@ func (t *Tool) passGate(ctx context.Context, in *input) error {
 
 // approve needs every key, for each app that the input reaches.
 func (t *Tool) approve(ctx context.Context, in *input) error {
-	keys, receivers := t.gateKeys(in), []surface.Window{in.Window}
+	receivers := []surface.Window{in.Window}
 	if in.Screen != nil {
 		receivers = slices.CompactFunc(slices.Clone(in.receivers), func(a, b surface.Window) bool { return a.App == b.App })
-		if t.Host.Precheck(ctx, keys[0]) == nil && t.Host.Precheck(ctx, keys[1]) != nil {
-			keys = keys[1:] // Nobody is asked about the first in vain.
-		}
 	}
+	control := sync.OnceValue(func() *surface.Element { return t.controlOf(ctx, in) })
 	ask := func(w surface.Window, key string, name m.Kind) error {
-		w.App = cmp.Or(w.App, t.programOf(in))
-		asked, err := t.Host.Approve(ctx, key, w.App, func() m.ApprovalRequest { return t.describe(ctx, in, w, name) })
+		w.App = in.place.App
+		asked, err := t.Host.Approve(ctx, key, in.place, func() m.ApprovalRequest { return explain(t.describe(ctx, in, w, name), in, control()) })
 		in.asked = in.asked || asked
 		return err
 	}
 	for _, w := range receivers {
+		in.place = t.placeOf(in, w)
+		keys := t.gateKeys(in)
+		own := &keys[len(keys)-1]
+		*own = t.keyFor(ctx, *own, in.place, func() string { return in.effect(control()) })
+		if in.Screen != nil && t.Host.Precheck(ctx, keys[0]) == nil && t.precheck(ctx, *own) != nil {
+			keys = keys[1:] // Nobody is asked about the first in vain.
+		}
 		for _, key := range keys {
 			if err := ask(w, key, in.Kind); err != nil {
 				return err
@@ -103,10 +109,11 @@ func (t *Tool) approve(ctx context.Context, in *input) error {
 		}
 	}
 	if in.raises() {
-		if err := ask(in.Window, raiseKey, action.Raise); err != nil {
+		if err := ask(in.Window, t.keyFor(ctx, raiseKey, in.place, func() string { return approval.PrepareKey }), action.Raise); err != nil {
 			return err
 		}
 	}
+	t.holdRequests(ctx, in, in.place)
 	return t.approveFiles(ctx, in)
 }
 
@@ -115,7 +122,7 @@ var errFinal = errors.New("the refusal is final")
 
 // refuseEarly takes an input that the gate is sure to refuse there at once.
 func (t *Tool) refuseEarly(ctx context.Context, in *input) error {
-	refusal := t.Host.Precheck(ctx, t.gateKeys(in)[0])
+	refusal := t.precheck(ctx, t.gateKeys(in)[0])
 	if refusal == nil {
 		return nil
 	}
@@ -157,7 +164,7 @@ func (t *Tool) deniedKey(in *input, c *capture) string {
 	if in.raises() {
 		keys = append(keys, raiseKey)
 	}
-	if i := slices.IndexFunc(keys, func(key string) bool { return denies(key, t.Deny...) }); i >= 0 {
+	if i := slices.IndexFunc(keys, func(key string) bool { return t.denyRules().DeniesAt(key, in.place) }); i >= 0 {
 		return keys[i]
 	}
 	// A rule on every raw tool is about raw calls, and leaves the actions alone.
@@ -173,7 +180,7 @@ func (t *Tool) deniedKey(in *input, c *capture) string {
 
 // refuseKey takes a denied key to the gate, which words the refusal and journals it.
 func (t *Tool) refuseKey(ctx context.Context, key string, kind m.Kind) error {
-	_, err := t.Host.Approve(ctx, key, "", func() m.ApprovalRequest { return m.ApprovalRequest{Session: t.Session, Action: string(kind)} })
+	_, err := t.Host.Approve(ctx, key, approval.Place{}, func() m.ApprovalRequest { return m.ApprovalRequest{Session: t.Session, Action: string(kind)} })
 	return err
 }
 
@@ -214,7 +221,7 @@ func (t performer) Confirm(ctx context.Context, p *action.Plan) (m.Result, error
 			return res, err
 		}
 	}
-	_, err := t.Host.Approve(ctx, approval.ConfirmKey, "", func() m.ApprovalRequest {
+	_, err := t.Host.Approve(ctx, approval.ConfirmKey, approval.Place{}, func() m.ApprovalRequest {
 		return m.ApprovalRequest{Session: t.Session, Action: string(p.Kind), Detail: p.Text, Screenshot: t.currentPicture(ctx)}
 	})
 	if err != nil {

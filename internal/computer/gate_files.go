@@ -23,7 +23,7 @@ func (t *Tool) approveFiles(ctx context.Context, in *input) error {
 	if !in.reachesBrowser() {
 		return nil
 	}
-	in.Files = surface.FileAccess{All: t.Host.Allows(ctx, approval.ReadFileKey, in.Window.App)}
+	in.Files = surface.FileAccess{All: t.Host.Allows(ctx, approval.ReadFileKey, in.place)}
 	if desk := t.Host.Desktop(); desk != nil {
 		in.Files.Home = desk.Home()
 	}
@@ -32,7 +32,7 @@ func (t *Tool) approveFiles(ctx context.Context, in *input) error {
 			continue
 		}
 		file = surface.RealPath(file)
-		asked, err := t.Host.Approve(ctx, approval.ReadFileKey, in.Window.App, func() m.ApprovalRequest {
+		asked, err := t.Host.Approve(ctx, approval.ReadFileKey, in.place, func() m.ApprovalRequest {
 			shown := t.describe(ctx, in, in.Window, in.Kind)
 			shown.Detail = fmt.Sprintf("let the browser read %q", file)
 			return shown

@@ -7,6 +7,7 @@ package computer
 import (
 	"context"
 
+	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
@@ -25,12 +26,12 @@ type Host interface {
 	// once something has been written.
 	Deliver(ctx context.Context, needs surface.Binding, send func(surface.Writer) error) error
 
-	// Approve passes the gate, and reports whether someone had to be asked.
-	Approve(ctx context.Context, key, app string, describe func() m.ApprovalRequest) (asked bool, err error)
+	// Approve passes the gate, and reports whether someone had to be asked. It may be called beside any other method.
+	Approve(ctx context.Context, key string, at approval.Place, describe func() m.ApprovalRequest) (asked bool, err error)
 	// Precheck returns the refusal that Approve is sure to give, or nil.
 	Precheck(ctx context.Context, key string) error
 	// Allows reports whether a key is granted already, so that nobody would be asked.
-	Allows(ctx context.Context, key, app string) bool
+	Allows(ctx context.Context, key string, at approval.Place) bool
 	// TakeSeat waits for the display's foreground, until LeaveSeat.
 	TakeSeat(ctx context.Context) error
 	LeaveSeat()

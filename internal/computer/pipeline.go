@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/text/roles"
@@ -24,8 +25,9 @@ type input struct {
 	// receivers are the windows that input to the screen would reach: at its start and, for a drag, at its end.
 	receivers []surface.Window
 
-	asked bool   // a person had to be asked
-	title string // of the target, as that person was told
+	place approval.Place // known from the gate on
+	asked bool           // a person had to be asked
+	title string         // of the target, as that person was told
 	// under is what a click's pixel was seen to be on, or nil.
 	under *surface.Element
 }
@@ -81,6 +83,7 @@ func (t *Tool) send(ctx context.Context, in *input) (res m.Result, err error) {
 		return res, err
 	}
 	t.Host.Trace("journal")
+	t.View.caret = t.caretAfter(ctx, in)
 	entry := m.JournalEntry{Action: string(in.Kind), Key: in.key(), App: in.Window.App, IdempotencyKey: in.IdempotencyKey}
 	return t.journaled(ctx, entry, in.fingerprint, t.aimedAt(in), func() m.Result { return t.write(ctx, in, deliver) })
 }
@@ -108,7 +111,7 @@ func (t *Tool) prepare(ctx context.Context, in *input) (deliver surface.Delivery
 		}
 	}
 	for _, key := range t.gateKeys(in) { // Mending it would be in vain if the gate is sure to refuse.
-		if refusal := t.Host.Precheck(ctx, key); refusal != nil && !errors.Is(err, errFinal) {
+		if refusal := t.precheck(ctx, key); refusal != nil && !errors.Is(err, errFinal) {
 			return nil, refusal
 		}
 	}
@@ -176,6 +179,9 @@ func (t *Tool) write(ctx context.Context, in *input, deliver surface.Delivery) m
 	err := t.Host.Deliver(ctx, in.Binding, func(w surface.Writer) error { return deliver(ctx, w, &r) })
 	t.Host.Trace("judge")
 	res, cutShort := judge(in.Kind, &r, err)
+	if !res.OK {
+		t.View.caret = caret{}
+	}
 	if cutShort {
 		t.View.RequireCapture()
 	}

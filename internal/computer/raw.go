@@ -16,6 +16,7 @@ import (
 // Raw calls a driver tool by name. It is gated by what the tool does, and a
 // tool that is not known to be a read counts as an input.
 func (t *Tool) Raw(ctx context.Context, call *m.RawCall) m.Result {
+	defer t.attend(ctx)()
 	res, err := t.performRaw(ctx, call)
 	kind := raw.Kind(call.Tool)
 	if err != nil {

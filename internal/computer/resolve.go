@@ -69,8 +69,10 @@ func (t *Tool) modes(ctx context.Context, row *action.Row, p *action.Plan) []m.D
 	c := t.View.capture
 	app, _ := t.View.Target()
 	denied := func(mode m.DeliveryMode) bool { return t.deniedKey(newInput(p.Via(mode), row, false), c) != "" }
+	granted := func(key string) bool { return t.Host.Allows(ctx, key, approval.Place{App: app}) }
+	byName := func(mode m.DeliveryMode) bool { return granted(approval.DesktopKey(row.Key(p), mode)) }
 	allowed := func(mode m.DeliveryMode) bool {
-		return !denied(mode) && t.Host.Allows(ctx, approval.DesktopKey(row.Key(p), mode), app)
+		return !denied(mode) && (byName(mode) || !byName(m.Background) && granted(approval.PrepareKey))
 	}
 	onlyDriverKnows := p.Element != nil && (c.find(p.Element) == nil || c.find(p.Element).Handle == nil)
 	switch foreground := allowed(m.Foreground); {

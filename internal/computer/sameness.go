@@ -98,11 +98,15 @@ func isSameControl(was, now *surface.Element) bool {
 }
 
 // elementAt returns the smallest element with a name that a pixel is on, or nil.
-func elementAt(elements []surface.Element, pixel m.Point) (found *surface.Element) {
+func elementAt(elements []surface.Element, pixel m.Point) *surface.Element {
+	return smallestAt(elements, pixel, func(e *surface.Element) bool { return says(e) != "" })
+}
+
+func smallestAt(elements []surface.Element, pixel m.Point, counts func(*surface.Element) bool) (found *surface.Element) {
 	area := func(e *surface.Element) int { return e.Bounds.Width * e.Bounds.Height }
 	for i := range elements {
 		e := &elements[i]
-		if image.Point(pixel).In(surface.FromRect(e.Bounds)) && (found == nil || area(e) < area(found)) && says(e) != "" {
+		if image.Point(pixel).In(surface.FromRect(e.Bounds)) && (found == nil || area(e) < area(found)) && counts(e) {
 			found = e
 		}
 	}

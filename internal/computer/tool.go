@@ -35,7 +35,8 @@ type Tool struct {
 	// Steps, if set, gets a step for each action that is run.
 	Steps *[]m.Step
 
-	questions int // that a person has been asked during the call
+	questions int  // that a person has been asked during the call
+	attending bool // to the requests that browsers hold
 }
 
 // performer is the Tool as the table of actions sees it: one method for each
@@ -63,7 +64,9 @@ func (t *Tool) Run(ctx context.Context, p *action.Plan) (res m.Result) {
 	if p.Kind == m.Capture || p.CaptureAfter {
 		defer t.awaitLanding(ctx)(&res)
 	}
+	defer t.attend(ctx)()
 	res, err = row.Perform(performer{t}, ctx, p)
+	t.Pages.AwaitHeld(ctx)
 	if err != nil {
 		res = t.failed(ctx, p.Kind, err)
 	}

@@ -21,6 +21,7 @@ type View struct {
 	touched    bool // input was sent since the last picture
 	// browserHasKeys says that the last input went to a browser's own controls.
 	browserHasKeys bool
+	caret          caret
 
 	// stirred says that input was sent since the app was last seen to be still.
 	stirred bool

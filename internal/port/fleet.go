@@ -68,6 +68,7 @@ type Question struct {
 	CallID string       `json:"call_id"`
 	Key    string       `json:"key"`
 	App    string       `json:"app,omitempty"`
+	Site   string       `json:"site,omitempty"`
 	Owner  string       `json:"owner,omitempty"`
 	Bypass bool         `json:"bypass,omitempty"`
 	Run    approval.Run `json:"run,omitempty"`

@@ -51,7 +51,7 @@ func (g *Gate) Approve(ctx context.Context, q Question, describe func() messages
 	}
 	shown := printable(describe())
 	shown.ID, shown.CallID, shown.Owner = strings.ToLower(rand.Text()[:12]), q.CallID, q.Owner
-	shown.Key, shown.Session = visible.Text(q.Key), visible.Text(shown.Session)
+	shown.Key, shown.Session, shown.Site = visible.Text(q.Key), visible.Text(shown.Session), visible.Text(q.grantSite())
 	if r.Ruling == Undecided {
 		r, err = g.ask(ctx, q, new(shown))
 		if err != nil || r.Ruling == Allow && !r.Asked {

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,7 +13,8 @@ import (
 type Question struct {
 	CallID string
 	Key    string
-	App    string // the target app, which a narrowed grant must match
+	App    string // the target app, which a narrowed rule or grant must match
+	Site   string // as approval.Place has it; they may match this instead
 	Owner  string // whose grants count
 	// Scope owns the session grants. It is unique to one session or
 	// conversation, even if a later one takes the same name.
@@ -26,6 +28,19 @@ type Question struct {
 
 // NeedsPerson reports whether only an answer to this very question can allow it.
 func (q Question) NeedsPerson() bool { return q.Key == approval.ConfirmKey }
+
+func (q Question) place() approval.Place { return approval.Place{App: q.App, Site: q.Site} }
+
+// grantSite is the site to which a grant can be narrowed, or "". That of a launch goes by its program.
+func (q Question) grantSite() string {
+	if q.Site == approval.UnknownSite || q.Key == approval.DesktopKey(messages.LaunchApp, "") {
+		return ""
+	}
+	return q.Site
+}
+
+// Here is what "only here" narrows a grant to: the site, or else the app.
+func (q Question) Here() string { return cmp.Or(q.grantSite(), q.App) }
 
 // Ruling is the gate's word on a question.
 type Ruling int
@@ -41,13 +56,13 @@ const (
 
 // StandingRule applies the policy and the grants, in their order of rank.
 func StandingRule(policy *approval.Policy, q Question, grants ...[]messages.Grant) Ruling {
-	if policy.Denies(q.Key) {
+	if policy.DeniesAt(q.Key, q.place()) {
 		return Deny
 	}
 	if q.NeedsPerson() {
 		return Undecided
 	}
-	if q.Bypass || policy.Allows(q.Key) {
+	if q.Bypass || policy.AllowsAt(q.Key, q.place()) || q.anyApp && policy.AllowsSomewhere(q.Key) {
 		return Allow
 	}
 	for _, list := range grants {
@@ -60,7 +75,11 @@ func StandingRule(policy *approval.Policy, q Question, grants ...[]messages.Gran
 
 // CoveredBy reports whether g allows q. A grant is never a pattern: it covers its one key.
 func (q Question) CoveredBy(g messages.Grant) bool {
-	return g.Owner == q.Owner && g.Key == q.Key && (g.App == "" || q.anyApp || strings.EqualFold(g.App, q.App))
+	here := q.App
+	if strings.Contains(g.App, "://") { // An app can give itself any name.
+		here = q.Site
+	}
+	return g.Owner == q.Owner && g.Key == q.Key && (g.App == "" || q.anyApp || strings.EqualFold(g.App, here))
 }
 
 // UnattendedRule applies when there is nobody to ask.
@@ -114,7 +133,7 @@ func RulingOf(answer messages.Answer) Ruling {
 func (q Question) GrantFor(d messages.Decision) messages.Grant {
 	grant := messages.Grant{Key: q.Key, Owner: q.Owner}
 	if d.OnlyApp {
-		grant.App = q.App
+		grant.App = q.Here()
 	}
 	return grant
 }

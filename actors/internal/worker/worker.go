@@ -17,6 +17,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/gate"
 	"github.com/deskhand-engine/deskhand/actors/internal/screenshots"
 	"github.com/deskhand-engine/deskhand/actors/internal/transfer"
+	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/computer/backends"
@@ -206,17 +207,17 @@ func isReplay(res messages.Result) bool {
 	return res.Replayed || slices.ContainsFunc(res.Steps, isReplay)
 }
 
-func (w *Worker) question(key, app string) gate.Question {
+func (w *Worker) question(key string, at approval.Place) gate.Question {
 	return gate.Question{
-		CallID: w.Command.CallID, Key: key, App: app, Owner: w.Options.Owner,
+		CallID: w.Command.CallID, Key: key, App: at.App, Site: at.Site, Owner: w.Options.Owner,
 		Scope: w.Scope, Bypass: w.Options.Bypass, Run: w.Options.Run, Approver: w.Options.Approver,
 	}
 }
 
 // Approve implements computer.Host.
-func (w *Worker) Approve(ctx context.Context, key, app string, describe func() messages.ApprovalRequest) (bool, error) {
+func (w *Worker) Approve(ctx context.Context, key string, at approval.Place, describe func() messages.ApprovalRequest) (bool, error) {
 	w.Step("approve")
-	return w.asker().Approve(ctx, w.question(key, app), func() messages.ApprovalRequest {
+	return w.asker().Approve(ctx, w.question(key, at), func() messages.ApprovalRequest {
 		shown := describe()
 		shown.Client = w.Options.Client
 		return shown
@@ -225,12 +226,12 @@ func (w *Worker) Approve(ctx context.Context, key, app string, describe func() m
 
 // Precheck implements computer.Host.
 func (w *Worker) Precheck(ctx context.Context, key string) error {
-	return w.asker().Precheck(ctx, w.question(key, ""))
+	return w.asker().Precheck(ctx, w.question(key, approval.Place{}))
 }
 
 // Allows implements computer.Host.
-func (w *Worker) Allows(ctx context.Context, key, app string) bool {
-	return w.asker().Allows(ctx, w.question(key, app))
+func (w *Worker) Allows(ctx context.Context, key string, at approval.Place) bool {
+	return w.asker().Allows(ctx, w.question(key, at))
 }
 
 // TakeSeat implements computer.Host.

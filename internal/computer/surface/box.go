@@ -12,6 +12,8 @@ type Box struct {
 	Name string
 	// Site is set on a page or a frame, as SiteOf gives it.
 	Site string
+	// Origin is set there too, as OriginOf gives it.
+	Origin string
 }
 
 // Outwards yields the box, which may be nil, and then those around it.

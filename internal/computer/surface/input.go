@@ -47,6 +47,8 @@ type Input struct {
 	Screen *ScreenAim
 	// Document is the Key of the page that the input must reach, or 0.
 	Document uint64
+	// Page is set by a Route to a launched browser.
+	Page PageAim
 	// Files are those that the gate has let a browser read.
 	Files FileAccess
 	// BrowserHasKeys says that the last input went to a browser's own controls.

@@ -100,6 +100,9 @@ func question(req *messages.ApprovalRequest) string {
 	if req.App != "" || req.WindowTitle != "" {
 		fmt.Fprintf(&b, " in %q (%q)", req.WindowTitle, req.App)
 	}
+	if req.Site != "" {
+		fmt.Fprintf(&b, " on %s", req.Site)
+	}
 	b.WriteString("?")
 	if req.Text != "" {
 		fmt.Fprintf(&b, "\nText: %q", req.Text)

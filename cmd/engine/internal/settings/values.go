@@ -189,7 +189,7 @@ func commaList[T any](field *[]T, choices []string, parse func(string) (T, error
 }
 
 func rules(field *[]string) value {
-	choices := []string{"cua:*", "cua:*:background", "cua:*:foreground", "cua:tool:*", "acp:*"}
+	choices := []string{"cua:*", approval.PrepareKey, approval.CommitKey, "cua:*:background", "cua:*:foreground", "cua:tool:*", "acp:*"}
 	for _, kind := range action.Gated() {
 		choices = append(choices, "cua:"+string(kind)+":background", "cua:"+string(kind)+":foreground")
 	}

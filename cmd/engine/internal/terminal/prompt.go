@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -23,6 +24,7 @@ func Describe(req messages.ApprovalRequest, screenshot string) string {
 	field("Agent", req.Agent)
 	field("Action", req.Action)
 	field("App", req.App)
+	field("Site", req.Site)
 	field("Window", req.WindowTitle)
 	if e := req.Element; e != nil {
 		element := fmt.Sprintf("#%d %s", e.Index, e.Role)
@@ -56,8 +58,8 @@ func Describe(req messages.ApprovalRequest, screenshot string) string {
 
 func question(req messages.ApprovalRequest) string {
 	choices := "  [o]nce   [s]ession   [a]lways   [d]eny, or \"d REASON\"\n"
-	if req.App != "" {
-		choices += fmt.Sprintf("  \"s app\" and \"a app\" grant it for %s only\n", visible.Text(req.App))
+	if here := cmp.Or(req.Site, req.App); here != "" {
+		choices += fmt.Sprintf("  \"s app\" and \"a app\" grant it for %s only\n", visible.Text(here))
 	}
 	if req.Unmasked != "" {
 		choices += "  [r]eveal shows the masked text\n"
@@ -75,10 +77,11 @@ func asksToReveal(line string, req messages.ApprovalRequest) bool {
 func interpret(line string, req messages.ApprovalRequest) (decision messages.Decision, confirmation string) {
 	word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 	word, rest = strings.ToLower(strings.TrimRight(word, ",:")), strings.TrimSpace(rest)
-	onlyApp := strings.EqualFold(rest, "app") && req.App != ""
+	here := cmp.Or(req.Site, req.App)
+	onlyApp := strings.EqualFold(rest, "app") && here != ""
 	scope := ""
 	if onlyApp {
-		scope = ", in " + visible.Text(req.App) + " only"
+		scope = ", in " + visible.Text(here) + " only"
 	}
 
 	switch word {

@@ -31,6 +31,7 @@ func (b *Backend) prepareLaunch(in *surface.Input) (surface.Delivery, error) {
 	if argv == nil || argv[0] == "" || on.Desktop == nil && isSnap(argv[0]) {
 		return nil, surface.NotMine("it starts no Chromium that can have the pipe")
 	}
+	in.Page = aimOfLaunch(in)
 	return func(ctx context.Context, w surface.Writer, r *surface.Report) error {
 		return b.launch(ctx, on, argv, in.Files, w, r)
 	}, nil
@@ -66,7 +67,7 @@ func (b *Backend) start(ctx context.Context, on *process.Machine, argv []string,
 		flags = append(flags, profileFlag+profile, "--password-store=basic", "--use-mock-keychain")
 	}
 	argv = slices.Concat(argv[:1], flags, argv[1:])
-	options := chromium.Options{Patience: b.Limits.Page(), Shared: on.Desktop == nil, Save: saver(on)}
+	options := chromium.Options{Patience: b.Limits.Page(), Shared: on.Desktop == nil, Save: saver(on), App: appOf(argv[0]), Hold: b.holds}
 	started.Browser, err = chromium.Start(options, func(pipes []*os.File) (err error) {
 		if on.Desktop != nil {
 			program, err = surface.Start(ctx, w, on, argv, pipes)
@@ -81,6 +82,7 @@ func (b *Backend) start(ctx context.Context, on *process.Machine, argv []string,
 		started.removeProfile()
 		return nil, 0, err
 	}
+	started.Attend(b.judge)
 	b.host.Adopt(started)
 	return started, program, nil
 }

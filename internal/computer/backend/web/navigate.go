@@ -15,8 +15,11 @@ var ownFlags = []string{"--disable-background-networking", "--disable-component-
 
 func (b *Backend) prepareNavigation(ctx context.Context, in *surface.Input) (surface.Delivery, error) {
 	isAddress := !slices.Contains([]string{m.Back, m.Forward, m.Reload}, in.URL)
-	if shown, _ := b.windowFor(ctx, in.Window); shown != nil && (isAddress || in.Window.WindowID == 0 || shown.Is(in.Window)) {
-		in.Window = *shown
+	in.Page = surface.PageAim{Site: surface.OriginOf(in.URL), CanHold: true}
+	if shown, tabs := b.windowFor(ctx, in.Window); shown != nil && (isAddress || in.Window.WindowID == 0 || shown.Is(in.Window)) {
+		if in.Window = *shown; !isAddress {
+			in.Page.Site = tabs.Front.Aim().Site
+		}
 		return func(ctx context.Context, w surface.Writer, r *surface.Report) error {
 			return b.navigate(ctx, in, *shown, in.NewTab, w, r)
 		}, nil

@@ -30,6 +30,7 @@ func (b *Backend) Prepare(ctx context.Context, in *surface.Input) (surface.Deliv
 	}
 	if in.Kind == m.Key && in.Raw == nil && in.At.IsZero() && (!in.Foreground() || in.Chord.Key == "f5") && shortcut(in, nil) != nil {
 		if tabs, _ := b.tabsOf(ctx, in.Window); tabs != nil {
+			in.Page = surface.PageAim{Site: tabs.Front.Aim().Site, CanHold: true} // The page does not get the key.
 			return func(ctx context.Context, w surface.Writer, r *surface.Report) error {
 				input := tabs.Front.Input(w, in.Document)
 				effect, err := shortcut(in, tabs)(ctx, input)
@@ -40,6 +41,7 @@ func (b *Backend) Prepare(ctx context.Context, in *surface.Input) (surface.Deliv
 	tab := b.tabFor(ctx, in, captured)
 	switch {
 	case tab != nil:
+		in.Page = aimAt(tab, in, captured)
 		return func(ctx context.Context, w surface.Writer, r *surface.Report) error {
 			return b.send(ctx, in, captured, tab, w, r)
 		}, nil
@@ -98,6 +100,7 @@ func (b *Backend) send(ctx context.Context, in *surface.Input, captured *page, t
 	if err := b.checkUncovered(ctx, in, captured); err != nil {
 		return err
 	}
+	b.concealPassword(ctx, in, tab)
 	input := tab.Input(w, in.Document)
 	if in.Kind == m.SetValue || in.Kind == m.Type {
 		input.Files = b.filesOf(in)

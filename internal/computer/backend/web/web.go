@@ -36,6 +36,9 @@ type Backend struct {
 	host    Host
 	display surface.Display
 	driver  Driver
+	// These are for a browser that the call starts.
+	holds bool
+	judge func(*surface.Request) error
 }
 
 // New returns the back end for one call.

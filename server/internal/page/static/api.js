@@ -4,7 +4,7 @@
  * The shapes that the server sends, as far as the page reads them. See openapi.yaml.
  * @typedef {{ width: number, height: number, version: string }} Picture
  * @typedef {{ role: string, label: string, value?: string, bounds?: number[] }} Target
- * @typedef {{ action: string, app?: string, window_title?: string, detail?: string, element?: Target,
+ * @typedef {{ action: string, app?: string, site?: string, window_title?: string, detail?: string, element?: Target,
  *   coordinate?: number[], to_element?: Target, to_coordinate?: number[] }} Aim
  * @typedef {Aim & { id: string, session: string, key: string, expires: string, client?: string, owner?: string,
  *   agent?: string, text?: string, revealable?: boolean, foreground?: boolean, screenshot?: Picture }} Approval

@@ -54,10 +54,11 @@ function isUnseen({ element, to_element, coordinate, to_coordinate, screenshot }
 function facts(request, detail) {
   const target = targetName(request.element, request.coordinate);
   const rows = [
+    ["Site", request.site],
     ["Window", request.action === "launch_app" ? "" : windowName(request)],
     ["Target", target === targetName(request.element, request.coordinate, 60) ? "" : target],
     ["Holds now", request.action === "set_value" ? request.element?.value : "", "literal"],
-    ["Text", request.text, "literal"],
+    [request.action === "send_request" ? "Fields" : "Text", request.text, "literal"],
     ["Detail", detail, "literal"],
     ["Session", request.session],
   ];
@@ -90,14 +91,15 @@ function offerToReveal(reveal, request, path) {
  * Says what a lasting answer would cover. The narrow one comes first, and is chosen.
  * @param {HTMLElement} node @param {Approval} request
  */
-function offerScopes(node, { id, key, app, owner, agent }) {
+function offerScopes(node, { id, key, app: program, site, owner, agent }) {
+  const app = site || program;
   if (key.startsWith("cua:confirm:")) { // Only an answer to this very request can allow it.
     node.querySelectorAll(".lasting, [value=session], [value=always]").forEach((lasting) => lasting.remove());
     return;
   }
   part(node, ".scopes").hidden = !app;
   setText(part(node, ".narrow span"), `Only ${app}`);
-  setText(part(node, ".broad span"), key.startsWith("cua:launch_app:") ? "Every program" : "Every app");
+  setText(part(node, ".broad span"), key.startsWith("cua:launch_app:") ? "Every program" : site ? "Every site and app" : "Every app");
   for (const radio of node.querySelectorAll(/** @type {"input"} */ ("[type=radio]"))) radio.name = id;
   const explain = () => {
     const allowed = reach({ key, app: field(node, ".narrow input").checked ? app : "" });

@@ -53,6 +53,7 @@ export function deed({ action, app, detail = "", characters, element, coordinate
     set_clipboard: `Copy ${text} to the clipboard`,
     drag: `Drag ${target || "from the pointer"}${to_element || to_coordinate ? ` to ${targetName(to_element, to_coordinate, 60)}` : ""}`,
     launch_app: `Run ${app ? clip(app, 60) : "a program"}`,
+    send_request: "Let the page send a request",
     confirm: "Confirm a safety check",
     ask_person: "Waited for a person",
   }[action];
@@ -70,6 +71,8 @@ export function reach({ key, app }) {
   if (name === "launch_app") return `run ${app || "every program"}, with any arguments`;
   if (name === "file") return last === "put" ? "write any file in its desktop's home" : "read any file in its desktop's home";
   const where = app ? `in ${app}` : "in every app";
+  if (name === "prepare") return `browse and fill in, but not send, save or delete, ${where}`;
+  if (name === "commit") return `send, save and delete anything ${where}`;
   if (name === "tool") return `call the driver's tool “${last}” ${where}`;
   if (name === "screen") return `work through the whole screen ${where}`;
   return `use “${words(name)}” ${where}${last === "foreground" ? ", taking the focus" : ""}`;

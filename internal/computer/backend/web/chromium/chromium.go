@@ -45,6 +45,9 @@ type Options struct {
 	Shared bool
 	// Save puts a file among the downloads, and returns its path.
 	Save func(name string, content []byte) (path string, err error)
+	// App names the browser in the requests that it holds, which it does from its start with Hold.
+	App  string
+	Hold bool
 }
 
 // A Browser is the connection to one running Chromium.
@@ -61,6 +64,7 @@ type Browser struct {
 	files     surface.FileAccess
 	downloads []*download   // those that have not been told of as over
 	changed   chan struct{} // closed and replaced at each event
+	holder
 }
 
 // A session is the way to one process's part of a tab: its top frame, or a frame
@@ -108,7 +112,8 @@ func Start(options Options, run func(files []*os.File) error) (*Browser, error) 
 		done: make(chan struct{}), sessions: map[target.SessionID]*session{}, changed: make(chan struct{}),
 	}
 	// The command waits in the pipe, so no page can open a dialog unseen.
-	b.guardFiles()
+	b.holding = options.Hold
+	b.intercept(options.Hold)
 	b.attachTo("", target.Filter{{Type: "page"}})
 	b.conn.post("", browser.CommandSetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorDefault, EventsEnabled: new(true)})
 	if err := run([]*os.File{commands, answers}); err != nil {
@@ -127,6 +132,7 @@ func (b *Browser) Serve() error {
 // Close cuts the connection, at which the browser exits.
 func (b *Browser) Close() {
 	b.closing.Do(func() {
+		b.abortHeld()
 		_, _ = b.conn.in.Close(), b.conn.out.Close()
 		close(b.done)
 	})
@@ -202,7 +208,7 @@ func (s *session) obstacle() (changed <-chan struct{}, err error) {
 		err = ErrCrashed
 	case s.tab != nil && s.tab.dialog != nil:
 		err = ErrDialog
-	case s.tab != nil && s.tab.navigation != nil && time.Since(s.tab.navigation.began) > loadLimit: // Until then, the browser holds commands back.
+	case s.tab != nil && s.tab.navigation != nil && !s.judging && time.Since(s.tab.navigation.began) > loadLimit: // Until then, the browser holds commands back.
 		err = ErrLoading
 	}
 	return s.changed, err
@@ -230,6 +236,9 @@ func (s *session) await(ctx context.Context, reply <-chan message, result any) e
 		changed, err := s.obstacle()
 		if err != nil && len(reply) == 0 {
 			return err
+		}
+		if s.tab != nil && s.isJudging() { // A page may wait for its request before it answers.
+			limit.Reset(s.options.Patience)
 		}
 		select {
 		case msg := <-reply:

@@ -43,7 +43,7 @@ type event struct {
 // handle applies an event, and wakes whoever waits on the browser's state.
 func (b *Browser) handle(msg message) {
 	if msg.Method == "Fetch.requestPaused" && msg.Session == "" {
-		b.answerForFile(msg)
+		b.answerPaused(msg)
 		return
 	}
 	var e event
@@ -187,6 +187,7 @@ func (s *session) applyPage(method string, e *event) {
 		t.shown = t.findRequest(e.Frame.LoaderID)
 		t.navigation, t.dialog, t.questions, t.awaited, t.origin = nil, nil, nil, false, e.Frame.Origin
 		t.loadBegan, t.moves = time.Now(), t.moves+1
+		t.hasSocket = false
 		t.abandonRequests()
 	}
 }

@@ -25,11 +25,6 @@ func (b *Browser) Permit(access surface.FileAccess) {
 	b.files.Approved = approved[max(len(approved)-maxApproved, 0):]
 }
 
-// guardFiles has every request for a file wait for answerForFile.
-func (b *Browser) guardFiles() {
-	b.conn.post("", fetch.CommandEnable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "file:*"}}})
-}
-
 func (b *Browser) answerForFile(msg message) {
 	var paused struct {
 		ID      fetch.RequestID      `json:"requestId"`

@@ -59,7 +59,7 @@ func (l *lister) document(doc *document, viewport box, clip area, holder *surfac
 	at := place{
 		names: newNames(doc), x: viewport.left - doc.scrollX, y: viewport.top - doc.scrollY,
 		clip: clip, absoluteClip: clip, fixedClip: clip, textRole: roleText,
-		holder: &surface.Box{Parent: holder, Site: surface.SiteOf(doc.url)},
+		holder: &surface.Box{Parent: holder, Site: surface.SiteOf(doc.url), Origin: surface.OriginOf(doc.url)},
 	}
 	markUnseen(doc, viewport, l.scale)
 	l.findLists(doc.root)

@@ -87,7 +87,7 @@ func (in *Input) startNavigation(ctx context.Context, where string) (err error) 
 
 // loadingNote tells of a page that has yet to arrive. Its request has, so a reload would repeat that.
 func (t *Tab) loadingNote() string {
-	if r := t.navigation; r != nil {
+	if r := t.navigation; r != nil && len(t.top.held) == 0 {
 		return fmt.Sprintf("still loading: %v was sent %v ago, and the server has not answered; wait, and do not send it again", r, time.Since(r.began).Round(time.Second))
 	}
 	return "still loading; wait"

@@ -82,6 +82,7 @@ func (b *Browser) News(ctx context.Context) (notes []string, files []m.Download)
 		}
 	}
 	b.downloads = slices.DeleteFunc(b.downloads, (*download).isOver)
+	notes = append(notes, b.newsOfHeld()...)
 	for _, t := range b.tabs {
 		notes = slices.Concat(notes,
 			t.uncaught.take(`the page threw %s (read source "console")`),

@@ -92,7 +92,7 @@ func (in *Input) follow(ctx context.Context) {
 		} else {
 			in.Note = fmt.Sprintf("a dialog has opened: %.200q", last.message)
 		}
-	case t.navigation != nil && t.navigation.status == 0:
+	case t.navigation != nil && t.navigation.status == 0 && len(t.top.held) == 0:
 		in.Note = t.loadingNote()
 	}
 }
@@ -156,7 +156,7 @@ func (t *Tab) noteOpenRequest(p *Page) {
 	t.top.mu.Lock()
 	defer t.top.mu.Unlock()
 	for _, r := range slices.Backward(t.requests) {
-		if !r.ended && r.status == 0 && r.carriesData() {
+		if !r.ended && r.status == 0 && r.carriesData() && len(t.top.held) == 0 {
 			note := fmt.Sprintf("still loading: the server has not answered %v", r)
 			if r.method != http.MethodGet {
 				note += "; wait, and do not send it again"

@@ -26,6 +26,7 @@ type Tab struct {
 	// awaited says that the tab was opened for an address, so its first, blank document is not the page.
 	awaited bool
 
+	hasSocket bool // its page has opened a connection whose messages cannot be held
 	origin    string
 	dialog    *dialog
 	questions []*dialog

@@ -106,6 +106,8 @@ func (s *session) applyTraffic(method string, e *event) {
 		if e.Type == "Document" && e.FrameID == t.top.root {
 			t.navigation, t.dialog = r, nil
 		}
+	case method == "Network.webSocketCreated" || method == "Network.webTransportCreated":
+		t.hasSocket = true
 	case r == nil:
 	case method == "Network.responseReceived":
 		r.status = e.Response.Status

@@ -1,0 +1,168 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+const checkout = `<!doctype html><meta charset=utf-8><title>Checkout</title>
+<script>const post = (path, body) => fetch(path, {method: "POST", body}).catch(() => {})</script>
+<form method=post action=/order><label>Name <input name=name></label><label>Word <input name=w type=password></label><button>Next</button></form>
+<label><input type=checkbox onchange="post('/tick', JSON.stringify({news: this.checked}))">News</label>
+<button onclick="post('/graphql', JSON.stringify({query: '{ cart { id } }'}))">Look</button>
+<button onclick="setTimeout(() => navigator.sendBeacon('/timer', 'late'), 1500)">Timer</button>
+<button onclick="new Worker('/worker.js')">Worker</button>
+<button onclick="new SharedWorker('/worker.js')">Shared</button>
+<button onclick="navigator.serviceWorker.register('/worker.js')">Service</button>
+<button onclick="const f = document.createElement('iframe'); f.src = '//localhost:' + location.port + '/posts'; document.body.append(f)">Frame</button>
+<button onclick="open('/posts', '', 'noopener')">Tab</button>
+<button onclick="const r = new XMLHttpRequest(); r.open('DELETE', '/sync', false); r.send()">Blocking</button>
+<button onclick="new WebSocket('ws://' + location.host + '/socket')">Connect</button>
+<button>Pay now</button>`
+
+// shop is a site that logs what is written to it, and the person who is asked about that.
+type shop struct {
+	*rig
+	url           string
+	mu            sync.Mutex
+	answer        m.Answer
+	asked, writes []string
+}
+
+func openShop(t *testing.T, policy func(site string) approval.Policy) *shop {
+	t.Parallel()
+	s := &shop{answer: m.AnswerDeny}
+	server := httptest.NewServer(s)
+	t.Cleanup(server.Close)
+	s.url = server.URL
+	s.rig = newRig(t, nil, realtest.Executable, func(c *deskhand.Config) { c.PrivateDesktop, c.Policy, c.Approver = true, policy(s.url), s })
+	s.do(`{"action":"navigate","url":%q,"capture_after":true,"mode":"ax"}`, s.url)
+	return s
+}
+
+func (s *shop) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	const post = `fetch("/inner", {method: "POST", body: "x"}).catch(() => {})`
+	if body, _ := io.ReadAll(req.Body); req.Method != http.MethodGet {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.writes = append(s.writes, req.URL.Path+" "+string(body))
+	}
+	switch req.URL.Path {
+	case "/worker.js":
+		w.Header().Set("Content-Type", "text/javascript")
+		io.WriteString(w, post)
+	case "/posts":
+		io.WriteString(w, "<!doctype html><script>"+post+"</script>")
+	default:
+		io.WriteString(w, checkout)
+	}
+}
+
+func (s *shop) Approve(_ context.Context, req m.ApprovalRequest) (m.Decision, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	shown := strings.Join(strings.Fields(fmt.Sprintln(req.Key, req.Action, req.Site, req.Detail, req.Text)), " ")
+	s.asked = append(s.asked, strings.ReplaceAll(shown, s.url, "SHOP"))
+	return m.Decision{Answer: s.answer, OnlyApp: true}, nil
+}
+
+func (s *shop) answers(answer m.Answer) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.answer = answer
+}
+
+// tells performs an action, and then waits until a result has a text.
+func (s *shop) tells(text, action string, args ...any) {
+	s.Helper()
+	res := s.try(action, args...)
+	for tries := 0; !strings.Contains(res.Text(), text); tries++ {
+		if tries == 200 {
+			s.Fatalf("no result said %q", text)
+		}
+		res = s.do(`{"action":"wait","seconds":0.2}`)
+	}
+}
+
+// saw checks what has been asked and written since it was last called. A question is given by a part of it.
+func (s *shop) saw(question string, writes ...string) {
+	s.Helper()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if asked := strings.Join(s.asked, "\n"); len(s.asked) != min(len(question), 1) || !strings.Contains(asked, question) || !slices.Equal(s.writes, writes) {
+		s.Errorf("asked %q, and the server got %q; want %q and %q", s.asked, s.writes, question, writes)
+	}
+	s.asked, s.writes = nil, nil
+}
+
+const (
+	press      = `{"action":"click","label":%q}`
+	wasSent    = "was allowed, and sent"
+	wasNotSent = "was NOT sent"
+)
+
+func TestUnderPrepareNoWriteReachesAServerUnasked(t *testing.T) {
+	s := openShop(t, func(site string) approval.Policy { return approval.Policy{Allow: []string{"cua:prepare@" + site}} })
+	s.do(`{"action":"set_value","label":"Name","value":"Ada L"}`)
+	s.do(`{"action":"type","label":"Word","text":"hunter2"}`)
+	s.do(press, "Look")
+	s.do(`{"action":"read"}`)
+	s.saw("", `/graphql {"query":"{ cart { id } }"}`)
+
+	const order = `cua:commit send_request SHOP POST SHOP/order name="Ada L", w="•••"`
+	s.tells(wasNotSent, `{"action":"type","label":"Name","text":"\n"}`)
+	s.saw(order)
+	for _, c := range [][2]string{
+		{"News", `SHOP/tick news="true"`}, {"Timer", `SHOP/timer "late"`}, {"Blocking", "DELETE SHOP/sync"},
+		{"Worker", "/inner"}, {"Shared", "/inner"}, {"Service", "/inner"}, {"Frame", "POST http://localhost"},
+	} {
+		s.tells(wasNotSent, press, c[0])
+		s.saw(c[1])
+	}
+	s.tells("cua:commit was denied", press, "Pay now")
+	s.saw("cua:commit click SHOP")
+	s.tells("cua:commit was denied", `{"action":"key","label":"Pay now","keys":"enter"}`)
+	s.saw("cua:commit key SHOP")
+	s.do(press, "Connect")
+	s.do(`{"action":"read"}`)
+	s.do(`{"action":"key","keys":"tab"}`)
+	s.tells("cua:commit was denied", press, "Look")
+	s.saw("cua:commit click SHOP")
+
+	s.do(`{"action":"navigate","url":%q,"capture_after":true,"mode":"ax"}`, s.url+"/again")
+	s.do(`{"action":"type","label":"Word","text":"hunter2"}`)
+	s.do(`{"action":"set_value","label":"Name","value":"Ada L"}`)
+	s.answers(m.AnswerOnce)
+	s.tells(wasSent, `{"action":"click","label":"Next","capture_after":true,"mode":"ax"}`)
+	s.saw(order, "/order name=Ada+L&w=hunter2")
+
+	s.answers(m.AnswerSession)
+	s.tells(wasSent, press, "News")
+	s.tells(wasSent, press, "News")
+	s.saw("SHOP/tick", `/tick {"news":true}`, `/tick {"news":false}`)
+	s.answers(m.AnswerDeny)
+	s.tells(wasNotSent, press, "Frame") // The grant was for one site.
+	s.saw("POST http://localhost")
+}
+
+func TestADryRunWritesNothing(t *testing.T) {
+	s := openShop(t, func(string) approval.Policy {
+		return approval.Policy{Allow: []string{"cua:*"}, Bypass: true, Deny: []string{approval.CommitKey}}
+	})
+	for _, label := range []string{"Next", "News", "Pay now", "Tab"} {
+		s.tells("a deny rule forbids cua:commit", press, label)
+	}
+	s.saw("")
+}

@@ -1,0 +1,104 @@
+package computer
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/computer/keyboard"
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/text/roles"
+	m "github.com/deskhand-engine/deskhand/messages"
+)
+
+// This file decides whether an input prepares or commits. Whatever is not known to prepare, commits.
+
+var committingName = regexp.MustCompile(`(?i)(^|\PL)(pay|buy|purchase|donate|transfer|send|delete|erase|` +
+	`(place|confirm|submit|complete) (\pL+ )?(order|payment)|order now|` +
+	`bezahlen|kaufen|senden|absenden|löschen|payer|acheter|envoyer|supprimer|pagar|comprar|enviar|eliminar)($|\PL)`)
+
+// saysItCommits reports whether e, which may be nil, is a control whose name says that it pays, sends or deletes.
+func saysItCommits(e *surface.Element) bool {
+	if e == nil || e.Static || roles.TakesText(e.Role) || roles.IsSwitch(e.Role) || roles.Short(e.Role) == "page" {
+		return false
+	}
+	return committingName.MatchString(e.Label + " " + e.Value)
+}
+
+// effect returns the key of what an input does to a control, which is nil if it is not
+// known. It is "" for an input that only its own key covers.
+func (in *input) effect(control *surface.Element) string {
+	switch {
+	case in.Kind == m.GetClipboard: // It changes nothing, but what it reads is the user's.
+		return ""
+	case in.prepares(control):
+		return approval.PrepareKey
+	default:
+		return approval.CommitKey
+	}
+}
+
+func (in *input) prepares(control *surface.Element) bool {
+	switch {
+	case in.Raw != nil && in.Raw.Unmatched:
+		return false
+	case slices.Contains([]m.Kind{m.Hover, m.Scroll, m.FocusApp, action.Raise, m.MoveWindow, m.SetClipboard, m.KeyUp, m.Navigate}, in.Kind):
+		return true
+	case in.Page.CanHold:
+		return !in.presses() || !saysItCommits(control)
+	case in.Kind == m.SetValue && in.Range != "":
+		return true
+	case in.Kind == m.Key && movesFocus(in.Chord):
+		return control == nil || roles.Short(control.Role) != "terminal"
+	case control == nil || control.Static || saysItCommits(control):
+		return false
+	case in.Kind == m.Key:
+		return isField(control) && edits(in.Chord)
+	case in.Kind == m.Type:
+		return isField(control) && !strings.ContainsFunc(in.Text, unicode.IsControl)
+	case in.Kind == m.SetValue:
+		return !control.PressesEnter && !strings.ContainsAny(in.Entered(), "\r\n") && (isField(control) || in.onlyChooses(control))
+	case in.Kind == m.Click && in.Button != "middle", in.Kind == m.RightClick:
+		return isField(control) || in.onlyChooses(control)
+	default:
+		return (in.Kind == m.DoubleClick || in.Kind == m.TripleClick) && isField(control)
+	}
+}
+
+// presses reports whether an input would work a button that it went to.
+func (in *input) presses() bool {
+	return in.Clicks() > 0 || in.drags() || in.Kind == m.Type && strings.ContainsAny(in.Text, " \r\n") ||
+		in.Kind == m.Key && (in.Chord.Key == "return" || in.Chord.Key == "space")
+}
+
+func isField(e *surface.Element) bool {
+	return slices.Contains([]string{"entry", "password", "number", "date", "document text"}, roles.Short(e.Role))
+}
+
+// onlyChooses reports whether a control holds a choice, or opens a list of them. On a
+// page a choice is often sent at once, which nothing would hold here.
+func (in *input) onlyChooses(e *surface.Element) bool {
+	role := roles.Short(e.Role)
+	if e.InPage || in.reachesBrowser() {
+		return role == "tab"
+	}
+	isRow := role == "item" && !strings.Contains(strings.ToLower(e.Role), "menu")
+	return isRow || slices.Contains([]string{"checkbox", "radio", "select", "list", "slider", "tab", "cell", "row", "menu", "menubaritem"}, role)
+}
+
+func isPlain(chord keyboard.Chord) bool {
+	return !slices.ContainsFunc(chord.Modifiers, func(name string) bool { return name != "shift" })
+}
+
+func movesFocus(chord keyboard.Chord) bool {
+	return isPlain(chord) && slices.Contains([]string{"tab", "escape", "up", "down", "left", "right", "home", "end", "pageup", "pagedown"}, chord.Key)
+}
+
+// edits reports whether a chord, in a field, only changes its text.
+func edits(chord keyboard.Chord) bool {
+	return isPlain(chord) && (utf8.RuneCountInString(chord.Key) == 1 || slices.Contains([]string{"space", "backspace", "delete"}, chord.Key))
+}
