@@ -76,7 +76,7 @@ func (i Intents) holder(ctx context.Context, read *clientv3.TxnResponse, digest 
 		}
 		return nil, nil
 	}
-	switch in, err := readInput(ctx, i.Client, claim[0].Value); {
+	switch in, err := readClaimant(ctx, i.Client, claim[0].Value); {
 	case err != nil:
 		return nil, err
 	case in == nil:
@@ -88,14 +88,17 @@ func (i Intents) holder(ctx context.Context, read *clientv3.TxnResponse, digest 
 	}
 }
 
-// readInput returns nil for one that has been dropped.
-func readInput(ctx context.Context, client *clientv3.Client, id []byte) (*Input, error) {
+// readClaimant returns nil for an input that has been dropped, or has freed its key, since its claim was read.
+func readClaimant(ctx context.Context, client *clientv3.Client, id []byte) (*Input, error) {
 	response, err := client.Get(ctx, inputs+string(id))
 	if err != nil || len(response.Kvs) == 0 {
 		return nil, err
 	}
 	in, err := decode[Input](response.Kvs[0])
-	return &in, err
+	if err != nil || (store.Settlement{Outcome: in.Entry.Outcome}).FreesKey() {
+		return nil, err
+	}
+	return &in, nil
 }
 
 // Claimant returns the input that has claimed an owner's idempotency key, or nil.
@@ -104,7 +107,7 @@ func (g *Gate) Claimant(ctx context.Context, owner, key string) (*Input, error) 
 	if err != nil || len(rangeOf(response, 0)) == 0 {
 		return nil, err
 	}
-	return readInput(ctx, g.client, rangeOf(response, 0)[0].Value)
+	return readClaimant(ctx, g.client, rangeOf(response, 0)[0].Value)
 }
 
 // CountOldKeys returns how many idempotency keys version 1 has left.

@@ -119,6 +119,20 @@ func TestAKeyIsInEtcdUntilNoLookupCanHaveMissedItInTheStore(t *testing.T) {
 	f.want(nil, second(f.Commit(ctx, f.intent("e", "other"), 1, after)))
 }
 
+func TestAnInputThatFreesItsKeyWhileThatIsLookedUpDoesNotHoldIt(t *testing.T) {
+	f, ctx := newFleet(t), t.Context()
+	unsent := f.intent("a", "k")
+	must(f.Commit(ctx, unsent, 1, 1))
+	claim := must(f.Client.Get(ctx, "/deskhand/claims/", clientv3.WithPrefix())).Kvs[0]
+	unsent.Settle(store.Settlement{Outcome: messages.NotSent})
+	must(f.Finish(ctx, []records.Outcome{{Intent: unsent}}))
+	must(f.Client.Put(ctx, string(claim.Key), string(claim.Value))) // as a lookup's first read saw it
+	f.want(records.ErrMoved, second(f.Lookup(ctx, "", "k", unsent.Digest, 1)))
+	if holder := must(f.gate.Claimant(ctx, "", "k")); holder != nil {
+		t.Errorf("the key is held by %+v", holder)
+	}
+}
+
 func TestALateCommitCannotUndoItsOutcomeAndHistoryIsDropped(t *testing.T) {
 	f, ctx := newFleet(t), t.Context()
 	doubted := f.intent("a", "k")
