@@ -128,7 +128,7 @@ func (d *Directory) recover() error {
 	greeted := slices.Collect(maps.Values(d.members))
 	d.mu.Unlock()
 
-	if _, err := d.collect(ctx); err != nil { // The first repeat must find what the last gate has left in etcd.
+	if err := d.collectLeftovers(); err != nil {
 		return err
 	}
 	patience := time.After(greetTimeout)
@@ -140,6 +140,18 @@ func (d *Directory) recover() error {
 		}
 	}
 	return nil
+}
+
+// collectLeftovers lets the first repeat find what the last gate has left in etcd.
+// A gate that gave up on a slow etcd here would leave the fleet with none.
+func (d *Directory) collectLeftovers() error {
+	ctx, cancel := context.WithTimeout(d.open, time.Minute)
+	defer cancel()
+	for {
+		if _, err := d.collect(ctx); err == nil || !pause(ctx, pollTime) {
+			return err
+		}
+	}
 }
 
 // every does a chore again and again, and logs when it begins and ceases to fail.
