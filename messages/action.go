@@ -172,6 +172,9 @@ type Action struct {
 	Label   string `json:"label,omitempty"`
 	Within  string `json:"within,omitempty"`
 	ToLabel string `json:"to_label,omitempty"`
+	// Expect is a text that the window of an input must show, or have in its title.
+	// It is waited for as a name is.
+	Expect string `json:"expect,omitempty"`
 	// Until is what WaitFor expects: exists (the default), gone, enabled or
 	// selected.
 	Until string `json:"until,omitempty"`

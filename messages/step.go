@@ -25,11 +25,19 @@ type Step struct {
 	// Characters is the length of the text that the action enters.
 	Characters int `json:"characters,omitempty"`
 
+	// Changes says that the action needs a grant. Again is such a step, if it worked, as a
+	// script would do it: by names, and with a Parameter for its text. It is nil if no name would do.
+	Changes bool    `json:"changes,omitempty"`
+	Again   *Action `json:"again,omitempty"`
+
 	// Captured says that the step ended with a new look at the target.
 	Captured bool `json:"captured,omitempty"`
 	// Image is the picture that the step's caller was given, if any.
 	Image *Image `json:"-"`
 }
+
+// Parameter returns what stands in a script for the value with a name.
+func Parameter(name string) string { return "{{set:" + name + "}}" }
 
 // PersonRequest is an agent's call for a person, made with AskPerson.
 type PersonRequest struct {

@@ -111,21 +111,21 @@ func (a *app) deleteHistoryCommand() *cobra.Command {
 }
 
 func (a *app) exportCommand() *cobra.Command {
-	var asHTML bool
+	var asHTML, asScript bool
 	cmd := &cobra.Command{
 		Use:   "export SESSION",
-		Short: "Write a session's history as one web page",
+		Short: "Write a session's history as one web page, or as a script",
 		Long: `Write a session's history to stdout as one web page that needs no server, with each
-step's picture and outline.`,
+step's picture and outline; or its steps that worked as a script for 'engine run'.`,
 		Example:           "  engine export mcp-k3v7q2m4 --html > last-night.html",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			id := strings.TrimSpace(args[0])
 			switch {
-			case !asHTML || id == "":
-				return usageErrorf("give a SESSION from 'engine history', and the format: --html")
-			case isTerminal(a.stdout):
+			case asHTML == asScript || id == "":
+				return usageErrorf("give a SESSION from 'engine history', and the format: --html or --script")
+			case asHTML && isTerminal(a.stdout):
 				return usageErrorf("the page goes to stdout; send that to a file, as in: engine export %s --html > session.html", id)
 			}
 			unwritten := noHistory(id)
@@ -133,7 +133,9 @@ step's picture and outline.`,
 				if len(found) == 0 {
 					return nil
 				}
-				unwritten = nil
+				if unwritten = nil; asScript {
+					return writeScript(cmd.Context(), a.stdout, store, found[0].ID)
+				}
 				out := bufio.NewWriter(a.stdout)
 				return errors.Join(history.WriteHTML(cmd.Context(), out, store, found[0]), out.Flush())
 			})
@@ -141,5 +143,6 @@ step's picture and outline.`,
 		},
 	}
 	cmd.Flags().BoolVar(&asHTML, "html", false, "Write a web page")
+	cmd.Flags().BoolVar(&asScript, "script", false, "Write actions that do the job again")
 	return showSettings(cmd, stateSettings)
 }

@@ -20,12 +20,15 @@ import (
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/native"
+	"github.com/deskhand-engine/deskhand/script"
 )
 
 type runOptions struct {
 	stopOnError bool
 	images      string
 	dialect     string
+	values      []string
+	runID       string
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -53,19 +56,31 @@ The exit code is the worst result's: 4 unknown, over 3 denied, over 1 failed.`,
 				return usageErrorf("--dialect: %q is not one of %s", options.dialect, strings.Join(dialectNames(), ", "))
 			}
 			if len(args) == 0 || args[0] == "-" {
-				return a.run(cmd.Context(), a.stdin, options)
+				if options.runID == "" && options.values == nil {
+					return a.run(cmd.Context(), a.stdin, nil, options)
+				}
+				return usageErrorf("--set and --run-id need a FILE")
 			}
 			file, err := openActions(args[0])
 			if err != nil {
 				return usageErrorf("cannot read the actions: %w", err)
 			}
 			defer file.Close()
-			return a.run(cmd.Context(), file, options)
+			var lines script.Script
+			if _, unseekable := file.Seek(0, io.SeekStart); unseekable == nil || options.runID != "" || options.values != nil { // A pipe is answered line by line.
+				if lines, err = readScript(cmd.Context(), file, options); err != nil {
+					return err
+				}
+				_, _ = file.Seek(0, io.SeekStart) // It is read again only if it is no script.
+			}
+			return a.run(cmd.Context(), file, lines, options)
 		},
 	}
 	cmd.Flags().BoolVar(&options.stopOnError, "stop-on-error", false, "Stop at the first action that fails")
 	cmd.Flags().StringVar(&options.images, "images", imagesFile, "`WHERE` screenshots go: file (see screenshot_path), inline (base64) or none")
 	cmd.Flags().StringVar(&options.dialect, "dialect", "", "Take the computer calls of this `VENDOR` too, and answer in its shape: anthropic, openai or gemini")
+	cmd.Flags().StringArrayVar(&options.values, "set", nil, "Give a script's parameter its value, as `NAME=VALUE`")
+	cmd.Flags().StringVar(&options.runID, "run-id", "", "Key each step by this `ID`, so that a second run with it repeats none")
 	completeWith(cmd, "dialect", dialectNames()...)
 	completeWith(cmd, "images", imageModes...)
 	return showSettings(cmd, stateSettings, gateSettings, desktopSettings, "cron")
@@ -78,7 +93,7 @@ func openActions(name string) (*os.File, error) {
 	return os.Open(name)
 }
 
-func (a *app) run(ctx context.Context, input io.Reader, options runOptions) error {
+func (a *app) run(ctx context.Context, input io.Reader, whole script.Script, options runOptions) error {
 	eng, err := a.openEngine(ctx, a.askTerminal)
 	if err != nil {
 		return err
@@ -106,6 +121,9 @@ func (a *app) run(ctx context.Context, input io.Reader, options runOptions) erro
 	}
 
 	images := screenshots{mode: options.images, dir: filepath.Join(a.settings.StateDir, "screenshots")}
+	if whole != nil {
+		return a.runScript(ctx, session, whole, images)
+	}
 	own := func(result deskhand.Result) answer { return answer{[]any{images.present(result)}, exitCodeOf(result)} }
 	lines, worst := newLineReader(input), exitDone
 	for worst == exitDone || !options.stopOnError {

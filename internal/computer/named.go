@@ -37,16 +37,21 @@ type wish struct {
 	number **int
 }
 
-func wishesOf(p *action.Plan) (wishes []wish) {
-	first := wish{naming.Name{Label: p.Label, Role: p.Role, Within: p.Within}, &p.Element}
-	switch p.Kind {
+func useFor(kind m.Kind) naming.Use {
+	switch kind {
 	case m.Type, m.SetValue, m.Key:
-		first.Use = naming.ToFill
+		return naming.ToFill
 	case m.Read:
-		first.Use = naming.ToRead
-	case m.Drag:
-		first.number = &p.FromElement
+		return naming.ToRead
 	default:
+		return naming.ToPoint
+	}
+}
+
+func wishesOf(p *action.Plan) (wishes []wish) {
+	first := wish{naming.Name{Label: p.Label, Role: p.Role, Within: p.Within, Use: useFor(p.Kind)}, &p.Element}
+	if p.Kind == m.Drag {
+		first.number = &p.FromElement
 	}
 	if p.Label+p.Role != "" {
 		wishes = append(wishes, first)
@@ -62,6 +67,8 @@ type search struct {
 	*sighting
 	window  surface.Window
 	matches []naming.Matches // for each name
+	// unexpected says that the window lacks the text that the plan expects.
+	unexpected bool
 }
 
 func (s *search) first(test func(naming.Matches) bool) int { return slices.IndexFunc(s.matches, test) }
@@ -91,15 +98,20 @@ func (t *Tool) tryName(ctx context.Context, p *action.Plan, rest func(numbered *
 	}
 	numbered := new(*p)
 	wishes := wishesOf(numbered)
-	s, err := observeUnder(t, t.View.generation, func() (*search, error) { return t.awaitNames(ctx, wishes) })
+	s, err := observeUnder(t, t.View.generation, func() (*search, error) { return t.awaitNames(ctx, wishes, p.Expect) })
 	if err != nil {
 		return res, surface.Unsent(cmp.Or(ctx.Err(), err))
+	}
+	if s.unexpected || len(wishes) == 0 && len(s.Elements) > 0 && !t.View.isOnKnownSite(&s.Elements[0]) {
+		shows := naming.Landmark(s.Elements, "", false, func(string) bool { return false })
+		return res, surface.TargetChanged("%.80q was expected on a known screen, and the window is %.80q, which shows %.80q", p.Expect, s.window.Title, shows)
 	}
 	if i := s.first(isMissing); i >= 0 {
 		return res, t.notFound(s, wishes[i].Name)
 	}
 	in := naming.ContextOf(s.Elements)
 	c, err := t.adoptSearch(ctx, s, in)
+	w := t.View.target
 	if err != nil {
 		return res, surface.Unsent(err)
 	}
@@ -119,34 +131,37 @@ func (t *Tool) tryName(ctx context.Context, p *action.Plan, rest func(numbered *
 	if res, err = rest(numbered); err != nil {
 		res = t.failed(ctx, p.Kind, err)
 	}
-	res.Found, res.Notes = public(&c.Elements[s.matches[0].At[0]]), append(notes, res.Notes...)
+	if res.Notes = append(notes, res.Notes...); len(wishes) > 0 {
+		res.Found = public(&c.Elements[s.matches[0].At[0]])
+	}
+	t.aimed = &View{target: w, capture: c}
 	return res, nil
 }
 
 // awaitNames looks until the names fit, or their time is up.
-func (t *Tool) awaitNames(ctx context.Context, wishes []wish) (s *search, err error) {
+func (t *Tool) awaitNames(ctx context.Context, wishes []wish, expect string) (s *search, err error) {
 	v := t.View
 	if v.stirred && (v.capture == nil || v.capture.Page == nil || v.browserHasKeys) { // A page's Reader waits by itself.
 		surface.AwaitStill(ctx, t.Display, t.Machine(), v.target.Window, image.Rectangle{})
 	}
 	began := time.Now()
 	settle.Every(ctx, 3*settle.Poll, settle.Appear, func() bool {
-		switch s, err = t.searchApp(ctx, wishes); {
+		switch s, err = t.searchApp(ctx, wishes, expect); {
 		case err != nil:
 			return !surface.Answered(err) // The window may have closed under the look.
-		case s.first(isMissing) >= 0:
+		case s.unexpected || s.first(isMissing) >= 0:
 			return false
 		case s.first(isAmbiguous) >= 0 || s.first(isInPart) >= 0: // It may be about to make way for what was meant.
 			return !v.stirred || time.Since(began) > settle.Glimpse
 		default:
-			return wishes[0].Use == naming.ToRead || !s.Elements[s.matches[0].At[0]].Disabled
+			return len(wishes) == 0 || wishes[0].Use == naming.ToRead || !s.Elements[s.matches[0].At[0]].Disabled
 		}
 	})
 	return s, err
 }
 
 // searchApp returns the first window in which the names fit wholly, or else the first in which they fit at all.
-func (t *Tool) searchApp(ctx context.Context, wishes []wish) (best *search, err error) {
+func (t *Tool) searchApp(ctx context.Context, wishes []wish, expect string) (best *search, err error) {
 	if err := t.View.Holds(surface.ToWindow); err != nil {
 		return nil, err
 	}
@@ -155,14 +170,16 @@ func (t *Tool) searchApp(ctx context.Context, wishes []wish) (best *search, err 
 		if err = cmp.Or(err, failure); failure != nil {
 			continue
 		}
-		s := &search{sighting: t.place(ctx, r, w), window: w}
+		s := &search{sighting: t.place(ctx, r, w), window: w, unexpected: expect != "" && !naming.Shows(r.Elements, w.Title, expect)}
 		for _, wish := range wishes {
 			s.matches = append(s.matches, naming.Find(s.Elements, w.Title, wish.Name, t.View.isOnKnownSite))
 		}
 		switch {
+		case s.unexpected:
+			best = cmp.Or(best, s)
 		case s.first(isInPart) < 0:
 			return s, nil
-		case best == nil || best.first(isMissing) >= 0 && s.first(isMissing) < 0:
+		case best == nil || best.unexpected || best.first(isMissing) >= 0 && s.first(isMissing) < 0:
 			best = s
 		}
 	}

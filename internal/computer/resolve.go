@@ -21,7 +21,7 @@ func (t performer) Input(ctx context.Context, p *action.Plan) (res m.Result, err
 		return res, err
 	}
 	switch {
-	case p.HasName(): // A repeat is answered before any look, since the element may have gone with the first.
+	case p.HasName() || p.Expect != "": // A repeat is answered before any look, since the element may have gone with the first.
 		if res, err = t.admit(ctx, newInput(p, row, false)); err != nil || res.Replayed {
 			return res, err
 		}

@@ -19,8 +19,11 @@ func (t *Tool) noteStep(row *action.Row, p *action.Plan, before *View, res *m.Re
 		Coordinate: cmp.Or(p.Coordinate, p.FromCoordinate), ToCoordinate: p.ToCoordinate,
 		Element: withoutText(before.capture.find(cmp.Or(p.Element, p.FromElement))), ToElement: withoutText(before.capture.find(p.ToElement)),
 	}
-	if res.Found != nil {
-		before, step.Element = t.View, withoutText(&surface.Element{Element: *res.Found})
+	if before, t.aimed = cmp.Or(t.aimed, before), nil; res.Found != nil {
+		step.Element = withoutText(&surface.Element{Element: *res.Found})
+	}
+	if step.Changes = row.Effect == action.Changes && p.Kind != m.GetClipboard && p.Kind != m.Confirm && !res.Replayed; step.Changes && res.OK {
+		step.Again = t.again(row, p, before, res.Found)
 	}
 	switch {
 	case row.Target == action.UsesTarget:

@@ -35,8 +35,9 @@ type Tool struct {
 	// Steps, if set, gets a step for each action that is run.
 	Steps *[]m.Step
 
-	questions int  // that a person has been asked during the call
-	attending bool // to the requests that browsers hold
+	aimed     *View // where the step found its names, or nil
+	questions int   // that a person has been asked during the call
+	attending bool  // to the requests that browsers hold
 }
 
 // performer is the Tool as the table of actions sees it: one method for each

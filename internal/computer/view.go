@@ -29,6 +29,7 @@ type View struct {
 	maxPixels int // as the last capture of a window asked, for those that follow an action
 	lastImage imageMemo
 	told      shown
+	entered   []parameter
 	ledgers   []*ledger       // the latest first
 	sites     []string        // those in which a name may be looked for
 	open      surface.Windows // the windows when the session last looked; nil if it has not
@@ -70,7 +71,7 @@ func (v *View) Enter(generation uint64) {
 	if generation != v.generation {
 		*v = View{
 			generation: generation, stale: v.stale, restarted: v.restarted || v.target != nil || v.screen != nil,
-			firstAnswer: v.firstAnswer, landing: v.landing,
+			firstAnswer: v.firstAnswer, entered: v.entered, landing: v.landing,
 		}
 	}
 }

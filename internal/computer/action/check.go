@@ -124,14 +124,14 @@ func checkName(p *Plan) error {
 	switch {
 	case p.Within != "" && !namesFirst:
 		return invalid("within needs label or role, to say what to find there")
-	case !p.HasName():
+	case !p.HasName() && p.Expect == "":
 	case namesFirst && (p.Range != "" || cmp.Or(p.Element, p.FromElement) != nil || cmp.Or(p.Coordinate, p.FromCoordinate) != nil),
 		p.ToLabel != "" && (p.ToElement != nil || p.ToCoordinate != nil):
 		return invalid("%s takes only one of label, element, range and coordinate", p.Kind)
-	case len(p.Label)+len(p.Role)+len(p.Within)+len(p.ToLabel) > maxName:
+	case len(p.Label)+len(p.Role)+len(p.Within)+len(p.ToLabel)+len(p.Expect) > maxName:
 		return invalid("label, role and within have more than %d bytes; a part of a name is enough", maxName)
 	case MeansScreen(p.App) || p.NeedsScreen():
-		return invalid("label is looked for in a window, and this %s needs the whole screen; use a coordinate", p.Kind)
+		return invalid("a name is looked for in a window, and this %s needs the whole screen; use a coordinate", p.Kind)
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ var (
 	captureParams      = []string{"mode", "query", "max_elements", "no_marks", "force_image", "only_changes"}
 	captureAfterParams = with(captureParams, "capture_after")
 	followedParams     = with(windowParams, captureAfterParams...)
-	inputParams        = with(followedParams, "delivery_mode", "bring_to_front")
+	inputParams        = with(followedParams, "delivery_mode", "bring_to_front", "expect")
 	elementParams      = []string{"element", "label", "role", "within"}
 	spotParams         = slices.Concat(inputParams, elementParams, []string{"coordinate"})
 	clickParams        = with(spotParams, "button", "modifiers")
@@ -81,6 +81,7 @@ var params = []param{
 	{"role", text(func(a *m.Action) *string { return &a.Role }), "Narrows label, such as button or entry."},
 	{"label", text(func(a *m.Action) *string { return &a.Label }), "An element's name, or the text beside a field. wait_for: part of any text."},
 	{"within", text(func(a *m.Action) *string { return &a.Within }), "Narrows label: text of its row, card, group or dialog."},
+	{"expect", text(func(a *m.Action) *string { return &a.Expect }), "Act only if the window shows this text."},
 	{"to_label", text(func(a *m.Action) *string { return &a.ToLabel }), "Drag end; label is the start."},
 	{"until", choice(func(a *m.Action) *string { return &a.Until }, conditions...), "For wait_for."},
 	{"region", region(), "[x, y, width, height] for zoom and move_window."},

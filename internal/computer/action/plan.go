@@ -34,6 +34,21 @@ func (p *Plan) note(text string) { p.Notes = append(p.Notes, text) }
 // HasName reports whether the plan names an element to act on or to read by its label or role.
 func (p *Plan) HasName() bool { return p.Label+p.Role+p.ToLabel != "" && p.Kind != m.WaitFor }
 
+// WithoutDefaults returns the action less what Check has filled in.
+func (p *Plan) WithoutDefaults() m.Action {
+	a := p.copyWith(func(s string) string { return s }).Action
+	if a.Until = ""; a.Button == buttons[0] {
+		a.Button = ""
+	}
+	if a.Kind != m.Scroll {
+		a.Direction = ""
+	}
+	if p.DeliveryUnset {
+		a.Delivery = ""
+	}
+	return a
+}
+
 // Via returns the plan with the delivery mode that the engine has picked for it.
 // Its fingerprint stays that of what was asked for. It may be p itself.
 func (p *Plan) Via(mode m.DeliveryMode) *Plan {

@@ -38,7 +38,6 @@ func fold(text string) string {
 // isMark knows the private characters of icon fonts too.
 func isMark(r rune) bool { return strings.ContainsRune(" :*.", r) || unicode.Is(unicode.Co, r) }
 
-// fit takes a part of a text only from one word's start to another's end.
 func (w words) fit(text string) fit {
 	switch {
 	case w.given == "" || strings.Trim(text, " :*") == w.given:
@@ -49,20 +48,29 @@ func (w words) fit(text string) fit {
 	if text = fold(text); text == w.folded {
 		return butForCase
 	}
-	first, _ := utf8.DecodeRuneInString(w.folded)
-	last, _ := utf8.DecodeLastRuneInString(w.folded)
-	for from := 0; ; from++ {
-		at := strings.Index(text[from:], w.folded)
+	if IndexOfWords(text, w.folded) >= 0 {
+		return inPart
+	}
+	return notAtAll
+}
+
+// IndexOfWords returns where a part stands in a text, from one word's start to another's end, or -1.
+func IndexOfWords(text, part string) int {
+	first, _ := utf8.DecodeRuneInString(part)
+	last, _ := utf8.DecodeLastRuneInString(part)
+	for from := 0; from < len(text); from++ {
+		at := strings.Index(text[from:], part)
 		if at < 0 {
-			return notAtAll
+			break
 		}
 		from += at
 		before, _ := utf8.DecodeLastRuneInString(text[:from])
-		after, _ := utf8.DecodeRuneInString(text[from+len(w.folded):])
+		after, _ := utf8.DecodeRuneInString(text[from+len(part):])
 		if !isOneWord(before, first) && !isOneWord(last, after) {
-			return inPart
+			return from
 		}
 	}
+	return -1
 }
 
 // isOneWord reports whether two characters side by side are of one word. Some scripts do not show where words end.

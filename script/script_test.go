@@ -1,0 +1,42 @@
+package script
+
+import (
+	"encoding/json"
+	"errors"
+	"testing"
+
+	"github.com/deskhand-engine/deskhand/messages"
+)
+
+func TestAValueStaysText(t *testing.T) {
+	s := Script{[]byte(`{"action":"navigate","url":"https://a.test/?q={{set:City}}"}`), []byte(`{"action":"batch","steps":[{"action":"type","text":"{{set:City}}\n"}]}`)}
+	got, err := s.With(map[string]string{"City": `a "b"&c`}, "r")
+	want := []string{
+		`{"action":"navigate","idempotency_key":"r/1","url":"https://a.test/?q=a%20%22b%22%26c"}`,
+		`{"action":"batch","idempotency_key":"r/2","steps":[{"action":"type","text":"a \"b\"\u0026c\n"}]}`,
+	}
+	if err != nil || string(got[0]) != want[0] || string(got[1]) != want[1] {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestASessionWithAStepThatNoNameRepeatsIsRefused(t *testing.T) {
+	for _, step := range []messages.Step{
+		{Action: messages.Click, Outcome: messages.Delivered, Changes: true},
+		{Action: messages.Click, Outcome: messages.Unknown, Code: messages.CodeDriverError, Changes: true},
+		{Action: messages.Read, Outcome: messages.Delivered},
+	} {
+		if _, err := FromSteps([]messages.Step{step}); !errors.Is(err, ErrNotRepeatable) {
+			t.Errorf("%+v: %v", step, err)
+		}
+	}
+}
+
+func FuzzAScriptIsFilledOrRefused(f *testing.F) {
+	f.Add([]byte(`{"text":"{{set:a}}"}`), `"`)
+	f.Fuzz(func(t *testing.T, line []byte, value string) {
+		if filled, err := (Script{line}).With(map[string]string{"a": value}, "r"); err == nil && !json.Valid(filled[0]) || err != nil && !errors.Is(err, ErrInvalid) {
+			t.Errorf("got %s, %v", filled, err)
+		}
+	})
+}
