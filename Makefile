@@ -14,7 +14,7 @@ FUZZTIME ?= 20s
 TESTFLAGS ?= -race -count=1 -p 2 -timeout 30m
 MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod examples/vendors/go.mod))
 
-.PHONY: help build tools demo fleet-demo fleet-test test drivers surfaces apps clients recipes windows lint cross api soak bench desktops tasks fuzz dist clean
+.PHONY: help build tools demo fleet-demo fleet-test test drivers surfaces apps clients recipes windows lint cross api soak bench desktops tasks webapps fuzz dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
@@ -85,7 +85,12 @@ desktops: tools ## Measure private desktops: cold and warm starts, memory, idle 
 
 tasks: tools ## Do real tasks in real apps, beside Playwright MCP (takes ARGS)
 	@scripts/tools.sh apps
+	@scripts/webapps.sh
 	cd bench/tasks && go run . $(ARGS)
+
+webapps: tools ## Write seeded text into real editors, and work real widgets
+	@scripts/webapps.sh
+	DESKHAND_WEBAPPS=1 go test $(TESTFLAGS) -run TestReal ./internal/computer/backend/web/chromium
 
 fuzz: ## Run each fuzz target for FUZZTIME (20s)
 	@scripts/fuzz.sh $(FUZZTIME)

@@ -33,8 +33,6 @@ func newGallery(t T) *gallery {
 			io.WriteString(w, "\uFEFFitem,count\r\nthé,2\r\n")
 		case "/open":
 			<-req.Context().Done()
-		case "/away":
-			http.Redirect(w, req, "otherapp://meeting", http.StatusFound)
 		case "/":
 			fmt.Fprint(w, `<!doctype html><meta charset=utf-8><script>const report = what => fetch("/", {method: "POST", body: what})</script>`, req.URL.Query().Get("html"))
 		default:
@@ -67,7 +65,7 @@ func (r *rig) tells(res m.Result, want string) {
 }
 
 func inBackgroundOnly(c *deskhand.Config) {
-	c.Policy.Allow = []string{"cua:*:background", "cua:file:get"}
+	c.Policy.Allow = []string{"cua:*:background", "cua:key:foreground", "cua:file:get"}
 }
 
 func TestTheWholeBrowserIsWorkedInTheBackground(t *testing.T) {
@@ -101,8 +99,8 @@ func TestTheWholeBrowserIsWorkedInTheBackground(t *testing.T) {
 	// Tabs open, switch and close.
 	r.tells(r.do(`{"action":"navigate","url":%q,"new_tab":true}`, p.URL+"/missing"), "404 Not Found")
 	r.tells(r.do(`{"action":"read","source":"network"}`), "/missing: 404")
-	r.tells(r.do(`{"action":"key","keys":"ctrl+tab","capture_after":true,"mode":"ax"}`), "Export")
-	r.tells(r.do(`{"action":"key","keys":"ctrl+w","capture_after":true,"mode":"ax"}`), "404 page not found")
+	r.tells(r.do(`{"action":"key","keys":"ctrl+tab","delivery_mode":"background","capture_after":true,"mode":"ax"}`), "Export")
+	r.tells(r.do(`{"action":"key","keys":"ctrl+w","delivery_mode":"background","capture_after":true,"mode":"ax"}`), "404 page not found")
 
 	// A sign-in leaves no offer to save its password, and a reload of it asks.
 	page = r.visit(p.at(`<form method=post action="` + p.at(`<button onclick="Notification.requestPermission().then(report)">Notify</button>`) +
@@ -125,13 +123,12 @@ func TestTheWholeBrowserIsWorkedInTheBackground(t *testing.T) {
 	}
 
 	// A prompt that the engine could not forestall does not swallow a click in silence.
-	page = r.visit(p.at(`<a href=/away>Write</a><button onclick="report('pressed')">Press</button>`))
-	page = r.activate(page, "Write")
-	if res := r.try(`{"action":"click","element":%d}`, numberOf(r, page, "Press")); res.OK {
-		p.reported(r, "pressed")
-	} else {
-		r.tells(res, "a prompt of its own")
-	}
+	page = r.do(`{"action":"capture","mode":"ax"}`)
+	r.do(`{"action":"key","keys":"ctrl+r","delivery_mode":"foreground"}`)
+	r.until("a click to be refused", func() bool {
+		res := r.try(`{"action":"click","element":%d,"delivery_mode":"background"}`, numberOf(r, page, "Notify"))
+		return res.Outcome == m.NotSent && strings.Contains(res.Message, "a prompt of its own")
+	})
 }
 
 func TestABrowserOnASharedDesktopHasAProfileOfItsOwn(t *testing.T) {

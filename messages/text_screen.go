@@ -194,7 +194,5 @@ func (b *text) element(e *Element, withRole, withBounds bool) {
 	b.flag(" selected", e.Selected && e.Checked == "")
 	b.flag(" required", e.Required)
 	b.flag(" invalid", e.Invalid)
-	b.flag(" required", e.Required)
-	b.flag(" invalid", e.Invalid)
 	b.flag(" focused", e.Focused && (roles.TakesText(role) || role == "cell"))
 }

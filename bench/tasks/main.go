@@ -95,6 +95,11 @@ func playAll(ctx context.Context, opts options, progress io.Writer) ([]episode, 
 			plays = append(plays, func() (episode, error) { return r.playApp(ctx, task) })
 		}
 	}
+	for _, task := range servedTasks {
+		if opts.wants("real/"+task.name, false) {
+			plays = append(plays, func() (episode, error) { return r.playServed(ctx, task) })
+		}
+	}
 	if len(plays) == 0 {
 		return nil, errors.New("no task matches -only")
 	}

@@ -26,7 +26,7 @@ func (t performer) Navigate(ctx context.Context, p *action.Plan) (m.Result, erro
 	}
 	t.forget()
 	t.View.trust(surface.SiteOf(p.URL))
-	t.View.target, t.View.browserHasKeys = shown, false
+	t.View.target, t.View.browserHasKeys, res.Windows = shown, false, nil
 	return res, nil
 }
 

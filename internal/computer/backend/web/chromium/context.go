@@ -2,6 +2,7 @@ package chromium
 
 import (
 	"slices"
+	"strings"
 )
 
 // This file works out, once a page is listed, which elements go together and which matter least.
@@ -80,6 +81,9 @@ func (l *lister) findCards() {
 		for card.parent != nil && !slices.ContainsFunc(neighbours, func(j int) bool { return card.parent.holds(l.elements[j].node) }) {
 			card = card.parent
 		}
+		if !card.hasLikeSibling() {
+			continue
+		}
 		first, last := i, i
 		for first > 0 && last-first <= largestCard && card.holds(l.elements[first-1].node) {
 			first--
@@ -95,6 +99,15 @@ func (l *lister) findCards() {
 			}
 		}
 	}
+}
+
+// hasLikeSibling reports whether a node is one of a kind, as a card is and a part of the page's layout is not.
+func (n *node) hasLikeSibling() bool {
+	kind := func(n *node) string {
+		class, _, _ := strings.Cut(n.attr("class"), " ")
+		return n.tag + " " + class
+	}
+	return n.parent != nil && slices.ContainsFunc(n.parent.children, func(other *node) bool { return other != n && kind(other) == kind(n) })
 }
 
 // isChrome reports whether a node is one of the menus or bars that a site repeats on each page.

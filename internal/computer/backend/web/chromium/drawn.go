@@ -134,7 +134,7 @@ func (l *lister) wordless(n *node, at place, start int) {
 	switch name := at.names.given(n); {
 	case n.tag == "canvas" || n.tag == "video":
 		l.add(l.describe(n, at, n.tag, name))
-	case isPicture && n.attr("aria-hidden") == "true" && !at.inControl && !at.delegated:
+	case isPicture && n.attr("aria-hidden") == "true" && !at.inControl && (!at.delegated || !n.listens && n.ownCursor() == "" && n.parent.words() != ""):
 	case isPicture && name != "":
 		l.add(l.describe(n, at, roleImage, name))
 	case n.isShape():

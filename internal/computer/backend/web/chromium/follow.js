@@ -21,7 +21,7 @@ function follow() {
   const jobs = new Set();
   /** @type {Map<string, number>} How often each timer has fired since. */
   const fired = new Map();
-  let since = 0, answered = 0, following = true, byInput = false, changed = true, unrelated = 0;
+  let since = 0, answered = 0, following = true, byInput = false, changed = true, moved = false, unrelated = 0;
   /** How many more frames the page needs to show what it has done. */
   let stirred = 0;
 
@@ -231,6 +231,11 @@ function follow() {
   /** @type {Record<string, (subject: string, target: EventTarget) => string | undefined | void>} What steps.js may ask. */
   const questions = {
     begin, state: subject => state(subject === 'briefly'), text: (_, target) => textOfEditor(target),
+    heard() {
+      const answer = moved ? 'yes' : 'no';
+      moved = false;
+      return answer;
+    },
     end() {
       following = false;
       jobs.clear();
@@ -248,6 +253,7 @@ function follow() {
     dispatch(new Signal('deskhand-answer', {detail: questions[question](subject, event.composedPath()[0])}));
   }, true);
   for (const type of inputs) addEventListener(type, event => { if (event.isTrusted) begin(); }, {capture: true, passive: true});
+  addEventListener('pointermove', () => { moved = true; }, {capture: true, passive: true});
   // What comes into view is observed only after the frame that shows it.
   addEventListener('scroll', () => { if (isCaused()) stirred ||= 1; }, {capture: true, passive: true});
   for (const type of ['DOMContentLoaded', 'load']) addEventListener(type, () => { since = answered = now(); });

@@ -89,6 +89,7 @@ func (l *lister) node(n *node, at place) {
 			l.indent += "\n"
 		}
 		l.endLine()
+	case strings.HasPrefix(n.attr("class"), "cm-gutters"): // An editor's line numbers, beside its text.
 	case n.fieldRole() != "":
 		l.field(n, at)
 	case n.styles == nil: // Its children may be drawn all the same, as a slot's are.
@@ -361,57 +362,4 @@ func (e *Element) isKnobIn(track box) bool {
 	const shortestTrack = 4 // knobs
 	return e.guessed && e.Role != roleImage && !e.box.empty() &&
 		(track.right-track.left > shortestTrack*(e.box.right-e.box.left) || track.bottom-track.top > shortestTrack*(e.box.bottom-e.box.top))
-}
-
-func (n *node) isRow() bool { return n.tag == "tr" || n.ariaRole() == "row" }
-
-// row marks where a table's row starts, and drops one that is blank, unless it may be part of a board.
-func (l *lister) row(n *node, at place, start int) {
-	l.endRun()
-	cells := l.elements[start:]
-	isBoard := at.delegated && len(cells) > 1
-	if !isBoard && !slices.ContainsFunc(cells, func(e Element) bool { return !e.IsText || e.Label+e.Value != "" }) {
-		l.elements = l.elements[:start]
-	} else if len(cells) > 1 {
-		alignCells(cells)
-		e := l.describe(n, at, roleRow, "")
-		e.IsText = true
-		l.elements = slices.Insert(l.elements, start, e)
-	}
-}
-
-// alignCells makes a row of several cells one line of the page's text, unless it only lays out other rows.
-func alignCells(row []Element) {
-	if row[0].cell == row[len(row)-1].cell || slices.ContainsFunc(row, func(e Element) bool { return e.Row != row[0].Row }) {
-		return
-	}
-	for i := 1; i < len(row); i++ {
-		if row[i].cell != row[i-1].cell {
-			row[i].gap = "\t"
-		} else if row[i].gap == "\n" {
-			row[i].gap = " "
-		}
-	}
-}
-
-func (l *lister) dialog(n *node, at place, start int) {
-	l.endRun()
-	e := l.describe(n, at, roleDialog, at.names.given(n))
-	l.elements, l.dialogs = slices.Insert(l.elements, start, e), append(l.dialogs, n)
-}
-
-func (l *lister) frame(n *node, at place) {
-	if n.box.empty() {
-		return
-	}
-	l.endLine()
-	if n.content == nil {
-		l.add(l.describe(n, at, roleUnreadable, n.attr("title")))
-		return
-	}
-	viewport := n.box.moved(at.x, at.y)
-	viewport.left += l.scale * (n.pixels(borderLeft) + n.pixels(paddingLeft))
-	viewport.top += l.scale * (n.pixels(borderTop) + n.pixels(paddingTop))
-	l.frames = append(l.frames, n.content.frame)
-	l.document(n.content, viewport, at.clip, at.holder)
 }

@@ -33,6 +33,9 @@ func newNames(doc *document) *names {
 		if label.has("for") {
 			field = x.find(label, label.attr("for"))
 		}
+		if field != nil && field.styles == nil {
+			field = cmp.Or(field.editorBeside(), field)
+		}
 		if field != nil && (field.fieldRole() != "" || field.tag == "button") {
 			x.labels[field], x.labelled[label] = append(x.labels[field], label), field
 		}
@@ -49,6 +52,19 @@ func (x *names) find(from *node, id string) (nearest *node) {
 		}
 	}
 	return nearest
+}
+
+// editorBeside returns the editor that stands in for a hidden field, or nil.
+func (n *node) editorBeside() *node {
+	if n.tag != "textarea" && n.inputType() != "hidden" || n.parent == nil {
+		return nil
+	}
+	for i := n.parent.order + 1; i < len(n.doc.nodes) && n.parent.holds(&n.doc.nodes[i]); i++ {
+		if other := &n.doc.nodes[i]; other.styles != nil && other.fieldRole() == roleEntry && other.tag != "input" && other.tag != "textarea" {
+			return other
+		}
+	}
+	return nil
 }
 
 func firstField(n *node) *node {

@@ -22,7 +22,7 @@ const copyPDF = `(async () => {
 // readPDF reads the document of a tab that shows one. Its viewer is in a frame of the browser's own.
 func (t *Tab) readPDF(ctx context.Context) (text string, complete bool, err error) {
 	var copied *string
-	settle.Until(ctx, loadLimit, func() bool {
+	settle.Until(ctx, t.top.options.Patience, func() bool {
 		for _, s := range t.sessions() {
 			result, err := call(ctx, s, runtime.Evaluate, runtime.EvaluateParams{Expression: copyPDF, AwaitPromise: new(true), ReturnByValue: new(true)})
 			if err == nil && result.Result != nil && jsonv2.Unmarshal(result.Result.Value, &copied, lenient) == nil && copied != nil {

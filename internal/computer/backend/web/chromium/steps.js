@@ -12,7 +12,7 @@ async function run(step, which, ...args) {
   class Refusal extends Error {}
   /** @typedef {{x: number, y: number}} Point */
 
-  /** @type {{ids: WeakMap<Node, number>, nodes: Map<number, WeakRef<Node>>, heard?: boolean, hear?: () => void}} It lasts as long as the document. */
+  /** @type {{ids: WeakMap<Node, number>, nodes: Map<number, WeakRef<Node>>}} It lasts as long as the document. */
   const known = /** @type {any} */ (globalThis).known ??= {ids: new WeakMap(), nodes: new Map()};
   const longestText = 1 << 21;
   const proxies = 'textarea.inputarea, .native-edit-context, .ace_text-input, .CodeMirror > div > textarea';
@@ -419,9 +419,7 @@ async function run(step, which, ...args) {
 
     /** Finds a point of the frame's viewport at which a click reaches the node, and tells whether the pointer has moved since the last time. */
     aim() {
-      const heard = known.heard || element.matches('iframe, frame, embed, object, :hover');
-      known.heard = false;
-      addEventListener('pointermove', known.hear ??= () => { known.heard = true; }, true);
+      const heard = askPage('heard') !== 'no' || element.matches('iframe, frame, embed, object');
       const tries = points();
       const found = tries.find(point => reaches(root.elementFromPoint(point.x, point.y)));
       if (found) return {...found, heard};
