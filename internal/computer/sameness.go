@@ -135,7 +135,7 @@ func sameButForTicks(told, first, latest string) (same, mayTick bool) {
 	}
 	same = true
 	for i, at := range a {
-		if was := told[at[0]:at[1]]; was == b[i] && was == c[i] {
+		if was := told[at[0]:at[1]]; was == b[i] && b[i] == c[i] {
 			continue
 		}
 		if moneyBefore.MatchString(told[:at[0]]) || moneyAfter.MatchString(told[at[1]:]) {
