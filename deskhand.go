@@ -43,6 +43,8 @@ type (
 	Decision = messages.Decision
 	// Event is something that happened in the engine.
 	Event = messages.Event
+	// Secret is a value that a model may enter without seeing it.
+	Secret = messages.Secret
 	// DesktopOptions describe a private desktop.
 	DesktopOptions = messages.DesktopOptions
 

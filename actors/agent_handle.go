@@ -15,6 +15,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/turn"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
+	"github.com/deskhand-engine/deskhand/internal/secret"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/internal/text/visible"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -40,6 +41,7 @@ func agentLaunchers(config *Config) (map[string]*acp.Launcher, error) {
 		if config.StateDir != "" {
 			given.Protected = append(slices.Clone(given.Protected), config.StateDir)
 		}
+		given.Env, given.Protected = slices.Concat(secret.Unset(config.Secrets), given.Env), slices.Concat(given.Protected, secret.Files(config.Secrets))
 		launcher, err := acp.NewLauncher(given)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrInvalidConfig, err)

@@ -17,6 +17,7 @@ import (
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/internal/secret"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
@@ -45,6 +46,10 @@ type Config struct {
 	// TracerProvider gets a span for each call and turn, under the span of its
 	// context. Spans never hold typed text. Default: none.
 	TracerProvider trace.TracerProvider
+
+	// Secrets may be entered by a model that never sees them. In a fleet, set
+	// them on the nodes. Default: none.
+	Secrets []messages.Secret
 
 	// Agents adds ACP agents, or adjusts the shipped ones. Default: only those.
 	Agents []acp.Profile
@@ -132,6 +137,14 @@ func (c Config) withDefaults() (Config, error) {
 			return c, fmt.Errorf("%w: warm desktops: %w", ErrInvalidConfig, err)
 		}
 	}
+	if len(c.Secrets) > 0 && c.Fleet != nil {
+		return c, fmt.Errorf("%w: a fleet's gate enters no secret; set secrets on its nodes, or for one desktop", ErrInvalidConfig)
+	}
+	var err error
+	if c.Secrets, err = secret.Checked(c.Secrets); err != nil {
+		return c, fmt.Errorf("%w: %w", ErrInvalidConfig, err)
+	}
+	c.Driver.Env, c.DesktopHidden = slices.Concat(c.Driver.Env, secret.Unset(c.Secrets)), slices.Concat(c.DesktopHidden, secret.Files(c.Secrets))
 	c.Agents, c.Desktop.Hosts = slices.Clone(c.Agents), slices.Clone(c.Desktop.Hosts)
 	c.Policy.Timeout = cmp.Or(c.Policy.Timeout, 5*time.Minute)
 	c.CallTimeout = cmp.Or(c.CallTimeout, 30*time.Second)
@@ -196,4 +209,7 @@ type SessionOptions struct {
 	// Note is up to 1,024 bytes that SessionInfo gives back. A fleet keeps it in
 	// etcd, so that a gate that restarts can tell what each session was for.
 	Note string
+	// Secrets are this session's alone, and come before the engine's of the same
+	// name. Each has a Value, and no Owner. They are kept only in memory.
+	Secrets []messages.Secret
 }

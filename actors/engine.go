@@ -132,7 +132,7 @@ func (e *Engine) spawnRoot() *actor.PID {
 func (e *Engine) sharedByWorkers() *worker.Shared {
 	config := &e.config
 	return &worker.Shared{
-		Tool: computer.Settings{Store: config.Store, Deny: config.Policy.Deny, MaxElements: *config.MaxElements, PageIsLive: config.Policy.Queue},
+		Tool: computer.Settings{Store: config.Store, Deny: config.Policy.Deny, MaxElements: *config.MaxElements, PageIsLive: config.Policy.Queue, EngineSecrets: config.Secrets},
 		Gate: e.gate, Tracer: e.gate.Tracer, Screenshots: &screenshots.Cache{Budget: config.CaptureBudget},
 		OS: e.launcher.OS(), Log: config.Logger, CallTimeout: config.CallTimeout,
 		Step: func(step string) { e.tree.Step("worker", step) },

@@ -16,6 +16,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
 	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/secret"
 	"github.com/deskhand-engine/deskhand/internal/x11"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
@@ -62,6 +63,7 @@ type sessionDeps struct {
 	drivers   driverDeps
 	workers   *worker.Shared
 	transfers *transfer.Table
+	entered   *secret.Used
 	takeSeat  func(ctx context.Context, display string) (leave func(), err error)
 }
 
@@ -203,7 +205,7 @@ func (a *sessionActor) run(ctx tree.Context, msg runCall) {
 	a.borrower = &sessionLink{deps: a.sessionDeps, config: a.config, tree: ctx.Tree(), session: ctx.Self(), bridge: ctx.Parent()}
 	w := &worker.Worker{Job: worker.Job{
 		Shared: a.workers, SessionID: a.id, Scope: a.scope, Options: &a.config.Options, Transfers: a.transfers, Launched: msg.browsers,
-		Session: a.borrower, Command: msg.command, Ticket: msg.Call, Began: msg.began, State: a.state,
+		Session: a.borrower, Command: msg.command, Ticket: msg.Call, Began: msg.began, State: a.state, PrivatelyEntered: a.entered,
 	}}
 	if a.machine.state == messages.StateReady {
 		w.Ready = a.current.generation
@@ -270,6 +272,7 @@ func (a *sessionActor) describe(msg describeSession) {
 		info.DriverPID, info.DriverVersion, info.NoiseLines = driver.PID(), driver.Version(), driver.Noise()
 		a.state.View.Enter(info.Generation)
 		info.App, info.WindowTitle = a.state.View.Target()
+		info.WindowTitle = a.workers.EnteredOn(&a.config.Options, a.entered).Mask().Text(info.WindowTitle)
 	}
 	msg.Answer(info)
 }

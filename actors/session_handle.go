@@ -18,6 +18,7 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/internal/secret"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/internal/text/visible"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -187,6 +188,10 @@ func (s *Session) Configure(ctx context.Context, options SessionOptions) error {
 	if len(options.Note) > maxNote {
 		return callerr.NotSent(messages.CodeInvalidAction, "a session's note must be at most %d bytes", maxNote)
 	}
+	var err error
+	if options.Secrets, err = secret.CheckedForSession(options.Secrets); err != nil {
+		return callerr.NotSent(messages.CodeInvalidAction, "%v", err)
+	}
 	options.Labels = maps.Clone(options.Labels)
 	options.Env, options.DriverSettings = slices.Clone(options.Env), maps.Clone(options.DriverSettings)
 	options.Client = visible.Text(fmt.Sprintf("%.100s", options.Client))
@@ -196,7 +201,7 @@ func (s *Session) Configure(ctx context.Context, options SessionOptions) error {
 	if f, ok := options.Approver.(approval.Func); ok && f == nil {
 		options.Approver = nil
 	}
-	err := s.tell(ctx, port.Command{Op: port.Configure, Options: new(port.Options(options))})
+	err = s.tell(ctx, port.Command{Op: port.Configure, Options: new(port.Options(options))})
 	if err == nil {
 		s.owner.Store(options.Owner)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
 	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/internal/secret"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
@@ -53,7 +54,7 @@ func (e *Engine) spawnSession(root tree.Context, id string) *localSession {
 	deps := &sessionDeps{
 		id: id, scope: l.scope, open: l.open, tasks: l.tasks, log: log, events: e.events,
 		restart: config.Restart, warmStandby: config.WarmStandby, idleTimeout: config.IdleTimeout, cliRetryDelay: config.CLIRetryDelay,
-		workers: e.workers, takeSeat: e.takeSeat, transfers: &l.transfers,
+		workers: e.workers, takeSeat: e.takeSeat, transfers: &l.transfers, entered: new(secret.Used),
 		drivers: driverDeps{launcher: e.launcher, env: config.Driver.Env, sites: e.sites, desktop: desktop, callTimeout: config.CallTimeout, open: l.open, tasks: l.tasks, log: log},
 	}
 	// These two outlive restarts.

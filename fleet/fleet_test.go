@@ -151,6 +151,20 @@ func TestASessionWorksAsOnOneMachine(t *testing.T) {
 
 // The repeat learns that its key is free, and waits for approval while the first
 // call lands and its key moves from etcd to the gate's store.
+func TestADesktopsSecretsReachItsNodeAndAreNotStored(t *testing.T) {
+	withGate(t, allowAll, func(r *rig) {
+		a := r.addNode("a", nodeSpec{})
+		s := r.open("s", deskhand.SessionOptions{Secrets: []messages.Secret{{Name: "form", App: "zenity", Value: "hunter2"}}})
+		s.want(capture, messages.Delivered, "")
+		s.want(`{"action":"type","text":"{{secret:other}}"}`, messages.NotSent, messages.CodeSecretUnavailable)
+		s.want(`{"action":"type","text":"{{secret:form}}"}`, messages.NotSent, messages.CodeBlocked) // A driver is never given one.
+		r.wantEffects(a, 0)
+		if all := r.stored(""); strings.Contains(all, "hunter2") {
+			r.Errorf("etcd has:\n%s", all)
+		}
+	})
+}
+
 func TestAKeyHoldsWhileItMovesOutOfEtcd(t *testing.T) {
 	asked, approve := make(chan struct{}), make(chan struct{})
 	config := deskhand.Config{Approver: approval.Func(func(_ context.Context, req messages.ApprovalRequest) (messages.Decision, error) {

@@ -82,6 +82,9 @@ const (
 const (
 	CodeFileNotFound Code = "file_not_found"
 	CodeFileError    Code = "file_error"
+
+	// CodeSecretUnavailable means that there is no such secret, or that its source failed.
+	CodeSecretUnavailable Code = "secret_unavailable"
 )
 
 // The call was cut short.

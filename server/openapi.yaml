@@ -54,6 +54,21 @@ paths:
                   $ref: "#/components/schemas/Hosts"
                   description: It implies the level network, and can only narrow the server's list.
                 home: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$", description: "The name of a home that is kept for this owner. The default is a fresh one."}
+                secrets:
+                  type: array
+                  maxItems: 1024
+                  description: "What a model may enter on this desktop as {{secret:NAME}}, without seeing it."
+                  items:
+                    type: object
+                    required: [name, value]
+                    additionalProperties: false
+                    properties:
+                      name: {type: string, pattern: "^[A-Za-z0-9._-]{1,64}$"}
+                      value: {type: string, maxLength: 1024}
+                      site: {type: string, description: "The exact origin that may take it. Give this or app."}
+                      app: {type: string, description: "The executable that may take it, by its name or its whole path."}
+                      totp: {type: boolean, description: "The value is a key, whose one-time code is entered."}
+                      any_field: {type: boolean, description: "It may go into a field that is no password field."}
                 idle_timeout_seconds: {type: number, minimum: 0, maximum: 86400, description: "The default is 600."}
                 labels: {type: object, additionalProperties: {type: string}, description: "In a fleet, those that its node must have."}
       responses:

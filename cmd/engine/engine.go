@@ -142,6 +142,7 @@ func (a *app) engineConfig() deskhand.Config {
 	return deskhand.Config{
 		Policy:          s.Policy,
 		StateDir:        s.StateDir,
+		Secrets:         s.Secrets,
 		Logger:          a.log,
 		PrivateDesktop:  s.PrivateDesktop,
 		Desktop:         s.Desktop,

@@ -45,17 +45,24 @@ type sighting struct {
 	withPopups *m.Image
 	// ownPixels says that the caller has the driver's picture at its own size, as a raw caller does.
 	ownPixels bool
+	// secretAreas are where secrets were just before the picture was taken.
+	secretAreas []image.Rectangle
 }
 
 func (t *Tool) limit(a *m.Action) int { return *cmp.Or(a.MaxElements, &t.MaxElements) }
 
 // sight reads a window for a capture. It retires the tokens of the window's last one.
 func (t *Tool) sight(ctx context.Context, w surface.Window, a *m.Action) (*sighting, error) {
+	var secretAreas []image.Rectangle
+	if a.Mode != m.ModeAX {
+		secretAreas = t.secretAreas(ctx, w.WindowID)
+	}
 	r, err := t.read(ctx, w, surface.ReadOptions{Mode: a.Mode, Limit: t.limit(a), Capture: true, Query: a.Query}, 0)
 	if err != nil {
 		return nil, err
 	}
 	s := t.place(ctx, r, w)
+	s.secretAreas = secretAreas
 	if a.Mode != m.ModeAX && s.at != nil && s.at.OnScreen && (len(s.at.Popups) > 0 || s.Image == nil) {
 		if shot, err := t.Display.Picture(ctx, s.at.Area()); err == nil {
 			s.withPopups, _ = picture.Encode(shot) // Without it, the driver's will do.
@@ -118,7 +125,9 @@ func (t *Tool) present(ctx context.Context, w target, s *sighting, a *m.Action) 
 	if a.Mode != m.ModeSOM || a.NoMarks {
 		marks = nil
 	}
-	if err := t.show(&res.Screen, cmp.Or(s.withPopups, s.Image), marks, a); err != nil {
+	res.Notes = append(res.Notes, t.offerSecrets(w.Window, c.Elements)...)
+	img, err := t.cover(ctx, cmp.Or(s.withPopups, s.Image), c.Space.Area, w.WindowID, s.secretAreas)
+	if err := cmp.Or(err, t.show(&res.Screen, img, marks, a)); err != nil {
 		return m.Result{}, err
 	}
 	t.adopt(ctx, &w, c, l)

@@ -28,7 +28,7 @@ func (t *Tool) describe(ctx context.Context, in *input, w surface.Window, name m
 	c, e := t.View.capture, in.At.Element
 	surely := e != nil && surface.IsPassword(e.Role)
 	maybe := e == nil && (c == nil || !c.noPassword) || e != nil && e.MayHidePassword() && strings.Trim(e.Value, "•●*\uf79a") == ""
-	if shown.Text != "" && (surely || maybe) {
+	if shown.Text != "" && in.secret == nil && (surely || maybe) {
 		shown.Text = strings.Repeat("•", min(utf8.RuneCountInString(shown.Text), 64))
 		if !surely {
 			shown.Unmasked, shown.Detail = in.Entered(), strings.TrimSpace(shown.Detail+" (masked: it may go to a password field)")
@@ -76,6 +76,9 @@ func public(e *surface.Element) *m.Element {
 }
 
 func (in *input) detail() string {
+	if in.secret != nil {
+		return in.secretDetail()
+	}
 	if in.Raw != nil {
 		return in.Raw.Summary()
 	}
@@ -97,7 +100,7 @@ func (t *Tool) currentPicture(ctx context.Context) (img *m.Image) {
 	case view.onScreen():
 		img, _ = t.shoot(ctx, new(*view.screen))
 	case view.capture != nil:
-		img, _ = t.shootWindow(ctx, view.target.Window, view.capture.Space)
+		img, _ = t.coveredWindow(ctx, view.target.Window, view.capture.Space)
 	}
 	return img
 }

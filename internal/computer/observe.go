@@ -96,6 +96,7 @@ func (t *Tool) read(ctx context.Context, w surface.Window, opts surface.ReadOpti
 		}
 		taken[e.Key] = true
 	}
+	t.maskSnapshot(w, r.Snapshot)
 	return r, nil
 }
 

@@ -1,6 +1,7 @@
 package computer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,8 @@ type input struct {
 	title string         // of the target, as that person was told
 	// under is what a click's pixel was seen to be on, or nil.
 	under *surface.Element
+	// secret is nil unless the text is a placeholder.
+	secret *surface.Secret
 }
 
 // newInput works on a copy of p, which the pipeline completes.
@@ -68,6 +71,9 @@ func (t *Tool) send(ctx context.Context, in *input) (res m.Result, err error) {
 	if err := t.passGate(ctx, in); err != nil {
 		return res, err
 	}
+	if err := t.fetchSecret(ctx, in); err != nil {
+		return res, err
+	}
 	if in.takesFocus() || in.row.MovesFocus {
 		t.Host.Trace("seat")
 		if err := t.Host.TakeSeat(ctx); err != nil {
@@ -85,7 +91,7 @@ func (t *Tool) send(ctx context.Context, in *input) (res m.Result, err error) {
 	t.Host.Trace("journal")
 	t.View.caret = t.caretAfter(ctx, in)
 	entry := m.JournalEntry{Action: string(in.Kind), Key: in.key(), App: in.Window.App, IdempotencyKey: in.IdempotencyKey}
-	return t.journaled(ctx, entry, in.fingerprint, t.aimedAt(in), func() m.Result { return t.write(ctx, in, deliver) })
+	return t.journaled(ctx, entry, in.fingerprint, t.aimedAt(in), func() m.Result { return t.afterWrite(in, t.write(ctx, in, deliver)) })
 }
 
 // admit applies the hard blocks, and answers a repeat. Neither needs a target, a grant or a driver.
@@ -103,6 +109,9 @@ func (t *Tool) prepare(ctx context.Context, in *input) (deliver surface.Delivery
 		err = t.resolveOnScreen(ctx, in)
 	} else {
 		err = t.resolve(ctx, in)
+	}
+	if err == nil {
+		err = cmp.Or(t.findSecret(ctx, in), t.refuseCopying(ctx, in))
 	}
 	if err == nil {
 		t.Host.Trace("route")
@@ -134,7 +143,12 @@ func (t *Tool) route(ctx context.Context, in *input) (surface.Delivery, error) {
 			return nil
 		}, nil
 	}
-	if deliver, err = t.firstRoute(ctx, &in.Input); raise == nil || err != nil {
+	if in.secret != nil {
+		deliver, err = t.routeSecret(ctx, in)
+	} else {
+		deliver, err = t.firstRoute(ctx, &in.Input)
+	}
+	if raise == nil || err != nil {
 		return deliver, err
 	}
 	return func(ctx context.Context, w surface.Writer, r *surface.Report) error {

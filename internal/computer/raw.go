@@ -23,6 +23,7 @@ func (t *Tool) Raw(ctx context.Context, call *m.RawCall) m.Result {
 		res = t.failed(ctx, kind, err)
 	}
 	res.Action = kind
+	t.withholdRawPicture(&res)
 	return res
 }
 

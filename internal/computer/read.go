@@ -60,7 +60,7 @@ func (t performer) Read(ctx context.Context, p *action.Plan) (m.Result, error) {
 		if now.Notes != nil {
 			res.Notes = append(res.Notes, now.Notes()...)
 		}
-		return res, cmp.Or(err, paginate(&res, text, p.Page))
+		return res, cmp.Or(err, paginate(&res, t.mask().Text(text), p.Page))
 	})
 }
 
@@ -133,6 +133,9 @@ func (t *Tool) zoomWindow(ctx context.Context, p *action.Plan, region image.Rect
 	space := t.View.capture.Space
 	if err := cmp.Or(space.Check(m.Point(region.Min)), space.Check(m.Point(region.Max.Sub(image.Pt(1, 1))))); err != nil {
 		return nil, err
+	}
+	if len(t.secretAreas(ctx, w.WindowID)) > 0 {
+		return t.coveredZoom(ctx, w.Window, space, region)
 	}
 	return t.Driver.Zoom(ctx, w.Window, space, region)
 }

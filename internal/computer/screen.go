@@ -73,7 +73,7 @@ func (t *Tool) captureScreen(ctx context.Context, a *m.Action) (m.Result, error)
 
 // shoot measures s, and returns its screenshot.
 func (t *Tool) shoot(ctx context.Context, s *screen) (*m.Image, error) {
-	shot, err := t.sourceOf(s).Screenshot(ctx)
+	shot, err := t.coveredShot(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (t *Tool) zoomScreen(ctx context.Context, p *action.Plan, region image.Rect
 		return nil, surface.NotSent(m.CodeOutOfBounds, "the region reaches outside the %dx%d screenshot", s.shown.X, s.shown.Y)
 	}
 	t.awaitAnswer(ctx)
-	shot, err := t.sourceOf(s).Screenshot(ctx)
+	shot, err := t.coveredShot(ctx, s)
 	if err != nil || shot.Size != s.pixels {
 		return nil, cmp.Or(err, errScreenResized)
 	}

@@ -20,6 +20,8 @@ type Settings struct {
 	// PageIsLive says that requests can be answered on the approval page, so
 	// that every input must first check that its window is not showing it.
 	PageIsLive bool
+	// EngineSecrets are those of every owner.
+	EngineSecrets []m.Secret
 }
 
 // Tool runs one call of one session.
@@ -32,6 +34,7 @@ type Tool struct {
 	Session string
 	Owner   string
 	CallID  string
+	Secrets Secrets
 	// Steps, if set, gets a step for each action that is run.
 	Steps *[]m.Step
 

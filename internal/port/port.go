@@ -103,6 +103,7 @@ type Options struct {
 	Owner          string                  `json:"owner,omitempty"`
 	Labels         map[string]string       `json:"labels,omitempty"`
 	Note           string                  `json:"note,omitempty"`
+	Secrets        []messages.Secret       `json:"secrets,omitempty"`
 }
 
 // Stamped returns c with the deadline and the span of its caller's context.

@@ -25,6 +25,7 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/port"
+	"github.com/deskhand-engine/deskhand/internal/secret"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -37,6 +38,8 @@ type Shared struct {
 	Screenshots *screenshots.Cache
 	Tracer      trace.Tracer
 	CallTimeout time.Duration
+	// Entered are the secrets that have been entered on displays which sessions share.
+	Entered secret.Used
 	// Step tells Config.Trace where the worker is.
 	Step func(step string)
 }
@@ -78,6 +81,8 @@ type Job struct {
 	Scope     string
 	Options   *port.Options
 	Transfers *transfer.Table
+	// PrivatelyEntered are the secrets that have been entered on the session's private desktop.
+	PrivatelyEntered *secret.Used
 	// Launched are the session's browsers.
 	Launched []surface.Browser
 
@@ -133,9 +138,22 @@ func (w *Worker) Do(ctx context.Context) port.Reply {
 	if errors.Is(context.Cause(ctx), callerr.ErrPaused) {
 		w.withhold(&res)
 	}
+	mask := w.entered().Mask() // Every result leaves by this way.
+	mask.All(&res)
+	mask.All(&w.steps)
 	w.Step("finish")
 	return port.Reply{Result: res, Steps: w.steps}
 }
+
+// EnteredOn returns the secrets that a session could see. own is for its private desktop.
+func (s *Shared) EnteredOn(options *port.Options, own *secret.Used) *secret.Used {
+	if options.PrivateDesktop {
+		return own
+	}
+	return &s.Entered
+}
+
+func (w *Worker) entered() *secret.Used { return w.EnteredOn(w.Options, w.PrivatelyEntered) }
 
 // Finish implements call.Work. The next call waits for it, which is why a
 // capture cannot overtake a late click.
@@ -156,6 +174,7 @@ func (w *Worker) tool() *computer.Tool {
 	return &computer.Tool{
 		Settings: w.settings(), Env: env, Backends: backends.New(env, w), Host: w, View: &w.State.View,
 		Session: w.SessionID, Owner: w.Options.Owner, CallID: w.Command.CallID,
+		Secrets: computer.Secrets{Own: w.Options.Secrets, Used: w.entered()},
 	}
 }
 
@@ -219,6 +238,7 @@ func (w *Worker) Approve(ctx context.Context, key string, at approval.Place, des
 	w.Step("approve")
 	return w.asker().Approve(ctx, w.question(key, at), func() messages.ApprovalRequest {
 		shown := describe()
+		w.entered().Mask().All(&shown)
 		shown.Client = w.Options.Client
 		return shown
 	})

@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,7 @@ import httpx
 import pytest
 from conftest import eventually
 
-from deskhand import AsyncClient, Client, DeskhandError
+from deskhand import AsyncClient, Client, DeskhandError, Secret
 
 
 class LosesFirstAnswers(httpx.HTTPTransport):
@@ -81,6 +82,25 @@ def test_edits_a_file_in_a_real_app_once_though_answers_are_lost(server):
         with pytest.raises(DeskhandError) as gone:
             steady.attach(desktop.id)
         assert (gone.value.status, gone.value.code) == (404, "desktop_not_found")
+
+
+def test_a_vendors_tool_enters_a_secret_that_it_never_sees(server):
+    secret = Secret("form", "pl4nted word", app="zenity")
+    with Client(**server) as client, client.create_desktop(secrets=[secret]) as desktop:
+        desktop.act("launch_app", app="sh", arguments=["-c", "zenity --password >~/part; mv ~/part ~/kept"])
+        eventually(lambda: any(e.role == "password text" for e in desktop.act("capture", app="zenity").elements))
+        steps = [{"action": "screenshot"}, {"action": "type", "text": "{{secret:form}}"}]
+        steps.append({"action": "key", "text": "Return"})
+        turn = [{"type": "tool_use", "id": f"toolu_{i}", "name": "computer", "input": s} for i, s in enumerate(steps)]
+        answers = desktop.act_in_dialect("anthropic", turn)
+        assert not any(answer.get("is_error") for answer in answers)
+
+        def kept():
+            with contextlib.suppress(DeskhandError):
+                return desktop.get_file("kept")
+
+        assert eventually(kept) == b"pl4nted word\n"
+        assert secret.value not in repr([secret, answers, desktop.info])
 
 
 def test_async_desktops_are_apart_and_stream_files(server, tmp_path):

@@ -114,6 +114,8 @@ type Snapshot struct {
 	// Window has the name, title and bounds that the Reader saw, where it did.
 	Window   Window
 	Elements []Element // in reading order
+	// Inert are behind a dialog. They are not listed, but a picture shows them.
+	Inert []Element
 	// Found counts the elements, before a bound cut them down.
 	Found int
 	// Truncated says that a bound cut the walk, and Slow that time did.

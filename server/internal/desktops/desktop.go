@@ -32,6 +32,7 @@ type desktop struct {
 	client    string                  // as that request named itself
 	order     order                   // as its note has it
 	options   messages.DesktopOptions // zero if it was adopted
+	secrets   []messages.Secret       // nil if it was adopted; its node has them
 	idle      time.Duration
 
 	started  chan struct{} // closed once session and err are set

@@ -64,6 +64,7 @@ type order struct {
 	Home        string               `json:"home,omitempty"` // a name, since a client may not choose among the server's folders
 	IdleSeconds float64              `json:"idle_timeout_seconds"`
 	Labels      map[string]string    `json:"labels,omitempty"`
+	Secrets     []messages.Secret    `json:"secrets,omitempty"`
 }
 
 func (o order) options() messages.DesktopOptions {
@@ -74,8 +75,12 @@ func (o order) options() messages.DesktopOptions {
 	return options
 }
 
-// forNote has a hash in place of the hosts, which would not fit. That is enough to know a repeat.
+// forNote has a hash in place of the hosts, which would not fit, and of the secrets'
+// names, since a note is stored. That is enough to know a repeat.
 func (o order) forNote() order {
+	if len(o.Secrets) > 0 {
+		o.Secrets = []messages.Secret{{Name: hashKey(fmt.Sprint(o.Secrets))}}
+	}
 	if o.Hosts != nil {
 		o.Hosts = []string{hashKey(fmt.Sprintf("%q", o.Hosts))}
 	}
@@ -88,7 +93,7 @@ func (a *API) Create(w http.ResponseWriter, r *http.Request) {
 	body := json.NewDecoder(r.Body)
 	body.DisallowUnknownFields() // A misspelt confine would leave the desktop open.
 	if err := body.Decode(&o); err != nil && !errors.Is(err, io.EOF) {
-		reply.Fail(w, http.StatusBadRequest, "invalid_request", "the body must be {}, with an optional width, height, confine, hosts, home, labels and idle_timeout_seconds: %v", err)
+		reply.Fail(w, http.StatusBadRequest, "invalid_request", "the body must be {}, with an optional width, height, confine, hosts, home, secrets, labels and idle_timeout_seconds: %v", err)
 		return
 	}
 	if o.IdleSeconds < 0 || o.IdleSeconds > maxIdle.Seconds() {
@@ -96,7 +101,7 @@ func (a *API) Create(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	wanted := a.newDesktop("desktop-"+strings.ToLower(rand.Text()), origin{guard.Owner(r), hashKey(r.Header.Get(keyHeader)), o.forNote()})
-	wanted.client, wanted.options = guard.ClientName(r), o.options()
+	wanted.client, wanted.options, wanted.secrets = guard.ClientName(r), o.options(), o.Secrets
 	d, leave, err := a.add(wanted)
 	if failed(w, err) {
 		return
@@ -121,7 +126,7 @@ func (a *API) open(ctx context.Context, d *desktop) (*deskhand.Session, error) {
 	}
 	err = session.Configure(ctx, deskhand.SessionOptions{
 		Run: approval.Server, Owner: d.owner, Client: d.client, Labels: d.order.Labels, Note: note.Write(noteKind, origin{d.owner, d.key, d.order}),
-		Desktop: d.options,
+		Desktop: d.options, Secrets: d.secrets,
 	})
 	if err == nil {
 		_, err = session.Capabilities(ctx)

@@ -10,7 +10,7 @@ import anyio.to_thread
 import httpx
 
 from . import _protocol as protocol
-from ._types import JSON, Confinement, DeskhandError, DesktopInfo, Result, Turn
+from ._types import JSON, Confinement, DeskhandError, DesktopInfo, Result, Secret, Turn
 
 
 class AsyncClient:
@@ -40,6 +40,7 @@ class AsyncClient:
         confine: Confinement | None = None,
         hosts: Sequence[str] | None = None,
         home: str | None = None,
+        secrets: Sequence[Secret] = (),
         idle_timeout: float | None = None,
         idempotency_key: str | None = None,
     ) -> _Opening:
@@ -51,6 +52,7 @@ class AsyncClient:
             confine=confine,
             hosts=hosts,
             home=home,
+            secrets=protocol.secrets(secrets),
             idle_timeout_seconds=idle_timeout,
         )
         return _Opening(self._open(request))

@@ -12,14 +12,14 @@ import sys
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import IO, Any
 from urllib.parse import quote
 
 import httpx
 
-from ._types import JSON, DeskhandError, DesktopInfo, Outcome, Turn
+from ._types import JSON, DeskhandError, DesktopInfo, Outcome, Secret, Turn
 
 CHUNK = 256 << 10
 # A call may wait ten minutes in its desktop's queue, and five for an approval.
@@ -115,6 +115,10 @@ def _file(desktop_id: str, path: str) -> str:
 
 def create(key: str | None, **order: object) -> Request:
     return Request("POST", "/v1/desktops", _keyed(key), {k: v for k, v in order.items() if v is not None})
+
+
+def secrets(given: Sequence[Secret]) -> list[JSON] | None:
+    return [{key: value for key, value in vars(secret).items() if value} for secret in given] or None
 
 
 def describe(desktop_id: str) -> Request:

@@ -9,7 +9,7 @@ from typing import IO, Any
 import httpx
 
 from . import _protocol as protocol
-from ._types import JSON, Confinement, DeskhandError, DesktopInfo, Result, Turn
+from ._types import JSON, Confinement, DeskhandError, DesktopInfo, Result, Secret, Turn
 
 
 class Client:
@@ -45,6 +45,7 @@ class Client:
         confine: Confinement | None = None,
         hosts: Sequence[str] | None = None,
         home: str | None = None,
+        secrets: Sequence[Secret] = (),
         idle_timeout: float | None = None,
         idempotency_key: str | None = None,
     ) -> Desktop:
@@ -60,6 +61,7 @@ class Client:
             confine=confine,
             hosts=hosts,
             home=home,
+            secrets=protocol.secrets(secrets),
             idle_timeout_seconds=idle_timeout,
         )
         response = self._send(request)

@@ -37,6 +37,18 @@ class DeskhandError(Exception):
 
 
 @dataclass(frozen=True)
+class Secret:
+    """What a model may enter as {{secret:NAME}}, into one site or one app, without seeing it."""
+
+    name: str
+    value: str = field(repr=False)
+    site: str = ""
+    app: str = ""
+    totp: bool = False
+    any_field: bool = False
+
+
+@dataclass(frozen=True)
 class DesktopInfo:
     id: str
     display: str

@@ -18,13 +18,14 @@ const (
 	// MaxFileBytes bounds the configuration file.
 	MaxFileBytes = 1 << 20
 	agentsKey    = "agents"
+	secretsKey   = "secrets"
 )
 
 // file is a configuration file, taken apart but not yet judged.
 type file struct {
-	name   string
-	values map[string]given
-	agents *yaml.Node
+	name            string
+	values          map[string]given
+	agents, secrets *yaml.Node
 }
 
 // pair is one entry of a YAML mapping, with its key in normal form.
@@ -50,7 +51,11 @@ func readFile(name string, table []Definition) (*file, error) {
 		f.agents = pairs[i].node
 		pairs = slices.Delete(pairs, i, i+1)
 	}
-	f.values, err = f.known(pairs, table, agentsKey)
+	if i := slices.IndexFunc(pairs, func(p pair) bool { return p.key == secretsKey }); i >= 0 {
+		f.secrets = pairs[i].node
+		pairs = slices.Delete(pairs, i, i+1)
+	}
+	f.values, err = f.known(pairs, table, agentsKey, secretsKey)
 	return f, err
 }
 

@@ -95,6 +95,9 @@ func Load(flags *pflag.FlagSet, getenv func(string) string) (*Settings, error) {
 		}
 	}
 	s.Report = append(s.Report, agentReport...)
+	if err := s.readSecrets(file); err != nil {
+		return nil, err
+	}
 	return s, nil
 }
 

@@ -41,6 +41,8 @@ type Settings struct {
 	CallTimeout, QueueTimeout, IdleTimeout, CLIRetryDelay time.Duration
 	MaxQueue, MaxSessions, MaxElements, CaptureBudgetMiB  int
 
+	Secrets []messages.Secret
+
 	// Agents are those of the file, and those that --agent names.
 	Agents []acp.Profile
 	// Chosen are the names that --agent gave, in order.

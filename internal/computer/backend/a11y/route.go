@@ -48,6 +48,10 @@ func (b *Backend) Prepare(ctx context.Context, in *surface.Input) (surface.Deliv
 	if act == nil {
 		return nil, surface.NotMine("it has no element of the engine's own reading, or the driver does it as well")
 	}
+	return b.deliver(in, act), nil
+}
+
+func (b *Backend) deliver(in *surface.Input, act act) surface.Delivery {
 	return func(ctx context.Context, w surface.Writer, r *surface.Report) error {
 		r.Route, r.Delivery.Mode, r.Early = surface.RouteBus, in.Delivery, true
 		err := b.withBus(ctx, b.Limits.Call, func(ctx context.Context, bus *atspi.Bus) error {
@@ -70,7 +74,7 @@ func (b *Backend) Prepare(ctx context.Context, in *surface.Input) (surface.Deliv
 			return surface.Refused(m.CodeUnsupported, "%v", err)
 		}
 		return err
-	}, nil
+	}
 }
 
 // choose returns nil for an input that is better left to the driver, which has

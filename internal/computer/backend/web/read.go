@@ -59,6 +59,9 @@ func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadO
 	for i := range p.Elements {
 		s.Elements[i] = elementOf(&p.Elements[i], &handles[i], viewport, density)
 	}
+	for i := range p.Inert {
+		s.Inert = append(s.Inert, elementOf(&p.Inert[i], nil, viewport, density))
+	}
 	fold(p, s, opts.Query)
 	s.Text = func(ctx context.Context, e *surface.Element) (string, bool, error) {
 		i := slices.IndexFunc(s.Elements, func(other surface.Element) bool { return e == nil || other.Key == e.Key })
@@ -96,8 +99,8 @@ func fold(p *chromium.Page, s *surface.Snapshot, query string) {
 			s.Folded = append(s.Folded, fmt.Sprintf("those have labels such as %q", names))
 		}
 	}
-	if p.Inert > 0 {
-		s.Folded = append(s.Folded, fmt.Sprintf("%d more behind the dialog", p.Inert))
+	if len(p.Inert) > 0 {
+		s.Folded = append(s.Folded, fmt.Sprintf("%d more behind the dialog", len(p.Inert)))
 	}
 	if p.HasLongList() {
 		s.Folded = append(s.Folded, "a list draws only the rows in view: read gives them all, and scroll brings them within reach")

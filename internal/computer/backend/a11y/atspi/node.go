@@ -140,6 +140,13 @@ func (b *Bus) role(ctx context.Context, r Ref) (string, error) {
 	return cmp.Or(usualRoles[role], role), err
 }
 
+// HidesText reports whether an object is a password field. It goes by the role's number, since Qt names every field "text".
+func (b *Bus) HidesText(ctx context.Context, r Ref) bool {
+	const passwordText = 40
+	role, _ := call[uint32](ctx, b, r, "Accessible.GetRole")
+	return role == passwordText
+}
+
 func (b *Bus) name(ctx context.Context, r Ref) string {
 	if r.isSpan() {
 		text, _ := call[string](ctx, b, r, "Text.GetText", r.from, r.to)

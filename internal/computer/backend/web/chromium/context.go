@@ -7,9 +7,9 @@ import (
 
 // This file works out, once a page is listed, which elements go together and which matter least.
 
-// putAsideInert leaves out what is behind a modal dialog, and returns how much that was.
+// putAsideInert leaves out what is behind a modal dialog, and returns it.
 // What is drawn over the dialog stays, as the list of a select in it may be.
-func (l *lister) putAsideInert(viewport box) (count int) {
+func (l *lister) putAsideInert(viewport box) (inert []Element) {
 	var modal *node
 	for _, d := range l.dialogs {
 		if d.isModal(viewport) && (modal == nil || d.paint >= modal.paint) {
@@ -17,14 +17,17 @@ func (l *lister) putAsideInert(viewport box) (count int) {
 		}
 	}
 	if modal == nil {
-		return 0
+		return nil
 	}
-	count = len(l.elements)
 	l.elements = slices.DeleteFunc(l.elements, func(e Element) bool {
 		n := e.node.inTopFrame()
-		return !modal.holds(n) && n.paint <= modal.paint
+		if modal.holds(n) || n.paint > modal.paint {
+			return false
+		}
+		inert = append(inert, e)
+		return true
 	})
-	return count - len(l.elements)
+	return inert
 }
 
 // isModal believes aria-modal only of a dialog that has a backdrop, since banners claim it too.

@@ -15,6 +15,7 @@ import (
 // it. Tab.questions do not, and are listed before it.
 type dialog struct {
 	message        string
+	site           string // the origin that a sign-in prompt's answer goes to; "" for any other dialog
 	entries        []entry
 	accept, cancel string // the buttons' labels, or "" for none
 	answer         func(ctx context.Context, in *Input, accepted bool, texts []string) error

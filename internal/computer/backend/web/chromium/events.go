@@ -33,6 +33,7 @@ type event struct {
 	Challenge     struct {
 		Origin string `json:"origin"`
 		Realm  string `json:"realm"`
+		Source string `json:"source"`
 	} `json:"authChallenge"`
 
 	trafficEvent

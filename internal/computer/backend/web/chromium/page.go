@@ -25,8 +25,8 @@ type Page struct {
 	Viewport Viewport
 	// Elements start with the document, whose value is its address.
 	Elements []Element
-	// Inert counts the elements that a modal dialog has put out of reach, and out of the list.
-	Inert int
+	// Inert are the elements that a modal dialog has put out of reach, and out of the list.
+	Inert []Element
 	// Unseen counts the texts that nobody could see, which are left out too.
 	Unseen int
 	// Partial says that the page is too large to be listed whole.
@@ -223,15 +223,22 @@ func listPage(doc *document, view Viewport, questions []Element) *Page {
 	p.Elements = slices.Concat([]Element{top}, questions, l.elements)
 	for i := range p.Elements {
 		e := &p.Elements[i]
-		if !e.box.empty() {
-			x, y := round(e.box.left), round(e.box.top)
-			e.Bounds = m.Rect{X: x, Y: y, Width: round(e.box.right) - x, Height: round(e.box.bottom) - y}
-		}
+		e.setBounds()
 		for e.node != nil && (e.Role == roleRow || e.Role == roleDialog) && i+e.spans+1 < len(p.Elements) && e.node.holds(p.Elements[i+e.spans+1].node) {
 			e.spans++
 		}
 	}
+	for i := range p.Inert {
+		p.Inert[i].setBounds()
+	}
 	return p
+}
+
+func (e *Element) setBounds() {
+	if !e.box.empty() {
+		x, y := round(e.box.left), round(e.box.top)
+		e.Bounds = m.Rect{X: x, Y: y, Width: round(e.box.right) - x, Height: round(e.box.bottom) - y}
+	}
 }
 
 // HasLongList reports whether a list or a grid draws less than half of what it has room for.

@@ -38,6 +38,7 @@ func (t *Tab) scriptDialog(e *event) *dialog {
 
 func (s *session) signIn(e *event) *dialog {
 	return &dialog{
+		site:    map[bool]string{true: "a proxy", false: e.Challenge.Origin}[e.Challenge.Source == "Proxy"],
 		message: clip(strings.TrimSpace("Sign in to " + e.Challenge.Origin + " " + e.Challenge.Realm)), accept: "Sign in", cancel: "Cancel",
 		entries: []entry{{role: roleEntry, label: "Username"}, {role: rolePassword, label: "Password"}},
 		answer: func(ctx context.Context, in *Input, accepted bool, texts []string) error {

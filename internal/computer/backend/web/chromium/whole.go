@@ -32,7 +32,7 @@ func (p *Page) Whole(ctx context.Context, i int, limit time.Duration) (text stri
 		return p.Tab.readPDF(ctx)
 	}
 	deadline, complete := time.Now().Add(limit), true
-	if i == 0 && len(p.lists) == 0 && p.Inert == 0 && !p.Partial {
+	if i == 0 && len(p.lists) == 0 && len(p.Inert) == 0 && !p.Partial {
 		if p, complete, err = p.readFeed(ctx); err != nil {
 			return "", false, err
 		}
