@@ -21,6 +21,9 @@ var committingName = regexp.MustCompile(`(?i)(^|\PL)(pay|buy|purchase|donate|tra
 	`(place|confirm|submit|complete) (\pL+ )?(order|payment)|order now|` +
 	`bezahlen|kaufen|senden|absenden|löschen|payer|acheter|envoyer|supprimer|pagar|comprar|enviar|eliminar)($|\PL)`)
 
+// terminalApp is for the terminals that show no elements, or call their screen a field.
+var terminalApp = regexp.MustCompile(`(?i)term|konsole|console|alacritty|kitty|ghostty|rxvt|tilix|powershell|conhost|^(cmd|pwsh|foot|warp|st)(\.exe)?$`)
+
 // saysItCommits reports whether e, which may be nil, is a control whose name says that it pays, sends or deletes.
 func saysItCommits(e *surface.Element) bool {
 	if e == nil || e.Static || roles.TakesText(e.Role) || roles.IsSwitch(e.Role) || roles.Short(e.Role) == "page" {
@@ -50,10 +53,12 @@ func (in *input) prepares(control *surface.Element) bool {
 		return true
 	case in.Page.CanHold:
 		return !in.presses() || !saysItCommits(control)
+	case terminalApp.MatchString(in.Window.App) || control != nil && roles.Short(control.Role) == "terminal":
+		return false
 	case in.Kind == m.SetValue && in.Range != "":
 		return true
 	case in.Kind == m.Key && movesFocus(in.Chord):
-		return control == nil || roles.Short(control.Role) != "terminal"
+		return true
 	case control == nil || control.Static || saysItCommits(control):
 		return false
 	case in.Kind == m.Key:

@@ -22,6 +22,9 @@ func (t *Tool) denyRules() *approval.Policy { return &approval.Policy{Deny: t.De
 // placeOf returns where an input that a window receives goes.
 func (t *Tool) placeOf(in *input, w surface.Window) approval.Place {
 	at := approval.Place{App: cmp.Or(w.App, t.programOf(in)), Site: in.Page.Site}
+	if e := in.At.Element; at.Site == "" && e != nil {
+		at.Site = e.Origin()
+	}
 	if in.Kind == m.Navigate && in.Launches {
 		at.App = "chromium" // The target, if any, is some other app.
 	}
@@ -81,15 +84,15 @@ func (t *Tool) controlOf(ctx context.Context, in *input) *surface.Element {
 		return nil
 	case in.Page.CanHold:
 		return t.Pages.Focused(ctx, in.Capture, saysItCommits)
-	case t.View.touched && t.View.caret.window == in.Window.WindowID:
-		return t.View.caret.field
-	case t.View.touched || c == nil:
+	case !t.View.touched && c != nil:
+		if i := slices.IndexFunc(c.Elements, func(e surface.Element) bool { return e.Focused }); i >= 0 {
+			return &c.Elements[i]
+		}
+	}
+	if t.View.caret.window != in.Window.WindowID {
 		return nil
 	}
-	if i := slices.IndexFunc(c.Elements, func(e surface.Element) bool { return e.Focused }); i >= 0 {
-		return &c.Elements[i]
-	}
-	return nil
+	return t.View.caret.field
 }
 
 // caret is the field in which the last input left the keyboard. field is nil if it may be anywhere.
@@ -118,6 +121,7 @@ func explain(shown m.ApprovalRequest, in *input, control *surface.Element) m.App
 	}
 	var more string
 	switch {
+	case shown.Action != string(in.Kind): // It is for the raising of the window.
 	case in.Kind == m.Type && strings.HasSuffix(in.Lines(), "\n"), in.Kind == m.SetValue && control != nil && control.PressesEnter:
 		more = "and press Enter"
 	case in.Kind == m.Type && strings.Contains(in.Lines(), "\n"):
