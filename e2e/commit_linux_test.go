@@ -48,7 +48,6 @@ func openShop(t *testing.T, policy func(site string) approval.Policy) *shop {
 	t.Cleanup(server.Close)
 	s.url = server.URL
 	s.rig = newRig(t, nil, realtest.Executable, func(c *deskhand.Config) { c.PrivateDesktop, c.Policy, c.Approver = true, policy(s.url), s })
-	s.do(`{"action":"navigate","url":%q,"capture_after":true,"mode":"ax"}`, s.url)
 	return s
 }
 
@@ -108,6 +107,7 @@ func (s *shop) saw(question string, writes ...string) {
 }
 
 const (
+	goTo       = `{"action":"navigate","url":%q,"capture_after":true,"mode":"ax"}`
 	press      = `{"action":"click","label":%q}`
 	wasSent    = "was allowed, and sent"
 	wasNotSent = "was NOT sent"
@@ -115,6 +115,7 @@ const (
 
 func TestUnderPrepareNoWriteReachesAServerUnasked(t *testing.T) {
 	s := openShop(t, func(site string) approval.Policy { return approval.Policy{Allow: []string{"cua:prepare@" + site}} })
+	s.do(goTo, s.url)
 	s.do(`{"action":"set_value","label":"Name","value":"Ada L"}`)
 	s.do(`{"action":"type","label":"Word","text":"hunter2"}`)
 	s.do(press, "Look")
@@ -141,7 +142,7 @@ func TestUnderPrepareNoWriteReachesAServerUnasked(t *testing.T) {
 	s.tells("cua:commit was denied", press, "Look")
 	s.saw("cua:commit click SHOP")
 
-	s.do(`{"action":"navigate","url":%q,"capture_after":true,"mode":"ax"}`, s.url+"/again")
+	s.do(goTo, s.url+"/again")
 	s.do(`{"action":"type","label":"Word","text":"hunter2"}`)
 	s.do(`{"action":"set_value","label":"Name","value":"Ada L"}`)
 	s.answers(m.AnswerOnce)
@@ -161,8 +162,26 @@ func TestADryRunWritesNothing(t *testing.T) {
 	s := openShop(t, func(string) approval.Policy {
 		return approval.Policy{Allow: []string{"cua:*"}, Bypass: true, Deny: []string{approval.CommitKey}}
 	})
+	s.tells("a deny rule forbids cua:commit", `{"action":"launch_app","app":"chromium","urls":[%q],"capture_after":true,"mode":"ax",
+		"arguments":["--disable-background-networking","--disable-component-update"]}`, s.url+"/posts")
+	s.do(goTo, s.url)
 	for _, label := range []string{"Next", "News", "Pay now", "Tab"} {
 		s.tells("a deny rule forbids cua:commit", press, label)
 	}
 	s.saw("")
+}
+
+func TestUnderPrepareANativeFormTakesOneQuestion(t *testing.T) {
+	t.Parallel()
+	s := &shop{url: "no site", answer: m.AnswerOnce}
+	s.rig = newRig(t, realtest.Desktop(t), realtest.Executable, func(c *deskhand.Config) {
+		c.Policy, c.Approver = approval.Policy{Allow: []string{"cua:prepare@zenity"}}, s
+	})
+	app, seen := s.form("--add-entry=Name", "--add-password=Password")
+	s.do(`{"action":"type","element":%d,"text":"Ada L"}`, named(seen, "text")[0].Index)
+	s.do(`{"action":"type","element":%d,"text":"s3cret"}`, named(seen, "password text")[0].Index)
+	s.saw("")
+	s.do(press, "OK")
+	s.saw("cua:commit click")
+	s.submitted(app, "Ada L|s3cret")
 }
