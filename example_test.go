@@ -15,7 +15,8 @@ func Example() {
 	ask := func(_ context.Context, req deskhand.ApprovalRequest) (deskhand.Decision, error) {
 		return deskhand.Decision{Answer: messages.AnswerOnce}, nil // Show req to your user instead.
 	}
-	eng, err := deskhand.New(deskhand.Config{Approver: approval.Func(ask)})
+	policy := approval.Policy{Allow: []string{"cua:prepare"}} // Ask only before it sends, saves or deletes.
+	eng, err := deskhand.New(deskhand.Config{Policy: policy, Approver: approval.Func(ask)})
 	if err != nil {
 		log.Fatal(err)
 	}

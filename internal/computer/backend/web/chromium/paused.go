@@ -203,7 +203,7 @@ func (l *fieldList) addParts(parts *multipart.Reader) {
 	for {
 		part, err := parts.NextPart()
 		if err != nil {
-			if err != io.EOF { //nolint:errorlint // A body that is cut short gives a wrapped EOF.
+			if err != io.EOF { // A body that is cut short gives a wrapped EOF.
 				l.fields = append(l.fields, "(and more that cannot be read)")
 			}
 			return
