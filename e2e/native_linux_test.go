@@ -96,6 +96,8 @@ func TestLibreOfficeIsReadWholeAndWrittenExactly(t *testing.T) {
 	long := strings.Join(samples.Numbered("order %[1]d\t%[1]d", 1200), "\n")
 	r.open("soffice", "book.fods", samples.Workbook(samples.Sheet{Name: "Orders", Cells: long}, samples.Sheet{Name: "Ann's costs", Cells: withGaps}), "order 1")
 	r.same(r.readWhole(""), long)
+	r.do(`{"action":"set_value","range":"B1200","value":"changed"}`)
+	r.contains(r.do(`{"action":"read","page":2}`).Content, "order 1200\tchanged")
 	r.says(r.do(`{"action":"capture","mode":"ax","query":"order 1177"}`), "A1177, in row 1177: order 1177 | 1177")
 	r.contains(r.readWhole(`,"range":"Ann's costs"`), "\tJ\tK\n1\tItem\tCost", "\tRate\n", "\n24\tTOTAL\t4")
 	r.contains(r.fails(r.try(`{"action":"read","range":"Costs!A1"}`), m.NotSent, m.CodeInvalidAction).Message, "Ann's costs")

@@ -69,6 +69,7 @@ func (t *Tool) journaled(ctx context.Context, entry m.JournalEntry, fingerprint 
 		}
 	}()
 	t.View.touched, t.View.stirred = true, true
+	t.View.lastText = nil
 	return send(), nil
 }
 

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"image"
+	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
@@ -38,6 +40,9 @@ func (t performer) Read(ctx context.Context, p *action.Plan) (m.Result, error) {
 	if err != nil {
 		return m.Result{}, err
 	}
+	if t.View.lastText.isContinuedBy(p, t.View.target) {
+		return t.View.lastText.page(p.Page)
+	}
 	return t.continueObserving(func() (m.Result, error) {
 		res := m.Result{OK: true, Outcome: m.Delivered}
 		now, err := t.look(ctx, first)
@@ -60,8 +65,36 @@ func (t performer) Read(ctx context.Context, p *action.Plan) (m.Result, error) {
 		if now.Notes != nil {
 			res.Notes = append(res.Notes, now.Notes()...)
 		}
-		return res, cmp.Or(err, paginate(&res, t.mask().Text(text), p.Page))
+		if err != nil {
+			return res, err
+		}
+		whole := &longText{target: t.View.target, element: p.Element, cells: p.Range, readAt: time.Now(), result: res, text: t.mask().Text(text)}
+		t.View.lastText = whole
+		return whole.page(p.Page)
 	})
+}
+
+// longText is what the last read found. Its later pages come from it, so that they
+// join up, and so that a long text is not read again for each.
+type longText struct {
+	target  *target
+	element *int
+	cells   string
+	readAt  time.Time
+	result  m.Result
+	text    string
+}
+
+// isContinuedBy reports whether p asks for a later page of the same text. l may be nil.
+func (l *longText) isContinuedBy(p *action.Plan, now *target) bool {
+	return l != nil && p.Page > 1 && l.target == now && l.cells == p.Range && reflect.DeepEqual(l.element, p.Element) && time.Since(l.readAt) < time.Minute
+}
+
+func (l *longText) page(number int) (m.Result, error) {
+	res := l.result
+	res.Notes = slices.Clone(res.Notes)
+	err := paginate(&res, l.text, number)
+	return res, err
 }
 
 // text returns all that can be read of an element of the last capture or, for nil, of the window.

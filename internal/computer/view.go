@@ -28,6 +28,7 @@ type View struct {
 
 	maxPixels int // as the last capture of a window asked, for those that follow an action
 	lastImage imageMemo
+	lastText  *longText // nil if input has followed it
 	told      shown
 	entered   []parameter
 	ledgers   []*ledger       // the latest first
