@@ -210,7 +210,7 @@ func (l *lister) endRun() {
 	if run.preformatted {
 		text, l.indent = l.indent+text, ""
 		run.Label = strings.Trim(text, "\n")
-		l.indent = text[:strings.Index(text, run.Label)]
+		l.indent = text[:len(text)-len(strings.TrimLeft(text, "\n"))]
 	}
 	l.append(run)
 	if run.preformatted {
