@@ -13,6 +13,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -298,4 +299,34 @@ func TestASecretReachesOnlyItsProgram(t *testing.T) {
 	if strings.Contains(written("env"), "PLANTED_WORD") {
 		t.Error("an app inherited the secret's variable")
 	}
+}
+
+func TestASecretUnlocksKeePassXC(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	database := filepath.Join(dir, "Vault.kdbx")
+	for _, args := range [][]string{{"db-create", "--set-password", "--decryption-time=100", database}, {"add", database, "Treasure"}} {
+		cli := exec.CommandContext(t.Context(), realtest.Program(t, "keepassxc-cli"), args...)
+		cli.Stdin, cli.Env = strings.NewReader(planted+"\n"+planted+"\n"), []string{"HOME=" + dir, "LANG=C.UTF-8"}
+		if said, err := cli.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, said)
+		}
+	}
+	r := secretive{newRig(t, nil, realtest.Executable, func(c *deskhand.Config) {
+		c.PrivateDesktop, c.Desktop.Home = true, m.FreshHome
+		c.Secrets = []m.Secret{{Name: "vault", App: realtest.Program(t, "keepassxc"), Value: planted}}
+	})}
+	r.do(`{"action":"launch_app","app":"keepassxc","arguments":[%q]}`, database)
+	window := r.window("Locked")
+	r.capture(window, "Unlock")
+	r.do(`{"action":"type","text":"{{secret:vault}}"}`)
+	r.do(`{"action":"key","keys":"ctrl+h"}`) // It shows the password.
+	shown := r.do(`{"action":"capture","app":"keepassxc","no_marks":true}`)
+	if r.pixels(shown.Image, image.Rectangle{}, func(red, _, _ uint32) bool { return red == uint32(picture.CoverColour.Y) }) < 5000 {
+		t.Error("the field is not painted over")
+	}
+	r.do(`{"action":"read"}`)
+	r.blocked(`{"action":"key","keys":"ctrl+c"}`)
+	r.do(`{"action":"key","keys":"return"}`)
+	r.capture(window, "Treasure")
 }

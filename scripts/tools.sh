@@ -88,6 +88,7 @@ find_missing() {
 	want dbus-bin has_program dbus-send
 	want at-spi2-core test -f /usr/share/dbus-1/services/org.a11y.Bus.service
 	want zenity has_program zenity
+	want keepassxc has_program keepassxc
 	want x11-utils has_program xev
 	want fonts-dejavu-core has_font
 	want gcc has_program gcc

@@ -18,7 +18,7 @@ func (b *Backend) PrepareSecret(ctx context.Context, in *surface.Input, s *surfa
 	if tabs == nil || err != nil {
 		return nil, cmp.Or[error](failure(ctx, err), surface.ErrElementGone)
 	}
-	if err := h.Ref.TakesSecret(ctx, s); err != nil {
+	if err := h.TakesSecret(ctx, s); err != nil {
 		return nil, failure(ctx, err)
 	}
 	in.Page = surface.PageAim{Site: s.Entry.Site, CanHold: tabs.Front.Aim().CanHold}
