@@ -10,14 +10,16 @@ widgets=(
 )
 apps=(jupyterlab==4.7.0 wagtail==8.1.1)
 gitea=1.25.5
+peer=agent-browser@0.41.2
 
-wanted="${widgets[*]} ${apps[*]} $gitea"
+wanted="${widgets[*]} ${apps[*]} $gitea $peer"
 if [[ $(cat "$dir/installed" 2>/dev/null) == "$wanted" ]]; then
 	exit
 fi
 echo "Will install into $dir: $wanted"
 mkdir -p "$dir"
-npm install --prefix "$dir" --save-exact --ignore-scripts --no-audit --no-fund --loglevel=error "${widgets[@]}"
+npm install --prefix "$dir" --save-exact --ignore-scripts --no-audit --no-fund --loglevel=error "${widgets[@]}" "$peer"
+chmod +x "$dir"/node_modules/agent-browser/bin/agent-browser-linux-x64
 python3 -m venv "$dir/python"
 "$dir/python/bin/pip" install --quiet "${apps[@]}"
 micromamba create -q -y -p "$dir/gitea" -c conda-forge "gitea=$gitea"

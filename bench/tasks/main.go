@@ -28,6 +28,7 @@ type options struct {
 	firefox       bool
 	confine       m.Confinement
 	verbose       bool
+	trial         string
 }
 
 func main() {
@@ -42,7 +43,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err != nil {
 		return 2
 	}
-	episodes, err := playAll(ctx, opts, stderr)
+	var episodes []episode
+	if opts.trial == "" {
+		episodes, err = playAll(ctx, opts, stderr)
+	} else if err = runTrial(ctx, opts, stdout, stderr); err == nil {
+		return 0
+	}
 	if err != nil {
 		fmt.Fprintln(stderr, "tasks:", err)
 		return 1
@@ -67,6 +73,7 @@ func parseOptions(args []string, stderr io.Writer) (opts options, err error) {
 	flags.BoolVar(&opts.accessibility, "accessibility", false, "start Chromium through env(1), so that Deskhand works it by accessibility")
 	flags.BoolVar(&opts.firefox, "firefox", false, "have Deskhand do the web tasks in Firefox")
 	flags.StringVar((*string)(&opts.confine), "confine", string(m.ConfineNone), "confine Deskhand's desktops to this `level`: none or files")
+	flags.StringVar(&opts.trial, "trial", "", "let a language model do the jobs of a real app through a tool, as `TOOL/APP`, such as deskhand/gitea")
 	flags.BoolVar(&opts.verbose, "v", false, "print every call and its answer")
 	return opts, flags.Parse(args)
 }
