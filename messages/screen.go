@@ -19,6 +19,8 @@ type Screen struct {
 	// Folded has a sentence for each group of elements that is left out, such
 	// as a browser's own controls, which says how to get them.
 	Folded []string `json:"folded,omitempty"`
+	// Menus has the labels of a page's folded menus. With News or Changes, it has only those that are new.
+	Menus []string `json:"menus,omitempty"`
 	// Changes is set when Elements and Texts hold only what is new or different.
 	Changes *Changes `json:"changes,omitempty"`
 	// News is set after an action, if the window was captured before. Elements and

@@ -104,9 +104,12 @@ func (b *text) details(r *Result) {
 func (b *text) step(number int, r *Result) {
 	own := text{notes: b.notes}
 	own.details(r)
-	if b.notes = own.notes; r.OK && (own.Len() > 0 || !r.wentAsUsual()) {
+	switch b.notes = own.notes; {
+	case r.OK && !r.wentAsUsual():
 		b.printf("step %d, ", number)
 		b.outcome(r)
+	case r.OK && own.Len() > 0:
+		b.printf("step %d, ", number)
 	}
 	b.WriteString(own.String())
 }

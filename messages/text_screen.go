@@ -29,6 +29,9 @@ func (b *text) screen(s *Screen) {
 	if len(s.Folded) > 0 && (s.News == nil || !s.News.SameFolded) {
 		b.printf("(%s)\n", oneLine(strings.Join(s.Folded, "; ")))
 	}
+	if len(s.Menus) > 0 {
+		b.printf("menus: %q\n", s.Menus)
+	}
 	b.flag("The list is incomplete: use query, or raise max_elements.\n", s.Truncated && s.Pages == 0)
 	if s.Pages > 1 {
 		b.printf("page %d of %d\n", s.Page, s.Pages)

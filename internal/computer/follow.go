@@ -6,6 +6,7 @@ import (
 	"context"
 	"image"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/settle"
@@ -83,8 +84,19 @@ func (t *Tool) captureAfter(ctx context.Context, a m.Action, res *m.Result) {
 		return
 	}
 	res.Screen, res.Notes, res.Degraded = seen.Screen, append(res.Notes, seen.Notes...), res.Degraded || seen.Degraded
+	dropLoading(res)
 	if res.Verdict.Decision == m.VerdictVerify && res.Effect == m.EffectUnverifiable {
 		res.Verdict.Hint = "" // It asks for the capture that is now here.
+	}
+}
+
+// dropLoading drops the word that a page is still loading. A later capture says so itself, if it is.
+func dropLoading(res *m.Result) {
+	if res.OK && strings.HasPrefix(res.Message, surface.StillLoading) {
+		res.Message = ""
+	}
+	for i := range res.Steps {
+		dropLoading(&res.Steps[i])
 	}
 }
 

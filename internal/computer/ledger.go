@@ -35,6 +35,7 @@ type entry struct {
 	text          string // the start of a plain text, which may have no number
 	number        int
 	belief        belief
+	named         bool // in a list of folded menus
 }
 
 // belief is what the caller takes to be so of an element.

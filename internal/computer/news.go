@@ -62,10 +62,31 @@ func (t *Tool) tell(screen *m.Screen, l *ledger, c *capture, in *naming.Context,
 			screen.News.SameFolded = folded == l.folded
 		}
 	}
-	if a.Query == "" {
-		l.folded = folded
+	if a.Query != "" {
+		return marks
+	}
+	l.folded = folded
+	if a.Mode != m.ModeVision {
+		screen.Menus = l.nameMenus(c.Elements, wanted, screen.News != nil || screen.Changes != nil)
 	}
 	return marks
+}
+
+// nameMenus returns the labels of a page's folded menus, by which they can be used:
+// all of them, or only those that the caller has not been given.
+func (l *ledger) nameMenus(elements []surface.Element, wanted []bool, onlyNew bool) (names []string) {
+	const most = 40
+	for i := range elements {
+		e, own := &elements[i], &l.entries[i]
+		isKnown := own.named || own.told.line != 0
+		if e.Zone != surface.InToolbar || !e.InPage || e.Static || e.Label == "" || wanted[i] || onlyNew && isKnown || len(names) == most {
+			continue
+		}
+		if own.named = true; !slices.Contains(names, shortContext(e.Label)) {
+			names = append(names, shortContext(e.Label))
+		}
+	}
+	return names
 }
 
 // record notes in l, which has just numbered the elements, that the caller is told

@@ -170,6 +170,9 @@ const (
 	RouteDevTools = "devtools"
 )
 
+// StillLoading begins the message of an input whose page has yet to arrive.
+const StillLoading = "still loading"
+
 // EvidenceOfWindows is the driver's word for a window that opened, closed or took the focus.
 const EvidenceOfWindows = "window_change"
 

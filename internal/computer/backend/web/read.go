@@ -73,7 +73,7 @@ func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadO
 
 // fold keeps a form in the listing wherever it is scrolled, and puts the menus of a crowded page in one line.
 func fold(p *chromium.Page, s *surface.Snapshot, query string) {
-	const mostFields, crowd, fewestMenus, mostNames = 60, 50, 15, 40
+	const mostFields, crowd, fewestMenus = 60, 50, 15
 	var menus []*surface.Element
 	fields, inView := 0, 0
 	for i := range p.Elements {
@@ -88,15 +88,8 @@ func fold(p *chromium.Page, s *surface.Snapshot, query string) {
 		}
 	}
 	if inView > crowd && len(menus) >= fewestMenus {
-		var names []string
 		for _, e := range menus {
-			name, _ := surface.FirstRunes(e.Label, mostNames)
-			if e.Zone = surface.InToolbar; !e.Static && name != "" && len(names) < mostNames && !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-		if query == "" && names != nil {
-			s.Folded = append(s.Folded, fmt.Sprintf("those have labels such as %q", names))
+			e.Zone = surface.InToolbar
 		}
 	}
 	if len(p.Inert) > 0 {

@@ -60,7 +60,7 @@ func (n *node) inTopFrame() *node {
 
 // findCards gives a row to each control that has namesakes: the largest box around it that has none of them.
 func (l *lister) findCards() {
-	const largestCard = 40 // elements
+	const largestCard = 16 // elements
 	type name struct{ role, label string }
 	namesakes := map[name][]int{}
 	for i, e := range l.elements {

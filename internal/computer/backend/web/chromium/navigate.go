@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -88,9 +89,9 @@ func (in *Input) startNavigation(ctx context.Context, where string) (err error) 
 // loadingNote tells of a page that has yet to arrive. Its request has, so a reload would repeat that.
 func (t *Tab) loadingNote() string {
 	if r := t.navigation; r != nil && len(t.top.held) == 0 {
-		return fmt.Sprintf("still loading: %v was sent %v ago, and the server has not answered; wait, and do not send it again", r, time.Since(r.began).Round(time.Second))
+		return fmt.Sprintf(surface.StillLoading+": %v was sent %v ago, and the server has not answered; wait, and do not send it again", r, time.Since(r.began).Round(time.Second))
 	}
-	return "still loading; wait"
+	return surface.StillLoading + "; wait"
 }
 
 // statusNote tells of a page that stands in for the one that was asked for, or is "".
