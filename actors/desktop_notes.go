@@ -29,7 +29,9 @@ func (w withDesktopNotes) Do(ctx context.Context) port.Reply {
 	}
 	res := &reply.Result
 	res.Notes = append(res.Notes, desk.TakeLimitsMet()...)
-	if res.BlockedHosts = desk.TakeBlocked(); len(res.BlockedHosts) > 0 {
+	res.BlockedHosts = desk.TakeBlocked()
+	w.entered.Mask().All(&res.BlockedHosts) // A page can put a secret in a host's name.
+	if len(res.BlockedHosts) > 0 {
 		res.Notes = append(res.Notes, "blocked, since this desktop may reach only the hosts on its list: "+strings.Join(res.BlockedHosts, ", "))
 	}
 	for _, host := range res.BlockedHosts {
