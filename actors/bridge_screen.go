@@ -179,6 +179,9 @@ func (b *bridge) openView(ctx tree.Context, msg handover) {
 	b.views[msg.view.ID] = view
 	if control {
 		b.control = view
+		for _, browser := range b.browsers {
+			browser.HandOver(view.IsRunning)
+		}
 		b.pause(mayStart, messages.PausedForPerson)
 	} else {
 		mayStart.Answer(struct{}{})

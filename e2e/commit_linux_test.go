@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -39,11 +40,13 @@ type shop struct {
 	mu            sync.Mutex
 	answer        m.Answer
 	asked, writes []string
+	// cue answers the request that the page /cued waits on before it writes.
+	cue chan struct{}
 }
 
 func openShop(t *testing.T, policy func(site string) approval.Policy) *shop {
 	t.Parallel()
-	s := &shop{answer: m.AnswerDeny}
+	s := &shop{answer: m.AnswerDeny, cue: make(chan struct{})}
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
 	s.url = server.URL
@@ -62,6 +65,15 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	case "/worker.js":
 		w.Header().Set("Content-Type", "text/javascript")
 		io.WriteString(w, post)
+	case "/cued":
+		io.WriteString(w, `<!doctype html><script>new EventSource("/cue").onmessage = e => { e.target.close(); `+post+` }</script>`)
+	case "/cue":
+		w.Header().Set("Content-Type", "text/event-stream")
+		select {
+		case <-s.cue:
+			io.WriteString(w, "data: now\n\n")
+		case <-req.Context().Done():
+		}
 	case "/posts":
 		io.WriteString(w, "<!doctype html><script>"+post+"</script>")
 	default:
@@ -156,6 +168,28 @@ func TestUnderPrepareNoWriteReachesAServerUnasked(t *testing.T) {
 	s.answers(m.AnswerDeny)
 	s.tells(wasNotSent, press, "Frame") // The grant was for one site.
 	s.saw("POST http://localhost")
+}
+
+func TestWhatAPersonSendsAfterTakingOverIsNotHeld(t *testing.T) {
+	s := openShop(t, func(string) approval.Policy { return approval.Policy{Allow: []string{"cua:prepare"}} })
+	s.do(goTo, s.url+"/cued")
+	view, err := s.session.TakeOver(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	close(s.cue)
+	s.until("the request to arrive", func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return len(s.writes) > 0
+	})
+	s.saw("", "/inner x")
+	if err := errors.Join(view.Close(), s.session.Resume(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	s.do(`{"action":"capture"}`)
+	s.tells(wasNotSent, goTo, s.url+"/posts")
+	s.saw("/inner")
 }
 
 func TestADryRunWritesNothing(t *testing.T) {

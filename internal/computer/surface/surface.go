@@ -182,5 +182,7 @@ type Tree interface {
 type Browser interface {
 	// Serve follows the browser until it ends or Close is called, and says why it stopped.
 	Serve() error
+	// HandOver holds no request while lasts is true, since a person has the screen and needs no approval.
+	HandOver(lasts func() bool)
 	Close()
 }

@@ -37,9 +37,11 @@ var (
 // holder is a Browser's part in that. The Browser's mutex guards it.
 type holder struct {
 	holding bool
-	held    []heldRequest // oldest first; the first stays while it is judged
-	judge   func(*surface.Request) error
-	judging bool
+	// byPerson reports whether a person has the screen. It is nil if none ever had.
+	byPerson func() bool
+	held     []heldRequest // oldest first; the first stays while it is judged
+	judge    func(*surface.Request) error
+	judging  bool
 	// judged counts all that have been, and refusals those that the present judge has refused.
 	judged, refusals int
 	released         bool // one has been sent, whose answer has not been waited for
@@ -63,6 +65,19 @@ func (b *Browser) Hold(on bool) {
 	}
 }
 
+// HandOver implements surface.Browser.
+func (b *Browser) HandOver(lasts func() bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.byPerson = lasts
+}
+
+func (b *Browser) isHandedOver() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.byPerson != nil && b.byPerson()
+}
+
 // intercept has every request for a file wait for answerPaused, and perhaps those for the web too.
 func (b *Browser) intercept(web bool) {
 	patterns := []*fetch.RequestPattern{{URLPattern: "file:*"}}
@@ -79,7 +94,7 @@ func (b *Browser) answerPaused(msg message) {
 	case url != "" && !strings.HasPrefix(url, "http"):
 		b.answerForFile(msg)
 		return
-	case paused.onlyReads():
+	case paused.onlyReads() || b.isHandedOver():
 		b.conn.post("", fetch.CommandContinueRequest, fetch.ContinueRequestParams{RequestID: paused.ID})
 		return
 	}
