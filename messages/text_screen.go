@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/deskhand-engine/deskhand/internal/text/roles"
 )
 
 func (b *text) screen(s *Screen) {
@@ -121,7 +119,7 @@ func (s *Screen) lines() (lines [][]item) {
 	}
 	for i, t := range s.Texts {
 		addElements(t.Position)
-		add(item{Element: Element{Index: t.Index, Role: roles.Text, Label: t.Text, LabelTruncated: t.Truncated, Row: t.Row}, unnumbered: t.Index == 0}, i, news.Texts)
+		add(item{Element: Element{Index: t.Index, Role: RoleStatic, Label: t.Text, LabelTruncated: t.Truncated, Row: t.Row}, unnumbered: t.Index == 0}, i, news.Texts)
 	}
 	addElements(len(s.Elements))
 	return lines
@@ -140,7 +138,7 @@ func (b *text) listing(lines [][]item, withBounds bool) {
 		within := ""
 		for i, it := range line {
 			// In a row, a cell needs no role, and no number if it has the next.
-			isCell := len(line) > 1 && slices.Contains([]string{roles.Text, "cell", "header", "item"}, roles.Short(it.Role))
+			isCell := len(line) > 1 && slices.Contains([]string{RoleStatic, "cell", "header", "item"}, Role(it.Role).Short())
 			b.flag(" | ", i > 0)
 			if !it.unnumbered && (!isCell || i == 0 || line[i-1].unnumbered || line[i-1].Index+1 != it.Index) {
 				b.printf("[%d] ", it.Index)
@@ -163,13 +161,13 @@ func (e *Element) Text() string {
 }
 
 func (b *text) element(e *Element, withRole, withBounds bool) {
-	start, role := b.Len(), roles.Short(e.Role)
+	start, role := b.Len(), Role(e.Role).Short()
 	quote := func(prefix, text string, cut bool) {
 		b.flag(" ", b.Len() > start && (withRole || prefix == ""))
 		b.WriteString(prefix + strconv.Quote(text))
 		b.flag("(cut)", cut)
 	}
-	if withRole && role != roles.Text || e.Label+e.Value == "" {
+	if withRole && role != RoleStatic || e.Label+e.Value == "" {
 		quoted := strconv.Quote(role)
 		b.WriteString(quoted[1 : len(quoted)-1])
 	}
@@ -186,7 +184,7 @@ func (b *text) element(e *Element, withRole, withBounds bool) {
 		writeIf(b, "(%d more)", e.Options.More)
 	}
 	// The image has each number at its element, so a place is only told where it is what matters.
-	isPlaced := e.Label+e.Value == "" && !roles.TakesValue(role) && role != "row" ||
+	isPlaced := e.Label+e.Value == "" && !Role(role).TakesValue() && role != "row" ||
 		slices.Contains([]string{"shape", "canvas", "drawing area", "slider", "draggable"}, role)
 	if r := e.Bounds; withBounds && isPlaced && !r.Empty() {
 		b.printf(" @%d,%d,%d,%d", r.X, r.Y, r.Width, r.Height)
@@ -197,5 +195,5 @@ func (b *text) element(e *Element, withRole, withBounds bool) {
 	b.flag(" selected", e.Selected && e.Checked == "")
 	b.flag(" required", e.Required)
 	b.flag(" invalid", e.Invalid)
-	b.flag(" focused", e.Focused && (roles.TakesText(role) || role == "cell"))
+	b.flag(" focused", e.Focused && (Role(role).TakesText() || role == "cell"))
 }

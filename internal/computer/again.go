@@ -9,7 +9,6 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/naming"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
-	"github.com/deskhand-engine/deskhand/internal/text/roles"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -58,7 +57,7 @@ func (t *Tool) again(row *action.Row, p *action.Plan, aimed *View, found *m.Elem
 		a.Label, a.Role, a.Within, a.ToLabel = t.View.withParameters(name.Label), name.Role, t.View.withParameters(name.Within), t.View.withParameters(cmp.Or(end.Label, p.ToLabel))
 	}
 	a.URL = t.View.withParameters(a.URL)
-	if e := aimed.capture.find(start); a.Value != nil && (e == nil || !roles.IsSwitch(e.Role)) {
+	if e := aimed.capture.find(start); a.Value != nil && (e == nil || !m.Role(e.Role).IsSwitch()) {
 		a.Value = new(t.View.parameterFor(cmp.Or(field, a.Range), *a.Value, e))
 	} else if a.Text != "" {
 		a.Text = t.View.parameterFor(field, a.Text, e)

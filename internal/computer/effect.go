@@ -11,7 +11,6 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/keyboard"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
-	"github.com/deskhand-engine/deskhand/internal/text/roles"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -26,7 +25,7 @@ var terminalApp = regexp.MustCompile(`(?i)term|konsole|console|alacritty|kitty|g
 
 // saysItCommits reports whether e, which may be nil, is a control whose name says that it pays, sends or deletes.
 func saysItCommits(e *surface.Element) bool {
-	if e == nil || e.Static || roles.TakesText(e.Role) || roles.IsSwitch(e.Role) || roles.Short(e.Role) == "page" {
+	if e == nil || e.Static || m.Role(e.Role).TakesText() || m.Role(e.Role).IsSwitch() || m.Role(e.Role).Short() == "page" {
 		return false
 	}
 	return committingName.MatchString(e.Label + " " + e.Value)
@@ -53,7 +52,7 @@ func (in *input) prepares(control *surface.Element) bool {
 		return true
 	case in.Page.CanHold:
 		return !in.presses() || !saysItCommits(control)
-	case terminalApp.MatchString(in.Window.App) || control != nil && roles.Short(control.Role) == "terminal":
+	case terminalApp.MatchString(in.Window.App) || control != nil && m.Role(control.Role).Short() == "terminal":
 		return false
 	case in.Kind == m.SetValue && in.Range != "":
 		return true
@@ -81,13 +80,13 @@ func (in *input) presses() bool {
 }
 
 func isField(e *surface.Element) bool {
-	return slices.Contains([]string{"entry", "password", "number", "date", "document text"}, roles.Short(e.Role))
+	return slices.Contains([]string{"entry", "password", "number", "date", "document text"}, m.Role(e.Role).Short())
 }
 
 // onlyChooses reports whether a control holds a choice, or opens a list of them. On a
 // page a choice is often sent at once, which nothing would hold here.
 func (in *input) onlyChooses(e *surface.Element) bool {
-	role := roles.Short(e.Role)
+	role := m.Role(e.Role).Short()
 	if e.InPage || in.reachesBrowser() {
 		return role == "tab"
 	}

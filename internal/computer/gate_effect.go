@@ -10,7 +10,6 @@ import (
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
-	"github.com/deskhand-engine/deskhand/internal/text/roles"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -127,9 +126,9 @@ func explain(shown m.ApprovalRequest, in *input, control *surface.Element) m.App
 	case in.Kind == m.Type && strings.Contains(in.Lines(), "\n"):
 		more = "and press Enter at each line's end"
 	case in.Kind != m.Click || control == nil:
-	case roles.Short(control.Role) == "checkbox" && control.Checked == m.CheckedOn:
+	case m.Role(control.Role).Short() == "checkbox" && control.Checked == m.CheckedOn:
 		more = "unticks it"
-	case roles.Short(control.Role) == "checkbox" && control.Checked == m.CheckedOff:
+	case m.Role(control.Role).Short() == "checkbox" && control.Checked == m.CheckedOff:
 		more = "ticks it"
 	}
 	shown.Detail = strings.TrimSpace(more + " " + shown.Detail)

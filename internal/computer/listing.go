@@ -7,7 +7,6 @@ import (
 
 	"github.com/deskhand-engine/deskhand/internal/computer/naming"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
-	"github.com/deskhand-engine/deskhand/internal/text/roles"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -46,7 +45,7 @@ func groupOf(e *surface.Element) group {
 // mentions reports whether an element's role, label, value or options hold text, which is in lower case.
 func mentions(e *surface.Element, text string) bool {
 	has := func(own string) bool { return strings.Contains(strings.ToLower(own), text) }
-	return has(e.Role) || roles.Short(e.Role) == text || has(e.Label) || has(e.Value) || e.Options != nil && slices.ContainsFunc(e.Options.Labels, has)
+	return has(e.Role) || m.Role(e.Role).Short() == text || has(e.Label) || has(e.Value) || e.Options != nil && slices.ContainsFunc(e.Options.Labels, has)
 }
 
 // choose says which elements to list, and tells screen of the rest. A limit of 0 lists everything.

@@ -13,7 +13,6 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/computer/naming"
 	"github.com/deskhand-engine/deskhand/internal/computer/settle"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
-	"github.com/deskhand-engine/deskhand/internal/text/roles"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -125,7 +124,7 @@ func (t *Tool) tryName(ctx context.Context, p *action.Plan, rest func(numbered *
 	for i, wish := range wishes {
 		e := &c.Elements[s.matches[i].At[0]]
 		if *wish.number = new(e.Index); !s.matches[i].Whole {
-			notes = append(notes, fmt.Sprintf("%.80q was taken to be %s %.80q", wish.Label, roles.Short(e.Role), cmp.Or(e.Label, e.Value)))
+			notes = append(notes, fmt.Sprintf("%.80q was taken to be %s %.80q", wish.Label, m.Role(e.Role).Short(), cmp.Or(e.Label, e.Value)))
 		}
 	}
 	if res, err = rest(numbered); err != nil {
@@ -271,7 +270,7 @@ func (t *Tool) notFound(s *search, name naming.Name) error {
 	}
 	var nearest []string
 	for _, e := range naming.Nearest(s.Elements, name) {
-		nearest = append(nearest, fmt.Sprintf("%s %.60q", roles.Short(e.Role), e.Label))
+		nearest = append(nearest, fmt.Sprintf("%s %.60q", m.Role(e.Role).Short(), e.Label))
 	}
 	anywhere := name
 	switch anywhere.Within = ""; {

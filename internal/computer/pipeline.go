@@ -11,7 +11,6 @@ import (
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
-	"github.com/deskhand-engine/deskhand/internal/text/roles"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -219,7 +218,7 @@ func (t *Tool) write(ctx context.Context, in *input, deliver surface.Delivery) m
 
 // afterInput follows an input that may have changed a window.
 func (t *Tool) afterInput(ctx context.Context, in *input, r *surface.Report, res *m.Result) {
-	if in.Kind == m.LaunchApp || in.Kind == m.SetValue && in.At.Element != nil && roles.Short(in.At.Element.Role) == "page" {
+	if in.Kind == m.LaunchApp || in.Kind == m.SetValue && in.At.Element != nil && m.Role(in.At.Element.Role).Short() == "page" {
 		for _, address := range in.texts() {
 			t.View.trust(surface.SiteOf(address))
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
-	"github.com/deskhand-engine/deskhand/internal/text/roles"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -16,11 +15,11 @@ func textBeside(elements []surface.Element, at int) string {
 	const reach = 60                          // elements either way, which a grid may list in any order
 	elements, at = elements[max(0, at-reach):min(len(elements), at+reach)], min(at, reach)
 	field := &elements[at]
-	box, isSwitch := surface.FromRect(field.Bounds), roles.IsSwitch(field.Role)
+	box, isSwitch := surface.FromRect(field.Bounds), m.Role(field.Role).IsSwitch()
 	nearest, least := -1, math.MaxInt
 	for i := range elements {
 		other := surface.FromRect(elements[i].Bounds)
-		if i == at || box.Empty() || other.Empty() || !elements[i].Static && !roles.TakesValue(elements[i].Role) {
+		if i == at || box.Empty() || other.Empty() || !elements[i].Static && !m.Role(elements[i].Role).TakesValue() {
 			continue
 		}
 		left, right, above, distance := box.Min.X-other.Max.X, other.Min.X-box.Max.X, box.Min.Y-other.Max.Y, math.MaxInt
@@ -50,7 +49,7 @@ func textBeside(elements []surface.Element, at int) string {
 func isFieldBetween(elements []surface.Element, text, field int) bool {
 	from, to := elements[text].Bounds.X, elements[field].Bounds.X
 	return slices.ContainsFunc(elements, func(e surface.Element) bool {
-		return e.Bounds.X > from && e.Bounds.X < to && onOneLine(&e, &elements[field]) && roles.TakesValue(e.Role)
+		return e.Bounds.X > from && e.Bounds.X < to && onOneLine(&e, &elements[field]) && m.Role(e.Role).TakesValue()
 	})
 }
 

@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
-	"github.com/deskhand-engine/deskhand/internal/text/roles"
+	m "github.com/deskhand-engine/deskhand/messages"
 )
 
 // A Context tells which row or card each element of a list is in.
@@ -35,7 +35,7 @@ func ContextOf(elements []surface.Element) *Context {
 			c.uses[ownName(&elements[i])]++
 		}
 	}
-	for _, isTitle := range []func(*surface.Element) bool{c.isTitle, func(e *surface.Element) bool { return e.Static || roles.Short(e.Role) == "cell" }} {
+	for _, isTitle := range []func(*surface.Element) bool{c.isTitle, func(e *surface.Element) bool { return e.Static || m.Role(e.Role).Short() == "cell" }} {
 		for i := range elements {
 			if e := &elements[i]; e.Row != 0 && c.rows[e.Row] == "" && isTitle(e) {
 				c.rows[e.Row] = e.Label
@@ -56,7 +56,7 @@ func ContextOf(elements []surface.Element) *Context {
 // isTitle reports whether an element's name is enough to know its row or card by.
 func (c *Context) isTitle(e *surface.Element) bool {
 	name := ownName(e)
-	return c.uses[name] == 1 && !roles.TakesText(e.Role) && strings.ContainsFunc(name, unicode.IsLetter)
+	return c.uses[name] == 1 && !m.Role(e.Role).TakesText() && strings.ContainsFunc(name, unicode.IsLetter)
 }
 
 // HasNamesake reports whether an element is a control, and another has its name.
@@ -81,7 +81,7 @@ func (c *Context) Around(i int) string {
 	if title := c.rows[e.Row]; title != "" && title != e.Label || e.Row != 0 && !c.HasNamesake(i) {
 		return title
 	}
-	if ownName(e) == "" && roles.TakesValue(e.Role) {
+	if ownName(e) == "" && m.Role(e.Role).TakesValue() {
 		if label := textBeside(c.elements, i); label != "" {
 			return label
 		}

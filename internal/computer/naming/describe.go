@@ -7,15 +7,15 @@ import (
 	"unicode"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
-	"github.com/deskhand-engine/deskhand/internal/text/roles"
+	m "github.com/deskhand-engine/deskhand/messages"
 )
 
 // Of returns a name that finds one element of a list and no other, if there is any.
 // An element in a row or among namesakes gets its row's or card's text, which holds when the rows change.
 func Of(elements []surface.Element, at int, use Use) (Name, bool) {
 	e, in := &elements[at], ContextOf(elements)
-	name := Name{Label: ownName(e), Role: roles.Short(e.Role), Use: use}
-	if name.Label == "" && roles.TakesValue(e.Role) {
+	name := Name{Label: ownName(e), Role: m.Role(e.Role).Short(), Use: use}
+	if name.Label == "" && m.Role(e.Role).TakesValue() {
 		name.Label = textBeside(elements, at)
 	}
 	if name.Role == "page" {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/text/nearest"
-	"github.com/deskhand-engine/deskhand/internal/text/roles"
+	m "github.com/deskhand-engine/deskhand/messages"
 )
 
 // A Name says which element is meant.
@@ -83,7 +83,7 @@ func Find(elements []surface.Element, title string, name Name, usable func(*surf
 			continue
 		}
 		r := rank{fit: label.fitOf(e, name.Use), standing: standingOf(e, name.Use)}
-		if r.fit > butForCase && roles.TakesValue(e.Role) && (name.Use == ToFill || ownName(e) == "" || name.Role != "") {
+		if r.fit > butForCase && m.Role(e.Role).TakesValue() && (name.Use == ToFill || ownName(e) == "" || name.Role != "") {
 			if beside := label.fit(textBeside(elements, i)); beside < r.fit {
 				r.fit, r.standing = beside, max(r.standing, suitedByNeighbour)
 			}
@@ -124,7 +124,7 @@ func innermost(elements []surface.Element, at []int) []int {
 
 // HasRole reports whether an element is of the kind that a caller has named.
 func HasRole(e *surface.Element, kind string) bool {
-	return roles.Is(e.Role, kind) || e.Static && roles.Short(kind) == roles.Text
+	return m.Role(e.Role).Is(kind) || e.Static && m.Role(kind).Short() == m.RoleStatic
 }
 
 // canBeSeen reports whether a person sees an element, or would after scrolling.
@@ -136,11 +136,11 @@ func canBeSeen(e *surface.Element) bool {
 func standingOf(e *surface.Element, use Use) standing {
 	isBrowsersTab := !e.InPage && e.Box == nil && e.Handle != nil && e.Role == "page tab"
 	switch {
-	case e.Zone == surface.InBrowser || roles.Short(e.Role) == "page" || isBrowsersTab:
+	case e.Zone == surface.InBrowser || m.Role(e.Role).Short() == "page" || isBrowsersTab:
 		return surroundings
 	case e.Static:
 		return plainText
-	case use == ToFill && !roles.TakesValue(e.Role) && roles.Short(e.Role) != "cell", use == ToPoint && roles.TakesText(e.Role):
+	case use == ToFill && !m.Role(e.Role).TakesValue() && m.Role(e.Role).Short() != "cell", use == ToPoint && m.Role(e.Role).TakesText():
 		return otherControl
 	default:
 		return suited
@@ -149,7 +149,7 @@ func standingOf(e *surface.Element, use Use) standing {
 
 // ownName is an element's label, unless that is only the text of a field without one.
 func ownName(e *surface.Element) string {
-	if e.Value != "" && roles.TakesText(e.Role) && (e.Label == strings.TrimSpace(e.Value) || e.LabelTruncated) {
+	if e.Value != "" && m.Role(e.Role).TakesText() && (e.Label == strings.TrimSpace(e.Value) || e.LabelTruncated) {
 		return ""
 	}
 	return e.Label
@@ -162,7 +162,7 @@ func Nearest(elements []surface.Element, name Name) (found []*surface.Element) {
 	for i := range elements {
 		e := &elements[i]
 		own := ownName(e)
-		if own == "" && roles.TakesValue(e.Role) {
+		if own == "" && m.Role(e.Role).TakesValue() {
 			own, e = textBeside(elements, i), new(*e)
 			e.Label = own
 		}

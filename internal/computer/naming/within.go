@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
-	"github.com/deskhand-engine/deskhand/internal/text/roles"
+	m "github.com/deskhand-engine/deskhand/messages"
 )
 
 // maxAnchors bounds the places of a text that are followed up. A text that has more singles nothing out.
@@ -102,7 +102,7 @@ func (s *scope) closest(anchor int, matches []int) []int {
 // isLegend reports whether a text before a span is more likely its title than its peer,
 // which is so if the span holds a field.
 func (s *scope) isLegend(of span) bool {
-	return slices.ContainsFunc(s.elements[of.first:of.last+1], func(e surface.Element) bool { return roles.TakesText(e.Role) })
+	return slices.ContainsFunc(s.elements[of.first:of.last+1], func(e surface.Element) bool { return m.Role(e.Role).TakesText() })
 }
 
 // goingWith drops the matches that belong to another row, card or section of the

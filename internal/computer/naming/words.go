@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
-	"github.com/deskhand-engine/deskhand/internal/text/roles"
+	m "github.com/deskhand-engine/deskhand/messages"
 )
 
 // A fit says how well a text answers to a name. A lower one is better.
@@ -84,7 +84,7 @@ func isOneWord(a, b rune) bool {
 // fitOf goes by an element's name, and by what it shows unless that was typed into it.
 func (w words) fitOf(e *surface.Element, use Use) fit {
 	best := w.fit(ownName(e))
-	if e.Value != "" && !roles.TakesValue(e.Role) && roles.Short(e.Role) != "page" {
+	if e.Value != "" && !m.Role(e.Role).TakesValue() && m.Role(e.Role).Short() != "page" {
 		best = min(best, w.fit(e.Value))
 	}
 	// A sentence that mentions a button is not that button.

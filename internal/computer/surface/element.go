@@ -57,7 +57,7 @@ const (
 )
 
 // RoleStatic is the role of a run of text.
-const RoleStatic = "static"
+const RoleStatic = m.RoleStatic
 
 // BrowserQuery is the query that lists a browser's own controls.
 const BrowserQuery = "browser"
