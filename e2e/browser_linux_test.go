@@ -106,7 +106,7 @@ func TestTheWholeBrowserIsWorkedInTheBackground(t *testing.T) {
 	page = r.visit(p.at(`<form method=post action="` + p.at(`<button onclick="Notification.requestPermission().then(report)">Notify</button>`) +
 		`"><input name=user aria-label=User><input name=password type=password aria-label=Password><button>Sign in</button></form>`))
 	r.do(`{"action":"type","element":%d,"text":"ada\tsesame-7f3a"}`, numberOf(r, page, "User"))
-	page = r.activate(page, "Sign in")
+	r.activate(page, "Sign in")
 	p.reported(r, "user=ada&password=sesame-7f3a")
 	page = r.activate(r.do(`{"action":"key","keys":"f5","capture_after":true,"mode":"ax"}`), "Cancel")
 	r.do(`{"action":"click","element":%d}`, numberOf(r, page, "Notify"))

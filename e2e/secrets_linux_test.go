@@ -318,7 +318,9 @@ func TestASecretUnlocksKeePassXC(t *testing.T) {
 	})}
 	r.do(`{"action":"launch_app","app":"keepassxc","arguments":[%q]}`, database)
 	window := r.window("Locked")
-	r.capture(window, "Unlock")
+	if locked := r.capture(window, "Unlock"); len(named(locked, "password text")) == 0 {
+		t.Errorf("Qt's password field is not listed as one: %s", locked.Text())
+	}
 	r.do(`{"action":"type","text":"{{secret:vault}}"}`)
 	r.do(`{"action":"key","keys":"ctrl+h"}`) // It shows the password.
 	shown := r.do(`{"action":"capture","app":"keepassxc","no_marks":true}`)

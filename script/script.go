@@ -50,7 +50,7 @@ func FromSteps(steps []messages.Step) (Script, error) {
 		case didNothing || !step.Changes || a == nil && step.Action == messages.Scroll: // A name is scrolled to.
 			continue
 		case a == nil && step.Code != "":
-			return nil, fmt.Errorf("%w: step %d, %s, ended in %s, and may have done a part of the job", ErrNotRepeatable, i+1, step.Action, step.Code)
+			return nil, fmt.Errorf("%w: step %d, %s, ended in %w, and may have done a part of the job", ErrNotRepeatable, i+1, step.Action, step.Code)
 		case a == nil:
 			return nil, fmt.Errorf("%w: step %d, %s, went by a pixel, a single character or an element with no name of its own; do it by label", ErrNotRepeatable, i+1, step.Action)
 		case a.Kind == messages.LaunchApp || a.Kind == messages.Navigate:

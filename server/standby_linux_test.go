@@ -27,7 +27,7 @@ func sharedFleet(t *testing.T, args ...string) *realFleet {
 	}
 	t.Cleanup(etcd.Close)
 	f.join = etcd.Addresses()[0]
-	f.gateArgs = append(args, "--fleet", "--standby", "--fleet-listen=127.0.0.1:0", "--etcd", f.join, "--certs", certs)
+	f.gateArgs = slices.Concat(args, []string{"--fleet", "--standby", "--fleet-listen=127.0.0.1:0", "--etcd", f.join, "--certs", certs})
 	f.command = startServe(t, f.env, append(f.gateArgs, "--state-dir", f.stateDir)...)
 	return f
 }

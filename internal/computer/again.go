@@ -3,6 +3,7 @@ package computer
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,13 +57,23 @@ func (t *Tool) again(row *action.Row, p *action.Plan, aimed *View, found *m.Elem
 		a.Element, a.FromElement, a.ToElement, field = nil, nil, nil, name.Label
 		a.Label, a.Role, a.Within, a.ToLabel = t.View.withParameters(name.Label), name.Role, t.View.withParameters(name.Within), t.View.withParameters(cmp.Or(end.Label, p.ToLabel))
 	}
-	a.URL = t.View.withParameters(a.URL)
+	a.URL = t.View.withParameters(withoutPassword(a.URL))
+	for i := range a.URLs {
+		a.URLs[i] = withoutPassword(a.URLs[i])
+	}
 	if e := aimed.capture.find(start); a.Value != nil && (e == nil || !m.Role(e.Role).IsSwitch()) {
 		a.Value = new(t.View.parameterFor(cmp.Or(field, a.Range), *a.Value, e))
 	} else if a.Text != "" {
 		a.Text = t.View.parameterFor(field, a.Text, e)
 	}
 	return &a
+}
+
+var passwordInAddress = regexp.MustCompile(`^(\w+://[^/:@]*:)[^/]*@`)
+
+// withoutPassword makes a parameter of the password that an address carries.
+func withoutPassword(address string) string {
+	return passwordInAddress.ReplaceAllString(address, "${1}"+m.Parameter("password")+"@")
 }
 
 // appName returns the name under which a window's app was chosen, since a dialog may call it by another.

@@ -31,8 +31,10 @@ const (
 	// ToolkitTimer outlasts GTK's timers. It shows a button as pressed for 250 ms
 	// before a key activates it, and opens a submenu 225 ms after the pointer rests.
 	ToolkitTimer = 350 * time.Millisecond
-	// Launch is how long a program gets to show a window, and BusyLaunch one that is still at work.
-	Launch, BusyLaunch = 10 * time.Second, 25 * time.Second
+	// Launch is how long a program gets to show a window.
+	Launch = 10 * time.Second
+	// BusyLaunch is Launch for one that is still at work.
+	BusyLaunch = 25 * time.Second
 	// Tick is how long a label is watched for the next step of a countdown.
 	Tick = 1500 * time.Millisecond
 	// Fresh is how long the driver's list of elements is taken to be true. Reading

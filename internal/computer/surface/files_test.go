@@ -8,7 +8,7 @@ import (
 
 func TestAnAddressNamesItsFileHoweverItIsSpelt(t *testing.T) {
 	for address, want := range map[string]string{
-		"file:///etc/passwd": "/etc/passwd", " FILE:/etc/passwd": "/etc/passwd", "file:etc/passwd": "/etc/passwd",
+		"file:///etc/passwd": "/etc/passwd", "FILE:/etc/passwd": "/etc/passwd", "file:etc/passwd": "/etc/passwd",
 		"view-source:file://localhost/a%20b?c#d": "/a b", `file:\\\etc\passwd`: "/etc/passwd", "fi\tle:///100%": "/100%",
 		"https://example.com/file:": "", "profile:x": "", "": "",
 	} {

@@ -134,6 +134,8 @@ func (b *Bus) role(ctx context.Context, r Ref) (string, error) {
 	switch {
 	case r.isSpan():
 		role = "static"
+	case role == "text" && b.HidesText(ctx, r):
+		role = "password text"
 	case role == "static" && traits.Has(apps.EmbedsChildren): // It is an element such as code, with text of its own.
 		role = "mark"
 	}
