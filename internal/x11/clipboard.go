@@ -43,6 +43,16 @@ func (s *selections) handOver() {
 	}
 }
 
+// Disown takes the primary selection from whichever app holds it, and the clipboard too if asked.
+func (d *Display) Disown(ctx context.Context, clipboard bool) error {
+	return d.withSelections(ctx, func(s *selections) error {
+		if s.put(xproto.AtomPrimary, nil); clipboard {
+			s.put(s.atom("CLIPBOARD"), nil)
+		}
+		return s.sync()
+	})
+}
+
 // ClipboardIsEmpty reports whether no app holds the clipboard.
 func (d *Display) ClipboardIsEmpty(ctx context.Context) (bool, error) {
 	return ask(ctx, d, func(c *conn) (bool, error) { return c.owner(c.atom("CLIPBOARD")) == xproto.WindowNone, c.sync() })

@@ -41,7 +41,9 @@ type View struct {
 	vnc *desktop.VNC
 	// display is nil unless the view has control. It holds the person's
 	// clipboard, and as it closes it releases whatever they left down.
-	display   *x11.Display
+	display *x11.Display
+	// clipboard is what that held before the person came.
+	clipboard string
 	abandoned *time.Timer
 
 	reading sync.Mutex
@@ -96,6 +98,9 @@ func (v *View) start(ctx context.Context, desk *desktop.Desktop) (err error) {
 		v.display = x11.NewAt(desk.Environ(nil), desk.DialDisplay)
 		err = v.display.BeginInput(ctx)
 	}
+	if err == nil && v.control {
+		v.clipboard, _ = v.display.Clipboard(ctx) // What cannot be read is not kept.
+	}
 	if err == nil {
 		v.vnc, err = desk.StartVNC(ctx, v.control)
 	}
@@ -106,9 +111,23 @@ func (v *View) stop() {
 	if v.vnc != nil {
 		_ = v.vnc.Close() // The server has ended either way.
 	}
+	if v.vnc != nil && v.display != nil {
+		v.forgetCopies()
+	}
 	if v.display != nil {
 		v.display.Close()
 	}
+}
+
+// forgetCopies keeps what the person copied or selected in an app from the agent.
+func (v *View) forgetCopies() {
+	const limit = 5 * time.Second
+	reading, cancel := context.WithTimeout(context.WithoutCancel(v.life), limit)
+	defer cancel()
+	now, err := v.display.Clipboard(reading)
+	clearing, cancel := context.WithTimeout(context.WithoutCancel(v.life), limit)
+	defer cancel()
+	_ = v.display.Disown(clearing, err != nil || now != v.clipboard || now == "") // A display that is gone holds nothing.
 }
 
 // End begins the view's end, and does not wait.
