@@ -188,6 +188,7 @@ func TestRealDesktopsOutliveTheirGate(t *testing.T) {
 	}
 	f.want(204, adminToken, "POST /v1/nodes/b/undrain", "")
 	f.want(404, adminToken, "POST /v1/nodes/c/drain", "")
+	f.admin("/v1/overview") // This gate is younger than its first look at the nodes may be.
 	stopB()
 	f.until("the desktop to be lost", func() bool { return f.want(200, token, "GET "+onB, "").get("state") == "failed" })
 	f.act(onB, "node_lost", captureForm)

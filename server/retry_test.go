@@ -152,7 +152,7 @@ func TestFailureThatDidNothingHasItsStatusAndIsRetried(t *testing.T) {
 			}}}, func(r *rig) {
 				for _, key := range []string{"", "k"} {
 					got := r.want(c.status, token, request[0], request[1], keyHeader, key)
-					if got.get("error.code") != c.code || got.get("error.outcome") != "refused" || (got.Header.Get("X-Should-Retry") == "false") != (c.status == 401) {
+					if got.get("error.code") != c.code || got.get("error.outcome") != "refused" || (got.Header.Get("X-Should-Retry") == "false") != (c.status == 401 || c.status == 502) {
 						r.Errorf("got %v %s", got.Header, got.body)
 					}
 				}

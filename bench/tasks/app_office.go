@@ -33,7 +33,7 @@ func (p *model) openCSV(name string) {
 	p.office("Text Import", p.home+"/"+name)
 	p.act(p.click("OK"))
 	p.look(args{"action": "wait_for", "title": name + " - LibreOffice Calc", "seconds": 30})
-	if !strings.Contains(p.seen, `table cell "A1"`) { // A busy machine may not have read it in time.
+	if !strings.Contains(p.seen, `"A1"`) { // A busy machine may not have read it in time.
 		p.look(args{"action": "capture", "capture_after": false, "title": name})
 	}
 }

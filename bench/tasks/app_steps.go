@@ -53,6 +53,7 @@ func (p *model) look(step args) {
 	looking := args{"capture_after": true, "mode": "ax"}
 	maps.Copy(looking, step)
 	res := p.act(looking)
+	res.News = nil // A model remembers what is as before.
 	p.seen, p.title = res.Text(), res.WindowTitle
 }
 

@@ -158,6 +158,9 @@ func (t *Tool) nextTarget(ctx context.Context, a *m.Action, res *m.Result) (*tar
 	switch {
 	case len(res.Windows) > 0: // The action found or launched it.
 		found := surface.Window{Window: res.Windows[0]}
+		if own := open.Where(func(w surface.Window) bool { return w.PID == found.PID }); own != nil && t.Display.Windows(ctx).Find(found.WindowID) == nil {
+			found = *cmp.Or(own.Find(found.WindowID), &own[0]) // One that showed its progress may have gone again.
+		}
 		return t.View.aim(dialogOf(open, *cmp.Or(open.Find(found.WindowID), &found)), cmp.Or(a.App, a.BundleID)), nil
 	case a.Kind == m.LaunchApp && len(res.Opened) == 0:
 		return nil, surface.NotSent(m.CodeWindowNotFound, "the app has shown no new window yet")

@@ -20,8 +20,8 @@ type Context struct {
 }
 
 type namesakes struct {
-	box  *surface.Box
-	name string
+	box        *surface.Box
+	role, name string
 }
 
 // ContextOf takes time in proportion to the list's length and depth.
@@ -44,9 +44,9 @@ func ContextOf(elements []surface.Element) *Context {
 	}
 	for i := range elements {
 		if e := &elements[i]; !e.Static && c.uses[ownName(e)] > 1 {
-			c.controls[namesakes{nil, ownName(e)}]++
+			c.controls[namesakes{nil, e.Role, ownName(e)}]++
 			for box := range e.Box.Outwards {
-				c.controls[namesakes{box, ownName(e)}]++
+				c.controls[namesakes{box, e.Role, ownName(e)}]++
 			}
 		}
 	}
@@ -59,10 +59,10 @@ func (c *Context) isTitle(e *surface.Element) bool {
 	return c.uses[name] == 1 && !m.Role(e.Role).TakesText() && strings.ContainsFunc(name, unicode.IsLetter)
 }
 
-// HasNamesake reports whether an element is a control, and another has its name.
+// HasNamesake reports whether an element is a control, and another has its role and name.
 func (c *Context) HasNamesake(i int) bool {
 	e := &c.elements[i]
-	return !e.Static && c.controls[namesakes{nil, ownName(e)}] > 1
+	return !e.Static && c.controls[namesakes{nil, e.Role, ownName(e)}] > 1
 }
 
 // Of returns the text by which an element's row or card is known. It is "" for one
@@ -88,7 +88,7 @@ func (c *Context) Around(i int) string {
 	}
 	var card *surface.Box // the largest that has none of its namesakes
 	for box := range e.Box.Outwards {
-		if c.controls[namesakes{box, ownName(e)}] > 1 || c.spans[box].count > len(c.elements)/2+farthest {
+		if c.controls[namesakes{box, e.Role, ownName(e)}] > 1 || c.spans[box].count > len(c.elements)/2+farthest {
 			break
 		}
 		card = box
@@ -137,7 +137,7 @@ func (c *Context) Card(i int) (first, last int) {
 			break
 		}
 		for j := s.first; j <= s.last; j++ {
-			if name := ownName(&c.elements[j]); name != "" && c.HasNamesake(j) && c.controls[namesakes{box, name}] == 1 {
+			if name := ownName(&c.elements[j]); name != "" && c.HasNamesake(j) && c.controls[namesakes{box, c.elements[j].Role, name}] == 1 {
 				return s.first, s.last
 			}
 		}

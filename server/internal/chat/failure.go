@@ -42,7 +42,8 @@ func failureOf(err error) *reply.Failure {
 	failure := &reply.Failure{
 		Status: statusOf(failed.Code), Code: string(failed.Code), Message: failed.Message,
 		Outcome: string(failed.Outcome), Partial: failed.Partial, CallID: failed.CallID,
-		Final: !failed.SafeToRepeat() || failed.Code == messages.ChatAuthRequired,
+		// An agent has retried its own model by then, so only a person's retry is worth it.
+		Final: !failed.SafeToRepeat() || failed.Code == messages.ChatAuthRequired || failed.Code == messages.ChatAgentError,
 	}
 	if !failed.SafeToRepeat() {
 		failure.Message += fmt.Sprintf("\nSo that no retry runs the turn again, an identical request gets this error for %.0f minutes, unless it has a new %s.",

@@ -55,6 +55,8 @@ type entry[V Item] struct {
 
 	requests int
 	lastUsed time.Time
+	// wasSpared gives its client a whole timeout to come back in, once nothing keeps it away.
+	wasSpared bool
 }
 
 // NewRegistry returns a Registry that opens at most limit items.
@@ -166,7 +168,7 @@ func (r *Registry[K, V]) enter(key K, e *entry[V]) (leave func()) {
 	return func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		e.requests, e.lastUsed = e.requests-1, time.Now()
+		e.requests, e.lastUsed, e.wasSpared = e.requests-1, time.Now(), false
 		if r.entries[key] == e {
 			e.expiry.Reset(e.timeout)
 		}
@@ -179,7 +181,8 @@ func (r *Registry[K, V]) expire(key K, e *entry[V]) {
 	defer r.mu.Unlock()
 	switch {
 	case r.entries[key] != e, e.requests > 0, time.Since(e.lastUsed) < e.timeout: // A request sets the timer as it leaves.
-	case spare:
+	case spare || e.wasSpared:
+		e.wasSpared = spare
 		e.expiry.Reset(e.timeout)
 	default:
 		r.end(key, Expired)
