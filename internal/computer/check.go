@@ -221,6 +221,10 @@ func (t *Tool) elementsNow(ctx context.Context) ([]surface.Element, error) {
 	for i := range r.Elements {
 		shorten(&r.Elements[i], space)
 	}
+	if slices.EqualFunc(r.Elements, c.Elements, func(now, was surface.Element) bool { return now.Key == was.Key && says(&now) == says(&was) }) {
+		confirmed := *t.View.capture // The next steps of a batch need not read it again.
+		confirmed.readAt, confirmed.forName, t.View.capture = time.Now(), false, &confirmed
+	}
 	return r.Elements, nil
 }
 

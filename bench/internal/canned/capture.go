@@ -13,6 +13,10 @@ import (
 // Elements is how many elements a capture has.
 const Elements = 200
 
+// Clicked is the element that is clicked. It has no name, which the engine would
+// read again before a click, so every client makes the same one round trip.
+const Clicked = 7
+
 // Noise does not compress, so these sides make the frame 1.5 MB.
 const width, height = 1280, 840
 
@@ -41,6 +45,9 @@ func capture(picture image.Image, count int) ([]byte, error) {
 	var outline strings.Builder
 	for i := range count {
 		label, description := fmt.Sprint("Command ", i), fmt.Sprintf("Run command %d on the current document", i)
+		if i == Clicked {
+			label, description = "", ""
+		}
 		x, y := i%10*120, i/10*40
 		elements = append(elements, object{
 			"actions": []string{"click"}, "depth": 5, "description": description, "element_index": i,

@@ -62,7 +62,7 @@ var (
 	captureArguments = map[string]any{"pid": canned.PID, "window_id": canned.WindowID, "max_elements": 200, "max_image_dimension": 1456, "session": "bench"}
 )
 
-const clickedElement = 7
+const clickedElement = canned.Clicked
 
 // checkCapture takes a PNG file if decoded is set, and else its base64.
 func checkCapture(image []byte, decoded bool, elements int) error {
