@@ -95,7 +95,13 @@ func (t *Tab) viewport(ctx context.Context) (Viewport, error) {
 
 // Viewport describes the tab's viewport as it is now.
 func (t *Tab) Viewport(ctx context.Context) (Viewport, error) {
-	return despiteNavigation(ctx, t.viewport)
+	view, err := despiteNavigation(ctx, t.viewport)
+	t.top.mu.Lock()
+	defer t.top.mu.Unlock()
+	if surface.OriginOf(t.origin) == "" { // A tab's first page may arrive before its events are turned on.
+		t.origin = surface.OriginOf(view.URL)
+	}
+	return view, err
 }
 
 // In places the viewport within a window of this size: at the bottom, inside an
