@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/settle"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -66,7 +67,11 @@ func (in *Input) startNavigation(ctx context.Context, where string) (err error) 
 		_, err = writeOne(ctx, in, s, page.Reload, page.ReloadParams{})
 	case m.Back, m.Forward:
 		var history page.GetNavigationHistoryResult
-		if history, err = call(ctx, s, page.GetNavigationHistory, cdp.Empty{}); err != nil {
+		settle.Until(ctx, settle.Effect, func() bool { // It is rejected while the last page is being swapped in.
+			history, err = call(ctx, s, page.GetNavigationHistory, cdp.Empty{})
+			return !errors.Is(err, errRejected)
+		})
+		if err != nil {
 			return err
 		}
 		to := int(history.CurrentIndex) + map[string]int{m.Back: -1, m.Forward: 1}[where]
