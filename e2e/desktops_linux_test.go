@@ -64,13 +64,18 @@ func processesOn(desktop m.DesktopInfo, command string) (pids []int) {
 
 func (r *rig) signalPart(command string, signal syscall.Signal) {
 	r.Helper()
-	pids := processesOn(r.info().Desktop, command)
+	desktop := r.info().Desktop
+	pids := processesOn(desktop, command)
 	if len(pids) != 1 {
 		r.Fatalf("%s runs as %v", command, pids)
 	}
 	realtest.Signal(r.T, pids[0], signal)
 	if signal == syscall.SIGKILL {
-		r.until("the end of "+command, func() bool { return syscall.Kill(pids[0], 0) != nil })
+		// The end of the part is too soon: in a sandbox, the engine learns of it from a wrapper.
+		r.until("another "+command, func() bool {
+			now := processesOn(desktop, command)
+			return len(now) > 0 && !slices.Contains(now, pids[0])
+		})
 	}
 }
 
