@@ -42,7 +42,7 @@ test: tools build ## Run every test, on the real driver and agents too
 	done; scripts/python.sh test || status=1; exit $$status
 
 drivers: tools ## Run the real-driver tests on all four drivers, not just two
-	DESKHAND_TEST_DRIVERS=all go test $(TESTFLAGS) ./driverio ./e2e ./sim/soak
+	DESKHAND_TEST_DRIVERS=all go test $(TESTFLAGS) ./internal/driverclient ./e2e ./sim/soak
 
 surfaces: tools ## Fault every back end at every step, confined and not, and catch broken checks on real apps
 	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -parallel 4 ./internal/computer/surfacetest

@@ -1,3 +1,5 @@
+// Package acp says how the engine runs agents that speak the Agent Client Protocol.
+// A [Profile] goes in deskhand.Config.Agents; the shipped agents need none.
 package acp
 
 import (

@@ -7,10 +7,10 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/actors/internal/task"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
+	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -19,7 +19,7 @@ import (
 type (
 	agentReady struct {
 		number  uint64
-		process *acp.Process
+		process *acpclient.Process
 	}
 	agentReaped struct {
 		number uint64
@@ -30,7 +30,7 @@ type (
 // What an ACP child is told.
 type (
 	agentStarted struct {
-		process *acp.Process
+		process *acpclient.Process
 		err     error
 	}
 	// agentLost says that the process has died, or that the pool distrusts it.
@@ -39,7 +39,7 @@ type (
 
 // agentDeps is what an ACP child is given. It never changes.
 type agentDeps struct {
-	launcher *acp.Launcher
+	launcher *acpclient.Launcher
 	open     context.Context
 	tasks    *task.Group
 	log      *slog.Logger
@@ -56,7 +56,7 @@ type agentChild struct {
 	watched chan struct{} // closed once the process has ended, or is to be stopped
 	unwatch context.CancelFunc
 
-	process *acp.Process
+	process *acpclient.Process
 	lost    bool
 }
 

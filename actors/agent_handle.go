@@ -10,10 +10,10 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/actors/internal/placement"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/turn"
+	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/internal/secret"
 	"github.com/deskhand-engine/deskhand/internal/store"
@@ -24,15 +24,15 @@ import (
 // Agent is an ACP agent used as a chat model. Its processes start on first use
 // and stay warm. It is safe for concurrent use.
 type Agent struct {
-	launcher *acp.Launcher
+	launcher *acpclient.Launcher
 	runner   *turn.Runner
 	pool     *poolLink
 }
 
 // agentLaunchers returns those of the configured agents and the shipped ones, by name.
-func agentLaunchers(config *Config) (map[string]*acp.Launcher, error) {
-	launchers := map[string]*acp.Launcher{}
-	for i, given := range slices.Concat(config.Agents, acp.Shipped()) {
+func agentLaunchers(config *Config) (map[string]*acpclient.Launcher, error) {
+	launchers := map[string]*acpclient.Launcher{}
+	for i, given := range slices.Concat(config.Agents, acpclient.Shipped()) {
 		if launchers[given.Name] != nil && i < len(config.Agents) {
 			return nil, fmt.Errorf("%w: two agents are named %q", ErrInvalidConfig, given.Name)
 		} else if launchers[given.Name] != nil {
@@ -42,7 +42,7 @@ func agentLaunchers(config *Config) (map[string]*acp.Launcher, error) {
 			given.Protected = append(slices.Clone(given.Protected), config.StateDir)
 		}
 		given.Env, given.Protected = slices.Concat(secret.Unset(config.Secrets), given.Env), slices.Concat(given.Protected, secret.Files(config.Secrets))
-		launcher, err := acp.NewLauncher(given)
+		launcher, err := acpclient.NewLauncher(given)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrInvalidConfig, err)
 		}
@@ -53,7 +53,7 @@ func agentLaunchers(config *Config) (map[string]*acp.Launcher, error) {
 }
 
 // newAgent wires up an agent. Its pool is spawned on first use.
-func (e *Engine) newAgent(launcher *acp.Launcher) *Agent {
+func (e *Engine) newAgent(launcher *acpclient.Launcher) *Agent {
 	profile, log := launcher.Profile(), e.config.Logger
 	children, spawned := &agentDeps{launcher: launcher, open: e.open, tasks: e.tasks, log: log.With("agent", profile.Name)}, new(uint64)
 	link := &poolLink{engine: e, name: profile.Name, produce: func() tree.Actor {
@@ -113,7 +113,7 @@ func (a *Agent) Chat(ctx context.Context, req messages.ChatRequest) (*messages.C
 // something, unless the request has AnnounceStart. It may be slow: text merges
 // meanwhile, and no other conversation waits. An error from it cancels the turn.
 func (a *Agent) Stream(ctx context.Context, req messages.ChatRequest, yield func(messages.ChatChunk) error) (*messages.ChatResponse, error) {
-	if err := acp.Validate(&req); err != nil {
+	if err := acpclient.Validate(&req); err != nil {
 		return nil, err
 	}
 	if err := checkConversation(req.Owner, req.Conversation); err != nil {

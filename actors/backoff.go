@@ -10,7 +10,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/actors/internal/task"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
-	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 )
 
 var errStillCongested = errors.New("the driver's daemon is still congested")
@@ -18,16 +18,16 @@ var errStillCongested = errors.New("the driver's daemon is still congested")
 type (
 	// cliCall sends a read through the driver's command line.
 	cliCall struct {
-		tree.Request[driverio.Reply]
+		tree.Request[driverclient.Reply]
 		ctx      context.Context
-		driver   *driverio.Driver
+		driver   *driverclient.Driver
 		tool     string
 		args     []byte
 		attempts uint64
 	}
 	attemptDue  struct{}
 	attemptDone struct {
-		reply driverio.Reply
+		reply driverclient.Reply
 		err   error
 	}
 )
@@ -79,7 +79,7 @@ func (b *backoffActor) attemptDone(ctx tree.Context, done attemptDone) {
 	switch delay := b.delays.NextBackOff(); {
 	case done.err == nil:
 		b.call.Answer(done.reply)
-	case delay == backoff.Stop || errors.Is(done.err, driverio.ErrNoDaemon):
+	case delay == backoff.Stop || errors.Is(done.err, driverclient.ErrNoDaemon):
 		b.call.Fail(done.err)
 	default:
 		b.retryAt.Set(ctx, delay, attemptDue{})
@@ -92,7 +92,7 @@ func (b *backoffActor) attempt() attemptDone {
 	ctx, cancel := context.WithTimeout(b.ctx, b.timeout)
 	defer cancel()
 	reply, err := b.call.driver.CallCLI(ctx, b.call.tool, b.call.args)
-	if err == nil && reply.IsError && driverio.Congested(reply.Text()) {
+	if err == nil && reply.IsError && driverclient.Congested(reply.Text()) {
 		err = errStillCongested
 	}
 	return attemptDone{reply, err}

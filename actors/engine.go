@@ -20,9 +20,9 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/task"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/access"
 	"github.com/deskhand-engine/deskhand/internal/computer"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/logqueue"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/internal/store"
@@ -55,7 +55,7 @@ type Engine struct {
 	root     *actor.PID
 	access   *access.List
 	gate     *gate.Gate
-	launcher *driverio.Launcher
+	launcher *driverclient.Launcher
 	sites    *site.Builder
 	workers  *worker.Shared
 	agents   map[string]*Agent
@@ -85,7 +85,7 @@ func New(config Config) (*Engine, error) {
 	e.access = access.NewList(e.open, e.config.Store)
 	e.close = sync.OnceValue(e.shutDown)
 	e.tree = tree.New(log, config.Trace)
-	e.launcher = driverio.NewLauncher(config.Driver, log)
+	e.launcher = driverclient.NewLauncher(config.Driver, log)
 	e.sites = site.NewBuilder(e.launcher, config.Driver, slices.Clone(config.DesktopReadable), append([]string{config.StateDir}, config.DesktopHidden...))
 	e.gate = &gate.Gate{
 		Tree: e.tree, Actor: e.spawnRoot(), Policy: &e.config.Policy, Store: e.config.Store,

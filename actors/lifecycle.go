@@ -13,17 +13,17 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/task"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
 	"github.com/deskhand-engine/deskhand/internal/computer/process"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/text/redact"
 	"github.com/deskhand-engine/deskhand/internal/x11"
 	"github.com/deskhand-engine/deskhand/supervisor"
 )
 
 const (
-	// setUpPhase follows the phases of driverio's start.
+	// setUpPhase follows the phases of driverclient's start.
 	setUpPhase = "session-setup"
 	// endSessionLimit bounds the end_session that precedes a graceful stop.
 	endSessionLimit = time.Second
@@ -48,7 +48,7 @@ type (
 
 // driverDeps is what a Lifecycle is given. It never changes.
 type driverDeps struct {
-	launcher    *driverio.Launcher
+	launcher    *driverclient.Launcher
 	env         []string // what the engine adds to every driver's
 	sites       *site.Builder
 	desktop     *desktopLink
@@ -146,7 +146,7 @@ func (l *lifecycle) start(ctx context.Context) (err error) {
 	if err := l.setUp(ctx); err != nil {
 		g.Driver.Kill()
 		// It has been given no text to type yet, so its stderr is safe to log.
-		return &driverio.StartError{Phase: setUpPhase, Timings: []driverio.Timing{{Phase: setUpPhase, Took: time.Since(began)}}, Stderr: redact.Text(g.Driver.Stderr()), Err: err}
+		return &driverclient.StartError{Phase: setUpPhase, Timings: []driverclient.Timing{{Phase: setUpPhase, Took: time.Since(began)}}, Stderr: redact.Text(g.Driver.Stderr()), Err: err}
 	}
 	return nil
 }
@@ -163,7 +163,7 @@ func (l *lifecycle) releaseLeftovers(ctx context.Context) {
 // launch starts a driver on the session's display, or takes the one that waits on a warm desktop.
 func (l *lifecycle) launch(ctx context.Context) (err error) {
 	g, config := l.generation, l.config
-	options := driverio.StartOptions{Env: config.Env, Unrestricted: config.unrestricted}
+	options := driverclient.StartOptions{Env: config.Env, Unrestricted: config.unrestricted}
 	var spare *site.Spare
 	if config.PrivateDesktop {
 		place, desk, err := l.desktop.get(ctx, config.Desktop)
@@ -185,7 +185,7 @@ func (l *lifecycle) launch(ctx context.Context) (err error) {
 
 // isPermanent reports whether starting again at once would fail in the same way.
 func isPermanent(err error) bool {
-	causes := []error{driverio.ErrPermanent, desktop.ErrUnavailable, desktop.ErrHomeInUse, desktop.ErrNoMemory}
+	causes := []error{driverclient.ErrPermanent, desktop.ErrUnavailable, desktop.ErrHomeInUse, desktop.ErrNoMemory}
 	return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
 }
 
@@ -195,7 +195,7 @@ func (l *lifecycle) setUp(ctx context.Context) error {
 	g := l.generation
 	if l.label != "" {
 		var err error
-		g.Declare(l.label, func(req driver.Request) (reply driverio.Reply, accepted bool) {
+		g.Declare(l.label, func(req driver.Request) (reply driverclient.Reply, accepted bool) {
 			reply, err = l.tell(ctx, req)
 			return reply, err == nil && !reply.IsError
 		})
@@ -220,14 +220,14 @@ func (l *lifecycle) setUp(ctx context.Context) error {
 }
 
 // tell gives a refusal of any kind as a reply with IsError set.
-func (l *lifecycle) tell(ctx context.Context, req driver.Request) (driverio.Reply, error) {
-	g, refusal := l.generation, driverio.Reply{IsError: true}
+func (l *lifecycle) tell(ctx context.Context, req driver.Request) (driverclient.Reply, error) {
+	g, refusal := l.generation, driverclient.Reply{IsError: true}
 	args, unsupported := req.Encode(g.Driver.Catalog(), g.Label())
 	if unsupported != nil {
 		return refusal, nil //nolint:nilerr // A driver that lacks the tool has, in effect, refused it.
 	}
 	reply, err := g.Driver.Call(ctx, req.Tool, args)
-	if _, refused := errors.AsType[*driverio.RPCError](err); refused {
+	if _, refused := errors.AsType[*driverclient.RPCError](err); refused {
 		return refusal, nil
 	}
 	return reply, err

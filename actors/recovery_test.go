@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand"
-	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	m "github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sim"
 )
@@ -216,7 +216,7 @@ func TestOversizedFrameFailsClearly(t *testing.T) {
 		d.ok(d.do(captureForm))
 		d.driver.Inject(sim.Fault{Kind: sim.Oversized, Tool: "click"})
 		res := d.fails(d.do(clickName), m.Unknown, m.CodeTransportOutcomeUnknown)
-		if !errors.Is(res.Err(), driverio.ErrBroken) || !strings.Contains(res.Message, "limit of") {
+		if !errors.Is(res.Err(), driverclient.ErrBroken) || !strings.Contains(res.Message, "limit of") {
 			d.Errorf("the limit is not named: %s", res.Message)
 		}
 		d.ok(d.do(captureForm))

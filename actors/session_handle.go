@@ -13,10 +13,10 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/approval"
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/access"
 	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/internal/secret"
 	"github.com/deskhand-engine/deskhand/internal/store"
@@ -173,7 +173,7 @@ func (s *Session) tell(ctx context.Context, cmd port.Command) error {
 // Capabilities returns the tools, schemas and capabilities of the current
 // driver, starting one if need be. If the driver would not list them, the
 // Catalog is nil, and answers no to everything.
-func (s *Session) Capabilities(ctx context.Context) (*driverio.Catalog, error) {
+func (s *Session) Capabilities(ctx context.Context) (*driverclient.Catalog, error) {
 	reply := s.sendIfAdmitted(ctx, port.Command{Op: port.Catalog, CallID: call.NewID()})
 	return reply.Catalog, reply.Result.Err()
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/actors/internal/worker"
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -39,8 +39,8 @@ func (l *sessionLink) Driver(ctx context.Context) (*worker.Generation, error) {
 	return msg.Await(ctx, l.deps.open)
 }
 
-func (l *sessionLink) CallByCLI(ctx context.Context, driver *driverio.Driver, tool string, args []byte, attempts uint64) (driverio.Reply, error) {
-	msg := cliCall{tree.NewRequest[driverio.Reply](), ctx, driver, tool, args, attempts}
+func (l *sessionLink) CallByCLI(ctx context.Context, driver *driverclient.Driver, tool string, args []byte, attempts uint64) (driverclient.Reply, error) {
+	msg := cliCall{tree.NewRequest[driverclient.Reply](), ctx, driver, tool, args, attempts}
 	l.tree.Send(l.session, msg)
 	return msg.Await(ctx, l.deps.open)
 }

@@ -10,21 +10,21 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand"
-	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	m "github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sim"
 )
 
 func TestWedgedStartNamesItsPhase(t *testing.T) {
 	for step, phase := range map[sim.Step]string{
-		sim.Manifest: driverio.PhaseManifest, sim.Initialize: driverio.PhaseInitialize, sim.ListTools: driverio.PhaseDiscovery,
+		sim.Manifest: driverclient.PhaseManifest, sim.Initialize: driverclient.PhaseInitialize, sim.ListTools: driverclient.PhaseDiscovery,
 	} {
 		t.Run(phase, func(t *testing.T) {
 			onDesk(t, ungated, func(d *desk) {
 				d.driver.Inject(sim.Fault{Kind: sim.Hang, Step: step, Times: sim.Forever})
 				began := time.Now()
 				res := d.fails(d.do(listWindows), m.NotSent, m.CodeDriverUnavailable)
-				start, ok := errors.AsType[*driverio.StartError](res.Err())
+				start, ok := errors.AsType[*driverclient.StartError](res.Err())
 				if !ok || start.Phase != phase || !strings.Contains(res.Message, phase) || time.Since(began) > 31*time.Second {
 					d.Errorf("after %v: %s", time.Since(began), res.Message)
 				}
@@ -87,7 +87,7 @@ func TestMissingDriverFailsAtOnceWithTheRemedy(t *testing.T) {
 	missing := filepath.Join(t.TempDir(), "cua-driver")
 	onDesk(t, func(s *deskSetup) { s.Driver.Command = []string{missing} }, func(d *desk) {
 		res := d.fails(d.do(listWindows), m.NotSent, m.CodeDriverUnavailable)
-		if !errors.Is(res.Err(), driverio.ErrPermanent) || !strings.Contains(res.Message, driverio.PhaseBinary) {
+		if !errors.Is(res.Err(), driverclient.ErrPermanent) || !strings.Contains(res.Message, driverclient.PhaseBinary) {
 			d.Error(res.Message)
 		}
 		if got, want := d.states(), []m.State{m.StateStarting, m.StateFailed}; !slices.Equal(got, want) {
@@ -111,7 +111,7 @@ func TestCallerMayLeaveDuringAStart(t *testing.T) {
 
 func TestCapabilitiesAreReadAfreshInEachGeneration(t *testing.T) {
 	onDesk(t, func(s *deskSetup) { ungated(s); s.sim.PageSize = 4 }, func(d *desk) {
-		catalog := func() *driverio.Catalog {
+		catalog := func() *driverclient.Catalog {
 			c, err := d.session.Capabilities(d.Context())
 			d.must(err)
 			return c

@@ -1,20 +1,15 @@
-// Package driverio is cua-driver on the wire. It finds the driver, checks its
-// contract, starts it with a private daemon if its mode needs one, and carries
-// tool calls to it over MCP or its command line.
-//
-// It never repeats a call and never restarts a driver. It reports what it knows,
-// above all whether a call was written, and leaves those decisions to its caller.
+// Package driverio says which cua-driver the engine runs, and how. A [Config]
+// goes in deskhand.Config.Driver.
 package driverio
 
 import (
 	"context"
 	"io"
-	"os/exec"
 	"time"
 )
 
 // Mode is the permission mode that the driver itself enforces. The third mode,
-// unrestricted, is no setting: see StartOptions.Unrestricted.
+// unrestricted, is no setting: a session asks for it.
 type Mode string
 
 // The permission modes. Letter case does not matter.
@@ -82,23 +77,4 @@ type Config struct {
 	// StopTimeout is how long a driver may take to exit by itself before it is
 	// terminated, and at most 2 s later killed. Default: 5 s.
 	StopTimeout time.Duration
-}
-
-// StartOptions holds what differs between the drivers of one Launcher.
-type StartOptions struct {
-	// Env is applied after Config.Env, and selects the display. Default: none.
-	Env []string
-	// Prefix runs the driver's commands on this machine through a wrapper, which
-	// must pass on its arguments and variables. It may give the driver a /tmp of its
-	// own. It is ignored with Config.Sandbox and Config.InProcess. Default: none.
-	Prefix []string
-	// Spawn starts each command that has Prefix. If it passes the command to
-	// another thread, that thread must outlive it. Default: the command's Start.
-	Spawn func(*exec.Cmd) error
-	// Unrestricted turns the driver's own approvals off. Default: off.
-	Unrestricted bool
-	// OnExit is called once, if Start succeeded, when the connection ends for
-	// any reason, perhaps before Start has returned. The driver must still be
-	// reaped with Stop or Kill, which OnExit may call. Default: none.
-	OnExit func(error)
 }

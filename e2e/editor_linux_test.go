@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand"
-	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	m "github.com/deskhand-engine/deskhand/messages"
@@ -118,9 +118,9 @@ func TestCaptureCostsAQuarterOfTheDriversBytes(t *testing.T) {
 // driversOwnCapture returns the length of the driver's text, and its structure.
 func (r *rig) driversOwnCapture(w m.Window) (int, jsonscan.Value) {
 	r.Helper()
-	launcher := driverio.NewLauncher(r.driver, slog.New(slog.DiscardHandler))
+	launcher := driverclient.NewLauncher(r.driver, slog.New(slog.DiscardHandler))
 	defer launcher.Close()
-	driver, err := launcher.Start(r.Context(), driverio.StartOptions{})
+	driver, err := launcher.Start(r.Context(), driverclient.StartOptions{})
 	if err != nil {
 		r.Fatal(err)
 	}

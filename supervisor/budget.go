@@ -1,6 +1,6 @@
 // Package supervisor decides every restart, delay and give-up. A Replacer
 // supervises the actors that stand for a driver or an agent, and a Strategy the
-// others. Both count failures in a Budget.
+// others. Both count failures in a budget.
 package supervisor
 
 import (
@@ -13,7 +13,7 @@ import (
 )
 
 // ErrPermanent marks a failure that no restart can mend, such as a missing
-// binary. A Budget gives up at once on a cause that matches it.
+// binary. A budget gives up at once on a cause that matches it.
 var ErrPermanent = errors.New("permanent failure")
 
 // Policy bounds restarts. A zero field takes its default.
@@ -40,21 +40,21 @@ type Decision struct {
 	Delay time.Duration
 }
 
-// Budget counts the failures of one child. It is an immutable value that never
-// reads the clock, so it can be part of a pure state machine. The zero Budget
+// budget counts the failures of one child. It is an immutable value that never
+// reads the clock, so it can be part of a pure state machine. The zero budget
 // has the default Policy.
-type Budget struct {
+type budget struct {
 	policy   Policy
 	failures []time.Time // those within the window, oldest first
 	streak   int         // failures since the last success
 }
 
-// NewBudget returns an unspent Budget.
-func NewBudget(policy Policy) Budget { return Budget{policy: policy} }
+// newBudget returns an unspent budget.
+func newBudget(policy Policy) budget { return budget{policy: policy} }
 
-// Fail counts a failure at time now. After a give-up the Budget is whole again,
+// fail counts a failure at time now. After a give-up the budget is whole again,
 // for the attempt that follows the cool-down.
-func (b Budget) Fail(now time.Time, cause error) (Budget, Decision) {
+func (b budget) fail(now time.Time, cause error) (budget, Decision) {
 	p := b.policy.withDefaults()
 	b.failures = slices.DeleteFunc(append(slices.Clone(b.failures), now), func(at time.Time) bool {
 		return now.Sub(at) >= p.Window
@@ -62,14 +62,14 @@ func (b Budget) Fail(now time.Time, cause error) (Budget, Decision) {
 	b.streak++
 	// The streak catches failures too slow to fill the window, such as wedged starts.
 	if errors.Is(cause, ErrPermanent) || max(len(b.failures), b.streak) > p.MaxRestarts {
-		return NewBudget(b.policy), Decision{Delay: p.CoolDown}
+		return newBudget(b.policy), Decision{Delay: p.CoolDown}
 	}
 	return b, Decision{Restart: true, Delay: p.delay(b.streak)}
 }
 
-// Succeed notes that the child did useful work, so the next restart is
+// succeed notes that the child did useful work, so the next restart is
 // immediate. Earlier failures still count within the window.
-func (b Budget) Succeed() Budget {
+func (b budget) succeed() budget {
 	b.streak = 0
 	return b
 }

@@ -12,10 +12,10 @@ import (
 // it panics. The Replacer stops it, which reaps the process, and decides
 // whether and when another may take its place.
 //
-// The children share one Budget, since each is the successor of the last. Only
+// The children share one budget, since each is the successor of the last. Only
 // their parent may use a Replacer, from inside its own actor.
 type Replacer struct {
-	budget Budget
+	budget budget
 	tell   func(Failure)
 }
 
@@ -31,7 +31,7 @@ var _ actor.SupervisorStrategy = (*Replacer)(nil)
 // Replace returns a Replacer that calls tell with each decision, before it
 // stops the child. tell must not block.
 func Replace(policy Policy, tell func(Failure)) *Replacer {
-	return &Replacer{budget: NewBudget(policy), tell: tell}
+	return &Replacer{budget: newBudget(policy), tell: tell}
 }
 
 // HandleFailure implements actor.SupervisorStrategy.
@@ -41,10 +41,10 @@ func (r *Replacer) HandleFailure(_ *actor.ActorSystem, parent actor.Supervisor, 
 		cause = fmt.Errorf("a panic of type %T", reason) // Its value could quote typed text.
 	}
 	var decision Decision
-	r.budget, decision = r.budget.Fail(time.Now(), cause)
+	r.budget, decision = r.budget.fail(time.Now(), cause)
 	r.tell(Failure{Child: child, Cause: cause, Decision: decision})
 	parent.StopChildren(child)
 }
 
 // Succeed notes that a child did useful work, so the next replacement is immediate.
-func (r *Replacer) Succeed() { r.budget = r.budget.Succeed() }
+func (r *Replacer) Succeed() { r.budget = r.budget.succeed() }

@@ -7,7 +7,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 )
 
-// Strategy is an actor.SupervisorStrategy with a windowed Budget for each
+// Strategy is an actor.SupervisorStrategy with a windowed budget for each
 // child. It stands in for protoactor's "exponential" strategy, which is
 // linear, has no cap, and can revive an actor that is stopping.
 //
@@ -23,7 +23,7 @@ type Strategy struct {
 }
 
 type record struct {
-	budget Budget
+	budget budget
 	failed time.Time
 	timer  *time.Timer
 }
@@ -43,7 +43,7 @@ func Resume(policy Policy) *Strategy {
 }
 
 // Stop returns a Strategy that stops a child. It suits an actor that lives for
-// one task, and whose parent counts the loss in a Budget of its own.
+// one task, and whose parent counts the loss in a budget of its own.
 func Stop() *Strategy { return &Strategy{directive: actor.StopDirective} }
 
 // HandleFailure implements actor.SupervisorStrategy.
@@ -67,7 +67,7 @@ func (s *Strategy) decide(child *actor.PID, revive, stop func(...*actor.PID)) fu
 	now := time.Now()
 	r := s.recordOf(child.Id, now)
 	var decision Decision
-	r.budget, decision = r.budget.Fail(now, nil)
+	r.budget, decision = r.budget.fail(now, nil)
 	r.failed = now
 	if decision.Delay == 0 {
 		return revive
@@ -96,7 +96,7 @@ func (s *Strategy) recordOf(id string, now time.Time) *record {
 		if s.children == nil {
 			s.children = map[string]*record{}
 		}
-		s.children[id] = &record{budget: NewBudget(s.policy)}
+		s.children[id] = &record{budget: newBudget(s.policy)}
 	}
 	return s.children[id]
 }

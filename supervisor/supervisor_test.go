@@ -1,4 +1,4 @@
-package supervisor_test
+package supervisor
 
 import (
 	"fmt"
@@ -9,25 +9,23 @@ import (
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
-
-	"github.com/deskhand-engine/deskhand/supervisor"
 )
 
 const ms = time.Millisecond
 
 func TestDelaysDoubleUpToTheCapAndThenGiveUp(t *testing.T) {
-	var budget supervisor.Budget
-	var got []supervisor.Decision
+	var b budget
+	var got []Decision
 	for range 12 {
-		var decision supervisor.Decision
-		budget, decision = budget.Fail(time.Unix(0, 0), nil)
+		var decision Decision
+		b, decision = b.fail(time.Unix(0, 0), nil)
 		got = append(got, decision)
 	}
-	var want []supervisor.Decision
+	var want []Decision
 	for _, delay := range []int{0, 50, 100, 200, 400, 800, 1000, 1000, 1000, 1000} {
-		want = append(want, supervisor.Decision{Restart: true, Delay: time.Duration(delay) * ms})
+		want = append(want, Decision{Restart: true, Delay: time.Duration(delay) * ms})
 	}
-	want = append(want, supervisor.Decision{Delay: 5 * time.Second}, supervisor.Decision{Restart: true})
+	want = append(want, Decision{Delay: 5 * time.Second}, Decision{Restart: true})
 	if !slices.Equal(got, want) {
 		t.Errorf("got  %v\nwant %v", got, want)
 	}
@@ -39,12 +37,12 @@ func TestBudgetIsWindowed(t *testing.T) {
 		succeeds bool
 		givesUp  bool
 	}{{time.Second, true, true}, {4 * time.Second, true, false}, {time.Hour, false, true}} {
-		budget, now, gaveUp := supervisor.NewBudget(supervisor.Policy{MaxRestarts: 3, Window: 10 * time.Second}), time.Unix(0, 0), false
+		b, now, gaveUp := newBudget(Policy{MaxRestarts: 3, Window: 10 * time.Second}), time.Unix(0, 0), false
 		for range 20 {
-			var decision supervisor.Decision
-			budget, decision = budget.Fail(now, nil)
+			var decision Decision
+			b, decision = b.fail(now, nil)
 			if gaveUp, now = gaveUp || !decision.Restart, now.Add(c.gap); c.succeeds {
-				budget = budget.Succeed()
+				b = b.succeed()
 			}
 		}
 		if gaveUp != c.givesUp {
@@ -54,7 +52,7 @@ func TestBudgetIsWindowed(t *testing.T) {
 }
 
 func TestPermanentCauseGivesUpAtOnce(t *testing.T) {
-	if _, decision := (supervisor.Budget{}).Fail(time.Now(), fmt.Errorf("no binary: %w", supervisor.ErrPermanent)); decision.Restart {
+	if _, decision := (budget{}).fail(time.Now(), fmt.Errorf("no binary: %w", ErrPermanent)); decision.Restart {
 		t.Error("it restarts")
 	}
 }
@@ -80,9 +78,9 @@ func (p *parent) StopChildren(pids ...*actor.PID)    { p.note("stop", pids[0]) }
 func TestStrategy(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := &parent{began: time.Now()}
-		policy := supervisor.Policy{MaxRestarts: 2, InitialDelay: 100 * ms, CoolDown: 500 * ms}
-		restart := supervisor.Restart(policy)
-		fail := func(s *supervisor.Strategy, child string, thenWait time.Duration) {
+		policy := Policy{MaxRestarts: 2, InitialDelay: 100 * ms, CoolDown: 500 * ms}
+		restart := Restart(policy)
+		fail := func(s *Strategy, child string, thenWait time.Duration) {
 			s.HandleFailure(nil, p, actor.NewPID("", child), nil, "panic", nil)
 			time.Sleep(thenWait)
 			synctest.Wait()
@@ -91,8 +89,8 @@ func TestStrategy(t *testing.T) {
 		fail(restart, "b", 0)
 		fail(restart, "a", 100*ms)
 		fail(restart, "a", 500*ms)
-		fail(supervisor.Resume(policy), "c", 0)
-		fail(supervisor.Stop(), "d", 0)
+		fail(Resume(policy), "c", 0)
+		fail(Stop(), "d", 0)
 		fail(restart, "b", 0)
 		restart.Close()
 		fail(restart, "a", time.Hour)

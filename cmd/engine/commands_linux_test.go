@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/deskhand-engine/deskhand/cmd/engine/internal/settings"
-	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/sim"
 )
 
@@ -105,14 +105,14 @@ func TestVersionAndCompletionSurviveABrokenConfiguration(t *testing.T) {
 	}
 }
 
-func cliDiagnosis(o outcome, want map[string]driverio.Status) {
+func cliDiagnosis(o outcome, want map[string]driverclient.Status) {
 	o.t.Helper()
 	d := cliDecode[diagnosis](o)[0]
 	for _, c := range d.Checks {
 		if want[c.Name] == c.Status {
 			delete(want, c.Name)
 		}
-		if c.Status == driverio.StatusFail && c.Remedy == "" {
+		if c.Status == driverclient.StatusFail && c.Remedy == "" {
 			o.t.Errorf("%s has no remedy", c.Name)
 		}
 	}
@@ -122,8 +122,8 @@ func cliDiagnosis(o outcome, want map[string]driverio.Status) {
 }
 
 func TestDoctor(t *testing.T) {
-	type statuses = map[string]driverio.Status
-	const pass, fail = driverio.StatusPass, driverio.StatusFail
+	type statuses = map[string]driverclient.Status
+	const pass, fail = driverclient.StatusPass, driverclient.StatusFail
 	u := newUser(t)
 	u.useRealDriver()
 	cliDiagnosis(u.run("doctor", "--json", "--desktop=private", "--agent=sim").exits(exitDone),

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/text/visible"
 )
 
@@ -28,16 +28,16 @@ var doctorNotes = map[string][]string{
 }
 
 type check struct {
-	Name    string          `json:"name"`
-	Status  driverio.Status `json:"status"`
-	Message string          `json:"message"`
-	Remedy  string          `json:"remedy,omitempty"`
+	Name    string              `json:"name"`
+	Status  driverclient.Status `json:"status"`
+	Message string              `json:"message"`
+	Remedy  string              `json:"remedy,omitempty"`
 }
 
-func passed(name, message string) check  { return check{name, driverio.StatusPass, message, ""} }
-func skipped(name, message string) check { return check{name, driverio.StatusSkip, message, ""} }
+func passed(name, message string) check  { return check{name, driverclient.StatusPass, message, ""} }
+func skipped(name, message string) check { return check{name, driverclient.StatusSkip, message, ""} }
 func failed(name string, err error, remedy string) check {
-	return check{name, driverio.StatusFail, err.Error(), remedy}
+	return check{name, driverclient.StatusFail, err.Error(), remedy}
 }
 
 type diagnosis struct {
@@ -103,7 +103,7 @@ func doctorExitCode(checks []check) int {
 	code := exitDone
 	for _, c := range checks {
 		switch {
-		case c.Status != driverio.StatusFail:
+		case c.Status != driverclient.StatusFail:
 		case c.Name == "binary" || c.Name == "contract" || c.Name == "start":
 			return exitNoDriver
 		default:
@@ -123,7 +123,7 @@ func (d diagnosis) text() string {
 		fmt.Fprintf(&b, "%-4s  %-*s  %s\n", status, width, visible.Text(name), visible.Text(strings.Join(strings.Fields(text), " ")))
 	}
 	for _, c := range d.Checks {
-		if c.Status != driverio.StatusFail {
+		if c.Status != driverclient.StatusFail {
 			line(string(c.Status), c.Name, c.Message)
 			continue
 		}

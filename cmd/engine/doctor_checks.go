@@ -12,8 +12,9 @@ import (
 	"strings"
 
 	"github.com/deskhand-engine/deskhand/acp"
-	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -32,7 +33,7 @@ func (a *app) checkDesktop(ctx context.Context) ([]check, error) {
 	}
 	defer func() { _ = cleanup() }()
 
-	options := driverio.StartOptions{Unrestricted: a.settings.Policy.Bypass}
+	options := driverclient.StartOptions{Unrestricted: a.settings.Policy.Bypass}
 	display := a.checkSharedDisplay()
 	if a.settings.Private() {
 		if private, err := desktop.Start(ctx); err != nil {
@@ -42,7 +43,7 @@ func (a *app) checkDesktop(ctx context.Context) ([]check, error) {
 			options.Env, display = append(private.Withheld(os.Environ()), slices.Concat(config.Env, private.Env())...), passed("display", "a private desktop starts")
 		}
 	}
-	launcher := driverio.NewLauncher(config, a.log)
+	launcher := driverclient.NewLauncher(config, a.log)
 	defer launcher.Close()
 
 	var checks []check
@@ -51,7 +52,7 @@ func (a *app) checkDesktop(ctx context.Context) ([]check, error) {
 		switch c := check(found); {
 		case c.Name == driverAccessibilityCheck:
 			accessibility, accessibility.Name = c, "accessibility"
-		case c.Name == driverDisplayCheck && display.Status != driverio.StatusFail && c.Status != driverio.StatusSkip:
+		case c.Name == driverDisplayCheck && display.Status != driverclient.StatusFail && c.Status != driverclient.StatusSkip:
 			display = check{"display", c.Status, display.Message + ": " + c.Message, c.Remedy}
 		default:
 			checks = append(checks, c)
@@ -140,7 +141,7 @@ func (a *app) checkAgents(ctx context.Context) ([]check, error) {
 // checkAgent goes as far as the handshake, which needs no login and costs no tokens.
 func checkAgent(ctx context.Context, profile acp.Profile) check {
 	name := "agent." + profile.Name
-	launcher, err := acp.NewLauncher(profile)
+	launcher, err := acpclient.NewLauncher(profile)
 	if err != nil {
 		return failed(name, err, "correct the agent's settings")
 	}

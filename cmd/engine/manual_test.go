@@ -15,6 +15,7 @@ import (
 	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/cmd/engine/internal/control"
 	"github.com/deskhand-engine/deskhand/cmd/engine/internal/settings"
+	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
@@ -104,7 +105,7 @@ func TestManualsExampleLoadsWithTheLibrarysAgentDefaults(t *testing.T) {
 	}
 
 	resolved := func(profile acp.Profile) acp.Profile {
-		launcher, err := acp.NewLauncher(profile)
+		launcher, err := acpclient.NewLauncher(profile)
 		if err != nil {
 			t.Fatal(err)
 		}

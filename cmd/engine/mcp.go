@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deskhand-engine/deskhand/approval"
-	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/server"
 )
 
@@ -53,7 +53,7 @@ func (a *app) serveMCP(ctx context.Context, options server.StdioOptions) error {
 	if a.settings.Cron {
 		options.Session.Run = approval.Cron
 	}
-	if display := a.checkSharedDisplay(); display.Status == driverio.StatusFail && !a.settings.Private() {
+	if display := a.checkSharedDisplay(); display.Status == driverclient.StatusFail && !a.settings.Private() {
 		a.log.Warn(display.Message + `, so there are no windows; see "engine mcp --help" for what the host must pass on`)
 	}
 	if isTerminal(a.stdin) {

@@ -1,4 +1,4 @@
-package acp
+package acpclient
 
 import (
 	"cmp"
@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/toolcall"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/toolcall"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/messages"
 )

@@ -1,11 +1,11 @@
-package acp
+package acpclient
 
 import (
 	"context"
 	"fmt"
 	"slices"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/shape"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/shape"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/messages"
 )

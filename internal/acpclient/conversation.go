@@ -1,10 +1,10 @@
-package acp
+package acpclient
 
 import (
 	"encoding/json"
 	"slices"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/prompt"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/prompt"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 

@@ -1,4 +1,4 @@
-package acp
+package acpclient
 
 import (
 	"cmp"
@@ -8,13 +8,15 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/deskhand-engine/deskhand/acp"
 )
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
 
 // resolve returns p with every default filled in, or says what is
 // wrong with it.
-func resolve(p Profile) (Profile, error) {
+func resolve(p acp.Profile) (acp.Profile, error) {
 	if !validName.MatchString(p.Name) {
 		return p, fmt.Errorf("agent name %q: use up to 64 letters, digits, '.', '_' and '-'", p.Name)
 	}
@@ -44,7 +46,7 @@ func resolve(p Profile) (Profile, error) {
 	return p, nil
 }
 
-func inherit(p *Profile, base Profile) {
+func inherit(p *acp.Profile, base acp.Profile) {
 	// A command given outright ranks above the variables that replace the default.
 	if len(p.Command) == 0 && p.InProcess == nil {
 		p.Command = base.Command
@@ -81,7 +83,7 @@ func (p *Process) explains(stderr string) string {
 	return p.profile.ExplainExit(stderr)
 }
 
-func check(p *Profile) error {
+func check(p *acp.Profile) error {
 	pool := p.Pool
 	switch {
 	case p.InProcess == nil && (len(p.Command) == 0 || p.Command[0] == ""):

@@ -1,11 +1,11 @@
-package acp
+package acpclient
 
 import (
 	"errors"
 	"regexp"
 	"slices"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/prompt"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/prompt"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 

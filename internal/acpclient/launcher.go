@@ -1,4 +1,4 @@
-package acp
+package acpclient
 
 import (
 	"context"
@@ -18,7 +18,8 @@ import (
 
 	"github.com/mattn/go-shellwords"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/workspace"
+	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/workspace"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -34,7 +35,7 @@ type Launcher struct {
 	// Log may be set before the first Start. Default: nothing is logged.
 	Log *slog.Logger
 
-	profile    Profile
+	profile    acp.Profile
 	host       *child.Host
 	hasFlag    atomic.Pointer[bool] // nil until a probe gives a definite answer
 	speaksLate atomic.Bool          // the agent has sent text after a result
@@ -42,7 +43,7 @@ type Launcher struct {
 }
 
 // NewLauncher checks the profile and starts nothing.
-func NewLauncher(profile Profile) (*Launcher, error) {
+func NewLauncher(profile acp.Profile) (*Launcher, error) {
 	profile, err := resolve(profile)
 	if err != nil {
 		return nil, err
@@ -51,7 +52,7 @@ func NewLauncher(profile Profile) (*Launcher, error) {
 }
 
 // Profile returns the profile with its defaults filled in.
-func (l *Launcher) Profile() Profile { return l.profile }
+func (l *Launcher) Profile() acp.Profile { return l.profile }
 
 // Close kills the processes that still run.
 func (l *Launcher) Close() { l.host.Close() }

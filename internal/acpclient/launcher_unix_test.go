@@ -1,6 +1,6 @@
 //go:build unix
 
-package acp_test
+package acpclient_test
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -17,7 +18,7 @@ func TestRealProgramAtARelativePathReportsItsEarlyExit(t *testing.T) {
 	if err := os.WriteFile("agent", []byte("#!/bin/sh\necho no provider >&2\nexit 7\n"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	launcher, err := acp.NewLauncher(acp.Profile{Name: "script", Command: []string{"./agent", "--acp"}, IsolateEnv: true})
+	launcher, err := acpclient.NewLauncher(acp.Profile{Name: "script", Command: []string{"./agent", "--acp"}, IsolateEnv: true})
 	if err != nil {
 		t.Fatal(err)
 	}

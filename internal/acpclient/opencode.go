@@ -1,4 +1,4 @@
-package acp
+package acpclient
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/opencode"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/opencode"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
 

@@ -1,4 +1,4 @@
-package acp_test
+package acpclient_test
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -70,7 +71,7 @@ func (a *peer) Prompt(ctx context.Context, req sdk.PromptRequest) (done sdk.Prom
 }
 
 func TestTurnWithAnIndependentPeer(t *testing.T) {
-	launcher, err := acp.NewLauncher(acp.Profile{Name: "peer", InProcess: (&peer{ready: make(chan struct{})}).run})
+	launcher, err := acpclient.NewLauncher(acp.Profile{Name: "peer", InProcess: (&peer{ready: make(chan struct{})}).run})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,13 +86,13 @@ func TestTurnWithAnIndependentPeer(t *testing.T) {
 		Messages:   []messages.ChatMessage{{Role: "user", Parts: []messages.ChatPart{{Type: "image_url", ImageURL: messages.ChatImage{URL: "data:image/png;base64,AAAA"}}}}},
 		MCPServers: []messages.MCPServer{{Name: "s", URL: "http://127.0.0.1:1/"}},
 	}
-	var conversation acp.Conversation
+	var conversation acpclient.Conversation
 
-	response, err := process.Chat(t.Context(), &conversation, req, acp.TurnOptions{})
+	response, err := process.Chat(t.Context(), &conversation, req, acpclient.TurnOptions{})
 	if files, _ := os.ReadDir(dir); err != nil || response.Choices[0].FinishReason != messages.FinishContentFilter || len(files) > 0 {
 		t.Fatalf("with nobody to permit it: %+v, %v", response, err)
 	}
-	response, err = process.Chat(t.Context(), &conversation, req, acp.TurnOptions{Permit: func(context.Context, messages.ApprovalRequest) error { return nil }})
+	response, err = process.Chat(t.Context(), &conversation, req, acpclient.TurnOptions{Permit: func(context.Context, messages.ApprovalRequest) error { return nil }})
 	if err != nil || response.Message().Content != "image/png http://127.0.0.1:1/" {
 		t.Fatalf("got %+v, %v", response, err)
 	}

@@ -1,4 +1,4 @@
-package acp
+package acpclient
 
 import (
 	"context"
@@ -11,7 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/workspace"
+	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/workspace"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/internal/text/redact"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
@@ -30,7 +31,7 @@ const (
 // Whoever started it must call Stop or Kill, even after it has died.
 type Process struct {
 	launcher *Launcher
-	profile  *Profile
+	profile  *acp.Profile
 	child    *child.Process
 	conn     *jsonrpc.Conn
 	files    *workspace.Workspace

@@ -1,11 +1,11 @@
-package acp
+package acpclient
 
 import (
 	"fmt"
 	"strings"
 	"sync"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/prompt"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/prompt"
 )
 
 // An agent whose own files were damaged or rolled back restores a session without

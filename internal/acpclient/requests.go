@@ -1,4 +1,4 @@
-package acp
+package acpclient
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/workspace"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/workspace"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
 	"github.com/deskhand-engine/deskhand/messages"
 )

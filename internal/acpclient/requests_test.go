@@ -1,4 +1,4 @@
-package acp_test
+package acpclient_test
 
 import (
 	"bufio"
@@ -13,11 +13,12 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
 // rawTurn runs one turn of an agent that play speaks for, line by line.
-func rawTurn(t *testing.T, dir string, options acp.TurnOptions, play func(in *bufio.Scanner, send func(format string, args ...any))) {
+func rawTurn(t *testing.T, dir string, options acpclient.TurnOptions, play func(in *bufio.Scanner, send func(format string, args ...any))) {
 	t.Helper()
 	oneTurn(t, dir, options, acp.Profile{Name: "raw", InProcess: func(_ context.Context, _, _ []string, stdin io.ReadCloser, stdout, _ io.WriteCloser) int {
 		in := bufio.NewScanner(stdin)
@@ -36,9 +37,9 @@ func rawTurn(t *testing.T, dir string, options acp.TurnOptions, play func(in *bu
 }
 
 // oneTurn starts the agent, runs a turn that must succeed, and stops the agent.
-func oneTurn(t *testing.T, dir string, options acp.TurnOptions, profile acp.Profile) {
+func oneTurn(t *testing.T, dir string, options acpclient.TurnOptions, profile acp.Profile) {
 	t.Helper()
-	launcher, err := acp.NewLauncher(profile)
+	launcher, err := acpclient.NewLauncher(profile)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,7 +50,7 @@ func oneTurn(t *testing.T, dir string, options acp.TurnOptions, profile acp.Prof
 	}
 	defer process.Stop()
 	req := &messages.ChatRequest{Messages: []messages.ChatMessage{{Role: "user", Content: "hi"}}}
-	if _, err := process.Chat(t.Context(), new(acp.Conversation), req, options); err != nil {
+	if _, err := process.Chat(t.Context(), new(acpclient.Conversation), req, options); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -62,7 +63,7 @@ func TestFilesAreNotPiledUpForAnAgentThatDoesNotRead(t *testing.T) {
 			t.Fatal(err)
 		}
 		held := 0
-		rawTurn(t, filepath.Dir(path), acp.TurnOptions{}, func(in *bufio.Scanner, send func(string, ...any)) {
+		rawTurn(t, filepath.Dir(path), acpclient.TurnOptions{}, func(in *bufio.Scanner, send func(string, ...any)) {
 			for id := range asked {
 				send(`"id":%d,"method":"fs/read_text_file","params":{"sessionId":"s","path":%q}`, id, path)
 				time.Sleep(time.Millisecond)
@@ -81,7 +82,7 @@ func TestFilesAreNotPiledUpForAnAgentThatDoesNotRead(t *testing.T) {
 func TestPermissionForAForgottenCallIsRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var answer string
-		allowAll := acp.TurnOptions{Permit: func(context.Context, messages.ApprovalRequest) error { return nil }}
+		allowAll := acpclient.TurnOptions{Permit: func(context.Context, messages.ApprovalRequest) error { return nil }}
 		rawTurn(t, t.TempDir(), allowAll, func(in *bufio.Scanner, send func(string, ...any)) {
 			for id := range 300 {
 				send(`"method":"session/update","params":{"sessionId":"s","update":{"sessionUpdate":"tool_call","toolCallId":"%d","kind":"execute"}}`, id)

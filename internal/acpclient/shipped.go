@@ -1,17 +1,19 @@
-package acp
+package acpclient
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/deskhand-engine/deskhand/acp"
 )
 
 // Shipped returns the built-in profiles. The first five are tested with the real
 // programs: opencode, copilot, gemini, codex and claude. The rest have the
 // commands that the ACP registry gives, and have not been run.
-func Shipped() []Profile {
-	profiles := []Profile{{
+func Shipped() []acp.Profile {
+	profiles := []acp.Profile{{
 		Name: "opencode", Label: "OpenCode", Command: []string{"opencode", "acp"},
 		InstallHint: npmHint("opencode-ai"), LoginHint: "run `opencode auth login`", Credentials: anyProvider("OPENCODE_*"),
 	}, {
@@ -51,8 +53,8 @@ func Shipped() []Profile {
 	return profiles
 }
 
-func notRun(name, label, command, installHint string, credentials ...string) Profile {
-	return Profile{Name: name, Label: label, Command: strings.Fields(command), InstallHint: installHint, Credentials: slices.Clone(credentials)}
+func notRun(name, label, command, installHint string, credentials ...string) acp.Profile {
+	return acp.Profile{Name: name, Label: label, Command: strings.Fields(command), InstallHint: installHint, Credentials: slices.Clone(credentials)}
 }
 
 func npmHint(name string) string { return "install it with `npm install -g " + name + "`" }
@@ -62,13 +64,13 @@ func releaseHint(repository string) string {
 }
 
 // Lookup returns the shipped profile with the given name.
-func Lookup(name string) (Profile, bool) {
+func Lookup(name string) (acp.Profile, bool) {
 	for _, profile := range Shipped() {
 		if profile.Name == name {
 			return profile, true
 		}
 	}
-	return Profile{}, false
+	return acp.Profile{}, false
 }
 
 // copilotModelDisabled spots models that an organisation's policy has turned off.

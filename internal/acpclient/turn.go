@@ -1,4 +1,4 @@
-package acp
+package acpclient
 
 import (
 	"context"
@@ -12,9 +12,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/prompt"
-	"github.com/deskhand-engine/deskhand/acp/internal/shape"
-	"github.com/deskhand-engine/deskhand/acp/internal/toolcall"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/prompt"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/shape"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/toolcall"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/messages"
 )

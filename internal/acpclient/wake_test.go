@@ -1,4 +1,4 @@
-package acp_test
+package acpclient_test
 
 import (
 	"bufio"
@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -62,7 +63,7 @@ func TestOpenCodeAloneIsWokenBeforeAPromptOrAnAnswer(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				agent := &askingAgent{listReply: c.listReply}
-				allowAll := acp.TurnOptions{Permit: func(context.Context, messages.ApprovalRequest) error { return nil }}
+				allowAll := acpclient.TurnOptions{Permit: func(context.Context, messages.ApprovalRequest) error { return nil }}
 				oneTurn(t, t.TempDir(), allowAll, acp.Profile{Name: c.profile, InProcess: agent.run})
 				if !slices.Equal(agent.read, c.want) {
 					t.Errorf("the agent read %q, want %q", agent.read, c.want)

@@ -1,4 +1,4 @@
-package acp
+package acpclient
 
 // The messages that we send. What an agent sends is read field by field, so that
 // one odd field never costs the whole message.

@@ -8,9 +8,9 @@ import (
 	"context"
 
 	"github.com/deskhand-engine/deskhand/approval"
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -18,7 +18,7 @@ import (
 // Whatever reaches the driver may find a new generation, which retires the tool's View.
 type Host interface {
 	// Connect makes a driver ready.
-	Connect(ctx context.Context) (*driverio.Catalog, error)
+	Connect(ctx context.Context) (*driverclient.Catalog, error)
 	// Desktop returns the private desktop of that driver, or nil.
 	Desktop() *desktop.Desktop
 	// Deliver lends send the Writer. It belongs behind the gate and the journal. If

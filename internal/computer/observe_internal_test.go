@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/backends"
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
 	"github.com/deskhand-engine/deskhand/internal/computer/process"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/x11"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -29,7 +29,7 @@ type restartingHost struct {
 	restartsWhen func(read int) bool
 }
 
-func (h *restartingHost) Connect(context.Context) (*driverio.Catalog, error) { return nil, nil }
+func (h *restartingHost) Connect(context.Context) (*driverclient.Catalog, error) { return nil, nil }
 
 func (h *restartingHost) Browsers() []surface.Browser { return nil }
 
@@ -37,15 +37,15 @@ func (h *restartingHost) Keep(*m.Image) {}
 
 func (h *restartingHost) Display() *x11.Display { return nil }
 
-func (h *restartingHost) Call(_ context.Context, req driver.Request) (driverio.Reply, error) {
+func (h *restartingHost) Call(_ context.Context, req driver.Request) (driverclient.Reply, error) {
 	return h.answer(req.Tool, `{}`), nil
 }
 
-func (h *restartingHost) CallByCLI(_ context.Context, req driver.Request) (driverio.Reply, error) {
+func (h *restartingHost) CallByCLI(_ context.Context, req driver.Request) (driverclient.Reply, error) {
 	return h.answer(req.Tool, `{"elements":[{"element_index":0,"role":"button","label":"OK"}]}`), nil
 }
 
-func (h *restartingHost) answer(tool, state string) driverio.Reply {
+func (h *restartingHost) answer(tool, state string) driverclient.Reply {
 	h.reads++
 	if h.reads == 1 || h.restartsWhen(h.reads) {
 		h.view.Enter(h.view.generation + 1)
@@ -54,7 +54,7 @@ func (h *restartingHost) answer(tool, state string) driverio.Reply {
 	if tool == "list_windows" {
 		state = fmt.Sprintf(`{"windows":[{"app_name":"Editor","pid":1,"window_id":%d}]}`, h.view.generation)
 	}
-	return driverio.Reply{Structured: []byte(state)}
+	return driverclient.Reply{Structured: []byte(state)}
 }
 
 func captureWithRestarts(t *testing.T, when func(read int) bool) (m.Result, *View) {

@@ -1,4 +1,4 @@
-package driverio
+package driverclient
 
 import (
 	"bufio"
@@ -14,6 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 )
 
@@ -60,7 +61,7 @@ func cannedDriver(args []string, stdin io.Reader, stdout io.Writer) int {
 	return 0
 }
 
-var cannedProcess = Config{Command: []string{os.Args[0], "canned"}, Env: []string{quickExit}}
+var cannedProcess = driverio.Config{Command: []string{os.Args[0], "canned"}, Env: []string{quickExit}}
 
 func TestIdleDriverIsSmallAfterACapture(t *testing.T) {
 	inUse := func() int {
@@ -72,10 +73,10 @@ func TestIdleDriverIsSmallAfterACapture(t *testing.T) {
 		return int(stats.HeapAlloc + stats.StackInuse)
 	}
 	const drivers, budget = 25, 48 << 10
-	inProcess := Config{InProcess: func(_ context.Context, args, _ []string, stdin io.ReadCloser, stdout, _ io.WriteCloser) int {
+	inProcess := driverio.Config{InProcess: func(_ context.Context, args, _ []string, stdin io.ReadCloser, stdout, _ io.WriteCloser) int {
 		return cannedDriver(args, stdin, stdout)
 	}}
-	for name, config := range map[string]Config{"real": cannedProcess, "in process": inProcess} {
+	for name, config := range map[string]driverio.Config{"real": cannedProcess, "in process": inProcess} {
 		l := newLauncher(t, config)
 		use := func() { mustCall(t, mustStart(t, l, StartOptions{}), "capture", "") }
 		use()

@@ -1,4 +1,4 @@
-package driverio
+package driverclient
 
 import (
 	"bytes"
@@ -16,6 +16,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	"github.com/deskhand-engine/deskhand/sim"
 )
@@ -49,7 +50,7 @@ func TestEveryEndIsReportedOnceAndNothingIsResent(t *testing.T) {
 		{Kind: sim.HalfFrame}:                          true,
 		{Kind: sim.Oversized}:                          true,
 	} {
-		simulated(t, Config{}, func(t *testing.T, r rig) {
+		simulated(t, driverio.Config{}, func(t *testing.T, r rig) {
 			exits := make(chan error, 2)
 			var d *Driver
 			d = r.start(StartOptions{OnExit: func(err error) { d.Kill(); exits <- err }})
@@ -68,7 +69,7 @@ func TestEveryEndIsReportedOnceAndNothingIsResent(t *testing.T) {
 }
 
 func TestAnswersThatAreNotSuccess(t *testing.T) {
-	simulated(t, Config{}, func(t *testing.T, r rig) {
+	simulated(t, driverio.Config{}, func(t *testing.T, r rig) {
 		d := r.start(StartOptions{})
 		r.Inject(sim.Fault{Kind: sim.InputRequired})
 		if reply, err := d.Call(t.Context(), "type_text", r.typing()); err != nil || !reply.IsError || len(r.Requests("type_text")) != 1 {
@@ -88,7 +89,7 @@ func TestAnswersThatAreNotSuccess(t *testing.T) {
 }
 
 func TestBadArgumentsAreNotSent(t *testing.T) {
-	simulated(t, Config{}, func(t *testing.T, r rig) {
+	simulated(t, driverio.Config{}, func(t *testing.T, r rig) {
 		d := r.start(StartOptions{})
 		for _, args := range []string{`[]`, `{"a":`, `{},"name":"click"`} {
 			if _, err := d.Send(t.Context(), "list_windows", []byte(args)); !errors.Is(err, ErrNotSent) {
@@ -102,7 +103,7 @@ func TestBadArgumentsAreNotSent(t *testing.T) {
 }
 
 func TestACallerMayGiveUpAndWaitAgain(t *testing.T) {
-	simulated(t, Config{}, func(t *testing.T, r rig) {
+	simulated(t, driverio.Config{}, func(t *testing.T, r rig) {
 		d := r.start(StartOptions{})
 		r.Inject(sim.Fault{Kind: sim.LateReply, Delay: time.Minute})
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
@@ -118,7 +119,7 @@ func TestACallerMayGiveUpAndWaitAgain(t *testing.T) {
 }
 
 func TestPrivateDaemonsDeathEndsTheConnection(t *testing.T) {
-	simulated(t, Config{}, func(t *testing.T, r rig) {
+	simulated(t, driverio.Config{}, func(t *testing.T, r rig) {
 		exit := make(chan error)
 		d := r.start(StartOptions{Unrestricted: true, OnExit: func(err error) { exit <- err }})
 		r.KillDaemons()
@@ -132,7 +133,7 @@ func TestPrivateDaemonsDeathEndsTheConnection(t *testing.T) {
 }
 
 func TestKillLetsNothingMoreLand(t *testing.T) {
-	simulated(t, Config{}, func(t *testing.T, r rig) {
+	simulated(t, driverio.Config{}, func(t *testing.T, r rig) {
 		d := r.start(StartOptions{Unrestricted: true})
 		held := r.Inject(sim.Fault{Kind: sim.LateEffect})
 		d.Send(t.Context(), "type_text", r.typing())
@@ -152,7 +153,7 @@ func TestKillLetsNothingMoreLand(t *testing.T) {
 }
 
 func TestStopIsBoundedWhenItIsIgnored(t *testing.T) {
-	simulated(t, Config{}, func(t *testing.T, r rig) {
+	simulated(t, driverio.Config{}, func(t *testing.T, r rig) {
 		d := r.start(StartOptions{Unrestricted: true})
 		r.Inject(sim.Fault{Kind: sim.IgnoreShutdown, Times: sim.Forever})
 		began := time.Now()
@@ -164,8 +165,8 @@ func TestStopIsBoundedWhenItIsIgnored(t *testing.T) {
 
 func TestCLIBringsAScreenshotBack(t *testing.T) {
 	manifest := writeFile(t, "m.yaml", "version: 3\nallow: {tools: [get_window_state]}")
-	for name, config := range map[string]Config{
-		"by file": {}, "bounded": {Mode: ModeBounded, CapabilityManifest: manifest}, "sandbox": {Sandbox: []string{"box"}},
+	for name, config := range map[string]driverio.Config{
+		"by file": {}, "bounded": {Mode: driverio.ModeBounded, CapabilityManifest: manifest}, "sandbox": {Sandbox: []string{"box"}},
 	} {
 		simulated(t, config, func(t *testing.T, r rig) {
 			d := r.start(StartOptions{})
@@ -201,7 +202,7 @@ func TestCLIOutcomes(t *testing.T) {
 		{Kind: sim.CannedReply, Text: "{x}\n{\"log\":1}\n{\n\"a\":1}\n{\"log\":2}"}:         "{\n\"a\":1}",
 		{Kind: sim.CannedReply, Text: `{"content":[{"type":"text","text":"hi"}]}`}:          "hi",
 	} {
-		simulated(t, Config{}, func(t *testing.T, r rig) {
+		simulated(t, driverio.Config{}, func(t *testing.T, r rig) {
 			d := r.start(StartOptions{})
 			fault.Step = sim.CLICall
 			r.Inject(fault)
@@ -248,7 +249,7 @@ func TestDiagnose(t *testing.T) {
 		{Kind: sim.CannedReply, Text: degraded}: "health_report:fail health_report.ax:fail",
 		{Kind: sim.Crash, Step: sim.Manifest}:   "binary:pass contract:fail",
 	} {
-		simulated(t, Config{}, func(t *testing.T, r rig) {
+		simulated(t, driverio.Config{}, func(t *testing.T, r rig) {
 			r.Inject(fault)
 			if got := summary(r.launcher.Diagnose(t.Context(), StartOptions{})); !strings.Contains(got, want) || strings.Contains(got, "NO REMEDY") || r.Live() > 0 {
 				t.Errorf("got  %s\nwant %s", got, want)
@@ -259,7 +260,7 @@ func TestDiagnose(t *testing.T) {
 
 func TestDiagnoseSaysWhenADriverIsNewerThanAnyTested(t *testing.T) {
 	for version, newer := range map[string]bool{"0.21.0": false, "0.37.4": false, "0.58.0": true, "0.100.0": true, "1.0.0": true} {
-		launcher := NewLauncher(Config{InProcess: sim.NewDriver(sim.DriverOptions{Version: version}).Run}, nil)
+		launcher := NewLauncher(driverio.Config{InProcess: sim.NewDriver(sim.DriverOptions{Version: version}).Run}, nil)
 		if got := summary(launcher.Diagnose(t.Context(), StartOptions{})); strings.Contains(got, "version:") != newer || strings.Contains(got, "fail") {
 			t.Errorf("%s gave %s", version, got)
 		}

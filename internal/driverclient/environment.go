@@ -1,10 +1,11 @@
-package driverio
+package driverclient
 
 import (
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
@@ -68,8 +69,8 @@ func envCommand(settings []string) []string {
 
 // wantsOverlay resolves OverlayAuto for the display that c will use.
 func (l *Launcher) wantsOverlay(c command) bool {
-	if l.config.Overlay != OverlayAuto {
-		return l.config.Overlay == OverlayOn
+	if l.config.Overlay != driverio.OverlayAuto {
+		return l.config.Overlay == driverio.OverlayOn
 	}
 	if c.sandboxed() {
 		return false

@@ -1,10 +1,11 @@
-package driverio
+package driverclient
 
 import (
 	"os"
 	"path/filepath"
 	"testing"
 
+	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
@@ -13,14 +14,14 @@ func TestDriverIsToldWhereTheRuntimeIs(t *testing.T) {
 	library := writeFile(t, cuaruntime.Path("tools", cuaruntime.Version), "")
 	for name, c := range map[string]struct {
 		inherited string
-		config    Config
+		config    driverio.Config
 		want      string
 	}{
 		"from the tools folder":     {want: library},
 		"an inherited library wins": {inherited: "/mine.so", want: "/mine.so"},
-		"a configured library wins": {config: Config{Env: []string{"CUAHOST_LIBRARY=/mine.so"}}, want: "/mine.so"},
-		"a configured folder wins":  {config: Config{Env: []string{"DESKHAND_TOOLS=/mine"}}},
-		"a sandbox has its own":     {config: Config{Sandbox: []string{os.Args[0]}}},
+		"a configured library wins": {config: driverio.Config{Env: []string{"CUAHOST_LIBRARY=/mine.so"}}, want: "/mine.so"},
+		"a configured folder wins":  {config: driverio.Config{Env: []string{"DESKHAND_TOOLS=/mine"}}},
+		"a sandbox has its own":     {config: driverio.Config{Sandbox: []string{os.Args[0]}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(filepath.Join(library, "..", "..", "..", ".."))

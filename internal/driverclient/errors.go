@@ -1,4 +1,4 @@
-package driverio
+package driverclient
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package driverio
+package driverclient
 
 import (
 	"context"
@@ -13,13 +13,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
 
 // Launcher starts drivers, and shares between them what was learnt about the
 // driver's program. It is safe for concurrent use.
 type Launcher struct {
-	config   Config
+	config   driverio.Config
 	log      *slog.Logger
 	goos     string
 	mac      macTools
@@ -37,14 +38,14 @@ type Launcher struct {
 }
 
 // NewLauncher returns a Launcher that has started nothing. A nil log discards.
-func NewLauncher(config Config, log *slog.Logger) *Launcher {
+func NewLauncher(config driverio.Config, log *slog.Logger) *Launcher {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
 	config.Command, config.Sandbox = slices.Clone(config.Command), slices.Clone(config.Sandbox)
 	config.Env = slices.Clone(config.Env)
-	config.Mode = oneOf(log, "mode", config.Mode, ModeStandard, ModeBounded)
-	config.Overlay = oneOf(log, "overlay", config.Overlay, OverlayAuto, OverlayOn, OverlayOff)
+	config.Mode = oneOf(log, "mode", config.Mode, driverio.ModeStandard, driverio.ModeBounded)
+	config.Overlay = oneOf(log, "overlay", config.Overlay, driverio.OverlayAuto, driverio.OverlayOn, driverio.OverlayOff)
 	if config.StartTimeout <= 0 {
 		config.StartTimeout = 30 * time.Second
 	}

@@ -1,4 +1,4 @@
-package driverio
+package driverclient
 
 import (
 	"os"
@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	"github.com/deskhand-engine/deskhand/sim"
 )
@@ -35,7 +36,7 @@ type rig struct {
 }
 
 // simulated runs a test on a fake clock, and checks that it leaves nothing.
-func simulated(t *testing.T, config Config, test func(*testing.T, rig)) {
+func simulated(t *testing.T, config driverio.Config, test func(*testing.T, rig)) {
 	temp := privateTemp(t)
 	synctest.Test(t, func(t *testing.T) {
 		desktop := sim.NewDriver(sim.DriverOptions{PageSize: 7})
@@ -73,7 +74,7 @@ func (r rig) launches(verb string) []sim.Event {
 	return slices.DeleteFunc(r.Log(), func(e sim.Event) bool { return e.Kind != sim.Started || !slices.Contains(e.Argv, verb) })
 }
 
-func newLauncher(t testing.TB, config Config) *Launcher {
+func newLauncher(t testing.TB, config driverio.Config) *Launcher {
 	l := NewLauncher(config, nil)
 	t.Cleanup(l.Close)
 	return l

@@ -1,4 +1,4 @@
-package driverio
+package driverclient
 
 import (
 	"fmt"
@@ -7,10 +7,12 @@ import (
 	"path/filepath"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/deskhand-engine/deskhand/driverio"
 )
 
 const (
-	modeUnrestricted Mode = "unrestricted"
+	modeUnrestricted driverio.Mode = "unrestricted"
 
 	// limitingVersion is the first capability manifest version that can limit
 	// an unrestricted driver.
@@ -20,7 +22,7 @@ const (
 
 // permissions is the mode of one generation.
 type permissions struct {
-	mode     Mode
+	mode     driverio.Mode
 	manifest string // an absolute path, or empty
 }
 
@@ -38,7 +40,7 @@ func (l *Launcher) permissions(c command, unrestricted bool) (permissions, error
 		return p, nil
 	case c.socket != "":
 		return p, &setupError{fmt.Sprintf("%s mode needs a private daemon", p.mode), "remove --socket from the driver's command"}
-	case path == "" && p.mode == ModeBounded:
+	case path == "" && p.mode == driverio.ModeBounded:
 		return p, &setupError{"bounded mode needs a capability manifest", "set the path of one, or use standard mode"}
 	case path == "" || c.sandboxed(): // a path in a sandbox can be checked only there
 		p.manifest = path
@@ -49,7 +51,7 @@ func (l *Launcher) permissions(c command, unrestricted bool) (permissions, error
 	if err != nil {
 		return p, &setupError{fmt.Sprintf("cannot read the capability manifest (%v)", err), "create the file, or correct its path"}
 	}
-	if p.mode == ModeBounded || version >= limitingVersion {
+	if p.mode == driverio.ModeBounded || version >= limitingVersion {
 		p.manifest = path
 	} else {
 		l.log.Warn("the capability manifest does not limit an unrestricted driver; that takes version 3 or later", "path", path)
@@ -79,7 +81,7 @@ func readCapabilityManifest(path string) (absolute string, version int, err erro
 	return absolute, version, nil
 }
 
-func (p permissions) needDaemon() bool { return p.mode != ModeStandard }
+func (p permissions) needDaemon() bool { return p.mode != driverio.ModeStandard }
 
 func (p permissions) args() []string {
 	args := []string{"--permission-mode", string(p.mode)}

@@ -1,4 +1,4 @@
-package driverio
+package driverclient
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
 
@@ -70,7 +71,7 @@ func (l *Launcher) probeAfresh(ctx context.Context, c command) (*probe, error) {
 	if err != nil {
 		return nil, withStderr(err, result.Stderr)
 	}
-	if l.config.Overlay != OverlayOn {
+	if l.config.Overlay != driverio.OverlayOn {
 		help, err := c.run(ctx, helpTimeout, "--help")
 		if err != nil || help.Exit.Signal != "" {
 			return p, ctx.Err() // good enough for one start, but not to keep

@@ -1,4 +1,4 @@
-package driverio
+package driverclient
 
 import (
 	"errors"
@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 	"github.com/deskhand-engine/deskhand/sim"
 )
@@ -33,7 +34,7 @@ func running(pid int) bool {
 func TestWrappedDriverIsProbedOnceAndNeverOrphaned(t *testing.T) {
 	wrapper, r := script(t, "cua-driver")
 	t.Setenv("PATH", filepath.Dir(wrapper))
-	r.launcher = newLauncher(t, Config{})
+	r.launcher = newLauncher(t, driverio.Config{})
 	for generation := range 2 {
 		d := r.start(StartOptions{})
 		driver := r.launches("mcp")[generation].PID
@@ -56,7 +57,7 @@ func TestSandboxRunsEveryVerbAndGetsTheSettings(t *testing.T) {
 	wrapper, r := script(t, "driver")
 	// Like a container, it passes no variable in.
 	box := writeFile(t, "box", "#!/bin/sh\nexec env -i PATH=\"$PATH\" BOX=\"inside$DISPLAY\" \"$@\"\n")
-	r.launcher = newLauncher(t, Config{Sandbox: []string{box}, Command: []string{wrapper}})
+	r.launcher = newLauncher(t, driverio.Config{Sandbox: []string{box}, Command: []string{wrapper}})
 	d := r.start(StartOptions{Unrestricted: true, Env: []string{"DISPLAY=:box"}})
 	reply, err := d.CallCLI(t.Context(), "get_window_state", r.target(""))
 	checkCapture(t, reply, err)
@@ -89,7 +90,7 @@ func TestMacAppIsCheckedAndThenOpened(t *testing.T) {
 		binary, r := script(t, "CuaDriver.app/Contents/MacOS/cua-driver")
 		link := filepath.Join(t.TempDir(), "cua-driver")
 		os.Symlink(binary, link)
-		r.launcher = newLauncher(t, Config{Command: []string{link}, AllowUnsignedApp: test.allowUnsigned, Overlay: OverlayOn})
+		r.launcher = newLauncher(t, driverio.Config{Command: []string{link}, AllowUnsignedApp: test.allowUnsigned, Overlay: driverio.OverlayOn})
 		r.launcher.goos = "darwin"
 		r.launcher.mac = macTools{
 			codesign: writeFile(t, "codesign", fmt.Sprintf("#!/bin/sh\nprintf 'Identifier=%s\\nTeamIdentifier=%s\\n' >&2\n", test.identifier, test.team)),

@@ -1,4 +1,4 @@
-package driverio
+package driverclient
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
@@ -31,10 +32,10 @@ func TestRealDriverInEveryMode(t *testing.T) {
 	manifest := writeFile(t, "manifest.yaml", fmt.Sprintf(boundedManifest, zenity))
 
 	for _, driver := range realtest.AllDrivers {
-		for _, mode := range []Mode{ModeStandard, ModeBounded, modeUnrestricted} {
+		for _, mode := range []driverio.Mode{driverio.ModeStandard, driverio.ModeBounded, modeUnrestricted} {
 			t.Run(driver.String()+"/"+string(mode), func(t *testing.T) {
-				config := Config{Command: driver.Command(t), Env: driver.Env(t, desk)}
-				if mode == ModeBounded {
+				config := driverio.Config{Command: driver.Command(t), Env: driver.Env(t, desk)}
+				if mode == driverio.ModeBounded {
 					config.Mode, config.CapabilityManifest = mode, manifest
 				}
 				temp := privateTemp(t)
@@ -49,12 +50,12 @@ func TestRealDriverInEveryMode(t *testing.T) {
 				}
 				reply, err := d.Call(t.Context(), "get_window_state", []byte(target))
 				checkCapture(t, reply, err)
-				if reply, err = d.Call(t.Context(), "list_apps", nil); err != nil || reply.IsError != (mode == ModeBounded) {
+				if reply, err = d.Call(t.Context(), "list_apps", nil); err != nil || reply.IsError != (mode == driverio.ModeBounded) {
 					t.Errorf("a tool that the manifest omits: %.200s, %v", reply.Text(), err)
 				}
 
 				reply, err = d.CallCLI(t.Context(), "get_window_state", []byte(target))
-				if mode != ModeStandard {
+				if mode != driverio.ModeStandard {
 					checkCapture(t, reply, err)
 					for tool, args := range map[string]string{"absent_tool": "{}", "get_window_state": `{"pid":1,"window_id":1}`} {
 						if reply, err = d.CallCLI(t.Context(), tool, []byte(args)); err != nil || !reply.IsError || reply.Text() == "" {
@@ -80,7 +81,7 @@ func TestRealDriverFrozenOrDeadSparesItsApps(t *testing.T) {
 	for _, driver := range realtest.Drivers() {
 		for _, private := range []bool{false, true} {
 			t.Run(fmt.Sprint(driver, "/daemon=", private), func(t *testing.T) {
-				l := newLauncher(t, Config{Command: driver.Command(t), Env: driver.Env(t, desk)})
+				l := newLauncher(t, driverio.Config{Command: driver.Command(t), Env: driver.Env(t, desk)})
 				exit := make(chan error, 2)
 				options := StartOptions{Unrestricted: private, OnExit: func(err error) { exit <- err }}
 				executor := func(d *Driver) int {
@@ -122,11 +123,11 @@ func TestRealDriverDiagnosis(t *testing.T) {
 	desk := realtest.Desktop(t)
 	version := realtest.Versions[len(realtest.Versions)-1]
 	env := realtest.DriverEnv(t, desk, version)
-	for want, config := range map[string]Config{
+	for want, config := range map[string]driverio.Config{
 		"start:pass daemon:no health_report:pass": {Env: env},
 		"health_report:fail health_report.":       {Env: realtest.DriverEnv(t, nil, version)},
 		"binary:pass contract:fail":               {Env: append(env, "CUAHOST_LIBRARY=/absent.so")},
-		"permissions:pass start:fail":             {Env: env, Mode: ModeBounded, CapabilityManifest: writeFile(t, "m.yaml", "nonsense")},
+		"permissions:pass start:fail":             {Env: env, Mode: driverio.ModeBounded, CapabilityManifest: writeFile(t, "m.yaml", "nonsense")},
 	} {
 		config.Command = realtest.Hosted.Command(t)
 		checks := newLauncher(t, config).Diagnose(t.Context(), StartOptions{})
@@ -147,7 +148,7 @@ func TestRealDriverWithTheHistoryPreviewIsAProxy(t *testing.T) {
 	// The daemon works the user's display, so a session on another must not reach it.
 	for usersDisplay, isProxy := range map[string]bool{child.Getenv(env, "DISPLAY"): true, "": false} {
 		t.Setenv("DISPLAY", usersDisplay)
-		d := mustStart(t, newLauncher(t, Config{Command: driver.Command(t), Env: env}), StartOptions{})
+		d := mustStart(t, newLauncher(t, driverio.Config{Command: driver.Command(t), Env: env}), StartOptions{})
 		mustCall(t, d, "start_session", `{"session":"s"}`) // A second connection to one daemon would be refused this.
 		_, err := d.CallCLI(t.Context(), "list_windows", nil)
 		if d.OwnsInput() == isProxy || (err == nil) != isProxy {

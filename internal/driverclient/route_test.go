@@ -1,10 +1,12 @@
-package driverio
+package driverclient
 
 import (
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/deskhand-engine/deskhand/driverio"
 )
 
 func TestOnAMacMCPIsAProxyOnlyIfThereIsAnApp(t *testing.T) {
@@ -20,7 +22,7 @@ func TestOnAMacMCPIsAProxyOnlyIfThereIsAnApp(t *testing.T) {
 		{app: absent, socket: "S", isProxy: true, permissionsGoFor: "allow CuaDriver"},
 		{app: t.TempDir(), given: []string{directFlag}, want: []string{directFlag}, permissionsGoFor: "your terminal"},
 	} {
-		l := newLauncher(t, Config{})
+		l := newLauncher(t, driverio.Config{})
 		l.goos, l.mac.app = "darwin", test.app
 		s := &startup{
 			Driver: &Driver{launcher: l}, command: command{argv: []string{"cua-driver"}, socket: test.socket},
@@ -37,7 +39,7 @@ func TestOnAMacMCPIsAProxyOnlyIfThereIsAnApp(t *testing.T) {
 
 func TestEachSystemHasItsOwnRemedy(t *testing.T) {
 	for system, want := range map[string]string{"linux": "at-spi2-core", "darwin": "Privacy & Security > Accessibility", "windows": "signed-in"} {
-		d := &Driver{launcher: newLauncher(t, Config{OS: system})}
+		d := &Driver{launcher: newLauncher(t, driverio.Config{OS: system})}
 		if got := d.remedy("ax_capability"); !strings.Contains(got, want) {
 			t.Errorf("%s: %q", system, got)
 		}

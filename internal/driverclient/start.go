@@ -1,15 +1,35 @@
-package driverio
+package driverclient
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"slices"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
 )
+
+// StartOptions holds what differs between the drivers of one Launcher.
+type StartOptions struct {
+	// Env is applied after Config.Env, and selects the display. Default: none.
+	Env []string
+	// Prefix runs the driver's commands on this machine through a wrapper, which
+	// must pass on its arguments and variables. It may give the driver a /tmp of its
+	// own. It is ignored with Config.Sandbox and Config.InProcess. Default: none.
+	Prefix []string
+	// Spawn starts each command that has Prefix. If it passes the command to
+	// another thread, that thread must outlive it. Default: the command's Start.
+	Spawn func(*exec.Cmd) error
+	// Unrestricted turns the driver's own approvals off. Default: off.
+	Unrestricted bool
+	// OnExit is called once, if Start succeeded, when the connection ends for
+	// any reason, perhaps before Start has returned. The driver must still be
+	// reaped with Stop or Kill, which OnExit may call. Default: none.
+	OnExit func(error)
+}
 
 // Start starts one generation of the driver and reads its catalog. The context
 // governs the start only. Every error is a *StartError.

@@ -1,4 +1,4 @@
-package driverio
+package driverclient
 
 import (
 	"context"
@@ -12,12 +12,13 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 	"github.com/deskhand-engine/deskhand/sim"
 )
 
 func TestStartReadsEveryPageOfTheCatalogAndSharesIt(t *testing.T) {
-	simulated(t, Config{}, func(t *testing.T, r rig) {
+	simulated(t, driverio.Config{}, func(t *testing.T, r rig) {
 		d := r.start(StartOptions{})
 		c := d.Catalog()
 		if len(c.Tools()) <= 7 || !c.Has("health_report") || !c.Accepts("click", "element_token") || c.Accepts("click", "element_index") ||
@@ -39,7 +40,7 @@ func TestStartReadsEveryPageOfTheCatalogAndSharesIt(t *testing.T) {
 
 func TestFailedDiscoveryLeavesEveryCapabilityFalse(t *testing.T) {
 	for _, fault := range []sim.Fault{{Kind: sim.FailedDiscovery}, {Kind: sim.CannedReply, Step: sim.ListTools, Text: `{"tools":7}`}} {
-		simulated(t, Config{}, func(t *testing.T, r rig) {
+		simulated(t, driverio.Config{}, func(t *testing.T, r rig) {
 			r.Inject(fault)
 			d := r.start(StartOptions{})
 			if c := d.Catalog(); c.Has("click") || c.Accepts("click", "pid") || c.Capable("list_apps", "app.list") ||
@@ -52,7 +53,7 @@ func TestFailedDiscoveryLeavesEveryCapabilityFalse(t *testing.T) {
 }
 
 func TestStartSurvivesNoiseAndARepeatingCursor(t *testing.T) {
-	simulated(t, Config{}, func(t *testing.T, r rig) {
+	simulated(t, driverio.Config{}, func(t *testing.T, r rig) {
 		r.Inject(sim.Fault{Kind: sim.RepeatCursor, Times: sim.Forever})
 		for _, step := range []sim.Step{sim.Manifest, sim.Launch, sim.Initialize} {
 			r.Inject(sim.Fault{Kind: sim.Noise, Step: step})
@@ -82,7 +83,7 @@ func TestFailedStartNamesItsPhaseAndRollsBack(t *testing.T) {
 		{sim.Fault{Kind: sim.Crash, Step: sim.ListTools}, PhaseDiscovery, "panicked", false},
 	} {
 		t.Run(string(test.fault.Kind)+" at "+string(test.fault.Step), func(t *testing.T) {
-			simulated(t, Config{}, func(t *testing.T, r rig) {
+			simulated(t, driverio.Config{}, func(t *testing.T, r rig) {
 				r.Inject(test.fault)
 				_, err := r.launcher.Start(t.Context(), StartOptions{Unrestricted: true, OnExit: func(error) { t.Error("OnExit was called") }})
 				failure, ok := errors.AsType[*StartError](err)
@@ -101,7 +102,7 @@ func TestFailedStartNamesItsPhaseAndRollsBack(t *testing.T) {
 }
 
 func TestContextGovernsTheStartOnlyAndCloseEndsIt(t *testing.T) {
-	simulated(t, Config{}, func(t *testing.T, r rig) {
+	simulated(t, driverio.Config{}, func(t *testing.T, r rig) {
 		ctx, cancel := context.WithCancel(t.Context())
 		d, _ := r.launcher.Start(ctx, StartOptions{})
 		cancel()
@@ -129,19 +130,19 @@ func TestModes(t *testing.T) {
 	const bypass = "unrestricted --dangerously-bypass-approvals"
 	limited := " --capability-manifest " + v3 + " --approve-capability-manifest"
 	for _, test := range []struct {
-		config       Config
+		config       driverio.Config
 		unrestricted bool
 		serve        string
 	}{
-		{Config{}, false, ""},
-		{Config{Mode: "unrestricted"}, false, ""},
-		{Config{Mode: " Bounded", CapabilityManifest: v3}, false, "bounded" + limited},
-		{Config{}, true, bypass},
-		{Config{Mode: ModeBounded, CapabilityManifest: v3}, true, bypass + limited},
-		{Config{CapabilityManifest: v2}, true, bypass},
-		{Config{CapabilityManifest: quoted}, true, bypass},
+		{driverio.Config{}, false, ""},
+		{driverio.Config{Mode: "unrestricted"}, false, ""},
+		{driverio.Config{Mode: " Bounded", CapabilityManifest: v3}, false, "bounded" + limited},
+		{driverio.Config{}, true, bypass},
+		{driverio.Config{Mode: driverio.ModeBounded, CapabilityManifest: v3}, true, bypass + limited},
+		{driverio.Config{CapabilityManifest: v2}, true, bypass},
+		{driverio.Config{CapabilityManifest: quoted}, true, bypass},
 	} {
-		test.config.Overlay = OverlayOff
+		test.config.Overlay = driverio.OverlayOff
 		simulated(t, test.config, func(t *testing.T, r rig) {
 			d := r.start(StartOptions{Unrestricted: test.unrestricted})
 			serve, mcp := r.launches("serve"), r.launches("mcp")[0]
@@ -175,16 +176,16 @@ func TestBadSetupIsPermanentAndHasARemedy(t *testing.T) {
 		t.Setenv(name, t.TempDir())
 	}
 	self := []string{os.Args[0], "canned"}
-	for says, config := range map[string]Config{
+	for says, config := range map[string]driverio.Config{
 		"libxkbcommon0":               {Command: []string{writeFile(t, "unlinked", "#!/bin/sh\necho error while loading shared libraries >&2; exit 127")}},
 		"engine install":              {},
 		"--driver":                    {Command: []string{"absent-driver"}},
 		"a program for this machine":  {Command: []string{writeFile(t, "driver.exe", "no program")}},
 		"never used instead":          {Command: self, Sandbox: []string{"absent-sandbox"}},
-		"needs a capability manifest": {Command: self, Mode: ModeBounded},
-		"correct its path":            {Command: self, Mode: ModeBounded, CapabilityManifest: "absent.yaml"},
-		"is not a file":               {Command: self, Mode: ModeBounded, CapabilityManifest: t.TempDir()},
-		"remove --socket":             {Command: append(self, "--socket=s"), Mode: ModeBounded},
+		"needs a capability manifest": {Command: self, Mode: driverio.ModeBounded},
+		"correct its path":            {Command: self, Mode: driverio.ModeBounded, CapabilityManifest: "absent.yaml"},
+		"is not a file":               {Command: self, Mode: driverio.ModeBounded, CapabilityManifest: t.TempDir()},
+		"remove --socket":             {Command: append(self, "--socket=s"), Mode: driverio.ModeBounded},
 	} {
 		if says == "libxkbcommon0" && runtime.GOOS == "windows" {
 			continue
@@ -200,17 +201,17 @@ func TestDriverEnvironment(t *testing.T) {
 		t.Setenv(name, "inherited")
 	}
 	for _, test := range []struct {
-		config  Config
+		config  driverio.Config
 		env     []string
 		want    []string
 		overlay bool
 	}{
-		{Config{Env: []string{envMode + "=unrestricted", "A=config", "B=config"}}, []string{"B=start"},
+		{driverio.Config{Env: []string{envMode + "=unrestricted", "A=config", "B=config"}}, []string{"B=start"},
 			[]string{"OPENAI_API_KEY=", "DESKHAND_TOKEN=", envBypass + "=", envMode + "=", envTelemetry + "=0", envWayland + "=", "A=config", "B=start"}, true},
-		{Config{Telemetry: true, Wayland: true}, []string{"WSL_DISTRO_NAME=d"}, []string{envTelemetry + "=1", envWayland + "=1"}, false},
-		{Config{Wayland: true}, []string{"WAYLAND_DISPLAY="}, []string{envWayland + "=", "DISPLAY=inherited"}, false},
-		{Config{Overlay: "ON"}, []string{"WAYLAND_DISPLAY="}, nil, true},
-		{Config{Sandbox: []string{"box"}}, nil, []string{"DISPLAY=", "WAYLAND_DISPLAY="}, false},
+		{driverio.Config{Telemetry: true, Wayland: true}, []string{"WSL_DISTRO_NAME=d"}, []string{envTelemetry + "=1", envWayland + "=1"}, false},
+		{driverio.Config{Wayland: true}, []string{"WAYLAND_DISPLAY="}, []string{envWayland + "=", "DISPLAY=inherited"}, false},
+		{driverio.Config{Overlay: "ON"}, []string{"WAYLAND_DISPLAY="}, nil, true},
+		{driverio.Config{Sandbox: []string{"box"}}, nil, []string{"DISPLAY=", "WAYLAND_DISPLAY="}, false},
 	} {
 		simulated(t, test.config, func(t *testing.T, r rig) {
 			r.launcher.goos = "linux"
@@ -231,7 +232,7 @@ func TestDriverEnvironment(t *testing.T) {
 
 func TestOverlayFlagIsPassedOnlyToADriverThatHasIt(t *testing.T) {
 	for _, fault := range []sim.Fault{{Kind: sim.CannedReply, Step: sim.Help, Text: "usage: old"}, {Kind: sim.Hang, Step: sim.Help}} {
-		simulated(t, Config{Overlay: OverlayOff}, func(t *testing.T, r rig) {
+		simulated(t, driverio.Config{Overlay: driverio.OverlayOff}, func(t *testing.T, r rig) {
 			r.Inject(fault)
 			if d := r.start(StartOptions{}); d.Overlay() || slices.Contains(r.launches("mcp")[0].Argv, noOverlayFlag) {
 				t.Errorf("%s: %q", fault.Kind, r.launches("mcp")[0].Argv)

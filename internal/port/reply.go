@@ -5,20 +5,20 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/computer/raw"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
 // Reply answers a Command. Result says whether it succeeded.
 type Reply struct {
-	Result  messages.Result      `json:"result"`
-	Catalog *driverio.Catalog    `json:"catalog,omitempty"`
-	Info    messages.SessionInfo `json:"info,omitzero"`
-	Steps   []messages.Step      `json:"steps,omitempty"`
-	Size    int64                `json:"size,omitempty"`
-	Data    []byte               `json:"data,omitempty"`
+	Result  messages.Result       `json:"result"`
+	Catalog *driverclient.Catalog `json:"catalog,omitempty"`
+	Info    messages.SessionInfo  `json:"info,omitzero"`
+	Steps   []messages.Step       `json:"steps,omitempty"`
+	Size    int64                 `json:"size,omitempty"`
+	Data    []byte                `json:"data,omitempty"`
 }
 
 // Done is the reply to a command that has no result of its own.
@@ -54,9 +54,9 @@ var causes = map[string]error{
 	"cancelled":        context.Canceled,
 	"deadline":         context.DeadlineExceeded,
 	"may_still_land":   computer.ErrMayStillLand,
-	"driver_closed":    driverio.ErrClosed,
-	"driver_not_sent":  driverio.ErrNotSent,
-	"driver_permanent": driverio.ErrPermanent,
+	"driver_closed":    driverclient.ErrClosed,
+	"driver_not_sent":  driverclient.ErrNotSent,
+	"driver_permanent": driverclient.ErrPermanent,
 }
 
 // replyFields is Reply without its methods.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/supervisor"
@@ -59,8 +60,8 @@ type Needs struct {
 
 // Place is where a request may run, unless Err is set.
 type Place struct {
-	Process      *acp.Process
-	Conversation *acp.Conversation
+	Process      *acpclient.Process
+	Conversation *acpclient.Conversation
 	Scope        string // owns the conversation's grants
 	Warm         bool   // the process was running before the request came
 	Err          error
@@ -69,8 +70,8 @@ type Place struct {
 // Conversation lasts for one ticket, unless it has a name.
 type Conversation struct {
 	Scope string
-	State acp.Conversation // belongs to the holder of the running ticket
-	Ended []func()         // called once nothing of it runs
+	State acpclient.Conversation // belongs to the holder of the running ticket
+	Ended []func()               // called once nothing of it runs
 
 	name    string
 	slot    *Slot // where its session is open
@@ -81,7 +82,7 @@ type Conversation struct {
 // Slot is one process, from the decision to start it until it is reaped.
 type Slot struct {
 	Needs   Needs
-	Process *acp.Process // nil while it starts
+	Process *acpclient.Process // nil while it starts
 
 	owner    *Conversation // if set, the only conversation that it serves
 	tickets  []*Ticket
@@ -236,7 +237,7 @@ func (p *State) unassign(conv *Conversation) {
 }
 
 // Ready gives a slot its process.
-func (p *State) Ready(now time.Time, slot *Slot, process *acp.Process) {
+func (p *State) Ready(now time.Time, slot *Slot, process *acpclient.Process) {
 	slot.Process, slot.lastUsed = process, now
 	for _, t := range slot.tickets {
 		p.answer(t, false)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -64,7 +65,7 @@ func (s *poolScript) play(words []string) string {
 		s.tickets[words[1]], s.names[ticket] = ticket, words[1]
 		s.state.Admit(now, ticket)
 	case "ready":
-		s.state.Ready(now, s.slots[number], new(acp.Process))
+		s.state.Ready(now, s.slots[number], new(acpclient.Process))
 	case "gone":
 		s.state.Gone(s.slots[number], messages.ChatAgentExited)
 	default:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -20,7 +21,7 @@ var errClosed = errors.New("the private desktop is closed")
 
 // Builder is what the sites of one engine have in common.
 type Builder struct {
-	launcher *driverio.Launcher
+	launcher *driverclient.Launcher
 	driver   driverio.Config
 	readable []string
 	hidden   []string
@@ -31,13 +32,13 @@ type Builder struct {
 
 // NewBuilder returns a Builder. Its confined desktops may read the driver's
 // files, and the paths in readable, but not those in hidden.
-func NewBuilder(launcher *driverio.Launcher, driver driverio.Config, readable, hidden []string) *Builder {
+func NewBuilder(launcher *driverclient.Launcher, driver driverio.Config, readable, hidden []string) *Builder {
 	return &Builder{launcher, driver, readable, hidden, make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
 }
 
 // StartOptions puts a driver on desk. env is the session's own variables.
-func (b *Builder) StartOptions(desk *desktop.Desktop, env []string, unrestricted bool) driverio.StartOptions {
-	return driverio.StartOptions{
+func (b *Builder) StartOptions(desk *desktop.Desktop, env []string, unrestricted bool) driverclient.StartOptions {
+	return driverclient.StartOptions{
 		// A variable that the embedder set is no inheritance, so it is set again.
 		Env:    slices.Concat(desk.Withheld(os.Environ()), b.driver.Env, env, desk.Env()),
 		Prefix: desk.Prefix(), Spawn: desk.Spawn, Unrestricted: unrestricted,

@@ -5,19 +5,19 @@ import (
 	"errors"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 )
 
 const warmUpLimit = 30 * time.Second
 
 // Spare is a driver that was started before any session had its desktop.
 type Spare struct {
-	Driver       *driverio.Driver
+	Driver       *driverclient.Driver
 	unrestricted bool
 	alive        context.Context
 }
 
-// OnExit calls f when the driver's connection ends, as driverio.StartOptions.OnExit does.
+// OnExit calls f when the driver's connection ends, as driverclient.StartOptions.OnExit does.
 func (s *Spare) OnExit(f func(error)) {
 	context.AfterFunc(s.alive, func() { f(context.Cause(s.alive)) })
 }
@@ -49,11 +49,11 @@ func (s *Site) StartSpare(ctx context.Context, unrestricted bool) (*Spare, error
 
 // warmUp has the driver take one screenshot, since its first is the slowest. A
 // refusal does no harm.
-func warmUp(ctx context.Context, driver *driverio.Driver) error {
+func warmUp(ctx context.Context, driver *driverclient.Driver) error {
 	ctx, cancel := context.WithTimeout(ctx, warmUpLimit)
 	defer cancel()
 	_, err := driver.Call(ctx, "get_desktop_state", []byte("{}"))
-	if _, refused := errors.AsType[*driverio.RPCError](err); refused {
+	if _, refused := errors.AsType[*driverclient.RPCError](err); refused {
 		return nil
 	}
 	return err

@@ -7,11 +7,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/actors/internal/call"
 	"github.com/deskhand-engine/deskhand/actors/internal/gate"
 	"github.com/deskhand-engine/deskhand/actors/internal/placement"
 	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -111,8 +111,8 @@ func (c *chat) run(ctx context.Context, ticket *call.Call[reply], place placemen
 	return got
 }
 
-func (c *chat) options(scope string) acp.TurnOptions {
-	options := acp.TurnOptions{Denies: c.Gate.Policy.Denies, Permit: func(ctx context.Context, req messages.ApprovalRequest) error {
+func (c *chat) options(scope string) acpclient.TurnOptions {
+	options := acpclient.TurnOptions{Denies: c.Gate.Policy.Denies, Permit: func(ctx context.Context, req messages.ApprovalRequest) error {
 		req.Session = c.session()
 		q := gate.Question{CallID: c.id, Key: req.Key, Owner: c.request.Owner, Scope: scope, Run: approval.Run(c.request.Run), Approver: c.request.Approver}
 		return c.unlessPaused(ctx, func(ctx context.Context, client string) error {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/chaterr"
 	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -32,7 +32,7 @@ func (r *Runner) conversationID(key string) store.ConversationID {
 
 // load carries on a named conversation that the pool does not know, because the
 // engine or the pool has restarted, or because it made room for others.
-func (c *chat) load(ctx context.Context, conversation *acp.Conversation) error {
+func (c *chat) load(ctx context.Context, conversation *acpclient.Conversation) error {
 	if c.request.Conversation == "" || conversation.Used() {
 		return nil
 	}
@@ -43,7 +43,7 @@ func (c *chat) load(ctx context.Context, conversation *acp.Conversation) error {
 	return err
 }
 
-func (c *chat) save(ctx context.Context, conversation *acp.Conversation) {
+func (c *chat) save(ctx context.Context, conversation *acpclient.Conversation) {
 	// A write outlasts its context, and must not land after the conversation's deletion.
 	if c.request.Conversation == "" || !conversation.Used() || errors.Is(context.Cause(ctx), ErrConversationEnded) {
 		return

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -42,7 +42,7 @@ func (w *Worker) replaceIfUnlisted(res *messages.Result) {
 
 // Connect implements computer.Host. Its loop is bounded by the restart budget,
 // on which each dead driver draws.
-func (w *Worker) Connect(ctx context.Context) (*driverio.Catalog, error) {
+func (w *Worker) Connect(ctx context.Context) (*driverclient.Catalog, error) {
 	for {
 		if !w.awaitUnanswered(ctx.Done()) {
 			return nil, callerr.Ended(ctx)
@@ -101,11 +101,11 @@ func (w *Worker) encode(ctx context.Context, req driver.Request) ([]byte, error)
 }
 
 // caller returns a function that sends a start_session to the leased driver.
-func (w *Worker) caller(ctx context.Context) func(driver.Request) (driverio.Reply, bool) {
-	return func(req driver.Request) (driverio.Reply, bool) {
+func (w *Worker) caller(ctx context.Context) func(driver.Request) (driverclient.Reply, bool) {
+	return func(req driver.Request) (driverclient.Reply, bool) {
 		args, err := req.Encode(w.lease.Driver.Catalog(), "")
 		if err != nil {
-			return driverio.Reply{}, false
+			return driverclient.Reply{}, false
 		}
 		a := w.try(ctx, req, args, false)
 		return a.reply, a.end == answered && a.err == nil && !a.reply.IsError

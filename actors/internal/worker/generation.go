@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
 	"github.com/deskhand-engine/deskhand/internal/computer/process"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/x11"
 )
 
@@ -20,7 +20,7 @@ import (
 type Generation struct {
 	// Number is set by the Session, before any worker gets the driver.
 	Number        uint64
-	Driver        *driverio.Driver
+	Driver        *driverclient.Driver
 	Env           []string
 	PrivateDaemon bool
 	// Display is the driver's X server, or nil if the engine may not use it itself.
@@ -66,7 +66,7 @@ func (g *Generation) Label() string {
 // the driver accepted the request. A daemon keeps a label for the connection
 // that first used it, even after that has ended, so a later generation has to
 // take a label of its own.
-func (g *Generation) Declare(wanted string, call func(driver.Request) (reply driverio.Reply, accepted bool)) bool {
+func (g *Generation) Declare(wanted string, call func(driver.Request) (reply driverclient.Reply, accepted bool)) bool {
 	label, held := wanted, ""
 	if g.wasDeclared(wanted) {
 		held = g.Label()

@@ -7,9 +7,9 @@ import (
 
 	"github.com/deskhand-engine/deskhand/actors/internal/call"
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -20,11 +20,11 @@ const (
 )
 
 // report turns the last attempt into what the tool is told.
-func (w *Worker) report(ctx context.Context, req driver.Request, a attempt) (driverio.Reply, error) {
+func (w *Worker) report(ctx context.Context, req driver.Request, a attempt) (driverclient.Reply, error) {
 	err := &messages.Error{Outcome: messages.Unknown, Code: messages.CodeTransportOutcomeUnknown, Cause: a.err}
 	switch a.end {
 	case answered, sessionEnded, outdated:
-		rpc, failed := errors.AsType[*driverio.RPCError](a.err)
+		rpc, failed := errors.AsType[*driverclient.RPCError](a.err)
 		if !failed {
 			return a.reply, a.err
 		}
@@ -55,7 +55,7 @@ func (w *Worker) report(ctx context.Context, req driver.Request, a attempt) (dri
 	if err.Outcome == messages.Unknown && a.isInput && w.Ticket.Progress().MayStillLand {
 		warnMayStillLand(err)
 	}
-	return driverio.Reply{}, err
+	return driverclient.Reply{}, err
 }
 
 // CutShort is the error of a call that ends without its worker's reply.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/actors/internal/task"
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
 	"github.com/deskhand-engine/deskhand/internal/computer/raw"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -35,7 +35,7 @@ type attempt struct {
 	isInput    bool
 
 	end   ending
-	reply driverio.Reply
+	reply driverclient.Reply
 	err   error
 }
 
@@ -44,7 +44,7 @@ func (a attempt) mayHaveStoppedHalfway() bool {
 }
 
 // Call implements backends.Host.
-func (w *Worker) Call(ctx context.Context, req driver.Request) (_ driverio.Reply, err error) {
+func (w *Worker) Call(ctx context.Context, req driver.Request) (_ driverclient.Reply, err error) {
 	defer func() {
 		if err == nil || surface.Answered(err) {
 			w.State.View.NoteAnswer()
@@ -53,7 +53,7 @@ func (w *Worker) Call(ctx context.Context, req driver.Request) (_ driverio.Reply
 	for h := (history{}); ; {
 		args, err := w.encode(ctx, req)
 		if err != nil {
-			return driverio.Reply{}, err
+			return driverclient.Reply{}, err
 		}
 		if !req.IsRead() {
 			w.beginInput(ctx, req.Tool)
@@ -77,7 +77,7 @@ func (w *Worker) Call(ctx context.Context, req driver.Request) (_ driverio.Reply
 				return a.reply, nil
 			}
 			if req.Binding == surface.ToCapture {
-				return driverio.Reply{}, &messages.Error{Outcome: messages.Refused, Code: messages.CodeFreshStateRequired,
+				return driverclient.Reply{}, &messages.Error{Outcome: messages.Refused, Code: messages.CodeFreshStateRequired,
 					Message: "the driver's session had ended, and reviving it retired the capture; capture again"}
 			}
 		case moveReplace:
@@ -111,7 +111,7 @@ func (w *Worker) try(ctx context.Context, req driver.Request, args []byte, isInp
 	}
 	g.Idle.Store(false)
 	pending, err := g.Driver.SendBy(ctx, deadline, req.Tool, args)
-	if errors.Is(err, driverio.ErrNotSent) {
+	if errors.Is(err, driverclient.ErrNotSent) {
 		return w.notWritten(ctx, a, err, deadline, limit)
 	}
 	w.wrote = w.wrote || isInput
@@ -126,7 +126,7 @@ func (w *Worker) try(ctx context.Context, req driver.Request, args []byte, isInp
 		w.Step("reply")
 		if task.IsClosed(pending.Done()) {
 			a.reply, err = pending.Reply()
-			if !errors.Is(err, driverio.ErrClosed) {
+			if !errors.Is(err, driverclient.ErrClosed) {
 				return w.replied(req, a, err)
 			}
 		}
@@ -153,7 +153,7 @@ func (w *Worker) notWritten(ctx context.Context, a attempt, err error, deadline 
 	a.end, a.err = unwritten, err
 	switch {
 	case ctx.Err() != nil:
-	case errors.Is(err, driverio.ErrClosed) || g.Driver.Err() != nil:
+	case errors.Is(err, driverclient.ErrClosed) || g.Driver.Err() != nil:
 		w.distrust(g, a.err)
 	case time.Now().Before(deadline):
 		a.end = tooLarge
@@ -212,15 +212,15 @@ func (w *Worker) lostInDaemon(g *Generation, isInput bool) {
 
 // isCongested goes by a tool's own error only if there is a daemon to be congested.
 // A program that the driver runs, such as ImageMagick's import, can fail in the same words.
-func (g *Generation) isCongested(reply driverio.Reply, err error) bool {
+func (g *Generation) isCongested(reply driverclient.Reply, err error) bool {
 	if err != nil {
-		return driverio.Congested(err.Error())
+		return driverclient.Congested(err.Error())
 	}
-	return reply.IsError && (g.PrivateDaemon || !g.Driver.OwnsInput()) && driverio.Congested(reply.Text())
+	return reply.IsError && (g.PrivateDaemon || !g.Driver.OwnsInput()) && driverclient.Congested(reply.Text())
 }
 
 // fallBack sends a congested read through the command line.
-func (w *Worker) fallBack(ctx context.Context, req driver.Request, a attempt) (driverio.Reply, error) {
+func (w *Worker) fallBack(ctx context.Context, req driver.Request, a attempt) (driverclient.Reply, error) {
 	reply, err := w.byCLI(ctx, req.Tool, a.args, cliAttempts)
 	if _, ours := errors.AsType[*messages.Error](err); err == nil || ours {
 		return reply, err
@@ -231,17 +231,17 @@ func (w *Worker) fallBack(ctx context.Context, req driver.Request, a attempt) (d
 }
 
 // CallByCLI implements backends.Host.
-func (w *Worker) CallByCLI(ctx context.Context, req driver.Request) (driverio.Reply, error) {
+func (w *Worker) CallByCLI(ctx context.Context, req driver.Request) (driverclient.Reply, error) {
 	args, err := w.encode(ctx, req)
 	if err != nil {
-		return driverio.Reply{}, err
+		return driverclient.Reply{}, err
 	}
 	return w.byCLI(ctx, req.Tool, args, 1)
 }
 
-func (w *Worker) byCLI(ctx context.Context, tool string, args []byte, attempts uint64) (driverio.Reply, error) {
+func (w *Worker) byCLI(ctx context.Context, tool string, args []byte, attempts uint64) (driverclient.Reply, error) {
 	if raw.HoldsText(args) {
-		return driverio.Reply{}, errTextInArguments
+		return driverclient.Reply{}, errTextInArguments
 	}
 	_, span := w.Tracer.Start(ctx, "deskhand.driver.cli")
 	defer span.End()

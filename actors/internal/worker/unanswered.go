@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/driverio"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -14,7 +14,7 @@ var errNeverAnswered = errors.New("the driver did not answer a call that its cal
 // and has no reply yet, or a lost driver that has not been reaped.
 type unanswered struct {
 	generation *Generation
-	pending    *driverio.Pending // nil once only the reaping is left to wait for
+	pending    *driverclient.Pending // nil once only the reaping is left to wait for
 	deadline   time.Time
 	isInput    bool
 	then       []func()
@@ -66,7 +66,7 @@ func (w *Worker) awaitUnanswered(giveUp <-chan struct{}) bool {
 // lateReply takes a reply that came after its caller had gone.
 func (w *Worker) lateReply(u *unanswered) {
 	switch reply, err := u.pending.Reply(); {
-	case errors.Is(err, driverio.ErrClosed):
+	case errors.Is(err, driverclient.ErrClosed):
 		w.distrust(u.generation, err)
 	case u.generation.isCongested(reply, err):
 		w.lostInDaemon(u.generation, u.isInput)

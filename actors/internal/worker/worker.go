@@ -18,12 +18,12 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/screenshots"
 	"github.com/deskhand-engine/deskhand/actors/internal/transfer"
 	"github.com/deskhand-engine/deskhand/approval"
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer"
 	"github.com/deskhand-engine/deskhand/internal/computer/backends"
 	"github.com/deskhand-engine/deskhand/internal/computer/settle"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/internal/secret"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -49,7 +49,7 @@ type Session interface {
 	// Driver waits for a ready driver.
 	Driver(ctx context.Context) (*Generation, error)
 	// CallByCLI sends a read through the driver's command line.
-	CallByCLI(ctx context.Context, driver *driverio.Driver, tool string, args []byte, attempts uint64) (driverio.Reply, error)
+	CallByCLI(ctx context.Context, driver *driverclient.Driver, tool string, args []byte, attempts uint64) (driverclient.Reply, error)
 	// TakeSeat waits for the display's foreground.
 	TakeSeat(ctx context.Context) (leave func(), err error)
 	// Desktop waits for the session's private desktop, without starting a driver.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/toolcall"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/toolcall"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/prompt"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/prompt"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 

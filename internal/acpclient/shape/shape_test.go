@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deskhand-engine/deskhand/acp/internal/shape"
+	"github.com/deskhand-engine/deskhand/internal/acpclient/shape"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -80,7 +80,7 @@ var (
 )
 
 // readRefusal returns the code of a failure, and whether it proves that nothing was done.
-func readRefusal(tool string, code m.Code, reply driverio.Reply) (_ m.Code, didNothing bool) {
+func readRefusal(tool string, code m.Code, reply driverclient.Reply) (_ m.Code, didNothing bool) {
 	if code == "" {
 		code = codeOfText(strings.TrimPrefix(reply.Text(), tool+": "))
 	}

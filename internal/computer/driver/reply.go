@@ -10,10 +10,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
 	"github.com/deskhand-engine/deskhand/internal/computer/raw"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -29,7 +29,7 @@ const (
 const codeOfAnyFailure = "tool_invocation_failed"
 
 // Structure returns a reply's structured content, or its text if that is JSON.
-func Structure(reply driverio.Reply) jsonscan.Value {
+func Structure(reply driverclient.Reply) jsonscan.Value {
 	if reply.Structured != nil {
 		return reply.Structured
 	}
@@ -38,7 +38,7 @@ func Structure(reply driverio.Reply) jsonscan.Value {
 }
 
 // Message returns a reply's text, within bounds.
-func Message(reply driverio.Reply) string { return clip(reply.Text()) }
+func Message(reply driverclient.Reply) string { return clip(reply.Text()) }
 
 func clip(s string) string {
 	const longest = 2000
@@ -49,7 +49,7 @@ func clip(s string) string {
 }
 
 // Refusal returns the error of a read that failed, or nil. The browser tools refuse without isError.
-func Refusal(tool string, reply driverio.Reply) *m.Error {
+func Refusal(tool string, reply driverclient.Reply) *m.Error {
 	if r := readReport(tool, reply); r.failed {
 		return surface.Refused(cmp.Or(r.code, m.CodeDriverError), "%s", Message(reply))
 	}
@@ -71,7 +71,7 @@ type report struct {
 	requestedChars, deliveredChars int64 // the latter is -1 if not given
 }
 
-func readReport(tool string, reply driverio.Reply) (r report) {
+func readReport(tool string, reply driverclient.Reply) (r report) {
 	var verified, saysRefused bool
 	r.deliveredChars = -1
 	for key, v := range Structure(reply).Members() {
@@ -162,7 +162,7 @@ var notVerified = regexp.MustCompile(`(?i)[;,]? ?\bnot (driver-)?verified\b[^.\n
 
 // SessionEnded reports whether the driver did nothing because the call's
 // session label has ended.
-func SessionEnded(tool string, args []byte, reply driverio.Reply) bool {
+func SessionEnded(tool string, args []byte, reply driverclient.Reply) bool {
 	if !reply.IsError {
 		return false
 	}
@@ -173,7 +173,7 @@ func SessionEnded(tool string, args []byte, reply driverio.Reply) bool {
 
 // CatalogOutdated reports whether the driver does not know a tool or an
 // argument that its catalog lists.
-func CatalogOutdated(catalog *driverio.Catalog, tool string, reply driverio.Reply) bool {
+func CatalogOutdated(catalog *driverclient.Catalog, tool string, reply driverclient.Reply) bool {
 	if !reply.IsError {
 		return false
 	}
@@ -187,7 +187,7 @@ func CatalogOutdated(catalog *driverio.Catalog, tool string, reply driverio.Repl
 var argumentName = regexp.MustCompile(`\w+`)
 
 // Judge says what a reply to an input means.
-func Judge(tool string, reply driverio.Reply) m.Result {
+func Judge(tool string, reply driverclient.Reply) m.Result {
 	r := readReport(tool, reply)
 	res := m.Result{
 		Outcome: m.Delivered, Code: r.code, Message: clip(reply.Text()), Effect: r.effect, Route: r.route,
@@ -219,7 +219,7 @@ func Judge(tool string, reply driverio.Reply) m.Result {
 var retryAdvice = regexp.MustCompile(`(?i)(^| ?[—;.:,-] )(re-run|retry|try again)\b.*`)
 
 // Attach passes the driver's own reply on.
-func Attach(res *m.Result, reply driverio.Reply) {
+func Attach(res *m.Result, reply driverclient.Reply) {
 	res.Meta = reply.Structured
 	if res.Outcome == m.Unknown && res.Meta != nil {
 		res.Meta = appendWithoutAdvice(nil, reply.Structured)

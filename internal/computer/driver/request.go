@@ -9,9 +9,9 @@ import (
 	"image"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -34,7 +34,7 @@ func (r Request) IsRead() bool { return r.Reads || !r.Mutates && action.IsRead(r
 
 // Encode writes the arguments for a driver with this catalog, adding the
 // session label if there is one. It fails if the driver would lose something.
-func (r Request) Encode(catalog *driverio.Catalog, label string) ([]byte, error) {
+func (r Request) Encode(catalog *driverclient.Catalog, label string) ([]byte, error) {
 	if catalog != nil && !catalog.Has(r.Tool) {
 		return nil, surface.NotSent(m.CodeUnsupported, "this driver has no %.64q tool", r.Tool)
 	}
@@ -55,7 +55,7 @@ func (r Request) Encode(catalog *driverio.Catalog, label string) ([]byte, error)
 // Args builds a tool's arguments against the live schema. Adding one that the
 // schema lacks fails the request; ask Accepts first for one that may be left out.
 type Args struct {
-	catalog *driverio.Catalog
+	catalog *driverclient.Catalog
 	tool    string
 	values  map[string]any
 	missing string
@@ -111,4 +111,4 @@ func (a *Args) Element(e *surface.Address, snapshot string) {
 }
 
 // Catalog is that of the driver that is about to get the arguments.
-func (a *Args) Catalog() *driverio.Catalog { return a.catalog }
+func (a *Args) Catalog() *driverclient.Catalog { return a.catalog }

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 )
 
@@ -23,13 +23,13 @@ func StartSession(label string) Request {
 }
 
 // LabelTaken reports whether start_session failed because the label belongs to another connection.
-func LabelTaken(reply driverio.Reply) bool {
+func LabelTaken(reply driverclient.Reply) bool {
 	return reply.IsError && Structure(reply).Get("code").Text() == "session_unavailable"
 }
 
 // SetUp returns the calls that prepare a new driver. cursor is nil to leave the
 // agent cursor alone. A setting that is not JSON is sent as a string.
-func SetUp(catalog *driverio.Catalog, cursor *bool, settings map[string]string) (calls []Request) {
+func SetUp(catalog *driverclient.Catalog, cursor *bool, settings map[string]string) (calls []Request) {
 	// set_config rewrites the user's own config file, so the limit is passed
 	// with each capture where the driver allows that.
 	if catalog.Has("set_config") && !catalog.Accepts("get_window_state", ImageLimit) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/text/nearest"
 )
 
@@ -117,7 +118,7 @@ func (s *Settings) readAgents(f *file) ([]Entry, error) {
 
 // define adds a profile, which needs a command unless its name brings one.
 func (s *Settings) define(profile acp.Profile) error {
-	_, shipped := acp.Lookup(profile.Name)
+	_, shipped := acpclient.Lookup(profile.Name)
 	switch {
 	case shipped || len(profile.Command) > 0:
 	case profile.Name == Sim:
@@ -136,7 +137,7 @@ func (s *Settings) define(profile acp.Profile) error {
 
 func knownAgents() []string {
 	var known []string
-	for _, profile := range acp.Shipped() {
+	for _, profile := range acpclient.Shipped() {
 		known = append(known, profile.Name)
 	}
 	return append(known, Sim)

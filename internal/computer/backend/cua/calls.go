@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"image"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -24,7 +24,7 @@ func (call toolCall) on(at surface.Spot) toolCall {
 }
 
 // windowCall returns the call for an input of the pointer or the keyboard to a window.
-func (b *Backend) windowCall(in *surface.Input, catalog *driverio.Catalog, keys []string) (toolCall, error) {
+func (b *Backend) windowCall(in *surface.Input, catalog *driverclient.Catalog, keys []string) (toolCall, error) {
 	switch at := in.At; {
 	case in.Kind == m.Hover:
 		return toolCall{}, needsDisplay(in.Kind, "click it instead")
@@ -59,7 +59,7 @@ func (b *Backend) windowCall(in *surface.Input, catalog *driverio.Catalog, keys 
 
 // clickCall goes by the pixel at an element's centre for a click that the driver
 // would make a plain one on the element itself.
-func (b *Backend) clickCall(in *surface.Input, catalog *driverio.Catalog, held []string) (toolCall, error) {
+func (b *Backend) clickCall(in *surface.Input, catalog *driverclient.Catalog, held []string) (toolCall, error) {
 	count, plain := in.Clicks(), in.Button == "left" && len(held) == 0
 	if err := checkClickCount(b.OS, in); err != nil {
 		return toolCall{}, err
@@ -84,7 +84,7 @@ func (b *Backend) clickCall(in *surface.Input, catalog *driverio.Catalog, held [
 }
 
 // dragCall replaces elements with their centres, as the driver drags only pixels.
-func (b *Backend) dragCall(in *surface.Input, catalog *driverio.Catalog, held []string) (toolCall, error) {
+func (b *Backend) dragCall(in *surface.Input, catalog *driverclient.Catalog, held []string) (toolCall, error) {
 	if len(held) > 0 && dropsDragModifiers(b.OS, catalog) {
 		return toolCall{}, surface.NotSent(m.CodeUnsupported, "this driver would drag without the modifiers; upgrade it, or drag without them")
 	}

@@ -5,11 +5,11 @@ package cua
 import (
 	"context"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
 	"github.com/deskhand-engine/deskhand/internal/computer/raw"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -17,12 +17,12 @@ import (
 // Host is the worker's way to the driver. Its errors are *messages.Error.
 type Host interface {
 	// Connect makes a driver ready.
-	Connect(ctx context.Context) (*driverio.Catalog, error)
+	Connect(ctx context.Context) (*driverclient.Catalog, error)
 	// Call sends a request. A read may be sent again. Any other goes through the
 	// worker's Writer, at most once.
-	Call(ctx context.Context, req driver.Request) (driverio.Reply, error)
+	Call(ctx context.Context, req driver.Request) (driverclient.Reply, error)
 	// CallByCLI asks the driver's command line for a second opinion on a read.
-	CallByCLI(ctx context.Context, req driver.Request) (driverio.Reply, error)
+	CallByCLI(ctx context.Context, req driver.Request) (driverclient.Reply, error)
 	// DriverVersion and Desktop are those of the driver that Connect made ready.
 	DriverVersion() string
 	Desktop() *desktop.Desktop
@@ -43,7 +43,7 @@ func New(env surface.Env, host Host, display surface.Display) *Backend {
 }
 
 // read is Host.Call for a read, whose failure is then an error.
-func (b *Backend) read(ctx context.Context, req driver.Request) (driverio.Reply, error) {
+func (b *Backend) read(ctx context.Context, req driver.Request) (driverclient.Reply, error) {
 	reply, err := b.host.Call(ctx, req)
 	if err == nil && reply.IsError {
 		err = driver.Refusal(req.Tool, reply)

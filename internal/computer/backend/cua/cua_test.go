@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
 	"github.com/deskhand-engine/deskhand/internal/computer/keyboard"
 	"github.com/deskhand-engine/deskhand/internal/computer/raw"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -57,7 +57,7 @@ func FuzzReplyDecoders(f *testing.F) {
 	codeShape := regexp.MustCompile(`^[a-z][a-z0-9_.]{0,63}$`)
 	f.Fuzz(func(t *testing.T, data []byte, isError bool, limit uint8) {
 		content, _ := jsonscan.Parse(data)
-		reply := driverio.Reply{IsError: isError, Structured: content}
+		reply := driverclient.Reply{IsError: isError, Structured: content}
 
 		s := new(Backend).decodeState(reply, int(limit))
 		controls := slices.DeleteFunc(s.Elements, func(e surface.Element) bool { return e.Static })

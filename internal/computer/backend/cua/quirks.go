@@ -8,11 +8,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
 	"github.com/deskhand-engine/deskhand/internal/computer/keyboard"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -21,7 +21,7 @@ import (
 // found by running the driver, and the rest by reading its source.
 
 // isOld recognises a driver from before 0.28, such as 0.21.
-func isOld(catalog *driverio.Catalog) bool {
+func isOld(catalog *driverclient.Catalog) bool {
 	return catalog.Has("get_window_state") && !catalog.Accepts("get_window_state", "include_accessibility_tree")
 }
 
@@ -29,7 +29,7 @@ func isOld(catalog *driverio.Catalog) bool {
 // of the app, closed menus included: 200 never reaches an editor's text. Nor does
 // it say when the budget ran out, so a small one would hide the truncation.
 // On macOS and Windows every release counts each node, so 200 ends in a browser's toolbar.
-func walkBudget(goos string, catalog *driverio.Catalog, elements int) int {
+func walkBudget(goos string, catalog *driverclient.Catalog, elements int) int {
 	if isOld(catalog) || goos != "linux" {
 		return 10 * min(max(elements, 200), 1<<20)
 	}
@@ -102,7 +102,7 @@ func hotkeyNeedsAccelerator(goos string, in *surface.Input) bool {
 func clickOnlyActivates(goos string) bool { return goos == "linux" }
 
 // dropsDragModifiers reports whether a drag accepts modifiers and then ignores them.
-func dropsDragModifiers(goos string, catalog *driverio.Catalog) bool {
+func dropsDragModifiers(goos string, catalog *driverclient.Catalog) bool {
 	return goos == "linux" && isOld(catalog)
 }
 
@@ -116,7 +116,7 @@ func askForElements(a *driver.Args) {
 
 // checkKeyIsHeard refuses a background key that its window would ignore, as the
 // driver does for the toolkits that it knows. For the others it reports success.
-func (b *Backend) checkKeyIsHeard(ctx context.Context, in *surface.Input, catalog *driverio.Catalog) error {
+func (b *Backend) checkKeyIsHeard(ctx context.Context, in *surface.Input, catalog *driverclient.Catalog) error {
 	if b.OS != "linux" || in.Kind != m.Key || in.Foreground() {
 		return nil
 	}

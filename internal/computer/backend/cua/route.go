@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
 	"github.com/deskhand-engine/deskhand/internal/computer/raw"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -64,7 +64,7 @@ func (b *Backend) send(ctx context.Context, in *surface.Input, req driver.Reques
 }
 
 // call makes one call of the driver, and puts its account in r.
-func (b *Backend) call(ctx context.Context, in *surface.Input, req driver.Request, r *surface.Report) (driverio.Reply, error) {
+func (b *Backend) call(ctx context.Context, in *surface.Input, req driver.Request, r *surface.Report) (driverclient.Reply, error) {
 	reply, err := b.host.Call(ctx, req)
 	if err != nil {
 		r.Result = m.Result{}
@@ -92,7 +92,7 @@ var ownWords = map[m.Code]string{
 	surface.CodeNoScreenshot: "the driver has no current image of this window",
 }
 
-func (b *Backend) request(ctx context.Context, in *surface.Input, catalog *driverio.Catalog) (driver.Request, error) {
+func (b *Backend) request(ctx context.Context, in *surface.Input, catalog *driverclient.Catalog) (driver.Request, error) {
 	toWindow := func(tool string, args func(*driver.Args)) driver.Request {
 		return driver.Request{Tool: tool, Binding: in.Binding, Args: func(a *driver.Args) {
 			a.Window(in.Window)

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
 	"github.com/deskhand-engine/deskhand/internal/computer/raw"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -43,10 +43,10 @@ func (b *Backend) Screenshot(ctx context.Context) (surface.Shot, error) {
 }
 
 // readInDesktopScope serves a driver that shows the screen only under a setting.
-func (b *Backend) readInDesktopScope(ctx context.Context, req driver.Request) (driverio.Reply, error) {
+func (b *Backend) readInDesktopScope(ctx context.Context, req driver.Request) (driverclient.Reply, error) {
 	config, err := b.read(ctx, driver.Request{Tool: "get_config"})
 	if err != nil {
-		return driverio.Reply{}, err
+		return driverclient.Reply{}, err
 	}
 	setScope := func(ctx context.Context, scope string) error {
 		_, err := b.read(ctx, driver.Request{Tool: "set_config", Args: func(a *driver.Args) {
@@ -56,7 +56,7 @@ func (b *Backend) readInDesktopScope(ctx context.Context, req driver.Request) (d
 		return err
 	}
 	if err := setScope(ctx, "desktop"); err != nil {
-		return driverio.Reply{}, err
+		return driverclient.Reply{}, err
 	}
 	reply, err := b.read(ctx, req)
 	if old := driver.Structure(config).Get("capture_scope").Text(); old != "" {
@@ -94,7 +94,7 @@ func needsDisplay(what any, instead string) error {
 }
 
 // screenCall returns the call for an input to the screen, or says what the driver lacks.
-func (b *Backend) screenCall(in *surface.Input, catalog *driverio.Catalog, keys []string) (toolCall, error) {
+func (b *Backend) screenCall(in *surface.Input, catalog *driverclient.Catalog, keys []string) (toolCall, error) {
 	const cannot = "this driver cannot do it"
 	switch path := in.Screen.Path; {
 	case slices.Contains([]m.Kind{m.MouseDown, m.MouseUp, m.KeyDown, m.KeyUp}, in.Kind):

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
 	"github.com/deskhand-engine/deskhand/internal/computer/raw"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -84,7 +84,7 @@ func (b *Backend) explain(ctx context.Context, w surface.Window, err error) erro
 	}
 }
 
-func (b *Backend) decodeState(reply driverio.Reply, limit int) *surface.Snapshot {
+func (b *Backend) decodeState(reply driverclient.Reply, limit int) *surface.Snapshot {
 	s := &surface.Snapshot{Issued: true}
 	encoded, mimeType := reply.ImageBase64, reply.ImageMIME
 	var count, total int

@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
 	"github.com/deskhand-engine/deskhand/internal/computer/raw"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/driverclient"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -63,7 +63,7 @@ func (b *Backend) WhyNoWindows(ctx context.Context) string {
 }
 
 // decodeWindows skips a row that cannot be addressed, such as a panel with no pid.
-func decodeWindows(reply driverio.Reply) (found surface.Windows) {
+func decodeWindows(reply driverclient.Reply) (found surface.Windows) {
 	list := driver.Structure(reply)
 	rows := list.Get("windows")
 	if rows.Kind() != jsonscan.Array {
