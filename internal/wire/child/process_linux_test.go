@@ -1,8 +1,10 @@
 package child
 
 import (
+	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"runtime/pprof"
@@ -135,18 +137,41 @@ func TestChildrenEndWhenTheEngineIsKilled(t *testing.T) {
 	eventually(t, "the end of every descendant", func() bool { return !slices.ContainsFunc(pids, alive) })
 }
 
+// The id of a child that has ended may pass to a stranger, whom the watchdog would kill.
 func TestWatchdogForgetsWhatHasEnded(t *testing.T) {
+	told, input, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = told.Close() }()
+	host, standIn := newHost(t), exec.CommandContext(t.Context(), "sleep", "600")
+	if err := standIn.Start(); err != nil {
+		t.Fatal(err)
+	}
+	host.watchdog.shell, host.watchdog.input = standIn, input
+
+	spec := shell("exec cat")
+	spec.Tree = true
+	p := start(t, host, spec)
+	p.Kill()
+	host.Close()
+	if got, _ := io.ReadAll(told); string(got) != fmt.Sprintf("+ -%[1]d\n- -%[1]d\n", p.PID()) {
+		t.Errorf("of the group %d, the watchdog was told %q", p.PID(), got)
+	}
+}
+
+func TestWatchdogKillsOnlyWhatIsListed(t *testing.T) {
 	host := newHost(t)
-	kept, dropped := start(t, host, shell("exec cat")), start(t, host, shell("exec sleep 600"))
+	kept, listed := start(t, host, shell("exec cat")), start(t, host, shell("exec sleep 600"))
 	var w watchdog
 	defer w.close()
 	w.add(kept.PID())
-	w.add(dropped.PID())
+	w.add(listed.PID())
 	w.remove(kept.PID())
 	w.remove(kept.PID())
 	w.input.Close()
 	w.shell.Wait()
-	<-dropped.Done()
+	<-listed.Done()
 	kept.Write(t.Context(), []byte("alive\n"))
 	readLine(t, kept)
 }
