@@ -40,6 +40,20 @@ func TestBoundedRefusesWhatItsManifestOmits(t *testing.T) {
 	}, func(c *deskhand.Config) { c.Driver.Mode, c.Driver.CapabilityManifest = driverio.ModeBounded, manifest })
 }
 
+func TestTheDriversEnterAfterAValueDoesNotPassADenyRule(t *testing.T) {
+	manifest := filepath.Join(t.TempDir(), "manifest.yaml")
+	allowed := strings.Replace(manifestWithoutTyping, "click]", "click, set_value]", 1)
+	if err := os.WriteFile(manifest, fmt.Appendf(nil, allowed, realtest.Program(t, "zenity")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	eachRuntime(t, func(r *rig) {
+		app, seen := r.form("--add-entry=Name")
+		r.fails(r.try(`{"action":"set_value","element":%d,"value":"Ada"}`, named(seen, "text")[0].Index), m.NotSent, m.CodeApprovalDenied)
+		r.do(`{"action":"click","element":%d}`, named(seen, "OK")[0].Index)
+		r.submitted(app, "")
+	}, denyKeys, func(c *deskhand.Config) { c.Driver.Mode, c.Driver.CapabilityManifest = driverio.ModeBounded, manifest })
+}
+
 func TestUnrestrictedOutlivesItsDaemon(t *testing.T) {
 	eachRuntime(t, func(r *rig) {
 		app, seen := r.form("--add-entry=Name")

@@ -134,6 +134,19 @@ func tidy(elements []surface.Element) {
 	}
 }
 
+var entryLine = regexp.MustCompile(`(?m)^ *- \[(\d{1,9})\] (?:text|password text|spin button) .*\bactions=\[activate\]`)
+
+// markEntries finds GTK's entries, which the driver's set_value also activates, as Enter does.
+func markEntries(elements []surface.Element, markdown string) {
+	entries := map[string]bool{}
+	for _, line := range entryLine.FindAllStringSubmatch(markdown, -1) {
+		entries[line[1]] = true
+	}
+	for i := range elements {
+		elements[i].PressesEnter = entries[strconv.Itoa(elements[i].Address.Index)]
+	}
+}
+
 var (
 	textRoles    = []string{"label", "static", "heading", "paragraph", "AXStaticText", "Text"}
 	markdownLine = regexp.MustCompile(`(?m)^ *- (?:\[(\d{1,9})\]|(?:` + strings.Join(textRoles, "|") + `) (?:= )?"((?s).*?)"(?: \([^\n]*\))?$)`)

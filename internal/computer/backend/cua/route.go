@@ -50,6 +50,9 @@ func (b *Backend) send(ctx context.Context, in *surface.Input, req driver.Reques
 		return nil
 	}
 	reply, err := b.call(ctx, in, req, r)
+	if r.OK && in.Kind == m.SetValue && in.At.Element != nil && in.At.Element.PressesEnter {
+		r.Notes = append(r.Notes, "the driver also pressed Enter in that field")
+	}
 	switch account := driver.Structure(reply); {
 	case !r.OK:
 	case in.Kind == m.Type || in.Kind == m.SetValue && r.Effect != m.EffectConfirmed:

@@ -148,6 +148,7 @@ func (b *Backend) decodeState(reply driverclient.Reply, limit int) *surface.Snap
 	// A sheet's billions of empty cells are not missing, and no higher bound would list them.
 	s.Truncated = s.Truncated && whyTruncated != "huge_container" || s.Found > len(s.Elements)
 	tidy(s.Elements)
+	markEntries(s.Elements, markdown)
 	s.Elements = withTexts(s.Elements, markdown)
 	giveKeys(s.Elements, s.Window.Bounds.Min)
 	return s
