@@ -111,8 +111,8 @@ func TestLibreOfficeIsReadWholeAndWrittenExactly(t *testing.T) {
 	r.contains(r.savedFlat("book.fods"), "order 1|1|order 2|", "TOTAL|4|North East|Grapefruit|007|1.50|North|teh (c)|2.5|12%|2024-03-29|4111111111111111111")
 
 	parts := append(samples.Numbered("Remark %d.", 150), "Year\tSum\n2026\t41", "Discussion")
-	seen := r.open("soffice", "report.fodt", samples.Text(parts...), "Remark 1.")
-	r.same(r.readWhole(""), strings.ReplaceAll(strings.Join(parts, "\n"), "\t", " | "))
+	seen := r.open("soffice", "report.fodt", samples.Commented(samples.Text(parts...), "Reviewer", "Too short"), "Remark 1.")
+	r.same(r.readWhole(""), strings.ReplaceAll(strings.Join(parts, "\n"), "\t", " | ")+"\nComment by Reviewer: Too short")
 	r.fails(r.try(`{"action":"wait_for","label":"Discussion","until":"gone","seconds":0}`), m.Delivered, m.CodeConditionUnsatisfied)
 	seen = r.do(`{"action":"capture","pid":%d,"window_id":%d,"query":"Paragraph Style"}`, seen.PID, seen.WindowID)
 	r.do(`{"action":"set_value","element":%d,"value":"Heading 1"}`, named(seen, "combo box")[0].Index)

@@ -22,7 +22,7 @@ func flat(kind, body string) string {
 		spaces += fmt.Sprintf(` xmlns:%s="urn:oasis:names:tc:opendocument:xmlns:%s:1.0"`, prefix, name)
 	}
 	return fmt.Sprintf(`<?xml version="1.0" encoding="UTF-8"?>
-<office:document%s office:version="1.3" office:mimetype="application/vnd.oasis.opendocument.%[2]s">
+<office:document%s xmlns:dc="http://purl.org/dc/elements/1.1/" office:version="1.3" office:mimetype="application/vnd.oasis.opendocument.%[2]s">
 <office:body><office:%[2]s>%[3]s</office:%[2]s></office:body></office:document>`, spaces, kind, body)
 }
 
@@ -72,6 +72,13 @@ func Text(parts ...string) string {
 		}
 	}
 	return flat("text", body.String())
+}
+
+// Commented adds a comment to the last paragraph of a file from Text.
+func Commented(text, author, comment string) string {
+	note := "<office:annotation><dc:creator>" + html.EscapeString(author) + "</dc:creator>" + paragraph(comment) + "</office:annotation>"
+	end := strings.LastIndex(text, "</text:p>")
+	return text[:end] + note + text[end:]
 }
 
 // Slide is one text, and the speaker's notes.

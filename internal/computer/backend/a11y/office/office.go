@@ -69,7 +69,7 @@ func (d *Document) Text() (string, error) {
 	return strings.ReplaceAll(strings.Join(lines, "\n"), "\r\n", "\n"), d.conn.Err()
 }
 
-// textLines returns the header, the body, the footer, the notes and the text in frames and shapes.
+// textLines returns the header, the body, the footer, the notes, the comments and the text in frames and shapes.
 func (d *Document) textLines() (lines []string) {
 	style := d.model.Call("getStyleFamilies").Call("getByName", "PageStyles").Call("getByName", d.view.Call("getViewCursor").Get("PageStyleName").Text())
 	margin := func(name string) {
@@ -83,6 +83,11 @@ func (d *Document) textLines() (lines []string) {
 	for _, notes := range []string{"getFootnotes", "getEndnotes"} {
 		for _, note := range d.model.Call(notes).Each {
 			lines = append(lines, note.Call("getAnchor").Call("getString").Text()+" "+note.Call("getString").Text())
+		}
+	}
+	for fields := d.model.Call("getTextFields").Call("createEnumeration"); fields.Call("hasMoreElements").Bool(); {
+		if field := fields.Call("nextElement"); field.Call("supportsService", "com.sun.star.text.textfield.Annotation").Bool() {
+			lines = append(lines, fmt.Sprintf("Comment by %s: %s", field.Get("Author").Text(), field.Get("Content").Text()))
 		}
 	}
 	return append(lines, d.shapeLines(d.model.Call("getDrawPage"))...)
