@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/deskhand-engine/deskhand/cmd/engine/internal/settings"
+	"github.com/deskhand-engine/deskhand/internal/tempdir"
 	"github.com/deskhand-engine/deskhand/sim"
 	"github.com/deskhand-engine/deskhand/sim/soak"
 )
@@ -44,11 +45,11 @@ func simDriverCommand() (command []string, cleanup func() error, err error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("find this program, to run it as the simulator: %w", err)
 	}
-	dir, err := os.MkdirTemp("", "deskhand-sim-")
+	dir, err := tempdir.New("", "deskhand-sim-")
 	if err != nil {
 		return nil, nil, fmt.Errorf("make a folder for the simulated desktop: %w", err)
 	}
-	return []string{self, simDriverVerb, dir}, func() error { return os.RemoveAll(dir) }, nil
+	return []string{self, simDriverVerb, dir.Path}, dir.Remove, nil
 }
 
 func simAgentCommand() ([]string, error) {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/internal/tempdir"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
@@ -60,12 +61,12 @@ func (d *Driver) CallCLI(ctx context.Context, tool string, args []byte) (Reply, 
 
 	var screenshot string
 	if d.screenshotByFile(c, tool, object) {
-		dir, err := os.MkdirTemp("", "deskhand-capture-")
+		dir, err := tempdir.New("", "deskhand-capture-")
 		if err != nil {
 			return Reply{}, fmt.Errorf("make a folder for the screenshot: %w", err)
 		}
-		defer func() { _ = os.RemoveAll(dir) }()
-		screenshot = filepath.Join(dir, "screenshot.png")
+		defer func() { _ = dir.Remove() }()
+		screenshot = filepath.Join(dir.Path, "screenshot.png")
 		object = withMember(object, outFileArg, screenshot)
 	}
 	result, err := c.run(ctx, cliTimeout, c.onSocket("call", tool, string(object))...)

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/internal/tempdir"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
 )
@@ -36,7 +37,7 @@ var errDaemonDied = fmt.Errorf("%w: the private daemon has ended", ErrClosed)
 type daemon struct {
 	launcher *Launcher
 	command  command        // with the daemon's socket
-	dir      string         // holds the socket; empty if that is not a file of ours
+	dir      *tempdir.Dir   // holds the socket; nil if that is not a file of ours
 	process  *child.Process // nil for a macOS app, which is launchd's child
 
 	alive   context.Context // ends when the daemon is killed
@@ -62,14 +63,15 @@ func (l *Launcher) newDaemon(c command) (*daemon, error) {
 		// In a folder that other users cannot enter: whoever reaches the
 		// socket has the daemon's permissions.
 		const socketName = "cua.sock"
-		d.dir = filepath.Join(os.TempDir(), name)
-		if len(filepath.Join(d.dir, socketName)) > maxSocketPath {
-			d.dir = filepath.Join("/tmp", name)
+		parent := os.TempDir()
+		if len(filepath.Join(parent, name, socketName)) > maxSocketPath { // The folder's name is no longer.
+			parent = "/tmp"
 		}
-		if err := os.Mkdir(d.dir, 0o700); err != nil {
+		var err error
+		if d.dir, err = tempdir.New(parent, "deskhand-"); err != nil {
 			return nil, fmt.Errorf("make a folder for the daemon's socket: %w", err)
 		}
-		c.socket = filepath.Join(d.dir, socketName)
+		c.socket = filepath.Join(d.dir.Path, socketName)
 	}
 	d.command = c
 	d.alive, d.cancel = context.WithCancel(context.Background())
@@ -194,9 +196,7 @@ func (d *daemon) kill() {
 	if d.process != nil {
 		d.process.Kill()
 	}
-	if d.dir != "" {
-		_ = os.RemoveAll(d.dir)
-	}
+	_ = d.dir.Remove()
 }
 
 // askToStop runs the stop verb, once, and reports false if this call saw it fail.

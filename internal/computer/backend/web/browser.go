@@ -11,6 +11,7 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/web/chromium"
 	"github.com/deskhand-engine/deskhand/internal/computer/settle"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/tempdir"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -23,7 +24,7 @@ type browser struct {
 	program string
 
 	// These are for a shared desktop.
-	profile string // a folder to remove at its end, or ""
+	profile *tempdir.Dir // nil unless it was made for this browser
 	process *os.Process
 	gone    chan struct{} // closed once the process and the profile are
 }
@@ -49,9 +50,7 @@ func (b *browser) run(env, argv []string, pipes []*os.File) (pid int, err error)
 
 // removeProfile tries for a while, since the browser's helpers write to it as they end.
 func (b *browser) removeProfile() {
-	if b.profile != "" {
-		settle.Until(context.Background(), settle.Effect, func() bool { return os.RemoveAll(b.profile) == nil })
-	}
+	settle.Until(context.Background(), settle.Effect, func() bool { return b.profile.Remove() == nil })
 }
 
 // Serve implements surface.Browser. A browser exits when its connection ends, and is killed if it does not.

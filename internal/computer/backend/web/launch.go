@@ -54,15 +54,15 @@ func (b *Backend) start(ctx context.Context, on *process.Machine, argv []string,
 		flags = append(flags, chromium.NoPromptsFlag)
 	default:
 		for running := range b.browsers { // The new process will hand its work over.
-			if running.program == argv[0] {
-				profile = cmp.Or(profile, running.profile)
+			if running.program == argv[0] && running.profile != nil {
+				profile = cmp.Or(profile, running.profile.Path)
 			}
 		}
 		if profile == "" {
-			if profile, err = newProfile(); err != nil {
+			if started.profile, err = newProfile(); err != nil {
 				return nil, 0, surface.NotSent(m.CodeFileError, "the browser's profile could not be made: %v", err)
 			}
-			started.profile = profile
+			profile = started.profile.Path
 		}
 		flags = append(flags, profileFlag+profile, "--password-store=basic", "--use-mock-keychain")
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/web/chromium"
 	"github.com/deskhand-engine/deskhand/internal/computer/process"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
+	"github.com/deskhand-engine/deskhand/internal/tempdir"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 )
 
@@ -57,14 +58,15 @@ func quieten(desk *desktop.Desktop, profile string) error {
 }
 
 // newProfile makes one for a browser on a shared desktop, which must not have the person's own.
-func newProfile() (folder string, err error) {
-	if folder, err = os.MkdirTemp("", "deskhand-browser-"); err != nil {
-		return "", err
+func newProfile() (*tempdir.Dir, error) {
+	folder, err := tempdir.New("", "deskhand-browser-")
+	if err != nil {
+		return nil, err
 	}
-	name := filepath.Join(folder, chromium.PreferencesFile)
+	name := filepath.Join(folder.Path, chromium.PreferencesFile)
 	quiet, err := chromium.WithoutPrompts(nil)
 	if err = errors.Join(err, os.Mkdir(filepath.Dir(name), 0o700), os.WriteFile(name, quiet, 0o600)); err != nil {
-		return "", errors.Join(err, os.RemoveAll(folder))
+		return nil, errors.Join(err, folder.Remove())
 	}
 	return folder, nil
 }
