@@ -30,7 +30,7 @@ var mutants = []mutant{
 	{"resends a congested input", 1, "actors/internal/worker", "nextMove", `if end == congested && !h.resent { return moveResend }`},
 	{"calls a dropped input unsent", 1, "actors/internal/worker", "Worker.report", `if a.end == dropped { a.end = unwritten }`},
 	{"forgets idempotency keys", 1, "internal/store", "Memory.Begin", `intent.Entry.IdempotencyKey = ""`},
-	{"repeats a prompt", 1, "acp", "Process.failure", `outcome = "not_sent"`},
+	{"repeats a prompt", 1, "internal/acpclient", "Process.failure", `outcome = "not_sent"`},
 
 	{"waits for ever", 2, "actors/internal/worker", "Worker.try", `req.Patience = 1 << 60`},
 	{"ignores the caller's deadline", 2, "actors", "Session.send", `ctx = context.WithoutCancel(ctx)`},
@@ -52,7 +52,7 @@ var mutants = []mutant{
 
 	{"needs no capture after an unknown outcome", 5, "internal/computer", "View.RequireCapture", `return`},
 	{"pauses with no warning", 5, "actors", "sessionActor.completePause", `msg.lostInput = time.Time{}`},
-	{"hides that a shared daemon may carry on", 5, "driverio", "Driver.OwnsInput", `return true`},
+	{"hides that a shared daemon may carry on", 5, "internal/driverclient", "Driver.OwnsInput", `return true`},
 
 	{"does not reap drivers", 6, "actors", "lifecycle.exit", `return`},
 	{"records no outcome once the caller has left", 6, "actors/internal/boundedstore", "bounded.Finish", `if ctx.Err() != nil { return nil }`},
