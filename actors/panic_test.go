@@ -1,7 +1,6 @@
 package actors_test
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -133,26 +132,20 @@ func TestActorThatKeepsPanickingIsSlowedAndNotLost(t *testing.T) {
 }
 
 func TestCallersDeadlineHoldsWhileItsSessionIsSuspended(t *testing.T) {
-	var broken atomic.Bool
 	onDesk(t, func(s *deskSetup) {
 		s.Restart.InitialDelay, s.Restart.MaxDelay = time.Minute, time.Minute
 		s.Trace = func(actor, message string) {
-			if actor == "session" && broken.Load() && !strings.HasPrefix(message, "*actor.") && message != "actors.runCall" && message != "spawn" {
+			if actor == "session" && message == "actors.describeSession" {
 				panic("again")
 			}
 		}
 	}, func(d *desk) {
 		d.ok(d.do(listWindows))
-		held := d.driver.Inject(sim.Fault{Kind: sim.Hang, Tool: "list_windows"})
-		ctx, cancel := context.WithTimeout(d.Context(), time.Second)
-		defer cancel()
-		began, done := time.Now(), d.start(ctx, d.session, listWindows)
-		broken.Store(true)
-		d.kill()
-		if <-done; time.Since(began) > time.Second {
-			d.Errorf("the call took %v", time.Since(began))
+		for range 2 { // The first restart comes at once, and the second after a minute.
+			d.session.Info(d.Context())
+			synctest.Wait()
 		}
-		broken.Store(false)
-		held.Release()
+		d.fails(d.doWithin(deadline, listWindows), m.NotSent, m.CodeCancelled)
+		d.ok(d.do(listWindows))
 	})
 }

@@ -184,12 +184,12 @@ func TestReadIsReplayedOnce(t *testing.T) {
 
 func TestOnlyTheFixedListIsReplayed(t *testing.T) {
 	onDesk(t, ungated, func(d *desk) {
+		d.must(d.session.Configure(d.Context(), deskhand.SessionOptions{AgentCursor: new(false)}))
 		d.ok(d.do(listWindows))
-		before := len(d.driver.Requests("set_agent_cursor_enabled"))
 		d.driver.Inject(sim.Fault{Kind: sim.Crash, Step: sim.BeforeEffect, Tool: "set_config"})
 		d.fails(d.raw("set_config", `{"max_image_dimension":800}`), m.Unknown, m.CodeTransportOutcomeUnknown)
 		d.asked("set_config", 1)
-		d.asked("set_agent_cursor_enabled", 2*before) // The new generation was set up afresh.
+		d.asked("set_agent_cursor_enabled", 2) // The new generation was set up afresh.
 	})
 }
 

@@ -125,8 +125,8 @@ func TestConcurrentWheelInstallsAllSucceed(t *testing.T) {
 }
 
 func TestEverySystemHasAPinnedWheel(t *testing.T) {
-	for host, tag := range wheelTags {
-		if len(wheelChecksums[ExecutableVersion][tag]) != 2*sha256.Size {
+	for host := range strings.FieldsSeq("darwin/amd64 darwin/arm64 linux/amd64 linux/arm64 windows/amd64 windows/arm64") {
+		if len(wheelChecksums[ExecutableVersion][wheelTags[host]]) != 2*sha256.Size {
 			t.Errorf("%s has no checksum", host)
 		}
 	}

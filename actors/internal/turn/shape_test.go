@@ -153,5 +153,6 @@ func TestMalformedDemandsSendNothing(t *testing.T) {
 			_, err := f.Chat(t.Context(), withOptions(t, chatOf("", "go"), options))
 			wantChatError(t, err, messages.ChatInvalidRequest, messages.NotSent, want)
 		}
+		f.expect(sim.AgentPrompted, "", 0)
 	})
 }
