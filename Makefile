@@ -58,7 +58,7 @@ apps: tools ## Test on Firefox, Impress, Evince, Swing, Tk, a Qt table and a ter
 	@scripts/tools.sh apps
 	DESKHAND_TEST_APPS=1 go test $(TESTFLAGS) -parallel 2 -run TestApps ./e2e
 
-recipes: tools ## Install the wheel and the npm package, and run docs/recipes.md in the real hosts
+recipes: tools ## Install the wheel and the npm package, and run docs/guides/recipes.md in the real hosts
 	@scripts/recipes.sh
 
 windows: tools ## Run the portable tests, and a task in Notepad, under Wine

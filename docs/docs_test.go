@@ -21,7 +21,8 @@ func read(t *testing.T, path string) string {
 
 func pages() []string {
 	names, _ := filepath.Glob("*.md")
-	return append(names, "../README.md")
+	inFolders, _ := filepath.Glob("*/*.md")
+	return slices.Concat(names, inFolders, []string{"../README.md"})
 }
 
 func matches(pattern, text string) (found []string) {
@@ -81,7 +82,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 func TestReadmeListsEveryPage(t *testing.T) {
 	readme := read(t, "../README.md")
 	for _, page := range pages() {
-		if page != "../README.md" && !strings.Contains(readme, "(docs/"+page+")") {
+		if page != "../README.md" && !strings.Contains(readme, "(docs/"+filepath.ToSlash(page)+")") {
 			t.Errorf("the README does not link to %s", page)
 		}
 	}
@@ -89,7 +90,7 @@ func TestReadmeListsEveryPage(t *testing.T) {
 
 // The code on these pages is part of an example that the compiler checks.
 func TestCodeCompiles(t *testing.T) {
-	for page, file := range map[string]string{"../README.md": "../example_test.go", "testing.md": "../examples/testing/loop_test.go"} {
+	for page, file := range map[string]string{"../README.md": "../example_test.go", "guides/testing.md": "../examples/testing/loop_test.go"} {
 		example := strings.Join(strings.Fields(read(t, file)), " ")
 		blocks := matches("(?s)```go\n(.*?)```", read(t, page))
 		if len(blocks) == 0 {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the wheel and the npm package as a user would, with no Go on PATH,
-# beside the hosts that docs/recipes.md names. Then it runs that page. The
+# beside the hosts that docs/guides/recipes.md names. Then it runs that page. The
 # arguments are flags for go test.
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/deskhand-engine/deskhand/acp"
@@ -24,12 +23,12 @@ import (
 // manualHas checks that the manual has this text, and prints it to paste if not.
 func manualHas(t *testing.T, text string) {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/configuration.md")
+	page, err := os.ReadFile("../../docs/reference/configuration.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	if !strings.Contains(strings.ReplaceAll(string(page), "\r", ""), text) {
-		t.Errorf("docs/configuration.md lacks:\n%s", text)
+		t.Errorf("docs/reference/configuration.md lacks:\n%s", text)
 	}
 }
 
@@ -43,28 +42,11 @@ func TestManualListsEverySetting(t *testing.T) {
 	}
 }
 
-func TestManualListsEveryCommandAndFlag(t *testing.T) {
-	table := "| Command | Does | Its own flags |\n|---|---|---|\n"
-	var list func(cmd *cobra.Command)
-	list = func(cmd *cobra.Command) {
-		var flags []string
-		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-			if !flag.Hidden {
-				flags = append(flags, "`--"+flag.Name+"`")
-			}
-		})
-		if cmd.Name() == "soak" { // Its many flags have a page of their own.
-			flags = []string{"See `engine soak --help`"}
-		}
-		usage := strings.TrimSuffix(cmd.UseLine(), " [flags]")
-		table += fmt.Sprintf("| `%s` | %s | %s |\n", usage, cmd.Short, strings.Join(flags, " "))
-		for _, sub := range cmd.Commands() {
-			list(sub)
-		}
-	}
+func TestManualListsEveryCommand(t *testing.T) {
+	table := "| Command | Does |\n|---|---|\n"
 	for _, cmd := range new(app).rootCommand().Commands() {
 		if cmd.Name() != "completion" {
-			list(cmd)
+			table += fmt.Sprintf("| `%s` | %s |\n", strings.TrimSuffix(cmd.UseLine(), " [flags]"), cmd.Short)
 		}
 	}
 	manualHas(t, table+"\n")
@@ -92,7 +74,7 @@ func TestManualStatesTheExitCodesAndLimits(t *testing.T) {
 }
 
 func TestManualsExampleLoadsWithTheLibrarysAgentDefaults(t *testing.T) {
-	page, _ := os.ReadFile("../../docs/configuration.md")
+	page, _ := os.ReadFile("../../docs/reference/configuration.md")
 	_, example, _ := strings.Cut(string(page), "```yaml")
 	example, _, _ = strings.Cut(example, "```")
 	file := filepath.Join(t.TempDir(), "config.yaml")

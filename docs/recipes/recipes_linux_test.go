@@ -1,4 +1,4 @@
-// Package recipes runs docs/recipes.md. scripts/recipes.sh installs what it needs.
+// Package recipes runs docs/guides/recipes.md. scripts/recipes.sh installs what it needs.
 package recipes
 
 import (
@@ -78,7 +78,7 @@ func newUser(t *testing.T, heading, agent string, script agenttest.Script) *user
 }
 
 func readRecipe(t *testing.T, heading string) map[string]string {
-	page, err := os.ReadFile("../recipes.md")
+	page, err := os.ReadFile("../guides/recipes.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,5 @@
 // Package testing_test tests an agent's loop against the simulator, as
-// docs/testing.md describes. Replace signUp with your own loop.
+// docs/guides/testing.md describes. Replace signUp with your own loop.
 package testing_test
 
 import (

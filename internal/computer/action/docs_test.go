@@ -26,7 +26,7 @@ func readFile(t *testing.T, path string) string {
 // manualTable maps each name in the first column under a heading of the manual to its second column.
 func manualTable(t *testing.T, heading string) map[string]string {
 	t.Helper()
-	_, section, _ := strings.Cut(readFile(t, "docs/tool.md")+readFile(t, "docs/tool-reference.md"), "\n## "+heading+"\n")
+	_, section, _ := strings.Cut(readFile(t, "docs/reference/tool.md")+readFile(t, "docs/reference/parameters.md"), "\n## "+heading+"\n")
 	section, _, _ = strings.Cut(section, "\n## ")
 	rows := map[string]string{}
 	for line := range strings.Lines(section) {
