@@ -65,10 +65,11 @@ func processesOn(desktop m.DesktopInfo, command string) (pids []int) {
 func (r *rig) signalPart(command string, signal syscall.Signal) {
 	r.Helper()
 	desktop := r.info().Desktop
-	pids := processesOn(desktop, command)
-	if len(pids) != 1 {
-		r.Fatalf("%s runs as %v", command, pids)
-	}
+	var pids []int
+	r.until("just one "+command, func() bool { // A helper that it has forked looks like it until the exec.
+		pids = processesOn(desktop, command)
+		return len(pids) == 1
+	})
 	realtest.Signal(r.T, pids[0], signal)
 	if signal == syscall.SIGKILL {
 		// The end of the part is too soon: in a sandbox, the engine learns of it from a wrapper.

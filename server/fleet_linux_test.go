@@ -103,6 +103,16 @@ func (f *realFleet) act(desktop, code, action string, headers ...string) respons
 	return res
 }
 
+// submitted waits for the whole line that a desktop's form prints, which it does in parts.
+func (f *realFleet) submitted(desktop string) (line string) {
+	f.Helper()
+	f.until("the form's answer", func() bool {
+		line = f.want(200, token, "GET "+desktop+"/files/submitted", "").body
+		return strings.HasSuffix(line, "\n")
+	})
+	return line
+}
+
 // takeOver presses End and a key as a VNC viewer, and then reads the whole screen.
 func (f *realFleet) takeOver(session string, key byte) {
 	ticket := f.want(200, adminToken, "POST /v1/sessions/"+session+"/views", `{"control":true}`).get("ticket")
@@ -171,9 +181,8 @@ func TestRealDesktopsOutliveTheirGate(t *testing.T) {
 	f.want(204, adminToken, "POST /v1/sessions/"+made.get("id")+"/resume", "")
 	f.act(onA, "", captureForm)
 	f.act(onA, "", submit)
-	submitted := func() string { return f.want(200, token, "GET "+onA+"/files/submitted", "").body }
-	if f.until("the form's answer", func() bool { return submitted() != "" }); submitted() != "Zoë!\n" {
-		t.Errorf("the form gave %q", submitted())
+	if got := f.submitted(onA); got != "Zoë!\n" {
+		t.Errorf("the form gave %q", got)
 	}
 	if got := f.want(200, token, "GET "+onB+"/files/big", "").body; got != content {
 		t.Errorf("a file came back with %d bytes", len(got))

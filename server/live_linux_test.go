@@ -3,6 +3,7 @@ package server_test
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"image"
 	"io"
 	"net"
@@ -157,18 +158,21 @@ func (r *rig) isHeld(overview response) bool {
 }
 
 func TestDesktopDoesNotExpireUnderAPerson(t *testing.T) {
+	t.Parallel()
 	realtest.Program(t, "x11vnc")
 	r := onDesktops(t, server.Options{}, "cua:*")
-	id := r.want(200, token, "POST /v1/desktops", `{"idle_timeout_seconds":0.5}`).get("id")
+	const limit = 3 * time.Second // The next request must come within it.
+	id := r.want(200, token, "POST /v1/desktops", fmt.Sprintf(`{"idle_timeout_seconds":%g}`, limit.Seconds())).get("id")
 	asking := make(chan struct{})
 	go func() { // It keeps the desktop until the person has it.
 		defer close(asking)
 		r.want(200, token, "POST /v1/desktops/"+id+"/actions", `{"action":"ask_person","text":"Sign in"}`)
 	}()
+	r.eventually("it asks", func() bool { return r.admin("/v1/overview").get("sessions.0.person.reason") != "" })
 	person := r.view(id, `{"control":true}`)
 	r.want(204, adminToken, "POST /v1/sessions/"+id+"/decline", "")
 	<-asking
-	time.Sleep(1500 * time.Millisecond) // Three times its limit.
+	time.Sleep(2*limit + time.Second) // One that was spared gets a second limit.
 	r.wantSessions(1)
 	person.Close()
 	r.eventually("it expires", func() bool { return r.admin("/v1/sessions").getInt("sessions.#") == 0 })

@@ -140,12 +140,14 @@ func TestSharedComputerReachesOneSession(t *testing.T) {
 	if res := <-click; asked.Session != "shared" || res.Code != messages.CodeCancelled {
 		t.Errorf("%+v ended with %+v", asked, res)
 	}
+	client.want("", captureForm) // A caller may leave before its worker has stopped, and this waits for that.
 	r.answer(404, asked.ID, "once")
 
 	_, hasty, other := share(server.ComputerOptions{CallLimit: 10 * time.Millisecond})
 	if res := hasty.mcp(other, nil).want(messages.CodeCancelled, clickName); res.Outcome != messages.NotSent || !strings.Contains(res.Message, "10ms") {
 		t.Errorf("got %+v", res)
 	}
+	client.want("", captureForm)
 	r.wantEffects(0)
 
 	click = client.start(t.Context(), clickName)

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"testing"
@@ -96,7 +97,7 @@ func TestPersonSignsInByTouchOnAPhone(t *testing.T) {
 		await page.locator("#viewport").evaluate((frame, [x, y]) => frame.scrollTo((x * frame.scrollWidth) / 1280 - 200, (y * frame.scrollHeight) / 800 - 200), [right, bottom]);
 		const box = await page.locator("#live canvas").boundingBox();
 		await page.touchscreen.tap(box.x + (box.width * (right - 45)) / 1280, box.y + (box.height * (bottom - 30)) / 800);`, adminToken)
-	serve.eventually("the form is sent", func() bool { got, _ := os.ReadFile(submitted); return len(got) > 0 })
+	serve.eventually("the form is sent", func() bool { got, _ := os.ReadFile(submitted); return bytes.HasSuffix(got, []byte("\n")) })
 	if got, _ := os.ReadFile(submitted); string(got) != "Zoë|пароль ✓|42\n" {
 		t.Errorf("the form got %q", got)
 	}

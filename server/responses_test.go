@@ -137,8 +137,11 @@ func TestResponseCallsCustomToolsAndToolsInANamespace(t *testing.T) {
 		if got := first.get(`output.#.[type,namespace,name,input,arguments]`); got != `[["custom_tool_call","patch","-a\n+b"],["function_call","crm","find","{\"id\":7}"]]` {
 			r.Errorf("got %s", got)
 		}
-		r.want(200, token, responsesRoute, `{`+tools+`,"input":[`+first.get("output.0")+`,`+first.get("output.1")+
+		second := r.want(200, token, responsesRoute, `{`+tools+`,"input":[`+first.get("output.0")+`,`+first.get("output.1")+
 			`,{"type":"custom_tool_call_output","call_id":"`+first.get("output.0.call_id")+`","output":"applied"}]}`)
+		if second.get("output.0.content.0.text") != "Done." {
+			r.Errorf("the tool's output did not reach the agent: %s", second.body)
+		}
 		if stream := r.want(200, token, responsesRoute, `{`+tools+`,"input":"Go.","stream":true}`); !strings.Contains(stream.body, "response.custom_tool_call_input.done") {
 			r.Errorf("got %s", stream.body)
 		}

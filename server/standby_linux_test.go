@@ -96,9 +96,8 @@ func TestAStandbyTakesOverEveryDesktopGrantAndKey(t *testing.T) {
 	f.act(desktop, "", captureForm)
 	f.act(desktop, "", `{"action":"type","text":"!","element":0}`)
 	f.answering("once", desktop, `{"action":"click","element":`+button+`}`)
-	submitted := func() string { return f.want(200, token, "GET "+desktop+"/files/submitted", "").body }
-	if f.until("the form's answer", func() bool { return submitted() != "" }); strings.Count(submitted(), "Zoe") != 1 || !strings.Contains(submitted(), "!") {
-		t.Errorf("the form gave %q", submitted())
+	if got := f.submitted(desktop); strings.Count(got, "Zoe") != 1 || !strings.Contains(got, "!") {
+		t.Errorf("the form gave %q", got)
 	}
 	f.want(200, token, chatRoute, strings.Replace(hello, `"hello"`, `"again"`, 1), conversation, "talk")
 	if sessions := f.admin("/v1/nodes").get("nodes.0.sessions"); !strings.Contains(sessions, talking) {

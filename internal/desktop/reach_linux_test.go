@@ -43,7 +43,12 @@ func TestTheEngineReachesInAtEachLevel(t *testing.T) {
 			t.Errorf("the registry of apps does not answer: %v", err)
 		}
 
-		program, err := desk.Run(t.Context(), desktop.Program{Argv: []string{"sleep", "654"}})
+		running, says, _ := os.Pipe()
+		defer running.Close()
+		program, err := desk.Run(t.Context(), desktop.Program{Argv: []string{"sh", "-c", "echo >&3; sleep 654; :"}, Files: []*os.File{says}})
+		if says.Close(); err == nil {
+			_, err = running.Read(make([]byte, 1)) // Run returns before the exec, during which a command line is empty.
+		}
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
@@ -76,6 +77,20 @@ func TestRealDriverInEveryMode(t *testing.T) {
 	}
 }
 
+// awaitWindow polls until the driver lists a window of an app, which must stay alive.
+func awaitWindow(t *testing.T, d *Driver, app int64) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+		windows := mustCall(t, d, "list_windows", fmt.Sprintf(`{"pid":%d}`, app))
+		if alive := running(int(app)); !alive || time.Now().After(deadline) {
+			t.Fatalf("the app is alive: %t, and has the windows %s", alive, windows)
+		}
+		if strings.Contains(string(windows), "window_id") {
+			return
+		}
+	}
+}
+
 func TestRealDriverFrozenOrDeadSparesItsApps(t *testing.T) {
 	desk := realtest.Desktop(t)
 	for _, driver := range realtest.Drivers() {
@@ -96,6 +111,7 @@ func TestRealDriverFrozenOrDeadSparesItsApps(t *testing.T) {
 					t.Fatal("the app has no pid")
 				}
 				defer syscall.Kill(int(app), syscall.SIGKILL)
+				awaitWindow(t, d, app)
 
 				realtest.Signal(t, executor(d), syscall.SIGSTOP)
 				d.Kill()
@@ -104,9 +120,7 @@ func TestRealDriverFrozenOrDeadSparesItsApps(t *testing.T) {
 				}
 
 				d = mustStart(t, l, options)
-				if windows := mustCall(t, d, "list_windows", fmt.Sprintf(`{"pid":%d}`, app)); !strings.Contains(string(windows), "window_id") {
-					t.Errorf("the app did not survive: %s", windows)
-				}
+				awaitWindow(t, d, app)
 				realtest.Signal(t, executor(d), syscall.SIGKILL)
 				if err := <-exit; !errors.Is(err, ErrClosed) || !strings.Contains(err.Error(), "killed") {
 					t.Errorf("OnExit got %v", err)
@@ -114,6 +128,8 @@ func TestRealDriverFrozenOrDeadSparesItsApps(t *testing.T) {
 				if _, err := d.Send(context.Background(), "list_windows", nil); !errors.Is(err, ErrNotSent) {
 					t.Errorf("a call after the death: %v", err)
 				}
+				d.Stop()
+				awaitWindow(t, mustStart(t, l, options), app)
 			})
 		}
 	}

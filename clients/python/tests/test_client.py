@@ -67,15 +67,13 @@ def test_edits_a_file_in_a_real_app_once_though_answers_are_lost(server):
             assert eventually(editor).image.data.startswith((b"\x89PNG", b"\xff\xd8"))
             assert desktop.act("key", keys="x", delivery_mode="foreground").check().replayed
             desktop.act("key", keys="ctrl+s", delivery_mode="foreground").check()
-            eventually(lambda: attached.get_file(name) != b"start\n")
-            assert attached.get_file(name) == b"xstart\n"
+            eventually(lambda: attached.get_file(name) == b"xstart\n")
             assert len(attached.act("list_windows").windows) == 1
 
             # Gemini's call has no id, so only the client's own key keeps it from acting twice.
             for dialect, turn in VENDORS_TURNS.items():
                 assert len(desktop.act_in_dialect(dialect, turn)) == 1
-            eventually(lambda: attached.get_file(name) != b"xstart\n")
-            assert attached.get_file(name) == b"xgastart\n"
+            eventually(lambda: attached.get_file(name) == b"xgastart\n")
 
         assert not Path(desktop.info.home).exists()
         desktop.delete()

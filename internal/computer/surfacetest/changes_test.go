@@ -102,15 +102,15 @@ func (s *suite) neighbourChanges() {
 
 // clickWhileTicking clicks a button whose number has gone down since the capture, and goes on doing so.
 func (s *suite) clickWhileTicking(format string) m.Result {
-	const period = time.Second
+	const period = 400 * time.Millisecond // A slow app and a slow reading must both fit within settle.Tick.
 	ticked, stop := make(chan struct{}), make(chan struct{})
 	var ticking sync.WaitGroup
 	defer ticking.Wait()
 	defer close(stop)
-	s.show(withMiddle(fmt.Sprintf(format, 300)))
+	s.show(withMiddle(fmt.Sprintf(format, 2999)))
 	ticking.Go(func() {
-		for n := 299; s.app.Show(s.ctx, withMiddle(fmt.Sprintf(format, n))) == nil; n-- {
-			if n == 299 {
+		for n := 2998; s.app.Show(s.ctx, withMiddle(fmt.Sprintf(format, n))) == nil; n-- {
+			if n == 2998 {
 				close(ticked)
 			}
 			select {
