@@ -13,6 +13,7 @@ import (
 	"github.com/deskhand-engine/deskhand/actors/internal/eventbus"
 	"github.com/deskhand-engine/deskhand/actors/internal/task"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
+	"github.com/deskhand-engine/deskhand/actors/internal/worker"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/port"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -24,6 +25,7 @@ type sessionCall struct {
 	*call.Call[port.Reply]
 	command port.Command
 	config  *sessionConfig // what a Configure asks for
+	errand  worker.Errand  // if set, it is done in place of the command
 	began   time.Time
 	closing func() bool // whether its session is
 }
@@ -207,7 +209,7 @@ func (b *bridge) begin(ctx tree.Context, c *sessionCall) {
 		b.configure(ctx, c)
 		return
 	}
-	msg := runCall{c, b.config, b.mustCapture || c.command.Doubt != b.doubt, b.browsers}
+	msg := runCall{c, b.config, b.mustCapture || c.command.Doubt != b.doubt, b.browsers, b.given}
 	b.running, b.mustCapture, b.doubt = c, false, c.command.Doubt
 	ctx.Send(b.session, msg)
 }
@@ -215,6 +217,9 @@ func (b *bridge) begin(ctx tree.Context, c *sessionCall) {
 func (b *bridge) configure(ctx tree.Context, c *sessionCall) {
 	inTime := c.Skip(port.Done(nil))
 	if inTime {
+		if c.config.Owner != b.config.Owner {
+			b.given = nil
+		}
 		b.config = c.config
 		ctx.Send(b.session, reconfigure{b.config})
 	}

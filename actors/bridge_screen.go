@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -30,6 +31,8 @@ type screen struct {
 	views   map[string]*liveview.View
 	control *liveview.View // the last view that had control, if any
 	person  person.Line
+	// given are the secrets that a person has given. Workers share it, so it is never changed in place.
+	given []messages.Secret
 }
 
 type (
@@ -39,6 +42,8 @@ type (
 		op   port.Op
 		view *port.View       // of an OpenView
 		desk *desktop.Desktop // likewise
+		// passwords is for a view that has control.
+		passwords liveview.Passwords
 	}
 	findView struct {
 		tree.Request[*liveview.View]
@@ -78,13 +83,19 @@ func (b *bridge) receiveForScreen(msg any) {
 		b.forgetViews()
 	case askPerson:
 		if b.person.Ask(msg.Call) {
-			b.log.Info("an agent asks for a person; resume its session to hand back")
+			if msg.Secret != nil {
+				b.log.Info("an agent asks a person for a secret", "place", cmp.Or(msg.Secret.Site, msg.Secret.App))
+			} else {
+				b.log.Info("an agent asks for a person; resume its session to hand back")
+			}
 			b.events.Publish(messages.Event{Kind: messages.EventPerson, Session: b.id, CallID: msg.callID, Reason: msg.Reason})
 		}
 	case askOver:
 		b.person.Prune()
+	case giveSecret:
+		b.giveSecret(msg)
 	case decline:
-		if b.answerAgent(messages.AnswerDeny, msg.refusal) {
+		if b.answerAgent(messages.AnswerDeny, person.Answer{Refusal: msg.refusal}) {
 			msg.Answer(struct{}{})
 		} else {
 			msg.Fail(callerr.NotSent(messages.CodeInvalidAction, "the session is not asking for a person"))
@@ -138,7 +149,7 @@ func (b *bridge) resume() {
 		b.pause(tree.NewRequest[struct{}](), messages.PausedForPerson)
 	}
 	b.setPaused(false, "")
-	b.answerAgent(messages.AnswerOnce, nil)
+	b.answerAgent(messages.AnswerOnce, person.Answer{})
 }
 
 func (b *bridge) setPaused(paused bool, reason string) {
@@ -149,10 +160,10 @@ func (b *bridge) setPaused(paused bool, reason string) {
 	}
 }
 
-func (b *bridge) answerAgent(answer messages.Answer, refusal error) bool {
-	asked := b.person.Answer(person.Answer{Refusal: refusal})
+func (b *bridge) answerAgent(answer messages.Answer, told person.Answer) bool {
+	asked := b.person.Answer(told)
 	if asked {
-		b.events.Publish(messages.Event{Kind: messages.EventPerson, Session: b.id, Answer: answer})
+		b.events.Publish(messages.Event{Kind: messages.EventPerson, Session: b.id, Answer: answer, Reason: told.Placeholder})
 	}
 	return asked
 }
@@ -175,7 +186,7 @@ func (b *bridge) openView(ctx tree.Context, msg handover) {
 		return
 	}
 
-	view, mayStart := liveview.New(b.open, control), tree.NewRequest[struct{}]()
+	view, mayStart := liveview.New(b.open, control, msg.passwords), tree.NewRequest[struct{}]()
 	b.views[msg.view.ID] = view
 	if control {
 		b.control = view

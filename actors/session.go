@@ -34,6 +34,7 @@ type (
 		config      *sessionConfig
 		mustCapture bool
 		browsers    []surface.Browser
+		given       []messages.Secret
 	}
 	// completePause answers a Pause once no key or button is down, and no input can land.
 	completePause struct {
@@ -206,6 +207,7 @@ func (a *sessionActor) run(ctx tree.Context, msg runCall) {
 	w := &worker.Worker{Job: worker.Job{
 		Shared: a.workers, SessionID: a.id, Scope: a.scope, Options: &a.config.Options, Transfers: a.transfers, Launched: msg.browsers,
 		Session: a.borrower, Command: msg.command, Ticket: msg.Call, Began: msg.began, State: a.state, PrivatelyEntered: a.entered,
+		Given: msg.given, Errand: msg.errand,
 	}}
 	if a.machine.state == messages.StateReady {
 		w.Ready = a.current.generation

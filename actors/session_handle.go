@@ -226,6 +226,12 @@ func (s *Session) Decline(ctx context.Context, reason string) error {
 	return s.tell(ctx, port.Command{Op: port.Decline, Reason: reason})
 }
 
+// GiveSecret answers an agent that has asked a person for a secret. name is that of the
+// SecretRequest in SessionInfo.Person, so that the value cannot answer a later one for another place.
+func (s *Session) GiveSecret(ctx context.Context, name, value string) error {
+	return s.tell(ctx, port.Command{Op: port.GiveSecret, Secret: &messages.Secret{Name: name, Value: value}})
+}
+
 // Info describes the session as it is now, without waiting behind its calls.
 func (s *Session) Info(ctx context.Context) (messages.SessionInfo, error) {
 	reply := s.send(ctx, port.Command{Op: port.Describe})

@@ -35,6 +35,7 @@ type localSession struct {
 	tasks     *task.Group
 	transfers transfer.Table
 	desktop   *desktopLink
+	entered   secret.Used // on its private desktop
 
 	open      context.Context // ends when the session begins to close
 	beginStop context.CancelFunc
@@ -54,7 +55,7 @@ func (e *Engine) spawnSession(root tree.Context, id string) *localSession {
 	deps := &sessionDeps{
 		id: id, scope: l.scope, open: l.open, tasks: l.tasks, log: log, events: e.events,
 		restart: config.Restart, warmStandby: config.WarmStandby, idleTimeout: config.IdleTimeout, cliRetryDelay: config.CLIRetryDelay,
-		workers: e.workers, takeSeat: e.takeSeat, transfers: &l.transfers, entered: new(secret.Used),
+		workers: e.workers, takeSeat: e.takeSeat, transfers: &l.transfers, entered: &l.entered,
 		drivers: driverDeps{launcher: e.launcher, env: config.Driver.Env, sites: e.sites, desktop: desktop, callTimeout: config.CallTimeout, open: l.open, tasks: l.tasks, log: log},
 	}
 	// These two outlive restarts.
@@ -96,8 +97,8 @@ func (l *localSession) Send(ctx context.Context, cmd port.Command) port.Reply {
 		if cmd.Plan != nil && cmd.Plan.Kind == messages.AskPerson {
 			return l.askPerson(ctx, cmd)
 		}
-		return l.enqueue(ctx, cmd)
-	case port.Pause, port.Resume, port.Decline, port.OpenView, port.ReadView, port.WriteView, port.CloseView, port.ReadClipboard, port.WriteClipboard:
+		return l.enqueue(ctx, cmd, nil)
+	case port.Pause, port.Resume, port.Decline, port.GiveSecret, port.OpenView, port.ReadView, port.WriteView, port.CloseView, port.ReadClipboard, port.WriteClipboard:
 		return l.sendForPerson(ctx, cmd)
 	case port.Describe:
 		return l.describe(ctx)
@@ -121,8 +122,8 @@ func (l *localSession) Send(ctx context.Context, cmd port.Command) port.Reply {
 	return port.Done(callerr.NotSent(messages.CodeUnsupported, "this release has no command %.64q", cmd.Op))
 }
 
-func (l *localSession) enqueue(ctx context.Context, cmd port.Command) port.Reply {
-	c := &sessionCall{command: cmd, began: time.Now(), closing: l.isClosing}
+func (l *localSession) enqueue(ctx context.Context, cmd port.Command, errand worker.Errand) port.Reply {
+	c := &sessionCall{command: cmd, errand: errand, began: time.Now(), closing: l.isClosing}
 	if cmd.Op == port.Configure {
 		if err := l.engine.config.checkDesktop(*cmd.Options, cmd.Gate != nil); err != nil {
 			return port.Done(callerr.NotSent(messages.CodeInvalidAction, "%v", err))
@@ -137,7 +138,7 @@ func (l *localSession) enqueue(ctx context.Context, cmd port.Command) port.Reply
 		CutShort: func(reason error, p call.Progress) port.Reply { return cmd.Failed(worker.CutShort(reason, p)) },
 		Answered: func(reply *port.Reply) {
 			reply.Result.CallID = cmd.CallID
-			if cmd.UsesScreen() {
+			if cmd.UsesScreen() && errand == nil {
 				l.engine.announce(actionEvent(l.id, &reply.Result, c.began))
 			}
 		},

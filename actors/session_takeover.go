@@ -1,9 +1,11 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
@@ -20,7 +22,7 @@ import (
 const shortestWait = 100 * time.Millisecond
 
 var errPersonPending = callerr.NotSent(messages.CodePersonPending,
-	"no person has handed the screen back yet. The request stands: call ask_person again to go on waiting")
+	"no person has answered yet. The request stands: call ask_person again to go on waiting")
 
 // sendForPerson hands the Bridge a command that comes from a person, and waits.
 func (l *localSession) sendForPerson(ctx context.Context, cmd port.Command) port.Reply {
@@ -29,6 +31,8 @@ func (l *localSession) sendForPerson(ctx context.Context, cmd port.Command) port
 		return port.Done(l.handOver(ctx, handover{op: cmd.Op}))
 	case port.Decline:
 		return port.Done(l.decline(ctx, cmd.Reason))
+	case port.GiveSecret:
+		return port.Done(l.giveSecret(ctx, cmd.Secret))
 	case port.OpenView:
 		return port.Done(l.openView(ctx, cmd.View))
 	case port.CloseView:
@@ -56,7 +60,7 @@ func (l *localSession) decline(ctx context.Context, reason string) error {
 	if reason != "" {
 		reason = fmt.Sprintf(" (%.2000s)", reason)
 	}
-	refusal := callerr.NotSent(messages.CodeApprovalDenied, "BLOCKED: the person declined to take over%s. Do not ask again for the same thing.", reason)
+	refusal := callerr.NotSent(messages.CodeApprovalDenied, "BLOCKED: the person declined%s. Do not ask again for the same thing.", reason)
 	msg := decline{tree.NewRequest[struct{}](), refusal}
 	l.engine.tree.Send(l.bridge, msg)
 	_, err := msg.Await(ctx, l.open)
@@ -71,7 +75,7 @@ func (l *localSession) openView(ctx context.Context, view *port.View) error {
 	if err := desktop.CheckVNC(); err != nil { // A takeover that is sure to fail pauses nothing.
 		return callerr.NotSent(messages.CodeUnsupported, "%v", err)
 	}
-	return l.handOver(ctx, handover{op: port.OpenView, view: view, desk: desk})
+	return l.handOver(ctx, handover{op: port.OpenView, view: view, desk: desk, passwords: typedPasswords{l}})
 }
 
 func (l *localSession) findView(ctx context.Context, id string) (*liveview.View, error) {
@@ -100,24 +104,40 @@ func (l *localSession) closeView(ctx context.Context, id string) error {
 // askPerson does not wait in the queue, where the very pause that it asks for would end it.
 func (l *localSession) askPerson(ctx context.Context, cmd port.Command) port.Reply {
 	began, plan := time.Now(), cmd.Plan
-	call := person.Call{Request: tree.NewRequest[person.Answer](), Reason: visible.Text(fmt.Sprintf("%.2000s", plan.Text)), Key: plan.IdempotencyKey}
-	l.engine.tree.Send(l.bridge, askPerson{call, cmd.CallID})
-	waiting, cancel := context.WithTimeout(ctx, max(time.Duration(*plan.Seconds*float64(time.Second)), shortestWait))
-	defer cancel()
-	answer, err := call.Await(waiting, l.open)
-	l.engine.tree.Send(l.bridge, askOver{})
-	if errors.Is(err, context.DeadlineExceeded) { // The caller's deadline is one more limit on the wait.
-		err = errPersonPending
-	} else if err == nil {
-		err = answer.Refusal
+	call := person.Call{Reason: visible.Text(fmt.Sprintf("%.2000s", plan.Text)), Key: plan.IdempotencyKey, Field: fieldNamedBy(plan)}
+	var found messages.Result
+	answer, err := l.awaitPerson(ctx, cmd, call)
+	if answer.FindField {
+		if call.Secret, found = l.findSecretField(ctx, cmd); found.OK {
+			answer, err = l.awaitPerson(ctx, cmd, call)
+		}
 	}
-	reply := port.Reply{Result: messages.Result{
-		OK: true, Action: plan.Kind, Outcome: messages.Delivered, Message: "a person has handed the screen back; capture it to see what they did",
-	}}
-	if err != nil {
+	reply := port.Reply{Result: messages.Result{OK: true, Action: plan.Kind, Outcome: messages.Delivered}}
+	switch res := &reply.Result; {
+	case answer.FindField:
+		*res, found.Notes = found, nil
+	case err != nil:
 		reply = cmd.Failed(err)
+	case answer.Placeholder != "":
+		res.Message, res.Content = "a person has given the secret; write its placeholder as the field's whole text or value", answer.Placeholder
+	default:
+		res.Message = "a person has handed the screen back; capture it to see what they did"
 	}
-	reply.Result.CallID, reply.Result.Notes = cmd.CallID, plan.Notes
+	reply.Result.CallID, reply.Result.Notes = cmd.CallID, slices.Concat(plan.Notes, found.Notes, reply.Result.Notes)
 	l.engine.announce(actionEvent(l.id, &reply.Result, began))
 	return reply
+}
+
+// awaitPerson gives a refusal as its error.
+func (l *localSession) awaitPerson(ctx context.Context, cmd port.Command, call person.Call) (person.Answer, error) {
+	call.Request = tree.NewRequest[person.Answer]()
+	l.engine.tree.Send(l.bridge, askPerson{call, cmd.CallID})
+	defer l.engine.tree.Send(l.bridge, askOver{})
+	waiting, cancel := context.WithTimeout(ctx, max(time.Duration(*cmd.Plan.Seconds*float64(time.Second)), shortestWait))
+	defer cancel()
+	answer, err := call.Await(waiting, l.open)
+	if errors.Is(err, context.DeadlineExceeded) { // The caller's deadline is one more limit on the wait.
+		return answer, errPersonPending
+	}
+	return answer, cmp.Or(err, answer.Refusal)
 }

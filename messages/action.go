@@ -58,7 +58,8 @@ const (
 const Confirm Kind = "confirm"
 
 // AskPerson asks a person to take over for the reason in Text, such as a sign-in,
-// and waits until they hand the screen back. It needs no grant.
+// and waits until they hand the screen back. If it names a field, it asks them for
+// a secret to go there, and the result's Content is its placeholder. It needs no grant.
 const AskPerson Kind = "ask_person"
 
 // Batch runs its steps in order, each through the gate, and stops at the

@@ -42,3 +42,21 @@ func (s Secret) GoString() string { return fmt.Sprintf("messages.Secret{Name: %q
 
 // LogValue implements slog.LogValuer.
 func (s Secret) LogValue() slog.Value { return slog.StringValue(s.String()) }
+
+// A SecretRequest is the part of a PersonRequest that asks for a secret. The engine,
+// not the agent, says where the field is, and the secret can go nowhere else.
+type SecretRequest struct {
+	// Name is what the secret will be called. No other request of the session has it.
+	Name string `json:"name"`
+	// Field is the label of the field that it is wanted for, made safe to print.
+	Field string `json:"field,omitempty"`
+	// These are as in Secret. AnyField is set if that field shows its text.
+	Site     string `json:"site,omitempty"`
+	App      string `json:"app,omitempty"`
+	AnyField bool   `json:"any_field,omitempty"`
+}
+
+// With returns the secret that answers r.
+func (r *SecretRequest) With(value string) Secret {
+	return Secret{Name: r.Name, Site: r.Site, App: r.App, AnyField: r.AnyField, Value: value}
+}

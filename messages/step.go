@@ -44,4 +44,6 @@ type PersonRequest struct {
 	// Reason is the agent's own text, made safe to print.
 	Reason  string    `json:"reason"`
 	Created time.Time `json:"created"`
+	// Secret is set if the agent asks for one, and not for a takeover.
+	Secret *SecretRequest `json:"secret,omitempty"`
 }

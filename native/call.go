@@ -59,7 +59,7 @@ func (t *Tool) run(ctx context.Context, c call) outcome {
 		return o
 	}
 	seen := t.capture(ctx)
-	o.image = seen.Image
+	o.image, o.result.Notes = seen.Image, append(o.result.Notes, seen.Notes...) // They name the secrets that the screen has a field for.
 	if !seen.OK {
 		o.unseen = "No screenshot could be taken afterwards: " + seen.Message + "."
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/keyboard"
+	"github.com/deskhand-engine/deskhand/internal/secret"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -72,7 +73,11 @@ func ticksOf(pixels float64) int {
 }
 
 func (s *script) enter(text string) {
-	if text != "" {
+	line, thenEnter := strings.CutSuffix(text, "\n")
+	if _, isSecret := secret.Named(line); isSecret && thenEnter { // A secret must be the whole of a text.
+		s.enter(line)
+		s.input(m.Action{Kind: m.Key, Keys: "return"})
+	} else if text != "" {
 		s.input(m.Action{Kind: m.Type, Text: text})
 	}
 }

@@ -66,6 +66,7 @@ func (t *Tool) captureScreen(ctx context.Context, a *m.Action) (m.Result, error)
 		if err := t.show(&res.Screen, img, nil, a); err != nil {
 			return m.Result{}, err
 		}
+		res.Notes = t.offerSecretsOnScreen(ctx)
 		t.View.screen, t.View.stale, t.View.touched = s, false, false
 		return res, nil
 	})

@@ -33,7 +33,7 @@ func (t *Tool) usableSecrets() []m.Secret {
 
 // findSecret sets in.secret if the input's text is a placeholder. Where no secret is set, that is text like any other.
 func (t *Tool) findSecret(ctx context.Context, in *input) error {
-	if len(t.EngineSecrets)+len(t.Secrets.Own) == 0 {
+	if len(t.EngineSecrets)+len(t.Secrets.Own) == 0 && t.mask().IsZero() {
 		return nil
 	}
 	name, whole := secret.Named(in.Entered())
@@ -44,7 +44,8 @@ func (t *Tool) findSecret(ctx context.Context, in *input) error {
 	i := slices.IndexFunc(usable, func(s m.Secret) bool { return s.Name == name })
 	switch {
 	case i < 0:
-		return surface.NotSent(m.CodeSecretUnavailable, "there is no secret %q; a capture names those of its site or app", name)
+		return surface.NotSent(m.CodeSecretUnavailable,
+			"there is no secret %q; a capture names those of its site or app, and ask_person with the field's label asks for one", name)
 	case !whole || in.Raw != nil || in.Kind != m.Type && in.Kind != m.SetValue || in.Range != "":
 		return surface.NotSent(m.CodeInvalidAction, "%s must be the whole text of a type, or the whole value of a set_value; press Enter with key", usable[i])
 	}
@@ -62,19 +63,38 @@ func (t *Tool) fieldFor(ctx context.Context, in *input) (*surface.Element, error
 	if now == nil {
 		return nil, cmp.Or[error](ctx.Err(), errNoSecretRoute)
 	}
-	found := slices.DeleteFunc(now.Elements, func(e surface.Element) bool { return !isField(&e) })
+	var field *surface.Element
 	if in.At.Pixel != nil {
 		at := in.Capture.Space.ToScreen(*in.At.Pixel)
-		found = slices.DeleteFunc(found, func(e surface.Element) bool { return !at.In(surface.FromRect(e.Bounds)) })
-	} else if inPage := t.Pages.Focused(ctx, &surface.Capture{Elements: found}, isField); inPage != nil {
-		return inPage, nil
+		field = onlyField(now.Elements, func(e *surface.Element) bool { return at.In(surface.FromRect(e.Bounds)) })
 	} else {
-		found = slices.DeleteFunc(found, func(e surface.Element) bool { return !e.Focused })
+		field = t.focusedField(ctx, now.Elements)
 	}
-	if len(found) != 1 {
+	if field == nil {
 		return nil, surface.NotSent(m.CodeElementNotFound, "it is not clear which field the secret is for; click the field first, or name its element")
 	}
-	return &found[0], nil
+	return field, nil
+}
+
+// focusedField returns the field that has the focus of its page or window, or nil.
+func (t *Tool) focusedField(ctx context.Context, elements []surface.Element) *surface.Element {
+	if inPage := t.Pages.Focused(ctx, &surface.Capture{Elements: elements}, isField); inPage != nil {
+		return inPage
+	}
+	return onlyField(elements, func(e *surface.Element) bool { return e.Focused })
+}
+
+// onlyField returns nil unless exactly one field passes a test.
+func onlyField(elements []surface.Element, test func(*surface.Element) bool) (found *surface.Element) {
+	for i := range elements {
+		if e := &elements[i]; isField(e) && test(e) {
+			if found != nil {
+				return nil
+			}
+			found = e
+		}
+	}
+	return found
 }
 
 var errNoSecretRoute = surface.NotSent(m.CodeBlocked, "BLOCKED: a secret goes only where its place can be checked: "+
@@ -132,7 +152,7 @@ func (t *Tool) offerSecrets(w surface.Window, elements []surface.Element) []stri
 			if inApp { // Qt does not say in a role's name which fields hide their text.
 				return isField(&e)
 			}
-			return s.Site != "" && e.Origin() == s.Site && (surface.IsPassword(e.Role) || s.AnyField && isField(&e))
+			return s.Site != "" && e.SecretSite() == s.Site && (surface.IsPassword(e.Role) || s.AnyField && isField(&e))
 		}
 		if !slices.ContainsFunc(elements, fits) && (!inApp || len(elements) > 0) {
 			continue
@@ -145,4 +165,28 @@ func (t *Tool) offerSecrets(w surface.Window, elements []surface.Element) []stri
 		return nil
 	}
 	return []string{"secrets for this site or app, each to be written as the whole text or value: " + strings.Join(offered, ", ")}
+}
+
+// offerSecretsOnScreen is offerSecrets for the window that has the keyboard.
+func (t *Tool) offerSecretsOnScreen(ctx context.Context) []string {
+	if len(t.usableSecrets()) == 0 {
+		return nil
+	}
+	w := t.activeWindow(ctx)
+	if w == nil {
+		return nil
+	}
+	var elements []surface.Element
+	if now := t.readWithoutDriver(ctx, *w); now != nil {
+		elements = now.Elements
+	}
+	return t.offerSecrets(*w, elements)
+}
+
+// activeWindow returns nil if no window has the keyboard, or only the driver could tell.
+func (t *Tool) activeWindow(ctx context.Context) *surface.Window {
+	if windows := t.Display.Windows(ctx); windows != nil {
+		return windows.Find(t.Display.Active(ctx))
+	}
+	return nil
 }

@@ -65,6 +65,7 @@ type Command struct {
 	File    *File             `json:"file,omitempty"`
 	View    *View             `json:"view,omitempty"`
 	Reason  string            `json:"reason,omitempty"`
+	Secret  *messages.Secret  `json:"secret,omitempty"`
 	// WantSteps asks an Act for Reply.Steps.
 	WantSteps bool `json:"want_steps,omitempty"`
 

@@ -17,6 +17,8 @@ const (
 
 	// Decline refuses an agent's call for a person.
 	Decline Op = "decline" // Reason
+	// GiveSecret answers an agent's call for a secret.
+	GiveSecret Op = "give_secret" // Secret, with its Name and Value
 )
 
 // ViewPoll is the longest that ReadView waits for the screen to change.

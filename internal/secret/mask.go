@@ -16,7 +16,7 @@ type Mask struct {
 }
 
 // IsZero reports whether nothing has been entered.
-func (k Mask) IsZero() bool { return len(k.values) == 0 }
+func (k Mask) IsZero() bool { return len(k.values)+len(k.fields) == 0 }
 
 // Has reports whether a secret went into a field for which test is true.
 func (k Mask) Has(test func(Field) bool) bool { return slices.ContainsFunc(k.fields, test) }

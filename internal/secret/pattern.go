@@ -33,6 +33,9 @@ func patternOf(value string) *regexp.Regexp {
 }
 
 func spellings(r rune) string {
+	if r == Unknown {
+		return `(?:(?:%[[:xdigit:]]{2})+|\\+u[[:xdigit:]]{4}|\S)`
+	}
 	var url, json string
 	for _, b := range []byte(string(r)) {
 		url += fmt.Sprintf("%%(?:25)?%02x", b) // An address inside another is encoded twice.

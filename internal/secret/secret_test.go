@@ -149,3 +149,16 @@ func TestOneTimeCodes(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAPersonTypedIsMaskedUnlessItIsTiny(t *testing.T) {
+	var used Used
+	for _, typed := range []string{"an", "a   ", "\ufffd\ufffd\ufffd\ufffde", "4711", "\ufffdлка-7"} {
+		if err := used.AddTyped(typed); err != nil {
+			t.Fatal(err)
+		}
+	}
+	const typed = "{{secret:typed-by-a-person}}"
+	if got := used.Mask().Text("an apple, 4711, ёлка-7, " + url.QueryEscape("ёлка-7")); got != "an apple, "+typed+", "+typed+", "+typed {
+		t.Errorf("got %s", got)
+	}
+}

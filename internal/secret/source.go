@@ -22,9 +22,11 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
+// MaxValue bounds a secret, in characters.
+const MaxValue = 1024
+
 const (
 	commandLimit = 30 * time.Second
-	maxValue     = 1024     // characters
 	maxSource    = 16 << 10 // bytes that are read of a file or a command
 )
 
@@ -49,15 +51,24 @@ func Fetch(ctx context.Context, s *m.Secret, all []m.Secret) (value string, err 
 	return valueOf(s, value)
 }
 
-func valueOf(s *m.Secret, held string) (string, error) {
+// CheckValue says why a text cannot be a secret, without quoting it.
+func CheckValue(text string) error {
 	switch {
-	case strings.TrimSpace(held) == "":
-		return "", errors.New("it is empty")
-	case utf8.RuneCountInString(held) > maxValue:
-		return "", fmt.Errorf("it is longer than %d characters", maxValue)
-	case strings.ContainsFunc(held, func(r rune) bool { return unicode.IsControl(r) || r == utf8.RuneError }):
-		return "", errors.New("it is not one line of UTF-8 text")
-	case s.TOTP:
+	case strings.TrimSpace(text) == "":
+		return errors.New("it is empty")
+	case utf8.RuneCountInString(text) > MaxValue:
+		return fmt.Errorf("it is longer than %d characters", MaxValue)
+	case strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) || r == utf8.RuneError }):
+		return errors.New("it is not one line of UTF-8 text")
+	}
+	return nil
+}
+
+func valueOf(s *m.Secret, held string) (string, error) {
+	if err := CheckValue(held); err != nil {
+		return "", err
+	}
+	if s.TOTP {
 		return code(held, time.Now())
 	}
 	return held, nil
@@ -72,11 +83,11 @@ func readFile(name string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	return firstLine(file)
+	return FirstLine(file)
 }
 
-// firstLine reads text as editors save it: with a byte order mark, in UTF-16, and with any line end.
-func firstLine(r io.Reader) (string, error) {
+// FirstLine reads text as editors save it: with a byte order mark, in UTF-16, and with any line end.
+func FirstLine(r io.Reader) (string, error) {
 	text, err := io.ReadAll(transform.NewReader(io.LimitReader(r, maxSource), encoding.BOMOverride(transform.Nop)))
 	if end := bytes.IndexAny(text, "\r\n"); end >= 0 {
 		text = text[:end]
@@ -105,7 +116,7 @@ func run(ctx context.Context, argv, env []string) (string, error) {
 		}
 		return "", fmt.Errorf("its command %s failed: %w", argv[0], err)
 	}
-	return firstLine(bytes.NewReader(output.kept))
+	return FirstLine(bytes.NewReader(output.kept))
 }
 
 func code(key string, now time.Time) (string, error) {

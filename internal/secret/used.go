@@ -4,7 +4,9 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
+	"unicode/utf8"
 
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -42,9 +44,32 @@ func (u *Used) Mask() Mask {
 	return u.mask
 }
 
-// Add precedes the entering of a value. When it is full it forgets the oldest
-// one-time code, and fails sooner than forget a password.
+// Add precedes the entering of a value.
 func (u *Used) Add(s *m.Secret, value string, into Field) error {
+	err := u.addValue(s, value)
+	if err == nil {
+		u.AddField(into)
+	}
+	return err
+}
+
+// ShortestTyped is the least that is masked of what a person types, in characters.
+// Anything shorter is a correction, and would be found all over ordinary text.
+const ShortestTyped = 4
+
+// Unknown stands in a typed text for a key whose character is not known.
+const Unknown = utf8.RuneError
+
+// AddTyped notes what a person has typed into a password field.
+func (u *Used) AddTyped(text string) error {
+	if known := utf8.RuneCountInString(strings.TrimSpace(text)) - strings.Count(text, string(Unknown)); known < ShortestTyped {
+		return nil
+	}
+	return u.addValue(&m.Secret{Name: "typed-by-a-person"}, string([]rune(text)[:min(utf8.RuneCountInString(text), MaxValue)]))
+}
+
+// addValue forgets the oldest one-time code when it is full, and fails sooner than forget a password.
+func (u *Used) addValue(s *m.Secret, value string) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	values := slices.Clone(u.mask.values)
@@ -58,9 +83,16 @@ func (u *Used) Add(s *m.Secret, value string, into Field) error {
 		}
 		values = slices.Delete(values, oldest, oldest+1)
 	}
-	fields := append(slices.DeleteFunc(slices.Clone(u.mask.fields), func(f Field) bool { return f == into }), into)
-	u.mask = Mask{values: values, fields: fields[max(len(fields)-maxUsed, 0):]}
+	u.mask.values = values
 	return nil
+}
+
+// AddField has a field hidden, whatever it holds.
+func (u *Used) AddField(field Field) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	fields := append(slices.DeleteFunc(slices.Clone(u.mask.fields), func(f Field) bool { return f == field }), field)
+	u.mask.fields = fields[max(len(fields)-maxUsed, 0):]
 }
 
 // Emptied notes that a field's whole text has been replaced. Its window and its app stay watched.

@@ -45,14 +45,19 @@ type View struct {
 	// clipboard is what that held before the person came.
 	clipboard string
 	abandoned *time.Timer
+	// typist is nil unless the view has control.
+	typist *typist
 
 	reading sync.Mutex
 	buffer  []byte
 }
 
 // New returns a view that ends with session at the latest. Run must follow.
-func New(session context.Context, control bool) *View {
+func New(session context.Context, control bool, passwords Passwords) *View {
 	v := &View{control: control, running: make(chan struct{}), over: make(chan struct{})}
+	if control {
+		v.typist = &typist{passwords: passwords, clipboard: func(ctx context.Context) (string, error) { return v.display.Clipboard(ctx) }}
+	}
 	v.life, v.end = context.WithCancel(session)
 	return v
 }
@@ -112,6 +117,7 @@ func (v *View) stop() {
 		_ = v.vnc.Close() // The server has ended either way.
 	}
 	if v.vnc != nil && v.display != nil {
+		v.typist.finish(context.WithoutCancel(v.life))
 		v.forgetCopies()
 	}
 	if v.display != nil {
@@ -149,6 +155,12 @@ func (v *View) Do(ctx context.Context, op port.Op, step *port.View) ([]byte, err
 		return nil, ErrEnded
 	case op == port.ReadView:
 		return v.read(ctx)
+	case op == port.WriteView && v.control:
+		err := v.typist.pass(ctx, step.Data, v.write)
+		if err != nil { // The stream has lost its place.
+			v.end()
+		}
+		return nil, err
 	case op == port.WriteView:
 		return nil, v.write(ctx, step.Data)
 	case v.display == nil:

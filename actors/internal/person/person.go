@@ -9,12 +9,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/actors/internal/callerr"
 	"github.com/deskhand-engine/deskhand/actors/internal/tree"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
 // linger is how long a request or its answer waits for its agent to ask again.
 const linger = 2 * time.Minute
+
+var errReplaced = callerr.NotSent(messages.CodeCancelled, "a later ask_person has asked for something else")
 
 // Line is one session's request, if it has one. It is state of the session's
 // Bridge, and never waits. The zero Line is ready to use.
@@ -28,6 +31,7 @@ type Line struct {
 
 type request struct {
 	messages.PersonRequest
+	field    string // as in Call
 	calls    []Call
 	lastUsed time.Time
 	answer   *Answer // until a call is told it
@@ -35,8 +39,12 @@ type request struct {
 
 // Answer is a person's word.
 type Answer struct {
-	// Refusal is nil if the screen was handed back.
+	// Refusal is nil if the screen was handed back, or a secret given.
 	Refusal error
+	// Placeholder stands for the secret that was given, if any.
+	Placeholder string
+	// FindField is no person's word. It has the caller find its Field, and ask again with Secret set.
+	FindField bool
 }
 
 // A Call is one wait for a person.
@@ -45,6 +53,10 @@ type Call struct {
 	Reason string
 	// Key may be empty. A repeat of the call that was told an answer is told it again.
 	Key string
+	// Field is how the agent has named the field that it wants a secret for, or "".
+	Field string
+	// Secret is needed only for a new request, so an agent can go on waiting while a person has the screen.
+	Secret *messages.SecretRequest
 }
 
 // Ask tells call the answer, now or once there is one. It reports whether the request is new.
@@ -53,8 +65,16 @@ func (l *Line) Ask(call Call) (isNew bool) {
 		call.Answer(l.told)
 		return false
 	}
-	if isNew = l.current() == nil; isNew {
-		l.request = &request{PersonRequest: messages.PersonRequest{Created: time.Now()}}
+	old := l.current()
+	if isNew = old == nil || old.field != call.Field; isNew {
+		if call.Field != "" && call.Secret == nil {
+			call.Answer(Answer{FindField: true})
+			return false
+		}
+		for i := 0; old != nil && i < len(old.calls); i++ {
+			old.calls[i].Fail(errReplaced)
+		}
+		l.request = &request{PersonRequest: messages.PersonRequest{Created: time.Now(), Secret: call.Secret}, field: call.Field}
 	}
 	l.request.Reason, l.request.calls = call.Reason, append(l.request.calls, call)
 	l.tell()

@@ -73,6 +73,9 @@ type State struct {
 	Served uint64
 }
 
+// An Errand is work of the engine's own that needs a session's tool, and so its turn.
+type Errand func(ctx context.Context, tool *computer.Tool) messages.Result
+
 // Job is all that a Worker is given.
 type Job struct {
 	*Shared
@@ -83,10 +86,13 @@ type Job struct {
 	Transfers *transfer.Table
 	// PrivatelyEntered are the secrets that have been entered on the session's private desktop.
 	PrivatelyEntered *secret.Used
+	// Given are the secrets that a person has given the session.
+	Given []messages.Secret
 	// Launched are the session's browsers.
 	Launched []surface.Browser
 
 	Command port.Command
+	Errand  Errand // if set, it is done in place of Command
 	Ticket  *call.Call[port.Reply]
 	Began   time.Time
 	State   State
@@ -174,7 +180,7 @@ func (w *Worker) tool() *computer.Tool {
 	return &computer.Tool{
 		Settings: w.settings(), Env: env, Backends: backends.New(env, w), Host: w, View: &w.State.View,
 		Session: w.SessionID, Owner: w.Options.Owner, CallID: w.Command.CallID,
-		Secrets: computer.Secrets{Own: w.Options.Secrets, Used: w.entered()},
+		Secrets: computer.Secrets{Own: slices.Concat(w.Options.Secrets, w.Given), Used: w.entered()},
 	}
 }
 
@@ -197,6 +203,9 @@ func (w *Worker) asker() gate.Asker {
 
 func (w *Worker) runTool(ctx context.Context) messages.Result {
 	tool := w.tool()
+	if w.Errand != nil {
+		return w.Errand(ctx, tool)
+	}
 	if w.Command.Op == port.CallRaw {
 		return tool.Raw(ctx, w.Command.Raw)
 	}

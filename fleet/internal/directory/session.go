@@ -163,7 +163,7 @@ func (s *session) forward(ctx context.Context, cmd port.Command) port.Reply {
 			return port.Done(nil)
 		case port.OpenView:
 			return port.Done(wire.NotSent(messages.CodeUnsupported, "a live view needs a private desktop that is running"))
-		case port.Decline:
+		case port.Decline, port.GiveSecret:
 			return port.Done(wire.NotSent(messages.CodeInvalidAction, "the session is not asking for a person"))
 		}
 	}

@@ -30,3 +30,19 @@ func (s *Secret) Misplaced(place, found string) error {
 func (s *Secret) NoPasswordField() error {
 	return NotSent(m.CodeBlocked, "BLOCKED: %s may go only into a password field that hides its text, and that is not one.", s.Entry)
 }
+
+// A PageField is the Handle of an element whose Reader knows more of it than it lists.
+type PageField interface {
+	// PromptSite returns the origin that a sign-in prompt's entry is for, or "".
+	PromptSite() string
+	// Password returns the text that a password field hides, or "".
+	Password(ctx context.Context) string
+}
+
+// SecretSite returns the origin that would get what is entered in an element, or "".
+func (e *Element) SecretSite() string {
+	if field, ok := e.Handle.(PageField); ok && field.PromptSite() != "" {
+		return field.PromptSite()
+	}
+	return e.Origin()
+}

@@ -11,8 +11,37 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-//go:embed secret.js
-var secretScript string
+var (
+	//go:embed secret.js
+	secretScript string
+	//go:embed password.js
+	passwordScript string
+)
+
+var _ surface.PageField = (*Handle)(nil)
+
+// PromptSite implements surface.PageField.
+func (r *Ref) PromptSite() string {
+	if r.dialog == nil {
+		return ""
+	}
+	return r.dialog.site
+}
+
+// Password implements surface.PageField.
+func (r *Ref) Password(ctx context.Context) string {
+	if r.frame == nil || r.node == 0 {
+		return ""
+	}
+	params, err := r.functionCall(ctx, passwordScript, []any{r.node})
+	if err != nil {
+		return ""
+	}
+	defer r.release()
+	result, _ := call(ctx, r.frame.session, runtime.CallFunctionOn, params) // Without a result there is no text.
+	text, _ := decodeStep[string](result)
+	return text
+}
 
 // TakesSecret fails unless r is a field in the secret's place. The page is not sent the secret.
 func (r *Ref) TakesSecret(ctx context.Context, s *surface.Secret) error {
