@@ -96,10 +96,10 @@ func (a *approvalActor) Receive(ctx tree.Context, msg any) {
 	case gate.Ask:
 		a.ask(ctx, msg)
 	case decide:
-		if a.decide(msg.id, msg.decision) {
-			msg.Answer(struct{}{})
+		if err := a.decide(msg.id, msg.decision); err != nil {
+			msg.Fail(err)
 		} else {
-			msg.Fail(a.tooLate(msg.id))
+			msg.Answer(struct{}{})
 		}
 	case nobodyToAsk:
 		if p := a.pending[msg.id]; p != nil {
@@ -184,6 +184,9 @@ func consult(ctx context.Context, log *slog.Logger, approver approval.Approver, 
 	task.Try(log, "the approver", func() {
 		switch decision, err := approver.Approve(ctx, shown); {
 		case err == nil:
+			if err := checkScope(&shown, decision); err != nil {
+				decision = messages.Decision{Answer: messages.AnswerDeny, Reason: err.Error()}
+			}
 			report = newDecide(shown.ID, decision)
 		case errors.Is(err, approval.ErrUnavailable):
 			report = nobodyToAsk{shown.ID, err.Error()}
@@ -192,26 +195,42 @@ func consult(ctx context.Context, log *slog.Logger, approver approval.Approver, 
 	return report
 }
 
-// decide reports whether the request was still open to an answer.
-func (a *approvalActor) decide(id string, decision messages.Decision) bool {
+// decide fails, and changes nothing, if the request is not open to this answer.
+func (a *approvalActor) decide(id string, decision messages.Decision) error {
 	p := a.pending[id]
-	if p == nil {
-		return false
-	}
-	if p.Ctx.Err() != nil {
+	if p != nil && p.Ctx.Err() != nil {
 		a.resolve(p, gate.Withdrawal("the caller has gone"))
-		return false
+		p = nil
 	}
-	decision.OnlyApp = decision.OnlyApp || p.NeedsPerson() // It has no app, so a lasting answer counts once.
-	decision = gate.Understood(decision, p.Here())
-	if decision.Answer == messages.AnswerSession && !slices.ContainsFunc(a.grants[p.Scope], p.CoveredBy) {
-		grant := p.GrantFor(decision)
-		grant.Session, grant.Created = p.shown.Session, time.Now()
-		a.grants[p.Scope] = append(a.grants[p.Scope], grant)
+	if p == nil {
+		return a.tooLate(id)
+	}
+	if err := checkScope(&p.shown, decision); err != nil {
+		return err
+	}
+	if decision = p.Understood(decision); decision.Answer == messages.AnswerSession {
+		for _, grant := range p.GrantsFor(decision.Scope) {
+			grant.Session, grant.Created = p.shown.Session, time.Now()
+			if !slices.ContainsFunc(a.grants[p.Scope], func(held messages.Grant) bool { return isSameGrant(held, grant) }) {
+				a.grants[p.Scope] = append(a.grants[p.Scope], grant)
+			}
+		}
 	}
 	a.resolve(p, gate.Resolution{Ruling: gate.RulingOf(decision.Answer), Decision: decision})
 	a.settleCovered(p, decision)
-	return true
+	return nil
+}
+
+// checkScope refuses a lasting answer whose scope was not offered, since it may have been meant for another kind of request.
+func checkScope(shown *messages.ApprovalRequest, d messages.Decision) error {
+	if d.Scope == "" || d.Answer != messages.AnswerSession && d.Answer != messages.AnswerAlways || shown.Offer(d.Scope) != nil {
+		return nil
+	}
+	var offered []messages.Scope
+	for _, offer := range shown.Offers {
+		offered = append(offered, offer.Scope)
+	}
+	return callerr.NotSent(messages.CodeInvalidAction, "the request does not offer the scope %.40q; it offers %q", d.Scope, offered)
 }
 
 // tooLate says what became of a request, since one who denies it must learn that it was allowed.
@@ -234,10 +253,10 @@ func (a *approvalActor) tooLate(id string) error {
 
 // settleCovered allows the requests that would not have been made, had this answer come before them.
 func (a *approvalActor) settleCovered(answered *pendingAsk, decision messages.Decision) {
-	grant := []messages.Grant{answered.GrantFor(decision)}
+	grants := answered.GrantsFor(decision.Scope)
 	for _, p := range a.pending {
 		serves := decision.Answer == messages.AnswerAlways || decision.Answer == messages.AnswerSession && p.Scope == answered.Scope
-		if serves && p.Ctx.Err() == nil && gate.StandingRule(a.policy, p.Question, grant) == gate.Allow {
+		if serves && p.Ctx.Err() == nil && gate.StandingRule(a.policy, p.Question, grants) == gate.Allow {
 			a.resolve(p, gate.Resolution{Ruling: gate.Allow, Decision: messages.Decision{Answer: messages.AnswerCovered}})
 		}
 	}
@@ -272,10 +291,14 @@ func (a *approvalActor) announce(shown *messages.ApprovalRequest, answer message
 func (a *approvalActor) revoke(target messages.Grant) (found bool) {
 	for scope, grants := range a.grants {
 		a.grants[scope] = slices.DeleteFunc(grants, func(held messages.Grant) bool {
-			same := held.Owner == target.Owner && held.Session == target.Session && held.Key == target.Key && held.App == target.App
+			same := isSameGrant(held, target)
 			found = found || same
 			return same
 		})
 	}
 	return found
+}
+
+func isSameGrant(a, b messages.Grant) bool {
+	return a.Owner == b.Owner && a.Session == b.Session && a.Key == b.Key && a.App == b.App
 }

@@ -26,7 +26,8 @@ func (e *Engine) Approvals(ctx context.Context) ([]messages.ApprovalRequest, err
 }
 
 // Answer settles the pending request with this id. A late or second answer
-// does nothing, and gives ErrNotFound with what became of the request.
+// does nothing, and gives ErrNotFound with what became of the request. One
+// whose Scope is not among the request's Offers is an error, and leaves it pending.
 func (e *Engine) Answer(ctx context.Context, id string, decision messages.Decision) error {
 	msg := newDecide(id, decision)
 	e.tree.Send(e.gate.Actor, msg)

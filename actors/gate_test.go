@@ -163,6 +163,63 @@ func TestGrantNarrowedToAnApp(t *testing.T) {
 	}
 }
 
+func TestAnAnswerCanGrantPrepareAndThenOneControl(t *testing.T) {
+	const clickOK, clickCancel = `{"action":"click","label":"OK"}`, `{"action":"click","label":"Cancel"}`
+	for _, answer := range []m.Answer{m.AnswerSession, m.AnswerAlways} {
+		onDesk(t, queued, func(d *desk) {
+			offers := func(action, want string, decision m.Decision) m.Result {
+				d.Helper()
+				done := d.start(d.Context(), d.session, action)
+				req := d.pending()
+				var scopes []string
+				for _, offer := range req.Offers {
+					scopes = append(scopes, string(offer.Scope))
+				}
+				if got := strings.Join(scopes, " "); got != want {
+					d.Errorf("%s offers %q, want %q", action, got, want)
+				}
+				if err := d.Answer(d.Context(), req.ID, m.Decision{Answer: answer, Scope: "everything"}); !errors.Is(err, m.CodeInvalidAction) {
+					d.Errorf("a scope that is not offered gave %v", err)
+				}
+				d.must(d.Answer(d.Context(), req.ID, decision))
+				return <-done
+			}
+			deny := m.Decision{Answer: m.AnswerDeny}
+			d.ok(d.do(captureForm))
+			offers(clickOK, "prepare prepare-anywhere this here anywhere", deny)
+			offers(`{"action":"get_clipboard"}`, "anywhere", deny)
+			offers(`{"action":"confirm","text":"Go on?"}`, "", deny)
+			d.ok(offers(clickName, "prepare prepare-anywhere here anywhere", m.Decision{Answer: answer, Scope: m.ScopePrepare}))
+			d.ok(d.do(`{"action":"type","label":"Email","text":"a@b.example"}`))
+
+			const save = `{"action":"key","keys":"ctrl+s","delivery_mode":"foreground"}`
+			d.ok(offers(save, "this here anywhere", m.Decision{Answer: answer, Scope: m.ScopeThis}))
+			d.ok(d.do(save))
+			offers(`{"action":"key","keys":"ctrl+q"}`, "this here anywhere", deny)
+			offers(`{"action":"key","keys":"enter"}`, "here anywhere", deny)
+			offers(clickCancel, "this here anywhere", deny)
+
+			grants, _ := d.Grants(d.Context())
+			if len(grants) != 2 || grants[0].Key != approval.PrepareKey || approval.Describe(grants[1]) != `press ctrl+s of "Sign up" in Zenity` {
+				d.Fatalf("grants: %+v", grants)
+			}
+			d.must(d.Revoke(d.Context(), grants[1]))
+			offers(save, "this here anywhere", deny)
+		})
+	}
+}
+
+func TestAnApproversScopeThatWasNotOfferedIsADenial(t *testing.T) {
+	onDesk(t, func(s *deskSetup) {
+		s.Approver = answering(m.Decision{Answer: m.AnswerSession, Scope: m.ScopePrepare}, new(atomic.Int32))
+	}, func(d *desk) {
+		d.ok(d.do(captureForm))
+		d.ok(d.do(clickName))
+		d.fails(d.do(`{"action":"click","label":"OK"}`), m.NotSent, m.CodeApprovalDenied)
+		d.landed(1)
+	})
+}
+
 func TestNarrowedGrantServesARunWithNobodyToAsk(t *testing.T) {
 	memory := store.NewMemory()
 	onDesk(t, func(s *deskSetup) { s.Store = memory }, func(d *desk) {

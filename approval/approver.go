@@ -5,6 +5,7 @@
 //
 //	cua:<action>:<background|foreground>   a desktop action
 //	cua:prepare, cua:commit                the same, by its effect
+//	cua:commit:<control or request>        in a grant: one commit, and no other
 //	cua:tool:<name>                        a raw driver tool that no action matches
 //	acp:<agent>:<tool kind>                an agent's permission request
 package approval

@@ -12,6 +12,9 @@ type Place struct {
 	App string
 	// Site is an origin, such as https://shop.example, or UnknownSite. It is empty outside a browser.
 	Site string
+	// Commits name what would be done there, such as: send POST /cart. A grant can cover
+	// just one of them, as OneCommitKey. Rules do not look at them.
+	Commits []string
 }
 
 // UnknownSite is the Site of an input to a browser that does not say which page

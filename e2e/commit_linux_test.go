@@ -33,12 +33,25 @@ const checkout = `<!doctype html><meta charset=utf-8><title>Checkout</title>
 <button onclick="new WebSocket('ws://' + location.host + '/socket')">Connect</button>
 <button>Pay now</button>`
 
+const payDesk = `<!doctype html><meta charset=utf-8><title>Till</title>
+<script>const post = (path, body) => fetch(path, {method: "POST", body}).catch(() => {})</script>
+<form method=post action=/paid><input type=hidden name=action value=buy><input type=hidden name=sum value=12>
+<label>Note <textarea name=note></textarea></label><label>Word <input name=w type=password></label>
+<button name=how value=card>Pay</button>
+<button onclick="form.sum.value = 1200">Pay more</button>
+<button type=submit onclick="event.preventDefault(); for (const _ of [1, 2]) post('/paid', new URLSearchParams(new FormData(form)))">Pay twice</button></form>
+<button onclick="post('/draft?at=' + ++this.dataset.n, 'x')" data-n=0>Keep</button>
+<button onclick="post('/draft', new URLSearchParams('_method=delete'))">Drop</button>
+<button onclick="navigator.sendBeacon('/seen')">Count</button>`
+
 // shop is a site that logs what is written to it, and the person who is asked about that.
 type shop struct {
 	*rig
 	url           string
 	mu            sync.Mutex
 	answer        m.Answer
+	scope         m.Scope
+	then          func() // runs after each answer
 	asked, writes []string
 	// cue answers the request that the page /cued waits on before it writes.
 	cue chan struct{}
@@ -74,6 +87,10 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 			io.WriteString(w, "data: now\n\n")
 		case <-req.Context().Done():
 		}
+	case "/till":
+		io.WriteString(w, payDesk)
+	case "/paid":
+		w.WriteHeader(http.StatusNoContent)
 	case "/posts":
 		io.WriteString(w, "<!doctype html><script>"+post+"</script>")
 	default:
@@ -84,15 +101,26 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 func (s *shop) Approve(_ context.Context, req m.ApprovalRequest) (m.Decision, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	shown := strings.Join(strings.Fields(fmt.Sprintln(req.Key, req.Action, req.Site, req.Detail, req.Text)), " ")
+	shown := strings.Join(strings.Fields(fmt.Sprintln(req.Key, req.Action, req.Site, req.Summary, req.Requests)), " ")
 	s.asked = append(s.asked, strings.ReplaceAll(shown, s.url, "SHOP"))
-	return m.Decision{Answer: s.answer, OnlyApp: true}, nil
+	decision := m.Decision{Answer: s.answer, Scope: s.scope}
+	if s.then != nil {
+		s.then()
+	}
+	return decision, nil
 }
 
-func (s *shop) answers(answer m.Answer) {
+func (s *shop) answers(answer m.Answer, scope m.Scope) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.answer = answer
+	s.answer, s.scope, s.then = answer, scope, nil
+}
+
+// allowsOne has the next question allowed, and the rest denied.
+func (s *shop) allowsOne() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.answer, s.then = m.AnswerOnce, func() { s.answer = m.AnswerDeny }
 }
 
 // tells performs an action, and then waits until a result has a text.
@@ -107,13 +135,19 @@ func (s *shop) tells(text, action string, args ...any) {
 	}
 }
 
-// saw checks what has been asked and written since it was last called. A question is given by a part of it.
-func (s *shop) saw(question string, writes ...string) {
+// saw checks what has been asked and written since it was last called. Each question is given by a part of it, on a line.
+func (s *shop) saw(questions string, writes ...string) {
 	s.Helper()
+	s.until("the writes to arrive", func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return len(s.writes) >= len(writes)
+	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if asked := strings.Join(s.asked, "\n"); len(s.asked) != min(len(question), 1) || !strings.Contains(asked, question) || !slices.Equal(s.writes, writes) {
-		s.Errorf("asked %q, and the server got %q; want %q and %q", s.asked, s.writes, question, writes)
+	parts := strings.FieldsFunc(questions, func(r rune) bool { return r == '\n' })
+	if !slices.EqualFunc(s.asked, parts, strings.Contains) || !slices.Equal(s.writes, writes) {
+		s.Errorf("asked %q, and the server got %q; want %q and %q", s.asked, s.writes, parts, writes)
 	}
 	s.asked, s.writes = nil, nil
 }
@@ -134,7 +168,7 @@ func TestUnderPrepareNoWriteReachesAServerUnasked(t *testing.T) {
 	s.do(`{"action":"read"}`)
 	s.saw("", `/graphql {"query":"{ cart { id } }"}`)
 
-	const order = `cua:commit send_request SHOP POST SHOP/order name="Ada L", w="•••"`
+	const order = `cua:commit send_request SHOP Send POST /order to SHOP [POST SHOP/order name="Ada L", w="•••"]`
 	s.tells(wasNotSent, `{"action":"type","label":"Name","text":"\n"}`)
 	s.saw(order)
 	for _, c := range [][2]string{
@@ -157,17 +191,60 @@ func TestUnderPrepareNoWriteReachesAServerUnasked(t *testing.T) {
 	s.do(goTo, s.url+"/again")
 	s.do(`{"action":"type","label":"Word","text":"hunter2"}`)
 	s.do(`{"action":"set_value","label":"Name","value":"Ada L"}`)
-	s.answers(m.AnswerOnce)
+	s.answers(m.AnswerOnce, "")
 	s.tells(wasSent, `{"action":"click","label":"Next","capture_after":true,"mode":"ax"}`)
 	s.saw(order, "/order name=Ada+L&w=hunter2")
 
-	s.answers(m.AnswerSession)
+	s.answers(m.AnswerSession, m.ScopeHere)
 	s.tells(wasSent, press, "News")
 	s.tells(wasSent, press, "News")
 	s.saw("SHOP/tick", `/tick {"news":true}`, `/tick {"news":false}`)
-	s.answers(m.AnswerDeny)
+	s.answers(m.AnswerDeny, "")
 	s.tells(wasNotSent, press, "Frame") // The grant was for one site.
 	s.saw("POST http://localhost")
+}
+
+func TestAJobTakesOneQuestionAfterTheFirstGrant(t *testing.T) {
+	s := openShop(t, func(string) approval.Policy { return approval.Policy{} })
+	s.answers(m.AnswerSession, m.ScopePrepare)
+	s.do(goTo, s.url+"/till")
+	s.do(`{"action":"set_value","label":"Note","value":"a\nb"}`)
+	s.do(`{"action":"type","label":"Word","text":"hunter2"}`)
+	s.saw(`cua:navigate:background navigate SHOP Go to "SHOP/till"`)
+
+	const form = `[POST SHOP/paid action="buy", sum="12", note="a\nb", w="•••"`
+	s.allowsOne()
+	s.tells(wasSent, press, "Pay")
+	s.saw(`Click button “Pay” `+form+`, how="card"]`, "/paid action=buy&sum=12&note=a%0D%0Ab&w=hunter2&how=card")
+
+	// The answer is for what was shown, and for one sending of it.
+	s.allowsOne()
+	s.tells(wasNotSent, press, "Pay twice")
+	s.saw("Click button “Pay twice” "+form+"]\nSend POST /paid", "/paid action=buy&sum=12&note=a%0Ab&w=hunter2")
+	s.allowsOne()
+	s.tells(wasNotSent, press, "Pay more")
+	s.saw("Click button “Pay more” " + form + "]\n" + `sum="1200"`)
+
+	// A refusal stops a batch, unless it is a beacon's.
+	const pressAndFill = `{"action":"batch","steps":[{"action":"click","label":%q},{"action":"wait_for","label":"Note"},{"action":"set_value","label":"Note","value":"on"}]}`
+	if res := s.fails(s.try(pressAndFill, "Keep"), m.Delivered, m.CodeApprovalDenied); len(res.Steps) == 3 || !strings.Contains(res.Message, "/draft?at=1\" was NOT sent") {
+		t.Error(res.Text())
+	}
+	s.saw("POST /draft")
+	if res := s.do(pressAndFill, "Count"); !strings.Contains(res.Text(), wasNotSent) {
+		s.tells(wasNotSent, `{"action":"wait","seconds":0.1}`)
+	}
+	s.saw("POST /seen")
+
+	// A lasting answer can cover one method and path.
+	s.answers(m.AnswerAlways, m.ScopeThis)
+	s.tells(wasSent, press, "Keep")
+	s.saw("POST /draft", "/draft x")
+	s.answers(m.AnswerDeny, "")
+	s.tells(wasSent, press, "Keep")
+	s.saw("", "/draft x")
+	s.tells(wasNotSent, press, "Drop")
+	s.saw("POST as DELETE /draft")
 }
 
 func TestWhatAPersonSendsAfterTakingOverIsNotHeld(t *testing.T) {
@@ -178,11 +255,6 @@ func TestWhatAPersonSendsAfterTakingOverIsNotHeld(t *testing.T) {
 		t.Fatal(err)
 	}
 	close(s.cue)
-	s.until("the request to arrive", func() bool {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return len(s.writes) > 0
-	})
 	s.saw("", "/inner x")
 	if err := errors.Join(view.Close(), s.session.Resume(t.Context())); err != nil {
 		t.Fatal(err)
@@ -207,7 +279,7 @@ func TestADryRunWritesNothing(t *testing.T) {
 
 func TestUnderPrepareANativeFormTakesOneQuestion(t *testing.T) {
 	t.Parallel()
-	s := &shop{url: "no site", answer: m.AnswerOnce}
+	s := &shop{url: "no site", answer: m.AnswerAlways, scope: m.ScopeThis}
 	s.rig = newRig(t, realtest.Desktop(t), realtest.Executable, func(c *deskhand.Config) {
 		c.Policy, c.Approver = approval.Policy{Allow: []string{"cua:prepare@zenity"}}, s
 	})
@@ -216,6 +288,16 @@ func TestUnderPrepareANativeFormTakesOneQuestion(t *testing.T) {
 	s.do(`{"action":"type","element":%d,"text":"s3cret"}`, named(seen, "password text")[0].Index)
 	s.saw("")
 	s.do(press, "OK")
-	s.saw("cua:commit click")
+	s.saw("cua:commit click Click button “OK”")
 	s.submitted(app, "Ada L|s3cret")
+
+	// The answer covers that button from now on, and nothing else.
+	s.answers(m.AnswerDeny, "")
+	app, seen = s.form("--add-entry=Name")
+	s.do(`{"action":"type","element":%d,"text":"Bob"}`, named(seen, "text")[0].Index)
+	s.fails(s.try(press, "Cancel"), m.NotSent, m.CodeApprovalDenied)
+	s.fails(s.try(`{"action":"key","keys":"enter"}`), m.NotSent, m.CodeApprovalDenied)
+	s.do(press, "OK")
+	s.saw("Click button “Cancel”\nPress return in field")
+	s.submitted(app, "Bob")
 }

@@ -61,14 +61,14 @@ func TestPageSaysWhoAsksAndWhatWillHappen(t *testing.T) {
 	leave()
 	browser.run(`await gone(".approval"); await page.unrouteAll({ behavior: "wait" }); await page.setViewportSize({ width: 1120, height: 600 });`)
 
-	// A lasting answer is narrow unless it is widened, and settles the requests that it covers.
+	// A lasting answer covers what is chosen, and settles the requests that it covers.
 	const launch = `{"action":"launch_app","app":"mousepad"}`
 	first, second := r.mcpAs("first", token, nil).start(t.Context(), launch), r.mcpAs("second", token, nil).start(t.Context(), launch)
 	browser.run(`
 		await see("#count", "2 waiting");
-		await card("first").getByText(/run mousepad, with any arguments.*every client that names no owner/).waitFor();
-		await card("second").getByLabel("Every program").check();
-		await card("second").getByText("run every program").waitFor();
+		await card("first").getByText("every client that names no owner").waitFor();
+		await card("first").getByRole("radio", { name: "run mousepad, with any arguments" }).check();
+		await card("second").getByLabel("run every program").check();
 		await card("first").getByRole("button", { name: "Allow always" }).click();`)
 	if a, b := <-first, <-second; !a.OK || !b.OK || r.admin("/v1/grants").get("grants.#.app") != `["mousepad"]` {
 		t.Errorf("got %+v and %+v, with %s", a, b, r.admin("/v1/grants").body)

@@ -33,7 +33,7 @@ func (a *app) approvalsCommand() *cobra.Command {
 		Long: `Answer pending requests, and list and revoke grants, in every running engine that
 shares the state directory. With no subcommand, list the pending requests.`,
 		Example: `  engine approvals
-  engine approvals approve k3v7q2m4x6ab --session --only-app
+  engine approvals approve k3v7q2m4x6ab --session --scope prepare
   engine approvals deny k3v7q2m4x6ab "that is the wrong account"
   engine approvals revoke cua:click:background`,
 		Args: cobra.NoArgs,
@@ -72,6 +72,9 @@ func (c *approvals) list(ctx context.Context) error {
 		if req.Revealable {
 			shown += "  To see the masked text: engine approvals reveal " + req.ID + "\n"
 		}
+		if len(req.Offers) > 0 {
+			shown += "  With --session or --always, an approval can cover:\n" + terminal.DescribeOffers(req.ApprovalRequest, "--scope ")
+		}
 		if _, err := fmt.Fprintln(c.stdout, shown); err != nil {
 			return err
 		}
@@ -81,6 +84,7 @@ func (c *approvals) list(ctx context.Context) error {
 
 func (c *approvals) approveCommand() *cobra.Command {
 	var session, always, onlyApp bool
+	var scope string
 	cmd := &cobra.Command{
 		Use:               "approve ID",
 		Short:             "Allow a pending request",
@@ -88,7 +92,7 @@ func (c *approvals) approveCommand() *cobra.Command {
 		ValidArgsFunction: c.completeID,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			once, _ := cmd.Flags().GetBool("once")
-			decision := messages.Decision{Answer: messages.AnswerOnce, OnlyApp: onlyApp}
+			decision := messages.Decision{Answer: messages.AnswerOnce, Scope: messages.Scope(scope), OnlyApp: onlyApp}
 			switch {
 			case once && session || once && always || session && always:
 				return usageErrorf("give only one of --once, --session and --always")
@@ -96,8 +100,8 @@ func (c *approvals) approveCommand() *cobra.Command {
 				decision.Answer = messages.AnswerSession
 			case always:
 				decision.Answer = messages.AnswerAlways
-			case onlyApp:
-				return usageErrorf("--only-app narrows a grant, so it needs --session or --always")
+			case onlyApp || scope != "":
+				return usageErrorf("--scope and --only-app narrow a grant, so they need --session or --always")
 			}
 			return c.answer(cmd.Context(), args[0], decision)
 		},
@@ -105,6 +109,7 @@ func (c *approvals) approveCommand() *cobra.Command {
 	cmd.Flags().Bool("once", false, "Allow this request alone (the default)")
 	cmd.Flags().BoolVar(&session, "session", false, "Grant its key until its session closes")
 	cmd.Flags().BoolVar(&always, "always", false, "Store a grant of its key")
+	cmd.Flags().StringVar(&scope, "scope", "", "What the grant covers: a `SCOPE` that the request offers, such as prepare or this")
 	cmd.Flags().BoolVar(&onlyApp, "only-app", false, "Narrow the grant to the request's site, or else its app")
 	return cmd
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -101,7 +102,8 @@ func (c *approvals) revoke(ctx context.Context, chosen messages.Grant) error {
 	}
 	grants, failures := c.grants(ctx)
 	grants = slices.DeleteFunc(grants, func(g messages.Grant) bool {
-		return chosen.Key != "" && !strings.EqualFold(g.Key, chosen.Key) ||
+		narrowsIt := strings.EqualFold(chosen.Key, approval.CommitKey) && approval.IsOneCommitKey(g.Key)
+		return chosen.Key != "" && !strings.EqualFold(g.Key, chosen.Key) && !narrowsIt ||
 			chosen.App != "" && !strings.EqualFold(g.App, chosen.App) ||
 			chosen.Owner != "" && g.Owner != chosen.Owner ||
 			chosen.Session != "" && g.Session != chosen.Session

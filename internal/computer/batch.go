@@ -24,6 +24,11 @@ func (t performer) Batch(ctx context.Context, p *action.Plan) (m.Result, error) 
 			res.Message = fmt.Sprintf("%s (step %d of %d; no step was run)", res.Message, i+1, len(steps))
 			return res
 		}
+		if refusal := t.held.refusal(); refusal != nil { // It had waited since the last call, which the steps build on.
+			res := Failed(m.Batch, refusal)
+			res.Message += " (no step was run)"
+			return res
+		}
 		return t.runSteps(ctx, p.Plans)
 	}
 	if p.IdempotencyKey == "" {

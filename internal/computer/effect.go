@@ -1,6 +1,8 @@
 package computer
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/keyboard"
+	"github.com/deskhand-engine/deskhand/internal/computer/naming"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -65,12 +68,41 @@ func (in *input) prepares(control *surface.Element) bool {
 	case in.Kind == m.Type:
 		return isField(control) && !strings.ContainsFunc(in.Text, unicode.IsControl)
 	case in.Kind == m.SetValue:
-		return !control.PressesEnter && !strings.ContainsAny(in.Entered(), "\r\n") && (isField(control) || in.onlyChooses(control))
+		mayPressEnter := control.PressesEnter || !control.InPage && strings.ContainsAny(in.Entered(), "\r\n")
+		return !mayPressEnter && (isField(control) || in.onlyChooses(control))
 	case in.Kind == m.Click && in.Button != "middle", in.Kind == m.RightClick:
 		return isField(control) || in.onlyChooses(control)
 	default:
 		return (in.Kind == m.DoubleClick || in.Kind == m.TripleClick) && isField(control)
 	}
+}
+
+// commitName names a commit that does the same each time, for a grant of it alone, or is "".
+// control is one of elements, or nil.
+func (in *input) commitName(control *surface.Element, elements []surface.Element) string {
+	isShortcut := in.Kind == m.Key && !isPlain(in.Chord) && in.Chord.Key != "return"
+	var what string
+	switch {
+	case in.Raw != nil || in.Screen != nil || terminalApp.MatchString(in.Window.App):
+		return ""
+	case in.Kind == m.Menu:
+		return "choose " + in.detail()
+	case isShortcut:
+		what = "press " + in.Chord.String()
+	case in.Kind != m.Click || in.Button != "left" || len(in.Modifiers) > 0 || control == nil || control.LabelTruncated || says(control) == "":
+		return ""
+	default:
+		what = "click " + m.Role(control.Role).Short() + strings.TrimPrefix(accountOf(elements, control, false)(elements, control), control.Role)
+	}
+	// Many windows of one app have a button "OK". A document's name, though, is no part of its window's.
+	window := in.Window.Title
+	if in.Window.Parent == 0 {
+		window = cmp.Or(naming.Landmark(elements, window, false, func(string) bool { return false }), window)
+	}
+	if strings.EqualFold(window, in.Window.App) {
+		return what
+	}
+	return fmt.Sprintf("%s of %q", what, window)
 }
 
 // presses reports whether an input would work a button that it went to.

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
@@ -75,10 +74,14 @@ func (t *Tool) passGate(ctx context.Context, in *input) error {
 	}
 	t.questions++
 	_, err := t.Host.Connect(ctx)
-	if err == nil && t.View.generation != generation {
+	switch {
+	case err != nil:
+		return err
+	case t.View.generation != generation:
 		return errRestarted
+	default:
+		return t.checkMoment(ctx, in)
 	}
-	return err
 }
 
 // approve needs every key, for each app that the input reaches.
@@ -87,18 +90,15 @@ func (t *Tool) approve(ctx context.Context, in *input) error {
 	if in.Screen != nil {
 		receivers = slices.CompactFunc(slices.Clone(in.receivers), func(a, b surface.Window) bool { return a.App == b.App })
 	}
-	control := sync.OnceValue(func() *surface.Element { return t.controlOf(ctx, in) })
 	ask := func(w surface.Window, key string, name m.Kind) error {
 		w.App = in.place.App
-		asked, err := t.Host.Approve(ctx, key, in.place, func() m.ApprovalRequest { return explain(t.describe(ctx, in, w, name), in, control()) })
-		in.asked = in.asked || asked
-		return err
+		return t.ask(ctx, in, key, func() m.ApprovalRequest { return t.describe(ctx, in, w, name) })
 	}
 	for _, w := range receivers {
 		in.place = t.placeOf(in, w)
 		keys := t.gateKeys(in)
 		own := &keys[len(keys)-1]
-		*own = t.keyFor(ctx, *own, in.place, func() string { return in.effect(control()) })
+		*own = t.keyFor(ctx, *own, &in.place, func() (string, []string) { return t.effectOf(ctx, in) })
 		if in.Screen != nil && t.Host.Precheck(ctx, keys[0]) == nil && t.precheck(ctx, *own) != nil {
 			keys = keys[1:] // Nobody is asked about the first in vain.
 		}
@@ -108,13 +108,27 @@ func (t *Tool) approve(ctx context.Context, in *input) error {
 			}
 		}
 	}
+	in.place.Commits = nil // The keys that follow are not for those.
 	if in.raises() {
-		if err := ask(in.Window, t.keyFor(ctx, raiseKey, in.place, func() string { return approval.PrepareKey }), action.Raise); err != nil {
+		prepares := func() (string, []string) { return approval.PrepareKey, nil }
+		if err := ask(in.Window, t.keyFor(ctx, raiseKey, &in.place, prepares), action.Raise); err != nil {
 			return err
 		}
 	}
-	t.holdRequests(ctx, in, in.place)
+	t.holdRequests(ctx, in)
 	return t.approveFiles(ctx, in)
+}
+
+// ask takes one of an input's keys to the gate.
+func (t *Tool) ask(ctx context.Context, in *input, key string, describe func() m.ApprovalRequest) error {
+	if !t.Host.Allows(ctx, key, in.place) && !t.denyRules().DeniesAt(key, in.place) && t.Host.Precheck(ctx, key) == nil {
+		if err := t.lookBeforeAsking(ctx, in); err != nil {
+			return err
+		}
+	}
+	asked, err := t.Host.Approve(ctx, key, in.place, describe)
+	in.asked = in.asked || asked
+	return err
 }
 
 // errFinal marks a refusal that stands whatever else the gate would say.
@@ -222,7 +236,7 @@ func (t performer) Confirm(ctx context.Context, p *action.Plan) (m.Result, error
 		}
 	}
 	_, err := t.Host.Approve(ctx, approval.ConfirmKey, approval.Place{}, func() m.ApprovalRequest {
-		return m.ApprovalRequest{Session: t.Session, Action: string(p.Kind), Detail: p.Text, Screenshot: t.currentPicture(ctx)}
+		return m.ApprovalRequest{Session: t.Session, Action: string(p.Kind), Summary: "Confirm a safety check", Detail: p.Text, Screenshot: t.currentPicture(ctx)}
 	})
 	if err != nil {
 		return m.Result{}, err

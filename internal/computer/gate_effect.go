@@ -36,13 +36,16 @@ func (t *Tool) placeOf(in *input, w surface.Window) approval.Place {
 
 // keyFor returns the key to ask for in place of own, whose input has an effect. A deny rule on
 // either comes first, then a grant of own. A session that has no grant by effect is asked for own.
-func (t *Tool) keyFor(ctx context.Context, own string, at approval.Place, effectOf func() string) string {
-	rules := t.denyRules()
+// If it has to learn the effect, it notes the input's commits in place.
+func (t *Tool) keyFor(ctx context.Context, own string, place *approval.Place, effectOf func() (key string, commits []string)) string {
+	rules, at := t.denyRules(), *place
 	deniesEffect := rules.DeniesAt(approval.CommitKey, at) || rules.DeniesAt(approval.PrepareKey, at)
 	if rules.DeniesAt(own, at) || !deniesEffect && t.Host.Allows(ctx, own, at) {
 		return own
 	}
-	switch effect := effectOf(); {
+	effect, commits := effectOf()
+	place.Commits, at.Commits = commits, commits
+	switch {
 	case effect == "":
 		return own
 	case rules.DeniesAt(effect, at):
@@ -66,19 +69,62 @@ func (t *Tool) precheck(ctx context.Context, key string) error {
 	return refusal
 }
 
+// effectOf returns the key of an input's effect and, if it commits by a control that a grant can name, that commit.
+func (t *Tool) effectOf(ctx context.Context, in *input) (key string, commits []string) {
+	var elements []surface.Element
+	if c := t.View.capture; c != nil {
+		elements = c.Elements
+	}
+	control := t.controlOf(ctx, in)
+	switch { // What cannot be read commits.
+	case in.Screen != nil || in.Raw != nil || in.Kind == m.Hover || in.Kind == m.Scroll:
+	case in.At.Pixel != nil && t.View.touched: // The last input may have opened a menu there.
+		elements, _ = t.elementsNow(ctx)
+		control = controlAt(elements, *in.At.Pixel)
+	case in.goesToFocus() && in.Page.Site != "" && !in.Page.CanHold:
+		elements, _ = t.elementsNow(ctx)
+		control = t.focusAmong(ctx, in, elements)
+	}
+	if key = in.effect(control); key != approval.CommitKey {
+		return key, nil
+	}
+	if commit := in.commitName(control, elements); commit != "" && t.canBeGranted(commit) {
+		commits = []string{commit}
+	}
+	return key, commits
+}
+
+func (in *input) goesToFocus() bool { return in.At.IsZero() && (in.Kind == m.Type || in.Kind == m.Key) }
+
+// canBeGranted reports whether a commit's name is whole, and fit to be stored.
+func (t *Tool) canBeGranted(commit string) bool {
+	const longest = 400
+	return len(commit) <= longest && !strings.Contains(commit, "•••") && t.mask().Text(commit) == commit
+}
+
+// controlAt returns what a pixel would work, or nil. A popup is above the rest, and a text may be inside a button that pays.
+func controlAt(elements []surface.Element, pixel m.Point) *surface.Element {
+	return cmp.Or(
+		smallestAt(elements, pixel, func(e *surface.Element) bool { return e.Zone == surface.InPopup }),
+		smallestAt(elements, pixel, saysItCommits),
+		smallestAt(elements, pixel, func(e *surface.Element) bool { return !isContainer(e) }))
+}
+
+func isContainer(e *surface.Element) bool {
+	return slices.Contains([]string{"page", "frame", "window", "dialog", "panel"}, m.Role(e.Role).Short())
+}
+
 // controlOf returns the element that an input works: the one that it names, the one at its
-// pixel, or the one with the focus. It is nil if that is not known.
+// pixel, or the one with the focus. It is nil if the last capture does not tell.
 func (t *Tool) controlOf(ctx context.Context, in *input) *surface.Element {
 	c := t.View.capture
 	switch {
 	case in.At.Element != nil || in.Screen != nil:
 		return in.At.Element
-	case in.At.Pixel != nil && in.Page.CanHold && c != nil:
-		return cmp.Or(smallestAt(c.Elements, *in.At.Pixel, saysItCommits), in.under) // Its name may be a text inside it.
 	case in.At.Pixel != nil && !t.View.touched && c != nil:
-		return smallestAt(c.Elements, *in.At.Pixel, func(*surface.Element) bool { return true })
+		return controlAt(c.Elements, *in.At.Pixel)
 	case in.At.Pixel != nil:
-		return in.under
+		return nil
 	case in.Kind != m.Type && in.Kind != m.Key:
 		return nil
 	case in.Page.CanHold:
@@ -111,26 +157,4 @@ func (t *Tool) caretAfter(ctx context.Context, in *input) caret {
 		return caret{}
 	}
 	return caret{in.Window.WindowID, control}
-}
-
-// explain adds to a request what its action's name leaves out.
-func explain(shown m.ApprovalRequest, in *input, control *surface.Element) m.ApprovalRequest {
-	if shown.Element == nil && control != nil && !control.Static {
-		shown.Element = public(control)
-	}
-	var more string
-	switch {
-	case shown.Action != string(in.Kind): // It is for the raising of the window.
-	case in.Kind == m.Type && strings.HasSuffix(in.Lines(), "\n"), in.Kind == m.SetValue && control != nil && control.PressesEnter:
-		more = "and press Enter"
-	case in.Kind == m.Type && strings.Contains(in.Lines(), "\n"):
-		more = "and press Enter at each line's end"
-	case in.Kind != m.Click || control == nil:
-	case m.Role(control.Role).Short() == "checkbox" && control.Checked == m.CheckedOn:
-		more = "unticks it"
-	case m.Role(control.Role).Short() == "checkbox" && control.Checked == m.CheckedOff:
-		more = "ticks it"
-	}
-	shown.Detail = strings.TrimSpace(more + " " + shown.Detail)
-	return shown
 }

@@ -32,15 +32,15 @@ func (t *Tool) approveFiles(ctx context.Context, in *input) error {
 			continue
 		}
 		file = surface.RealPath(file)
-		asked, err := t.Host.Approve(ctx, approval.ReadFileKey, in.place, func() m.ApprovalRequest {
+		err := t.ask(ctx, in, approval.ReadFileKey, func() m.ApprovalRequest {
 			shown := t.describe(ctx, in, in.Window, in.Kind)
-			shown.Detail = fmt.Sprintf("let the browser read %q", file)
+			shown.Detail, shown.Requests = fmt.Sprintf("let the browser read %q", file), nil
 			return shown
 		})
 		if err != nil {
 			return err
 		}
-		in.asked, in.Files.Approved = in.asked || asked, append(in.Files.Approved, file)
+		in.Files.Approved = append(in.Files.Approved, file)
 	}
 	t.Pages.Permit(in.Files)
 	return nil

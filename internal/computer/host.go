@@ -43,10 +43,8 @@ type Host interface {
 	// nothing. That fails if the caller has already left with an unknown outcome.
 	Checkpoint() (didNothing func(m.Outcome) bool)
 
-	// Keep offers the session's last screenshot, or nil, for approvers to see.
+	// Keep offers the session's last screenshot, or nil, for those who watch it.
 	Keep(img *m.Image)
-	// Kept returns that screenshot, unless it has been evicted.
-	Kept() *m.Image
 
 	// Ended says why ctx has ended.
 	Ended(ctx context.Context) error

@@ -28,6 +28,7 @@ type input struct {
 	place approval.Place // known from the gate on
 	asked bool           // a person had to be asked
 	title string         // of the target, as that person was told
+	seen  *moment        // nil until a person is about to be asked
 	// under is what a click's pixel was seen to be on, or nil.
 	under *surface.Element
 	// secret is nil unless the text is a placeholder.

@@ -15,10 +15,10 @@ import (
 
 // Raw calls a driver tool by name. It is gated by what the tool does, and a
 // tool that is not known to be a read counts as an input.
-func (t *Tool) Raw(ctx context.Context, call *m.RawCall) m.Result {
-	defer t.attend(ctx)()
-	res, err := t.performRaw(ctx, call)
+func (t *Tool) Raw(ctx context.Context, call *m.RawCall) (res m.Result) {
 	kind := raw.Kind(call.Tool)
+	defer t.attend(ctx, kind)(&res)
+	res, err := t.performRaw(ctx, call)
 	if err != nil {
 		res = t.failed(ctx, kind, err)
 	}

@@ -38,9 +38,9 @@ type Tool struct {
 	// Steps, if set, gets a step for each action that is run.
 	Steps *[]m.Step
 
-	aimed     *View // where the step found its names, or nil
-	questions int   // that a person has been asked during the call
-	attending bool  // to the requests that browsers hold
+	aimed     *View         // where the step found its names, or nil
+	questions int           // that a person has been asked during the call
+	held      *heldRequests // nil outside an action
 }
 
 // performer is the Tool as the table of actions sees it: one method for each
@@ -68,7 +68,7 @@ func (t *Tool) Run(ctx context.Context, p *action.Plan) (res m.Result) {
 	if p.Kind == m.Capture || p.CaptureAfter {
 		defer t.awaitLanding(ctx)(&res)
 	}
-	defer t.attend(ctx)()
+	defer t.attend(ctx, p.Kind)(&res)
 	res, err = row.Perform(performer{t}, ctx, p)
 	t.Pages.AwaitHeld(ctx)
 	if err != nil {

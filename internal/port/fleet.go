@@ -65,13 +65,14 @@ type Gate interface {
 
 // Question asks a Gate about one key.
 type Question struct {
-	CallID string       `json:"call_id"`
-	Key    string       `json:"key"`
-	App    string       `json:"app,omitempty"`
-	Site   string       `json:"site,omitempty"`
-	Owner  string       `json:"owner,omitempty"`
-	Bypass bool         `json:"bypass,omitempty"`
-	Run    approval.Run `json:"run,omitempty"`
+	CallID  string       `json:"call_id"`
+	Key     string       `json:"key"`
+	App     string       `json:"app,omitempty"`
+	Site    string       `json:"site,omitempty"`
+	Commits []string     `json:"commits,omitempty"`
+	Owner   string       `json:"owner,omitempty"`
+	Bypass  bool         `json:"bypass,omitempty"`
+	Run     approval.Run `json:"run,omitempty"`
 	// Precheck asks only for the refusal that is sure to come.
 	Precheck bool `json:"precheck,omitempty"`
 	// Request is what an approver is shown. Without it, nobody is asked.

@@ -44,9 +44,9 @@ var mutants = []mutant{
 	{"lets raw calls past the gate", 3, "internal/computer", "Tool.approve", `if in.Raw != nil { return nil }`},
 	{"denies by name and not by effect", 3, "internal/computer", "input.amountsTo", `return nil`},
 	{"starts a batch that has a denied step", 3, "internal/computer", "Tool.firstForbidden", `return 0, nil`},
-	{"takes any answer for a yes", 3, "actors/internal/gate", "Understood", `if d.Answer == "yes please" { d.Answer = "once" }`},
+	{"takes any answer for a yes", 3, "actors/internal/gate", "Question.Understood", `if d.Answer == "yes please" { d.Answer = "once" }`},
 	{"keeps a revoked grant", 3, "actors", "approvalActor.revoke", `return true`},
-	{"lets agents past the gate", 3, "actors/internal/gate", "StandingRule", `if strings.HasPrefix(q.Key, "acp:") { return Allow }`},
+	{"lets agents past the gate", 3, "actors/internal/gate", "StandingRule", `if q.Key[:4] == "acp:" { return Allow }`},
 
 	{"keeps its target across a restart", 4, "internal/computer", "View.Enter", `v.generation = generation`},
 

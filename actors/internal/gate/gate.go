@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,7 +52,8 @@ func (g *Gate) Approve(ctx context.Context, q Question, describe func() messages
 	}
 	shown := printable(describe())
 	shown.ID, shown.CallID, shown.Owner = strings.ToLower(rand.Text()[:12]), q.CallID, q.Owner
-	shown.Key, shown.Session, shown.Site = visible.Text(q.Key), visible.Text(shown.Session), visible.Text(q.grantSite())
+	shown.Key, shown.Session, shown.Site = visible.Text(q.Key), visible.Text(shown.Session), visible.Text(q.site())
+	shown.Summary, shown.Offers = cmp.Or(shown.Summary, plainSummary(&shown)), q.offers(g.Policy)
 	if r.Ruling == Undecided {
 		r, err = g.ask(ctx, q, new(shown))
 		if err != nil || r.Ruling == Allow && !r.Asked {
@@ -140,15 +142,35 @@ func (g *Gate) record(ctx context.Context, q Question, shown *messages.ApprovalR
 	if err := g.Store.Record(ctx, entry); err != nil || r.Decision.Answer != messages.AnswerAlways {
 		return err
 	}
-	grant := q.GrantFor(r.Decision)
-	grant.Created = entry.Time
-	return g.Store.Grant(ctx, grant)
+	for _, grant := range q.GrantsFor(r.Decision.Scope) {
+		grant.Created = entry.Time
+		if err := g.Store.Grant(ctx, grant); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// plainSummary is for a request that is about no input.
+func plainSummary(r *messages.ApprovalRequest) string {
+	if r.Agent != "" {
+		return "Use its own “" + r.Action + "” tool"
+	}
+	return "Use “" + r.Action + "”"
 }
 
 // printable is applied here, where every request passes, so that no approver
 // can be made to print an escape sequence.
 func printable(r messages.ApprovalRequest) messages.ApprovalRequest {
-	fields := []*string{&r.Action, &r.Agent, &r.App, &r.WindowTitle, &r.Text, &r.Unmasked, &r.Detail}
+	fields := []*string{&r.Action, &r.Agent, &r.App, &r.WindowTitle, &r.Text, &r.Unmasked, &r.Detail, &r.Summary, &r.Address, &r.Download, &r.After}
+	r.Requests = slices.Clone(r.Requests)
+	for i := range r.Requests {
+		request := &r.Requests[i]
+		request.Fields, fields = slices.Clone(request.Fields), append(fields, &request.Method, &request.URL)
+		for j := range request.Fields {
+			fields = append(fields, &request.Fields[j].Name, &request.Fields[j].Value)
+		}
+	}
 	for _, element := range []**messages.Element{&r.Element, &r.ToElement} {
 		if *element != nil {
 			own := new(**element)

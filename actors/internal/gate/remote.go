@@ -25,7 +25,7 @@ type Remote struct {
 
 // Approve is Gate.Approve.
 func (r Remote) Approve(ctx context.Context, q Question, describe func() messages.ApprovalRequest) (bool, error) {
-	if r.Own.Policy.DeniesAt(q.Key, q.place()) {
+	if r.Own.Policy.DeniesAt(q.Key, q.Place) {
 		return r.Own.Approve(ctx, q, describe)
 	}
 	if r.Allows(ctx, q) {
@@ -39,7 +39,7 @@ func (r Remote) Approve(ctx context.Context, q Question, describe func() message
 
 // Precheck is Gate.Precheck.
 func (r Remote) Precheck(ctx context.Context, q Question) error {
-	if r.Own.Policy.DeniesAt(q.Key, q.place()) {
+	if r.Own.Policy.DeniesAt(q.Key, q.Place) {
 		return r.Own.Precheck(ctx, q)
 	}
 	if StandingRule(r.Policy(), q) == Allow {
@@ -53,7 +53,7 @@ func (r Remote) Precheck(ctx context.Context, q Question) error {
 
 // Allows is Gate.Allows.
 func (r Remote) Allows(ctx context.Context, q Question) bool {
-	if r.Own.Policy.DeniesAt(q.Key, q.place()) {
+	if r.Own.Policy.DeniesAt(q.Key, q.Place) {
 		return false
 	}
 	if ruling := StandingRule(r.Policy(), q); ruling != Undecided {
@@ -64,13 +64,13 @@ func (r Remote) Allows(ctx context.Context, q Question) bool {
 }
 
 func (q Question) plain() port.Question {
-	return port.Question{CallID: q.CallID, Key: q.Key, App: q.App, Site: q.Site, Owner: q.Owner, Bypass: q.Bypass, Run: q.Run}
+	return port.Question{CallID: q.CallID, Key: q.Key, App: q.App, Site: q.Site, Commits: q.Commits, Owner: q.Owner, Bypass: q.Bypass, Run: q.Run}
 }
 
 // Rule answers a Remote.
 func (g *Gate) Rule(ctx context.Context, scope string, approver approval.Approver, plain port.Question) (port.Ruling, error) {
 	q := Question{
-		CallID: plain.CallID, Key: plain.Key, App: plain.App, Site: plain.Site, Owner: plain.Owner,
+		CallID: plain.CallID, Key: plain.Key, Place: approval.Place{App: plain.App, Site: plain.Site, Commits: plain.Commits}, Owner: plain.Owner,
 		Scope: scope, Bypass: plain.Bypass, Run: plain.Run, Approver: approver,
 	}
 	switch {

@@ -237,7 +237,7 @@ func isReplay(res messages.Result) bool {
 
 func (w *Worker) question(key string, at approval.Place) gate.Question {
 	return gate.Question{
-		CallID: w.Command.CallID, Key: key, App: at.App, Site: at.Site, Owner: w.Options.Owner,
+		CallID: w.Command.CallID, Key: key, Place: at, Owner: w.Options.Owner,
 		Scope: w.Scope, Bypass: w.Options.Bypass, Run: w.Options.Run, Approver: w.Options.Approver,
 	}
 }
@@ -289,9 +289,6 @@ func (w *Worker) releaseSeat() {
 
 // Keep implements computer.Host.
 func (w *Worker) Keep(img *messages.Image) { w.Screenshots.Keep(w.Scope, img) }
-
-// Kept implements computer.Host.
-func (w *Worker) Kept() *messages.Image { return w.Screenshots.Kept(w.Scope) }
 
 // Ended implements computer.Host.
 func (*Worker) Ended(ctx context.Context) error { return callerr.Ended(ctx) }

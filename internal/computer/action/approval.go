@@ -39,14 +39,10 @@ func describeScroll(p *Plan) []string {
 }
 
 func describeDrag(p *Plan) []string {
-	if p.ToElement != nil {
-		return append(describePointer(p), fmt.Sprintf("to element %d", *p.ToElement))
-	}
-	phrases := describePointer(p)
 	if len(p.Waypoints) > 0 {
-		phrases = append(phrases, fmt.Sprintf("through %d points", len(p.Waypoints)))
+		return append(describePointer(p), fmt.Sprintf("through %d points", len(p.Waypoints)))
 	}
-	return append(phrases, fmt.Sprintf("to [%d, %d]", p.ToCoordinate.X, p.ToCoordinate.Y))
+	return describePointer(p)
 }
 
 func describeLaunch(p *Plan) []string {
@@ -63,14 +59,11 @@ func describeLaunch(p *Plan) []string {
 	return phrases
 }
 
-func describeValue(p *Plan) (phrases []string) {
-	if p.Range != "" {
-		phrases = []string{fmt.Sprintf("in the cells %q", p.Range)}
+func describeValue(p *Plan) []string {
+	if p.Range == "" {
+		return nil
 	}
-	if p.Value != nil && *p.Value == "" {
-		return append(phrases, "clears the field")
-	}
-	return phrases
+	return []string{fmt.Sprintf("in the cells %q", p.Range)}
 }
 
 func describeMenu(p *Plan) []string { return []string{fmt.Sprintf("%q", strings.Join(p.Path, " > "))} }

@@ -152,11 +152,13 @@ type Pages interface {
 	// Hold says whether the browsers, and any that this call starts, hold each request that writes.
 	Hold(on bool)
 	// Attend has judge rule on those, from another goroutine, until Attend(nil) has returned.
-	Attend(judge func(*Request) error)
+	Attend(judge Judge)
 	// AwaitHeld waits until it has ruled on all that are held.
 	AwaitHeld(ctx context.Context)
 	// Focused returns the element of a page's capture that has the keyboard, if it is among some, or nil.
 	Focused(ctx context.Context, c *Capture, among func(*Element) bool) *Element
+	// Outlook tells where a press on an element would lead, by Enter or otherwise.
+	Outlook(ctx context.Context, e *Element, byEnter bool) Outlook
 	// Unchanged reports whether an element, and with withRow the rest of its row, are known to say what they did.
 	Unchanged(ctx context.Context, e *Element, withRow bool) bool
 	// News returns what the browsers have done since they were last asked, and no capture shows.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/internal/history"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
@@ -24,11 +25,16 @@ type card struct {
 	Rate    int              `json:"calls_per_minute,omitempty"`
 }
 
+type grantView struct {
+	messages.Grant
+	Text string `json:"text"`
+}
+
 type overview struct {
-	Now       time.Time        `json:"now"`
-	Approvals []approvalView   `json:"approvals"`
-	Sessions  []card           `json:"sessions"`
-	Grants    []messages.Grant `json:"grants"`
+	Now       time.Time      `json:"now"`
+	Approvals []approvalView `json:"approvals"`
+	Sessions  []card         `json:"sessions"`
+	Grants    []grantView    `json:"grants"`
 	// GrantsError says that the store has failed. Requests can still be answered.
 	GrantsError string              `json:"grants_error,omitempty"`
 	Bars        []messages.Bar      `json:"bars"`
@@ -52,7 +58,10 @@ func (a *API) Overview(w http.ResponseWriter, r *http.Request) {
 	grants, err := a.engine.Grants(r.Context())
 	o := overview{
 		Now: time.Now(), Approvals: approvalViews(pending), Sessions: a.holds.mark(a.timelines.cards(sessions, asked)),
-		Grants: append([]messages.Grant{}, grants...), Bars: rules.Bars, Tokens: rules.Tokens, Nodes: a.nodes.list(),
+		Grants: make([]grantView, len(grants)), Bars: rules.Bars, Tokens: rules.Tokens, Nodes: a.nodes.list(),
+	}
+	for i, grant := range grants {
+		o.Grants[i] = grantView{grant, approval.Describe(grant)}
 	}
 	if err != nil {
 		o.GrantsError = err.Error()

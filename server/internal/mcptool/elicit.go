@@ -2,8 +2,8 @@ package mcptool
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -13,18 +13,6 @@ import (
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/messages"
 )
-
-// The form has a field, since some hosts accept an empty form without showing it.
-// The field is optional, since others show only the question, with yes and no.
-const answerSchema = `{
-	"type": "object",
-	"properties": {"answer": {
-		"type": "string",
-		"title": "Allow it?",
-		"enum": ["once", "session", "always", "deny"],
-		"enumNames": ["Allow once", "Allow for this session", "Always allow", "Deny"]
-	}}
-}`
 
 // readingTime is the least that a person needs to read a form and decline it.
 const readingTime = 2 * time.Second
@@ -58,7 +46,7 @@ func Approver() approval.Approver {
 
 func (f *form) ask(ctx context.Context, req *messages.ApprovalRequest) (messages.Decision, error) {
 	asked := time.Now()
-	reply, err := f.elicit(ctx, &mcp.ElicitParams{Mode: "form", Message: question(req), RequestedSchema: json.RawMessage(answerSchema)})
+	reply, err := f.elicit(ctx, &mcp.ElicitParams{Mode: "form", Message: question(req), RequestedSchema: answerSchema(req)})
 	switch {
 	case ctx.Err() != nil:
 		return messages.Decision{}, ctx.Err()
@@ -84,35 +72,60 @@ func decisionOf(accepted map[string]any) messages.Decision {
 		return messages.Decision{Answer: messages.AnswerOnce}
 	}
 	answer, _ := accepted["answer"].(string)
-	return messages.Decision{Answer: messages.Answer(answer)} // The gate denies what it does not know.
+	answer, scope, _ := strings.Cut(answer, ":")
+	return messages.Decision{Answer: messages.Answer(answer), Scope: messages.Scope(scope)} // The gate denies what it does not know.
+}
+
+// answerSchema has a field, since some hosts accept an empty form without showing it.
+// The field is optional, since others show only the question, with yes and no.
+func answerSchema(req *messages.ApprovalRequest) map[string]any {
+	values, names := []string{string(messages.AnswerOnce)}, []string{"Allow once"}
+	add := func(at int, answer messages.Answer, words string, offer messages.Offer) {
+		value := strings.TrimSuffix(fmt.Sprint(answer, ":", offer.Scope), fmt.Sprint(":", messages.ScopeAnywhere))
+		values, names = slices.Insert(values, at, value), slices.Insert(names, at, words+offer.Text)
+	}
+	for _, offer := range req.Offers {
+		at := len(values)
+		if offer.Scope == messages.ScopePrepare {
+			at = 0
+		}
+		add(at, messages.AnswerSession, "Allow, and for this session: ", offer)
+	}
+	for i, offer := range req.Offers {
+		if i == 0 || offer.Scope == messages.ScopeAnywhere { // A host shows the answers as one list, which must stay short.
+			add(len(values), messages.AnswerAlways, "Allow, and always: ", offer)
+		}
+	}
+	answer := map[string]any{"type": "string", "title": "Allow it?", "enum": append(values, string(messages.AnswerDeny)), "enumNames": append(names, "Deny")}
+	return map[string]any{"type": "object", "properties": map[string]any{"answer": answer}}
 }
 
 // question quotes what came from the screen or the model, so that it cannot
 // pose as a line of ours.
 func question(req *messages.ApprovalRequest) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "Allow %s", req.Action)
-	if e := req.Element; e != nil {
-		fmt.Fprintf(&b, " on %s %q", e.Role, e.Label)
-	} else if p := req.Coordinate; p != nil {
-		fmt.Fprintf(&b, " at [%d, %d]", p.X, p.Y)
+	fmt.Fprintf(&b, "Allow this? %s", req.Summary)
+	line := func(name, value string) {
+		if value != "" {
+			fmt.Fprintf(&b, "\n%s: %q", name, value)
+		}
 	}
-	if req.App != "" || req.WindowTitle != "" {
-		fmt.Fprintf(&b, " in %q (%q)", req.WindowTitle, req.App)
-	}
-	if req.Site != "" {
-		fmt.Fprintf(&b, " on %s", req.Site)
-	}
-	b.WriteString("?")
-	if req.Text != "" {
-		fmt.Fprintf(&b, "\nText: %q", req.Text)
-	}
-	if req.Detail != "" {
+	line("After", req.After)
+	line("Site", req.Site)
+	line("App", req.App)
+	line("Window", req.WindowTitle)
+	line("Text", req.Text)
+	if !strings.Contains(req.Summary, req.Detail) {
 		fmt.Fprintf(&b, "\nDetail: %s", req.Detail)
+	}
+	line("Address", req.Address)
+	line("Download", req.Download)
+	for _, request := range req.Requests {
+		fmt.Fprintf(&b, "\nSends: %s", request)
 	}
 	if req.Foreground {
 		b.WriteString("\nIt takes the focus from you.")
 	}
-	fmt.Fprintf(&b, "\nA lasting answer grants %s.", req.Key)
+	fmt.Fprintf(&b, "\nIt needs %s.", req.Key)
 	return b.String()
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"image/png"
 	"io"
 	"slices"
@@ -60,11 +61,15 @@ func TestEachInputIsAskedOnceAndSentOnce(t *testing.T) {
 		"bring to front":    {`{"action":"click","element":0,"delivery_mode":"foreground","bring_to_front":true}`, "once", 2, 1},
 		"batch":             {`{"action":"batch","steps":[` + clickName + `,` + clickName + `,` + clickName + `]}`, "once", 3, 3},
 		"batch for session": {`{"action":"batch","steps":[` + clickName + `,` + clickName + `]}`, "session", 1, 2},
+		"prepare":           {`{"action":"batch","steps":[` + clickName + `,{"action":"type","element":1,"text":"a"},` + clickName + `]}`, "session:prepare", 1, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBothProtocols(t, func(t *testing.T, protocol string) {
 				var asked []string
 				r := newRig(t, approval.Policy{}).connect(protocol, answering(func(form *mcp.ElicitParams) (*mcp.ElicitResult, error) {
+					if schema := fmt.Sprint(form.RequestedSchema); !strings.Contains(schema, "enum:[session:prepare once ") {
+						t.Errorf("cua:prepare is not offered first: %s", schema)
+					}
 					asked = append(asked, form.Message)
 					return accept(c.answer), nil
 				}))
@@ -72,7 +77,7 @@ func TestEachInputIsAskedOnceAndSentOnce(t *testing.T) {
 				if clicks := len(r.driver.Requests("click")); !res.OK || len(asked) != c.asks || clicks != c.clicks {
 					t.Fatalf("asked %q and clicked %d times: %+v", asked, clicks, res)
 				}
-				if !strings.Contains(asked[0], `"Name" in "Sign up"`) {
+				if !strings.Contains(asked[0], "Click field “Name”") || !strings.Contains(asked[0], `"Sign up"`) {
 					t.Errorf("the question does not name the target: %s", asked[0])
 				}
 			})

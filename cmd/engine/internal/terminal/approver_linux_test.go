@@ -72,10 +72,13 @@ func TestAnswers(t *testing.T) {
 	for typed, want := range map[string]messages.Decision{
 		"o\n":               {Answer: messages.AnswerOnce},
 		" YES \r":           {Answer: messages.AnswerOnce},
-		"s\n":               {Answer: messages.AnswerSession},
-		"s app\n":           {Answer: messages.AnswerSession, OnlyApp: true},
-		"always\n":          {Answer: messages.AnswerAlways},
-		"a App\n":           {Answer: messages.AnswerAlways, OnlyApp: true},
+		"p\n":               {Answer: messages.AnswerSession, Scope: messages.ScopePrepare},
+		"a prepare\n":       {Answer: messages.AnswerAlways, Scope: messages.ScopePrepare},
+		"s\n":               {Answer: messages.AnswerSession, Scope: messages.ScopeAnywhere},
+		"s here\n":          {Answer: messages.AnswerSession, Scope: messages.ScopeHere},
+		"always\n":          {Answer: messages.AnswerAlways, Scope: messages.ScopeAnywhere},
+		"a App\n":           {Answer: messages.AnswerAlways, Scope: messages.ScopeHere},
+		"s this\n":          confused,
 		"\n":                {Answer: messages.AnswerDeny},
 		"\x04":              {Answer: messages.AnswerDeny},
 		"y\x04\x04":         {Answer: messages.AnswerDeny},
@@ -84,8 +87,10 @@ func TestAnswers(t *testing.T) {
 		"yes but later\n":   confused,
 		"hunter2\n":         confused,
 	} {
-		done := p.ask(t.Context(), messages.ApprovalRequest{App: "Zenity"})
-		p.sees(asked)
+		done := p.ask(t.Context(), messages.ApprovalRequest{Offers: []messages.Offer{{Scope: messages.ScopePrepare}, {Scope: messages.ScopeHere}, {Scope: messages.ScopeAnywhere}}})
+		if shown := p.sees(asked); !regexp.MustCompile(`(?s)\[p]repare.*\[o]nce`).MatchString(shown) {
+			t.Errorf("the question is %q", shown)
+		}
 		p.keyboard.WriteString(typed)
 		if got := <-done; got != (reply{Decision: want}) {
 			t.Errorf("%q: got %+v, want %+v", typed, got, want)

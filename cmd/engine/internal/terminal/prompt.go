@@ -22,6 +22,8 @@ func Describe(req messages.ApprovalRequest, screenshot string) string {
 	}
 	field("Client", req.Client)
 	field("Agent", req.Agent)
+	field("Asks to", req.Summary)
+	field("After", req.After)
 	field("Action", req.Action)
 	field("App", req.App)
 	field("Site", req.Site)
@@ -46,7 +48,18 @@ func Describe(req messages.ApprovalRequest, screenshot string) string {
 	if req.Text != "" {
 		field("Text", `"`+req.Text+`"`) // The quotes show spaces at either end.
 	}
-	field("Detail", req.Detail)
+	if !strings.Contains(req.Summary, req.Detail) {
+		field("Detail", req.Detail)
+	}
+	field("Address", req.Address)
+	field("Download", req.Download)
+	for _, r := range req.Requests {
+		field("Sends", r.Method+" "+r.URL)
+		for _, f := range r.Fields {
+			field("", strings.TrimPrefix(f.Name+` = "`+f.Value+`"`, " = "))
+		}
+		field("", r.Omitted)
+	}
 	field("Screenshot", screenshot)
 	field("Session", req.Session)
 	field("Request", req.ID+", open until "+req.Expires.Local().Format(time.TimeOnly))
@@ -56,13 +69,26 @@ func Describe(req messages.ApprovalRequest, screenshot string) string {
 	return b.String()
 }
 
-func question(req messages.ApprovalRequest) string {
-	choices := "  [o]nce   [s]ession   [a]lways   [d]eny, or \"d REASON\"\n"
-	if here := cmp.Or(req.Site, req.App); here != "" {
-		choices += fmt.Sprintf("  \"s app\" and \"a app\" grant it for %s only\n", visible.Text(here))
+// DescribeOffers lists what a lasting answer can cover, each after prefix and its scope's name.
+func DescribeOffers(req messages.ApprovalRequest, prefix string) string {
+	var b strings.Builder
+	for _, offer := range req.Offers {
+		fmt.Fprintf(&b, "    %s%-18s%s\n", prefix, offer.Scope, visible.Text(offer.Text))
 	}
+	return b.String()
+}
+
+func question(req messages.ApprovalRequest) string {
+	var choices string
+	if offer := req.Offer(messages.ScopePrepare); offer != nil {
+		choices = fmt.Sprintf("  [p]repare: allow this, and let the session %s\n", visible.Text(offer.Text))
+	}
+	choices += "  [o]nce   [d]eny, or \"d REASON\"\n"
 	if req.Unmasked != "" {
 		choices += "  [r]eveal shows the masked text\n"
+	}
+	if len(req.Offers) > 0 {
+		choices += "  Or allow this and more, for the [s]ession or [a]lways:\n" + DescribeOffers(req, "s|a ")
 	}
 	return choices + "Allow? [deny] "
 }
@@ -77,30 +103,34 @@ func asksToReveal(line string, req messages.ApprovalRequest) bool {
 func interpret(line string, req messages.ApprovalRequest) (decision messages.Decision, confirmation string) {
 	word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 	word, rest = strings.ToLower(strings.TrimRight(word, ",:")), strings.TrimSpace(rest)
-	here := cmp.Or(req.Site, req.App)
-	onlyApp := strings.EqualFold(rest, "app") && here != ""
-	scope := ""
-	if onlyApp {
-		scope = ", in " + visible.Text(here) + " only"
-	}
-
 	switch word {
 	case "o", "once", "y", "yes":
 		if rest == "" {
 			return messages.Decision{Answer: messages.AnswerOnce}, "Allowed once."
 		}
+	case "p", "prepare":
+		if rest == "" {
+			return interpret("session prepare", req)
+		}
 	case "s", "session":
-		if rest == "" || onlyApp {
-			return messages.Decision{Answer: messages.AnswerSession, OnlyApp: onlyApp}, "Allowed for this session" + scope + "."
+		if offer := offerNamed(rest, req); offer != nil {
+			return messages.Decision{Answer: messages.AnswerSession, Scope: offer.Scope}, "Allowed. This session may " + visible.Text(offer.Text) + "."
 		}
 	case "a", "always":
-		if rest == "" || onlyApp {
-			return messages.Decision{Answer: messages.AnswerAlways, OnlyApp: onlyApp},
-				"Always allowed" + scope + ". To undo: engine approvals revoke " + visible.Text(req.Key)
+		if offer := offerNamed(rest, req); offer != nil {
+			return messages.Decision{Answer: messages.AnswerAlways, Scope: offer.Scope},
+				"Allowed. Every session may " + visible.Text(offer.Text) + ". To undo: engine approvals revoke " + visible.Text(offer.Key)
 		}
 	case "", "d", "deny", "n", "no":
 		return messages.Decision{Answer: messages.AnswerDeny, Reason: rest}, "Denied."
 	}
 	// The line is not passed on: it may have been meant for another window.
 	return messages.Decision{Answer: messages.AnswerDeny, Reason: "the answer was not understood"}, "Denied: that is not one of the answers."
+}
+
+// offerNamed returns the offer that the end of a lasting answer names, or nil.
+func offerNamed(name string, req messages.ApprovalRequest) *messages.Offer {
+	name = strings.ToLower(name)
+	otherNames := map[string]messages.Scope{"": messages.ScopeAnywhere, "app": messages.ScopeHere, "site": messages.ScopeHere}
+	return req.Offer(cmp.Or(otherNames[name], messages.Scope(name)))
 }

@@ -22,7 +22,7 @@ func (b *Backend) Hold(on bool) {
 }
 
 // Attend implements surface.Pages.
-func (b *Backend) Attend(judge func(*surface.Request) error) {
+func (b *Backend) Attend(judge surface.Judge) {
 	b.judge = judge
 	for _, launched := range b.host.Browsers() { // One that has ended may still have a question open.
 		if own, ok := launched.(*browser); ok {
@@ -47,6 +47,14 @@ func (b *Backend) Focused(ctx context.Context, c *surface.Capture, among func(*s
 		}
 	}
 	return nil
+}
+
+// Outlook implements surface.Pages.
+func (*Backend) Outlook(ctx context.Context, e *surface.Element, byEnter bool) surface.Outlook {
+	if h, isOwn := e.Handle.(*chromium.Handle); isOwn {
+		return h.Outlook(ctx, byEnter)
+	}
+	return surface.Outlook{}
 }
 
 func appOf(program string) string { return strings.TrimSuffix(filepath.Base(program), ".exe") }
@@ -85,8 +93,9 @@ func aimOfLaunch(in *surface.Input) (aim surface.PageAim) {
 }
 
 // concealPassword keeps what is entered in a password field out of the requests that an approver is shown.
+// It does so even while none are held, since cua:prepare may be granted halfway through a form.
 func (b *Backend) concealPassword(ctx context.Context, in *surface.Input, tab *chromium.Tab) {
-	if in.Entered() == "" || !tab.IsHolding() {
+	if in.Entered() == "" {
 		return
 	}
 	isPassword := func(e *surface.Element) bool { return surface.IsPassword(e.Role) }

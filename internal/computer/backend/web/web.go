@@ -38,7 +38,7 @@ type Backend struct {
 	driver  Driver
 	// These are for a browser that the call starts.
 	holds bool
-	judge func(*surface.Request) error
+	judge surface.Judge
 }
 
 // New returns the back end for one call.

@@ -7,8 +7,11 @@
  * @typedef {{ action: string, app?: string, site?: string, window_title?: string, detail?: string, element?: Target,
  *   coordinate?: number[], to_element?: Target, to_coordinate?: number[] }} Aim
  * @typedef {Aim & { id: string, session: string, key: string, expires: string, client?: string, owner?: string,
- *   agent?: string, text?: string, revealable?: boolean, foreground?: boolean, screenshot?: Picture }} Approval
- * @typedef {Aim & { outcome: string, code?: string, reason?: string, site?: string, characters?: number, picture?: Picture }} Step
+ *   agent?: string, summary: string, text?: string, revealable?: boolean, foreground?: boolean, screenshot?: Picture,
+ *   address?: string, download?: string, after?: string, requests?: PageRequest[],
+ *   offers?: { scope: string, key: string, text: string }[] }} Approval
+ * @typedef {{ method: string, url: string, fields?: { name?: string, value: string }[], omitted?: string }} PageRequest
+ * @typedef {Aim & { outcome: string, code?: string, reason?: string, summary?: string, picture?: Picture }} Step
  * @typedef {{ kind: string, time: string, action?: string, outcome?: string, code?: string, answer?: string,
  *   state?: string, reason?: string, generation?: number, paused?: boolean, duration_ns?: number,
  *   work?: { tool: { title: string, status: string } }, steps?: Step[], number: number, repeats?: number,
@@ -22,7 +25,7 @@
  *   places?: string[], stopped?: boolean }} Summary
  * @typedef {{ kind: string, name?: string, reason?: string, created?: string }} Bar
  * @typedef {{ name: string, owner?: string }} Token
- * @typedef {{ key: string, app?: string, session?: string, owner?: string }} Grant
+ * @typedef {{ key: string, text: string, app?: string, session?: string, owner?: string }} Grant
  * @typedef {{ id: string, name: string, address: string, state: string, reason?: string,
  *   labels?: Record<string, string>, capacity: number, sessions: string[] }} FleetNode
  * @typedef {{ now: string, approvals: Approval[], sessions: Session[], grants: Grant[], grants_error?: string,

@@ -5,9 +5,9 @@ import { openDetail, takeOver } from "./detail.js";
 import { enlarge } from "./dialogs.js";
 import { element, field, onEnter, onPress, part, setText } from "./dom.js";
 import { shot } from "./shots.js";
-import { deed, everyone, reach, targetName, who, windowName } from "./words.js";
+import { everyone, who, windowName } from "./words.js";
 
-/** @import { Approval, Session } from "./api.js" */
+/** @import { Approval, PageRequest, Session } from "./api.js" */
 /** @import { View } from "./dom.js" */
 
 /** @type {View<Approval>} */
@@ -16,27 +16,27 @@ export const approvalView = {
   key: (request) => request.id,
   mount(node, request) {
     const path = `v1/approvals/${encodeURIComponent(request.id)}`;
-    const { headline, rest } = request.agent ? { headline: `Use its own “${request.action}” tool`, rest: request.detail } : deed(request);
-    setText(part(node, "h3"), headline);
+    const { summary, screenshot } = request;
+    setText(part(node, "h3"), summary);
     setText(part(node, ".who"), who(request));
     part(node, ".who").addEventListener("click", () => openDetail(request.session));
-    node.ariaLabel = `${who(request)} asks: ${headline}`;
+    node.ariaLabel = `${who(request)} asks: ${summary}`;
     part(node, ".expiry").dataset.expires = request.expires;
     part(node, ".foreground").hidden = !request.foreground;
     part(node, ".unseen").hidden = !isUnseen(request);
-    part(node, "dl").append(...facts(request, rest));
-    part(node, ".stage").hidden = !request.screenshot;
-    const { screenshot } = request;
+    part(node, "dl").append(...facts(request));
+    part(node, "dl").after(...sendings(request));
+    part(node, ".stage").hidden = !screenshot;
     if (screenshot) {
       part(node, ".stage").append(shot(`${path}/screenshot`, screenshot, request, 400));
-      part(node, ".stage").addEventListener("click", () => enlarge(headline, `${path}/screenshot`, screenshot, request));
+      part(node, ".stage").addEventListener("click", () => enlarge(summary, `${path}/screenshot`, screenshot, request));
     }
     offerToReveal(/** @type {HTMLDetailsElement} */ (part(node, ".reveal")), request, path);
     offerScopes(node, request);
     for (const button of node.querySelectorAll(/** @type {"button"} */ (".answers button"))) {
       onPress(button, () => {
         const reason = button.value === "deny" ? field(node, ".reason").value : "";
-        return change("POST", path, { answer: button.value, reason, only_app: Boolean(request.app) && field(node, ".narrow input").checked });
+        return change("POST", path, { answer: button.value, reason, scope: node.querySelector(/** @type {"input"} */ (".scopes :checked"))?.value });
       });
     }
     onEnter(part(node, ".reason"), part(node, "[value=deny]"));
@@ -50,19 +50,44 @@ function isUnseen({ element, to_element, coordinate, to_coordinate, screenshot }
   return [element, to_element].some((target) => target && !target.bounds) || places.some((place) => place && isOutside(place));
 }
 
-/** @param {Approval} request @param {string | undefined} detail */
-function facts(request, detail) {
-  const target = targetName(request.element, request.coordinate);
-  const rows = [
+/** @param {Approval} request */
+function facts(request) {
+  /** @param {string | undefined} text */
+  const unlessSaid = (text) => (text && request.summary.includes(text) ? "" : text);
+  return rows([
+    ["After", request.after],
     ["Site", request.site],
-    ["Window", request.action === "launch_app" ? "" : windowName(request)],
-    ["Target", target === targetName(request.element, request.coordinate, 60) ? "" : target],
+    [request.window_title ? "Window" : "App", request.action === "launch_app" ? "" : windowName(request)],
+    ["Target", unlessSaid(request.element?.label)],
+    ["Leads to", request.address, "literal"],
+    ["Downloads", request.download, "literal"],
     ["Holds now", request.action === "set_value" ? request.element?.value : "", "literal"],
-    [request.action === "send_request" ? "Fields" : "Text", request.text, "literal"],
-    ["Detail", detail, "literal"],
+    ["Text", request.summary.includes(`“${request.text}”`) ? "" : request.text, "literal"],
+    ["Detail", unlessSaid(request.detail), "literal"],
     ["Session", request.session],
-  ];
-  return rows.flatMap(([name = "", value, style]) => (value ? [element("dt", name), withBothEnds(element("dd", "", style), value)] : []));
+  ]);
+}
+
+/** @param {(string | undefined)[][]} all each with a name, a value and perhaps a style */
+const rows = (all) => all.flatMap(([name = "", value, style]) => (value ? [element("dt", name), withBothEnds(element("dd", "", style), value)] : []));
+
+/** @param {Approval} request */
+function sendings({ action, key, requests = [] }) {
+  const again = key === "cua:commit" ? " Any other request is asked about first." : "";
+  const foreseen = element("p", `As it stands, its form sends this.${again}`, "quiet");
+  return [...(requests.length && action !== "send_request" ? [foreseen] : []), ...requests.map(sending)];
+}
+
+/** @param {PageRequest} request */
+function sending({ method, url, fields = [], omitted }) {
+  const [node, list] = [element("div", "", "sending"), element("dl")];
+  list.append(...rows([
+    ...fields.map(({ name = "Body", value }) => [name, value, "literal"]),
+    ["Left empty", fields.flatMap(({ name, value }) => (value ? [] : [name])).join(", "), "quiet"],
+    ["Not shown", omitted, "quiet"],
+  ]));
+  node.append(withBothEnds(element("p", "", "literal"), `${method} ${url}`), list);
+  return node;
 }
 
 /**
@@ -88,27 +113,24 @@ function offerToReveal(reveal, request, path) {
 }
 
 /**
- * Says what a lasting answer would cover. The narrow one comes first, and is chosen.
+ * Lists what a lasting answer can cover. The first is chosen.
  * @param {HTMLElement} node @param {Approval} request
  */
-function offerScopes(node, { id, key, app: program, site, owner, agent }) {
-  const app = site || program;
-  if (key.startsWith("cua:confirm:")) { // Only an answer to this very request can allow it.
+function offerScopes(node, { id, offers = [], owner, agent }) {
+  if (!offers.length) {
     node.querySelectorAll(".lasting, [value=session], [value=always]").forEach((lasting) => lasting.remove());
     return;
   }
-  part(node, ".scopes").hidden = !app;
-  setText(part(node, ".narrow span"), `Only ${app}`);
-  setText(part(node, ".broad span"), key.startsWith("cua:launch_app:") ? "Every program" : site ? "Every site and app" : "Every app");
-  for (const radio of node.querySelectorAll(/** @type {"input"} */ ("[type=radio]"))) radio.name = id;
-  const explain = () => {
-    const allowed = reach({ key, app: field(node, ".narrow input").checked ? app : "" });
-    setText(part(node, ".covers"), `“For session” lets this ${agent ? "conversation" : "session"} ${allowed}. ` +
-      `“Always” lets ${everyone(owner)} do so, until you revoke it.`);
-  };
-  part(node, ".covers").title = key;
-  part(node, ".scopes").addEventListener("change", explain);
-  explain();
+  for (const [i, { scope, key, text }] of offers.entries()) {
+    const label = Object.assign(element("label"), { title: key });
+    label.append(Object.assign(element("input"), { type: "radio", name: id, value: scope, checked: i === 0 }), element("span", text));
+    part(node, ".scopes").append(label);
+  }
+  setText(part(node, ".covers"), `“For session” also lets this ${agent ? "conversation" : "session"}, and “always” ${everyone(owner)}:`);
+  if (offers[0].scope === "prepare") { // It spares every question up to the one that matters.
+    part(node, "[value=once]").classList.remove("primary");
+    part(node, "[value=session]").classList.add("primary");
+  }
 }
 
 /** @type {View<Session>} */

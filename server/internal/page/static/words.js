@@ -61,22 +61,8 @@ export function deed({ action, app, detail = "", characters, element, coordinate
   return { headline: headline ?? `${sentence(action)} ${target}`.trim(), rest };
 }
 
-/**
- * Says what a grant lets its holder do.
- * @param {{ key: string, app?: string }} grant
- */
-export function reach({ key, app }) {
-  const [kind, name, last] = key.split(":");
-  if (kind === "acp") return `use any “${last}” tool of ${name}, on anything`;
-  if (name === "launch_app") return `run ${app || "every program"}, with any arguments`;
-  if (name === "file") return last === "put" ? "write any file in its desktop's home" : "read any file in its desktop's home";
-  const where = app ? `in ${app}` : "in every app";
-  if (name === "prepare") return `browse and fill in, but not send, save or delete, ${where}`;
-  if (name === "commit") return `send, save and delete anything ${where}`;
-  if (name === "tool") return `call the driver's tool “${last}” ${where}`;
-  if (name === "screen") return `work through the whole screen ${where}`;
-  return `use “${words(name)}” ${where}${last === "foreground" ? ", taking the focus" : ""}`;
-}
+/** @param {{ text: string }} grant */
+export const reach = ({ text }) => text;
 
 /** @param {Approval | Session | Summary} asker */
 export function who(asker) {

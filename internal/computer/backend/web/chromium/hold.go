@@ -22,35 +22,32 @@ import (
 
 const (
 	mostHeld = 64
-	// mostRefusals is how many a call's judge refuses before the rest are refused unasked, since a page may retry for ever.
-	mostRefusals = 4
 	// mostRounds is how often a call waits for requests that the answers to others have set off.
 	mostRounds    = 8
 	mostConcealed = 64
+	// gatherTime is how long a request waits for others that the same press sets off.
+	gatherTime = 50 * time.Millisecond
 )
 
-var (
-	errTooManyHeld = fmt.Errorf("%d others were already waiting for approval", mostHeld)
-	errUnasked     = errors.New("nobody was asked, since others had just been refused")
-)
+var errTooManyHeld = fmt.Errorf("%d others were already waiting for approval", mostHeld)
 
 // holder is a Browser's part in that. The Browser's mutex guards it.
 type holder struct {
 	holding bool
 	// byPerson reports whether a person has the screen. It is nil if none ever had.
-	byPerson func() bool
-	held     []heldRequest // oldest first; the first stays while it is judged
-	judge    func(*surface.Request) error
-	judging  bool
-	// judged counts all that have been, and refusals those that the present judge has refused.
-	judged, refusals int
-	released         bool // one has been sent, whose answer has not been waited for
-	concealed        []string
-	sent, unsent     tally
+	byPerson     func() bool
+	held         []heldRequest // oldest first; they stay while they are judged
+	judge        surface.Judge
+	judging      bool
+	judged       int  // counts all that have been
+	released     bool // one has been sent, whose answer has not been waited for
+	concealed    []string
+	sent, unsent tally
 }
 
 type heldRequest struct {
-	id fetch.RequestID
+	id    fetch.RequestID
+	since time.Time
 	*surface.Request
 }
 
@@ -101,7 +98,7 @@ func (b *Browser) answerPaused(msg message) {
 	b.mu.Lock()
 	concealed, isFull := b.concealed, len(b.held) == mostHeld
 	b.mu.Unlock()
-	request := heldRequest{paused.ID, paused.describe(b.options.App, concealed)}
+	request := heldRequest{paused.ID, time.Now(), paused.describe(b.options.App, concealed)}
 	if isFull {
 		b.abort(request.id)
 		b.update(func() { b.noteUnsent(request, errTooManyHeld) })
@@ -128,12 +125,12 @@ func (b *Browser) abortHeld() {
 	}
 }
 
-// Attend gives each held request to judge, in turn and on another goroutine. It is sent if
-// that returns nil. Attend(nil) returns once the last judge has, and leaves the rest held.
-func (b *Browser) Attend(judge func(*surface.Request) error) {
+// Attend gives the held requests to judge, in turn and on another goroutine.
+// Attend(nil) returns once the last judge has, and leaves the rest held.
+func (b *Browser) Attend(judge surface.Judge) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.judge, b.refusals = judge, 0
+	b.judge = judge
 	for b.startJudging(); judge == nil && b.judging; b.mu.Lock() {
 		changed := b.changed
 		b.mu.Unlock()
@@ -142,19 +139,34 @@ func (b *Browser) Attend(judge func(*surface.Request) error) {
 }
 
 func (b *Browser) startJudging() {
-	if b.judging || b.judge == nil || len(b.held) == 0 || b.Ended() {
-		return
+	if !b.judging && b.judge != nil && len(b.held) > 0 && !b.Ended() {
+		b.judging = true
+		go b.decide(b.judge, time.Until(b.held[0].since.Add(gatherTime)))
 	}
-	b.judging = true
-	judge := b.judge
-	if b.refusals >= mostRefusals {
-		judge = func(*surface.Request) error { return errUnasked }
-	}
-	go b.decide(b.held[0], judge)
 }
 
-func (b *Browser) decide(request heldRequest, judge func(*surface.Request) error) {
-	refusal := judge(request.Request)
+func (b *Browser) decide(judge surface.Judge, wait time.Duration) {
+	time.Sleep(wait)
+	b.mu.Lock()
+	held := slices.Clone(b.held)
+	b.mu.Unlock()
+	requests := make([]*surface.Request, len(held))
+	for i := range held {
+		requests[i] = held[i].Request
+	}
+	n, refusal := judge(requests)
+	for _, request := range held[:n] {
+		b.carryOut(request, refusal)
+	}
+	b.update(func() {
+		b.held, b.judging, b.judged = b.held[n:], false, b.judged+n
+		b.restartClocks()
+		b.startJudging()
+	})
+}
+
+// carryOut sends a request unless it has been refused, and notes what became of it.
+func (b *Browser) carryOut(request heldRequest, refusal error) {
 	var failure error
 	if refusal == nil {
 		_, failure = call(context.Background(), b.own(), fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: request.id})
@@ -163,11 +175,7 @@ func (b *Browser) decide(request heldRequest, judge func(*surface.Request) error
 	}
 	b.update(func() {
 		switch {
-		case errors.Is(refusal, m.CodeApprovalTimeout): // Nobody is there for the next either.
-			b.refusals = mostRefusals
-			fallthrough
 		case refusal != nil:
-			b.refusals++
 			b.noteUnsent(request, refusal)
 		case errors.Is(failure, errRejected):
 			b.noteUnsent(request, errors.New("it was allowed, but the page had given it up by then"))
@@ -177,9 +185,6 @@ func (b *Browser) decide(request heldRequest, judge func(*surface.Request) error
 			b.released = true
 			b.sent.add(fmt.Sprintf("%s %.200q", request.Method, request.URL))
 		}
-		b.held, b.judging, b.judged = b.held[1:], false, b.judged+1
-		b.restartClocks()
-		b.startJudging()
 	})
 }
 
@@ -244,13 +249,6 @@ func (t *Tab) Aim() surface.PageAim {
 	t.top.mu.Lock()
 	defer t.top.mu.Unlock()
 	return surface.PageAim{Site: surface.OriginOf(t.origin), CanHold: !t.hasSocket}
-}
-
-// IsHolding reports whether the tab's browser holds requests.
-func (t *Tab) IsHolding() bool {
-	t.top.mu.Lock()
-	defer t.top.mu.Unlock()
-	return t.top.holding
 }
 
 // Conceal masks each line of a text wherever a held request has it.

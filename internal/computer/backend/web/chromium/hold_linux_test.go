@@ -23,9 +23,9 @@ func TestHeldRequests(t *testing.T) {
 		{`'{"user":{"newPassword":"x","to":["Ada"]}}'`, `user.newPassword="•••", user.to.0="Ada"`},
 		{`(f = new FormData, f.set("to", "Zoë"), f.set("cv", new File(["text"], "cv.txt")), f)`, `to="Zoë", cv="the file cv.txt"`},
 	} {
-		r.browser.Attend(func(request *surface.Request) error {
-			judged <- strings.Join(request.Fields, ", ")
-			return errors.New("denied")
+		r.browser.Attend(func(held []*surface.Request) (int, error) {
+			judged <- strings.TrimPrefix(held[0].String(), "POST "+held[0].URL+" ")
+			return 1, errors.New("denied")
 		})
 		r.goTo(r.address("127.0.0.1", `<meta charset=utf-8><script>fetch("/", {method: "POST", body: `+c[0]+`}).catch(() => {})</script>`))
 		r.until("the request", func() bool { return len(judged) > 0 })

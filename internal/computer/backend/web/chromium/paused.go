@@ -20,13 +20,17 @@ import (
 	"github.com/chromedp/cdproto/fetch"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	m "github.com/deskhand-engine/deskhand/messages"
 )
 
 // This file reads a paused request: whether it writes, and what it would send.
 
 const (
-	mostFields = 200
-	mask       = "•••"
+	mostFields  = 200
+	mask        = "•••"
+	fileContent = "the content of a file or a stream"
+	// methodField is how a form asks many servers for DELETE or PUT.
+	methodField = "_method"
 )
 
 var (
@@ -38,6 +42,7 @@ var (
 
 type pausedRequest struct {
 	ID      fetch.RequestID `json:"requestId"`
+	Kind    string          `json:"resourceType"`
 	Request struct {
 		URL     string            `json:"url"`
 		Method  string            `json:"method"`
@@ -59,6 +64,14 @@ func (p *pausedRequest) header(name string) string {
 	return ""
 }
 
+// method includes the one that the server is told to take it for.
+func (p *pausedRequest) method() string {
+	if meant := cmp.Or(p.header("X-HTTP-Method-Override"), p.header("X-HTTP-Method"), p.header("X-Method-Override")); meant != "" {
+		return p.Request.Method + " as " + meant
+	}
+	return p.Request.Method
+}
+
 func (p *pausedRequest) body() (content []byte, whole bool) {
 	whole = !p.Request.HasBody || len(p.Request.Parts) > 0
 	for _, part := range p.Request.Parts {
@@ -68,9 +81,9 @@ func (p *pausedRequest) body() (content []byte, whole bool) {
 }
 
 func (p *pausedRequest) onlyReads() bool {
-	switch p.Request.Method {
+	switch p.method() {
 	case http.MethodGet, http.MethodHead, http.MethodOptions:
-		return p.header("X-HTTP-Method-Override") == ""
+		return true
 	case http.MethodPost:
 		content, whole := p.body()
 		return whole && isGraphQLQuery(content) && !strings.Contains(p.Request.URL, "query=")
@@ -100,32 +113,56 @@ func isGraphQLQuery(body []byte) bool {
 // describe masks what is named as a secret, and the concealed texts.
 func (p *pausedRequest) describe(app string, concealed []string) *surface.Request {
 	if p.Request.URL == "" {
-		return &surface.Request{App: app, Method: "POST", URL: "an unknown address", Fields: []string{"(too large to show)"}}
+		return &surface.Request{App: app, Route: "a request", PageRequest: m.PageRequest{Method: "POST", URL: "an unknown address", Omitted: "a body too large to show"}}
 	}
 	list := fieldList{concealed: concealed}
 	content, whole := p.body()
-	list.addBody(content, p.header("Content-Type"))
-	if list.omitted > 0 {
-		list.fields = append(list.fields, fmt.Sprintf("(and %d more fields)", list.omitted))
+	if list.addBody(content, p.header("Content-Type")); !whole {
+		list.omit(fileContent)
 	}
-	if !whole {
-		list.fields = append(list.fields, "(and the content of a file or a stream)")
-	}
-	site := surface.OriginOf(p.Request.URL)
-	address, query, hasQuery := strings.Cut(p.Request.URL, "?")
-	if hasQuery {
-		address += "?" + list.conceal(query)
-	}
-	return &surface.Request{
-		App: app, Method: clip(p.Request.Method), URL: clip(withoutCredentials(address)), Fields: list.fields,
-		Site: site, From: cmp.Or(surface.OriginOf(p.header("Origin")), surface.OriginOf(p.header("Referer"))),
-	}
+	r := list.request(p.method(), p.Request.URL)
+	r.App, r.From = app, cmp.Or(surface.OriginOf(p.header("Origin")), surface.OriginOf(p.header("Referer")))
+	r.IsBeacon = p.Kind == "Ping" || p.Kind == "CSPViolationReport"
+	return r
 }
 
+// A fieldList gathers a body's fields, as an approver may see them.
 type fieldList struct {
 	concealed []string
-	fields    []string
-	omitted   int
+	fields    []m.Field
+	surplus   int      // fields beyond mostFields
+	omitted   []string // what else is not shown
+	digest    uint64   // of the fields as they are
+	meant     string   // the method that a field tells the server to take the request for
+}
+
+// request returns the one that has the list for its body.
+func (l *fieldList) request(method, address string) *surface.Request {
+	if l.surplus > 0 {
+		l.omit(fmt.Sprintf("%d more fields", l.surplus))
+	}
+	r := &surface.Request{Site: surface.OriginOf(address)}
+	r.Method, r.Fields, r.Omitted = clip(method), l.fields, strings.Join(l.omitted, " and ")
+	r.Digest = surface.KeyOf([3]string{method, address, r.Omitted}) ^ l.digest
+	path, query, hasQuery := strings.Cut(address, "?")
+	if r.URL = path; hasQuery {
+		r.URL += "?" + l.conceal(query)
+	}
+	r.URL = clip(withoutCredentials(r.URL))
+	if u, err := url.Parse(address); err == nil {
+		path, l.meant = cmp.Or(u.EscapedPath(), "/"), cmp.Or(l.meant, u.Query().Get(methodField))
+	}
+	if l.meant != "" {
+		method += " as " + strings.ToUpper(l.meant)
+	}
+	r.Route = clip(withoutCredentials(method + " " + path))
+	return r
+}
+
+func (l *fieldList) omit(what string) {
+	if !slices.Contains(l.omitted, what) {
+		l.omitted = append(l.omitted, what)
+	}
 }
 
 func (l *fieldList) conceal(text string) string {
@@ -138,20 +175,26 @@ func (l *fieldList) conceal(text string) string {
 }
 
 func (l *fieldList) add(name, value string) {
+	value = strings.ReplaceAll(value, "\r\n", "\n") // A form's line ends change as it is sent.
+	l.digest = surface.KeyOf([3]any{l.digest, name, value})
+	if name == methodField {
+		l.meant = value
+	}
 	switch {
 	case len(l.fields) == mostFields:
-		l.omitted++
+		l.surplus++
 		return
 	case value != "" && secretField.MatchString(name):
 		value = mask
 	case !utf8.ValidString(value):
 		value = fmt.Sprintf("(%d bytes)", len(value))
 	}
-	field := strconv.Quote(clip(withoutCredentials(l.conceal(value))))
-	if name != "" {
-		field = clip(l.conceal(name)) + "=" + field
-	}
-	l.fields = append(l.fields, field)
+	l.fields = append(l.fields, m.Field{Name: clip(l.conceal(name)), Value: clip(withoutCredentials(l.conceal(value)))})
+}
+
+func (l *fieldList) addFile(name, file string) {
+	l.add(name, "the file "+file)
+	l.omit(fileContent)
 }
 
 func (l *fieldList) addBody(content []byte, contentType string) {
@@ -204,12 +247,12 @@ func (l *fieldList) addParts(parts *multipart.Reader) {
 		part, err := parts.NextPart()
 		if err != nil {
 			if err != io.EOF { // A body that is cut short gives a wrapped EOF.
-				l.fields = append(l.fields, "(and more that cannot be read)")
+				l.omit("more that cannot be read")
 			}
 			return
 		}
 		if name := part.FileName(); name != "" {
-			l.add(part.FormName(), "the file "+name)
+			l.addFile(part.FormName(), name)
 			continue
 		}
 		value, _ := io.ReadAll(part) // The next part tells of a failure.
