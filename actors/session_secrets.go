@@ -32,14 +32,10 @@ const (
 
 // fieldNamedBy is the same for two calls for a person that name the same field, and "" for one that names none.
 func fieldNamedBy(p *action.Plan) string {
-	switch {
-	case p.Element != nil:
-		return fmt.Sprint(*p.Element)
-	case p.HasName():
-		return fmt.Sprintf("%q %q %q", p.Label, p.Role, p.Within)
-	default:
+	if !p.HasName() {
 		return ""
 	}
+	return fmt.Sprintf("%q %q %q", p.Label, p.Role, p.Within)
 }
 
 // findSecretField returns what a person is to be asked for, if the result is OK.

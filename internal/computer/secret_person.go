@@ -21,19 +21,12 @@ func (t *Tool) FindSecretField(ctx context.Context, asked *action.Plan, wanted *
 	row, _ := action.Find(m.SetValue)
 	filling := new(*asked)
 	filling.Kind, filling.Value, filling.IdempotencyKey = m.SetValue, new(""), ""
-	find := func(numbered *action.Plan) (m.Result, error) {
+	if t.View.stale {
+		return t.failed(ctx, asked.Kind, errStale)
+	}
+	res, err := t.byName(ctx, filling, func(numbered *action.Plan) (m.Result, error) {
 		return m.Result{OK: true}, t.placeSecret(ctx, newInput(numbered, row, false), wanted)
-	}
-	var res m.Result
-	var err error
-	switch {
-	case t.View.stale:
-		err = errStale
-	case filling.HasName():
-		res, err = t.byName(ctx, filling, find)
-	default:
-		res, err = find(filling)
-	}
+	})
 	if err != nil {
 		res = t.failed(ctx, asked.Kind, err)
 	}

@@ -256,7 +256,7 @@ var table = []Row{
 	{
 		Kind: m.AskPerson, Effect: Looks, Target: NoTarget, Perform: Performer.AskPerson,
 		aliases:     []m.Kind{"ask_human", "call_user", "request_takeover"},
-		params:      with(elementParams, "text", "seconds"),
+		params:      []string{"text", "seconds", "label", "role", "within"}, // Not element, which a model may fill with 0 and mean nothing.
 		zeroIsUnset: []string{"seconds"},
 		checks:      []check{needs("text, which tells the person what to do", func(p *Plan) bool { return p.Text != "" }), clampPatience},
 	},
