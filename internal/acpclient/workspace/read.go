@@ -43,6 +43,9 @@ func (w *Workspace) read(path string, line, limit int) (string, error) {
 		return "", err
 	}
 	defer file.Close()
+	if err := checkLinks(name, file); err != nil {
+		return "", err
+	}
 
 	lines := bufio.NewReader(file)
 	lead, err := skipLines(lines, line-1)

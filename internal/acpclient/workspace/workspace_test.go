@@ -146,6 +146,26 @@ func TestProtectedFiles(t *testing.T) {
 	}
 }
 
+func TestAHardLinkLeadsNowhere(t *testing.T) {
+	f, outside := newFixture(t), filepath.Join(t.TempDir(), "diary")
+	must(t, os.WriteFile(outside, []byte("private"), 0o600))
+	for _, target := range []string{outside, f.put(".env", "A=private")} {
+		must(t, os.Link(target, f.path("notes")))
+		if got, err := f.Read(f.path("notes"), 1, NoLimit); !errors.Is(err, ErrProtected) {
+			t.Errorf("a link to %s gave %q, %v", target, got, err)
+		}
+		must(t, f.Write(f.path("notes"), "changed"))
+		if kept, _ := os.ReadFile(target); !strings.HasSuffix(string(kept), "private") {
+			t.Errorf("%s now holds %q", target, kept)
+		}
+		must(t, os.Remove(f.path("notes")))
+	}
+	must(t, os.Link(f.put("node_modules/a/index.js", "code"), outside+".cached"))
+	if got, err := f.Read(f.path("node_modules/a/index.js"), 1, NoLimit); got != "code" {
+		t.Errorf("an installed package gave %q, %v", got, err)
+	}
+}
+
 func TestOnlyTextIsServed(t *testing.T) {
 	f := newFixture(t)
 	must(t, syscall.Mkfifo(f.path("fifo"), 0o644))
