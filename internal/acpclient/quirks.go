@@ -33,14 +33,25 @@ type quirks struct {
 	lastCallUsage bool
 	// thoughtsApart says that no other count includes the reasoning tokens.
 	thoughtsApart bool
-	// noticePrefix begins a chunk that is the agent's own word, and not the model's.
-	noticePrefix string
+	// noticePrefixes begin a chunk that is the agent's own word, and not the model's.
+	noticePrefixes []string
 	// retryPrefix begins a thought in which it says why it calls its model again.
 	retryPrefix string
 	// dropsUnanswered says that it forgets a prompt whose answer did not finish.
 	dropsUnanswered bool
 	// needsWaking says that it can lose the first message after a quiet spell.
 	needsWaking bool
+}
+
+// codexWarnings begin the warnings of Codex's archived adapter, which sends each
+// as one unmarked chunk of the answer. Its last release has no others that we know of.
+var codexWarnings = []string{
+	"Model metadata for `", "This session was recorded with model `", "Configured value for `",
+	"Context compacted\n", "Heads up: Long threads and multiple compactions",
+	"Falling back from WebSockets to HTTPS transport.", "Under-development features enabled: ",
+	"Exceeded skills context budget", "Skill descriptions were shortened to fit", "Failed to load skill ",
+	"Failed to save the conversation transcript; Codex", "The maximum number of unified exec processes",
+	"Your account was flagged for potentially high-risk", "Codex's Linux sandbox uses bubblewrap",
 }
 
 // quirksOf goes by the first name that it knows: the one that an agent gives
@@ -56,13 +67,13 @@ func quirksOf(names ...string) quirks {
 		case "codex", "@agentclientprotocol/codex-acp":
 			return quirks{askingMode: "read-only", hidesTools: true}
 		case "codex-acp":
-			return quirks{askingMode: "read-only", hidesTools: true, dropsPDFs: true}
+			return quirks{askingMode: "read-only", hidesTools: true, dropsPDFs: true, noticePrefixes: codexWarnings}
 		case "copilot", "Copilot":
 			return quirks{errorsAsText: true}
 		case "gemini":
 			return quirks{clouds: map[string][]string{"GOOGLE_GENAI_USE_VERTEXAI": googleCredentials, "GOOGLE_GENAI_USE_GCA": googleCredentials, "GOOGLE_CLOUD_PROJECT": googleCredentials}}
 		case "gemini-cli":
-			return quirks{missingIsEmpty: true, thoughtsApart: true, noticePrefix: "[MODE_UPDATE] ", retryPrefix: "[Retry ", dropsUnanswered: true}
+			return quirks{missingIsEmpty: true, thoughtsApart: true, noticePrefixes: []string{"[MODE_UPDATE] "}, retryPrefix: "[Retry ", dropsUnanswered: true}
 		case "opencode", "OpenCode":
 			return quirks{configure: configureOpenCode, needsWaking: true, lastCallUsage: true}
 		}

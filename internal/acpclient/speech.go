@@ -56,7 +56,7 @@ func (t *turn) hearText(update gjson.Result) {
 		if t.answer.admit(text) {
 			s.stale = append(s.stale, gjson.Parse(strings.Clone(update.Raw)))
 		}
-	case !t.spoke && slices.ContainsFunc(t.process.quirks.errorPrefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) }):
+	case !t.spoke && hasAnyPrefix(text, t.process.quirks.errorPrefixes):
 		s.doubtful, t.spoke = gjson.Parse(strings.Clone(update.Raw)), true
 	default:
 		t.trustDoubtful()
@@ -97,8 +97,11 @@ func (t *turn) hearThought(update gjson.Result) {
 }
 
 func (p *Process) isNotice(chunk gjson.Result) bool {
-	prefix := p.quirks.noticePrefix
-	return chunk.Get("_meta.claudeCode.kind").Str == "informational" || prefix != "" && strings.HasPrefix(chunk.Get("content.text").Str, prefix)
+	return chunk.Get("_meta.claudeCode.kind").Str == "informational" || hasAnyPrefix(chunk.Get("content.text").Str, p.quirks.noticePrefixes)
+}
+
+func hasAnyPrefix(text string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 func fromSubagent(update gjson.Result) bool {

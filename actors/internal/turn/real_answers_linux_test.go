@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/internal/testrig/agenttest"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
@@ -37,6 +38,7 @@ func TestRareTurnsOfRealAgents(t *testing.T) {
 		switch a.name { // Only some can be made to do these.
 		case agenttest.ArchivedCodex:
 			t.Run("plan", a.showsItsPlan)
+			t.Run("warning", a.keepsWarningsApart)
 		case agenttest.Codex:
 			t.Run("withdrawal", a.withdrawsARequest)
 			t.Run("one-off session", a.deletesAOneOff)
@@ -173,6 +175,16 @@ func (a *realAgent) keepsNoticesApart(t *testing.T) {
 	const hook = `{"hooks":{"UserPromptSubmit":[{"hooks":[{"type":"command","command":"echo '{\"systemMessage\":\"Mind the avocet.\"}'"}]}]}}`
 	os.WriteFile(filepath.Join(req.Workspace, ".claude", "settings.json"), []byte(hook), 0o600)
 	if response := mustChat(t, a.Agent, req); response.Message().Content != "hi" || !strings.Contains(strings.Join(response.Report.Notices, "\n"), "avocet") {
+		t.Errorf("got %+v", response)
+	}
+}
+
+// Codex warns in each turn of a model that it does not know.
+func (a *realAgent) keepsWarningsApart(t *testing.T) {
+	_, agent := openAgent(t, deskhand.Config{Agents: []acp.Profile{
+		{Name: a.recipe.Profile, Command: append(slices.Clone(a.recipe.Argv), "-c", `model="unheard-of"`), Env: a.recipe.Env, IsolateEnv: true, Workspace: a.dir},
+	}})
+	if response := mustChat(t, agent, chatOf("", "@@hi!")); response.Message().Content != "hi" || !strings.Contains(strings.Join(response.Report.Notices, "\n"), "unheard-of") {
 		t.Errorf("got %+v", response)
 	}
 }
