@@ -21,6 +21,10 @@ func (e *Engine) SubscribeSteps(ctx context.Context) <-chan messages.Event {
 // timelines. The channel closes after the last that came before finish.
 func Follow(e *Engine) (events <-chan messages.Event, finish func()) { return e.all.Follow() }
 
+// Mark gives those who Follow an event that nobody else gets, behind all that has
+// been published. Who reads it has caught up.
+func Mark(e *Engine, mark messages.Event) { e.all.Publish(mark) }
+
 // publishSteps tells of the call that event has ended.
 func (s *Session) publishSteps(event messages.Event, reply *port.Reply) {
 	if !s.engine.steps.Heard() {

@@ -125,6 +125,27 @@ paths:
                   - {$ref: "#/components/schemas/VendorItem"}
                   - {type: array, items: {$ref: "#/components/schemas/VendorItem"}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/desktops/{id}/runs:
+    parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/Owner"}]
+    post:
+      operationId: runScript
+      summary: Run a script until a step fails
+      description: Each step's Result is an event, and `[DONE]` follows the last.
+      parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [script]
+              properties:
+                script: {type: string, description: The text of an action file.}
+                values: {type: object, additionalProperties: {type: string}, description: One for each of its parameters.}
+                run_id: {type: string, description: "A run with an earlier one's id, on any desktop of this owner, repeats none of its steps."}
+      responses:
+        "200": {$ref: "#/components/responses/Stream"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/desktops/{id}/files/{path}:
     parameters:
       - {$ref: "#/components/parameters/ID"}
@@ -554,6 +575,22 @@ paths:
       parameters: [{$ref: "#/components/parameters/ID"}]
       responses:
         "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sessions/{id}/script:
+    get:
+      operationId: exportScript
+      summary: Get the steps that worked in a session, open or past, as a script
+      description: A client's token gets those of its owner's desktops, and the admin token any. A session that no script can stand for gives 409.
+      parameters: [{$ref: "#/components/parameters/ID"}, {$ref: "#/components/parameters/Owner"}]
+      responses:
+        "200":
+          description: The script.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [script, parameters]
+                properties: {script: {type: string}, parameters: {type: array, items: {type: string}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/history:
     get:
@@ -1059,6 +1096,14 @@ components:
         owner: {type: string}
         screenshot: {$ref: "#/components/schemas/Picture"}
         queued: {type: integer}
+        batch:
+          type: object
+          description: The batch that is running.
+          properties:
+            call_id: {type: string}
+            actions: {type: array, items: {type: string}, description: Those of all its steps.}
+            done: {type: array, items: {$ref: "#/components/schemas/Step"}}
+            times: {type: array, items: {type: string, format: date-time}, description: "When each of `done` began, and when the last ended."}
         node: {type: string}
         note: {type: string}
         display: {type: string}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/deskhand-engine/deskhand/server/internal/admin"
+	"github.com/deskhand-engine/deskhand/server/internal/desktops"
 	"github.com/deskhand-engine/deskhand/server/internal/guard"
 	"github.com/deskhand-engine/deskhand/server/internal/page"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
@@ -39,9 +40,11 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("/v1/desktops", client(post(s.desktops.Create)))
 	mux.Handle("/v1/desktops/{id}", client(methods{http.MethodGet: s.desktops.Get, http.MethodDelete: s.desktops.Delete}))
 	mux.Handle("/v1/desktops/{id}/actions", client(post(s.desktops.Act)))
+	mux.Handle("/v1/desktops/{id}/runs", client(post(s.desktops.Run)))
 	desktopMCP := s.desktops.MCP(s.mcp)
 	mux.Handle("/v1/desktops/{id}/mcp", client(methods{http.MethodGet: desktopMCP, http.MethodPost: desktopMCP, http.MethodDelete: desktopMCP}))
 	mux.Handle("/v1/desktops/{id}/files/{path...}", streaming(methods{http.MethodGet: s.desktops.GetFile, http.MethodPut: s.desktops.PutFile}))
+	mux.Handle("/v1/sessions/{id}/script", client(get(s.admin.Script(s.mayExport))))
 	mux.Handle("/", client(http.HandlerFunc(noRoute)))
 
 	mux.Handle("/v1/sign-in", post(s.signIn)) // It checks its own token.
@@ -97,6 +100,11 @@ func (s *Server) admit(next http.Handler) http.HandlerFunc {
 		defer context.AfterFunc(s.running, cancel)()
 		next.ServeHTTP(w, r.WithContext(ctx))
 	}
+}
+
+// mayExport lets a client have the scripts of its owner's desktops, whose ids nobody can guess, and the admin any.
+func (s *Server) mayExport(r *http.Request, session, owner string) bool {
+	return guard.HasToken(r, s.opts.AdminToken) || strings.HasPrefix(session, desktops.IDPrefix) && owner == guard.Owner(r)
 }
 
 func (s *Server) health(w http.ResponseWriter, _ *http.Request) {

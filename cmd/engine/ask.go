@@ -15,6 +15,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/internal/text/lines"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server"
 )
@@ -117,7 +118,7 @@ func (a *app) onlyAgent() (string, error) {
 func (a *app) readPrompt(ctx context.Context, args []string) (string, error) {
 	prompt := strings.Join(args, " ")
 	if i := slices.Index(args, "-"); i >= 0 {
-		input, err := interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(decodeText(a.stdin), maxPromptBytes+1)) })
+		input, err := interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(lines.Decode(a.stdin), maxPromptBytes+1)) })
 		if err != nil {
 			return "", fmt.Errorf("read the prompt: %w", err)
 		}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/internal/text/lines"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/native"
 	"github.com/deskhand-engine/deskhand/script"
@@ -66,14 +67,14 @@ The exit code is the worst result's: 4 unknown, over 3 denied, over 1 failed.`,
 				return usageErrorf("cannot read the actions: %w", err)
 			}
 			defer file.Close()
-			var lines script.Script
+			var whole script.Script
 			if _, unseekable := file.Seek(0, io.SeekStart); unseekable == nil || options.runID != "" || options.values != nil { // A pipe is answered line by line.
-				if lines, err = readScript(cmd.Context(), file, options); err != nil {
+				if whole, err = readScript(cmd.Context(), file, options); err != nil {
 					return err
 				}
 				_, _ = file.Seek(0, io.SeekStart) // It is read again only if it is no script.
 			}
-			return a.run(cmd.Context(), file, lines, options)
+			return a.run(cmd.Context(), file, whole, options)
 		},
 	}
 	cmd.Flags().BoolVar(&options.stopOnError, "stop-on-error", false, "Stop at the first action that fails")
@@ -125,25 +126,25 @@ func (a *app) run(ctx context.Context, input io.Reader, whole script.Script, opt
 		return a.runScript(ctx, session, whole, images)
 	}
 	own := func(result deskhand.Result) answer { return answer{[]any{images.present(result)}, exitCodeOf(result)} }
-	lines, worst := newLineReader(input), exitDone
+	reader, worst := lines.NewReader(input), exitDone
 	for worst == exitDone || !options.stopOnError {
 		var reply answer
-		switch line, err := lines.next(ctx); {
+		switch line, err := interruptible(ctx, reader.Next); {
 		case errors.Is(err, io.EOF):
 			return exitWith(worst)
-		case errors.Is(err, errLineTooLong):
-			reply = own(invalidLine(lines.number, err))
+		case errors.Is(err, lines.ErrTooLong):
+			reply = own(invalidLine(reader.Number, err))
 		case err != nil:
 			return &exitError{max(worst, exitFailed), fmt.Errorf("read the actions: %w", err)}
 		case vendors == nil || isOwnLine(line):
-			reply = own(perform(ctx, session, lines.number, line))
+			reply = own(perform(ctx, session, reader.Number, line))
 		default:
-			reply = performCalls(ctx, vendors, options.dialect, lines.number, line)
+			reply = performCalls(ctx, vendors, options.dialect, reader.Number, line)
 		}
 		worst = max(worst, reply.code)
 		for _, item := range reply.lines {
 			if err := writeJSON(a.stdout, item); err != nil {
-				return &exitError{max(worst, exitFailed), fmt.Errorf("stopped after line %d, whose result could not be written: %w", lines.number, err)}
+				return &exitError{max(worst, exitFailed), fmt.Errorf("stopped after line %d, whose result could not be written: %w", reader.Number, err)}
 			}
 		}
 		if ctx.Err() != nil {

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/deskhand-engine/deskhand/internal/text/lines"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sim"
 )
@@ -43,7 +44,7 @@ func TestRunExitsByItsWorstResult(t *testing.T) {
 	}{
 		"nothing":       {exit: exitDone},
 		"failed":        {lines: []string{mistyped, "{", "\"caf\xe9\"", `{"tool":"click","x":1}`, cliCapture}, codes: "invalid_action invalid_action invalid_action invalid_action ok", exit: exitFailed},
-		"too long":      {lines: []string{strings.Repeat("x", maxLineBytes+1), cliCapture}, codes: "invalid_action ok", exit: exitFailed},
+		"too long":      {lines: []string{strings.Repeat("x", lines.MaxBytes+1), cliCapture}, codes: "invalid_action ok", exit: exitFailed},
 		"nobody to ask": {lines: []string{cliCapture, cliClick, mistyped}, codes: "ok approval_unavailable invalid_action", exit: exitDenied},
 		"raw":           {lines: []string{cliCapture, `{"Tool":"click","arguments":{"x":5,"y":5}}`}, codes: "ok approval_unavailable", exit: exitDenied},
 		"deny and yolo": {flags: []string{"--yolo", "--deny=cua:click:*"}, lines: []string{cliCapture, cliClick}, codes: "ok approval_denied", exit: exitDenied},

@@ -4,45 +4,31 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/internal/history"
-	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/script"
 )
-
-// maxScriptLines bounds a script, which is read whole.
-const maxScriptLines = 10_000
 
 // readScript returns a file's lines with their values and keys, or nil if it is a
 // plain list of actions: one with no parameter and no check, run with neither flag.
 func readScript(ctx context.Context, input io.Reader, options runOptions) (script.Script, error) {
-	var lines script.Script
-	isScript := options.runID != "" || len(options.values) > 0
-	for reader := newLineReader(input); ; {
-		line, err := reader.next(ctx)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err == nil && len(lines) == maxScriptLines {
-			err = fmt.Errorf("a script has at most %d lines", maxScriptLines)
-		}
-		if err != nil && !isScript {
-			return nil, nil
-		} else if err != nil {
-			return nil, usageErrorf("line %d: %w", reader.number, err)
-		}
-		lines = append(lines, line)
-		isScript = isScript || bytes.Contains(line, []byte("{{set:")) || gjson.GetBytes(line, "expect").Exists()
-	}
+	lines, err := interruptible(ctx, func() (script.Script, error) { return script.Read(input) })
+	isScript := options.runID != "" || len(options.values) > 0 || slices.ContainsFunc(lines, func(line json.RawMessage) bool {
+		return bytes.Contains(line, []byte("{{set:")) || gjson.GetBytes(line, "expect").Exists()
+	})
 	if !isScript {
 		return nil, nil
+	}
+	if err != nil {
+		return nil, usageErrorf("%w", err)
 	}
 	values := map[string]string{}
 	for _, pair := range options.values {
@@ -75,26 +61,17 @@ func (a *app) runScript(ctx context.Context, session *deskhand.Session, lines sc
 
 // writeScript writes the steps of a session's history that worked.
 func writeScript(ctx context.Context, out io.Writer, from durableStore, session string) error {
-	entries, err := history.Entries(ctx, from, session, maxScriptLines)
+	entries, err := history.Entries(ctx, from, session, script.MaxLines)
 	if err != nil {
 		return err
 	}
-	var steps []messages.Step
-	for i, entry := range entries {
-		if entry.Number != i {
-			return fmt.Errorf("%w: a part of its history was dropped", script.ErrNotRepeatable)
-		}
-		for range entry.Repeats + 1 {
-			for _, step := range entry.Steps {
-				steps = append(steps, step.Step)
-			}
-		}
+	steps, err := history.Steps(entries)
+	if err != nil {
+		return fmt.Errorf("%w: %w", script.ErrNotRepeatable, err)
 	}
 	lines, err := script.FromSteps(steps)
-	for _, line := range lines {
-		if _, err := fmt.Fprintf(out, "%s\n", line); err != nil {
-			return err
-		}
+	if err == nil {
+		_, err = io.WriteString(out, lines.String())
 	}
 	return err
 }

@@ -25,7 +25,7 @@ const (
 func (a *app) serveCommand() *cobra.Command {
 	var options server.Options
 	var gate gateFlags
-	var exitWithStdin bool
+	var exitWithStdin, temporary bool
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve an OpenAI-style endpoint, MCP and the approval page over HTTP",
@@ -48,6 +48,14 @@ is printed, and in place of the second a link that opens the page once.`,
 					_, _ = io.Copy(io.Discard, a.stdin) // However it ends, the parent has gone.
 				}()
 			}
+			if temporary {
+				dir, err := os.MkdirTemp("", "deskhand-")
+				if err != nil {
+					return err
+				}
+				defer os.RemoveAll(dir)
+				a.settings.StateDir = dir
+			}
 			return a.serve(ctx, options, gate)
 		},
 	}
@@ -57,6 +65,7 @@ is printed, and in place of the second a link that opens the page once.`,
 	flags.StringArrayVar(&options.Workspaces, "allow-workspace", nil, "Let a client choose its agent's workspace within this `DIR`; repeatable")
 	flags.DurationVar(&options.DrainTimeout, "drain-timeout", 10*time.Second, "On a signal, let requests finish for this `DURATION`")
 	flags.BoolVar(&exitWithStdin, "exit-with-stdin", false, "Stop once stdin ends, as it does when the program that started this one dies")
+	flags.BoolVar(&temporary, "temporary-state", false, "Use a new state directory, and remove it at the end")
 	gate.add(cmd)
 	return showSettings(cmd, stateSettings, "allow deny yolo", desktopSettings, agentSettings, optionSettings, "history warm-desktops listen")
 }

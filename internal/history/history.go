@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -101,6 +102,24 @@ func Find(ctx context.Context, from store.History, filter Filter) ([]Summary, er
 // Entries returns the last limit entries of a session, oldest first, or all for 0.
 func Entries(ctx context.Context, from store.History, session string, limit int) ([]Entry, error) {
 	return read[Entry](ctx, from, store.HistoryQuery{Kind: entryKind, Session: session, Limit: limit})
+}
+
+// ErrIncomplete reports a timeline that lacks some of what its session did.
+var ErrIncomplete = errors.New("a part of its history was dropped")
+
+// Steps returns every step of a whole timeline, with its repeats unfolded.
+func Steps(timeline []Entry) (steps []messages.Step, _ error) {
+	for i, entry := range timeline {
+		if entry.Number != i || entry.Kind == messages.EventMissed {
+			return nil, ErrIncomplete
+		}
+		for range entry.Repeats + 1 {
+			for _, step := range entry.Steps {
+				steps = append(steps, step.Step)
+			}
+		}
+	}
+	return steps, nil
 }
 
 // A picture's record is its file, which a type and a newline precede.

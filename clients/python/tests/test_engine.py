@@ -39,11 +39,14 @@ def test_without_a_callback_a_request_is_denied_with_the_remedy(own_engine):
     assert result.code == "approval_denied" and "approve=" in result.text
 
 
-def test_engine_ends_with_a_program_that_is_killed(own_engine):
+def test_engine_ends_with_a_program_that_is_killed(own_engine, monkeypatch, tmp_path_factory):
+    temporary = tmp_path_factory.mktemp("t")
+    monkeypatch.setenv("TMPDIR", str(temporary))
     script = f"import deskhand; e = deskhand.Engine(**{own_engine!r}); print(e.base_url, flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
         health = program.stdout.readline().decode().strip() + "/healthz"
         assert httpx.get(health).is_success
+        assert list(temporary.glob("deskhand-*/state.db"))
         program.kill()
 
     def is_gone():
@@ -53,6 +56,7 @@ def test_engine_ends_with_a_program_that_is_killed(own_engine):
             return True
 
     eventually(is_gone)
+    eventually(lambda: not list(temporary.glob("deskhand-*/state.db")))
 
 
 def test_tool_describes_computer_use(own_engine):

@@ -28,6 +28,7 @@ type API struct {
 	access    *access.List
 	nodes     *nodes
 	unfollow  func()
+	marks     *sync.Map // a channel for each mark that catchUp awaits; nil until Follow
 }
 
 // New returns an API. Until Follow, it has no timelines and counts nothing.
@@ -41,7 +42,7 @@ func New(engine *deskhand.Engine) *API {
 // Follow has the API follow its engine's events until Close, and save its timelines
 // with writer, which may be nil. It comes before any request.
 func (a *API) Follow(writer *history.Writer) {
-	a.timelines.writer = writer
+	a.timelines.writer, a.marks = writer, new(sync.Map)
 	events, finish := actors.Follow(a.engine)
 	var following sync.WaitGroup
 	following.Go(func() { a.follow(events) })
@@ -64,6 +65,10 @@ func (a *API) follow(events <-chan messages.Event) {
 		case event, ok := <-events:
 			if !ok {
 				return
+			}
+			if event.Kind == markKind {
+				a.reach(event.CallID)
+				continue
 			}
 			a.followHolds(event)
 			a.timelines.add(event)

@@ -1,6 +1,8 @@
 package admin
 
 import (
+	"context"
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"slices"
@@ -8,13 +10,18 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/actors"
 	"github.com/deskhand-engine/deskhand/internal/history"
+	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
 
 const (
 	maxEntries = 10_000
 	maxFound   = 200
+
+	markKind     messages.EventKind = "mark"
+	catchUpLimit                    = 10 * time.Second
 )
 
 // Timeline answers GET /v1/sessions/{id}/timeline?limit=.
@@ -26,11 +33,18 @@ func (a *API) Timeline(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
+	if entries, err := a.entries(r.Context(), id, limit); !failed(w, err) {
+		reply.JSON(w, map[string][]history.Entry{"timeline": entries})
+	}
+}
+
+// entries returns the last of a timeline, from memory and from the store.
+func (a *API) entries(ctx context.Context, id string, limit int) ([]history.Entry, error) {
 	entries, found := a.timelines.of(id)
 	if len(entries) < limit {
-		stored, err := history.Entries(r.Context(), a.engine.Store(), id, limit)
-		if !found && failed(w, err) { // What is in memory can be shown while the store fails.
-			return
+		stored, err := history.Entries(ctx, a.engine.Store(), id, limit)
+		if !found && err != nil { // What is in memory can be shown while the store fails.
+			return nil, err
 		}
 		inMemory := map[string]bool{}
 		for _, entry := range entries {
@@ -39,11 +53,37 @@ func (a *API) Timeline(w http.ResponseWriter, r *http.Request) {
 		entries = append(slices.DeleteFunc(stored, func(e history.Entry) bool { return inMemory[e.ID] }), entries...)
 	}
 	if !found && len(entries) == 0 {
-		if _, err := a.engine.FindSession(id); failed(w, err) {
-			return
+		if _, err := a.engine.FindSession(id); err != nil {
+			return nil, err
 		}
 	}
-	reply.JSON(w, map[string][]history.Entry{"timeline": entries[max(0, len(entries)-limit):]})
+	return entries[max(0, len(entries)-limit):], nil
+}
+
+// catchUp returns once the timelines have all that happened before it. They follow
+// the engine's events, and so lag behind a call's own answer.
+func (a *API) catchUp(ctx context.Context) error {
+	if a.marks == nil {
+		return nil
+	}
+	id, reached := rand.Text(), make(chan struct{})
+	a.marks.Store(id, reached)
+	defer a.marks.Delete(id)
+	actors.Mark(a.engine, messages.Event{Kind: markKind, CallID: id})
+	select {
+	case <-reached:
+		return nil
+	case <-ctx.Done():
+		return messages.CodeCancelled
+	case <-time.After(catchUpLimit): // In a flood of events the mark may have been dropped.
+		return &messages.Error{Outcome: messages.NotSent, Code: messages.CodeOverloaded, Message: "the history lags behind the sessions; try again shortly"}
+	}
+}
+
+func (a *API) reach(mark string) {
+	if reached, ok := a.marks.Load(mark); ok {
+		close(reached.(chan struct{}))
+	}
 }
 
 // History answers GET /v1/history?session=&client=&owner=&place=&since=&until=.
@@ -57,6 +97,7 @@ func (a *API) History(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	writer := a.timelines.writer
+	_ = a.catchUp(r.Context())    // What is there can be found meanwhile.
 	_ = writer.Flush(r.Context()) // A store that is full can still be read.
 	found, err := history.Find(r.Context(), a.engine.Store(), filter)
 	if failed(w, err) {

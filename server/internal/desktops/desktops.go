@@ -25,6 +25,9 @@ import (
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
 )
 
+// IDPrefix begins the id of each desktop, which is its session's too.
+const IDPrefix = "desktop-"
+
 const (
 	keyHeader      = "Idempotency-Key"
 	replayedHeader = "Idempotent-Replayed"
@@ -100,7 +103,7 @@ func (a *API) Create(w http.ResponseWriter, r *http.Request) {
 		reply.Fail(w, http.StatusBadRequest, "invalid_request", "idle_timeout_seconds must be from 0 to %.0f", maxIdle.Seconds())
 		return
 	}
-	wanted := a.newDesktop("desktop-"+strings.ToLower(rand.Text()), origin{guard.Owner(r), hashKey(r.Header.Get(keyHeader)), o.forNote()})
+	wanted := a.newDesktop(IDPrefix+strings.ToLower(rand.Text()), origin{guard.Owner(r), hashKey(r.Header.Get(keyHeader)), o.forNote()})
 	wanted.client, wanted.options, wanted.secrets = guard.ClientName(r), o.options(), o.Secrets
 	d, leave, err := a.add(wanted)
 	if failed(w, err) {

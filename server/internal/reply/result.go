@@ -15,14 +15,19 @@ import (
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
+type withText struct {
+	messages.Result
+	Text string `json:"text"`
+}
+
+// SendResult writes res and its text as one event.
+func (s *Stream) SendResult(res messages.Result) error { return s.Send(withText{res, res.Text()}) }
+
 // Result answers with status 200, res and its text. Its pictures are written from
 // where they lie, since encoding one as JSON copies and scans it several times.
 func Result(w http.ResponseWriter, res *messages.Result) {
 	p := pictures{mark: []byte(rand.Text())}
-	encoded, err := json.Marshal(struct {
-		messages.Result
-		Text string `json:"text"`
-	}{p.takeOut(*res), res.Text()})
+	encoded, err := json.Marshal(withText{p.takeOut(*res), res.Text()})
 	if err != nil {
 		Fail(w, http.StatusInternalServerError, string(messages.CodeInternalError), "the result could not be encoded: %v", err)
 		return

@@ -3,7 +3,21 @@
 from ._async import AsyncClient, AsyncDesktop
 from ._engine import Engine, start_async_desktop, start_desktop, tool
 from ._sync import Client, Desktop
-from ._types import Answer, Approval, DeskhandError, DesktopInfo, Element, Image, Outcome, Result, Secret, Tool, Window
+from ._types import (
+    Answer,
+    Approval,
+    DeskhandError,
+    DesktopInfo,
+    Element,
+    Image,
+    Outcome,
+    Result,
+    Run,
+    Script,
+    Secret,
+    Tool,
+    Window,
+)
 
 __all__ = [
     "Answer",
@@ -19,6 +33,8 @@ __all__ = [
     "Image",
     "Outcome",
     "Result",
+    "Run",
+    "Script",
     "Secret",
     "Tool",
     "Window",

@@ -10,7 +10,7 @@ import anyio.to_thread
 import httpx
 
 from . import _protocol as protocol
-from ._types import JSON, Confinement, DeskhandError, DesktopInfo, Result, Secret, Turn
+from ._types import JSON, Confinement, DeskhandError, DesktopInfo, Result, Run, Script, Secret, Turn
 
 
 class AsyncClient:
@@ -60,6 +60,9 @@ class AsyncClient:
     def attach(self, desktop_id: str) -> _Opening:
         """Await the result, or use it in `async with`."""
         return _Opening(self._open(protocol.describe(desktop_id)))
+
+    async def export_script(self, session_id: str) -> Script:
+        return protocol.script(await self._send(protocol.export_script(session_id)))
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -120,6 +123,15 @@ class AsyncDesktop:
     async def act_in_dialect(self, dialect: str, turn: Turn, *, idempotency_key: str | None = None) -> list[JSON]:
         request = protocol.act_in_dialect(self.id, dialect, turn, idempotency_key)
         return protocol.items(await self._client._send(request))
+
+    async def export_script(self) -> Script:
+        return await self._client.export_script(self.id)
+
+    async def run_script(
+        self, script: Script | str, values: protocol.Values | None = None, *, run_id: str | None = None
+    ) -> Run:
+        request = protocol.run_script(self._client._http.headers, self.id, script, values, run_id)
+        return protocol.run(await self._client._send(request))
 
     async def put_file(
         self, path: str, content: bytes | str | IO[bytes], *, idempotency_key: str | None = None

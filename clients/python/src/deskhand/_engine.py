@@ -9,7 +9,6 @@ import os
 import secrets
 import shutil
 import subprocess
-import tempfile
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from importlib import metadata
@@ -19,6 +18,7 @@ import anyio.to_thread
 import httpx
 
 from ._async import AsyncClient, AsyncDesktop
+from ._protocol import TEMPORARY
 from ._sync import Client, Desktop
 from ._types import JSON, Answer, Approval, DeskhandError, Tool
 
@@ -55,7 +55,8 @@ class Engine:
 
     approve is called, on a thread of its own, with each request that no rule decides.
     It returns True to allow that once, False to deny it, or an Answer. Without it,
-    all such requests are denied. options are more flags for the command.
+    all such requests are denied. options are more flags for the command. The journal,
+    the grants and the history end with the engine, unless state_dir names a folder for them.
     """
 
     def __init__(
@@ -65,16 +66,18 @@ class Engine:
         allow: Sequence[str] = (),
         deny: Sequence[str] = (),
         options: Sequence[str] = (),
+        state_dir: str | os.PathLike[str] | None = None,
         program: str | os.PathLike[str] | None = None,
     ) -> None:
-        self.token = secrets.token_urlsafe()
+        state = [f"--state-dir={os.fspath(state_dir)}"] if state_dir else []
+        temporary = not any(option.startswith("--state-dir") for option in [*state, *options])
+        self.token = (TEMPORARY if temporary else "") + secrets.token_urlsafe()
         self._approve = approve
         self._closing = threading.Event()
         admin_token = secrets.token_urlsafe()
         rules = [f"--{flag}={key}" for flag, keys in (("allow", allow), ("deny", deny)) for key in _listed(keys)]
         with contextlib.ExitStack() as parts:
-            state = parts.enter_context(tempfile.TemporaryDirectory(prefix="deskhand-"))
-            command = [program or _program(), "serve", "--listen=127.0.0.1:0", f"--state-dir={state}"]
+            command = [program or _program(), "serve", "--listen=127.0.0.1:0", f"--temporary-state={temporary}", *state]
             command += ["--exit-with-stdin", "--log-level=warn", *rules, *options]
             self._process = subprocess.Popen(
                 command,
@@ -94,7 +97,7 @@ class Engine:
             self._parts = parts.pop_all()
 
     def close(self) -> None:
-        """End the engine with its desktops, and remove its journal and its grants."""
+        """End the engine with its desktops."""
         self._parts.close()
 
     def __enter__(self) -> Engine:
@@ -160,12 +163,15 @@ def start_desktop(
     allow: Sequence[str] = (),
     deny: Sequence[str] = (),
     options: Sequence[str] = (),
+    state_dir: str | os.PathLike[str] | None = None,
     program: str | os.PathLike[str] | None = None,
     **settings: Any,
 ) -> Iterator[Desktop]:
     """Give a private desktop on an Engine of its own. settings are those of Client.create_desktop."""
     with (
-        Engine(approve=approve, allow=allow, deny=deny, options=options, program=program) as engine,
+        Engine(
+            approve=approve, allow=allow, deny=deny, options=options, state_dir=state_dir, program=program
+        ) as engine,
         Client(engine.base_url, engine.token) as client,
         client.create_desktop(**settings) as desktop,
     ):
@@ -179,12 +185,13 @@ async def start_async_desktop(
     allow: Sequence[str] = (),
     deny: Sequence[str] = (),
     options: Sequence[str] = (),
+    state_dir: str | os.PathLike[str] | None = None,
     program: str | os.PathLike[str] | None = None,
     **settings: Any,
 ) -> AsyncIterator[AsyncDesktop]:
     """start_desktop, for asyncio and Trio. approve is still a plain function."""
     engine = await anyio.to_thread.run_sync(
-        lambda: Engine(approve=approve, allow=allow, deny=deny, options=options, program=program)
+        lambda: Engine(approve=approve, allow=allow, deny=deny, options=options, state_dir=state_dir, program=program)
     )
     try:
         async with AsyncClient(engine.base_url, engine.token) as client, client.create_desktop(**settings) as desktop:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 import ipaddress
+import json
 import math
 import os
 import random
@@ -12,18 +13,22 @@ import sys
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import IO, Any
 from urllib.parse import quote
 
 import httpx
 
-from ._types import JSON, DeskhandError, DesktopInfo, Outcome, Secret, Turn
+from ._types import JSON, DeskhandError, DesktopInfo, Outcome, Result, Run, Script, Secret, Turn
+
+Values = Mapping[str, str | int]
 
 CHUNK = 256 << 10
 # A call may wait ten minutes in its desktop's queue, and five for an approval.
 DEFAULT_TIMEOUT = 16 * 60.0
+# The token of an Engine whose journal ends with it begins so.
+TEMPORARY = "temporary."
 _TRANSIENT = {408, 429, 502, 503, 504}
 
 
@@ -146,6 +151,35 @@ def ask_person(desktop_id: str, reason: str, timeout: float | None) -> Iterator[
 def act_in_dialect(desktop_id: str, dialect: str, turn: Turn, key: str | None) -> Request:
     route = f"{_desktop(desktop_id)}/actions?dialect={quote(dialect, safe='')}"
     return Request("POST", route, _keyed(key), _plain(turn))
+
+
+def export_script(session_id: str) -> Request:
+    return Request("GET", f"/v1/sessions/{quote(session_id, safe='')}/script")
+
+
+def script(response: httpx.Response) -> Script:
+    answer = response.json()
+    return Script(answer["script"], answer["parameters"])
+
+
+def run_script(
+    headers: httpx.Headers, desktop_id: str, given: Script | str, values: Values | None, run_id: str | None
+) -> Request:
+    if run_id and headers["Authorization"].startswith(f"Bearer {TEMPORARY}"):
+        raise ValueError("this engine would forget the run_id when the program ends; start it with state_dir=")
+    order = {
+        "script": given.text if isinstance(given, Script) else given,
+        "values": {name: str(value) if type(value) is int else value for name, value in (values or {}).items()},
+        "run_id": run_id,
+    }
+    return Request("POST", _desktop(desktop_id) + "/runs", _keyed(None), order)
+
+
+def run(response: httpx.Response) -> Run:
+    events = [line.removeprefix(b"data: ") for line in response.content.split(b"\n") if line.startswith(b"data: ")]
+    if events[-1:] != [b"[DONE]"]:
+        raise DeskhandError("connection_failed", "the answer was cut off before the run's end", "unknown")
+    return Run([Result.from_json(json.loads(event)) for event in events[:-1]])
 
 
 def _plain(turn: Any) -> Any:

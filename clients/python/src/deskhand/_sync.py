@@ -9,7 +9,7 @@ from typing import IO, Any
 import httpx
 
 from . import _protocol as protocol
-from ._types import JSON, Confinement, DeskhandError, DesktopInfo, Result, Secret, Turn
+from ._types import JSON, Confinement, DeskhandError, DesktopInfo, Result, Run, Script, Secret, Turn
 
 
 class Client:
@@ -71,6 +71,10 @@ class Client:
         """Return a desktop that is already running."""
         return Desktop(self, DesktopInfo.from_json(self._send(protocol.describe(desktop_id)).json()))
 
+    def export_script(self, session_id: str) -> Script:
+        """Return the steps that worked on a desktop, which may have ended. The admin token gets any session's."""
+        return protocol.script(self._send(protocol.export_script(session_id)))
+
     def close(self) -> None:
         """Close the connections. Desktops go on until they are deleted or expire."""
         self._http.close()
@@ -130,6 +134,20 @@ class Desktop:
         turn is one call, a list of them, or the model's whole response. It must hold at least one.
         """
         return protocol.items(self._client._send(protocol.act_in_dialect(self.id, dialect, turn, idempotency_key)))
+
+    def export_script(self) -> Script:
+        """Return the steps that have worked on this desktop, with a parameter for each text that was entered."""
+        return self._client.export_script(self.id)
+
+    def run_script(
+        self, script: Script | str, values: protocol.Values | None = None, *, run_id: str | None = None
+    ) -> Run:
+        """Run a script, or the text of one, until a step fails. That is returned, not raised; see Run.check.
+
+        A run with the run_id of an earlier one, on any desktop, repeats none of that one's steps.
+        """
+        request = protocol.run_script(self._client._http.headers, self.id, script, values, run_id)
+        return protocol.run(self._client._send(request))
 
     def put_file(self, path: str, content: bytes | str | IO[bytes], *, idempotency_key: str | None = None) -> None:
         """Write a file, at a path relative to the desktop's home. An open file is streamed."""

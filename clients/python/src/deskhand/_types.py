@@ -147,6 +147,32 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Script:
+    """The steps that worked in a session."""
+
+    text: str
+    """An action file, which `deskhand run` takes too."""
+    parameters: list[str]
+    """The names of the values that a run needs."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """A script's results, up to the first step that failed."""
+
+    results: list[Result]
+
+    @property
+    def ok(self) -> bool:
+        return self.results[-1].ok
+
+    def check(self) -> Run:
+        """Return this run if it reached the script's end, and otherwise raise the step that stopped it."""
+        self.results[-1].check()
+        return self
+
+
+@dataclass(frozen=True)
 class Approval:
     """A request to do something that no rule allows. Its texts come from the model and the screen."""
 

@@ -1,30 +1,26 @@
-package main
+package lines
 
 import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
 
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/deskhand-engine/deskhand"
-	"github.com/deskhand-engine/deskhand/messages"
 )
 
 func numberedLines(t *testing.T, r io.Reader) (lines []string) {
-	for reader := newLineReader(r); ; {
-		line, err := reader.next(t.Context())
+	for reader := NewReader(r); ; {
+		line, err := reader.Next()
 		if errors.Is(err, io.EOF) {
 			return lines
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		lines = append(lines, fmt.Sprintf("%d:%s", reader.number, line))
+		lines = append(lines, fmt.Sprintf("%d:%s", reader.Number, line))
 	}
 }
 
@@ -51,22 +47,4 @@ func FuzzLines(f *testing.F) {
 			t.Errorf("%q reads as %q whole, and as %q byte by byte", input, whole, dribbled)
 		}
 	})
-}
-
-func TestScreenshotFolderKeepsTheNewest(t *testing.T) {
-	folder := screenshots{mode: imagesFile, dir: t.TempDir()}
-	capture := deskhand.Result{Screen: messages.Screen{Image: &messages.Image{Base64: []byte("aW1hZ2U=")}}}
-	var last resultLine
-	for range maxScreenshots + 5 {
-		last = folder.present(deskhand.Result{Steps: []deskhand.Result{capture}}).Steps[0]
-	}
-	files, _ := os.ReadDir(folder.dir)
-	if content, err := os.ReadFile(last.ScreenshotPath); string(content) != "image" || last.Image != nil || len(files) != maxScreenshots {
-		t.Errorf("%d files, of which the last holds %q: %v", len(files), content, err)
-	}
-
-	folder.dir = last.ScreenshotPath // no folder can be made there
-	if line := folder.present(capture); line.Image == nil || len(line.Notes) != 1 {
-		t.Errorf("an image that could not be saved gave %+v", line)
-	}
 }
