@@ -5,7 +5,9 @@ import "time"
 // Step tells a person who watches what one action did, and where. It never
 // holds the text that was typed, though a title or a picture may show it.
 type Step struct {
-	Action  Kind    `json:"action"`
+	Action Kind `json:"action"`
+	// Summary says it in one line, as an ApprovalRequest's does.
+	Summary string  `json:"summary,omitempty"`
 	Outcome Outcome `json:"outcome"`
 	Code    Code    `json:"code,omitempty"`
 	// Reason says why it failed, without what that quotes. A step that enters text has none.

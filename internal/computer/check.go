@@ -182,7 +182,7 @@ func (t *Tool) checkPixel(ctx context.Context, in *input) error {
 func (t *Tool) compare(ctx context.Context, what, told string, saysNow func([]surface.Element) (string, error)) (err error) {
 	var first, latest string
 	same := false
-	settle.Every(ctx, settle.Still, settle.Tick, func() bool {
+	isSettled := func() bool {
 		var now []surface.Element
 		if now, err = t.elementsNow(ctx); err == nil {
 			latest, err = saysNow(now)
@@ -191,7 +191,10 @@ func (t *Tool) compare(ctx context.Context, what, told string, saysNow func([]su
 		var mayTick bool
 		same, mayTick = sameButForTicks(told, first, latest)
 		return same || !mayTick || err != nil
-	})
+	}
+	if !isSettled() { // The time for a tick starts after the first reading, which may be slow.
+		settle.Every(ctx, settle.Still, settle.Tick, isSettled)
+	}
 	if same || err != nil {
 		return err
 	}

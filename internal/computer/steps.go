@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
@@ -36,11 +35,7 @@ func (t *Tool) noteStep(row *action.Row, p *action.Plan, before *View, res *m.Re
 	} else if step.App != "" {
 		step.Site = before.capture.siteOf(cmp.Or(p.Element, p.FromElement))
 	}
-	if row.Takes("keys") && isTyping(p) {
-		step.Characters = max(p.Repeat, 1)
-	} else if row.Effect == action.Changes {
-		step.Detail, step.Characters = in.detail(), utf8.RuneCountInString(in.Entered())
-	}
+	in.describeStep(&step)
 	*t.Steps = append(*t.Steps, step)
 }
 
@@ -71,7 +66,7 @@ func withoutText(e *surface.Element) *m.Element {
 	if e == nil {
 		return nil
 	}
-	bare := &m.Element{Index: e.Index, Role: e.Role, Label: e.Label, Bounds: e.Bounds}
+	bare := &m.Element{Index: e.Index, Role: e.Role, Label: e.Label, Bounds: e.Bounds, Checked: e.Checked}
 	if strings.HasPrefix(strings.TrimSpace(e.Value), e.Label) {
 		bare.Label = ""
 	}

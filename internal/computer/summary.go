@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -14,6 +15,24 @@ import (
 // This file says in one line what an input does, for a person.
 
 var roleWords = map[string]string{"entry": "field", "password": "password field", "checkbox": "check box", "radio": "radio button", "file": "file field", m.RoleStatic: "text"}
+
+// describeStep words a step whose elements and site are known. It leaves out what was typed.
+func (in *input) describeStep(step *m.Step) {
+	seen := func(e *m.Element) *surface.Element {
+		if e == nil {
+			return nil
+		}
+		return &surface.Element{Element: *e, InPage: step.Site != ""}
+	}
+	switch at := seen(step.Element); {
+	case in.row.Takes("keys") && isTyping(in.Plan):
+		step.Summary, step.Characters = "Press a character's key", max(in.Repeat, 1)
+	case in.row.Effect == action.Changes:
+		step.Summary, step.Detail, step.Characters = in.summary(at, seen(step.ToElement), ""), in.detail(), utf8.RuneCountInString(in.Entered())
+	default:
+		step.Summary = strings.TrimSpace(sentence(in.Kind) + " " + targetName(at, nil))
+	}
+}
 
 // summary goes by what an input amounts to on its element, which may be nil, as may the
 // one where a drag ends. It quotes text, and never what the input itself enters.
@@ -48,7 +67,7 @@ func (in *input) summary(at, to *surface.Element, text string) string {
 	case m.Scroll:
 		return "Scroll " + detail + on("over")
 	case m.Drag:
-		return "Drag " + cmp.Or(target, "from the pointer") + " to " + targetName(to, in.ToCoordinate)
+		return "Drag " + cmp.Or(target, "from the pointer") + " to " + cmp.Or(targetName(to, in.ToCoordinate), "“"+clipped(in.ToLabel, 60)+"”")
 	case m.SetClipboard:
 		return "Copy " + in.amount() + " to the clipboard"
 	case m.LaunchApp:

@@ -1,6 +1,6 @@
 // Puts requests, steps and events into plain words.
 
-/** @import { Aim, Approval, Entry, Session, Step, Summary, Target } from "./api.js" */
+/** @import { Approval, Entry, Session, Step, Summary } from "./api.js" */
 
 /** @param {string} name */
 const words = (name) => name.replaceAll("_", " ");
@@ -14,52 +14,8 @@ export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString
 /** @param {string | undefined} owner whom a lasting grant serves */
 export const everyone = (owner) => (owner ? `every client of ${owner}` : "every client that names no owner");
 
-/** @param {string} text @param {number} most */
-function clip(text, most) {
-  const characters = [...text];
-  return characters.length > most ? `${characters.slice(0, most).join("")}…` : text;
-}
-
 /** @param {{ app?: string, window_title?: string }} place */
 export const windowName = ({ window_title, app }) => (window_title && app ? `${window_title} (${app})` : window_title || app || "");
-
-/** @param {Target | undefined} target @param {number[] | undefined} point */
-export function targetName(target, point, most = Infinity) {
-  if (point && (!target || target.role === "window")) return `the point ${point.join(", ")}`;
-  if (!target) return "";
-  const role = { text: "field", entry: "field", "password text": "password field", "push button": "button" }[target.role] ?? target.role;
-  return target.label ? `${role} “${clip(target.label, most)}”` : `the ${role}`;
-}
-
-/**
- * Says what an action does. rest is its detail, unless the headline holds that.
- * @param {Aim & { characters?: number }} aim
- * @returns {{ headline: string, rest?: string }}
- */
-export function deed({ action, app, detail = "", characters, element, coordinate, to_element, to_coordinate }) {
-  const target = targetName(element, coordinate, 60);
-  /** @param {string} word */
-  const at = (word) => (target ? ` ${word} ${target}` : "");
-  const text = characters ? counted(characters, "character") : "text";
-  const short = detail && detail.length <= 80;
-  const keyVerb = { key: "Press", key_down: "Hold down", key_up: "Release" }[action];
-  if (keyVerb && (short || !detail)) return { headline: `${keyVerb} ${detail || "a character's key"}${at("in")}` };
-  if (action === "set_value" && detail === "clears the field") return { headline: `Clear ${target}` };
-  if (action === "menu" && short) return { headline: `Choose ${detail}` };
-  if (action === "scroll" && short) return { headline: `Scroll ${detail}${at("over")}` };
-  const headline = {
-    type: `Type ${text}${at("into")}`,
-    set_value: `Replace what is in ${target || "a field"}${characters ? ` with ${text}` : ""}`,
-    set_clipboard: `Copy ${text} to the clipboard`,
-    drag: `Drag ${target || "from the pointer"}${to_element || to_coordinate ? ` to ${targetName(to_element, to_coordinate, 60)}` : ""}`,
-    launch_app: `Run ${app ? clip(app, 60) : "a program"}`,
-    send_request: "Let the page send a request",
-    confirm: "Confirm a safety check",
-    ask_person: "Waited for a person",
-  }[action];
-  const rest = action === "drag" ? detail.replace(/(, )?to (element \d+|\[\d+, \d+\])$/, "") : detail;
-  return { headline: headline ?? `${sentence(action)} ${target}`.trim(), rest };
-}
 
 /** @param {{ text: string }} grant */
 export const reach = ({ text }) => text;
@@ -156,8 +112,9 @@ export function story(entry) {
 
 /** @param {Step} step @returns {Line} */
 function stepLine(step) {
-  const { headline, rest } = deed(step);
-  return { ...ended(headline, step), note: [step.reason ?? causes[step.code ?? ""], step.site, windowName(step), rest].filter(Boolean).join(" · "), step };
+  const { summary = sentence(step.action), detail = "" } = step;
+  const rest = summary.includes(detail) ? "" : detail;
+  return { ...ended(summary, step), note: [step.reason ?? causes[step.code ?? ""], step.site, windowName(step), rest].filter(Boolean).join(" · "), step };
 }
 
 /** @param {Session} session @returns {[string, string]} its words and its tone */
