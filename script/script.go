@@ -49,6 +49,8 @@ func FromSteps(steps []messages.Step) (Script, error) {
 			continue
 		case didNothing || !step.Changes || a == nil && step.Action == messages.Scroll: // A name is scrolled to.
 			continue
+		case isCorrected(step, steps[i+1:]):
+			continue
 		case a == nil && step.Code != "":
 			return nil, fmt.Errorf("%w: step %d, %s, ended in %w, and may have done a part of the job", ErrNotRepeatable, i+1, step.Action, step.Code)
 		case a == nil:
@@ -72,6 +74,23 @@ func FromSteps(steps []messages.Step) (Script, error) {
 		return nil, fmt.Errorf("%w: it changed nothing", ErrNotRepeatable)
 	}
 	return s, nil
+}
+
+// isCorrected reports whether a step set a value that its field did not keep, and the
+// field was then set anew before any input that could have sent it.
+func isCorrected(step messages.Step, later []messages.Step) bool {
+	if step.Action != messages.SetValue || step.Code != messages.CodeTextMismatch || step.Element == nil {
+		return false
+	}
+	for _, next := range later {
+		if next.Changes && next.Action != messages.SetValue {
+			return false
+		}
+		if e := next.Element; next.Changes && next.Again != nil && e != nil && e.Index == step.Element.Index && e.Label == step.Element.Label {
+			return true
+		}
+	}
+	return false
 }
 
 var placeholder = regexp.MustCompile(`\{\{set:([^{}=]+)\}\}`)

@@ -32,6 +32,25 @@ func TestASessionWithAStepThatNoNameRepeatsIsRefused(t *testing.T) {
 	}
 }
 
+func TestAValueThatWasPutRightIsLeftOut(t *testing.T) {
+	set := func(field int, code messages.Code) messages.Step {
+		step := messages.Step{Action: messages.SetValue, Outcome: messages.Delivered, Code: code, Changes: true, Element: &messages.Element{Index: field}}
+		if code == "" {
+			step.Again = &messages.Action{Kind: messages.SetValue}
+		}
+		return step
+	}
+	wrong, send := set(1, messages.CodeTextMismatch), messages.Step{Action: messages.Click, Changes: true, Again: &messages.Action{Kind: messages.Click}}
+	if s, err := FromSteps([]messages.Step{wrong, wrong, set(2, ""), set(1, ""), send}); len(s) != 3 || err != nil {
+		t.Errorf("got %s, %v", s, err)
+	}
+	for _, steps := range [][]messages.Step{{wrong, set(2, "")}, {wrong, send, set(1, "")}} {
+		if s, err := FromSteps(steps); !errors.Is(err, ErrNotRepeatable) {
+			t.Errorf("got %s, %v", s, err)
+		}
+	}
+}
+
 func FuzzAScriptIsFilledOrRefused(f *testing.F) {
 	f.Add([]byte(`{"text":"{{set:a}}"}`), `"`)
 	f.Fuzz(func(t *testing.T, line []byte, value string) {
