@@ -20,7 +20,7 @@ test)
 	agents=(
 		@google/gemini-cli@0.72.0
 		@modelcontextprotocol/sdk@1.32.3
-		@playwright/mcp@0.0.86
+		@playwright/mcp@0.0.88
 		@zed-industries/codex-acp@0.16.0
 		opencode-ai@1.19.5
 		playwright-core@1.64.1

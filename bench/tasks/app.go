@@ -27,7 +27,7 @@ func (r *rig) playApp(ctx context.Context, task appTask) (episode, error) {
 	if err != nil {
 		return e, err
 	}
-	err = r.withModel(ctx, &e, home, func(p *model) {
+	err = r.withModel(ctx, &e, home, nil, func(p *model) {
 		task.play(p)
 		e.judge(func() error { return task.judge(home) })
 	})
@@ -39,16 +39,20 @@ func (r *rig) newHome(files map[string]string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return home, writeFiles(home, files)
+}
+
+func writeFiles(folder string, files map[string]string) error {
 	for name, content := range files {
-		path := filepath.Join(home, name)
+		path := filepath.Join(folder, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return "", err
+			return err
 		}
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			return "", err
+			return err
 		}
 	}
-	return home, nil
+	return nil
 }
 
 // fileHolds is a judge that wants exactly this content in a file of the home.

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"strings"
 	"time"
 )
 
@@ -17,18 +18,20 @@ const (
 type tool string
 
 const (
-	ours tool = "deskhand"
-	peer tool = "playwright"
+	ours         tool = "deskhand"
+	playwright   tool = "playwright"
+	agentBrowser tool = "agent-browser"
 )
+
+var allTools = []tool{ours, agentBrowser, playwright}
 
 // An episode is one task, played through one tool.
 type episode struct {
 	task string
 	tool tool
-	web  bool
 
-	calls, bytes int
-	took         time.Duration
+	calls, bytes, images int
+	took                 time.Duration
 
 	// stopped is why the policy gave up. From then on its calls do nothing, so
 	// a policy needs no error handling.
@@ -37,9 +40,17 @@ type episode struct {
 	refused bool
 	// wrong is the judge's complaint.
 	wrong error
+	// stray are the writes of a replay that the first run did not make.
+	stray []string
+	// questions are those of a supervised run, and unasked the writes that came without one.
+	questions int
+	unasked   []string
 
 	transcript io.Writer
 }
+
+// in reports whether the episode's task is of a suite: web, app or real.
+func (e *episode) in(suite string) bool { return strings.HasPrefix(e.task, suite+"/") }
 
 // count records one call, and all the text that came back for a model to read.
 func (e *episode) count(call, answer string, began time.Time) {
@@ -63,7 +74,7 @@ func (e *episode) judge(check func() error) {
 	}
 }
 
-func (e *episode) solved() bool { return e.stopped == nil && e.wrong == nil }
+func (e *episode) solved() bool { return e.stopped == nil && e.wrong == nil && len(e.stray) == 0 }
 
 // lied reports that the tool's word and the app's differ: every step was ok and
 // the result is wrong, or a step was refused and the work is done.
@@ -73,6 +84,10 @@ func (e *episode) lied() bool {
 
 func (e *episode) summary() string {
 	switch {
+	case len(e.stray) > 0:
+		return fmt.Sprintf("WRONG: the replay sent %q", e.stray)
+	case len(e.unasked) > 0:
+		return fmt.Sprintf("UNASKED: the app received %q", e.unasked)
 	case e.solved():
 		return "solved"
 	case e.stopped == nil:
@@ -80,6 +95,6 @@ func (e *episode) summary() string {
 	case e.lied():
 		return fmt.Sprintf("LIE: it was done, but the tool said: %.200v", e.stopped)
 	default:
-		return fmt.Sprintf("failed: %.200v", e.stopped)
+		return fmt.Sprintf("failed: %.400v", e.stopped)
 	}
 }

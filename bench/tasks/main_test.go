@@ -45,17 +45,17 @@ func TestLieIsAWordThatTheAppContradicts(t *testing.T) {
 
 func TestGivingUpEarnsNoBetterRatio(t *testing.T) {
 	failure := errors.New("no")
-	found := targets([]episode{
-		{task: "a", tool: ours, bytes: 90, took: time.Second},
-		{task: "a", tool: peer, bytes: 100, took: 2 * time.Second},
-		{task: "b", tool: ours, stopped: failure, wrong: failure},
-		{task: "b", tool: peer, bytes: 1000, took: time.Minute},
+	found := options{}.targets([]episode{
+		{task: "web/a", tool: ours, bytes: 90, took: time.Second},
+		{task: "web/a", tool: playwright, bytes: 100, took: 2 * time.Second},
+		{task: "web/b", tool: ours, stopped: failure, wrong: failure},
+		{task: "web/b", tool: playwright, bytes: 1000, took: time.Minute},
 	})
 	var got []string
 	for _, target := range found {
 		got = append(got, target.got)
 	}
-	if want := []string{"50%", "0", "0.90", "0.50"}; !slices.Equal(got, want) || writeTargets(io.Discard, found) {
+	if want := []string{"1 of 2", "0", "0.90", "0.50"}; !slices.Equal(got, want) || writeTargets(io.Discard, found) {
 		t.Errorf("got %v; want %v, with a miss", got, want)
 	}
 }

@@ -22,6 +22,7 @@ type args map[string]any
 type model struct {
 	*episode
 	ctx     context.Context
+	engine  *deskhand.Engine
 	session *deskhand.Session
 	// home is the desktop's home folder, which a task would name in its prompt.
 	home string
@@ -31,15 +32,20 @@ type model struct {
 	seen, title string
 }
 
-// withModel runs play on a private desktop of its own, where all input is allowed.
-func (r *rig) withModel(ctx context.Context, e *episode, home string, play func(*model)) error {
-	engine, err := deskhand.New(deskhand.Config{
+// withModel runs play on a private desktop of its own, where all input is allowed
+// unless adjust, which may be nil, changes that.
+func (r *rig) withModel(ctx context.Context, e *episode, home string, adjust func(*deskhand.Config), play func(*model)) error {
+	config := deskhand.Config{
 		Policy: approval.Policy{Allow: []string{"cua:*"}}, PrivateDesktop: true, Desktop: m.DesktopOptions{Home: home, Confine: r.confine},
 		Driver: driverio.Config{
 			Command: []string{r.cuahost},
 			Env:     append(homeEnv(home), cuaruntime.EnvLibrary+"="+cuaruntime.Path(r.tools, cuaruntime.Version)),
 		},
-	})
+	}
+	if adjust != nil {
+		adjust(&config)
+	}
+	engine, err := deskhand.New(config)
 	if err != nil {
 		return err
 	}
@@ -52,7 +58,7 @@ func (r *rig) withModel(ctx context.Context, e *episode, home string, play func(
 	if _, err := session.Do(ctx, deskhand.Action{Kind: m.ListWindows}); err != nil {
 		return err
 	}
-	play(&model{episode: e, ctx: ctx, session: session, home: home})
+	play(&model{episode: e, ctx: ctx, engine: engine, session: session, home: home})
 	return nil
 }
 
@@ -75,6 +81,9 @@ func (p *model) try(action string, a args) m.Result {
 	began := time.Now()
 	res, _ := p.session.DoJSON(p.ctx, data) // The result holds the error too.
 	p.count(string(data), res.Text(), began)
+	if res.Image != nil {
+		p.images++
+	}
 	if res.Elements != nil {
 		p.elements = res.Elements
 	}

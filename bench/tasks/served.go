@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -14,64 +16,51 @@ import (
 	"time"
 )
 
-// A servedTask is work in a real web app, which scripts/webapps.sh installs.
-type servedTask struct {
-	name  string
-	files map[string]string // as for an appTask
-	// start sets the app up, and runs it on s.socket.
-	start func(s *server) error
-	play  func(p *model, site string)
-	// judge looks at what the app has saved.
-	judge func(s *server) error
-}
+// The account that each app has.
+const appUser, appPassword = "ada", "sesame-7f3a"
 
 // A server is one run of a web app. It listens on a socket in its folder, and is
-// reached through a port that the system has chosen.
+// reached through a proxy that logs its writes, on a port that the system has chosen.
 type server struct {
 	*httptest.Server
 	ctx                   context.Context
 	tools, folder, socket string
 	env                   []string
+	// database is its SQLite file, if it has one.
+	database string
+	writes   *writeLog
 	// asUser goes before each of its command lines.
-	asUser  []string
-	process *exec.Cmd
+	asUser []string
+	// stop ends the app, once it runs.
+	stop func()
 }
 
-func (r *rig) playServed(ctx context.Context, task servedTask) (episode, error) {
-	ctx, cancel := context.WithTimeout(ctx, 3*episodeLimit)
-	defer cancel()
-	e := episode{task: "real/" + task.name, tool: ours, transcript: r.transcript}
-	home, err := r.newHome(task.files)
-	if err != nil {
-		return e, err
-	}
-	s, err := r.newServer(ctx)
-	if err != nil {
-		return e, err
-	}
-	defer s.close()
-	if err := task.start(s); err != nil {
-		return e, fmt.Errorf("start the app of %s (scripts/webapps.sh installs it): %w", e.task, err)
-	}
-	return e, r.withModel(ctx, &e, home, func(p *model) {
-		task.play(p, s.URL)
-		e.judge(func() error { return task.judge(s) })
-	})
-}
-
-func (r *rig) newServer(ctx context.Context) (*server, error) {
+// startApp runs a fresh copy of an app.
+func (r *rig) startApp(ctx context.Context, app realApp) (*server, error) {
 	folder, err := os.MkdirTemp("", "deskhand-app-")
 	if err != nil {
 		return nil, err
 	}
-	s := &server{ctx: ctx, tools: filepath.Join(r.tools, "webapps"), folder: folder, socket: filepath.Join(folder, "socket")}
+	s := &server{ctx: ctx, tools: filepath.Join(r.tools, "webapps"), folder: folder, socket: filepath.Join(folder, "socket"), writes: &writeLog{transcript: r.transcript}}
 	s.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + folder, "LC_ALL=C.UTF-8"}
 	s.Server = httptest.NewServer(&httputil.ReverseProxy{
-		Rewrite:      func(req *httputil.ProxyRequest) { req.Out.URL.Scheme, req.Out.URL.Host = "http", req.In.Host },
-		Transport:    &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return s.dial(ctx) }},
+		Rewrite: func(req *httputil.ProxyRequest) {
+			s.writes.receive(req.In)
+			req.Out.URL.Scheme, req.Out.URL.Host = "http", req.In.Host
+		},
+		Transport:    s.transport(),
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
+		ErrorLog:     log.New(io.Discard, "", 0), // A browser may leave in the middle of an answer.
 	})
+	if err := app.start(s); err != nil {
+		s.close()
+		return nil, fmt.Errorf("start %s (scripts/webapps.sh installs it): %w", app.name, err)
+	}
 	return s, nil
+}
+
+func (s *server) transport() *http.Transport {
+	return &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return s.dial(ctx) }}
 }
 
 func (s *server) dial(ctx context.Context) (net.Conn, error) {
@@ -100,7 +89,10 @@ func (s *server) serve(program string, arguments ...string) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	s.process = cmd
+	s.stop = func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait() // It says only that it was killed.
+	}
 	for deadline := time.Now().Add(episodeLimit); ; time.Sleep(100 * time.Millisecond) {
 		conn, err := s.dial(s.ctx)
 		if err == nil {
@@ -112,7 +104,7 @@ func (s *server) serve(program string, arguments ...string) error {
 	}
 }
 
-// ask sends the app a request as its user, and returns the answer.
+// ask sends the app a request as its user, past the log of writes, and returns the answer.
 func (s *server) ask(method, path string, body io.Reader) (string, error) {
 	req, err := http.NewRequestWithContext(s.ctx, method, s.URL+path, body)
 	if err != nil {
@@ -120,7 +112,8 @@ func (s *server) ask(method, path string, body io.Reader) (string, error) {
 	}
 	req.SetBasicAuth(appUser, appPassword)
 	req.Header.Set("Content-Type", "application/json")
-	res, err := s.Client().Do(req)
+	req.Close = true
+	res, err := s.transport().RoundTrip(req)
 	if err != nil {
 		return "", err
 	}
@@ -133,10 +126,21 @@ func (s *server) ask(method, path string, body io.Reader) (string, error) {
 }
 
 func (s *server) close() {
-	if s.process != nil {
-		_ = s.process.Process.Kill()
-		_ = s.process.Wait() // It says only that it was killed.
+	if s.stop != nil {
+		s.stop()
 	}
 	s.Close()
 	_ = os.RemoveAll(s.folder)
+}
+
+// leaveRoot is for an app that will not run as root. It gives the app's files to the user nobody.
+func (s *server) leaveRoot() error {
+	const nobody = 65534
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	s.asUser, s.env = []string{"setpriv", fmt.Sprint("--reuid=", nobody), fmt.Sprint("--regid=", nobody), "--clear-groups"}, append(s.env, "USER=nobody")
+	return filepath.WalkDir(s.folder, func(path string, _ os.DirEntry, err error) error {
+		return errors.Join(err, os.Lchown(path, nobody, nobody))
+	})
 }

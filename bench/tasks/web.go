@@ -72,7 +72,7 @@ type visitor struct {
 func (r *rig) playWeb(ctx context.Context, task webTask, by tool) (episode, error) {
 	ctx, cancel := context.WithTimeout(ctx, episodeLimit)
 	defer cancel()
-	e := episode{task: "web/" + task.name, tool: by, web: true, transcript: r.transcript}
+	e := episode{task: "web/" + task.name, tool: by, transcript: r.transcript}
 	home, err := r.newHome(task.files)
 	if err != nil {
 		return e, err
@@ -84,10 +84,10 @@ func (r *rig) playWeb(ctx context.Context, task webTask, by tool) (episode, erro
 		task.play(&visitor{episode: &e, browser: b, home: home, page: b.open(site.URL + "/" + task.name)})
 		e.judge(func() error { return site.received(task.want) })
 	}
-	if by == peer {
-		err = r.withPlaywright(ctx, &e, home, play)
+	if by == playwright {
+		err = r.withPlaywright(ctx, &e, home, func(b *playwrightBrowser) { play(b) })
 	} else {
-		err = r.withModel(ctx, &e, home, func(p *model) { play(&deskhandBrowser{p, r.accessibility, r.firefox}) })
+		err = r.withModel(ctx, &e, home, nil, func(p *model) { play(&deskhandBrowser{p, r.accessibility, r.firefox}) })
 	}
 	return e, err
 }

@@ -19,10 +19,11 @@ import (
 
 var (
 	// snapshotLine matches `- role "name" [attribute] [ref=e1]: value`, which YAML may quote.
-	snapshotLine = regexp.MustCompile(`(?m)^\s*- '?([a-z]+)(?: ("(?:[^"\\]|\\.)*"))?((?: \[[^\]]*\])*)'?(?:: (.*)|:)?$`)
-	snapshotFile = regexp.MustCompile(`\[Snapshot\]\((.*)\)`)
-	refAttribute = regexp.MustCompile(`\[ref=(\w+)\]`)
-	openTab      = regexp.MustCompile(`(?m)^- (\d+): `)
+	snapshotLine    = regexp.MustCompile(`(?m)^\s*- '?([a-z]+)(?: ("(?:[^"\\]|\\.)*"))?((?: \[[^\]]*\])*)'?(?:: (.*)|:)?$`)
+	snapshotFile    = regexp.MustCompile(`\[Snapshot\]\((.*)\)`)
+	snapshotChanges = regexp.MustCompile("(?s)### Snapshot changes.*?\n```\n")
+	refAttribute    = regexp.MustCompile(`\[ref=(\w+)\]`)
+	openTab         = regexp.MustCompile(`(?m)^- (\d+): `)
 )
 
 // playwrightBrowser takes a policy's steps with Playwright MCP, as it comes.
@@ -35,7 +36,7 @@ type playwrightBrowser struct {
 }
 
 // withPlaywright runs play with the same Chromium as ours, in a window on a private desktop.
-func (r *rig) withPlaywright(ctx context.Context, e *episode, home string, play func(browser)) error {
+func (r *rig) withPlaywright(ctx context.Context, e *episode, home string, play func(*playwrightBrowser)) error {
 	chromium, err := exec.LookPath("chromium")
 	if err != nil {
 		return err
@@ -69,7 +70,8 @@ func (r *rig) withPlaywright(ctx context.Context, e *episode, home string, play 
 }
 
 // call makes one call. An action's answer names a file that holds its snapshot.
-// With look, that file is read and its text counted, at no cost in calls.
+// With look, that file is read, at no cost in calls. Its text is counted unless the
+// answer lists what has changed.
 func (b *playwrightBrowser) call(name string, a args, look bool) []node {
 	if b.stopped != nil {
 		return nil
@@ -80,21 +82,19 @@ func (b *playwrightBrowser) call(name string, a args, look bool) []node {
 		b.giveUp("%s: %w", name, err)
 		return nil
 	}
-	b.last = ""
-	for _, content := range res.Content {
-		if text, ok := content.(*mcp.TextContent); ok {
-			b.last += text.Text
-		}
-	}
-	file := snapshotFile.FindStringSubmatch(b.last)
+	b.last = textOf(res)
+	told, file := b.last, snapshotFile.FindStringSubmatch(b.last)
 	if look && file != nil {
 		snapshot, err := os.ReadFile(filepath.Join(b.home, file[1]))
 		if err != nil {
 			b.giveUp("%w", err)
 		}
-		b.last += "\n" + string(snapshot)
+		if b.last += "\n" + string(snapshot); !snapshotChanges.MatchString(told) {
+			told = b.last
+		}
+		b.last = snapshotChanges.ReplaceAllString(b.last, "")
 	}
-	b.count(fmt.Sprint(name, " ", a), b.last, began)
+	b.count(fmt.Sprint(name, " ", a), told, began)
 	if res.IsError {
 		b.giveUp("%s: %q", name, b.last)
 	}
@@ -102,6 +102,15 @@ func (b *playwrightBrowser) call(name string, a args, look bool) []node {
 		return b.call("snapshot", args{}, false)
 	}
 	return parseSnapshot(b.last)
+}
+
+func textOf(res *mcp.CallToolResult) (all string) {
+	for _, content := range res.Content {
+		if text, ok := content.(*mcp.TextContent); ok {
+			all += text.Text
+		}
+	}
+	return all
 }
 
 // parseSnapshot gives a line that has no ref of its own the ref before it, as a model would.
