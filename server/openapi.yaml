@@ -438,7 +438,8 @@ paths:
               properties:
                 answer: {enum: [once, session, always, deny]}
                 reason: {type: string}
-                only_app: {type: boolean}
+                scope: {$ref: "#/components/schemas/Scope"}
+                only_app: {type: boolean, description: "Without a scope, it means `here`."}
       responses:
         "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
@@ -979,18 +980,19 @@ components:
       properties: {id: {type: string}, object: {const: model}}
     Approval:
       type: object
-      required: [id, session, key, action, created, expires]
+      required: [id, session, key, action, summary, created, expires]
       properties:
         id: {type: string}
         session: {type: string}
         owner: {type: string}
         key: {type: string}
         action: {type: string}
+        summary: {type: string, description: "What would happen, in one line."}
         call_id: {type: string}
         client: {type: string, description: The name that the session's user gave itself.}
         agent: {type: string}
         app: {type: string}
-        site: {type: string, description: "The origin that the action or the request goes to. `only_app` then narrows a grant to it."}
+        site: {type: string, description: "The origin that the action or the request goes to."}
         window_title: {type: string}
         element: {$ref: "#/components/schemas/Element"}
         coordinate: {$ref: "#/components/schemas/Point"}
@@ -1001,8 +1003,32 @@ components:
         text: {type: string}
         revealable: {type: boolean, description: "The text is masked, and `/v1/approvals/{id}/text` has it."}
         detail: {type: string}
+        address: {type: string, description: Where the link leads.}
+        download: {type: string, description: The name that the link gives its file.}
+        after: {type: string, description: The input that a page's requests have followed.}
+        requests:
+          type: array
+          description: What a page would send, with secrets masked.
+          items:
+            type: object
+            required: [method, url]
+            properties:
+              method: {type: string}
+              url: {type: string}
+              fields: {type: array, items: {type: object, required: [value], properties: {name: {type: string}, value: {type: string}}}}
+              omitted: {type: string}
+        offers:
+          type: array
+          description: What a lasting answer can cover, the one to recommend first.
+          items:
+            type: object
+            required: [scope, key, text]
+            properties: {scope: {$ref: "#/components/schemas/Scope"}, key: {type: string}, text: {type: string}}
         created: {type: string, format: date-time}
         expires: {type: string, format: date-time}
+    Scope:
+      description: "What a lasting answer covers. It must be among the request's offers. Default: `anywhere`."
+      enum: [prepare, prepare-anywhere, this, here, anywhere]
     Point: {type: array, items: {type: integer}, minItems: 2, maxItems: 2}
     Picture:
       type: object
@@ -1025,6 +1051,7 @@ components:
       required: [action, outcome]
       properties:
         action: {type: string}
+        summary: {type: string}
         outcome: {$ref: "#/components/schemas/Outcome"}
         code: {type: string}
         app: {type: string}
