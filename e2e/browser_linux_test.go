@@ -122,13 +122,44 @@ func TestTheWholeBrowserIsWorkedInTheBackground(t *testing.T) {
 		t.Errorf("the browser offers to save the password: %s", own.Text())
 	}
 
-	// A prompt that the engine could not forestall does not swallow a click in silence.
-	page = r.do(`{"action":"capture","mode":"ax"}`)
-	r.do(`{"action":"key","keys":"ctrl+r","delivery_mode":"foreground"}`)
-	r.until("a click to be refused", func() bool {
-		res := r.try(`{"action":"click","element":%d,"delivery_mode":"background"}`, numberOf(r, page, "Notify"))
+	// A real key that would send the form again is asked about too.
+	r.do(`{"action":"capture","mode":"ax"}`)
+	r.tells(r.do(`{"action":"key","keys":"ctrl+r","delivery_mode":"foreground"}`), "nothing was reloaded yet")
+	page = r.activate(r.do(`{"action":"capture","mode":"ax"}`), "Cancel")
+
+	// A prompt that the engine could not forestall swallows no input in silence, and can be answered.
+	r.do(`{"action":"key","keys":"ctrl+shift+r","delivery_mode":"foreground"}`)
+	r.until("a key to be refused", func() bool {
+		res := r.try(`{"action":"key","element":%d,"keys":"left","delivery_mode":"background"}`, numberOf(r, page, "Notify"))
 		return res.Outcome == m.NotSent && strings.Contains(res.Message, "a prompt of its own")
 	})
+	r.tells(r.do(`{"action":"capture","mode":"ax"}`), "Confirm Form Resubmission")
+	r.until("the prompt to go", func() bool { // It takes no press in its first moments.
+		r.try(`{"action":"click","label":"Continue","delivery_mode":"background"}`)
+		return len(p.reports) > 0
+	})
+	p.reported(r, "user=ada&password=sesame-7f3a")
+}
+
+func TestTextReachesThePageAndNotTheBrowser(t *testing.T) {
+	t.Parallel()
+	p := newGallery(t)
+	r := newRig(t, nil, realtest.Executable, func(c *deskhand.Config) { c.PrivateDesktop = true })
+
+	// A browser starts with the keyboard in its address bar.
+	r.visit(p.at(`<textarea aria-label=Note onpaste="alert('Mind the rules')" oninput="report(value)"></textarea>
+		<script>document.querySelector("textarea").focus()</script>`))
+	r.until("the page to have the keys", func() bool { return r.do(`{"action":"key","keys":"left"}`).Route == "devtools" })
+
+	// A paste by real keys outlasts an alert, and no key goes to that.
+	r.do(`{"action":"set_clipboard","text":"the user's"}`)
+	page, text := r.do(`{"action":"capture"}`), strings.Repeat("word ", 50)
+	r.fails(r.try(`{"action":"type","coordinate":%s,"text":%q,"delivery_mode":"foreground"}`, centre(named(page, "Note")[0]), text), m.Delivered, m.CodeTargetChanged)
+	r.activate(r.do(`{"action":"capture","mode":"ax"}`), "OK")
+	p.reported(r, text)
+	if got := r.do(`{"action":"get_clipboard"}`).Content; got != "the user's" {
+		t.Errorf("the clipboard holds %q", got)
+	}
 }
 
 func TestABrowserOnASharedDesktopHasAProfileOfItsOwn(t *testing.T) {

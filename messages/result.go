@@ -66,7 +66,7 @@ type Result struct {
 	Screen
 
 	// Apps and Windows answer the list actions, and Count is their length.
-	// Windows also holds the candidates when a name matches nothing.
+	// Windows also holds the candidates when a name matches nothing, and Count the matches of a read's query.
 	Apps    []App    `json:"apps,omitzero"`
 	Windows []Window `json:"windows,omitzero"`
 	Count   *int     `json:"count,omitempty"`

@@ -54,7 +54,7 @@ func TestWaitForSeesStaticTextAndWindows(t *testing.T) {
 }
 
 func TestReadGivesTheWholeTextInPages(t *testing.T) {
-	long := strings.Repeat("línea larga\n", 2500)
+	long := strings.Repeat("línea larga\n", 2500) + "línea corta\n"
 	r := newRig(t, sim.DriverOptions{Windows: []sim.Window{{App: "Long", Fields: []sim.Field{{Label: "Text", Value: long}}, Buttons: []string{"OK"}}}})
 	r.do(`{"action":"capture"}`)
 	var whole string
@@ -65,6 +65,9 @@ func TestReadGivesTheWholeTextInPages(t *testing.T) {
 		t.Errorf("the pages hold %d bytes of %d", len(whole), len(long))
 	}
 	r.fails(r.try(`{"action":"read","element":0,"page":4}`), m.NotSent, m.CodeOutOfBounds)
+	if res := r.do(`{"action":"read","element":0,"query":"LÍNEA corta"}`); *res.Count != 1 || res.Content != "…\nlínea larga\nlínea corta\n" {
+		t.Error(res.Text())
+	}
 	r.do(`{"action":"click","element":1}`) // The capture outlives the reads.
 }
 

@@ -31,6 +31,8 @@ type capture struct {
 	// elsewhere says that the caller's numbers are another window's, and otherPixels
 	// that its image shows something else.
 	forName, elsewhere, otherPixels bool
+	// fresh is the reading in which a name has just been found. It is let go with that step, since it holds the whole window.
+	fresh *reading
 }
 
 // newCapture takes a sighting's elements over, once they are numbered.

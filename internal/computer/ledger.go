@@ -24,7 +24,8 @@ type ledger struct {
 	site     string
 	next     int // the lowest number that is unused
 	entries  []entry
-	folded   uint64 // the digest of the lines on what was left out
+	folded   uint64   // the digest of the lines on what was left out
+	menus    []string // the labels of the folded menus that the caller has been given, the latest last
 }
 
 type entry struct {
@@ -35,7 +36,6 @@ type entry struct {
 	text          string // the start of a plain text, which may have no number
 	number        int
 	belief        belief
-	named         bool // in a list of folded menus
 }
 
 // belief is what the caller takes to be so of an element.
@@ -147,7 +147,7 @@ func (l *ledger) inherit(from *ledger, isTold func(i int) bool) bool {
 	pairBy(func(e *entry) uint64 { return e.key ^ e.identity }, always)
 	pairBy(func(e *entry) uint64 { return e.identity }, always)
 	pairBy(func(e *entry) uint64 { return e.key }, isTold)
-	l.next, l.folded = from.next, from.folded
+	l.next, l.folded, l.menus = from.next, from.folded, from.menus
 	for j, was := range from.entries {
 		if !taken[j] && was.told.line != 0 && (was.belief != absent || len(l.entries)-len(matched) < maxAbsent) {
 			l.entries = append(l.entries, was)

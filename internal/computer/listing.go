@@ -42,10 +42,11 @@ func groupOf(e *surface.Element) group {
 	}
 }
 
-// mentions reports whether an element's role, label, value or options hold text, which is in lower case.
+// mentions reports whether an element's role, label, value or options hold text, which is in lower case, or that is one of its states.
 func mentions(e *surface.Element, text string) bool {
 	has := func(own string) bool { return strings.Contains(strings.ToLower(own), text) }
-	return has(e.Role) || m.Role(e.Role).Short() == text || has(e.Label) || has(e.Value) || e.Options != nil && slices.ContainsFunc(e.Options.Labels, has)
+	return has(e.Role) || m.Role(e.Role).Short() == text || has(e.Label) || has(e.Value) || e.Options != nil && slices.ContainsFunc(e.Options.Labels, has) ||
+		slices.Contains(e.States(), text)
 }
 
 // choose says which elements to list, and tells screen of the rest. A limit of 0 lists everything.

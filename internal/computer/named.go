@@ -21,15 +21,6 @@ import (
 // maxAmbiguous bounds the matches that are listed for a name that fits several.
 const maxAmbiguous = 20
 
-// ambiguousError is a name that fits several elements, which it lists.
-type ambiguousError struct {
-	cause  *m.Error
-	screen m.Screen
-}
-
-func (e *ambiguousError) Error() string { return e.cause.Error() }
-func (e *ambiguousError) Unwrap() error { return e.cause }
-
 // A wish is one name of a plan, and the place in it for that element's number.
 type wish struct {
 	naming.Name
@@ -127,7 +118,9 @@ func (t *Tool) tryName(ctx context.Context, p *action.Plan, rest func(numbered *
 			notes = append(notes, fmt.Sprintf("%.80q was taken to be %s %.80q", wish.Label, m.Role(e.Role).Short(), cmp.Or(e.Label, e.Value)))
 		}
 	}
-	if res, err = rest(numbered); err != nil {
+	c.fresh = s.reading
+	res, err = rest(numbered)
+	if c.fresh = nil; err != nil {
 		res = t.failed(ctx, p.Kind, err)
 	}
 	if res.Notes = append(notes, res.Notes...); len(wishes) > 0 {
@@ -246,7 +239,7 @@ func (t *Tool) adoptSearch(ctx context.Context, s *search, in *naming.Context) (
 // ambiguous tells the caller of the matches, whose numbers it may then use.
 func (t *Tool) ambiguous(in *naming.Context, name naming.Name, at []int) error {
 	v := t.View
-	failure := &ambiguousError{cause: surface.NotSent(m.CodeElementAmbiguous, "%d elements fit %s; add within or role, or give a number", len(at), name)}
+	failure := &choiceError{cause: surface.NotSent(m.CodeElementAmbiguous, "%d elements fit %s; add within or role, or give a number", len(at), name)}
 	failure.screen.Mode = m.ModeAX
 	for _, i := range at[:min(len(at), maxAmbiguous)] {
 		e := v.capture.Elements[i].Element

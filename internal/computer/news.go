@@ -47,7 +47,7 @@ func (t *Tool) tell(screen *m.Screen, l *ledger, c *capture, in *naming.Context,
 		if e := &c.Elements[i]; wanted[i] {
 			// A change in a row may be told without the rest of that.
 			if in.HasNamesake(i) || e.Row != 0 && (a.CaptureAfter || a.OnlyChanges) && all[i].inText {
-				e.Within = shortContext(in.Of(i))
+				e.Within = shortContext(in.Hint(i))
 			}
 			told, each = append(told, e), append(each, all[i])
 		}
@@ -75,17 +75,15 @@ func (t *Tool) tell(screen *m.Screen, l *ledger, c *capture, in *naming.Context,
 // nameMenus returns the labels of a page's folded menus, by which they can be used:
 // all of them, or only those that the caller has not been given.
 func (l *ledger) nameMenus(elements []surface.Element, wanted []bool, onlyNew bool) (names []string) {
-	const most = 40
+	const most, mostKept = 40, 200
 	for i := range elements {
-		e, own := &elements[i], &l.entries[i]
-		isKnown := own.named || own.told.line != 0
-		if e.Zone != surface.InToolbar || !e.InPage || e.Static || e.Label == "" || wanted[i] || onlyNew && isKnown || len(names) == most {
-			continue
-		}
-		if own.named = true; !slices.Contains(names, shortContext(e.Label)) {
-			names = append(names, shortContext(e.Label))
+		e, name := &elements[i], shortContext(elements[i].Label)
+		isFolded := e.Zone == surface.InToolbar && e.InPage && !e.Static && name != "" && !wanted[i]
+		if isFolded && len(names) < most && !slices.Contains(names, name) && (!onlyNew || l.entries[i].told.line == 0 && !slices.Contains(l.menus, name)) {
+			names = append(names, name)
 		}
 	}
+	l.menus = slices.Concat(l.menus[max(0, len(l.menus)-mostKept):], names)
 	return names
 }
 

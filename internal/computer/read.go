@@ -33,21 +33,23 @@ func (t performer) Read(ctx context.Context, p *action.Plan) (m.Result, error) {
 	}
 	_, err := t.View.watched(&p.Action, needs)
 	var at surface.Spot
+	var now *reading
 	if err == nil && p.Element != nil {
 		at, err = t.View.capture.spot(p.Element, nil, p.HasName())
-		first = t.View.capture.reader
+		first, now = t.View.capture.reader, t.View.capture.fresh
 	}
 	if err != nil {
 		return m.Result{}, err
 	}
 	if t.View.lastText.isContinuedBy(p, t.View.target) {
-		return t.View.lastText.page(p.Page)
+		return t.View.lastText.page(p)
 	}
 	return t.continueObserving(func() (m.Result, error) {
 		res := m.Result{OK: true, Outcome: m.Delivered}
-		now, err := t.look(ctx, first)
-		if err != nil {
-			return res, err
+		if now == nil || now.Text == nil { // A capture has cut the texts of its elements short.
+			if now, err = t.look(ctx, first); err != nil {
+				return res, err
+			}
 		}
 		var text string
 		var complete bool
@@ -70,7 +72,7 @@ func (t performer) Read(ctx context.Context, p *action.Plan) (m.Result, error) {
 		}
 		whole := &longText{target: t.View.target, element: p.Element, cells: p.Range, readAt: time.Now(), result: res, text: t.mask().Text(text)}
 		t.View.lastText = whole
-		return whole.page(p.Page)
+		return whole.page(p)
 	})
 }
 
@@ -90,10 +92,10 @@ func (l *longText) isContinuedBy(p *action.Plan, now *target) bool {
 	return l != nil && p.Page > 1 && l.target == now && l.cells == p.Range && reflect.DeepEqual(l.element, p.Element) && time.Since(l.readAt) < time.Minute
 }
 
-func (l *longText) page(number int) (m.Result, error) {
+func (l *longText) page(p *action.Plan) (m.Result, error) {
 	res := l.result
 	res.Notes = slices.Clone(res.Notes)
-	err := paginate(&res, l.text, number)
+	err := paginate(&res, l.text, p)
 	return res, err
 }
 
@@ -126,10 +128,15 @@ func (r *reading) text(ctx context.Context, of *surface.Element) (text string, c
 	return strings.Join(lines, "\n"), !r.Truncated, nil
 }
 
-// paginate puts one page of text into res. The pages join up to the whole, and end
-// at the end of a line where there is one near.
-func paginate(res *m.Result, text string, page int) error {
-	res.Page = max(page, 1)
+// paginate puts one page of text into res, or of the parts of it that a query finds.
+// The pages join up to the whole, and end at the end of a line where there is one near.
+func paginate(res *m.Result, text string, p *action.Plan) error {
+	if strings.TrimSpace(p.Query) != "" {
+		var matches int
+		text, matches = excerpt(text, p.Query)
+		res.Count = &matches
+	}
+	res.Page = max(p.Page, 1)
 	for res.Pages == 0 || text != "" {
 		head, cut := surface.FirstRunes(text, pageLength)
 		if end := strings.LastIndexByte(head, '\n'); cut && end > len(head)/2 {

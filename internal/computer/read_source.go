@@ -30,7 +30,7 @@ func (t *Tool) readLog(ctx context.Context, p *action.Plan) (m.Result, error) {
 	if text == "" {
 		res.Message = "nothing has been logged"
 	}
-	return res, paginate(&res, t.mask().Text(text), p.Page)
+	return res, paginate(&res, t.mask().Text(text), p)
 }
 
 // readFile returns the text of a file in the desktop's home, behind the gate.
@@ -64,5 +64,5 @@ func (t *Tool) readFile(ctx context.Context, p *action.Plan) (m.Result, error) {
 	if res.Truncated = len(content) > maxFileText; res.Truncated {
 		res.Notes = append(res.Notes, "only the first 4 MiB of the file are read; open it in an app for the rest")
 	}
-	return res, paginate(&res, t.mask().Text(text), p.Page)
+	return res, paginate(&res, t.mask().Text(text), p)
 }

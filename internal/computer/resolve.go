@@ -219,5 +219,5 @@ func (t performer) GetClipboard(ctx context.Context, p *action.Plan) (res m.Resu
 	if text == "" {
 		res.Message = "the clipboard holds no text"
 	}
-	return res, paginate(&res, t.mask().Text(text), p.Page)
+	return res, paginate(&res, t.mask().Text(text), p)
 }

@@ -13,15 +13,6 @@ import (
 
 const maxCandidates = 30
 
-// candidatesError is a failed selection, with the windows that there are.
-type candidatesError struct {
-	cause   *m.Error
-	windows []m.Window
-}
-
-func (e *candidatesError) Error() string { return e.cause.Error() }
-func (e *candidatesError) Unwrap() error { return e.cause }
-
 // selectWindow finds the window that an action names. A name that matches
 // nothing is an error: the front window is never a substitute.
 func (t *Tool) selectWindow(ctx context.Context, a *m.Action) (*target, error) {
@@ -226,5 +217,5 @@ func noSuchWindow(a *m.Action, all surface.Windows) error {
 	if a.Title != "" {
 		cause = surface.Refused(m.CodeWindowNotFound, "no such window has %.64q in its title", a.Title)
 	}
-	return &candidatesError{cause: cause, windows: all.Public()}
+	return &choiceError{cause: cause, windows: all.Public()}
 }

@@ -11,6 +11,16 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
+// choiceError is a name that singles nothing out, with the windows or the elements to choose from.
+type choiceError struct {
+	cause   *m.Error
+	windows []m.Window
+	screen  m.Screen
+}
+
+func (e *choiceError) Error() string { return e.cause.Error() }
+func (e *choiceError) Unwrap() error { return e.cause }
+
 // Failed turns an error into the result of an action.
 func Failed(kind m.Kind, err error) m.Result {
 	cause, ok := errors.AsType[*m.Error](err)
@@ -18,11 +28,8 @@ func Failed(kind m.Kind, err error) m.Result {
 		cause = &m.Error{Outcome: m.NotSent, Code: m.CodeInternalError, Message: err.Error(), Cause: err}
 	}
 	res := m.Result{Action: kind, Outcome: cause.Outcome, Code: cause.Code, Message: cause.Message, Cause: cause.Cause}
-	if listed, ok := errors.AsType[*candidatesError](err); ok {
-		res.Windows = listed.windows
-	}
-	if listed, ok := errors.AsType[*ambiguousError](err); ok {
-		res.Screen = listed.screen
+	if choice, ok := errors.AsType[*choiceError](err); ok {
+		res.Windows, res.Screen = choice.windows, choice.screen
 	}
 	res.MayStillLand = errors.Is(err, ErrMayStillLand)
 	advise(&res)

@@ -37,7 +37,7 @@ func (s *selections) handOver() {
 	ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
 	defer cancel()
 	defer context.AfterFunc(ctx, s.cut)()
-	if s.owner(s.atom("CLIPBOARD")) == s.window {
+	if s.endLoan(); s.owner(s.atom("CLIPBOARD")) == s.window {
 		// With no list of formats it saves them all. Without a manager, the server declines at once.
 		_, _ = s.awaitConversion(ctx, s.atom("CLIPBOARD_MANAGER"), s.atom("SAVE_TARGETS"), xproto.AtomNone)
 	}
@@ -54,8 +54,12 @@ func (d *Display) Disown(ctx context.Context, clipboard bool) error {
 }
 
 // ClipboardIsEmpty reports whether no app holds the clipboard.
-func (d *Display) ClipboardIsEmpty(ctx context.Context) (bool, error) {
-	return ask(ctx, d, func(c *conn) (bool, error) { return c.owner(c.atom("CLIPBOARD")) == xproto.WindowNone, c.sync() })
+func (d *Display) ClipboardIsEmpty(ctx context.Context) (empty bool, err error) {
+	err = d.withSelections(ctx, func(s *selections) error {
+		empty = s.owner(s.atom("CLIPBOARD")) == xproto.WindowNone
+		return s.sync()
+	})
+	return empty, err
 }
 
 // Clipboard returns the clipboard's text, which is empty if it holds none.
@@ -82,6 +86,7 @@ func (d *Display) withSelections(ctx context.Context, exchange func(*selections)
 			}
 		}
 		defer context.AfterFunc(ctx, d.selections.cut)()
+		d.selections.endLoan()
 		return exchange(d.selections)
 	})
 }

@@ -54,7 +54,7 @@ func TestTheClipboardIsHandedToItsManagerAtTheEnd(t *testing.T) {
 	manager := newClient(t, user)
 	w := manager.own("CLIPBOARD_MANAGER")
 	must(t, user.SetClipboard(t.Context(), "the user's"))
-	paste, err := allow(engine).borrowClipboard(t.Context(), Screen, false, nil)
+	paste, err := allow(engine).borrowClipboard(t.Context(), Screen, &Text{})
 	must(t, err)
 	must(t, paste.offer(t.Context(), &offer{}, "typed"))
 	paste.restore(t.Context())
@@ -89,7 +89,7 @@ func TestWhatAppsSendCannotBreakADisplay(t *testing.T) {
 	// An owner that agrees and stores nothing gives a format of 0 bits.
 	saved := make(chan *paste)
 	go func() {
-		p, _ := allow(d).borrowClipboard(t.Context(), Screen, true, nil)
+		p, _ := allow(d).borrowClipboard(t.Context(), Screen, &Text{MayLoseClipboard: true})
 		saved <- p
 	}()
 	list := next[xproto.SelectionRequestEvent](app)

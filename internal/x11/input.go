@@ -27,6 +27,7 @@ const (
 	ErrUnfocused Stop = "another window has the keyboard"
 	ErrCovered   Stop = "another window covers that point"
 	ErrStalled   Stop = "the app has stopped reading its input"
+	ErrDialog    Stop = "the page has opened a dialog, which would take the keys; answer that, and see what the field then holds"
 	ErrNoField   Stop = "nothing in the window takes text now; click where it should go"
 	ErrKeyHeld   Stop = "someone is holding a modifier key"
 	ErrNoKey     Stop = "the next character can be neither typed nor pasted here"

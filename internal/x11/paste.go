@@ -15,6 +15,8 @@ const (
 	pasteLimit = 5 * time.Second
 	// stallLimit is how long an app that is at work has beyond that.
 	stallLimit = 10 * time.Second
+	// loanLimit leaves a model the time to answer a dialog, and loanGrace its page the time to finish a paste.
+	loanLimit, loanGrace = 2 * time.Minute, 2 * time.Second
 	// A browser is done with a paste once browserLooks looks in a row, browserPause
 	// apart, have found it with no new question and less than browserWork left to do.
 	browserLooks, browserPause, browserWork = 4, 50 * time.Millisecond, 100 * time.Millisecond
@@ -39,15 +41,16 @@ type paste struct {
 	window xproto.Window
 	saved  map[xproto.Atom]*offer
 
-	awaitIdle func(limit time.Duration) bool // as in Text
-	doubtful  bool                           // as in Typed
+	text     *Text
+	last     *offer // that the app was told to paste
+	doubtful bool   // as in Typed
 	// wake sends the app an event. Now and then Chromium sleeps in the middle of a
 	// paste, with an answer of ours unread, until it gets one.
 	wake func(context.Context) error
 }
 
-func (in *Input) borrowClipboard(ctx context.Context, w xproto.Window, mayLose bool, awaitIdle func(time.Duration) bool) (*paste, error) {
-	p := &paste{in: in, window: w, saved: map[xproto.Atom]*offer{}, awaitIdle: awaitIdle}
+func (in *Input) borrowClipboard(ctx context.Context, w xproto.Window, text *Text) (*paste, error) {
+	p := &paste{in: in, window: w, saved: map[xproto.Atom]*offer{}, text: text}
 	p.wake = func(ctx context.Context) error {
 		_, err := ask(ctx, in.Display, func(c *conn) (uint32, error) { return in.sendPing(c, c.orActive(w)) })
 		return err
@@ -61,7 +64,7 @@ func (in *Input) borrowClipboard(ctx context.Context, w xproto.Window, mayLose b
 	}
 	return p, p.bounded(ctx, func(s *selections) (err error) {
 		clipboard := s.atom("CLIPBOARD")
-		if !mayLose && s.owner(clipboard) != xproto.WindowNone && s.owner(s.atom("CLIPBOARD_MANAGER")) == xproto.WindowNone {
+		if !text.MayLoseClipboard && s.owner(clipboard) != xproto.WindowNone && s.owner(s.atom("CLIPBOARD_MANAGER")) == xproto.WindowNone {
 			return errNoPaste
 		}
 		for _, selection := range []xproto.Atom{clipboard, xproto.AtomPrimary} {
@@ -107,12 +110,15 @@ func (p *paste) send(ctx context.Context, text string) (read bool, err error) {
 	} else if err != nil {
 		return false, err
 	}
+	p.last = o
 	if _, err := p.in.awaitRead(ctx, p.window, readLimit); err != nil && !errors.Is(err, ErrGone) {
 		return true, err
 	}
-	read, err = p.awaitRequest(ctx, o, pasteLimit)
-	if err == nil && !read && p.awaitIdle != nil { // An app may answer pings, and paste only when its other work is done.
-		if !p.awaitIdle(stallLimit) && o.reads.Load() == 0 {
+	if read, err = p.awaitRequest(ctx, o, pasteLimit); errors.Is(err, ErrDialog) {
+		return true, err
+	}
+	if err == nil && !read && p.text.AwaitIdle != nil { // An app may answer pings, and paste only when its other work is done.
+		if !p.text.AwaitIdle(stallLimit) && o.reads.Load() == 0 {
 			return true, cmp.Or(ctx.Err(), error(ErrStalled))
 		}
 		_, err = p.awaitRequest(ctx, o, pasteLimit/5)
@@ -127,7 +133,7 @@ func (p *paste) send(ctx context.Context, text string) (read bool, err error) {
 	if err == nil && o.lists.Load() >= browserLists {
 		err = p.awaitBrowser(ctx, o)
 	}
-	return o.reads.Load() > 0, err
+	return o.reads.Load() > 0 || errors.Is(err, ErrDialog), err
 }
 
 // awaitRequest waits for the app to read an offer, and reports whether it has.
@@ -137,6 +143,9 @@ func (p *paste) awaitRequest(ctx context.Context, o *offer, limit time.Duration)
 		read, err := p.in.poll(ctx, browserPause, isRead)
 		if read || err != nil || time.Now().After(deadline) {
 			return read, err
+		}
+		if p.text.showsDialog() {
+			return false, ErrDialog
 		}
 		if err := p.wake(ctx); err != nil {
 			return false, err
@@ -152,7 +161,7 @@ func (p *paste) awaitBrowser(ctx context.Context, o *offer) error {
 	deadline := time.Now().Add(stallLimit)
 	for quiet := 0; quiet < browserLooks; {
 		asked, began := o.lists.Load(), time.Now()
-		rested := p.awaitIdle == nil || p.doubtful || p.awaitIdle(time.Until(deadline))
+		rested := p.text.AwaitIdle == nil || p.doubtful || p.text.AwaitIdle(time.Until(deadline))
 		if !rested || began.After(deadline) {
 			p.doubtful = true
 			return ctx.Err()
@@ -188,11 +197,43 @@ func (p *paste) offer(ctx context.Context, o *offer, text string) error {
 // restore puts back what was saved, unless someone has copied something since.
 func (p *paste) restore(ctx context.Context) {
 	_ = p.bounded(ctx, func(s *selections) error { // If the server is gone, so is the clipboard.
-		for selection, saved := range p.saved {
-			if s.owner(selection) == s.window {
-				s.put(selection, saved)
-			}
-		}
+		s.putBack(p.saved)
 		return nil
 	})
+}
+
+func (s *selections) putBack(saved map[xproto.Atom]*offer) {
+	for selection, o := range saved {
+		if s.owner(selection) == s.window {
+			s.put(selection, o)
+		}
+	}
+}
+
+// A loan is a paste that outlasts its call, because a dialog has stopped the page in the middle of it.
+type loan struct {
+	saved map[xproto.Atom]*offer
+	due   *time.Timer
+}
+
+// lend is restore for later: once the page has gone on and read the text, at the
+// next use of the clipboard, or after loanLimit.
+func (p *paste) lend(ctx context.Context) {
+	ctx = context.WithoutCancel(ctx)
+	_ = p.in.withSelections(ctx, func(s *selections) error { // If the server is gone, so is the clipboard.
+		due := time.AfterFunc(loanLimit, func() { _ = p.in.withSelections(ctx, (*selections).sync) })
+		s.loan = &loan{p.saved, due}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		p.last.whenRead = func() { due.Reset(loanGrace) }
+		return nil
+	})
+}
+
+func (s *selections) endLoan() {
+	if s.loan != nil {
+		s.loan.due.Stop()
+		s.putBack(s.loan.saved)
+		s.loan = nil
+	}
 }

@@ -34,14 +34,14 @@ func (page slowPage) await(t *testing.T) (after time.Duration, doubtful bool) {
 			takeAnswer()
 		}
 		p := &paste{
-			awaitIdle: func(limit time.Duration) bool {
+			text: &Text{AwaitIdle: func(limit time.Duration) bool {
 				if time.Now().Before(starts) {
 					return true
 				}
 				left := time.Until(ends)
 				time.Sleep(min(left, limit))
 				return left <= limit
-			},
+			}},
 			wake: func(context.Context) error {
 				if ends.IsZero() {
 					takeAnswer()

@@ -34,6 +34,8 @@ type selections struct {
 	converted chan xproto.SelectionNotifyEvent
 	served    chan struct{} // closed when serve has returned
 
+	loan *loan // nil if there is none
+
 	mu     sync.Mutex
 	offers map[xproto.Atom]*offer
 }
@@ -46,6 +48,7 @@ type offer struct {
 	only xproto.Window
 	// How often its data has been read, and its list of formats.
 	reads, lists atomic.Int32
+	whenRead     func() // may be nil; the selections' mutex guards it
 }
 
 type format struct {
@@ -122,7 +125,9 @@ func (s *selections) answer(request xproto.SelectionRequestEvent) {
 	if found && request.Target == s.targets {
 		o.lists.Add(1)
 	} else if found && s.sync() == nil {
-		o.reads.Add(1)
+		if o.reads.Add(1); o.whenRead != nil {
+			o.whenRead()
+		}
 	}
 }
 

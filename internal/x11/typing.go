@@ -44,6 +44,8 @@ type Text struct {
 	// AwaitIdle, if set, waits for at most limit until the app's processes have each
 	// been seen to rest, and reports whether they have.
 	AwaitIdle func(limit time.Duration) bool
+	// ShowsDialog, if set, reports whether the app has opened a dialog inside its window, which stops the typing.
+	ShowsDialog func() bool
 	// AfterKey, if set, is called after each Enter or Tab that more text follows.
 	// An error from it stops the typing.
 	AfterKey func() error
@@ -57,6 +59,8 @@ type Typed struct {
 	// Doubtful says that a browser stayed too busy to have surely taken a paste.
 	Doubtful bool
 }
+
+func (t *Text) showsDialog() bool { return t.ShowsDialog != nil && t.ShowsDialog() }
 
 // typist types one Text, a piece at a time. Each piece waits until the app has
 // read the one before, so that it never outruns a window that is closing.
@@ -72,14 +76,17 @@ type typist struct {
 
 // Type enters text in a window that has the focus, whatever the keyboard's layout
 // and locks. It stops as soon as the window goes or loses the focus.
-func (in *Input) Type(ctx context.Context, window int64, text Text) (Typed, error) {
+func (in *Input) Type(ctx context.Context, window int64, text Text) (_ Typed, err error) {
 	t := &typist{Input: in, Text: text, window: xproto.Window(window)}
 	defer func() {
-		if t.paste != nil {
+		switch {
+		case t.paste == nil:
+		case errors.Is(err, ErrDialog) && t.paste.last != nil:
+			t.paste.lend(ctx)
+		default:
 			t.paste.restore(ctx)
 		}
 	}()
-	var err error
 	t.pinged, err = t.awaitRead(ctx, t.window, readLimit)
 	for err == nil && t.Sent < len(t.Runes) {
 		err = t.sendPiece(ctx)
@@ -189,7 +196,7 @@ func (t *typist) pressKeys(ctx context.Context, piece []rune) error {
 
 func (t *typist) pasteRun(ctx context.Context, run []rune) (err error) {
 	if t.paste == nil {
-		t.paste, err = t.borrowClipboard(ctx, t.window, t.MayLoseClipboard, t.AwaitIdle)
+		t.paste, err = t.borrowClipboard(ctx, t.window, &t.Text)
 	}
 	read := false
 	if err == nil {
@@ -227,6 +234,9 @@ func (t *typist) awaitPiece(ctx context.Context) error {
 	if _, err := t.awaitRead(ctx, t.window, readLimit); err != nil {
 		return err
 	}
+	if !endsLine && t.showsDialog() {
+		return ErrDialog
+	}
 	t.Read = t.Sent
 	if !isKey(last) {
 		t.lastText.Store(new(time.Now()))
@@ -238,6 +248,9 @@ func (t *typist) awaitPiece(ctx context.Context) error {
 		if _, err := t.awaitRead(ctx, t.window, readLimit); err != nil {
 			return err
 		}
+	}
+	if endsLine && t.showsDialog() {
+		return ErrDialog
 	}
 	if isLast || !isKey(last) || t.AfterKey == nil {
 		return nil

@@ -59,7 +59,7 @@ var table = []Row{
 	{
 		Kind: m.Read, Effect: Looks, Target: UsesTarget, Perform: Performer.Read,
 		aliases:     []m.Kind{"get_text", "get_page_text"},
-		params:      with(slices.Concat(windowParams, elementParams), "range", "source", "file", "page"),
+		params:      with(slices.Concat(windowParams, elementParams), "range", "source", "file", "page", "query"),
 		zeroIsUnset: []string{"element"},
 		checks:      []check{checkSource},
 	},

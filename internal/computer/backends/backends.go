@@ -22,6 +22,7 @@ func New(env surface.Env, host Host) surface.Backends {
 	driver := cua.New(env, host, display)
 	display.Driver = driver
 	tree, pages := a11y.New(env, display, driver), web.New(env, host, display, driver)
+	display.Prompts, pages.Prompts = tree, tree
 	return surface.Backends{
 		Driver: driver, Display: display, Pages: pages, Tree: tree,
 		Readers: []surface.Reader{pages, tree, driver},

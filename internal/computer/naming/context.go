@@ -9,6 +9,9 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
+// In elements: how far from one a text that goes with it may be, and how many a card may have.
+const farthest, largestCard = 12, 16
+
 // A Context tells which row or card each element of a list is in.
 type Context struct {
 	*layout
@@ -74,35 +77,75 @@ func (c *Context) Of(i int) string {
 	return c.Around(i)
 }
 
-// Around is Of for any element, with or without a namesake.
+// Around is Of for any element, with or without a namesake. Failing a row or a card, it takes a text nearby.
 func (c *Context) Around(i int) string {
-	const farthest = 12 // elements
-	e := &c.elements[i]
-	if title := c.rows[e.Row]; title != "" && title != e.Label || e.Row != 0 && !c.HasNamesake(i) {
+	if text, found := c.labelOf(i); found {
+		return text
+	}
+	if title := c.titleOf(c.cardOf(i)); title != "" && title != c.elements[i].Label {
 		return title
 	}
-	if ownName(e) == "" && m.Role(e.Role).TakesValue() {
-		if label := textBeside(c.elements, i); label != "" {
-			return label
+	if level := c.textOnLine(i, false); level != "" {
+		return level
+	}
+	for _, before := range slices.Backward(c.elements[max(0, i-farthest):i]) {
+		if before.Static && c.isTitle(&before) {
+			return before.Label
 		}
 	}
-	var card *surface.Box // the largest that has none of its namesakes
+	return ""
+}
+
+// Hint is Of for a reader, who is better off with nothing than with a text that only happens to be near.
+func (c *Context) Hint(i int) string {
+	if text, found := c.labelOf(i); found {
+		return text
+	}
+	card := c.cardOf(i)
+	if title := c.titleOf(card); title != "" && title != c.elements[i].Label && c.isTitled(card, title) {
+		return title
+	}
+	return c.textOnLine(i, true)
+}
+
+// labelOf returns the title of an element's row, or the text beside a field that has no name.
+func (c *Context) labelOf(i int) (text string, found bool) {
+	e := &c.elements[i]
+	if title := c.rows[e.Row]; title != "" && title != e.Label || e.Row != 0 && !c.HasNamesake(i) {
+		return title, true
+	}
+	if ownName(e) == "" && m.Role(e.Role).TakesValue() {
+		text = textBeside(c.elements, i)
+	}
+	return text, text != ""
+}
+
+// cardOf returns the largest box around an element that has none of its namesakes, short of the whole window, or nil.
+func (c *Context) cardOf(i int) (card *surface.Box) {
+	e := &c.elements[i]
 	for box := range e.Box.Outwards {
 		if c.controls[namesakes{box, e.Role, ownName(e)}] > 1 || c.spans[box].count > len(c.elements)/2+farthest {
 			break
 		}
 		card = box
 	}
-	if title := c.titleOf(card); title != "" && title != e.Label {
-		return title
-	}
-	near := c.elements[max(0, i-farthest):min(len(c.elements), i+farthest)]
-	if level := slices.IndexFunc(near, func(other surface.Element) bool { return other.Static && onOneLine(&other, e) && c.isTitle(&other) }); level >= 0 {
-		return near[level].Label
-	}
-	for _, before := range slices.Backward(near[:min(i, farthest)]) {
-		if before.Static && c.isTitle(&before) {
-			return before.Label
+	return card
+}
+
+// isTitled reports whether a title is truly a box's own: its name, its heading, or the text that a small one starts with.
+func (c *Context) isTitled(box *surface.Box, title string) bool {
+	s := c.spans[box]
+	first := &c.elements[s.first]
+	return title == box.Name || first.Label == title && (first.Role == "heading" || first.Static && s.count <= largestCard) ||
+		s.count <= largestCard && slices.ContainsFunc(c.elements[s.first:s.last+1], func(e surface.Element) bool { return e.Role == "heading" && e.Label == title })
+}
+
+// textOnLine returns a title that is level with an element: any, or only one that leads it, as a label does.
+func (c *Context) textOnLine(i int, leading bool) string {
+	e := &c.elements[i]
+	for _, other := range c.elements[max(0, i-farthest):min(len(c.elements), i+farthest)] {
+		if other.Static && onOneLine(&other, e) && c.isTitle(&other) && (!leading || other.Bounds.X < e.Bounds.X || m.Role(e.Role).IsSwitch()) {
+			return other.Label
 		}
 	}
 	return ""
@@ -130,10 +173,9 @@ func (c *Context) titleOf(box *surface.Box) string {
 // Card returns the first and last element of the card that an element names, or the
 // element alone. A card is a small box with a control that others like it have too.
 func (c *Context) Card(i int) (first, last int) {
-	const largest = 16 // elements
 	for box := range c.elements[i].Box.Outwards {
 		s := c.spans[box]
-		if s.last-s.first >= largest || c.HasNamesake(i) {
+		if s.last-s.first >= largestCard || c.HasNamesake(i) {
 			break
 		}
 		for j := s.first; j <= s.last; j++ {

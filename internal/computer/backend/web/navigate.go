@@ -81,10 +81,12 @@ func (b *Backend) navigate(ctx context.Context, in *surface.Input, shown surface
 	return report(ctx, input, effect, err, r)
 }
 
+var moves = map[string]string{"f5": m.Reload, "ctrl+r": m.Reload, "alt+left": m.Back, "alt+right": m.Forward}
+
 // shortcut returns what a chord of the browser's does, if the protocol can do it too, or nil.
 func shortcut(in *surface.Input, tabs *chromium.Window) func(context.Context, *chromium.Input) (m.Effect, error) {
 	chord := in.Chord.String()
-	if where := map[string]string{"f5": m.Reload, "ctrl+r": m.Reload, "alt+left": m.Back, "alt+right": m.Forward}[chord]; where != "" {
+	if where := moves[chord]; where != "" {
 		return func(ctx context.Context, input *chromium.Input) (m.Effect, error) { return input.Navigate(ctx, where) }
 	}
 	if places := map[string]int{"ctrl+tab": 1, "ctrl+pagedown": 1, "ctrl+shift+tab": -1, "ctrl+pageup": -1}[chord]; places != 0 {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/web/chromium"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
@@ -22,6 +23,8 @@ type page struct {
 	tab      *chromium.Tab
 	viewport image.Rectangle // on the screen, as the window was then; empty if unknown
 	scale    float64
+	readAt   time.Time
+	blocked  bool // by a prompt of the browser's own
 }
 
 // Read implements surface.Reader. If the page has crashed or frozen, it passes the
@@ -49,10 +52,11 @@ func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadO
 		view.Width, view.Height, view.Scale = view.Width/float64(density), view.Height/float64(density), view.Scale/float64(density)
 	}
 	viewport := surface.FromRect(view.In(shown.Bounds.Dx(), shown.Bounds.Dy())).Add(shown.Bounds.Min)
+	prompt := b.promptOver(ctx, w, p.Tab)
 	s := &surface.Snapshot{
 		Elements: make([]surface.Element, len(p.Elements)), Found: len(p.Elements), FewOffScreen: fewOffScreen,
 		Loading: p.Loading, Hidden: p.StandsIn, Truncated: p.Partial, NoPassword: !p.MayTakePassword(), Prose: p.Text,
-		Document: p.Document, Page: &page{tab: p.Tab, viewport: viewport, scale: view.Scale},
+		Document: p.Document, Page: &page{tab: p.Tab, viewport: viewport, scale: view.Scale, readAt: time.Now(), blocked: prompt != nil && prompt.Modal},
 		Notes: func() []string { return p.Caveats(opts.Capture) },
 	}
 	handles := p.Handles()
@@ -62,17 +66,22 @@ func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadO
 	for i := range p.Inert {
 		s.Inert = append(s.Inert, elementOf(&p.Inert[i], nil, viewport, density))
 	}
-	fold(p, s, opts.Query)
+	fold(p, s, opts)
+	own := s.Elements
 	s.Text = func(ctx context.Context, e *surface.Element) (string, bool, error) {
-		i := slices.IndexFunc(s.Elements, func(other surface.Element) bool { return e == nil || other.Key == e.Key })
+		i := slices.IndexFunc(own, func(other surface.Element) bool { return e == nil || other.Key == e.Key })
+		p.WithoutMenus = e == nil && p.FoldsMenus(false)
 		text, complete, err := p.Whole(ctx, i, 2*b.Limits.Page())
 		return text, complete, failure(ctx, err)
+	}
+	if prompt != nil {
+		addPrompt(s, prompt)
 	}
 	return s, s.AddPicture(ctx, b.driver, w, opts)
 }
 
 // fold keeps a form in the listing wherever it is scrolled, and puts the menus of a crowded page in one line.
-func fold(p *chromium.Page, s *surface.Snapshot, query string) {
+func fold(p *chromium.Page, s *surface.Snapshot, opts surface.ReadOptions) {
 	const mostFields, crowd, fewestMenus = 60, 50, 15
 	var menus []*surface.Element
 	fields, inView := 0, 0
@@ -83,11 +92,11 @@ func fold(p *chromium.Page, s *surface.Snapshot, query string) {
 		} else if from.InForm && fields < mostFields {
 			e.OffScreen, fields = false, fields+1
 		}
-		if from.Chrome && !e.OffScreen && !e.Selected && !e.Expanded && e.Role != "heading" && e.Role != "alert" {
+		if from.Chrome && !e.OffScreen && !e.Selected && !e.Expanded && e.Checked != m.CheckedOn && e.Role != "heading" && e.Role != "alert" {
 			menus = append(menus, e)
 		}
 	}
-	if inView > crowd && len(menus) >= fewestMenus {
+	if isCrowded := inView > crowd && len(menus) >= fewestMenus; p.FoldsMenus(isCrowded && opts.Capture && opts.Query == "") || isCrowded {
 		for _, e := range menus {
 			e.Zone = surface.InToolbar
 		}
@@ -98,7 +107,7 @@ func fold(p *chromium.Page, s *surface.Snapshot, query string) {
 	if p.HasLongList() {
 		s.Folded = append(s.Folded, "a list draws only the rows in view: read gives them all, and scroll brings them within reach")
 	}
-	if query == "" && !p.StandsIn {
+	if opts.Query == "" && !p.StandsIn {
 		s.Folded = append(s.Folded, `the browser's own controls: query "browser"`)
 	}
 }

@@ -28,8 +28,13 @@ func (b *Backend) Prepare(ctx context.Context, in *surface.Input) (surface.Deliv
 	if in.Capture != nil {
 		captured, _ = in.Capture.Page.(*page)
 	}
-	if in.Kind == m.Key && in.Raw == nil && in.At.IsZero() && (!in.Foreground() || in.Chord.Key == "f5") && shortcut(in, nil) != nil {
-		if tabs, _ := b.tabsOf(ctx, in.Window); tabs != nil {
+	if slices.ContainsFunc([]*surface.Element{in.At.Element, in.To.Element}, func(e *surface.Element) bool { return captured != nil && e != nil && !isOwn(e) }) {
+		captured.tab.Stir()
+		return nil, surface.NotMine("it is for a prompt of the browser's own")
+	}
+	if in.Kind == m.Key && in.Raw == nil && in.At.IsZero() && shortcut(in, nil) != nil {
+		// A real key may be meant for the page's own handler. One that would send a form again is asked about first.
+		if tabs, _ := b.tabsOf(ctx, in.Window); tabs != nil && (!in.Foreground() || in.Chord.String() == "f5" || moves[in.Chord.String()] == m.Reload && tabs.Front.WouldResend()) {
 			in.Page = surface.PageAim{Site: tabs.Front.Aim().Site, CanHold: true} // The page does not get the key.
 			return func(ctx context.Context, w surface.Writer, r *surface.Report) error {
 				input := tabs.Front.Input(w, in.Document)
@@ -61,6 +66,8 @@ func (b *Backend) tabFor(ctx context.Context, in *surface.Input, captured *page)
 	forKeyboard := in.Kind == m.Type || in.Kind == m.Key && chromium.Takes(in.Chord)
 	switch {
 	case in.Raw != nil || in.Clicks() == 0 && !forKeyboard && !slices.Contains([]m.Kind{m.Hover, m.Scroll, m.Drag, m.SetValue}, in.Kind):
+		return nil
+	case captured != nil && captured.blocked && in.At.Element == nil && b.promptOver(ctx, in.Window, captured.tab) != nil:
 		return nil
 	case forKeyboard && in.At.IsZero():
 		// A page hears late that the address bar has the keyboard, so it is not asked after input there.
@@ -97,6 +104,9 @@ func (p *page) spot(in *surface.Input, s surface.Spot) *chromium.Spot {
 }
 
 func (b *Backend) send(ctx context.Context, in *surface.Input, captured *page, tab *chromium.Tab, w surface.Writer, r *surface.Report) error {
+	if err := b.checkUnprompted(ctx, in, captured, tab); err != nil {
+		return err
+	}
 	if err := b.checkUncovered(ctx, in, captured); err != nil {
 		return err
 	}
@@ -106,6 +116,11 @@ func (b *Backend) send(ctx context.Context, in *surface.Input, captured *page, t
 		input.Files = b.filesOf(in)
 	}
 	effect, err := perform(ctx, input, in, captured.spot(in, in.At), captured.spot(in, in.To))
+	if presses := in.Clicks() > 0 || in.Kind == m.Key; presses && err == nil && input.Note == "" && !in.CaptureAfter {
+		if p := b.promptOver(ctx, in.Window, tab); p != nil {
+			input.Note = tellOf(p)
+		}
+	}
 	return report(ctx, input, effect, err, r)
 }
 

@@ -33,6 +33,7 @@ type Driver interface {
 // Backend is a surface.Pages, Reader and Route.
 type Backend struct {
 	surface.Env
+	Prompts surface.Prompts
 	host    Host
 	display surface.Display
 	driver  Driver

@@ -206,8 +206,9 @@ func (d devices) typeText(ctx context.Context, guard int64, text string) (x11.Ty
 		Multiline: slices.ContainsFunc(fields, func(e surface.Element) bool {
 			return (e.Role == "text" || e.Role == "entry") && e.Bounds.Height > tallestLine
 		}),
-		AwaitIdle: func(limit time.Duration) bool { return d.Machine().AwaitRest(ctx, d.window.PID, limit) },
-		AfterKey:  func() error { return d.checkKeysGoOn(ctx) },
+		AwaitIdle:   func(limit time.Duration) bool { return d.Machine().AwaitRest(ctx, d.window.PID, limit) },
+		AfterKey:    func() error { return d.checkKeysGoOn(ctx) },
+		ShowsDialog: d.watchForDialog(ctx),
 	})
 	own := func(count int) int { return count - sort.SearchInts(added, count) }
 	if typed.Sent, typed.Read = own(typed.Sent), own(typed.Read); typed.Sent > 0 {
@@ -217,6 +218,18 @@ func (d devices) typeText(ctx context.Context, guard int64, text string) (x11.Ty
 		d.report.Doubt = "the browser was too busy to be sure that it took the text, which was pasted; check it"
 	}
 	return typed, stopped(err)
+}
+
+// watchForDialog returns nil for an app that is no browser, and for text that is meant for a dialog which is open.
+func (d devices) watchForDialog(ctx context.Context) func() bool {
+	isOpen := func() bool {
+		prompt := d.Prompts.Prompt(ctx, d.window)
+		return prompt != nil && prompt.Modal
+	}
+	if !apps.IsBrowser(d.window.App) || isOpen() {
+		return nil
+	}
+	return isOpen
 }
 
 // withoutCompletion types a character and takes it back after each cell's text, which

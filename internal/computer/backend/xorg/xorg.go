@@ -25,7 +25,8 @@ type Backend struct {
 	surface.Env
 	host Host
 	// Driver tells whether it is on this display.
-	Driver surface.Driver
+	Driver  surface.Driver
+	Prompts surface.Prompts
 }
 
 // New returns the back end for one call.

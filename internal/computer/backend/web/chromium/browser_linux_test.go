@@ -29,7 +29,11 @@ func (r *rig) news() (notes []string, files []m.Download) {
 
 func TestWhatTheBrowserShowsOrDoesIsTold(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
+	r := newRigAt(t, "/?status=410&html=Gone") // It may arrive before the tab's events are turned on.
+	r.until("the first page", func() bool { return !r.read().Loading && r.page.Text() == "Gone" })
+	if r.says(r.page.Caveats(true), "410 Gone"); r.tab.Aim().Site != r.server.URL {
+		t.Errorf("the first page's site is %q", r.tab.Aim().Site)
+	}
 	r.run("back, forward, a 404 and a page that does not load", "First", func(r *rig) {
 		r.routes.HandleFunc("/broken", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 		in := r.input()
@@ -43,6 +47,9 @@ func TestWhatTheBrowserShowsOrDoesIsTold(t *testing.T) {
 		if _, err := r.input().Navigate(r.Context(), r.server.URL+"/broken"); !errors.Is(err, chromium.NotLoaded("net::ERR_EMPTY_RESPONSE")) {
 			r.Errorf("got %v", err)
 		}
+		if _, err := r.input().Navigate(r.Context(), "http://127.0.0.1:99999/"); err == nil || !strings.Contains(err.Error(), "invalid URL") {
+			r.Errorf("an address that is none gave %v", err)
+		}
 	})
 	r.run("signing in", `<a href=/private>Enter</a>`, func(r *rig) {
 		r.sends(r.click("Enter"))
@@ -54,6 +61,18 @@ func TestWhatTheBrowserShowsOrDoesIsTold(t *testing.T) {
 		r.shows("Password ••••••")
 		r.does(m.EffectConfirmed)(r.click("Sign in"))
 		r.shows("Welcome")
+	})
+	r.run("one sign-in for a frame and a script's requests", `<script>const get = n => fetch("/private?" + n).then(r => r.text())</script>
+		<button onclick="frame.src = '/private'; Promise.all([get(1), get(2)]).then(all => report(...all))">Load</button><iframe id=frame></iframe>`, func(r *rig) {
+		r.goTo(strings.Replace(r.page.Viewport.URL, "127.0.0.1", "localhost", 1)) // The browser has signed in to the other.
+		r.sends(r.click("Load"))
+		r.until("all three to be answered", func() bool {
+			if strings.Contains(r.read().Text(), "Vault") {
+				r.does(m.EffectConfirmed)(r.input().Type(r.Context(), nil, "ada\tsésame\n"))
+			}
+			return len(r.reports) > 0 && strings.Contains(r.read().Text(), "Welcome")
+		})
+		r.reported("Welcome Welcome")
 	})
 	r.run("a slow server is still loading, and a form is sent again only if that is meant",
 		`<form method=post action="/form?held=1&html=Thanks"><button name=order value=tea>Order</button></form>`, func(r *rig) {
@@ -99,6 +118,14 @@ func TestWhatTheBrowserShowsOrDoesIsTold(t *testing.T) {
 		r.sends(r.click("Write"))
 		notes, _ := r.news()
 		r.says(notes, `another program to open "mailto:ada@example.test"`)
+	})
+	r.run("a form that the browser stops", `<form><label>Mail <input type=email value=x oninput="checkValidity()"></label><button>Send</button></form>`, func(r *rig) {
+		r.does(m.EffectConfirmed)(r.set("Mail", "TYPED"))
+		r.sends(r.click("Send"))
+		notes, _ := r.news()
+		if r.says(notes, `stopped the form at "Mail: Please include an '@'`); strings.Contains(notes[0], "TYPED") || strings.Contains(notes[0], "more") {
+			r.Errorf("got %q", notes)
+		}
 	})
 	r.run("errors and requests", `<button onclick="console.log('saving', {n: 1}); null.x">Throw</button>`, func(r *rig) {
 		r.sends(r.click("Throw"))

@@ -88,6 +88,8 @@ func Flags() []string {
 	return []string{
 		"--remote-debugging-pipe", "--no-first-run", "--no-default-browser-check",
 		"--deny-permission-prompts", "--hide-crash-restore-bubble", "--disable-search-engine-choice-screen",
+		// It would load the pages of its own popups ahead of need, which is a quarter of the work of its start.
+		"--disable-features=PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
 		"--disable-backgrounding-occluded-windows", // A covered page would stop being drawn.
 		"--force-renderer-accessibility=basic",     // Without it, the browser's own controls are not accessible either.
 	}
@@ -108,7 +110,7 @@ func Start(options Options, run func(files []*os.File) error) (*Browser, error) 
 	defer answers.Close()
 
 	b := &Browser{
-		conn: &conn{in: in, out: out, waiting: map[int64]chan<- message{}}, options: options,
+		conn: &conn{in: in, out: out, waiting: map[int64]chan<- message{}, inOrder: map[int64]string{}}, options: options,
 		done: make(chan struct{}), sessions: map[target.SessionID]*session{}, changed: make(chan struct{}),
 	}
 	// The command waits in the pipe, so no page can open a dialog unseen.
@@ -219,13 +221,25 @@ func call[P, R any](ctx context.Context, s *session, command cdp.Command[P, R], 
 	if _, err := s.obstacle(); err != nil {
 		return result, err
 	}
-	id, reply := s.conn.expect()
-	defer s.conn.forget(id)
-	if err := s.conn.write(id, s.id, command.Method, params); err != nil {
-		return result, err
-	}
-	err = s.await(ctx, reply, &result)
+	id, err := s.exchange(ctx, command.Method, params, &result)
+	s.conn.forget(id)
 	return result, err
+}
+
+// exchange sends a command and waits for its result. It asks again for as long as the browser is
+// changing pages, and so does nothing. The id is 0 if the command is known not to have been carried out.
+func (s *session) exchange(ctx context.Context, method string, params, result any) (id int64, err error) {
+	settle.Until(ctx, s.options.Patience, func() bool {
+		var reply <-chan message
+		if id, reply, err = s.conn.start(s.id, method, params); err == nil {
+			err = s.await(ctx, reply, result)
+		}
+		return !errors.Is(err, errSwapping)
+	})
+	if errors.Is(err, errSwapping) {
+		return 0, err
+	}
+	return id, err
 }
 
 // await waits for a reply, or for whatever shows that none is coming.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp/jsonv2"
@@ -29,6 +30,9 @@ var lenient = jsonv2.AllowInvalidUTF8(true)
 
 // errRejected is the browser's answer to a command that it did not carry out.
 var errRejected = errors.New("the browser rejected the command")
+
+// errSwapping is its answer while one page takes another's place. The same command works a moment later.
+var errSwapping = fmt.Errorf("%w while it was changing pages", errRejected)
 
 // errTooLarge stands for an answer of more than maxFrame.
 var errTooLarge = errors.New("the browser's answer is too large")
@@ -56,19 +60,25 @@ type conn struct {
 	writing sync.Mutex
 	torn    bool // the last write stopped in mid-message
 
+	lastID atomic.Int64
+
 	mu      sync.Mutex
-	lastID  int64
 	waiting map[int64]chan<- message
+	// inOrder has the methods of the commands whose replies are handled as events.
+	inOrder map[int64]string
 }
 
-// expect numbers a command. Its reply arrives on the channel, until forget.
-func (c *conn) expect() (id int64, reply <-chan message) {
+// start sends a command. Its reply arrives on the channel, until forget. If it fails, the id is 0.
+func (c *conn) start(session target.SessionID, method string, params any) (id int64, reply <-chan message, err error) {
+	id, arrival := c.lastID.Add(1), make(chan message, 1)
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.lastID++
-	arrival := make(chan message, 1)
-	c.waiting[c.lastID] = arrival
-	return c.lastID, arrival
+	c.waiting[id] = arrival
+	c.mu.Unlock()
+	if err := c.write(id, session, method, params); err != nil {
+		c.forget(id)
+		return 0, nil, err
+	}
+	return id, arrival, nil
 }
 
 func (c *conn) forget(id int64) {
@@ -113,9 +123,16 @@ func (c *conn) write(id int64, session target.SessionID, method string, params a
 
 // post sends a command whose reply, or failure, is of no use.
 func (c *conn) post(session target.SessionID, method string, params any) {
-	id, _ := c.expect()
-	c.forget(id)
-	_ = c.write(id, session, method, params)
+	_ = c.write(c.lastID.Add(1), session, method, params)
+}
+
+// postInOrder sends a command whose reply is handled as an event with the command's name, and so in order with the others.
+func (c *conn) postInOrder(session target.SessionID, method string, params any) {
+	id := c.lastID.Add(1)
+	c.mu.Lock()
+	c.inOrder[id] = method
+	c.mu.Unlock()
+	_ = c.write(id, session, method, params) // The browser has gone.
 }
 
 // serve delivers replies, and gives events to handle, until the browser has gone.
@@ -128,15 +145,17 @@ func (c *conn) serve(handle func(message)) error {
 		if err != nil {
 			return err
 		}
-		if msg.Method != "" {
-			handle(msg)
-			continue
-		}
 		c.mu.Lock()
-		arrival := c.waiting[msg.ID]
+		arrival, method := c.waiting[msg.ID], c.inOrder[msg.ID]
 		delete(c.waiting, msg.ID)
+		delete(c.inOrder, msg.ID)
 		c.mu.Unlock()
-		if arrival != nil {
+		switch {
+		case msg.Method != "":
+			handle(msg)
+		case method != "":
+			handle(message{Session: msg.Session, Method: method, Params: msg.Result})
+		case arrival != nil:
 			arrival <- msg
 		}
 	}
@@ -182,6 +201,9 @@ func readMessage(frames *bufio.Reader) (msg message, err error) {
 func (msg *message) decodeResult(into any) error {
 	if msg.tooLarge {
 		return errTooLarge
+	}
+	if msg.Error != nil && msg.Error.Message == "Not attached to an active page" {
+		return errSwapping
 	}
 	if msg.Error != nil {
 		return fmt.Errorf("%w: %s", errRejected, msg.Error.Message)

@@ -6,6 +6,11 @@ import "slices"
 
 func (n *node) isRow() bool { return n.tag == "tr" || n.ariaRole() == "row" }
 
+func (n *node) isListItem() bool { return n.tag == "li" || n.ariaRole() == "listitem" }
+
+// isLow reports whether a cell has room for only a few lines. A list in such a one is a part of its row.
+func (n *node) isLow(scale float64) bool { return n.box.bottom-n.box.top < 100*scale }
+
 // row marks where a table's row starts, and drops one that is blank, unless it may be part of a board.
 func (l *lister) row(n *node, at place, start int) {
 	l.endRun()

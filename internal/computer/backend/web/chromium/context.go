@@ -113,6 +113,11 @@ func (n *node) hasLikeSibling() bool {
 	return n.parent != nil && slices.ContainsFunc(n.parent.children, func(other *node) bool { return other != n && kind(other) == kind(n) })
 }
 
+// isOpenList reports whether a node is a menu or a list of choices that has popped up. Pages give those roles to what opens one too.
+func (n *node) isOpenList() bool {
+	return n.ariaRole() == "listbox" || n.ariaRole() == "menu" && (n.style(position) == "absolute" || n.style(position) == "fixed" || n.parent.style(position) == "absolute")
+}
+
 // isChrome reports whether a node is one of the menus or bars that a site repeats on each page.
 func (n *node) isChrome() bool {
 	if n.tag == "header" || n.tag == "footer" {

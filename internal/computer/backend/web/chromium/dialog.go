@@ -53,6 +53,9 @@ func (t *Tab) openDialog() *dialog {
 	return t.dialog
 }
 
+// HasDialog reports whether a dialog stands in for the tab's page.
+func (t *Tab) HasDialog() bool { return t.openDialog() != nil }
+
 func (t *Tab) isOpen(d *dialog) bool {
 	t.top.mu.Lock()
 	defer t.top.mu.Unlock()
@@ -62,7 +65,7 @@ func (t *Tab) isOpen(d *dialog) bool {
 func (t *Tab) dismiss(d *dialog) {
 	t.top.update(func() {
 		if t.dialog == d {
-			t.dialog = nil
+			t.dialog = t.signIn()
 		}
 		t.questions = slices.DeleteFunc(t.questions, func(other *dialog) bool { return other == d })
 	})

@@ -1,6 +1,7 @@
 package chromium
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -19,11 +20,10 @@ type event struct {
 	SessionID  target.SessionID `json:"sessionId"`
 	TargetInfo target.Info      `json:"targetInfo"`
 	FrameID    cdp.FrameID      `json:"frameId"`
-	Frame      struct {
-		ID       cdp.FrameID `json:"id"`
-		LoaderID string      `json:"loaderId"`
-		Origin   string      `json:"securityOrigin"`
-	} `json:"frame"`
+	Frame      frameInfo        `json:"frame"`
+	Tree       struct {
+		Frame frameInfo `json:"frame"`
+	} `json:"frameTree"`
 	Type          string            `json:"type"`
 	Message       string            `json:"message"`
 	DefaultPrompt string            `json:"defaultPrompt"`
@@ -39,6 +39,14 @@ type event struct {
 	trafficEvent
 	consoleEvent
 	downloadEvent
+}
+
+type frameInfo struct {
+	ID          cdp.FrameID `json:"id"`
+	LoaderID    string      `json:"loaderId"`
+	URL         string      `json:"url"`
+	Origin      string      `json:"securityOrigin"`
+	Unreachable string      `json:"unreachableUrl"`
 }
 
 // handle applies an event, and wakes whoever waits on the browser's state.
@@ -109,6 +117,7 @@ func (b *Browser) setUp(id target.SessionID, kind string) {
 		return
 	}
 	b.conn.post(id, page.CommandEnable, page.EnableParams{})
+	b.conn.postInOrder(id, page.CommandGetFrameTree, cdp.Empty{})
 	b.conn.post(id, runtime.CommandEnable, cdp.Empty{})
 	b.conn.post(id, runtime.CommandAddBinding, runtime.AddBindingParams{Name: "deskhandTell"})
 	b.conn.post(id, page.CommandAddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
@@ -118,7 +127,11 @@ func (b *Browser) setUp(id target.SessionID, kind string) {
 		MaxTotalBufferSize: new(int64(keptBodies)), MaxResourceBufferSize: new(int64(keptBody)), MaxPostDataSize: new(int64(1)),
 	})
 	// A request tells of a demand to sign in only if it has been paused first.
-	b.conn.post(id, fetch.CommandEnable, fetch.EnableParams{HandleAuthRequests: new(true), Patterns: []*fetch.RequestPattern{{URLPattern: "http*", ResourceType: network.ResourceTypeDocument}}})
+	b.conn.post(id, fetch.CommandEnable, fetch.EnableParams{HandleAuthRequests: new(true), Patterns: []*fetch.RequestPattern{
+		{URLPattern: "http*", ResourceType: network.ResourceTypeDocument},
+		{URLPattern: "http*", ResourceType: network.ResourceTypeXHR},
+		{URLPattern: "http*", ResourceType: network.ResourceTypeFetch},
+	}})
 	b.attachTo(id, nil) // A worker that a filter left out would wait for good.
 }
 
@@ -147,13 +160,13 @@ func (s *session) apply(method string, e *event) {
 	case method == "Runtime.bindingCalled":
 		t.told(e.Payload)
 	case method == "Fetch.authRequired":
-		t.open(s.signIn(e))
+		s.demandSignIn(e)
 	case domain == "Page":
 		s.applyPage(method, e)
 	case method == "Inspector.targetCrashed":
 		s.crashed = true
 		if s == t.top {
-			t.dialog, t.loading, t.navigation = nil, false, nil
+			t.dialog, t.challenges, t.loading, t.navigation = nil, nil, false, nil
 		}
 	case method == "Inspector.targetReloadedAfterCrash":
 		s.crashed = false
@@ -170,7 +183,9 @@ func (s *session) applyPage(method string, e *event) {
 	case method == "Page.javascriptDialogOpening":
 		t.open(t.scriptDialog(e))
 	case method == "Page.javascriptDialogClosed":
-		t.dialog = nil
+		t.dialog = t.signIn()
+	case method == page.CommandGetFrameTree && s == t.top && s.visit == 0:
+		t.catchUp(e.Tree.Frame)
 	case method == "Page.fileChooserOpened":
 		t.ask(s.fileChooser(e))
 	case method == "Page.windowOpen":
@@ -185,10 +200,25 @@ func (s *session) applyPage(method string, e *event) {
 	case method == "Page.navigatedWithinDocument":
 		t.moves++
 	case method == "Page.frameNavigated":
-		t.shown = t.findRequest(e.Frame.LoaderID)
-		t.navigation, t.dialog, t.questions, t.awaited, t.origin = nil, nil, nil, false, e.Frame.Origin
+		t.arrive(e.Frame)
+		t.navigation, t.dialog, t.questions, t.challenges = nil, nil, nil, nil
 		t.loadBegan, t.moves = time.Now(), t.moves+1
 		t.hasSocket = false
 		t.abandonRequests()
+	}
+}
+
+// catchUp takes the page that a tab showed when its events were turned on. A browser's first tab does not wait for that.
+func (t *Tab) catchUp(shown frameInfo) {
+	if !isBlank(shown.URL) && shown.URL != ":" { // The second is that of a frame which has had no page.
+		t.arrive(shown)
+	}
+}
+
+// arrive notes the page that the tab shows. Its request may have been made before the tab's events were turned on.
+func (t *Tab) arrive(shown frameInfo) {
+	t.shown, t.awaited, t.origin = t.findRequest(shown.LoaderID), false, shown.Origin
+	if t.shown == nil && shown.Unreachable != "" {
+		t.shown = &request{method: http.MethodGet, url: clip(withoutCredentials(shown.Unreachable)), failure: "the browser shows why", ended: true}
 	}
 }

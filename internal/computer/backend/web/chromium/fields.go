@@ -22,13 +22,13 @@ func (l *lister) field(n *node, at place) {
 	case label >= 0 && !at.clip.collapsed:
 		e.Ref.label, e.box = labels[label].id, at.shown(labels[label].box)
 	case role == roleFile && n.parent.visible() && !n.parent.unseen: // A button of the page's own opens it.
-		e.Label, e.box = cmp.Or(e.Label, n.hint()), box{}
+		e.Label, e.guessed, e.box = cmp.Or(e.Label, n.hint()), e.Label == "", box{}
 	default:
 		return
 	}
 	n.fillIn(&e)
 	if n.tag != "input" && n.tag != "textarea" && n.tag != "select" {
-		l.unseen += n.countUnseen()
+		l.unseen = append(l.unseen, n.unseenTexts()...)
 	}
 	e.Chrome, e.InForm = false, true
 	l.separate(n)
@@ -100,15 +100,15 @@ func (n *node) optionLabel() string {
 	return tidy(cmp.Or(n.attr("label"), text.String()))
 }
 
-// countUnseen counts the texts that an editor's value leaves out. A code editor's is not made of its texts.
-func (n *node) countUnseen() (count int) {
+// unseenTexts returns those that an editor's value leaves out. A code editor's is not made of its texts.
+func (n *node) unseenTexts() (texts []string) {
 	if n.isCodeEditor() {
-		return 0
+		return nil
 	}
 	for _, child := range n.children {
-		if count += child.countUnseen(); child.tag == "#text" && child.unseen {
-			count++
+		if texts = append(texts, child.unseenTexts()...); child.tag == "#text" && child.unseen {
+			texts = append(texts, child.text)
 		}
 	}
-	return count
+	return texts
 }

@@ -228,6 +228,24 @@ function follow() {
     });
   }
 
+  /** The browser stops a form with a bubble on its first faulty field, which is no part of the page. */
+  function followValidation() {
+    let onlyChecking = false;
+    for (const kind of [HTMLFormElement, HTMLInputElement, HTMLSelectElement, HTMLTextAreaElement]) {
+      wrap(kind.prototype, 'checkValidity', call => {
+        onlyChecking = true;
+        try { return call(); } finally { onlyChecking = false; }
+      });
+    }
+    addEventListener('invalid', event => {
+      const field = /** @type {HTMLInputElement} */ (event.target);
+      if (!event.isTrusted || onlyChecking) return;
+      const name = (field.ariaLabel ?? field.labels?.[0]?.innerText ?? (field.placeholder || field.name)).trim().slice(0, 60);
+      const why = field.validationMessage.replace(/['"‘“][^'"’”]*['"’”]/g, quoted => quoted.length > 3 ? '…' : quoted); // It quotes what was typed.
+      setTimeout(() => { if (!event.defaultPrevented) tell(`invalid ${name}: ${why}`); });
+    }, true);
+  }
+
   /** @type {Record<string, (subject: string, target: EventTarget) => string | undefined | void>} What steps.js may ask. */
   const questions = {
     begin, state: subject => state(subject === 'briefly'), text: (_, target) => textOfEditor(target),
@@ -264,4 +282,5 @@ function follow() {
   followTimers('requestAnimationFrame', ['cancelAnimationFrame'], new Map());
   followRequests();
   replacePrompts();
+  followValidation();
 }

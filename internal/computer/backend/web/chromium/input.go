@@ -75,13 +75,14 @@ func pressAndRelease[P, R any](ctx context.Context, in *Input, command cdp.Comma
 // send sends a command that changes something, and waits until the page has taken it.
 // After one that it has not taken, it does not wait.
 func send[P, R any](ctx context.Context, in *Input, s *session, command cdp.Command[P, R], params P) (result R, err error) {
-	id, reply := s.conn.expect()
-	if err := s.conn.write(id, s.id, command.Method, params); err != nil {
-		s.conn.forget(id)
-		return result, err
+	var id int64
+	if in.InDoubt {
+		id, _, err = s.conn.start(s.id, command.Method, params)
+	} else {
+		id, err = s.exchange(ctx, command.Method, params, &result)
 	}
-	if !in.InDoubt {
-		err = s.await(ctx, reply, &result)
+	if id == 0 {
+		return result, err
 	}
 	if errors.Is(err, ErrDialog) || errors.Is(err, ErrLoading) || errors.Is(err, ErrClosed) && !s.Ended() {
 		in.interrupted, err = err, nil

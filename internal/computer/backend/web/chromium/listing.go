@@ -20,8 +20,10 @@ type lister struct {
 	rows           int
 	dialogs, lists []*node
 	frames         []*frame // but for the top one
-	unseen         int      // texts that were left out
+	unseen         []string // texts that were left out
 	partial        bool
+	// These have the keys of the texts that have been in sight, up to the last reading and up to this one.
+	wasUncovered, uncovered map[uint64]bool
 
 	// The run of text that has not yet been ended by a block or a control.
 	run     Element
@@ -43,7 +45,7 @@ type place struct {
 	row                           int
 	holder                        *surface.Box
 	rowNode, cell                 *node
-	inChrome, inForm              bool
+	inChrome, inForm, inToolbar   bool
 	inLabel                       bool // its text is listed as a field's name
 	inControl, inDrawing          bool
 	delegated                     bool // something around it, other than the whole page, has a handler
@@ -61,7 +63,7 @@ func (l *lister) document(doc *document, viewport box, clip area, holder *surfac
 		clip: clip, absoluteClip: clip, fixedClip: clip, textRole: roleText,
 		holder: &surface.Box{Parent: holder, Site: surface.SiteOf(doc.url), Origin: surface.OriginOf(doc.url)},
 	}
-	markUnseen(doc, viewport, l.scale)
+	l.hideCovered(markUnseen(doc, viewport, l.scale))
 	l.findLists(doc.root)
 	l.partial = l.partial || doc.partial
 	l.children(doc.root, at)
@@ -90,6 +92,7 @@ func (l *lister) node(n *node, at place) {
 		}
 		l.endLine()
 	case strings.HasPrefix(n.attr("class"), "cm-gutters"): // An editor's line numbers, beside its text.
+	case n.attr("hidden") == "until-found": // It keeps its box, and draws nothing in it.
 	case n.fieldRole() != "":
 		l.field(n, at)
 	case n.styles == nil: // Its children may be drawn all the same, as a slot's are.
@@ -116,7 +119,7 @@ func (l *lister) element(n *node, at place) {
 		defer l.separate(n)
 	}
 	at.textRole = cmp.Or(textRoles[n.ariaRole()], textRoles[n.tag], at.textRole)
-	if n.isRow() || n.tag == "li" || n.ariaRole() == "listitem" || n.tag == "article" {
+	if n.isRow() || n.tag == "article" || n.isListItem() && (at.cell == nil || at.row == 0 || !at.cell.isLow(l.scale)) {
 		l.rows++
 		at.row, at.rowNode = l.rows, n
 	}
@@ -124,7 +127,8 @@ func (l *lister) element(n *node, at place) {
 		at.cell = n
 	}
 	at.inForm = at.inForm || n.tag == "form"
-	at.inChrome = n.isChrome() || at.inChrome && !n.isDialog() && n.ariaRole() != "menu" && n.ariaRole() != "listbox"
+	at.inToolbar = at.inToolbar || n.ariaRole() == "toolbar"
+	at.inChrome = n.isChrome() || at.inChrome && !n.isDialog() && !n.isOpenList()
 	start := len(l.elements)
 	inner := at.inside(n)
 	if name := n.attr("aria-label"); name != "" || len(n.children) > 1 {
@@ -172,7 +176,7 @@ func (l *lister) text(n *node, at place) {
 	}
 	text := n.shownText()
 	if n.unseen && (!at.inControl || len(text) > longestName) {
-		l.unseen++
+		l.unseen = append(l.unseen, text)
 		return
 	}
 	if strings.TrimSpace(text) != "" {
@@ -264,7 +268,8 @@ func (l *lister) append(e Element) {
 // mark tells an element where it is.
 func (at place) mark(e *Element, n *node) {
 	e.node, e.names, e.Row, e.row, e.cell, e.Box = n, at.names, at.row, at.rowNode, at.cell, at.holder
-	e.Chrome, e.InForm = at.inChrome && !at.inForm, at.inForm && n.tag == "button"
+	e.Chrome = at.inChrome && (!at.inForm || at.inToolbar && n.inputType() != "submit")
+	e.InForm = at.inForm && n.tag == "button" && !e.Chrome
 }
 
 func (n *node) keepsSpace() bool { return strings.HasPrefix(n.style(whiteSpace), "preserve") }
@@ -304,7 +309,9 @@ func (l *lister) control(n *node, at place, role string, start int) {
 			twin, end = new(l.elements[end]), end+1
 		}
 	}
-	e := l.describe(n, at, role, cmp.Or(at.names.given(n), content, tidy(n.attr("title")), tidy(strings.Join(icons, " ")), n.hint()))
+	name := cmp.Or(at.names.given(n), content, tidy(n.attr("title")))
+	e := l.describe(n, at, role, cmp.Or(name, tidy(strings.Join(icons, " ")), n.hint()))
+	e.guessed = name == "" && role == roleButton
 	if hasWords(content) && words != nil && !strings.Contains(strings.ToLower(e.Label), strings.ToLower(content)) { // A name that hides what is shown must not lose it.
 		e.Value = cmp.Or(e.Value, content)
 	}
@@ -319,9 +326,16 @@ func (l *lister) control(n *node, at place, role string, start int) {
 	if e.detail = n.attr("href"); twin != nil { // A click must reach the inner one.
 		e.Ref, e.node, e.box, e.detail = twin.Ref, twin.node, twin.box, twin.detail
 	}
+	if start > 0 && l.elements[start-1].isSameLink(&e) { // as a picture and the name beside it are
+		start--
+	}
 	if !n.box.empty() || end > start {
 		l.replace(start, end, e)
 	}
+}
+
+func (e *Element) isSameLink(other *Element) bool {
+	return e.Role == roleLink && other.Role == roleLink && e.Label == other.Label && e.Row == other.Row && e.detail == other.detail && e.address() != ""
 }
 
 func hasWords(text string) bool {

@@ -54,6 +54,9 @@ func TestPagesAreListedAsAPersonSeesThem(t *testing.T) {
 		{"tables keep their rows and columns",
 			`<table><tr><th>A<th>B<tr><td><td>2</table>`,
 			`table row | table header "A" | table header "B" | table row | table cell | table cell "2"`},
+		{"a list in a cell is a part of its row, and a picture and a name are one link",
+			`<table><tr><td><a href=/ada><img alt=Ada width=9 height=9></a> <a href=/ada>Ada</a><td><ul><li><button>More</button></ul></table>`,
+			`table row | link "Ada" | push button "More"`},
 		{"closed shadow trees and slots",
 			`<div><template shadowrootmode=closed><label for=i>In</label><input id=i><slot></slot></template>slotted</div>
 			<div><template shadowrootmode=closed><label for=i>Other</label><input id=i></template></div>`,

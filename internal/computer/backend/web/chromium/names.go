@@ -204,7 +204,7 @@ func (n *node) hint() string {
 
 // classes keeps of a long list those that the page uses least, which tell the node from others.
 func (n *node) classes() (kept string) {
-	classes := strings.Fields(n.attr("class"))
+	classes := slices.DeleteFunc(strings.Fields(n.attr("class")), func(class string) bool { return class == n.tag })
 	if len(n.attr("id")+n.attr("class")) >= longestHint {
 		uses := n.doc.countClasses()
 		slices.SortStableFunc(classes, func(a, b string) int { return uses[a] - uses[b] })

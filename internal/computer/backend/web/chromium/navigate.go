@@ -37,13 +37,23 @@ func (in *Input) Navigate(ctx context.Context, where string) (m.Effect, error) {
 		in.Note = "nothing was reloaded yet: that would send a form again, which a dialog now asks about"
 		return m.EffectUnverifiable, nil
 	}
-	if err := in.startNavigation(ctx, where); err != nil {
+	reply, err := in.startNavigation(ctx, where)
+	if err != nil {
 		return "", err
 	}
-	ended := t.top.until(ctx, loadLimit, func() bool { return t.dialogs > dialogs || t.moves > moves && t.navigation == nil || t.top.detached })
+	var answer message
+	ended := t.top.until(ctx, loadLimit, func() bool {
+		if len(reply) > 0 {
+			answer = <-reply
+		}
+		return answer.Error != nil || t.dialogs > dialogs || t.moves > moves && t.navigation == nil || t.top.detached
+	})
+	t.leaveAddressBar(ctx)
 	t.top.mu.Lock()
 	defer t.top.mu.Unlock()
 	switch {
+	case answer.Error != nil:
+		return "", NotLoaded(answer.Error.Message)
 	case t.dialogs > dialogs && t.dialog != nil:
 		in.Note = fmt.Sprintf("a dialog must be answered first: %.200q", t.dialog.message)
 	case !ended:
@@ -60,35 +70,51 @@ func (in *Input) Navigate(ctx context.Context, where string) (m.Effect, error) {
 	return m.EffectUnverifiable, nil
 }
 
-func (in *Input) startNavigation(ctx context.Context, where string) (err error) {
+// leaveAddressBar gives the page the keyboard, as Enter there would. A blank tab starts with it in the bar, where text would become a search.
+func (t *Tab) leaveAddressBar(ctx context.Context) {
+	if t.top.options.Shared { // Its pages get their keys by the protocol, wherever the focus is.
+		return
+	}
+	if _, err := call(ctx, t.top.direct(), page.BringToFront, cdp.Empty{}); err == nil {
+		settle.Until(ctx, reactionTime, func() bool {
+			view, err := t.viewport(ctx)
+			return view.Focused || err != nil
+		})
+	}
+}
+
+// WouldResend reports whether a reload would send a form again.
+func (t *Tab) WouldResend() bool {
+	t.top.mu.Lock()
+	defer t.top.mu.Unlock()
+	return t.shown.isPost()
+}
+
+// startNavigation does not wait for the reply to an address, which comes only once the server has answered.
+func (in *Input) startNavigation(ctx context.Context, where string) (reply <-chan message, err error) {
 	s := in.tab.top.direct()
 	switch where {
 	case m.Reload:
 		_, err = writeOne(ctx, in, s, page.Reload, page.ReloadParams{})
 	case m.Back, m.Forward:
-		var history page.GetNavigationHistoryResult
-		settle.Until(ctx, settle.Effect, func() bool { // It is rejected while the last page is being swapped in.
-			history, err = call(ctx, s, page.GetNavigationHistory, cdp.Empty{})
-			return !errors.Is(err, errRejected)
-		})
+		history, err := call(ctx, s, page.GetNavigationHistory, cdp.Empty{})
 		if err != nil {
-			return err
+			return nil, err
 		}
 		to := int(history.CurrentIndex) + map[string]int{m.Back: -1, m.Forward: 1}[where]
 		if to < 0 || to >= len(history.Entries) {
-			return Refusal("this tab has no page to go " + where + " to")
+			return nil, Refusal("this tab has no page to go " + where + " to")
 		}
 		_, err = writeOne(ctx, in, s, page.NavigateToHistoryEntry, page.NavigateToHistoryEntryParams{EntryID: history.Entries[to].ID})
+		return nil, err
 	default:
-		// Its reply comes only once the server has answered, which the events tell too.
-		err = in.write(ctx, s, func() error {
-			id, _ := s.conn.expect()
-			s.conn.forget(id)
-			return s.conn.write(id, s.id, page.CommandNavigate, page.NavigateParams{URL: where})
+		err = in.write(ctx, s, func() (err error) {
+			_, reply, err = s.conn.start(s.id, page.CommandNavigate, page.NavigateParams{URL: where})
+			return err
 		})
 		in.Landed = in.Landed || err == nil
 	}
-	return err
+	return reply, err
 }
 
 // loadingNote tells of a page that has yet to arrive. Its request has, so a reload would repeat that.

@@ -87,6 +87,7 @@ func (b *Browser) News(ctx context.Context) (notes []string, files []m.Download)
 		notes = slices.Concat(notes,
 			t.uncaught.take(`the page threw %s (read source "console")`),
 			t.failedRequests.take(`a request failed: %s (read source "network")`),
+			t.invalid.take("the browser stopped the form at %s"),
 			t.programs.take("the page wanted another program to open %s; none was started"))
 	}
 	return notes, files

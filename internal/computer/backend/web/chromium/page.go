@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -27,13 +29,14 @@ type Page struct {
 	Elements []Element
 	// Inert are the elements that a modal dialog has put out of reach, and out of the list.
 	Inert []Element
-	// Unseen counts the texts that nobody could see, which are left out too.
-	Unseen int
 	// Partial says that the page is too large to be listed whole.
 	Partial, Loading bool
+	// WithoutMenus has Whole leave out the links and buttons of the site's menus and bars.
+	WithoutMenus bool
 	// Notes are for the model.
 	Notes []string
 
+	unseen []string // the texts that nobody could see, which are left out too
 	frames []*frame
 	lists  []*node // those that draw only some of their rows
 }
@@ -190,13 +193,19 @@ func (t *Tab) read(ctx context.Context) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := listPage(doc, view, t.listQuestions())
+	t.top.mu.Lock()
+	l := lister{scale: view.Scale, wasUncovered: t.uncovered, uncovered: map[uint64]bool{}}
+	t.top.mu.Unlock()
+	p := l.page(doc, view, t.listQuestions())
 	p.Tab, p.Document = t, document
 	p.readEditors(ctx)
 	p.Loading = document != t.documentKey() || !view.Loaded // The two reads may have met two documents.
 	t.top.mu.Lock()
 	defer t.top.mu.Unlock()
 	p.Loading = p.Loading || t.loading || t.awaited && isBlank(doc.url)
+	if t.uncovered = l.uncovered; t.shown == nil && !p.Loading && view.Status >= http.StatusBadRequest { // It came before the tab's events were turned on.
+		t.shown = &request{method: http.MethodGet, url: clip(withoutCredentials(view.URL)), status: view.Status, ended: true}
+	}
 	return p, nil
 }
 
@@ -213,11 +222,10 @@ func (p *Page) readEditors(ctx context.Context) {
 	}
 }
 
-func listPage(doc *document, view Viewport, questions []Element) *Page {
+func (l *lister) page(doc *document, view Viewport, questions []Element) *Page {
 	whole := box{0, 0, view.Width, view.Height}
-	l := lister{scale: view.Scale}
 	l.document(doc, whole, area{box: whole}, nil)
-	p := &Page{Viewport: view, Inert: l.putAsideInert(whole), Unseen: l.unseen, Partial: l.partial, frames: l.frames, lists: l.lists}
+	p := &Page{Viewport: view, Inert: l.putAsideInert(whole), unseen: l.unseen, Partial: l.partial, frames: l.frames, lists: l.lists}
 	l.findCards()
 	top := Element{Element: m.Element{Role: roleDocument, Value: clip(doc.url)}, Ref: Ref{frame: doc.frame}, IsText: true, box: whole, spans: len(questions) + len(l.elements)}
 	p.Elements = slices.Concat([]Element{top}, questions, l.elements)
@@ -260,7 +268,19 @@ func (n *node) countRows() (count int) {
 	return count
 }
 
-// Caveats says what is wrong with the page, and what has been left out of it. With once, it says each only once for a document.
+// FoldsMenus reports whether the site's menus are told of by their names alone. Once a crowded page
+// has had them folded they stay so, since listing them on the next would only say them again.
+func (p *Page) FoldsMenus(isCrowded bool) bool {
+	t, site := p.Tab, surface.SiteOf(p.Viewport.URL)
+	t.top.mu.Lock()
+	defer t.top.mu.Unlock()
+	if isCrowded {
+		t.foldedSite = site
+	}
+	return isCrowded || site != "" && site == t.foldedSite
+}
+
+// Caveats says what is wrong with the page, and what has been left out of it. With once, it repeats nothing.
 func (p *Page) Caveats(once bool) (notes []string) {
 	t := p.Tab
 	t.top.mu.Lock()
@@ -268,11 +288,30 @@ func (p *Page) Caveats(once bool) (notes []string) {
 	if status := t.statusNote(); status != "" && !p.StandsIn && (!once || t.statusTold != t.shown) {
 		notes, t.statusTold = append(notes, status), t.shown
 	}
-	if p.Unseen > 0 && (!once || t.unseenTold != p.Document) {
-		notes, t.unseenTold = append(notes, fmt.Sprintf("left out: %d hidden %s that nobody could see", p.Unseen, map[bool]string{true: "text", false: "texts"}[p.Unseen == 1])), p.Document
+	if isNew := t.noteUnseen(p.unseen, p.Viewport.URL); isNew || !once && len(p.unseen) > 0 {
+		notes = append(notes, fmt.Sprintf("left out: %d hidden %s", len(p.unseen), map[bool]string{true: "text", false: "texts"}[len(p.unseen) == 1]))
 	}
 	if p.Partial {
 		notes = append(notes, "the page is too large to be read whole; scroll to bring more of it within reach")
 	}
 	return append(notes, p.Notes...)
+}
+
+// noteUnseen reports whether any of a page's hidden texts is news. A site has short ones
+// on every page, for screen readers, so those count as one.
+func (t *Tab) noteUnseen(texts []string, address string) (isNew bool) {
+	const mostKept = 2000
+	digests := map[uint64]bool{}
+	for _, text := range texts {
+		if len(tidy(text)) <= longestName {
+			text = surface.SiteOf(address)
+		}
+		digest := surface.KeyOf(text)
+		digests[digest], isNew = true, isNew || !t.unseenTold[digest]
+	}
+	if len(t.unseenTold) < mostKept {
+		maps.Copy(digests, t.unseenTold)
+	}
+	t.unseenTold = digests
+	return isNew
 }

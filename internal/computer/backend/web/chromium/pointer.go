@@ -66,7 +66,7 @@ type aim struct {
 }
 
 // The browser drops a page's input while it shows a prompt of its own.
-const errNotHeard = Refusal(`the browser shows a prompt of its own, which takes all input; capture with query "browser" to answer it`)
+const errNotHeard = Refusal(`the browser shows a prompt of its own, which takes all input; capture to answer it`)
 
 // locate returns a point at which a click would now reach r, through all the frames around it.
 func (r *Ref) locate(ctx context.Context) (aim, error) {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/page"
 )
 
@@ -36,27 +35,6 @@ func (t *Tab) scriptDialog(e *event) *dialog {
 	return d
 }
 
-func (s *session) signIn(e *event) *dialog {
-	return &dialog{
-		site:    map[bool]string{true: "a proxy", false: e.Challenge.Origin}[e.Challenge.Source == "Proxy"],
-		message: clip(strings.TrimSpace("Sign in to " + e.Challenge.Origin + " " + e.Challenge.Realm)), accept: "Sign in", cancel: "Cancel",
-		entries: []entry{{role: roleEntry, label: "Username"}, {role: rolePassword, label: "Password"}},
-		answer: func(ctx context.Context, in *Input, accepted bool, texts []string) error {
-			response := &fetch.AuthChallengeResponse{Response: fetch.AuthChallengeResponseResponseCancelAuth}
-			if accepted {
-				response = &fetch.AuthChallengeResponse{Response: fetch.AuthChallengeResponseResponseProvideCredentials, Username: texts[0], Password: texts[1]}
-			}
-			s.update(func() {
-				if waited := s.tab.navigation; waited != nil { // The server was not what it waited for.
-					waited.began = time.Now()
-				}
-			})
-			_, err := writeOne(ctx, in, s.direct(), fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{RequestID: fetch.RequestID(e.RequestID), AuthChallengeResponse: response})
-			return err
-		},
-	}
-}
-
 // resend comes before the reload of a page that was a form's answer.
 func (t *Tab) resend() *dialog {
 	return &dialog{
@@ -82,6 +60,8 @@ func (t *Tab) told(payload string) {
 	switch what, subject, _ := strings.Cut(payload, " "); {
 	case what == "program":
 		t.programs.add(fmt.Sprintf("%.200q", withoutCredentials(subject)))
+	case what == "invalid":
+		t.invalid.add(fmt.Sprintf("%.200q", subject))
 	case what == "print":
 		t.ask(t.printing())
 	case what == "permission" && permissions[subject] != "":

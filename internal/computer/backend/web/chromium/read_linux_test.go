@@ -11,6 +11,9 @@ func TestTextThatNobodyCouldSeeIsLeftOut(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	const picture = `<svg width=300 height=40 style="position:absolute"><rect width=300 height=40 fill=navy /></svg>`
+	under := func(markup, cover string) string {
+		return `<div style="position:relative;display:flow-root">` + markup + `<div style="position:absolute;inset:0;` + cover + `"></div></div>`
+	}
 	hidden := []string{
 		`<p style="font-size:0">@</p>`, `<p style="font-size:1px">@</p>`, `<p style="transform:scale(0.01)">@</p>`,
 		`<p style="color:#fff">@</p>`, `<p style="color:#fdfdfd">@</p>`, `<div style="background:#123"><p style="color:#123">@</p></div>`,
@@ -24,6 +27,7 @@ func TestTextThatNobodyCouldSeeIsLeftOut(t *testing.T) {
 		`<p style="width:1px;height:1px;overflow:hidden">@</p>`, `<div style="height:20px;overflow:hidden">.<br><br><span>@</span></div>`,
 		`<svg height=20><text y=15 fill=white>@</text></svg>`, `<a href=x style="position:absolute;left:-999px">@</a>`,
 		`<div contenteditable>.<span style="font-size:0">@</span></div>`, `<button>.<span style="font-size:0">@` + strings.Repeat(" and so on", 9) + `</span></button>`,
+		under(`<p>@</p>`, "background:#fff"), under(`<p style="overflow:auto">@</p>`, "background:teal"),
 	}
 	shown := []string{
 		`<p style="color:#ccc">@</p>`, `<p style="font-size:7px">@</p>`, `<p style="color:#fff;background:#123">@</p>`, `<p style="color:#fff;text-shadow:0 0 2px #000">@</p>`,
@@ -32,6 +36,8 @@ func TestTextThatNobodyCouldSeeIsLeftOut(t *testing.T) {
 		`<div style="height:20px;overflow:auto">.` + tall + `@</div>`, `<div style="overflow:auto;white-space:nowrap">` + strings.Repeat("wide ", 300) + `<b>@</b></div>`,
 		`<div style="height:0;overflow:hidden"><p style="position:fixed;top:0;right:0">@</p></div>`, `<p style="margin-top:9000px">@</p>`,
 		`<button><span style="position:absolute;clip:rect(0,0,0,0)">@</span>×</button>`, `<button aria-label="@">×</button>`,
+		under(`<p>@</p>`, "background:#fff8"), under(`<p>@</p>`, "background:teal;opacity:0.5"), under(`<p>@</p>`, "background:teal;left:20px"),
+		under(`<p>@</p>`, "background:#eee;z-index:-1"), under(`<p>@</p>`, "background:yellow;mix-blend-mode:multiply"),
 	}
 	var html string
 	for i, markup := range append(hidden, shown...) {
@@ -47,6 +53,16 @@ func TestTextThatNobodyCouldSeeIsLeftOut(t *testing.T) {
 		}
 		if notes, want := r.page.Caveats(true), fmt.Sprintf("left out: %d hidden texts", len(hidden)); len(notes) != 1 || !strings.HasPrefix(notes[0], want) || r.page.Caveats(true) != nil {
 			r.Errorf("the notes are %q, want %q once", notes, want)
+		}
+	})
+	r.run("under a bar, a menu and a sheet", `<p>Scrolls out</p><div style="position:fixed;top:0;left:0;width:100%;height:50px;background:#eee"></div>
+		<button style="margin-top:60px" onclick="menu.hidden = false">Open</button><div style="position:relative">Seen before<div id=menu hidden style="position:absolute;inset:0;background:#eee"></div></div>
+		<button onclick="sheet.hidden = false; late.textContent = 'Never seen'">Cover</button><p id=late></p><div id=sheet hidden style="position:fixed;inset:0;background:#fff"></div>`+tall, func(r *rig) {
+		r.sends(r.click("Open"))
+		r.read()
+		r.sends(r.click("Cover"))
+		if got := r.read().Text(); !strings.Contains(got, "Scrolls out") || !strings.Contains(got, "Seen before") || strings.Contains(got, "Never seen") {
+			r.Errorf("got %q", got)
 		}
 	})
 	r.run("on a dark one", `<style>html { color-scheme: dark }</style>Light<p style="color:#111">Dark`, func(r *rig) {

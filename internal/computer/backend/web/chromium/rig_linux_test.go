@@ -44,16 +44,20 @@ type rig struct {
 	writes  int
 }
 
-func newRig(t *testing.T) *rig {
-	process := exec.Command(realtest.Program(t, "chromium"), append(chromium.Flags(),
-		"--headless", "--no-sandbox", "--disable-background-networking", "--disable-component-update", "--window-size=800,700", "about:blank")...)
+func newRig(t *testing.T) *rig { return newRigAt(t, "") }
+
+// newRigAt starts the browser on a path of the rig's server or, for "", on a blank page.
+func newRigAt(t *testing.T, path string) *rig {
 	home := t.TempDir()
-	process.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home}
-	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	r := &rig{T: t, reports: make(chan string, 100), answer: make(chan struct{}), home: home}
 	r.routes = r.newRoutes()
 	r.server = httptest.NewServer(r.routes)
 	t.Cleanup(r.server.Close)
+	process := exec.Command(realtest.Program(t, "chromium"), append(chromium.Flags(),
+		"--headless", "--no-sandbox", "--disable-background-networking", "--disable-component-update", "--window-size=800,700",
+		map[bool]string{true: "about:blank", false: r.server.URL + path}[path == ""])...)
+	process.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home}
+	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	var err error
 	r.browser, err = chromium.Start(chromium.Options{Patience: patience, Save: func(name string, content []byte) (string, error) {
 		return filepath.Join(home, name), os.WriteFile(filepath.Join(home, name), content, 0o600)

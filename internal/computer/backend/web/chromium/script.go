@@ -120,9 +120,11 @@ func (r *Ref) stepCall(ctx context.Context, step string, args ...any) (params ru
 
 func (r *Ref) functionCall(ctx context.Context, function string, args []any) (params runtime.CallFunctionOnParams, err error) {
 	s := r.frame.session
-	if s.rootFrame(nil).visit != r.frame.visit {
-		return params, ErrGone
-	}
+	defer func() { // The next page may have answered, and have a node with the same id.
+		if s.rootFrame(nil).visit != r.frame.visit {
+			err = ErrGone
+		}
+	}()
 	params = runtime.CallFunctionOnParams{FunctionDeclaration: function, ReturnByValue: new(true), AwaitPromise: new(true)}
 	for _, arg := range args {
 		value, err := jsonv2.Marshal(arg, lenient)

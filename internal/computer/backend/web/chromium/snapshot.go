@@ -49,6 +49,8 @@ const (
 	clipPath
 	filter
 	backgroundClip
+	transform
+	blending
 	direction
 )
 
@@ -56,7 +58,8 @@ var styleNames = []string{
 	"display", "visibility", "opacity", "cursor", "overflow", "position", "white-space-collapse", "overlay",
 	"-webkit-text-security", "border-left-width", "border-top-width", "padding-left", "padding-top",
 	"background-color", "background-image", "mask-image", "content", "text-decoration-line", "fill", "stroke",
-	"-webkit-text-fill-color", "text-shadow", "-webkit-text-stroke-width", "clip", "clip-path", "filter", "background-clip", "direction",
+	"-webkit-text-fill-color", "text-shadow", "-webkit-text-stroke-width", "clip", "clip-path", "filter", "background-clip",
+	"transform", "mix-blend-mode", "direction",
 }
 
 // A document is the tree of one frame as it is drawn, with shadow trees in place.

@@ -262,6 +262,7 @@ async function run(step, which, ...args) {
       width: innerWidth * devicePixelRatio, height: innerHeight * devicePixelRatio, scale: devicePixelRatio,
       visible: document.visibilityState === 'visible', focused: document.hasFocus(), loaded: document.readyState === 'complete',
       url: document.URL.slice(0, 8000), elements: document.getElementsByTagName('*').length, pdf: document.contentType === 'application/pdf',
+      status: /** @type {PerformanceNavigationTiming} */ (performance.getEntriesByType('navigation')[0])?.responseStatus ?? 0,
     }),
 
     state() {

@@ -30,6 +30,8 @@ type Tab struct {
 	origin    string
 	dialog    *dialog
 	questions []*dialog
+	// challenges are the requests that wait for a sign-in, oldest first.
+	challenges []challenge
 	// These count the dialogs and the questions that it has had, and the loads that have ended.
 	dialogs, asked, moves int
 
@@ -40,12 +42,17 @@ type Tab struct {
 	// navigation is the request for the next document, and shown was that for this one. Each may be nil.
 	navigation, shown, statusTold *request
 
-	requests                           []*request // oldest first, as is console
-	console                            []string
-	uncaught, failedRequests, programs tally
+	requests []*request // oldest first, as is console
+	console  []string
 
-	catching   *time.Timer // ends catchChoosers
-	unseenTold uint64      // the last document whose hidden text was told of
+	uncaught, failedRequests, programs, invalid tally
+
+	catching *time.Timer // ends catchChoosers
+	// unseenTold has the digests of the hidden texts that have been counted for the caller, and
+	// uncovered the keys of the texts that have been in plain sight. Neither map changes once it is here.
+	unseenTold, uncovered map[uint64]bool
+	// foldedSite is the last site whose menus a capture has folded.
+	foldedSite string
 
 	inFront atomic.Bool // when that was last asked
 }
@@ -87,6 +94,8 @@ type Viewport struct {
 	URL      string `json:"url"`
 	PDF      bool   `json:"pdf"`
 	Elements int    `json:"elements"`
+	// Status is that of the server's answer, or 0.
+	Status int `json:"status"`
 }
 
 func (t *Tab) viewport(ctx context.Context) (Viewport, error) {
@@ -95,13 +104,7 @@ func (t *Tab) viewport(ctx context.Context) (Viewport, error) {
 
 // Viewport describes the tab's viewport as it is now.
 func (t *Tab) Viewport(ctx context.Context) (Viewport, error) {
-	view, err := despiteNavigation(ctx, t.viewport)
-	t.top.mu.Lock()
-	defer t.top.mu.Unlock()
-	if surface.OriginOf(t.origin) == "" { // A tab's first page may arrive before its events are turned on.
-		t.origin = surface.OriginOf(view.URL)
-	}
-	return view, err
+	return despiteNavigation(ctx, t.viewport)
 }
 
 // In places the viewport within a window of this size: at the bottom, inside an

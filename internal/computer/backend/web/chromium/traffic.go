@@ -104,7 +104,7 @@ func (s *session) applyTraffic(method string, e *event) {
 		}
 		t.requests = append(t.requests, r)
 		if e.Type == "Document" && e.FrameID == t.top.root {
-			t.navigation, t.dialog = r, nil
+			t.navigation, t.dialog, t.challenges = r, nil, nil
 		}
 	case method == "Network.webSocketCreated" || method == "Network.webTransportCreated":
 		t.hasSocket = true

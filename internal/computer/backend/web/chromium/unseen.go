@@ -38,6 +38,8 @@ type sight struct {
 	flow, absolute reach
 	opacity        float64
 	lost, inGrid   bool
+	layer          *layer
+	seeThrough     bool // What is drawn here may not hide all that its box lies over.
 }
 
 // A survey is what the nodes of one document share.
@@ -48,10 +50,11 @@ type survey struct {
 	canvas   color.RGBA
 	painted  []*node // nil until it is needed
 	searches int
+	covers
 }
 
-// markUnseen sets node.unseen throughout a document.
-func markUnseen(doc *document, viewport box, scale float64) {
+// markUnseen sets node.unseen throughout a document, and returns the other texts that lie under something opaque, and those that do not.
+func markUnseen(doc *document, viewport box, scale float64) (covered, uncovered []*node) {
 	page := box{0, 0, everywhere.right, everywhere.bottom}
 	s := sight{survey: &survey{doc: doc, scale: scale, canvas: color.RGBA{255, 255, 255, 255}}, opacity: 1}
 	s.viewport = viewport.moved(doc.scrollX-viewport.left, doc.scrollY-viewport.top)
@@ -65,7 +68,9 @@ func markUnseen(doc *document, viewport box, scale float64) {
 		}
 	}
 	s.flow, s.absolute = reach{page, page}, reach{page, page}
+	s.layer = s.startLayers()
 	s.mark(doc.root, nil)
+	return s.sortTexts()
 }
 
 func (n *node) isPage() bool { return n.tag == "html" || n.tag == "body" }
@@ -84,6 +89,7 @@ func (s sight) mark(n, before *node) {
 	} else {
 		n.unseen = s.lost || faded || !n.box.empty() && n.box.within(s.flow.control).empty()
 	}
+	s.noteCover(n)
 	if n.styles != nil && n.tag != "#text" {
 		s.clipTo(n)
 	}
@@ -107,7 +113,9 @@ func (s *sight) enter(n *node) {
 	case "absolute":
 		s.flow = s.absolute
 	case "fixed":
-		s.flow = reach{s.viewport, s.viewport}
+		s.flow, s.layer = reach{s.viewport, s.viewport}, s.fixed
+	case "sticky":
+		s.layer = &layer{}
 	}
 	if own, err := strconv.ParseFloat(n.style(opacity), 64); err == nil {
 		s.opacity *= own
@@ -174,6 +182,9 @@ func (s *sight) clipTo(n *node) {
 		}
 		if !scrolls(down) && down != "visible" && !byScript {
 			text.top, text.bottom = n.box.top, n.box.bottom
+		}
+		if scrolls(across) || scrolls(down) || byScript {
+			s.layer = &layer{around: s.layer, window: n.box}
 		}
 		s.flow = reach{shownBy(n, s.flow.control, content), shownBy(n, s.flow.text, text)}
 	}

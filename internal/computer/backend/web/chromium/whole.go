@@ -31,7 +31,7 @@ func (p *Page) Whole(ctx context.Context, i int, limit time.Duration) (text stri
 	case i == 0 && p.Viewport.PDF:
 		return p.Tab.readPDF(ctx)
 	}
-	deadline, complete := time.Now().Add(limit), true
+	deadline, complete, asked := time.Now().Add(limit), true, p
 	if i == 0 && len(p.lists) == 0 && len(p.Inert) == 0 && !p.Partial {
 		if p, complete, err = p.readFeed(ctx); err != nil {
 			return "", false, err
@@ -59,7 +59,27 @@ func (p *Page) Whole(ctx context.Context, i int, limit time.Duration) (text stri
 		}
 		complete = complete && whole
 	}
+	if all := len(elements); asked.WithoutMenus {
+		if elements = withoutMenus(elements); len(elements) < all {
+			asked.Notes = append(asked.Notes, "the site's menus are left out: read with role \"page\" has them")
+		}
+	}
 	return textOf(elements, true), complete && !p.Loading && !p.Partial && !slices.ContainsFunc(elements, func(e Element) bool { return e.Role == roleUnreadable }), nil
+}
+
+// withoutMenus keeps the text of a site's bars, and a link among that, which may be an address or a part of a sentence.
+func withoutMenus(elements []Element) (kept []Element) {
+	inText := func(i int) bool {
+		return elements[i].gap != "\n" && i > 0 && elements[i-1].IsText || i+1 < len(elements) && elements[i+1].gap != "\n" && elements[i+1].IsText
+	}
+	for i, e := range elements {
+		if !e.Chrome || e.IsText || e.Selected || inText(i) {
+			kept = append(kept, e)
+		} else if i+1 < len(elements) && e.gap == "\n" {
+			elements[i+1].gap = e.gap
+		}
+	}
+	return kept
 }
 
 // code returns all of a code editor's text or, failing that, the lines that it draws.
