@@ -1,7 +1,11 @@
 #!/usr/bin/env bash
 # Runs the Windows build under Wine: the tests of the packages that are named, or
 # else of the portable ones, and with them a real task in Notepad. It all has a
-# display of its own, and no network but loopback.
+# display of its own, and no network but loopback. It ends within 20 minutes of the
+# build, and its namespace takes Wine's server and every other process with it.
+#
+# Left out are the tests for Linux alone, those that -short skips, since they need
+# Linux's real parts, and those of imports, which run go.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 tools=${DESKHAND_TOOLS:-$PWD/.tools}
@@ -13,10 +17,10 @@ in_wine() {
 	/usr/lib/wine/wine64 wineboot --init 2>/dev/null
 	/usr/lib/wine/wine64 "$WORK/engine.exe" install --from "$1" </dev/null >/dev/null
 	local status=0 top=$PWD package
-	for package in "${@:2}"; do # The tests of imports are left out, since they run go.
+	for package in "${@:2}"; do
 		cd "$top/$package"
 		SECONDS=0
-		if /usr/lib/wine/wine64 "$WORK/$package/test.exe" -test.short -test.timeout=4m -test.skip=Imports </dev/null >"$WORK/output" 2>&1; then
+		if /usr/lib/wine/wine64 "$WORK/${package##*/}.test.exe" -test.short -test.timeout=4m -test.skip=Imports </dev/null >"$WORK/output" 2>&1; then
 			echo "ok   $package ${SECONDS}s"
 		else
 			cat "$WORK/output"
@@ -66,8 +70,8 @@ trap 'rm -rf "$WORK"' EXIT
 cp "$driver" "$WORK/"
 export GOOS=windows GOARCH=amd64 CGO_ENABLED=0
 go build -ldflags=-w -o "$WORK/" ./cmd/engine
-printf '%s\n' "${packages[@]}" | xargs -P 2 -I {} go test -c -vet=off -ldflags=-w -o "$WORK/{}/test.exe" ./{}
+go test -c -vet=off -ldflags=-w -o "$WORK/" "${packages[@]/#/./}"
 
-bwrap --dev-bind / / --unshare-net --unshare-pid --die-with-parent --proc /proc --tmpfs /tmp \
+timeout --foreground --verbose --kill-after=10s 20m bwrap --dev-bind / / --unshare-net --unshare-pid --die-with-parent --proc /proc --tmpfs /tmp \
 	--ro-bind "$PWD" "$PWD" --ro-bind "$tools/wine" "$tools/wine" --bind "$WORK" "$WORK" \
 	scripts/windows.sh --stage on_display "$WORK/${driver##*/}" "${packages[@]}"

@@ -3,6 +3,7 @@
 package windows
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,7 +33,7 @@ func TestNotepadKeepsWhatWasTypedAndPressed(t *testing.T) {
 		}
 	}
 	file := filepath.Join(t.TempDir(), "letter.txt")
-	must(os.WriteFile(file, []byte("an old draft"), 0o600))
+	must(os.WriteFile(file, nil, 0o600))
 	notepad := exec.CommandContext(t.Context(), "notepad.exe", file)
 	must(notepad.Start())
 	t.Cleanup(func() { notepad.Wait() })
@@ -46,22 +47,34 @@ func TestNotepadKeepsWhatWasTypedAndPressed(t *testing.T) {
 		seen, err := session.DoJSON(t.Context(), []byte(`{"action":"capture","title":"letter"}`))
 		return err == nil && seen.Image != nil
 	})
-	// Under Wine the driver never sees its foreground text arrive, so that goes in the background.
-	for _, input := range []string{
-		`{"action":"key","keys":"ctrl+a","delivery_mode":"foreground"}`,
-		`{"action":"type","text":"Dear Ada"}`,
-		`{"action":"key","keys":"?","delivery_mode":"foreground"}`,
-		`{"action":"key","keys":"ctrl+s","delivery_mode":"foreground"}`,
-	} {
-		_, err := session.DoJSON(t.Context(), []byte(input))
+	do := func(format, text string) {
+		t.Helper()
+		_, err := session.DoJSON(t.Context(), fmt.Appendf(nil, format, text))
 		must(err)
 	}
-	var saved []byte
-	eventually("the file to be saved", func() bool {
-		saved, _ = os.ReadFile(file)
-		return len(saved) > 0 && string(saved) != "an old draft"
-	})
-	if string(saved) != "Dear Ada?" {
-		t.Errorf("Notepad saved %q", saved)
+	const press = `{"action":"key","keys":%q,"delivery_mode":"foreground"}`
+	save := func(want string) {
+		t.Helper()
+		do(press, "ctrl+s")
+		var saved []byte
+		eventually("Notepad to save "+want, func() bool {
+			info, err := os.Stat(file) // Notepad cannot save a file that is open for reading.
+			if err == nil && info.Size() == int64(len(want)) {
+				saved, _ = os.ReadFile(file)
+			}
+			return saved != nil
+		})
+		if string(saved) != want {
+			t.Fatalf("Notepad saved %q, want %q", saved, want)
+		}
 	}
+
+	// Under Wine the driver never sees its foreground text arrive, so that goes in the
+	// background. It comes first, since a posted message overtakes keys that still wait.
+	do(`{"action":"type","text":%q}`, "Dear Ada")
+	do(press, "?")
+	save("Dear Ada?")
+	do(press, "ctrl+a")
+	do(press, "!")
+	save("!")
 }
