@@ -154,7 +154,7 @@ func (l *localSession) enqueue(ctx context.Context, cmd port.Command, errand wor
 }
 
 func (l *localSession) describe(ctx context.Context) port.Reply {
-	msg := describeSession{Request: tree.NewRequest[messages.SessionInfo](), info: &messages.SessionInfo{ID: l.id}}
+	msg := describeSession{Request: tree.NewRequest[messages.SessionInfo](), info: &messages.SessionInfo{ID: l.id, Batch: l.engine.workers.Batch(l.scope)}}
 	l.engine.tree.Send(l.bridge, msg)
 	info, err := msg.Await(ctx, l.open)
 	if errors.Is(err, messages.CodeClosed) {

@@ -40,6 +40,8 @@ type SessionInfo struct {
 	Owner  string `json:"owner,omitempty"`
 	// Queued counts the calls that wait behind the running one.
 	Queued int `json:"queued"`
+	// Batch is the batch that is running, if somebody subscribes to steps, as a server does.
+	Batch *BatchProgress `json:"batch,omitempty"`
 	// Display names the session's display, such as ":417", once it has one.
 	Display string `json:"display,omitempty"`
 	// Desktop describes the session's private desktop, once that has started.
@@ -51,6 +53,17 @@ type SessionInfo struct {
 	Node string `json:"node,omitempty"`
 	// Note is that of the session's options.
 	Note string `json:"note,omitempty"`
+}
+
+// BatchProgress says how far a running batch has got. It must not be changed.
+type BatchProgress struct {
+	CallID string `json:"call_id"`
+	// Actions are those of all its steps.
+	Actions []Kind `json:"actions"`
+	// Done are the steps that have ended, as yet without pictures and reasons.
+	Done []Step `json:"done,omitempty"`
+	// Times are when each of those began, and when the last of them ended.
+	Times []time.Time `json:"times"`
 }
 
 // EventKind says which fields of an Event are set. More kinds may be added.

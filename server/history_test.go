@@ -147,3 +147,20 @@ func TestHistoryThatCannotBeSavedStopsNothingAndCatchesUp(t *testing.T) {
 		}
 	})
 }
+
+func TestARunningBatchIsListedUntilItEnds(t *testing.T) {
+	simulated(t, allowAll, func(r *rig) {
+		client := r.mcp(token, nil)
+		client.want("", captureForm)
+		done := client.start(r.Context(), `{"action":"batch","steps":[{"action":"type","element":0,"text":"hunter2"},{"action":"wait","seconds":20}]}`)
+		time.Sleep(10 * time.Second)
+		overview := r.admin("/v1/overview")
+		if got := overview.get("sessions.0.batch.[actions,done.#.characters,times.#]"); got != `[["type","wait"],[7],2]` || strings.Contains(overview.body, "hunter2") {
+			r.Errorf("the overview is %s", overview.body)
+		}
+		<-done
+		if batch, _ := r.card("test", "batch"); batch != "" {
+			r.Errorf("after its end, the batch is %s", batch)
+		}
+	})
+}

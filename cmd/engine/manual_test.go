@@ -17,6 +17,7 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/acpclient"
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
 	"github.com/deskhand-engine/deskhand/internal/store"
+	"github.com/deskhand-engine/deskhand/internal/text/lines"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
 )
 
@@ -60,7 +61,7 @@ func TestManualStatesTheExitCodesAndLimits(t *testing.T) {
 	}
 	for name, limit := range map[string]string{
 		"The configuration file":            fmt.Sprint(settings.MaxFileBytes>>20, " MiB"),
-		"An action line":                    fmt.Sprint(maxLineBytes>>20, " MiB"),
+		"An action line":                    fmt.Sprint(lines.MaxBytes>>20, " MiB"),
 		"A prompt from stdin":               fmt.Sprint(maxPromptBytes>>20, " MiB"),
 		"Saved screenshots":                 fmt.Sprint(maxScreenshots, " files"),
 		"An engine's answer to `approvals`": fmt.Sprint(control.Timeout.Seconds(), " s"),

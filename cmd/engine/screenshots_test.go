@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/deskhand-engine/deskhand"
-	"github.com/deskhand-engine/deskhand/internal/text/lines"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -26,5 +25,3 @@ func TestScreenshotFolderKeepsTheNewest(t *testing.T) {
 		t.Errorf("an image that could not be saved gave %+v", line)
 	}
 }
-
-const maxLineBytes = lines.MaxBytes

@@ -10,7 +10,7 @@ import (
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-// noteStep adds an action to t.Steps. before is the view that it was aimed in.
+// noteStep gives an action to t.OnStep. before is the view that it was aimed in.
 func (t *Tool) noteStep(row *action.Row, p *action.Plan, before *View, res *m.Result) {
 	in := newInput(p, row, false)
 	step := m.Step{
@@ -36,7 +36,7 @@ func (t *Tool) noteStep(row *action.Row, p *action.Plan, before *View, res *m.Re
 		step.Site = before.capture.siteOf(cmp.Or(p.Element, p.FromElement))
 	}
 	in.describeStep(&step)
-	*t.Steps = append(*t.Steps, step)
+	t.OnStep(step)
 }
 
 // siteOf returns the site of an element, which may be in a frame, or else that of the page.

@@ -35,8 +35,8 @@ type Tool struct {
 	Owner   string
 	CallID  string
 	Secrets Secrets
-	// Steps, if set, gets a step for each action that is run.
-	Steps *[]m.Step
+	// OnStep, if set, gets a step for each action that is run.
+	OnStep func(m.Step)
 
 	aimed     *View         // where the step found its names, or nil
 	questions int           // that a person has been asked during the call
@@ -59,7 +59,7 @@ func (t *Tool) Run(ctx context.Context, p *action.Plan) (res m.Result) {
 	if err != nil {
 		return Failed(p.Kind, err)
 	}
-	if t.Steps != nil && row.Effect != action.RunsSteps {
+	if t.OnStep != nil && row.Effect != action.RunsSteps {
 		defer t.noteStep(row, p, new(*t.View), &res)
 	}
 	if p.CaptureAfter && t.View.target != nil && t.Machine() == nil {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -42,6 +43,8 @@ type Shared struct {
 	Entered secret.Used
 	// Step tells Config.Trace where the worker is.
 	Step func(step string)
+
+	batches sync.Map // a *messages.BatchProgress for each scope that is running a batch
 }
 
 // Session is a worker's way to the actors. Its errors are *messages.Error.
@@ -210,7 +213,8 @@ func (w *Worker) runTool(ctx context.Context) messages.Result {
 		return tool.Raw(ctx, w.Command.Raw)
 	}
 	if w.Command.WantSteps {
-		tool.Steps = &w.steps
+		tool.OnStep = w.noteStep
+		defer w.beginBatch()()
 	}
 	return tool.Run(ctx, w.Command.Plan)
 }

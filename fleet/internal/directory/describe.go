@@ -76,7 +76,7 @@ func (s *session) describe(ctx context.Context, cmd port.Command) port.Reply {
 	if own.Result.Code == messages.CodeNodeLost {
 		info.State, info.Reason = messages.StateFailed, own.Result.Err().Error()
 	}
-	info.DriverPID, info.Queued, info.Controlled, info.Person = 0, 0, false, nil
+	info.DriverPID, info.Queued, info.Controlled, info.Person, info.Batch = 0, 0, false, nil, nil
 	reply.Info = info
 	return reply
 }
