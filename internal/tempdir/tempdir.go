@@ -5,13 +5,17 @@ package tempdir
 import (
 	"errors"
 	"os"
-	"sync"
+
+	"github.com/deskhand-engine/deskhand/internal/atexit"
 )
+
+// removeScript tries more than once, since what writes there may take a few seconds to end.
+const removeScript = `for pause in 1 4 0; do rm -rf -- "$1"; sleep $pause; done`
 
 // A Dir is a folder that only its user can enter.
 type Dir struct {
-	Path    string
-	dismiss func()
+	Path   string
+	cancel func()
 }
 
 // New makes a folder, as os.MkdirTemp does. The caller removes it.
@@ -20,11 +24,11 @@ func New(parent, pattern string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	dismiss, err := guard(path)
+	cancel, err := atexit.Run(removeScript, []string{path})
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(path))
 	}
-	return &Dir{Path: path, dismiss: sync.OnceFunc(dismiss)}, nil
+	return &Dir{Path: path, cancel: cancel}, nil
 }
 
 // Remove deletes the folder and what it holds. It may be called again, and on nil.
@@ -32,6 +36,6 @@ func (d *Dir) Remove() error {
 	if d == nil {
 		return nil
 	}
-	d.dismiss()
+	d.cancel()
 	return os.RemoveAll(d.Path)
 }

@@ -64,6 +64,7 @@ type Browser struct {
 	files     surface.FileAccess
 	downloads []*download   // those that have not been told of as over
 	changed   chan struct{} // closed and replaced at each event
+	unguard   func()        // nil until requests have been held
 	holder
 }
 
@@ -119,25 +120,10 @@ func Start(options Options, run func(files []*os.File) error) (*Browser, error) 
 	b.attachTo("", target.Filter{{Type: "page"}})
 	b.conn.post("", browser.CommandSetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorDefault, EventsEnabled: new(true)})
 	if err := run([]*os.File{commands, answers}); err != nil {
-		b.Close()
+		b.cut()
 		return nil, err
 	}
 	return b, nil
-}
-
-// Serve follows the browser until it ends or Close is called, and says why it stopped.
-func (b *Browser) Serve() error {
-	defer b.Close()
-	return cmp.Or(b.conn.serve(b.handle), ErrClosed)
-}
-
-// Close cuts the connection, at which the browser exits.
-func (b *Browser) Close() {
-	b.closing.Do(func() {
-		b.abortHeld()
-		_, _ = b.conn.in.Close(), b.conn.out.Close()
-		close(b.done)
-	})
 }
 
 // attachTo asks for a session with each target that passes a filter, which waits until it is set up.

@@ -79,6 +79,7 @@ func (b *Browser) isHandedOver() bool {
 func (b *Browser) intercept(web bool) {
 	patterns := []*fetch.RequestPattern{{URLPattern: "file:*"}}
 	if web { // A pattern cannot name a method.
+		b.guard()
 		patterns = append(patterns, &fetch.RequestPattern{URLPattern: "http*"})
 	}
 	b.conn.post("", fetch.CommandEnable, fetch.EnableParams{Patterns: patterns})
@@ -99,7 +100,7 @@ func (b *Browser) answerPaused(msg message) {
 	concealed, isFull := b.concealed, len(b.held) == mostHeld
 	b.mu.Unlock()
 	request := heldRequest{paused.ID, time.Now(), paused.describe(b.options.App, concealed)}
-	if isFull {
+	if isFull || b.Ended() {
 		b.abort(request.id)
 		b.update(func() { b.noteUnsent(request, errTooManyHeld) })
 		return
@@ -115,7 +116,6 @@ func (b *Browser) abort(id fetch.RequestID) {
 	b.conn.post("", fetch.CommandFailRequest, fetch.FailRequestParams{RequestID: id, ErrorReason: network.ErrorReasonAborted})
 }
 
-// abortHeld comes before the connection is cut, at which the browser would send all that it has paused.
 func (b *Browser) abortHeld() {
 	b.mu.Lock()
 	held := slices.Clone(b.held)

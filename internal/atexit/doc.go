@@ -1,0 +1,2 @@
+// Package atexit does what must be done even if this process is killed.
+package atexit
