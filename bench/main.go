@@ -1,4 +1,4 @@
-// Command bench measures Deskhand beside its peers, and checks its targets.
+// Command bench measures what users of Deskhand wait for, and checks its targets.
 // docs/performance.md has the method. Run it from this folder, or with
 // `make bench ARGS=...`.
 package main
@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/bench/internal/calls"
 	"github.com/deskhand-engine/deskhand/bench/internal/report"
 	"github.com/deskhand-engine/deskhand/bench/internal/work"
 	"github.com/deskhand-engine/deskhand/internal/testrig/agenttest"
@@ -33,17 +34,16 @@ type suite struct {
 }
 
 var suites = []suite{
-	{"click", (*runner).click}, {"capture", (*runner).capture},
+	{"calls", (*runner).calls}, {"recovery", (*runner).recovery}, {"opencode", (*runner).openCode},
 	{"idle", (*runner).idle}, {"scale", (*runner).scale}, {"faults", (*runner).faults},
-	{"driver", (*runner).realDriver}, {"opencode", (*runner).openCode}, {"stream", (*runner).stream},
 	{"fleet", (*runner).fleet}, {largeFleetSuite, (*runner).largeFleet},
 }
 
 type options struct {
-	only, clients  []string
+	only, scenes   []string
 	rounds         int
 	quick, profile bool
-	out, python    string
+	out            string
 }
 
 func main() {
@@ -55,8 +55,8 @@ func main() {
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	switch {
-	case len(args) > 0 && args[0] == work.AgentVerb:
-		return work.PlayAgent(ctx, args[1:])
+	case len(args) > 0 && args[0] == calls.AgentVerb:
+		return calls.PlayAgent(ctx, args[1:])
 	case len(args) > 4 && args[0] == work.NodeVerb:
 		return exitStatus(work.PlayNode(ctx, args[1:]), stderr)
 	case len(args) == 2 && args[0] == work.HostVerb:
@@ -80,12 +80,12 @@ func exitStatus(err error, stderr io.Writer) int {
 }
 
 func parseOptions(args []string, stderr io.Writer) (opts options, err error) {
-	var suiteNames, clientNames []string
+	var suiteNames, sceneNames []string
 	for _, s := range suites {
 		suiteNames = append(suiteNames, s.name)
 	}
-	for _, c := range callers {
-		clientNames = append(clientNames, string(c))
+	for _, scene := range calls.Scenes {
+		sceneNames = append(sceneNames, scene.Name)
 	}
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(stderr)
@@ -101,12 +101,11 @@ func parseOptions(args []string, stderr io.Writer) (opts options, err error) {
 	}
 	list("only", "run only these `suites`", suiteNames, &opts.only)
 	opts.only = slices.DeleteFunc(slices.Clone(opts.only), func(name string) bool { return name == largeFleetSuite }) // It takes a quarter of an hour.
-	list("clients", "time clicks and captures with only these `clients`", clientNames, &opts.clients)
-	flags.IntVar(&opts.rounds, "rounds", 0, "run each job `N` times (default: 1 to 51, by suite)")
+	list("scenes", "time the calls on only these `inputs`", sceneNames, &opts.scenes)
+	flags.IntVar(&opts.rounds, "rounds", 0, "run each job `N` times (default: 1 to 5, by suite)")
 	flags.BoolVar(&opts.quick, "quick", false, "one small round, up to 100 sessions: shows that it works, not how fast")
 	flags.BoolVar(&opts.profile, "profile", false, "write the engine's CPU profiles to the output folder")
 	flags.StringVar(&opts.out, "out", "out", "the output `folder`")
-	flags.StringVar(&opts.python, "python", "", "a Python `program` that has the mcp package (default: python/bin/python among the tools, then python3)")
 	if err = flags.Parse(args); err == nil && flags.NArg() > 0 {
 		err = fmt.Errorf("unexpected argument %q; to choose suites, use -only", flags.Arg(0))
 		fmt.Fprintln(stderr, err)

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"encoding/json"
-	"encoding/xml"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,13 +10,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/deskhand-engine/deskhand/bench/internal/calls"
 	"github.com/deskhand-engine/deskhand/bench/internal/report"
 	"github.com/deskhand-engine/deskhand/bench/internal/work"
 )
 
 // TestMain lets the test binary be its own worker, agent and node.
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && (os.Args[1] == workerVerb || os.Args[1] == work.AgentVerb || os.Args[1] == work.NodeVerb || os.Args[1] == work.HostVerb) {
+	if len(os.Args) > 1 && (os.Args[1] == workerVerb || os.Args[1] == calls.AgentVerb || os.Args[1] == work.NodeVerb || os.Args[1] == work.HostVerb) {
 		main()
 	}
 	os.Exit(m.Run())
@@ -26,9 +26,10 @@ func TestMain(m *testing.M) {
 // The smoke test judges no speed: it checks that every target gets a value.
 func TestQuickRunMeasuresEveryTarget(t *testing.T) {
 	out := t.TempDir()
-	args, want := []string{"-quick", "-out", out}, 25
+	// The scenes with apps take minutes, and other tests have those apps.
+	args, want := []string{"-quick", "-out", out, "-scenes", "file,open,past,steps,journal,chat,answer"}, 16
 	if testing.Short() {
-		args, want = append(args, "-only", "click,capture,idle,scale,faults,stream", "-clients", "floor,deskhand,deskhand-sqlite,go-sdk,mcp-go"), 14
+		args, want = append(args, "-only", "idle,scale,faults"), 7
 	}
 	var stdout, stderr bytes.Buffer
 	if status := run(t.Context(), args, &stdout, &stderr); status != 0 {
@@ -60,24 +61,16 @@ func TestQuickRunMeasuresEveryTarget(t *testing.T) {
 	if lines := benchmark.FindAll(read("benchstat.txt"), -1); len(lines) != len(results.Runs) {
 		t.Errorf("benchstat would read %d of %d runs", len(lines), len(results.Runs))
 	}
-	var svg struct {
-		Panels []struct {
-			Lines []struct{} `xml:"polyline"`
-		} `xml:"g"`
-	}
-	if err := xml.Unmarshal(read("sessions.svg"), &svg); err != nil || len(svg.Panels) != 2 || len(svg.Panels[1].Lines) != 3 {
-		t.Errorf("the plot is %+v (%v), want two panels, and a line for each of three clients", svg, err)
-	}
 }
 
 func TestAbsentPartsAreReportedAsNotRun(t *testing.T) {
 	t.Setenv("DESKHAND_TOOLS", t.TempDir())
-	args := []string{"-quick", "-out", t.TempDir(), "-only", "click,driver,opencode", "-clients", "typescript-sdk,python-sdk", "-python", "no-such-python"}
+	args := []string{"-quick", "-out", t.TempDir(), "-only", "calls,recovery,opencode"}
 	var stdout, stderr bytes.Buffer
 	if status := run(t.Context(), args, &stdout, &stderr); status != 0 {
 		t.Fatalf("exit status %d\n%s", status, &stderr)
 	}
-	for _, part := range []string{"typescript-sdk", "python-sdk", "driver", "opencode"} {
+	for _, part := range []string{"calls", "recovery", "opencode"} {
 		if !strings.Contains(stdout.String(), "Not run: "+part) {
 			t.Errorf("nothing says that %s did not run:\n%s", part, &stdout)
 		}
@@ -86,8 +79,22 @@ func TestAbsentPartsAreReportedAsNotRun(t *testing.T) {
 
 func TestUnknownSuiteNamesTheKnownOnes(t *testing.T) {
 	var stderr bytes.Buffer
-	if status := run(t.Context(), []string{"-only", "clik"}, nil, &stderr); status != 2 || !strings.Contains(stderr.String(), "choose among click,") {
+	if status := run(t.Context(), []string{"-only", "cals"}, nil, &stderr); status != 2 || !strings.Contains(stderr.String(), "choose among calls,") {
 		t.Errorf("exit status %d\n%s", status, &stderr)
+	}
+}
+
+func TestWhatGrowsFasterThanItsInputIsFlagged(t *testing.T) {
+	call := func(took time.Duration, allocated uint64) work.CallSamples {
+		return work.CallSamples{By: map[calls.Interface][]work.Sample{calls.Go: {{Wall: 1, Allocated: 1}}, calls.HTTP: {{Wall: took, Allocated: allocated}}}}
+	}
+	for _, c := range []struct {
+		large work.CallSamples
+		want  string
+	}{{call(100, 100), "10"}, {call(500, 10), "**50**"}, {call(10, 300), "**30**"}} {
+		if got := growthText(growth(call(10, 10), c.large)); got != c.want {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
 	}
 }
 

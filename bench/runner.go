@@ -25,12 +25,11 @@ type runner struct {
 	report   report.Report
 
 	self, temp, tools string
-	canned            []string                 // the canned driver's command line
-	scripts           map[work.Client][]string // a script peer's command line; nil if it is absent
+	canned            []string // the canned driver's command line
 }
 
 func newRunner(ctx context.Context, opts options, progress io.Writer) (r *runner, err error) {
-	r = &runner{options: opts, progress: progress, scripts: map[work.Client][]string{}}
+	r = &runner{options: opts, progress: progress}
 	if r.self, err = os.Executable(); err != nil {
 		return nil, err
 	}
@@ -87,19 +86,28 @@ func (r *runner) size(count int) int {
 	return count
 }
 
+// roundsOr returns a suite's usual number of rounds, unless the options give another.
+func (r *runner) roundsOr(usual int) int {
+	if r.quick {
+		usual = 1
+	}
+	return cmp.Or(r.rounds, usual)
+}
+
+func (r *runner) needTool(path string) error {
+	if _, err := os.Stat(filepath.Join(r.tools, path)); err != nil {
+		return fmt.Errorf("%s is not installed; run make tools", path)
+	}
+	return nil
+}
+
 // shuffled runs every job once a round, in a new order each time, so that a
 // change in the machine's load falls on all alike. It returns each job's series.
 func (r *runner) shuffled(ctx context.Context, title string, rounds int, jobs ...work.Job) ([]series, error) {
-	if r.quick {
-		rounds = 1
-	}
-	if r.rounds > 0 {
-		rounds = r.rounds
-	}
 	fmt.Fprintf(r.progress, "%-26s", title)
 	defer fmt.Fprintln(r.progress)
 	all := make([]series, len(jobs))
-	for round := range rounds {
+	for round := range r.roundsOr(rounds) {
 		for _, i := range rand.Perm(len(jobs)) {
 			sample, err := r.once(ctx, jobs[i], round)
 			if err != nil {
@@ -108,7 +116,7 @@ func (r *runner) shuffled(ctx context.Context, title string, rounds int, jobs ..
 			all[i] = append(all[i], sample)
 			r.report.Runs = append(r.report.Runs, report.Run{Name: jobName(jobs[i]), Count: max(1, len(sample.Times)), Values: values(sample)})
 		}
-		fmt.Fprintf(r.progress, " %d/%d", round+1, rounds)
+		fmt.Fprintf(r.progress, " %d/%d", round+1, r.roundsOr(rounds))
 	}
 	return all, nil
 }
@@ -118,9 +126,6 @@ func jobName(job work.Job) string {
 	name := fmt.Sprintf("work=%s/client=%s", job.Kind, job.Client)
 	if job.Sessions > 0 {
 		name += fmt.Sprint("/sessions=", job.Sessions)
-	}
-	if job.Kind == work.Answer {
-		name += fmt.Sprint("/chunks=", job.Count)
 	}
 	return name
 }
@@ -133,21 +138,17 @@ func (r *runner) once(ctx context.Context, job work.Job, round int) (sample work
 	if job.Tools = r.tools; job.Driver == nil {
 		job.Driver = r.canned
 	}
-	if r.profile && job.Client == work.Deskhand {
-		job.Profile = filepath.Join(r.out, fmt.Sprintf("%s-%d.%d.prof", job.Kind, max(1, job.Sessions), round+1))
+	if r.profile {
+		job.Profile = filepath.Join(r.out, fmt.Sprintf("%s-%s-%d.%d.prof", job.Kind, cmp.Or(job.Scene, string(job.Client)), max(job.Size, job.Sessions), round+1))
 	}
 	encoded, err := json.Marshal(job)
 	if err != nil {
 		return sample, err
 	}
-	argv := r.scripts[job.Client]
-	if argv == nil {
-		argv = []string{r.self, workerVerb}
-	}
 	ctx, cancel := context.WithTimeout(ctx, jobLimit+job.Duration())
 	defer cancel()
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, argv[0], argv[1], string(encoded))
+	cmd := exec.CommandContext(ctx, r.self, workerVerb, string(encoded))
 	cmd.Stderr, cmd.WaitDelay = &stderr, 10*time.Second
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that it stops its children
 	output, err := cmd.Output()

@@ -68,6 +68,14 @@ func (s series) longest(of figure) (most float64) {
 	return most
 }
 
+func (s series) least(of figure) float64 {
+	least := math.Inf(1)
+	for _, sample := range s {
+		least = min(least, of(sample))
+	}
+	return least
+}
+
 // beyond is the median of each round's difference.
 func (s series) beyond(base series, of figure) float64 {
 	var differences []float64

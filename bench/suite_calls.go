@@ -1,139 +1,131 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/deskhand-engine/deskhand/bench/internal/calls"
 	"github.com/deskhand-engine/deskhand/bench/internal/report"
 	"github.com/deskhand-engine/deskhand/bench/internal/work"
+	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
+	"github.com/deskhand-engine/deskhand/internal/desktop"
 )
 
-// A click is so short that a shared host's changes of speed move one round's
-// ratio by a third, so it needs many.
-const clickRounds, captureRounds = 51, 11
+const (
+	// enlargement is how many times the usual size the large input has.
+	enlargement = 10
+	// linear is what that may cost: ten times as much, and a fifth more for noise.
+	linear = 12
+)
 
-var callers = []work.Client{work.Floor, work.Deskhand, work.SQLite, work.GoSDK, work.MCPGo, work.TypeScript, work.Python}
-
-// caller is a client at one kind of work.
-type caller struct {
-	client work.Client
-	kind   work.Kind
-}
-
-func (r *runner) click(ctx context.Context) error {
-	var jobs []work.Job
-	for _, client := range callers {
-		count := 5000
-		if client == work.SQLite || client == work.Python {
-			count = 500
-		}
-		jobs = append(jobs, work.Job{Kind: work.Click, Client: client, Count: r.size(count)})
+// calls goes on after a scene that fails.
+func (r *runner) calls(ctx context.Context) error {
+	if err := cmp.Or(r.needTool(cuaruntime.ExecutablePath("", cuaruntime.ExecutableVersion)), desktop.Check()); err != nil {
+		r.skip("calls", err)
+		return nil
 	}
-	base := caller{work.GoSDK, work.Click}
-	found, err := r.compare(ctx, "Granted click", clickRounds, base, jobs)
-	r.ratioTarget("click: p50 against go-sdk", found[caller{work.Deskhand, work.Click}], found[base], 2)
-	return err
-}
-
-func (r *runner) capture(ctx context.Context) error {
-	var jobs []work.Job
-	for _, client := range []work.Client{work.Floor, work.Deskhand} {
-		jobs = append(jobs, work.Job{Kind: work.Undecoded, Client: client, Count: r.size(100)}, work.Job{Kind: work.Decoded, Client: client, Count: r.size(100)})
-	}
-	for _, client := range []work.Client{work.GoSDK, work.MCPGo, work.TypeScript, work.Python} {
-		jobs = append(jobs, work.Job{Kind: work.Decoded, Client: client, Count: r.size(25)})
-	}
-	base := caller{work.GoSDK, work.Decoded}
-	found, err := r.compare(ctx, "1.5 MB capture", captureRounds, base, jobs)
-	decoded := found[caller{work.Deskhand, work.Decoded}]
-	r.ratioTarget("capture, decoded: p50 against go-sdk", decoded, found[base], 0.2)
-	r.ratioTarget("capture, decoded: p50 against the TypeScript SDK", decoded, found[caller{work.TypeScript, work.Decoded}], 0.5)
-	r.ratioTarget("capture, not decoded: p50 against go-sdk", found[caller{work.Deskhand, work.Undecoded}], found[base], 0.1)
-	return err
-}
-
-// ratioTarget leaves a target out if either side did not run.
-func (r *runner) ratioTarget(name string, ours, theirs series, limit float64) {
-	if ours != nil && theirs != nil {
-		r.report.Target(name, ours.against(theirs, p50), limit)
-	}
-}
-
-func (r *runner) compare(ctx context.Context, title string, rounds int, base caller, jobs []work.Job) (map[caller]series, error) {
-	jobs = slices.DeleteFunc(jobs, func(job work.Job) bool {
-		return !slices.Contains(r.clients, string(job.Client)) || !r.installed(ctx, job.Client)
-	})
-	all, err := r.shuffled(ctx, title, rounds, jobs...)
+	command, err := r.build(ctx, "..", "engine")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	found := map[caller]series{}
-	for i, job := range jobs {
-		found[caller{job.Client, job.Kind}] = all[i]
+	header := []string{"Milliseconds: usual input / ten times that"}
+	for _, via := range calls.Interfaces {
+		header = append(header, string(via))
 	}
-	table := r.report.Table(title, "p50", "p99", "CPU", "Allocated", "p50 against go-sdk")
-	for i, job := range jobs {
-		label, ratio, s := string(job.Client), "", all[i]
-		if job.Kind == work.Undecoded {
-			label += ", not decoded"
+	table := r.report.Table(append(header, "CPU", "Growth")...)
+	var steepest float64
+	usual := map[string][]work.CallSamples{}
+	for _, scene := range calls.Scenes {
+		if !slices.Contains(r.scenes, scene.Name) || ctx.Err() != nil {
+			continue
 		}
-		if found[base] != nil {
-			ratio = report.Number(s.against(found[base], p50))
+		bySize, failure := r.scene(ctx, scene, command)
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", scene.Name, failure))
+			continue
 		}
-		table.Row(label, report.Time(s.median(p50)), report.Time(s.median(p99)), report.Time(s.median(cpu)), report.Bytes(s.median(allocated)), ratio)
+		usual[scene.Name], steepest = bySize[0], max(steepest, addRows(table, scene, bySize))
 	}
-	return found, nil
-}
-
-// installed looks for a script peer once, and records its absence.
-func (r *runner) installed(ctx context.Context, client work.Client) bool {
-	find, script := r.findNode, "peers/typescript.cjs"
-	switch client {
-	case work.TypeScript:
-	case work.Python:
-		find, script = r.findPython, "peers/python.py"
-	default:
-		return true
-	}
-	if _, looked := r.scripts[client]; !looked {
-		r.scripts[client] = nil
-		if program, err := find(ctx); err != nil {
-			r.skip(string(client), err)
-		} else {
-			r.scripts[client] = []string{program, script}
+	r.report.Target("ten times the input: the steepest growth of any call", steepest, linear)
+	if cold, warm := usual[calls.Cold], usual[calls.Warm]; cold != nil && warm != nil {
+		for _, via := range []calls.Interface{calls.Go, calls.HTTP} {
+			r.report.Target("first picture, warm against cold: "+string(via), series(warm[0].By[via]).median(wall)/series(cold[0].By[via]).median(wall), 0.1)
 		}
 	}
-	return r.scripts[client] != nil
+	return err
 }
 
-func (r *runner) findNode(context.Context) (string, error) {
-	if err := r.needTool("agents/node_modules/@modelcontextprotocol/sdk"); err != nil {
-		return "", err
+// scene returns the samples of the usual input, and those of the large one if there is any.
+func (r *runner) scene(ctx context.Context, scene calls.Scene, command string) (bySize [][]work.CallSamples, _ error) {
+	fmt.Fprintln(r.progress, "Calls:", scene.Name)
+	sizes := slices.Compact([]int{scene.Size, enlargement * scene.Size})
+	if r.quick {
+		sizes = sizes[:1]
 	}
-	return exec.LookPath("node")
-}
-
-func (r *runner) findPython(ctx context.Context) (string, error) {
-	candidates := []string{filepath.Join(r.tools, "python", "bin", "python"), "python3"}
-	if r.python != "" {
-		candidates = []string{r.python}
-	}
-	for _, program := range candidates {
-		if exec.CommandContext(ctx, program, "-c", "import mcp").Run() == nil {
-			return program, nil
+	for _, size := range sizes {
+		sample, err := r.once(ctx, work.Job{Kind: work.Scene, Scene: scene.Name, Size: size, Count: r.roundsOr(3), Command: command}, 0)
+		if err != nil {
+			return nil, err
+		}
+		bySize = append(bySize, sample.Calls)
+		for _, call := range sample.Calls {
+			for _, via := range calls.Interfaces {
+				name := fmt.Sprintf("scene=%s/size=%d/call=%s/via=%s", scene.Name, size, strings.ReplaceAll(call.Name, " ", "_"), via)
+				for _, once := range call.By[via] {
+					r.report.Runs = append(r.report.Runs, report.Run{Name: name, Count: 1, Values: values(once)})
+				}
+			}
 		}
 	}
-	return "", errors.New("no Python here has the mcp package; name one with -python")
+	return bySize, nil
 }
 
-func (r *runner) needTool(path string) error {
-	if _, err := os.Stat(filepath.Join(r.tools, path)); err != nil {
-		return fmt.Errorf("%s is not installed; run make tools", path)
+// addRows returns the steepest growth among the scene's calls.
+func addRows(table *report.Table, scene calls.Scene, bySize [][]work.CallSamples) (steepest float64) {
+	table.Row("**" + strings.Replace(scene.Input, "%d", fmt.Sprint(scene.Size), 1) + "**")
+	for i, call := range bySize[0] {
+		cell := func(via calls.Interface, of figure) string {
+			var medians []string
+			for _, all := range bySize {
+				if s := series(all[i].By[via]); s != nil {
+					medians = append(medians, report.Milliseconds(s.median(of)))
+				}
+			}
+			return strings.Join(medians, " / ")
+		}
+		row := []string{call.Name}
+		for _, via := range calls.Interfaces {
+			row = append(row, cell(via, wall))
+		}
+		row = append(row, cmp.Or(cell(calls.Go, cpu), cell(calls.HTTP, cpu)))
+		if len(bySize) > 1 {
+			grown := growth(call, bySize[1][i])
+			row, steepest = append(row, growthText(grown)), max(steepest, grown)
+		}
+		table.Row(row...)
 	}
-	return nil
+	return steepest
+}
+
+// growth is the most times that a call's time, or its allocated memory, has grown through any interface.
+// It goes by each one's least, since noise only ever adds.
+func growth(usual, large work.CallSamples) (most float64) {
+	for via, before := range usual.By {
+		for _, of := range []figure{wall, allocated} {
+			most = max(most, series(large.By[via]).least(of)/max(1, series(before).least(of)))
+		}
+	}
+	return most
+}
+
+func growthText(times float64) string {
+	text := strings.TrimSuffix(fmt.Sprintf("%.1f", times), ".0")
+	if times > linear {
+		return "**" + text + "**"
+	}
+	return text
 }

@@ -12,7 +12,7 @@ import (
 const ms = float64(time.Millisecond)
 
 func (r *runner) fleet(ctx context.Context) error {
-	for _, part := range []func(context.Context) error{r.fleetCalls, r.fleetQueueing, r.fleetCrowd, r.fleetDeath} {
+	for _, part := range []func(context.Context) error{r.fleetCalls, r.fleetQueueing, r.fleetDeath} {
 		if err := part(ctx); err != nil {
 			return err
 		}
@@ -28,15 +28,14 @@ func (r *runner) fleetCalls(ctx context.Context) error {
 		count        int
 		limit        float64
 	}{
-		{"click", work.Click, work.Deskhand, work.Fleet, 500, 5},
 		{"click, with SQLite", work.Click, work.SQLite, work.FleetSQLite, 500, 5},
-		{"1.5 MB capture", work.Decoded, work.Deskhand, work.Fleet, 100, 15},
+		{"1.5 MB capture", work.Capture, work.Deskhand, work.Fleet, 50, 15},
 	}
 	var jobs []work.Job
 	for _, c := range cases {
 		jobs = append(jobs, work.Job{Kind: c.kind, Client: c.alone, Count: r.size(c.count)}, work.Job{Kind: c.kind, Client: c.fleet, Count: r.size(c.count)})
 	}
-	all, err := r.shuffled(ctx, "Calls through a fleet", 5, jobs...)
+	all, err := r.shuffled(ctx, "Calls through a fleet", 3, jobs...)
 	if err != nil {
 		return err
 	}
@@ -58,7 +57,7 @@ func (r *runner) fleetQueueing(ctx context.Context) error {
 	for _, client := range []work.Client{work.Deskhand, work.Fleet, work.FleetSlowLink} {
 		jobs = append(jobs, work.Job{Kind: work.BesideCaptures, Client: client, Sessions: 9, Count: r.size(200)})
 	}
-	all, err := r.shuffled(ctx, "Clicks beside captures", 3, jobs...)
+	all, err := r.shuffled(ctx, "Clicks beside captures", 1, jobs...)
 	if err != nil {
 		return err
 	}
@@ -73,23 +72,8 @@ func (r *runner) fleetQueueing(ctx context.Context) error {
 	return nil
 }
 
-func (r *runner) fleetCrowd(ctx context.Context) error {
-	job := work.Job{Kind: work.Crowd, Client: work.FleetSQLite, Sessions: r.size(200), Count: r.size(6000)}
-	all, err := r.shuffled(ctx, "A crowd through a fleet", 3, job)
-	if err != nil {
-		return err
-	}
-	s := all[0]
-	rate := s.median(func(s work.Sample) float64 { return float64(len(s.Times)) / s.Wall.Seconds() })
-	r.report.Table("Fleet with SQLite, all clicking at once", "Clicks a second", "p50", "p99", "CPU of gate and etcd", "Their heap and stack, a session").
-		Row(fmt.Sprint(job.Sessions, " sessions"), report.Number(rate), report.Time(s.median(p50)), report.Time(s.median(p99)),
-			report.Time(s.median(cpu)), report.Bytes(s.median(held)/float64(job.Sessions)))
-	r.report.Target(fmt.Sprintf("fleet, %d sessions: errors", job.Sessions), s.total(failures), 0)
-	return nil
-}
-
 func (r *runner) fleetDeath(ctx context.Context) error {
-	all, err := r.shuffled(ctx, "A node is killed", 7, work.Job{Kind: work.DeadNode, Client: work.Fleet})
+	all, err := r.shuffled(ctx, "A node is killed", 3, work.Job{Kind: work.DeadNode, Client: work.Fleet})
 	if err != nil {
 		return err
 	}

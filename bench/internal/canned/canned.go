@@ -1,6 +1,5 @@
-// Package canned is the driver that every client is measured against. It
-// answers from a table and parses next to nothing, so that what is measured is
-// the client.
+// Package canned is a driver that answers from a table and parses next to
+// nothing, so that thousands can run, and what is measured is the engine.
 package canned
 
 import (
@@ -98,7 +97,7 @@ func answer(request, capture []byte) []byte {
 }
 
 // member returns the scalar after key. That is enough for the compact requests
-// that the clients here write.
+// that the engine writes.
 func member(request []byte, key string) []byte {
 	_, rest, _ := bytes.Cut(request, []byte(key))
 	if end := bytes.IndexAny(rest, ",}"); end >= 0 {

@@ -14,7 +14,7 @@ import (
 const Elements = 200
 
 // Clicked is the element that is clicked. It has no name, which the engine would
-// read again before a click, so every client makes the same one round trip.
+// read again before a click, so a click is one round trip.
 const Clicked = 7
 
 // Noise does not compress, so these sides make the frame 1.5 MB.

@@ -1,5 +1,5 @@
-// Package report holds what a run found, and writes it as JSON, Markdown,
-// benchstat's input and a plot.
+// Package report holds what a run found, and writes it as JSON, Markdown
+// and benchstat's input.
 package report
 
 import (
@@ -23,7 +23,6 @@ type Report struct {
 	Targets []Target `json:"targets"`
 	// NotRun says what was not measured, and why.
 	NotRun []string `json:"not_run,omitempty"`
-	Scale  []Point  `json:"scale,omitempty"`
 	Runs   []Run    `json:"runs"`
 
 	tables []*Table
@@ -34,15 +33,6 @@ type Target struct {
 	Name  string  `json:"name"`
 	Value float64 `json:"value"`
 	Limit float64 `json:"limit"`
-}
-
-// Point is one client's cost at one number of sessions.
-type Point struct {
-	Client   string  `json:"client"`
-	Sessions int     `json:"sessions"`
-	P50      float64 `json:"p50_ns"`
-	P99      float64 `json:"p99_ns"`
-	Held     float64 `json:"held_bytes"`
 }
 
 // Run is one round of one job. Its values go by unit; "ns/op" is a median.
@@ -90,9 +80,6 @@ func (r *Report) Write(dir string) error {
 	files := map[string]string{"results.md": r.Markdown(), "benchstat.txt": r.benchstat()}
 	if err == nil {
 		files["results.json"] = string(encoded) + "\n"
-	}
-	if len(r.Scale) > 0 {
-		files["sessions.svg"] = plot(r.Scale)
 	}
 	for name, content := range files {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))

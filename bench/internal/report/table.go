@@ -18,8 +18,10 @@ func (r *Report) Table(header ...string) *Table {
 	return t
 }
 
-// Row adds a row, which must be as wide as the header.
-func (t *Table) Row(cells ...string) { t.rows = append(t.rows, cells) }
+// Row adds a row, which may be narrower than the header.
+func (t *Table) Row(cells ...string) {
+	t.rows = append(t.rows, append(cells, make([]string, len(t.rows[0])-len(cells))...))
+}
 
 // Markdown is padded, so that it reads in a terminal too.
 func (r *Report) Markdown() string {
@@ -30,7 +32,7 @@ func (r *Report) Markdown() string {
 	for _, t := range r.Targets {
 		result := "met"
 		if t.Value > t.Limit {
-			result = "MISSED"
+			result = "**missed**"
 		}
 		targets.Row(t.Name, Number(t.Value), Number(t.Limit), result)
 	}
@@ -71,6 +73,14 @@ func (t *Table) write(out *strings.Builder) {
 func Number(x float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 3, 64), 64)
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}
+
+// Milliseconds writes nanoseconds in that unit, with a tenth only where it matters.
+func Milliseconds(nanoseconds float64) string {
+	if nanoseconds < 1e7 {
+		return fmt.Sprintf("%.1f", nanoseconds/1e6)
+	}
+	return Number(math.Round(nanoseconds / 1e6))
 }
 
 // Time writes nanoseconds in a fitting unit.

@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/deskhand-engine/deskhand/bench/internal/canned"
 )
 
@@ -23,41 +21,26 @@ func (j Job) crowd(ctx context.Context) (s Sample, err error) {
 			return s, err
 		}
 	}
-	c, err := j.newClient(ctx)
+	e, err := j.newEngine(ctx)
 	if err != nil {
 		return s, err
 	}
-	defer c.close()
+	defer e.close()
 	empty := held()
-	sessions, err := openCaptured(ctx, c, j.Sessions)
+	sessions, err := e.openCaptured(ctx, j.Sessions)
 	if err != nil {
 		return s, err
 	}
 	s.Held = held() - empty
 	if j.Kind == Crowd {
 		clickAll(ctx, sessions, 1, time.Time{}) // to warm up
-		err = j.meter(&s, func() error {
+		err = s.meter(func() error {
 			s.Times, s.Errors = clickAll(ctx, sessions, max(1, j.Count/j.Sessions), time.Time{})
 			return nil
 		})
 	}
 	s.Threads = threads()
 	return s, err
-}
-
-func openCaptured(ctx context.Context, c client, n int) ([]session, error) {
-	sessions := make([]session, n)
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range sessions {
-		group.Go(func() (err error) {
-			if sessions[i], err = c.open(ctx); err != nil {
-				return err
-			}
-			return sessions[i].capture(ctx, false)
-		})
-	}
-	return sessions, group.Wait()
 }
 
 // clickAll goes on until each session has made its clicks and the time is past.
@@ -89,7 +72,7 @@ func (j Job) neighbours(ctx context.Context) (s Sample, err error) {
 		return s, err
 	}
 	defer e.close()
-	sessions, err := openCaptured(ctx, e, j.Sessions)
+	sessions, err := e.openCaptured(ctx, j.Sessions)
 	if err != nil {
 		return s, err
 	}
@@ -101,10 +84,10 @@ func (j Job) neighbours(ctx context.Context) (s Sample, err error) {
 	var failures atomic.Int64
 	if pid, ok := map[Kind]int{Hung: canned.HangPID, CrashLoop: canned.CrashPID}[j.Kind]; ok {
 		for _, victim := range faulty {
-			group.Go(func() { failures.Add(victim.(engineSession).keepFailing(faults, pid)) })
+			group.Go(func() { failures.Add(victim.keepFailing(faults, pid)) })
 		}
 	}
-	err = j.meter(&s, func() error {
+	err = s.meter(func() error {
 		s.Times, s.Errors = clickAll(ctx, healthy, 1, time.Now().Add(time.Duration(j.Count)*time.Millisecond))
 		return nil
 	})
@@ -121,7 +104,7 @@ func (j Job) neighbours(ctx context.Context) (s Sample, err error) {
 }
 
 // keepFailing is a caller who never gives up on a bad driver.
-func (s engineSession) keepFailing(ctx context.Context, pid int) (failures int64) {
+func (s session) keepFailing(ctx context.Context, pid int) (failures int64) {
 	for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
 		if _, err := s.Do(ctx, captureOf(pid, canned.WindowID)); err != nil {
 			failures++

@@ -2,10 +2,13 @@ package work
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"runtime"
 	"strconv"
-	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
@@ -21,9 +24,8 @@ var clicksOnly = approval.Policy{Allow: []string{"cua:click:background"}}
 // engine is Deskhand as an embedder has it.
 type engine struct {
 	*deskhand.Engine
-	store    *sqlitestore.Store
-	fleet    *smallFleet
-	sessions atomic.Int64
+	store *sqlitestore.Store
+	fleet *smallFleet
 }
 
 func (j Job) newEngine(ctx context.Context) (e *engine, err error) {
@@ -63,9 +65,20 @@ func (j Job) newEngine(ctx context.Context) (e *engine, err error) {
 	return e, err
 }
 
-func (e *engine) open(context.Context) (session, error) {
-	s, err := e.Session(strconv.FormatInt(e.sessions.Add(1), 10))
-	return engineSession{s}, err
+// openCaptured opens n sessions, each with a driver of its own and one capture.
+func (e *engine) openCaptured(ctx context.Context, n int) ([]session, error) {
+	sessions := make([]session, n)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range sessions {
+		group.Go(func() (err error) {
+			if sessions[i].Session, err = e.Session(strconv.Itoa(i)); err != nil {
+				return err
+			}
+			return sessions[i].capture(ctx)
+		})
+	}
+	return sessions, group.Wait()
 }
 
 func (e *engine) close() {
@@ -78,29 +91,23 @@ func (e *engine) close() {
 	}
 }
 
-type engineSession struct{ *deskhand.Session }
+type session struct{ *deskhand.Session }
 
-func (s engineSession) click(ctx context.Context) error {
-	_, err := s.Do(ctx, deskhand.Action{Kind: messages.Click, Element: new(clickedElement)})
+func (s session) click(ctx context.Context) error {
+	_, err := s.Do(ctx, deskhand.Action{Kind: messages.Click, Element: new(canned.Clicked)})
 	return err
 }
 
-func (s engineSession) capture(ctx context.Context, decode bool) error {
+func (s session) capture(ctx context.Context) error {
 	res, err := s.Do(ctx, captureOf(canned.PID, canned.WindowID))
-	if err != nil {
-		return err
+	if err == nil && (res.Image == nil || len(res.Elements) != canned.Elements) {
+		return fmt.Errorf("the capture is not whole: %.200s", res.Text())
 	}
-	image := res.Image.Base64
-	if decode {
-		if image, err = res.Image.Bytes(); err != nil {
-			return err
-		}
-	}
-	return checkCapture(image, decode, len(res.Elements))
+	return err
 }
 
-// captureOf names the window, so that a capture is one round trip as it is for
-// the peers, and asks for the image although it has not changed.
+// captureOf names the window, so that a capture is one round trip, and asks for the
+// image although it has not changed.
 func captureOf(pid int, window int64) deskhand.Action {
 	return deskhand.Action{Kind: messages.Capture, PID: pid, WindowID: window, NoMarks: true, ForceImage: true}
 }

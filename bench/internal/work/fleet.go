@@ -113,7 +113,7 @@ func (j Job) besideCaptures(ctx context.Context) (s Sample, err error) {
 		return s, err
 	}
 	defer e.close()
-	sessions, err := openCaptured(ctx, e, j.Sessions)
+	sessions, err := e.openCaptured(ctx, j.Sessions)
 	if err != nil {
 		return s, err
 	}
@@ -125,7 +125,7 @@ func (j Job) besideCaptures(ctx context.Context) (s Sample, err error) {
 		others.Go(func() error {
 			for more := true; more; more = clicking.Err() == nil {
 				began := time.Now()
-				if err := other.capture(ctx, false); err != nil {
+				if err := other.capture(ctx); err != nil {
 					return err
 				}
 				captures[i] = append(captures[i], time.Since(began))
@@ -148,7 +148,7 @@ func (j Job) deadNode(ctx context.Context) (s Sample, err error) {
 		return s, err
 	}
 	defer e.close()
-	sessions, err := openCaptured(ctx, e, 1)
+	sessions, err := e.openCaptured(ctx, 1)
 	if err != nil {
 		return s, err
 	}

@@ -176,7 +176,7 @@ func (g *largeGate) click(ctx context.Context, n int64, keyed bool) (messages.Re
 	if err != nil {
 		return messages.Result{}, err
 	}
-	action := deskhand.Action{Kind: messages.Click, Element: new(clickedElement)}
+	action := deskhand.Action{Kind: messages.Click, Element: new(canned.Clicked)}
 	if keyed {
 		action.IdempotencyKey = fmt.Sprintf("%s/%.16x", s.ID(), sha256.Sum256(fmt.Append(nil, n)))
 	}

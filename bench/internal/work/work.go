@@ -1,5 +1,5 @@
 // Package work takes the measurements. Each Job runs in a fresh process, so that
-// no client inherits another's heap, threads or warm caches.
+// none inherits another's heap, threads or warm caches.
 package work
 
 import (
@@ -16,9 +16,10 @@ type Kind string
 
 // The kinds of Job. Count is the number of calls, unless it says otherwise.
 const (
-	Click     Kind = "click"
-	Decoded   Kind = "capture-decoded"
-	Undecoded Kind = "capture-undecoded"
+	Scene Kind = "scene" // one of calls.Scenes
+
+	Click   Kind = "click"
+	Capture Kind = "capture"
 
 	Idle      Kind = "idle" // Sessions after one capture each
 	Crowd     Kind = "crowd"
@@ -30,30 +31,45 @@ const (
 	DeadNode       Kind = "dead-node"
 	LargeFleet     Kind = "large-fleet" // Count is seconds
 
-	ColdStart   Kind = "cold-start"
-	Recovery    Kind = "recovery"
-	Standby     Kind = "standby"
-	RealInput   Kind = "real-input"
-	RealCapture Kind = "real-capture"
+	ColdStart Kind = "cold-start"
+	Recovery  Kind = "recovery"
+	Standby   Kind = "standby"
 
 	OpenCode Kind = "opencode" // the first request, then Count more
-	Chunks   Kind = "chunks"   // Count chunks, a millisecond apart
-	Answer   Kind = "answer"   // one answer of Count chunks
 )
 
-// Job is one measurement. The script peers read it too.
+// Client says how the engine is set up.
+type Client string
+
+// The setups.
+const (
+	Deskhand      Client = "deskhand"
+	InProcess     Client = "deskhand-in-process"
+	SQLite        Client = "deskhand-sqlite"
+	Fleet         Client = "fleet"
+	FleetSQLite   Client = "fleet-sqlite"
+	FleetPostgres Client = "fleet-postgres"
+	FleetSlowLink Client = "fleet-slow-link"
+)
+
+// Job is one measurement.
 type Job struct {
 	Kind     Kind   `json:"kind"`
 	Client   Client `json:"client"`
 	Sessions int    `json:"sessions,omitempty"`
 	Count    int    `json:"count"`
+	// Scene names one of calls.Scenes, and Size is that of its input.
+	Scene string `json:"scene,omitempty"`
+	Size  int    `json:"size,omitempty"`
 
+	// Command is the engine command.
+	Command string `json:"command,omitempty"`
 	// Driver is the driver's command line, without its verb.
 	Driver []string `json:"driver"`
 	// Tools is the folder that `make tools` fills, and Scratch an empty one.
 	Tools   string `json:"tools"`
 	Scratch string `json:"scratch"`
-	// Profile is a file for a CPU profile of the timed part, or empty.
+	// Profile is a file for a CPU profile, or empty.
 	Profile string `json:"profile,omitempty"`
 }
 
@@ -75,14 +91,28 @@ type Sample struct {
 	Errors   int   `json:"errors"`
 	Restarts int   `json:"restarts"`
 
-	Large *LargeSample `json:"large,omitempty"`
+	Calls []CallSamples `json:"calls,omitempty"`
+	Large *LargeSample  `json:"large,omitempty"`
 }
 
 // Run measures.
 func (j Job) Run(ctx context.Context) (Sample, error) {
+	if j.Profile != "" {
+		file, err := os.Create(j.Profile)
+		if err != nil {
+			return Sample{}, err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return Sample{}, err
+		}
+		defer pprof.StopCPUProfile()
+	}
 	switch j.Kind {
-	case Click, Decoded, Undecoded:
-		return j.calls(ctx)
+	case Scene:
+		return j.scene(ctx)
+	case Click, Capture:
+		return j.oneSession(ctx)
 	case Idle, Crowd:
 		return j.crowd(ctx)
 	case Healthy, Hung, CrashLoop:
@@ -93,30 +123,17 @@ func (j Job) Run(ctx context.Context) (Sample, error) {
 		return j.deadNode(ctx)
 	case LargeFleet:
 		return j.largeFleet(ctx)
-	case ColdStart, Recovery, Standby, RealInput, RealCapture:
-		return j.onDesktop(ctx)
+	case ColdStart, Recovery, Standby:
+		return j.recovery(ctx)
 	case OpenCode:
 		return j.openCode(ctx)
-	case Chunks, Answer:
-		return j.stream(ctx)
 	default:
 		return Sample{}, fmt.Errorf("no job is of kind %q", j.Kind)
 	}
 }
 
 // meter runs the timed part of a job, and fills in the totals.
-func (j Job) meter(s *Sample, timed func() error) error {
-	if j.Profile != "" {
-		file, err := os.Create(j.Profile)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
-	}
+func (s *Sample) meter(timed func() error) error {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	began, cpu := time.Now(), cpuTime()
@@ -135,7 +152,7 @@ func (j Job) repeat(call func() error) (Sample, error) {
 		}
 	}
 	s := Sample{Times: make([]time.Duration, j.Count)}
-	err := j.meter(&s, func() error {
+	err := s.meter(func() error {
 		for i := range s.Times {
 			began := time.Now()
 			if err := call(); err != nil {
@@ -148,21 +165,18 @@ func (j Job) repeat(call func() error) (Sample, error) {
 	return s, err
 }
 
-func (j Job) calls(ctx context.Context) (Sample, error) {
-	c, err := j.newClient(ctx)
+func (j Job) oneSession(ctx context.Context) (Sample, error) {
+	e, err := j.newEngine(ctx)
 	if err != nil {
 		return Sample{}, err
 	}
-	defer c.close()
-	s, err := c.open(ctx)
+	defer e.close()
+	sessions, err := e.openCaptured(ctx, 1)
 	if err != nil {
 		return Sample{}, err
 	}
-	if j.Kind != Click {
-		return j.repeat(func() error { return s.capture(ctx, j.Kind == Decoded) })
+	if j.Kind == Capture {
+		return j.repeat(func() error { return sessions[0].capture(ctx) })
 	}
-	if err := s.capture(ctx, false); err != nil {
-		return Sample{}, err
-	}
-	return j.repeat(func() error { return s.click(ctx) })
+	return j.repeat(func() error { return sessions[0].click(ctx) })
 }

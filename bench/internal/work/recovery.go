@@ -3,14 +3,11 @@ package work
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"time"
 
 	"github.com/deskhand-engine/deskhand"
-	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/cuaruntime"
 	"github.com/deskhand-engine/deskhand/internal/desktop"
@@ -22,8 +19,8 @@ const settleTime = 700 * time.Millisecond
 
 var listWindows = deskhand.Action{Kind: messages.ListWindows}
 
-// onDesktop measures the real runtime, on a private desktop.
-func (j Job) onDesktop(ctx context.Context) (Sample, error) {
+// recovery measures the starts of the real runtime, on a private desktop.
+func (j Job) recovery(ctx context.Context) (Sample, error) {
 	desk, err := desktop.Start(ctx)
 	if err != nil {
 		return Sample{}, err
@@ -32,8 +29,8 @@ func (j Job) onDesktop(ctx context.Context) (Sample, error) {
 	home := []string{"HOME=" + j.Scratch, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_CACHE_HOME=", "XDG_STATE_HOME="}
 	library := cuaruntime.EnvLibrary + "=" + cuaruntime.Path(j.Tools, cuaruntime.Version)
 	config := deskhand.Config{
-		Policy: approval.Policy{Allow: []string{"cua:set_value:background"}}, WarmStandby: j.Kind == Standby,
-		Driver: driverio.Config{Command: j.Driver, Env: slices.Concat(home, desk.Env(), []string{library})},
+		WarmStandby: j.Kind == Standby,
+		Driver:      driverio.Config{Command: j.Driver, Env: slices.Concat(home, desk.Env(), []string{library})},
 	}
 	if j.Kind == ColdStart {
 		return j.collect(func() (took time.Duration, err error) {
@@ -47,11 +44,7 @@ func (j Job) onDesktop(ctx context.Context) (Sample, error) {
 	}
 	var sample Sample
 	err = withSession(ctx, config, func(s *deskhand.Session) (err error) {
-		if j.Kind == Recovery || j.Kind == Standby {
-			sample, err = j.collect(func() (time.Duration, error) { return killAndRead(ctx, s) })
-		} else {
-			sample, err = j.onForm(ctx, s, append(desk.Environ(os.Environ()), home...))
-		}
+		sample, err = j.collect(func() (time.Duration, error) { return killAndRead(ctx, s) })
 		return err
 	})
 	return sample, err
@@ -110,35 +103,4 @@ func killAndRead(ctx context.Context, s *deskhand.Session) (time.Duration, error
 		return 0, errors.Join(errors.New("the read was not answered by a new driver"), err)
 	}
 	return took, nil
-}
-
-// onForm captures a real dialog, or fills in its entry.
-func (j Job) onForm(ctx context.Context, s *deskhand.Session, env []string) (Sample, error) {
-	form := exec.CommandContext(ctx, "zenity", "--forms", "--add-entry", "Name")
-	form.Env = env
-	if err := form.Start(); err != nil {
-		return Sample{}, err
-	}
-	defer func() { _, _ = form.Process.Kill(), form.Wait() }()
-
-	var seen deskhand.Result
-	var err error
-	for deadline := time.Now().Add(time.Minute); len(seen.Elements) == 0; time.Sleep(100 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			return Sample{}, errors.Join(fmt.Errorf("%s showed no form", form.Path), err)
-		}
-		seen, err = s.Do(ctx, deskhand.Action{Kind: messages.Capture, App: "zenity"})
-	}
-	action := captureOf(seen.PID, seen.WindowID)
-	if j.Kind == RealInput {
-		entry := slices.IndexFunc(seen.Elements, func(e messages.Element) bool { return e.Role == "text" })
-		if entry < 0 {
-			return Sample{}, errors.New("the form has no entry")
-		}
-		action = deskhand.Action{Kind: messages.SetValue, Element: &seen.Elements[entry].Index, Value: new("text")}
-	}
-	return j.repeat(func() error {
-		_, err := s.Do(ctx, action)
-		return err
-	})
 }
