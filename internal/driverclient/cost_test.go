@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"runtime"
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/deskhand-engine/deskhand/driverio"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
@@ -88,38 +85,6 @@ func TestIdleDriverIsSmallAfterACapture(t *testing.T) {
 		if t.Logf("%s: %d bytes each", name, each); each > budget {
 			t.Errorf("%s: over the budget of %d", name, budget)
 		}
-	}
-}
-
-// BenchmarkCall sets a round trip beside the SDK's, against the same child.
-func BenchmarkCall(b *testing.B) {
-	for _, tool := range []string{"click", "capture"} {
-		b.Run(tool+"/driverio", func(b *testing.B) {
-			d := mustStart(b, newLauncher(b, cannedProcess), StartOptions{})
-			args := []byte(`{"pid":4242,"window_id":7,"element_token":"s00000001:1"}`)
-			b.ReportAllocs()
-			for b.Loop() {
-				if reply, err := d.Call(b.Context(), tool, args); err != nil || reply.IsError {
-					b.Fatal(err, reply.Text())
-				}
-			}
-		})
-		b.Run(tool+"/go-sdk", func(b *testing.B) {
-			transport := &mcp.CommandTransport{Command: exec.Command(os.Args[0], "canned", "mcp")}
-			session, err := mcp.NewClient(&mcp.Implementation{Name: "peer"}, nil).
-				Connect(b.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: protocolVersion})
-			if err != nil {
-				b.Fatal(err)
-			}
-			defer session.Close()
-			params := &mcp.CallToolParams{Name: tool, Arguments: map[string]any{"pid": 4242, "window_id": 7, "element_token": "s00000001:1"}}
-			b.ReportAllocs()
-			for b.Loop() {
-				if _, err := session.CallTool(b.Context(), params); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
 	}
 }
 

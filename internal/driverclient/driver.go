@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 	"github.com/deskhand-engine/deskhand/internal/wire/jsonrpc"
@@ -62,12 +61,6 @@ func publicError(err error) error {
 // empty. The error matches ErrNotSent if no byte was written; after any other
 // error the call may have arrived, and the connection is dead.
 func (d *Driver) Send(ctx context.Context, tool string, args []byte) (*Pending, error) {
-	return d.SendBy(ctx, time.Time{}, tool, args)
-}
-
-// SendBy is Send that also gives up at a deadline, unless that is the zero time.
-// It costs less than a context's deadline: no timer, unless the write has to wait.
-func (d *Driver) SendBy(ctx context.Context, deadline time.Time, tool string, args []byte) (*Pending, error) {
 	object, err := arguments(args)
 	if err == nil {
 		err = d.daemon.err()
@@ -75,9 +68,8 @@ func (d *Driver) SendBy(ctx context.Context, deadline time.Time, tool string, ar
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotSent, err)
 	}
-	head := append(make([]byte, 0, 64), `{"name":`...)
-	head = append(jsonrpc.AppendString(head, tool), `,"arguments":`...)
-	call, err := d.conn.SendBy(ctx, deadline, "tools/call", head, object, []byte("}"))
+	head := append(jsonrpc.AppendString([]byte(`{"name":`), tool), `,"arguments":`...)
+	call, err := d.conn.Send(ctx, "tools/call", head, object, []byte("}"))
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/driver"
 	"github.com/deskhand-engine/deskhand/internal/computer/process"
@@ -39,20 +38,9 @@ type Generation struct {
 	// may let it exit by itself.
 	Idle atomic.Bool
 
-	timer *time.Timer // belongs to the worker that has the driver
-
 	mu     sync.Mutex // a stop can overlap the end of a cancelled call
 	wanted string     // the session's label, when it was last declared
 	label  string     // what the driver accepted for it, or ""
-}
-
-// after is time.After on one timer. A new timer for each request would wake a thread each time.
-func (g *Generation) after(d time.Duration) <-chan time.Time {
-	if g.timer == nil {
-		g.timer = time.NewTimer(d)
-	}
-	g.timer.Reset(d)
-	return g.timer.C
 }
 
 // Label is what calls carry as their session, or "" if the driver has accepted none.

@@ -110,7 +110,9 @@ func (w *Worker) try(ctx context.Context, req driver.Request, args []byte, isInp
 		w.Step("write")
 	}
 	g.Idle.Store(false)
-	pending, err := g.Driver.SendBy(ctx, deadline, req.Tool, args)
+	bounded, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	pending, err := g.Driver.Send(bounded, req.Tool, args)
 	if errors.Is(err, driverclient.ErrNotSent) {
 		return w.notWritten(ctx, a, err, deadline, limit)
 	}
@@ -120,8 +122,7 @@ func (w *Worker) try(ctx context.Context, req driver.Request, args []byte, isInp
 	if err == nil {
 		select {
 		case <-pending.Done():
-		case <-ctx.Done():
-		case <-g.after(time.Until(deadline)):
+		case <-bounded.Done():
 		}
 		w.Step("reply")
 		if task.IsClosed(pending.Done()) {

@@ -34,25 +34,3 @@ func unread(f *os.File) (n int) {
 	}
 	return n
 }
-
-// nonBlockingWriter returns a function that writes what fits in the pipe now.
-// Nearly every write fits, and so never pays for watching its context. Errors
-// are left for the blocking write that follows to report.
-func nonBlockingWriter(f *os.File) func([]byte) int {
-	raw, err := f.SyscallConn()
-	if err != nil {
-		return nil
-	}
-	var pending []byte
-	var written int
-	attempt := func(fd uintptr) bool {
-		written, _ = unix.Write(int(fd), pending)
-		return true
-	}
-	return func(data []byte) int {
-		pending, written = data, 0
-		_ = raw.Write(attempt)
-		pending = nil
-		return max(written, 0)
-	}
-}

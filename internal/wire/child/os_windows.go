@@ -78,5 +78,3 @@ func unread(f *os.File) int {
 	}
 	return int(n)
 }
-
-func nonBlockingWriter(*os.File) func([]byte) int { return nil }

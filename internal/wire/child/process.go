@@ -68,11 +68,9 @@ type Process struct {
 	pid    int
 	runner runner
 	stdin  inPipe
-	// tryWrite writes what fits without blocking. It is nil where that cannot be done.
-	tryWrite func([]byte) int
-	stderr   tail
-	done     chan struct{}
-	exit     Exit // set before done closes
+	stderr tail
+	done   chan struct{}
+	exit   Exit // set before done closes
 }
 
 // PID returns the process id, or 0 for a Program.
@@ -108,29 +106,12 @@ func (p *Process) StderrTail() string { return p.stderr.String() }
 // Write writes to the child's stdin until ctx ends, and returns how many bytes
 // went: on Windows, at least so many. The error is the context's, or matches ErrBrokenPipe.
 func (p *Process) Write(ctx context.Context, data []byte) (int, error) {
-	return p.WriteBy(ctx, time.Time{}, data)
-}
-
-// WriteBy is Write with a deadline, or the zero time. Unlike a context's, it
-// costs no timer unless the write has to wait.
-func (p *Process) WriteBy(ctx context.Context, deadline time.Time, data []byte) (int, error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}
-	written := 0
-	if p.tryWrite != nil {
-		written = p.tryWrite(data)
-		if written == len(data) {
-			return written, nil
-		}
-	}
-	if !deadline.IsZero() {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, deadline)
-		defer cancel()
-	}
 	// Windows does not say how much of a cancelled write was read. One byte goes
 	// alone, so that a count of zero still means that nothing went.
+	var written int
 	var err error
 	if runtime.GOOS == "windows" && p.pid != 0 && len(data) > 1 {
 		written, err = p.writeBlocking(ctx, data[:1])
@@ -151,9 +132,6 @@ func (p *Process) WriteBy(ctx context.Context, deadline time.Time, data []byte) 
 }
 
 func (p *Process) writeBlocking(ctx context.Context, data []byte) (int, error) {
-	if ctx.Done() == nil {
-		return p.stdin.Write(data)
-	}
 	interrupted := make(chan struct{})
 	disarm := context.AfterFunc(ctx, func() {
 		_ = p.stdin.SetWriteDeadline(longAgo)

@@ -70,7 +70,7 @@ func (h *Host) startReal(p *Process, spec Spec) (err error) {
 		p.Stdout = stdout
 	}
 	p.pid, p.runner = cmd.Process.Pid, c
-	p.stdin, p.tryWrite = ours[0], nonBlockingWriter(ours[0])
+	p.stdin = ours[0]
 	go func() {
 		defer close(c.stderrRead)
 		_, _ = io.CopyBuffer(&p.stderr, stderr, make([]byte, 512)) // small: an idle child keeps it

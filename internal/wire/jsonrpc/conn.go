@@ -6,6 +6,7 @@
 package jsonrpc
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -68,7 +69,6 @@ type Conn struct {
 	refusals atomic.Int32
 
 	writeTurn chan struct{} // a lock that a context can give up on
-	scratch   []byte        // guarded by writeTurn
 
 	mu      sync.Mutex
 	lastID  int64
@@ -159,9 +159,9 @@ func (c *Conn) Fail(reason error) {
 
 // read delivers frames, and returns why it stopped.
 func (c *Conn) read() error {
-	lines := newLineReader(c.process.Stdout, c.options.MaxFrame)
+	lines := bufio.NewReader(c.process.Stdout)
 	for {
-		line, err := lines.next()
+		line, err := readLine(lines, c.options.MaxFrame)
 		if errors.Is(err, ErrBroken) {
 			return err
 		}

@@ -96,7 +96,7 @@ func TestWhatIsWritten(t *testing.T) {
 			c.ReplyError(t.Context(), []byte(`5`), &Error{Code: CodeInvalidParams, Message: "no", Data: []byte(`[1]`)})
 		}()
 		for _, want := range []string{
-			`{"jsonrpc":"2.0","id":2,"method":"a","params":{  "k":1}}`,
+			`{"jsonrpc":"2.0","id":2,"method":"a","params":{"k":1}}`,
 			`{"jsonrpc":"2.0","method":"b\""}`,
 			`{"jsonrpc":"2.0","id":"x","result":null}`,
 			`{"jsonrpc":"2.0","id":5,"error":{"code":-32602,"message":"no","data":[1]}}`,
@@ -194,7 +194,9 @@ func TestDeadlineBoundsTheWriteAndTheWaitForItsTurn(t *testing.T) {
 		for _, limit := range []time.Duration{time.Minute, time.Second} { // the first blocks in the write
 			callers.Go(func() {
 				deadline := time.Now().Add(limit)
-				_, err := c.SendBy(t.Context(), deadline, "m")
+				ctx, cancel := context.WithDeadline(t.Context(), deadline)
+				defer cancel()
+				_, err := c.Send(ctx, "m")
 				if !errors.Is(err, ErrNotSent) || !errors.Is(err, context.DeadlineExceeded) || !time.Now().Equal(deadline) {
 					t.Errorf("%v after the deadline: %v", time.Since(deadline), err)
 				}

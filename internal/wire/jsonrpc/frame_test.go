@@ -1,6 +1,7 @@
 package jsonrpc
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -69,6 +70,9 @@ func FuzzClassifyAgreesWithEncodingJSON(f *testing.F) {
 	})
 }
 
+// readBuffer is the size of a bufio.Reader's.
+const readBuffer = 4096
+
 // choppy returns a stream in reads of random sizes.
 type choppy struct {
 	io.Reader
@@ -84,14 +88,14 @@ func TestLinesAreWholeAndOwnedHoweverTheyArrive(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		want := make([][]byte, 30)
 		for i := range want {
-			edge := []int{1, 100, idleBuffer, 8 * idleBuffer, 1 + random.IntN(200_000)}[random.IntN(5)]
+			edge := []int{1, 100, readBuffer, 8 * readBuffer, 1 + random.IntN(200_000)}[random.IntN(5)]
 			want[i] = bytes.Repeat([]byte{byte('A' + i)}, edge+random.IntN(3)-1)
 		}
-		lines := newLineReader(choppy{bytes.NewReader(bytes.Join(want, []byte("\n"))), random}, MaxFrame)
+		lines := bufio.NewReader(choppy{bytes.NewReader(bytes.Join(want, []byte("\n"))), random})
 		var got [][]byte
 		for err := error(nil); err == nil; {
 			var line []byte
-			line, err = lines.next()
+			line, err = readLine(lines, MaxFrame)
 			got = append(got, line)
 		}
 		if len(got) != len(want) {
@@ -106,22 +110,13 @@ func TestLinesAreWholeAndOwnedHoweverTheyArrive(t *testing.T) {
 }
 
 func TestLineLimitIsExact(t *testing.T) {
-	for _, limit := range []int{10, idleBuffer, 8 * idleBuffer, 100_000} {
-		lines := newLineReader(strings.NewReader(strings.Repeat("a", limit)+"\n"+strings.Repeat("b", limit+1)+"\n"), limit)
-		if line, err := lines.next(); len(line) != limit || err != nil {
+	for _, limit := range []int{10, readBuffer, 8 * readBuffer, 100_000} {
+		lines := bufio.NewReader(strings.NewReader(strings.Repeat("a", limit) + "\n" + strings.Repeat("b", limit+1) + "\n"))
+		if line, err := readLine(lines, limit); len(line) != limit || err != nil {
 			t.Errorf("limit %d: read %d bytes, %v", limit, len(line), err)
 		}
-		if _, err := lines.next(); !errors.Is(err, ErrBroken) {
+		if _, err := readLine(lines, limit); !errors.Is(err, ErrBroken) {
 			t.Errorf("limit %d: one byte more gave %v", limit, err)
 		}
-	}
-}
-
-func TestIdleReaderKeepsNoLargeBuffer(t *testing.T) {
-	lines := newLineReader(strings.NewReader(strings.Repeat("a", 1<<20)+"\n"), MaxFrame)
-	lines.next()
-	lines.next() // where it would wait
-	if cap(lines.unread) > idleBuffer || lines.borrowed != nil {
-		t.Errorf("it keeps %d bytes", cap(lines.unread))
 	}
 }

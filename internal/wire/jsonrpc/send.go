@@ -7,20 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
-	"github.com/deskhand-engine/deskhand/internal/wire/jsonscan"
 )
 
-const (
-	// deafWait bounds how long replies are still read from a child whose
-	// stdin has broken. A reply written just before an exit is not lost.
-	deafWait = 5 * time.Second
-	// maxScratch bounds the write buffer that a connection keeps.
-	maxScratch = 1 << 10
-)
+// deafWait bounds how long replies are still read from a child whose
+// stdin has broken. A reply written just before an exit is not lost.
+const deafWait = 5 * time.Second
 
 // Pending is a request that was written.
 type Pending struct {
@@ -68,11 +62,6 @@ func (p *Pending) settle(result []byte, err error) {
 // or in pieces, or absent. An error matches ErrNotSent if no byte was written;
 // after any other the connection is of no further use.
 func (c *Conn) Send(ctx context.Context, method string, params ...[]byte) (*Pending, error) {
-	return c.SendBy(ctx, time.Time{}, method, params...)
-}
-
-// SendBy is Send with a deadline for the write, or the zero time.
-func (c *Conn) SendBy(ctx context.Context, deadline time.Time, method string, params ...[]byte) (*Pending, error) {
 	p := &Pending{conn: c, done: make(chan struct{})}
 	c.mu.Lock()
 	c.lastID++
@@ -82,8 +71,7 @@ func (c *Conn) SendBy(ctx context.Context, deadline time.Time, method string, pa
 	}
 	c.mu.Unlock()
 
-	var digits [20]byte
-	if err := c.write(ctx, deadline, strconv.AppendInt(digits[:0], p.id, 10), method, "params", params); err != nil {
+	if err := c.write(ctx, strconv.AppendInt(nil, p.id, 10), method, "params", params); err != nil {
 		p.Forget()
 		return nil, err
 	}
@@ -103,7 +91,7 @@ func (c *Conn) Call(ctx context.Context, method string, params ...[]byte) ([]byt
 
 // Notify writes a notification. Its errors are those of Send.
 func (c *Conn) Notify(ctx context.Context, method string, params ...[]byte) error {
-	return c.write(ctx, time.Time{}, nil, method, "params", params)
+	return c.write(ctx, nil, method, "params", params)
 }
 
 // Reply answers the peer's request with a JSON result; an empty one is null.
@@ -111,7 +99,7 @@ func (c *Conn) Reply(ctx context.Context, id, result []byte) error {
 	if len(result) == 0 {
 		result = []byte("null")
 	}
-	return c.write(ctx, time.Time{}, id, "", "result", [][]byte{result})
+	return c.write(ctx, id, "", "result", [][]byte{result})
 }
 
 // ReplyError answers the peer's request with an error.
@@ -124,44 +112,30 @@ func (c *Conn) ReplyError(ctx context.Context, id []byte, failure *Error) error 
 	if err != nil {
 		return notSent(err)
 	}
-	return c.write(ctx, time.Time{}, id, "", "error", [][]byte{body})
+	return c.write(ctx, id, "", "error", [][]byte{body})
 }
 
 func notSent(cause error) error { return fmt.Errorf("%w: %w", ErrNotSent, cause) }
 
 // write is the one way to the child's stdin.
-func (c *Conn) write(ctx context.Context, deadline time.Time, id []byte, method, bodyKey string, body [][]byte) error {
-	select {
-	case c.writeTurn <- struct{}{}:
-	default: // only a writer that must wait pays for a timer and a full select
-		var late <-chan time.Time
-		if !deadline.IsZero() {
-			late = time.After(time.Until(deadline))
-		}
-		select {
-		case c.writeTurn <- struct{}{}:
-		case <-ctx.Done():
-			return notSent(ctx.Err())
-		case <-late:
-			return notSent(context.DeadlineExceeded)
-		}
-	}
-	defer func() { <-c.writeTurn }()
-
-	line, err := appendFrame(c.scratch[:0], id, method, bodyKey, body)
+func (c *Conn) write(ctx context.Context, id []byte, method, bodyKey string, body [][]byte) error {
+	line, err := encodeFrame(id, method, bodyKey, bytes.Join(body, nil))
 	if err != nil {
 		return notSent(err)
 	}
 	if len(line) > c.options.MaxFrame {
 		return notSent(fmt.Errorf("the message is longer than the limit of %s", sizeText(c.options.MaxFrame)))
 	}
-	if cap(line) <= maxScratch {
-		c.scratch = line
+	select {
+	case c.writeTurn <- struct{}{}:
+		defer func() { <-c.writeTurn }()
+	case <-ctx.Done():
+		return notSent(ctx.Err())
 	}
 	if err := c.unwritable(ctx); err != nil {
 		return notSent(err)
 	}
-	n, err := c.process.WriteBy(ctx, deadline, line)
+	n, err := c.process.Write(ctx, line)
 	switch {
 	case err == nil:
 		return nil
@@ -190,43 +164,26 @@ func (c *Conn) becomeDeaf(reason error) {
 	}
 }
 
-func appendFrame(line, id []byte, method, bodyKey string, body [][]byte) ([]byte, error) {
-	line = append(line, `{"jsonrpc":"2.0"`...)
+func encodeFrame(id []byte, method, bodyKey string, body []byte) ([]byte, error) {
+	line := []byte(`{"jsonrpc":"2.0"`)
 	if id != nil {
 		line = append(append(line, `,"id":`...), id...)
 	}
 	if method != "" {
 		line = AppendString(append(line, `,"method":`...), method)
 	}
-	bare := len(line)
-	line = append(append(append(line, `,"`...), bodyKey...), `":`...)
-	start := len(line)
-	for _, piece := range body {
-		line = append(line, piece...)
+	if len(body) == 0 {
+		return append(line, "}\n"...), nil
 	}
-	if len(line) == start {
-		return append(line[:bare], "}\n"...), nil
-	}
-	if _, err := jsonscan.Parse(line[start:]); err != nil {
+	frame := bytes.NewBuffer(fmt.Appendf(line, ",%q:", bodyKey))
+	if err := json.Compact(frame, body); err != nil { // It also takes out line breaks.
 		return nil, fmt.Errorf("%s: %w", bodyKey, err)
 	}
-	// In valid JSON a line break is only ever spacing.
-	for _, lineBreak := range []byte{'\n', '\r'} {
-		rest := line[start:]
-		for i := bytes.IndexByte(rest, lineBreak); i >= 0; i = bytes.IndexByte(rest, lineBreak) {
-			rest[i] = ' '
-			rest = rest[i:]
-		}
-	}
-	return append(line, "}\n"...), nil
+	return append(frame.Bytes(), "}\n"...), nil
 }
 
-// AppendString appends text as a JSON string, without allocating for a plain
-// name.
+// AppendString appends text as a JSON string.
 func AppendString(dst []byte, text string) []byte {
-	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-		quoted, _ := json.Marshal(text) // a string always encodes
-		return append(dst, quoted...)
-	}
-	return append(append(append(dst, '"'), text...), '"')
+	quoted, _ := json.Marshal(text) // a string always encodes
+	return append(dst, quoted...)
 }
