@@ -193,7 +193,7 @@ func lastObject(output []byte) (found jsonscan.Value, err error) {
 			break
 		}
 		output = output[brace:]
-		if value, rest, err := jsonscan.ParsePrefix(output, nil); err == nil {
+		if value, rest, err := jsonscan.ParsePrefix(output); err == nil {
 			// The driver indents; log records and quotes in prose do not.
 			endsLine := len(rest) == 0 || bytes.ContainsRune(output[len(value):len(output)-len(rest)], '\n')
 			if bytes.ContainsRune(value, '\n') || endsLine && !bytes.ContainsRune(found, '\n') {

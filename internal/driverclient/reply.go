@@ -45,20 +45,19 @@ func parseReply(result jsonscan.Value) Reply {
 	var reply Reply
 	var structured, isError, resultType jsonscan.Value
 	var hasContent bool
-	c := result.Cursor()
-	for key := range c.Members() {
+	for key, v := range result.Members() {
 		switch string(key) {
 		case "content":
-			reply, hasContent = Reply{}, c.Kind() == jsonscan.Array
-			for range c.Elements() {
-				reply.addPart(&c)
+			reply, hasContent = Reply{}, v.Kind() == jsonscan.Array
+			for part := range v.Elements() {
+				reply.addPart(part)
 			}
 		case "structuredContent":
-			structured = c.Take()
+			structured = v
 		case "isError":
-			isError = c.Take()
+			isError = v
 		case "resultType":
-			resultType = c.Take()
+			resultType = v
 		}
 	}
 	// Neither may pass for success: nobody knows what the tool did.
@@ -78,19 +77,19 @@ func parseReply(result jsonscan.Value) Reply {
 	return reply
 }
 
-func (r *Reply) addPart(part *jsonscan.Cursor) {
+func (r *Reply) addPart(part jsonscan.Value) {
 	var kind, data, mime []byte
 	var text jsonscan.Value
-	for key := range part.Members() {
+	for key, v := range part.Members() {
 		switch string(key) {
 		case "type":
-			kind = part.Bytes()
+			kind = v.Bytes()
 		case "text":
-			text = part.Take()
+			text = v
 		case "data":
-			data = part.Bytes()
+			data = v.Bytes()
 		case "mimeType":
-			mime = part.Bytes()
+			mime = v.Bytes()
 		}
 	}
 	switch string(kind) {

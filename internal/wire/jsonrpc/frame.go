@@ -107,7 +107,8 @@ func opensFrame(text []byte) bool {
 
 // readFrame reads the JSON value that starts text, and returns what follows it.
 func readFrame(text []byte) (f frame, rest []byte, err error) {
-	_, rest, err = jsonscan.ParsePrefix(text, func(key []byte, member jsonscan.Value) {
+	object, rest, err := jsonscan.ParsePrefix(text)
+	for key, member := range object.Members() {
 		switch string(key) {
 		case "jsonrpc":
 			f.versioned = string(member.Bytes()) == "2.0"
@@ -122,11 +123,8 @@ func readFrame(text []byte) (f frame, rest []byte, err error) {
 		case "error":
 			f.failure = unlessNull(member)
 		}
-	})
-	if err != nil {
-		return frame{}, nil, err
 	}
-	return f, rest, nil
+	return f, rest, err
 }
 
 func unlessNull(v jsonscan.Value) jsonscan.Value {

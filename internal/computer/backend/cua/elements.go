@@ -13,13 +13,13 @@ import (
 )
 
 // decodeElements skips a malformed element rather than lose the capture.
-func decodeElements(c *jsonscan.Cursor, expected int) []surface.Element {
+func decodeElements(list jsonscan.Value, expected int) []surface.Element {
 	elements := make([]surface.Element, 0, min(max(expected, 0), 4096))
-	for range c.Elements() {
+	for element := range list.Elements() {
 		e := surface.Element{Address: &surface.Address{Index: -1}}
 		var description jsonscan.Value
-		for key := range c.Members() {
-			switch v := c.Take(); string(key) {
+		for key, v := range element.Members() {
+			switch string(key) {
 			case "element_index":
 				if i, ok := v.Int(); ok && i < 1<<30 {
 					e.Address.Index = int(i)

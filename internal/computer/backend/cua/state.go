@@ -91,13 +91,12 @@ func (b *Backend) decodeState(reply driverclient.Reply, limit int) *surface.Snap
 	var degraded bool
 	var screenshotError jsonscan.Value
 	var markdown, whyTruncated, whyDegraded string
-	c := driver.Structure(reply).Cursor()
-	for key := range c.Members() {
-		if string(key) == "elements" && c.Kind() == jsonscan.Array {
-			s.Elements = decodeElements(&c, count)
-			continue
-		}
-		switch v := c.Take(); string(key) {
+	for key, v := range driver.Structure(reply).Members() {
+		switch string(key) {
+		case "elements":
+			if v.Kind() == jsonscan.Array {
+				s.Elements = decodeElements(v, count)
+			}
 		case "app_name":
 			s.Window.App = v.Text()
 		case "window_title":
