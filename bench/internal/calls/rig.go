@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -56,7 +57,8 @@ func NewRig(ctx context.Context, opts Options) (*Rig, error) {
 	}
 	r.onClose(func() { _ = store.Close() })
 	config := deskhand.Config{
-		Store: store, StateDir: stateDir, Policy: approval.Policy{Allow: []string{"cua:*"}, Queue: true},
+		Logger: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Store:  store, StateDir: stateDir, Policy: approval.Policy{Allow: []string{"cua:*"}, Queue: true},
 		Desktop: deskhand.DesktopOptions{Home: messages.FreshHome}, ConfineDesktops: true,
 		Driver: driverio.Config{
 			Command: []string{cuaruntime.ExecutablePath(opts.Tools, cuaruntime.ExecutableVersion)},
