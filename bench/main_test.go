@@ -85,8 +85,8 @@ func TestUnknownSuiteNamesTheKnownOnes(t *testing.T) {
 }
 
 func TestWhatGrowsFasterThanItsInputIsFlagged(t *testing.T) {
-	call := func(took time.Duration, allocated uint64) work.CallSamples {
-		return work.CallSamples{By: map[calls.Interface][]work.Sample{calls.Go: {{Wall: 1, Allocated: 1}}, calls.HTTP: {{Wall: took, Allocated: allocated}}}}
+	call := func(milliseconds, thousands int) work.CallSamples {
+		return work.CallSamples{By: map[calls.Interface][]work.Sample{calls.Go: {{}}, calls.HTTP: {{Wall: time.Duration(milliseconds) * time.Millisecond, Objects: uint64(thousands) * 1000}}}}
 	}
 	for _, c := range []struct {
 		large work.CallSamples

@@ -19,6 +19,7 @@ func besideP50(s work.Sample) float64 { return percentile(s.Beside, 0.50) }
 func wall(s work.Sample) float64      { return float64(s.Wall) }
 func cpu(s work.Sample) float64       { return perCall(s, float64(s.CPU)) }
 func allocated(s work.Sample) float64 { return perCall(s, float64(s.Allocated)) }
+func objects(s work.Sample) float64   { return perCall(s, float64(s.Objects)) }
 func held(s work.Sample) float64      { return float64(s.Held) }
 func threads(s work.Sample) float64   { return float64(s.Threads) }
 func failures(s work.Sample) float64  { return float64(s.Errors) }
@@ -30,7 +31,7 @@ func perCall(s work.Sample, total float64) float64 { return total / float64(max(
 func values(s work.Sample) map[string]float64 {
 	all := map[string]float64{
 		"ns/op": p50(s), "p99-ns/op": p99(s), "cpu-ns/op": cpu(s), "held-B": held(s),
-		"B/op": allocated(s), "allocs/op": perCall(s, float64(s.Objects)),
+		"B/op": allocated(s), "allocs/op": objects(s),
 	}
 	if len(s.Times) == 0 {
 		all["ns/op"] = wall(s)

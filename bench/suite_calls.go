@@ -20,6 +20,8 @@ const (
 	enlargement = 10
 	// linear is what that may cost: ten times as much, and a fifth more for noise.
 	linear = 12
+	// Growth is reckoned from at least so much, since less is mostly caches and the scheduler.
+	leastTime, leastObjects = 5 * ms, 1000
 )
 
 // calls goes on after a scene that fails.
@@ -111,13 +113,12 @@ func addRows(table *report.Table, scene calls.Scene, bySize [][]work.CallSamples
 	return steepest
 }
 
-// growth is the most times that a call's time, or its allocated memory, has grown through any interface.
-// It goes by each one's least, since noise only ever adds.
+// growth is the most times that a call's time, or its count of allocations, has grown through any
+// interface. It goes by each one's least, since noise only ever adds.
 func growth(usual, large work.CallSamples) (most float64) {
-	for via, before := range usual.By {
-		for _, of := range []figure{wall, allocated} {
-			most = max(most, series(large.By[via]).least(of)/max(1, series(before).least(of)))
-		}
+	for via := range usual.By {
+		before, after := series(usual.By[via]), series(large.By[via])
+		most = max(most, after.least(wall)/max(before.least(wall), leastTime), after.least(objects)/max(before.least(objects), leastObjects))
 	}
 	return most
 }

@@ -54,6 +54,8 @@ const (
 	SpeaksUNO
 	// CompletesCells marks a sheet that finishes a typed word from the others in its column.
 	CompletesCells
+	// UniformColumns marks a toolkit in whose tables the cells of a column differ only in their text, states and place.
+	UniformColumns
 )
 
 // Has reports whether any of the traits is in the set.
@@ -83,6 +85,7 @@ var table = []row{
 	{library: "/libQt5Gui.", has: CountsUTF16 | DropsSentClicks, lacks: CountsBytes},
 	{library: "/libQt6Gui.", has: CountsUTF16 | DropsSentClicks, lacks: CountsBytes},
 	{toolkit: "GTK", has: PlacesInWindow | BareWidgets | ListedBadly}, // GTK 4. Its forerunners are "gtk" and "GAIL".
+	{toolkit: "gtk", has: UniformColumns},
 	{toolkit: "Qt", has: CountsUTF16 | DropsSentClicks},
 	{toolkit: "Gecko", has: EmbedsChildren | IgnoresEdits | ListedBadly},
 	{toolkit: "J2SE-access-bridge", has: QueuesActions | ListedBadly},

@@ -99,6 +99,51 @@ func (b *Bus) Rows(ctx context.Context, sheet *Node, area image.Rectangle) (rows
 	return rows, read == area
 }
 
+// uniformCells reads a table's children. Only the first rows are read in full, since that takes
+// ten calls a cell; below them, a cell of plain text takes three.
+func (w *walk) uniformCells(ctx context.Context, table *Node, refs []Ref, visit func(Ref) *Node) []*Node {
+	const fullRows = 2 // The first may be the headers.
+	columns := get[int](ctx, w.Bus, table.Ref, "Table", "NColumns")
+	if columns <= 0 || len(refs) <= fullRows*columns || len(refs)%columns != 0 {
+		return readAll(refs, visit)
+	}
+	cells, rest := parallel.Map(refs[:fullRows*columns], visit), refs[fullRows*columns:]
+	models := make(map[Ref]*Node, len(rest))
+	for i, r := range rest {
+		if model := cells[len(cells)-columns+i%columns]; model.isPlainCell() {
+			models[r] = model
+		}
+	}
+	return append(slices.DeleteFunc(cells, func(n *Node) bool { return n == nil }), readAll(rest, func(r Ref) *Node {
+		if n := w.cellLike(ctx, r, models[r]); n != nil {
+			return n
+		}
+		return visit(r)
+	})...)
+}
+
+func (n *Node) isPlainCell() bool {
+	return n != nil && n.Role == "table cell" && n.childCount == 0 && n.Name != "" && n.Text == n.Name
+}
+
+// cellLike returns nil if there is no model, or the cell must be read in full all the same.
+func (w *walk) cellLike(ctx context.Context, r Ref, model *Node) *Node {
+	if model == nil {
+		return nil
+	}
+	n := *model
+	n.Ref, n.Name = r, w.name(ctx, r)
+	if n.Name == "" {
+		return nil
+	}
+	var err error
+	if n.States, err = w.states(ctx, r); err != nil || n.Is(Defunct) || w.count.Add(1) > maxNodes {
+		return nil
+	}
+	n.Text, n.Bounds = n.Name, w.bounds(ctx, r)
+	return &n
+}
+
 // numberRows notes the row of each of a table's cells, since those that GTK has scrolled away have no place.
 func (b *Bus) numberRows(ctx context.Context, table *Node, cells []Ref) {
 	columns := get[int](ctx, b, table.Ref, "Table", "NColumns")

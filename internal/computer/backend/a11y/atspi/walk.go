@@ -76,7 +76,12 @@ func (w *walk) visit(ctx context.Context, r Ref, keep keeping, depth int) *Node 
 	case n.childCount > 0:
 		refs, _ = call[[]Ref](ctx, w.Bus, r, "Accessible.GetChildren")
 		keep = n.keeps(keep)
-		n.Children = readAll(refs, func(child Ref) *Node { return w.visit(ctx, child, keep, depth+1) })
+		visit := func(child Ref) *Node { return w.visit(ctx, child, keep, depth+1) }
+		if n.Role == "table" && n.Traits.Has(apps.UniformColumns) {
+			n.Children = w.uniformCells(ctx, n, refs, visit)
+		} else {
+			n.Children = readAll(refs, visit)
+		}
 	}
 	w.complete(ctx, n, refs)
 	return n
