@@ -49,7 +49,7 @@ type (
 	callOver        struct{}
 	describeSession struct {
 		tree.Request[messages.SessionInfo]
-		// info is as far as it is known. As a value, it made the Session's stack grow on every call.
+		// info is as far as it is known.
 		info   *messages.SessionInfo
 		config *sessionConfig
 	}

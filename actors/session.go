@@ -84,7 +84,6 @@ type sessionActor struct {
 	config  *sessionConfig // nil until the first call
 	state   worker.State   // lent to the running worker
 
-	runner   *task.Runner
 	running  *sessionCall
 	borrower *sessionLink // nil unless the state is lent
 	waiter   *needDriver
@@ -101,7 +100,7 @@ type sessionActor struct {
 
 func newSessionActor(deps *sessionDeps, counts *sessionCounts) *sessionActor {
 	return &sessionActor{
-		sessionDeps: deps, counts: counts, runner: task.NewRunner(deps.tasks, deps.open.Done()),
+		sessionDeps: deps, counts: counts,
 		machine: machine{state: messages.StateIdle}, state: worker.State{Label: "deskhand-" + deps.scope},
 	}
 }
@@ -213,7 +212,7 @@ func (a *sessionActor) run(ctx tree.Context, msg runCall) {
 		w.Ready = a.current.generation
 	}
 	a.running = msg.sessionCall
-	msg.Run(a.runner.Go, a.log, "call "+msg.command.CallID, withDesktopNotes{w, a.sessionDeps, a.config, msg.command})
+	msg.Run(a.tasks, a.log, "call "+msg.command.CallID, withDesktopNotes{w, a.sessionDeps, a.config, msg.command})
 }
 
 // takeBack collects the state, if its worker has returned it. It comes before

@@ -26,7 +26,7 @@ type row struct {
 	Failed                      bool
 	Picture                     *Picture
 	// File is set on the first row that shows the picture. Later ones refer to it.
-	File   template.URL
+	File   template.HTMLAttr
 	Boxes  []messages.Rect
 	Points []messages.Point
 }
@@ -68,7 +68,8 @@ func (r *row) attach(ctx context.Context, from store.History, kept map[string]bo
 			return err
 		}
 		kept[r.Picture.Version] = file != nil
-		r.File = template.URL("data:" + mimeType + ";base64," + base64.StdEncoding.EncodeToString(file))
+		// Neither part needs escaping, which would be most of an export's work.
+		r.File = template.HTMLAttr(`href="data:` + mimeType + ";base64," + base64.StdEncoding.EncodeToString(file) + `"`)
 	}
 	if !kept[r.Picture.Version] {
 		r.Picture, r.Notes = nil, join(r.Notes, "its picture is no longer kept")

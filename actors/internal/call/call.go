@@ -143,8 +143,8 @@ type Work[T any] interface {
 
 // Run gives the call a worker, unless it has been withdrawn. However the work
 // ends, the caller is answered and the call comes to be over.
-func (c *Call[T]) Run(start func(name string, fn func()), log *slog.Logger, name string, work Work[T]) {
-	start(name, func() {
+func (c *Call[T]) Run(tasks *task.Group, log *slog.Logger, name string, work Work[T]) {
+	tasks.Go(name, func() {
 		if !c.start() {
 			return
 		}

@@ -119,7 +119,7 @@ func (r *Runner) await(ctx context.Context, req request, more <-chan struct{}, t
 	})
 	// A caller that is busy in take would not see the close.
 	defer context.AfterFunc(r.Open, func() { c.Cancel(ErrClosed) })()
-	c.Run(r.Tasks.Go, r.Log, "call "+req.id+" of agent "+r.Profile.Name, &worker{runner: r, request: req, call: c})
+	c.Run(r.Tasks, r.Log, "call "+req.id+" of agent "+r.Profile.Name, &worker{runner: r, request: req, call: c})
 	return c.Wait(call.Waiter{More: more, Take: take})
 }
 

@@ -3,7 +3,10 @@
 // desktops, the real driver and real apps.
 package calls
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Interface is a way into the engine.
 type Interface string
@@ -67,6 +70,13 @@ var Scenes = []Scene{
 	{"journal", "A journal of %d entries", 10_000, withJournal},
 	{"chat", "A chat of %d messages", 50, inChat},
 	{"answer", "An answer of %d chunks", 2000, withLongAnswer},
+}
+
+func pause(d time.Duration) Step {
+	return func(context.Context) error {
+		time.Sleep(d)
+		return nil
+	}
 }
 
 // inTurn makes one step of several.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/messages"
@@ -22,6 +23,8 @@ const (
 	agentName = "counter"
 	countMark = "Count to"
 	lastWord  = "Done."
+	// readingTime outlasts the wait for an agent's late text, which holds up a next turn that comes at once.
+	readingTime = 350 * time.Millisecond
 )
 
 // PlayAgent is an agent on stdio that counts as far as it is asked to, a chunk for each number.
@@ -86,7 +89,7 @@ func inChat(_ context.Context, r *Rig, length int) ([]Call, error) {
 			return next[via](ctx)
 		}
 	}
-	return []Call{{Name: "a turn, new to the agent", Ways: first}, {Name: "the next turn", Ways: next}}, err
+	return []Call{{Name: "a turn, new to the agent", Ways: first}, {Name: "the next turn", Ways: next, Before: pause(readingTime)}}, err
 }
 
 func withLongAnswer(_ context.Context, r *Rig, chunks int) ([]Call, error) {

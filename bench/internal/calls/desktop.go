@@ -75,11 +75,7 @@ func repeatLines(format string, count int) string {
 
 func firstPicture(ctx context.Context, r *Rig, _ int) ([]Call, error) {
 	var last client
-	call := Call{Name: "to its first picture", Ways: Ways{}, After: func(ctx context.Context) error { return last.end(ctx) }}
-	call.Before = func(context.Context) error {
-		time.Sleep(refillTime)
-		return nil
-	}
+	call := Call{Name: "to its first picture", Ways: Ways{}, Before: pause(refillTime), After: func(ctx context.Context) error { return last.end(ctx) }}
 	err := r.startClients(ctx)
 	for via, c := range r.clients {
 		call.Ways[via] = func(ctx context.Context) error {

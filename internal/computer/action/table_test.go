@@ -94,6 +94,16 @@ func TestEveryKeyCanBeNamedInARule(t *testing.T) {
 	}
 }
 
+// History describes a plan as it was given, with its names not yet looked up.
+func TestEveryInputCanBeDescribed(t *testing.T) {
+	for _, text := range with(smallest, `"drag","label":"a","to_label":"b"`, `"click","label":"a"`, `"move_window","coordinate":[1,2]`) {
+		plan := mustParse(t, `{"action":`+text+`}`)
+		if row, _ := Find(plan.Kind); row.Effect == Changes && slices.Contains(row.Describe(plan), "") {
+			t.Errorf("%s has an empty phrase", text)
+		}
+	}
+}
+
 // addAction adds a row and a parameter for the length of a test. The parameter
 // borrows the field of another, since a test cannot add one to Action.
 func addAction(t *testing.T) {

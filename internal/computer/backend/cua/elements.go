@@ -154,7 +154,7 @@ var (
 
 // withTexts adds the static text, which is only in the driver's tree_markdown.
 func withTexts(controls []surface.Element, markdown string) (all []surface.Element) {
-	// The pattern takes a fifth of a capture's CPU, and many windows have no such text.
+	// The pattern is slow, and many windows have no such text.
 	if !slices.ContainsFunc(textRoles, func(role string) bool { return strings.Contains(markdown, "- "+role+" ") }) {
 		return controls
 	}
