@@ -554,6 +554,26 @@ paths:
       responses:
         "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/sessions/{id}/secret:
+    post:
+      operationId: giveSecret
+      summary: Answer an agent that has asked a person for a secret
+      security: [{adminToken: []}]
+      parameters: [{$ref: "#/components/parameters/ID"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [name, value]
+              properties:
+                name: {type: string, description: That of the session's person.secret.}
+                value: {type: string, maxLength: 1024}
+      responses:
+        "204": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/sessions/{id}/timeline:
     get:
       operationId: getTimeline
@@ -1118,7 +1138,14 @@ components:
         person:
           type: object
           description: The agent asks for a person.
-          properties: {reason: {type: string}, created: {type: string, format: date-time}}
+          properties:
+            reason: {type: string}
+            created: {type: string, format: date-time}
+            secret:
+              type: object
+              description: It asks for a secret, which can then go only to this site or app.
+              required: [name]
+              properties: {name: {type: string}, field: {type: string}, site: {type: string}, app: {type: string}, any_field: {type: boolean}}
         client: {type: string}
         owner: {type: string}
         screenshot: {$ref: "#/components/schemas/Picture"}

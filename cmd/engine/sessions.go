@@ -43,6 +43,7 @@ state directory: those of run, mcp, ask and serve. With no subcommand, list them
 		c.change("resume ID", "Hand the screen back, also to an agent that has asked for a person", cobra.ExactArgs(1), c.resume),
 		c.change("stop ID", "End a session and its private desktop for good", cobra.ExactArgs(1), c.stop),
 		c.change("decline ID [REASON...]", "Refuse an agent that has asked for a person", cobra.MinimumNArgs(1), c.decline),
+		c.change("give ID", "Give an agent the secret that it has asked for, from the terminal or stdin", cobra.ExactArgs(1), c.give),
 	} {
 		cmd.AddCommand(showSettings(sub, stateSettings))
 	}
@@ -70,6 +71,9 @@ func (c *sessions) list(ctx context.Context) error {
 		reason := ""
 		if info.Person != nil {
 			reason = info.Person.Reason
+			if wanted := info.Person.Secret; wanted != nil {
+				reason = fmt.Sprintf("(%s) %s", secretWanted(wanted), reason)
+			}
 		}
 		t.row(info.ID, info.Client, standing(info), info.Display, info.App, reason)
 	}

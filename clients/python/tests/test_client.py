@@ -145,6 +145,7 @@ def test_waits_for_a_person_though_the_answer_is_lost(server, admin):
         admin.post(f"/v1/sessions/{desktop.id}/resume").raise_for_status()
         assert asking.result().ok
         assert reasons() == []
+        assert desktop.ask_person("The code, please", label="Code", timeout=60).code == "fresh_state_required"
 
 
 def test_failures_say_how_far_they_got(server):

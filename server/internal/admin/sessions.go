@@ -99,3 +99,14 @@ func (a *API) Decline(w http.ResponseWriter, r *http.Request) {
 		done(w, session.Decline(r.Context(), body.Reason))
 	}
 }
+
+// GiveSecret answers POST /v1/sessions/{id}/secret.
+func (a *API) GiveSecret(w http.ResponseWriter, r *http.Request) {
+	var body struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	}
+	if session, err := a.engine.FindSession(r.PathValue("id")); !failed(w, err) && readBody(w, r, &body, `{"name":"...","value":"..."}`) {
+		done(w, session.GiveSecret(r.Context(), body.Name, body.Value))
+	}
+}

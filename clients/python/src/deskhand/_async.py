@@ -113,8 +113,8 @@ class AsyncDesktop:
         request = protocol.act(self.id, {"action": action, **parameters}, idempotency_key)
         return Result.from_json((await self._client._send(request)).json())
 
-    async def ask_person(self, reason: str, *, timeout: float | None = None) -> Result:
-        for request in protocol.ask_person(self.id, reason, timeout):
+    async def ask_person(self, reason: str, *, label: str | None = None, timeout: float | None = None) -> Result:
+        for request in protocol.ask_person(self.id, reason, label, timeout):
             result = Result.from_json((await self._client._send(request)).json())
             if result.code != "person_pending":
                 break

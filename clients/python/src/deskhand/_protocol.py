@@ -138,12 +138,12 @@ def act(desktop_id: str, action: JSON, key: str | None) -> Request:
     return Request("POST", _desktop(desktop_id) + "/actions", _keyed(key), action)
 
 
-def ask_person(desktop_id: str, reason: str, timeout: float | None) -> Iterator[Request]:
+def ask_person(desktop_id: str, reason: str, label: str | None, timeout: float | None) -> Iterator[Request]:
     """Yield one short wait after another, since a proxy would cut off a long one."""
     deadline = time.monotonic() + (math.inf if timeout is None else timeout)
     while True:
         seconds = min(max(deadline - time.monotonic(), 0.01), 25)
-        yield act(desktop_id, {"action": "ask_person", "text": reason, "seconds": seconds}, None)
+        yield act(desktop_id, {"action": "ask_person", "text": reason, "label": label, "seconds": seconds}, None)
         if time.monotonic() >= deadline:
             return
 

@@ -117,12 +117,13 @@ class Desktop:
         request = protocol.act(self.id, {"action": action, **parameters}, idempotency_key)
         return Result.from_json(self._client._send(request).json())
 
-    def ask_person(self, reason: str, *, timeout: float | None = None) -> Result:
+    def ask_person(self, reason: str, *, label: str | None = None, timeout: float | None = None) -> Result:
         """Ask a person to take over on the page, and wait until they hand back. Then capture again.
 
+        With the label of a field, they are asked for a secret instead, and raw["content"] is its placeholder.
         The result's code is "approval_denied" if they decline, and "person_pending" after timeout seconds.
         """
-        for request in protocol.ask_person(self.id, reason, timeout):
+        for request in protocol.ask_person(self.id, reason, label, timeout):
             result = Result.from_json(self._client._send(request).json())
             if result.code != "person_pending":
                 break

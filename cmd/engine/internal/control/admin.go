@@ -131,6 +131,12 @@ func (e Engines) Decline(ctx context.Context, id, reason string) error {
 	return err
 }
 
+// GiveSecret answers a session's call for the secret with a name, or gives deskhand.ErrNotFound.
+func (e Engines) GiveSecret(ctx context.Context, id, name, value string) error {
+	_, err := e.askHolder(ctx, post("/v1/sessions/"+segment(id)+"/secret", map[string]string{"name": name, "value": value}))
+	return err
+}
+
 // Nodes returns the nodes of the engine that is a fleet's gate, or ErrNoFleet.
 func (e Engines) Nodes(ctx context.Context) (nodes []messages.NodeInfo, err error) {
 	type listing struct {

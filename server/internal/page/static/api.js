@@ -19,10 +19,11 @@
  * @typedef {{ id: string, state: string, paused: boolean, queued: number, version: number, client?: string,
  *   owner?: string, chat?: boolean, controlled?: boolean, reason?: string, driver_version?: string,
  *   driver_pid?: number, app?: string, window_title?: string, desktop?: { width: number, height: number },
- *   person?: { reason: string, created: string }, last?: Entry, picture?: Picture, node?: string,
+ *   person?: { reason: string, created: string, secret?: SecretRequest }, last?: Entry, picture?: Picture, node?: string,
  *   barred?: boolean, stopped?: boolean, calls_per_minute?: number, lost?: boolean }} Session
  * @typedef {{ id: string, client?: string, owner?: string, began: string, active: string, calls: number,
  *   places?: string[], stopped?: boolean }} Summary
+ * @typedef {{ name: string, field?: string, site?: string, app?: string, any_field?: boolean }} SecretRequest
  * @typedef {{ kind: string, name?: string, reason?: string, created?: string }} Bar
  * @typedef {{ name: string, owner?: string }} Token
  * @typedef {{ key: string, text: string, app?: string, session?: string, owner?: string }} Grant

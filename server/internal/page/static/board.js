@@ -7,6 +7,7 @@ import { showHistory } from "./history.js";
 import { grantView, matches, orders, sessionView } from "./lists.js";
 import { nodeView, withNode } from "./nodes.js";
 import { approvalView, personView } from "./requests.js";
+import { secretView } from "./secrets.js";
 import { showTimes } from "./times.js";
 
 /** @import { Overview } from "./api.js" */
@@ -34,7 +35,8 @@ function draw() {
   /** @param {typeof sessions[0]} session */
   const isOver = ({ state, paused, chat }) => state === "closed" && !paused && !chat;
   redraw(() => {
-    syncList(byId("people"), calling, personView);
+    syncList(byId("people"), calling.filter(({ person }) => !person?.secret), personView);
+    syncList(byId("secrets"), calling.filter(({ person }) => person?.secret), secretView);
     syncList(byId("approvals"), approvals, approvalView);
     syncList(byId("sessions"), found.filter((session) => !isOver(session)).sort(orders[field(document, "#order").value]), sessionView);
     syncList(byId("ended"), found.filter(isOver).reverse(), sessionView);

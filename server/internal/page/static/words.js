@@ -92,7 +92,7 @@ export function story(entry) {
     case "work":
       return work ? [{ text: work.tool.title, tone: work.tool.status === "failed" ? "bad" : "", note: `The agent's own tool, ${words(work.tool.status)}` }] : [];
     case "person":
-      return line({ once: "Handed back", deny: "Declined to take over" }[answer ?? ""] ?? "Asked for a person", "warn");
+      return line({ once: entry.reason ? "Gave a secret" : "Handed back", deny: "Declined" }[answer ?? ""] ?? "Asked for a person", "warn");
     case "takeover":
       return line("A person took over", "warn");
     case "pause":
