@@ -73,6 +73,12 @@ var appMutants = []mutant{
 	{"forgets what a frozen app may still take", 5, "internal/computer", "View.expect", `return`},
 }
 
+// These need a real app too, and show at its first capture.
+var secretMutants = []mutant{
+	{"tells an entered secret", 7, "internal/secret", "Mask.find", `return nil`},
+	{"paints over no secret", 7, "internal/computer", "Tool.cover", `return img, nil`},
+}
+
 const envMutant = "SOAK_MUTANT"
 
 // TestSoakCatchesBrokenEngines builds this test once more, from an overlay in
@@ -97,7 +103,7 @@ func TestSoakCatchesBrokenEngines(t *testing.T) {
 			t.Errorf("the engine fails with no mutant switched on:\n%s", out)
 		}
 	})
-	for _, m := range slices.Concat(mutants, appMutants, fleetMutants) {
+	for _, m := range slices.Concat(mutants, appMutants, secretMutants, fleetMutants) {
 		t.Run(m.name, func(t *testing.T) {
 			if fleetMutantFaults[m.name] != "" {
 				if runtime.GOOS != "linux" {
@@ -110,6 +116,12 @@ func TestSoakCatchesBrokenEngines(t *testing.T) {
 			}
 			if slices.Contains(appMutants, m) && (runtime.GOOS != "linux" || os.Getenv("DESKHAND_REAL_TIME") == "") {
 				t.Skip("it needs a browser for a minute, on Linux; run make surfaces")
+			}
+			if slices.Contains(secretMutants, m) {
+				if runtime.GOOS != "linux" {
+					t.Skip("it needs a private desktop")
+				}
+				t.Parallel()
 			}
 			out := soakOf(t, m.name)
 			caught := regexp.MustCompile(fmt.Sprintf(`(?m)^promise %d .*`, m.promise)).FindString(out)
@@ -131,8 +143,15 @@ func TestMutant(t *testing.T) {
 		soakFleetMutant(t, fault)
 		return
 	}
-	if slices.ContainsFunc(appMutants, func(m mutant) bool { return m.name == name }) {
-		soakAppMutant(t)
+	isIt := func(m mutant) bool { return m.name == name }
+	if slices.ContainsFunc(appMutants, isIt) {
+		soakAppMutant(t, onApps(t, 1, 4, 800), 0.5)
+		return
+	}
+	if slices.ContainsFunc(secretMutants, isIt) {
+		options := onApps(t, 1, 1, 10)
+		options.CallTimeout = 20 * time.Second // No fault is to strike, not even a busy machine's.
+		soakAppMutant(t, options, -1)
 		return
 	}
 	options := watched(t, soak.Options{Sessions: 10, Ops: 2500, FaultRate: 0.3, Slack: time.Nanosecond})
@@ -151,9 +170,8 @@ func TestMutant(t *testing.T) {
 }
 
 // soakAppMutant prints the violations. The first one ends the run.
-func soakAppMutant(t *testing.T) {
-	options := onApps(t, 1, 4, 800)
-	options.FaultRate = 0.5
+func soakAppMutant(t *testing.T, options soak.Options, faultRate float64) {
+	options.FaultRate = faultRate
 	report, err := soak.Run(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
@@ -167,7 +185,7 @@ var packageClause = regexp.MustCompile(`(?m)^package \w+`)
 
 func writeOverlay(t *testing.T) string {
 	patched := map[string]string{}
-	for _, m := range slices.Concat(mutants, appMutants, fleetMutants) {
+	for _, m := range slices.Concat(mutants, appMutants, secretMutants, fleetMutants) {
 		path, source, at := m.find(t, patched)
 		source = fmt.Sprintf("%s if mutantOS.Getenv(%q) == %q { %s };%s", source[:at], envMutant, m.name, m.statement, source[at:])
 		if patched[path] == "" {

@@ -65,6 +65,10 @@ func (a *App) Show(ctx context.Context, face Face) error {
 	return a.ask(ctx, command{Do: "show", Face: face})
 }
 
+// AskPassword gives the App a field "Password". It then shows what it is given there in
+// magenta, as it is and in base64, and so does every later page of its browser.
+func (a *App) AskPassword(ctx context.Context) error { return a.ask(ctx, command{Do: "password"}) }
+
 // Sync returns once the App has told of every input that it has taken, or is frozen.
 func (a *App) Sync(ctx context.Context) error {
 	id := a.send(command{Do: "sync"})

@@ -1,5 +1,6 @@
 """The till in GTK 3. It goes through ctypes, so that it needs only GTK's own libraries."""
 
+import base64
 import ctypes
 import json
 import os
@@ -85,6 +86,20 @@ def show(face: dict[str, Any]) -> None:
     call("gtk_entry_set_text", field, "")
 
 
+def ask_password() -> None:
+    entry, echo = call("gtk_entry_new"), call("gtk_label_new", "")
+
+    def show_password() -> None:
+        password = text(call("gtk_entry_get_text", entry))
+        call("gtk_label_set_markup", echo, f"<b><span color='#f0f'>{password} {base64.b64encode(password.encode()).decode()}</span></b>")
+
+    call("gtk_entry_set_visibility", entry, 0)
+    call("atk_object_set_name", call("gtk_widget_get_accessible", entry), "Password")
+    connect(entry, "changed", show_password, 0)
+    call("gtk_container_add", call("gtk_bin_get_child", window), box(True, entry, echo))
+    call("gtk_widget_show_all", window)
+
+
 def obey() -> None:
     global number, armed
     command = commands.get()
@@ -94,6 +109,8 @@ def obey() -> None:
             call("gtk_label_set_text", heading, f"Till number {number}")
         case "show":
             show(command["face"])
+        case "password":
+            ask_password()
         case "arm" | "disarm":
             armed = command["do"] == "arm"
     tell(done=command["id"])

@@ -22,9 +22,11 @@ var tillNumber = regexp.MustCompile(`Till number (\d+)`)
 
 // tillClient makes a desktopClient's calls on a till. As a model does, it aims by its last capture.
 type tillClient struct {
+	run        *run
 	world      *tillWorld
 	launch     m.Action
 	launchWait time.Duration
+	signsIn    bool
 
 	app      int         // that the last capture showed
 	controls []m.Element // its three buttons, and then its field
@@ -43,6 +45,9 @@ func (c *tillClient) do(ctx context.Context, session *deskhand.Session, call *hi
 	res, _ := session.Do(ctx, action) // It holds all that the error would.
 	summary := history.Summarize(&res)
 	summary.Took, summary.Window = time.Since(began), 0
+	if c.signsIn {
+		c.run.findPassword(&res)
+	}
 	if res.Outcome == m.Unknown || res.MayStillLand {
 		c.world.doubt()
 	}
@@ -58,8 +63,23 @@ func (c *tillClient) start(session *deskhand.Session) {
 	ctx := context.Background()
 	c.controls = nil
 	_, _ = session.Do(ctx, m.Action{Kind: m.Capture, App: "screen"}) // After an unknown outcome a launch needs one.
-	if res, _ := session.Do(ctx, c.launch); res.OK {
-		c.world.awaitAfter(0, c.launchWait)
+	if res, _ := session.Do(ctx, c.launch); res.OK && c.world.awaitAfter(0, c.launchWait) && c.signsIn {
+		c.signIn(ctx, session)
+	}
+}
+
+// signIn gives up after a few faults, and leaves it to the next start.
+func (c *tillClient) signIn(ctx context.Context, session *deskhand.Session) {
+	const attempts = 5
+	if !c.world.askPassword() {
+		return
+	}
+	for range attempts {
+		_, _ = session.Do(ctx, m.Action{Kind: m.Capture, Title: till.Title, Mode: m.ModeAX})
+		res, _ := session.Do(ctx, m.Action{Kind: m.SetValue, Label: "Password", Value: new("{{secret:till}}"), Delivery: m.Background})
+		if c.run.findPassword(&res); res.OK {
+			return
+		}
 	}
 }
 

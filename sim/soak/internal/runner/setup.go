@@ -48,6 +48,7 @@ type setting struct {
 	// These are for a till.
 	mix     workload.Mix
 	confine messages.Confinement
+	signsIn bool // with a secret, which the till then shows
 }
 
 func (s setting) hasDaemon() bool { return s.bypass || s.shared || s.bounded }
@@ -75,10 +76,10 @@ var runtimeSettings = []setting{
 }
 
 var appSettings = []setting{
-	{name: "page", mix: workload.Page, confine: messages.ConfineNone},
+	{name: "page", mix: workload.Page, confine: messages.ConfineNone, signsIn: true},
 	{name: "confined-gtk", mix: workload.Program, confine: messages.ConfineFiles},
 	{name: "confined-page", mix: workload.Page, confine: messages.ConfineFiles},
-	{name: "gtk", mix: workload.Program, confine: messages.ConfineNone},
+	{name: "gtk", mix: workload.Program, confine: messages.ConfineNone, signsIn: true},
 }
 
 func (r *run) settingOf(number int) setting {
@@ -282,11 +283,16 @@ func (r *run) attachTill(ctx context.Context, c *caller, s setting) error {
 	if err != nil {
 		return err
 	}
-	client := &tillClient{world: w, launch: w.server.LaunchProgram(), launchWait: 5 * r.CallTimeout}
+	client := &tillClient{run: r, world: w, launch: w.server.LaunchProgram(), launchWait: 5 * r.CallTimeout, signsIn: s.signsIn}
+	secret := messages.Secret{Name: "till", App: client.launch.App, Value: password}
 	if s.mix == workload.Page {
-		client.launch = w.server.LaunchPage()
+		client.launch, secret.App, secret.Site = w.server.LaunchPage(), "", w.server.URL()
 	}
-	c.world, c.client = w, &desktopClient{id: c.session, till: client, options: deskhand.SessionOptions{Desktop: messages.DesktopOptions{Confine: s.confine}}}
+	options := deskhand.SessionOptions{Desktop: messages.DesktopOptions{Confine: s.confine}}
+	if s.signsIn {
+		options.Secrets = []messages.Secret{secret}
+	}
+	c.world, c.client = w, &desktopClient{id: c.session, till: client, options: options}
 	return nil
 }
 

@@ -131,6 +131,15 @@ func (w *tillWorld) redraw(app *till.App) {
 	w.command(func(ctx context.Context) error { return app.Show(ctx, face) })
 }
 
+// askPassword reports whether there was an app to ask for one. It ends a freeze first.
+func (w *tillWorld) askPassword() bool {
+	w.turn.Lock()
+	defer w.turn.Unlock()
+	w.thaw()
+	apps := w.living()
+	return len(apps) > 0 && w.command(apps[len(apps)-1].AskPassword)
+}
+
 func (w *tillWorld) awaitTurn() {
 	w.turn.Lock()
 	defer w.turn.Unlock()
