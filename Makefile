@@ -88,9 +88,10 @@ tasks: tools ## Do real tasks in real apps, beside Playwright MCP (takes ARGS)
 	@scripts/webapps.sh
 	cd bench/tasks && go run . $(ARGS)
 
-webapps: tools ## Write seeded text into real editors, and work real widgets
+webapps: tools ## Write seeded text into real editors, work real widgets, and sign in to Gitea with secrets
 	@scripts/webapps.sh
 	DESKHAND_WEBAPPS=1 go test $(TESTFLAGS) -run TestReal ./internal/computer/backend/web/chromium
+	DESKHAND_WEBAPPS=1 go test $(TESTFLAGS) -run SignsInToGitea ./server
 
 fuzz: ## Run each fuzz target for FUZZTIME (20s)
 	@scripts/fuzz.sh $(FUZZTIME)

@@ -3,49 +3,58 @@ package e2e
 import (
 	"bytes"
 	"cmp"
-	"context"
-	"encoding/base64"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"image"
 	"io"
-	"net/http"
-	"net/http/httptest"
-	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
-
-	"github.com/pquerna/otp/totp"
 
 	"github.com/deskhand-engine/deskhand"
-	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
+	"github.com/deskhand-engine/deskhand/internal/testrig/leaktest"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-const (
-	planted    = `Zq7 pl&nted/"é+Xk93`
-	plantedKey = "JBSWY3DPEHPK3PXP"
-)
+const planted = leaktest.Value
 
 // secretive is a rig that fails if anything that it is told holds a part of the planted value.
 type secretive struct{ *rig }
 
+// part runs a subtest. Each builds on the last, so a failure ends the test.
+func (r secretive) part(name string, test func(secretive)) {
+	r.Helper()
+	passed := r.T.(*testing.T).Run(name, func(t *testing.T) {
+		own := *r.rig
+		own.T = t
+		test(secretive{&own})
+	})
+	if !passed {
+		r.FailNow()
+	}
+}
+
 func (r secretive) clean(told any) {
 	r.Helper()
 	data, _ := json.Marshal(told)
-	for _, part := range []string{"Zq7 pl", "Zq7%20pl", "Zq7+pl", "Xk93", base64.StdEncoding.EncodeToString([]byte(planted))[:16]} {
-		if at := bytes.Index(data, []byte(part)); at >= 0 {
-			r.Errorf("the secret got out: %s", data[max(at-200, 0):min(at+100, len(data))])
-		}
+	if found := leaktest.Find(data); found != "" {
+		r.Errorf("the secret got out: %s", found)
 	}
+}
+
+// ocr returns what surrounds a part of the planted value in a picture, or "".
+func (r secretive) ocr(img *m.Image) string {
+	r.Helper()
+	decoded, err := picture.Decode(img)
+	if err != nil {
+		r.Fatal(err)
+	}
+	return leaktest.Find(leaktest.Read(r, decoded))
 }
 
 func (r secretive) try(action string, args ...any) m.Result {
@@ -92,172 +101,21 @@ func (r secretive) pixels(img *m.Image, in image.Rectangle, test func(red, green
 	return count
 }
 
-// signIn draws in magenta wherever it could show a secret.
-const signIn = `<!doctype html><meta charset=utf-8><title>Sign in</title><style>input,#echo{color:#f0f;font:bold 24px sans-serif;caret-color:#000}</style>
-<form method=post action=/session><label>User <input name=user></label><label>Password <input name=password type=password id=p></label>
-<label>Code <input name=code></label><button>Sign in</button></form>
-<button onclick="p.type='text';p.style.cssText=''">Show</button>
-<button onclick="echo.innerHTML='<b></b> <a href=#></a>';echo.firstChild.append(p.value.slice(0,8));echo.lastChild.append(p.value.slice(8));
- console.error(JSON.stringify(p.value),btoa(unescape(encodeURIComponent(p.value))));fetch('/missing?'+new URLSearchParams({p:p.value}))">Echo</button><p id=echo></p>
-<button onclick="d.showModal()">Ask</button><dialog id=d><form method=dialog><button>Close</button></form></dialog>`
-
-func TestASecretReachesOnlyItsSiteAndIsNeverShown(t *testing.T) {
-	t.Parallel()
-	var mu sync.Mutex
-	var posted url.Values
-	var asked []m.ApprovalRequest
-	handler := http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		mu.Lock()
-		defer mu.Unlock()
-		user, password, _ := req.BasicAuth()
-		switch req.URL.Path {
-		case "/session":
-			req.ParseForm()
-			posted = req.PostForm
-			io.WriteString(w, "<title>Home</title>Welcome")
-		case "/framed":
-			fmt.Fprintf(w, `<title>Framed</title><iframe width=900 height=400 src=%q></iframe>`, req.URL.Query().Get("src"))
-		case "/basic":
-			if posted = (url.Values{"user": {user}, "password": {password}}); password == "" {
-				w.Header().Set("WWW-Authenticate", `Basic realm="Shop"`)
-				w.WriteHeader(http.StatusUnauthorized)
-			}
-			io.WriteString(w, "<title>Home</title>Welcome")
-		case "/missing":
-			http.NotFound(w, req)
-		default:
-			io.WriteString(w, signIn)
-		}
-	})
-	shop, other := httptest.NewServer(handler), httptest.NewServer(handler)
-	t.Cleanup(shop.Close)
-	t.Cleanup(other.Close)
-	kept := func() url.Values {
-		mu.Lock()
-		defer mu.Unlock()
-		return posted
-	}
-	file := filepath.Join(t.TempDir(), "password")
-	os.WriteFile(file, []byte(planted+"\r\n"), 0o600)
-	r := secretive{newRig(t, nil, realtest.Executable, func(c *deskhand.Config) {
-		c.PrivateDesktop, c.Policy.Allow = true, []string{approval.PrepareKey} // The form's request is held, and shown.
-		c.Approver = approval.Func(func(_ context.Context, req m.ApprovalRequest) (m.Decision, error) {
-			mu.Lock()
-			defer mu.Unlock()
-			asked = append(asked, req)
-			return m.Decision{Answer: m.AnswerOnce}, nil
-		})
-		c.Secrets = []m.Secret{
-			{Name: "shop", Site: shop.URL, File: file},
-			{Name: "code", Site: shop.URL, Command: []string{"echo", plantedKey}, TOTP: true},
-			{Name: "broken", Site: shop.URL, Command: []string{"sh", "-c", `cat "$0"; cat "$0" >&2; exit 3`, file}},
-			{Name: "theirs", Site: shop.URL, File: file, Owner: "another"},
-		}
-	})}
-	const enter = `{"action":"set_value","label":%q,"value":%q}`
-	open := func(address string) m.Result {
-		return r.do(`{"action":"navigate","url":%q,"capture_after":true,"mode":"ax"}`, address)
-	}
-	r.do(`{"action":"launch_app","app":"chromium","urls":[%q],"capture_after":true,"mode":"ax",
-		"arguments":["--no-sandbox","--disable-background-networking","--disable-component-update"]}`, other.URL)
-
-	r.blocked(enter, "Password", "{{secret:shop}}")
-	for _, elsewhere := range []string{strings.Replace(shop.URL, "127.0.0.1", "localhost", 1), shop.URL + "/framed?src=" + other.URL} {
-		if text := open(elsewhere); strings.Contains(text.Text(), "{{secret:") {
-			t.Errorf("%s is offered a secret", elsewhere)
-		}
-		r.blocked(enter, "Password", "{{secret:shop}}")
-	}
-	if first := open(shop.URL); !strings.Contains(first.Text(), "{{secret:shop}}") || strings.Contains(first.Text(), "theirs") {
-		t.Errorf("the capture does not name the owner's secrets alone: %s", first.Text())
-	}
-	r.blocked(enter, "User", "{{secret:shop}}")
-	r.fails(r.try(enter, "Password", "{{secret:theirs}}"), m.NotSent, m.CodeSecretUnavailable)
-	r.fails(r.try(enter, "Password", "{{secret:broken}}"), m.NotSent, m.CodeSecretUnavailable)
-	r.fails(r.try(enter, "Password", "{{secret:shop}}\n"), m.NotSent, m.CodeInvalidAction)
-	r.fails(r.try(`{"action":"set_clipboard","text":"{{secret:shop}}"}`), m.NotSent, m.CodeInvalidAction)
-
-	// A vendor's tool types at the focus, with the whole screen as its target.
-	r.do(`{"action":"click","label":"Password"}`)
-	r.do(`{"action":"capture","app":"screen"}`)
-	r.do(`{"action":"type","text":"{{secret:shop}}"}`)
-	r.blocked(`{"action":"key","keys":"ctrl+c"}`)
-	r.blocked(`{"action":"key","keys":"f12"}`)
-	r.do(`{"action":"capture","app":"chromium","mode":"ax"}`)
-	r.do(`{"action":"key","keys":"ctrl+l","delivery_mode":"foreground"}`)
-	r.blocked(`{"action":"type","text":"javascript:alert(p.value.length)\n","delivery_mode":"foreground"}`)
-	r.do(enter, "Code", "{{secret:code}}")
-	r.do(`{"action":"click","label":"Show"}`)
-	r.do(`{"action":"click","label":"Echo"}`)
-	r.blocked(`{"action":"key","label":"Password","keys":"ctrl+x"}`)
-	for _, source := range []string{"console", "network"} {
-		if log := r.do(`{"action":"read","source":%q}`, source).Content; !strings.Contains(log, "{{secret:shop}}") {
-			t.Errorf("the %s lacks the placeholder: %s", source, log)
-		}
-	}
-	r.do(`{"action":"read"}`)
-	magenta := func(img *m.Image) int {
-		return r.pixels(img, image.Rectangle{}, func(red, green, blue uint32) bool { return red > 200 && green < 80 && blue > 200 })
-	}
-	for _, look := range []string{`"capture","app":"screen"`, `"zoom","region":[0,0,900,500]`, `"capture","app":"chromium","no_marks":true`, `"zoom","region":[0,0,700,400]`} {
-		if n := magenta(r.do(`{"action":%s}`, look).Image); n > 0 {
-			t.Errorf("%s shows %d pixels of a secret", look, n)
-		}
-	}
-	if n := magenta(r.do(`{"action":"click","label":"Ask","capture_after":true,"no_marks":true}`).Image); n > 0 {
-		t.Errorf("%d pixels of a secret show behind a dialog", n)
-	}
-	r.do(`{"action":"click","label":"Close","role":"button"}`)
-	r.do(enter, "User", "ada")
-	if magenta(r.do(`{"action":"capture","no_marks":true}`).Image) == 0 {
-		t.Error("a field that holds no secret is painted over too")
-	}
-	r.do(`{"action":"click","label":"Sign in","role":"button","capture_after":true,"mode":"ax"}`)
-	got := kept()
-	valid, _ := totp.ValidateCustom(got.Get("code"), plantedKey, time.Now(), totp.ValidateOpts{Period: 30, Skew: 20, Digits: 6})
-	if got.Get("user") != "ada" || got.Get("password") != planted || !valid {
-		t.Errorf("the site got %v", got)
-	}
-
-	open(other.URL + "/basic")
-	r.blocked(enter, "Password", "{{secret:shop}}")
-	r.do(`{"action":"click","label":"Cancel"}`)
-	open(shop.URL + "/basic")
-	r.do(enter, "Username", "bob")
-	r.do(enter, "Password", "{{secret:shop}}")
-	r.do(`{"action":"click","label":"Sign in","role":"button","capture_after":true,"mode":"ax"}`)
-	if got := kept(); got.Get("user") != "bob" || got.Get("password") != planted {
-		t.Errorf("the site's sign-in prompt got %v", got)
-	}
-
-	journal, _ := r.engine.Journal(t.Context(), m.JournalFilter{})
-	r.clean(journal)
-	mu.Lock()
-	defer mu.Unlock()
-	if !slices.ContainsFunc(asked, func(req m.ApprovalRequest) bool { return strings.Contains(req.Detail, `"shop", into `+shop.URL) }) {
-		t.Error("no approver was told the secret's name and place")
-	}
-	if !slices.ContainsFunc(asked, func(req m.ApprovalRequest) bool { return strings.Contains(fmt.Sprintf("%+v", req), "/session") }) {
-		t.Error("no approver was shown the form's request")
-	}
-	for _, req := range asked {
-		req.Screenshot = nil
-		r.clean(req)
-	}
-}
-
 func TestASecretReachesOnlyItsProgram(t *testing.T) {
 	t.Setenv("PLANTED_WORD", planted)
+	file := filepath.Join(t.TempDir(), "password")
+	os.WriteFile(file, []byte(planted), 0o644)
 	r := secretive{newRig(t, nil, realtest.Executable, func(c *deskhand.Config) {
 		c.PrivateDesktop, c.Desktop = true, m.DesktopOptions{Confine: m.ConfineFiles, Home: m.FreshHome}
-		c.Secrets = []m.Secret{{Name: "form", App: "zenity", Env: "PLANTED_WORD"}, {Name: "vault", App: "keepassxc", Env: "PLANTED_WORD"}}
+		c.DesktopReadable = []string{filepath.Dir(file)}
+		c.Secrets = []m.Secret{{Name: "form", App: "zenity", Env: "PLANTED_WORD"}, {Name: "vault", App: "keepassxc", File: file}}
 	})}
-	own := []m.Secret{{Name: "pin", App: "zenity", Value: "Xk93-pin", AnyField: true}}
+	own := []m.Secret{{Name: "pin", App: "zenity", Value: "Quokka-pin", AnyField: true}}
 	if err := r.session.Configure(t.Context(), deskhand.SessionOptions{Secrets: own}); err != nil {
 		t.Fatal(err)
 	}
-	r.try(`{"action":"launch_app","app":"sh","arguments":["-c",%q]}`,
-		`env >~/env; zenity --forms --title=keepassxc --add-entry=Name --add-password=Password >~/part; mv ~/part ~/kept`)
+	r.try(`{"action":"launch_app","app":"sh","arguments":["-c",%q,%q]}`,
+		`cat "$0" /proc/*/environ >~/found; zenity --forms --title=keepassxc --add-entry=Name --add-password=Password >~/part; mv ~/part ~/kept`, file)
 	window := r.window("keepassxc")
 	form := r.capture(window, "OK")
 	if text := form.Text(); !strings.Contains(text, "{{secret:form}}") || strings.Contains(text, "vault") {
@@ -293,25 +151,49 @@ func TestASecretReachesOnlyItsProgram(t *testing.T) {
 		})
 		return string(data)
 	}
-	if got, want := written("kept"), "Xk93-pin|"+planted+"\n"; got != want {
+	if got, want := written("kept"), "Quokka-pin|"+planted+"\n"; got != want {
 		t.Errorf("the form printed %q, want %q", got, want)
 	}
-	if strings.Contains(written("env"), "PLANTED_WORD") {
-		t.Error("an app inherited the secret's variable")
+	if found := leaktest.Find([]byte(written("found"))); found != "" {
+		t.Errorf("a confined shell read the secret's file or variable: %s", found)
+	}
+}
+
+// The desktop is shared, since a private one hands on no variable of the user's anyway.
+func TestASecretsVariableReachesNoChild(t *testing.T) {
+	value, plain, dir := strings.ToLower(rand.Text()), strings.ToLower(rand.Text()), t.TempDir()
+	t.Setenv("PLANTED_WORD", value) // Neither its name nor its shape gives it away.
+	t.Setenv("OTHER_WORD", plain)
+	telling := func(name string) []string {
+		return []string{"sh", "-c", `env >"$0"; echo 4711`, filepath.Join(dir, name)}
+	}
+	r := newRig(t, realtest.Desktop(t), realtest.Executable, func(c *deskhand.Config) {
+		c.Secrets = []m.Secret{{Name: "word", App: "zenity", Env: "PLANTED_WORD"}, {Name: "pin", App: "zenity", Command: telling("source")}}
+		c.Agents = []acp.Profile{{Name: "teller", Command: telling("agent"), Workspace: dir}}
+	})
+	app := r.launch(`{"action":"launch_app","app":"zenity","arguments":["--password","--title=Unlock"]}`).PID
+	r.capture(r.window("Unlock"), "password text")
+	r.do(`{"action":"set_value","role":"password","value":"{{secret:pin}}"}`)
+	r.do(`{"action":"set_value","role":"password","value":"{{secret:word}}"}`)
+	agent, err := r.engine.Agent("teller")
+	if err != nil {
+		t.Fatal(err)
+	}
+	agent.Chat(t.Context(), m.ChatRequest{Messages: []m.ChatMessage{{Role: "user", Content: "Hello."}}}) // It speaks no ACP.
+
+	for _, path := range []string{dir + "/source", dir + "/agent", fmt.Sprintf("/proc/%d/environ", app), fmt.Sprintf("/proc/%d/environ", r.info().DriverPID)} {
+		if env, _ := os.ReadFile(path); bytes.Contains(env, []byte(value)) || !bytes.Contains(env, []byte(plain)) {
+			t.Errorf("%s should have the ordinary variable alone", path)
+		}
+	}
+	if heirs := leaktest.Heirs(value, os.Getpid()); heirs != nil {
+		t.Errorf("these have the secret: %s", heirs)
 	}
 }
 
 func TestASecretUnlocksKeePassXC(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
-	database := filepath.Join(dir, "Vault.kdbx")
-	for _, args := range [][]string{{"db-create", "--set-password", "--decryption-time=100", database}, {"add", database, "Treasure"}} {
-		cli := exec.CommandContext(t.Context(), realtest.Program(t, "keepassxc-cli"), args...)
-		cli.Stdin, cli.Env = strings.NewReader(planted+"\n"+planted+"\n"), []string{"HOME=" + dir, "LANG=C.UTF-8"}
-		if said, err := cli.CombinedOutput(); err != nil {
-			t.Fatalf("%v: %s", err, said)
-		}
-	}
+	database := leaktest.Vault(t)
 	r := secretive{newRig(t, nil, realtest.Executable, func(c *deskhand.Config) {
 		c.PrivateDesktop, c.Desktop.Home = true, m.FreshHome
 		c.Secrets = []m.Secret{{Name: "vault", App: realtest.Program(t, "keepassxc"), Value: planted}}

@@ -123,6 +123,7 @@ find_missing() {
 		want iproute2 has_program ip
 		want nftables test -x /usr/sbin/nft
 		want postgresql has_postgres
+		want tesseract-ocr has_program tesseract
 		want x11vnc has_program x11vnc
 		want novnc test -f /usr/share/novnc/core/rfb.js
 	fi

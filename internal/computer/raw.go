@@ -23,7 +23,7 @@ func (t *Tool) Raw(ctx context.Context, call *m.RawCall) (res m.Result) {
 		res = t.failed(ctx, kind, err)
 	}
 	res.Action = kind
-	t.withholdRawPicture(&res)
+	t.withholdRaw(ctx, call, &res)
 	return res
 }
 

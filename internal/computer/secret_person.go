@@ -3,6 +3,7 @@ package computer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"unicode/utf8"
 
@@ -42,15 +43,20 @@ func (t *Tool) placeSecret(ctx context.Context, in *input, wanted *m.SecretReque
 	if field == nil || !isField(field) {
 		return surface.NotSent(m.CodeInvalidAction, "that element is no field; name the field that the secret is for, or none to ask for a takeover")
 	}
-	wanted.Field, wanted.AnyField = cmp.Or(field.Label, in.Label), !surface.IsPassword(field.Role)
+	wanted.Field = cmp.Or(field.Label, in.Label)
 	if wanted.Site = field.SecretSite(); wanted.Site == "" && !field.InPage && t.Machine() != nil {
 		wanted.App = t.Machine().Program(in.Window.PID)
 	}
 	if wanted.App == "" && !strings.HasPrefix(wanted.Site, "http") {
 		return errNoSecretRoute
 	}
-	in.secret = &surface.Secret{Entry: new(wanted.With("")), Field: field}
-	_, err := t.routeSecret(ctx, in)
+	var err error
+	for _, wanted.AnyField = range []bool{false, true} { // Its role would not tell: a field that has had a code reads as a password's.
+		in.secret = &surface.Secret{Entry: new(wanted.With("")), Field: field}
+		if _, err = t.routeSecret(ctx, in); !errors.Is(err, m.CodeBlocked) {
+			break
+		}
+	}
 	return err
 }
 

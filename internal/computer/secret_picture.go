@@ -6,14 +6,19 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	"github.com/deskhand-engine/deskhand/internal/secret"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-// This file paints over secrets in pictures. Every window of an app that has been
-// given one is read before the picture is taken and after, since it may change meanwhile.
+// This file paints over secrets in pictures. Each window that may show
+// one is read before the picture is taken and after, since it may change meanwhile.
+
+// tallestTitleBar is how far above a window its manager may draw its title, in pixels.
+const tallestTitleBar = 64
 
 var everywhere = image.Rect(math.MinInt16, math.MinInt16, math.MaxInt16, math.MaxInt16)
 
@@ -22,7 +27,9 @@ func (t *Tool) secretAreasOf(ctx context.Context, w surface.Window) []image.Rect
 	mask, s := t.mask(), t.readWithoutDriver(ctx, w)
 	unread := s == nil || len(s.Elements) == 0 || s.Hidden || s.Slow || s.Truncated
 	switch {
-	case mask.Text(w.Title) != w.Title, unread && mask.Has(func(f secret.Field) bool { return f.Window == w.WindowID }):
+	case mask.Text(w.Title) != w.Title:
+		return []image.Rectangle{w.Bounds.Union(w.Bounds.Sub(image.Pt(0, tallestTitleBar)))}
+	case unread && mask.Has(func(f secret.Field) bool { return f.Window == w.WindowID }):
 		return []image.Rectangle{w.Bounds}
 	case s == nil:
 		return nil
@@ -45,7 +52,9 @@ func (t *Tool) secretAreas(ctx context.Context, window int64) (areas []image.Rec
 		}
 	}
 	for _, w := range all.Open() {
-		if (w.OnScreen || w.WindowID == window) && mask.Has(func(f secret.Field) bool { return f.PID == w.PID }) {
+		// Reading each of a person's own windows would make every picture of a shared screen slow.
+		mayShow := t.Private || mask.Text(w.Title) != w.Title || mask.Has(func(f secret.Field) bool { return f.PID == w.PID })
+		if w.WindowID == window || w.OnScreen && mayShow {
 			areas = append(areas, t.secretAreasOf(ctx, w)...)
 		}
 		if w.WindowID == window {
@@ -120,13 +129,20 @@ func (t *Tool) coveredZoom(ctx context.Context, w surface.Window, space surface.
 	return surface.Shot{File: img, Size: space.Shown}.Scale(region, image.Pt(picture.Fit(2*region.Dx(), 2*region.Dy())))
 }
 
-// withholdRawPicture drops a raw call's picture once a secret has been entered, since nothing says what it shows.
-func (t *Tool) withholdRawPicture(res *m.Result) {
+// textReads are the driver's reads that tell what a window says.
+var textReads = []string{"get_window_state", "verify_state", "get_browser_state", "parse_visual_regions", "page"}
+
+// withholdRaw drops a raw call's picture once a secret has been entered, since nothing says what it shows.
+// While one is on the screen it drops a window's text too, whose parts are in no order that the mask could follow.
+func (t *Tool) withholdRaw(ctx context.Context, call *m.RawCall, res *m.Result) {
 	if t.mask().IsZero() {
 		return
 	}
 	t.Host.Keep(nil)
 	if res.Image != nil {
 		res.Image, res.Notes = nil, append(res.Notes, "the picture is withheld, since a secret has been entered; use capture")
+	}
+	if res.OK && slices.Contains(textReads, call.Tool) && len(t.secretAreas(ctx, gjson.GetBytes(call.Arguments, "window_id").Int())) > 0 {
+		*res = m.Result{OK: true, Action: res.Action, Outcome: res.Outcome, Message: "what was read is withheld, since a window holds a secret; use capture or read"}
 	}
 }
