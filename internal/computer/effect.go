@@ -68,7 +68,8 @@ func (in *input) prepares(control *surface.Element) bool {
 	case in.Kind == m.Type:
 		return isField(control) && !strings.ContainsFunc(in.Text, unicode.IsControl)
 	case in.Kind == m.SetValue:
-		mayPressEnter := control.PressesEnter || !control.InPage && strings.ContainsAny(in.Entered(), "\r\n")
+		takesLines := control.TakesLines || in.Page.Site != ""
+		mayPressEnter := control.PressesEnter || !takesLines && strings.ContainsAny(in.Entered(), "\r\n")
 		return !mayPressEnter && (isField(control) || in.onlyChooses(control))
 	case in.Kind == m.Click && in.Button != "middle", in.Kind == m.RightClick:
 		return isField(control) || in.onlyChooses(control)
@@ -105,9 +106,9 @@ func (in *input) commitName(control *surface.Element, elements []surface.Element
 	return fmt.Sprintf("%s of %q", what, window)
 }
 
-// presses reports whether an input would work a button that it went to.
+// presses reports whether an input would work a button that it went to, as set_value does to upload a file.
 func (in *input) presses() bool {
-	return in.Clicks() > 0 || in.drags() || in.Kind == m.Type && strings.ContainsAny(in.Text, " \r\n") ||
+	return in.Clicks() > 0 || in.drags() || in.Kind == m.SetValue || in.Kind == m.Type && strings.ContainsAny(in.Text, " \r\n") ||
 		in.Kind == m.Key && (in.Chord.Key == "return" || in.Chord.Key == "space")
 }
 

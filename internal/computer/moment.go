@@ -60,7 +60,7 @@ func (t *Tool) takeMoment(ctx context.Context, in *input) (now []surface.Element
 		if in.goesToFocus() {
 			found.at = t.focusAmong(ctx, in, now)
 		}
-		return found
+		return moment{at: t.numbered(found.at), to: t.numbered(found.to)}
 	}
 	*in.seen = read()
 	// The driver's readings take seconds on some systems.
@@ -81,13 +81,21 @@ func (t *Tool) takeMoment(ctx context.Context, in *input) (now []surface.Element
 
 func boundsOf(e *surface.Element) m.Rect { return cmp.Or(e, &surface.Element{}).Bounds }
 
-// elementFor returns a spot's element as it is now, under the number that the caller knows, or nil.
+// numbered returns a copy of an element of a later reading, under the number that the caller knows it by. e may be nil.
+func (t *Tool) numbered(e *surface.Element) *surface.Element {
+	if e == nil || t.View.capture == nil {
+		return e
+	}
+	known := *e
+	known.Index = cmp.Or(findAgain(t.View.capture.Elements, e), &surface.Element{Element: m.Element{Index: surface.Unnumbered}}).Index
+	return &known
+}
+
+// elementFor returns a spot's element as it is now, or nil.
 func elementFor(spot surface.Spot, now []surface.Element) *surface.Element {
 	switch {
 	case spot.Element != nil:
-		found := *cmp.Or(findAgain(now, spot.Element), spot.Element)
-		found.Index = spot.Element.Index
-		return &found
+		return cmp.Or(findAgain(now, spot.Element), spot.Element)
 	case spot.Pixel != nil:
 		return controlAt(now, *spot.Pixel)
 	default:

@@ -139,7 +139,8 @@ func targetName(e *surface.Element, point *m.Point) string {
 	switch {
 	case e != nil:
 		role := m.Role(e.Role).Short()
-		if role = cmp.Or(roleWords[role], role); e.Label == "" {
+		isCalledByText := role == "entry" && strings.HasPrefix(strings.TrimSpace(e.Value), e.Label)
+		if role = cmp.Or(roleWords[role], role); e.Label == "" || isCalledByText {
 			return "the " + role
 		}
 		return role + " “" + clipped(e.Label, 60) + "”"

@@ -11,14 +11,14 @@ import deskhand
 
 
 def test_one_with_gives_a_desktop_that_asks_a_callback(own_engine):
-    answers, asked = [False, "nonsense", True, "session"], []
+    answers, asked = [False, "nonsense", ("session", "prepare"), True, ("session", "anywhere")], []
 
     def approve(request):
         asked.append(request)
         return answers.pop(0)
 
     with deskhand.start_desktop(approve=approve, **own_engine) as desktop:
-        for _ in range(2):
+        for _ in range(3):
             with pytest.raises(deskhand.DeskhandError, match="approval_denied"):
                 desktop.put_file("denied", "no")
         for name in ("once", "session", "unasked"):
@@ -26,7 +26,7 @@ def test_one_with_gives_a_desktop_that_asks_a_callback(own_engine):
         home = Path(desktop.info.home)
         assert {"once", "session", "unasked"} <= {path.name for path in home.iterdir()}
         assert not (home / "denied").exists()
-    assert len(asked) == 4 and "denied" in asked[0].detail
+    assert len(asked) == 5 and "denied" in asked[0].detail
     assert not home.exists()
 
 

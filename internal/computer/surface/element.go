@@ -34,6 +34,8 @@ type Element struct {
 	Noise bool
 	// PressesEnter marks a field in which set_value ends with Enter.
 	PressesEnter bool
+	// TakesLines marks one to which it gives line ends as text, and not as keys.
+	TakesLines bool
 }
 
 // Address is how the driver knows an element. It holds until the driver next reads the window.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import json
 import logging
 import os
@@ -22,7 +23,7 @@ from ._protocol import TEMPORARY
 from ._sync import Client, Desktop
 from ._types import JSON, Answer, Approval, DeskhandError, Tool
 
-Approver = Callable[[Approval], bool | Answer]
+Approver = Callable[[Approval], bool | Answer | tuple[Answer, str]]
 
 _log = logging.getLogger("deskhand")
 _POLL_SECONDS = 0.05
@@ -54,7 +55,8 @@ class Engine:
     """`deskhand serve` on a free port, until it is closed or this program ends.
 
     approve is called, on a thread of its own, with each request that no rule decides.
-    It returns True to allow that once, False to deny it, or an Answer. Without it,
+    It returns True to allow that once, False to deny it, or an Answer. A lasting one may
+    come with one of the request's offers, as in ("session", "prepare"). Without approve,
     all such requests are denied. options are more flags for the command. The journal,
     the grants and the history end with the engine, unless state_dir names a folder for them.
     """
@@ -142,12 +144,15 @@ class Engine:
         if self._approve is None:
             return {"answer": "deny", "reason": _NOBODY_TO_ASK}
         try:
-            answer = self._approve(Approval.from_json(request))
+            approval = Approval.from_json(request)
+            answer = self._approve(approval)
         except Exception:
             _log.exception("approve raised, so the request is denied")
             return {"answer": "deny"}
+        if isinstance(answer, tuple) and answer in itertools.product(get_args(Answer), approval.offers):
+            return {"answer": answer[0], "scope": answer[1]}
         if answer is not True and answer and answer not in get_args(Answer):
-            _log.error("approve must return a bool or an Answer, so the request is denied: it returned %r", answer)
+            _log.error("approve returned %r, which is no answer that the request offers, so it is denied", answer)
             return {"answer": "deny"}
         return {"answer": "once" if answer is True else answer or "deny"}
 

@@ -178,7 +178,10 @@ class Approval:
 
     key: str
     """What an answer of "session" would grant."""
+    summary: str
+    """What would happen, in one line."""
     action: str
+    site: str
     app: str
     window_title: str
     element: str
@@ -186,18 +189,26 @@ class Approval:
     text: str
     """What would be typed or written."""
     detail: str
+    requests: list[JSON]
+    """What a page would send, each with its method, url and fields."""
+    offers: dict[str, str] = field(repr=False)
+    """The scopes that a lasting answer can name, with what each allows."""
     raw: JSON = field(repr=False)
 
     @classmethod
     def from_json(cls, data: JSON) -> Approval:
         return cls(
             key=data["key"],
+            summary=data["summary"],
             action=data["action"],
+            site=data.get("site", ""),
             app=data.get("app", ""),
             window_title=data.get("window_title", ""),
             element=data.get("element", {}).get("label", ""),
             text=data.get("text", ""),
             detail=data.get("detail", ""),
+            requests=data.get("requests", []),
+            offers={offer["scope"]: offer["text"] for offer in data.get("offers", [])},
             raw=data,
         )
 

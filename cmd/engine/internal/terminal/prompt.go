@@ -29,7 +29,10 @@ func Describe(req messages.ApprovalRequest, screenshot string) string {
 	field("Site", req.Site)
 	field("Window", req.WindowTitle)
 	if e := req.Element; e != nil {
-		element := fmt.Sprintf("#%d %s", e.Index, e.Role)
+		element := e.Role
+		if e.Index >= 0 {
+			element = fmt.Sprintf("#%d %s", e.Index, e.Role)
+		}
 		if e.Label != "" {
 			element += ` "` + e.Label + `"`
 		}
@@ -119,7 +122,7 @@ func interpret(line string, req messages.ApprovalRequest) (decision messages.Dec
 	case "a", "always":
 		if offer := offerNamed(rest, req); offer != nil {
 			return messages.Decision{Answer: messages.AnswerAlways, Scope: offer.Scope},
-				"Allowed. Every session may " + visible.Text(offer.Text) + ". To undo: engine approvals revoke " + visible.Text(offer.Key)
+				"Always allowed to " + visible.Text(offer.Text) + ". To undo: engine approvals revoke " + visible.Text(offer.Key)
 		}
 	case "", "d", "deny", "n", "no":
 		return messages.Decision{Answer: messages.AnswerDeny, Reason: rest}, "Denied."

@@ -101,7 +101,7 @@ func (t *tree) element(i int) surface.Element {
 			Focused: n.Is(atspi.Focused), Expanded: n.Is(atspi.Expanded), Row: item.Row,
 		},
 		Key: surface.KeyOf(n.Ref), Handle: h, Box: item.Box, Zone: item.Zone, Static: item.Static, InPage: item.InPage, OffScreen: item.Bounds.Empty(),
-		PressesEnter: item.AppliesOnEnter,
+		PressesEnter: item.AppliesOnEnter, TakesLines: n.Has("EditableText") && n.Is(atspi.MultiLine) && n.Role != "table cell",
 	}
 	if sheet := item.Scroller; n.Role == "table cell" && n.Is(atspi.Editable) && sheet != nil && sheet.Source.Role == "document spreadsheet" {
 		if t.hasOffice && t.sheet() != nil {
