@@ -55,11 +55,13 @@ type shop struct {
 	asked, writes []string
 	// cue answers the request that the page /cued waits on before it writes.
 	cue chan struct{}
+	// closed says that a worker has tried its socket.
+	closed chan struct{}
 }
 
 func openShop(t *testing.T, policy func(site string) approval.Policy) *shop {
 	t.Parallel()
-	s := &shop{answer: m.AnswerDeny, cue: make(chan struct{})}
+	s := &shop{answer: m.AnswerDeny, cue: make(chan struct{}), closed: make(chan struct{}, 2)}
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
 	s.url = server.URL
@@ -78,6 +80,13 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	case "/worker.js":
 		w.Header().Set("Content-Type", "text/javascript")
 		io.WriteString(w, post)
+	case "/socket.js":
+		w.Header().Set("Content-Type", "text/javascript")
+		io.WriteString(w, `new WebSocket("ws://" + location.host + "/socket").onclose = () => fetch("/closed")`)
+	case "/closed":
+		s.closed <- struct{}{}
+	case "/chat":
+		io.WriteString(w, "<!doctype html><button>Go</button><script>self.kept = new "+req.URL.RawQuery+"('/socket.js')</script>")
 	case "/cued":
 		io.WriteString(w, `<!doctype html><script>new EventSource("/cue").onmessage = e => { e.target.close(); `+post+` }</script>`)
 	case "/cue":
@@ -153,10 +162,11 @@ func (s *shop) saw(questions string, writes ...string) {
 }
 
 const (
-	goTo       = `{"action":"navigate","url":%q,"capture_after":true,"mode":"ax"}`
-	press      = `{"action":"click","label":%q}`
-	wasSent    = "was allowed, and sent"
-	wasNotSent = "was NOT sent"
+	goTo         = `{"action":"navigate","url":%q,"capture_after":true,"mode":"ax"}`
+	press        = `{"action":"click","label":%q}`
+	pressAndLook = `{"action":"click","label":%q,"capture_after":true,"mode":"ax"}`
+	wasSent      = "was allowed, and sent"
+	wasNotSent   = "was NOT sent"
 )
 
 func TestUnderPrepareNoWriteReachesAServerUnasked(t *testing.T) {
@@ -192,7 +202,7 @@ func TestUnderPrepareNoWriteReachesAServerUnasked(t *testing.T) {
 	s.do(`{"action":"type","label":"Word","text":"hunter2"}`)
 	s.do(`{"action":"set_value","label":"Name","value":"Ada L"}`)
 	s.answers(m.AnswerOnce, "")
-	s.tells(wasSent, `{"action":"click","label":"Next","capture_after":true,"mode":"ax"}`)
+	s.tells(wasSent, pressAndLook, "Next")
 	s.saw(order, "/order name=Ada+L&w=hunter2")
 
 	s.answers(m.AnswerSession, m.ScopeHere)
@@ -214,15 +224,15 @@ func TestAJobTakesOneQuestionAfterTheFirstGrant(t *testing.T) {
 
 	const form = `[POST SHOP/paid action="buy", sum="12", note="a\nb", w="•••"`
 	s.allowsOne()
-	s.tells(wasSent, press, "Pay")
+	s.tells(wasSent, pressAndLook, "Pay")
 	s.saw(`Click button “Pay” `+form+`, how="card"]`, "/paid action=buy&sum=12&note=a%0D%0Ab&w=hunter2&how=card")
 
 	// The answer is for what was shown, and for one sending of it.
 	s.allowsOne()
-	s.tells(wasNotSent, press, "Pay twice")
+	s.tells(wasNotSent, pressAndLook, "Pay twice")
 	s.saw("Click button “Pay twice” "+form+"]\nSend POST /paid", "/paid action=buy&sum=12&note=a%0Ab&w=hunter2")
 	s.allowsOne()
-	s.tells(wasNotSent, press, "Pay more")
+	s.tells(wasNotSent, pressAndLook, "Pay more")
 	s.saw("Click button “Pay more” " + form + "]\n" + `sum="1200"`)
 
 	// A refusal stops a batch, unless it is a beacon's.
@@ -245,6 +255,14 @@ func TestAJobTakesOneQuestionAfterTheFirstGrant(t *testing.T) {
 	s.saw("", "/draft x")
 	s.tells(wasNotSent, press, "Drop")
 	s.saw("POST as DELETE /draft")
+
+	// Where a worker has a socket, it goes by the control.
+	for _, kind := range []string{"Worker", "SharedWorker"} {
+		s.do(goTo, s.url+"/chat?"+kind)
+		<-s.closed
+		s.until("a press to be asked about", func() bool { return !s.try(press, "Go").OK })
+		s.saw("cua:commit click SHOP Click button “Go”")
+	}
 }
 
 func TestWhatAPersonSendsAfterTakingOverIsNotHeld(t *testing.T) {
@@ -300,4 +318,13 @@ func TestUnderPrepareANativeFormTakesOneQuestion(t *testing.T) {
 	s.do(press, "OK")
 	s.saw("Click button “Cancel”\nPress return in field")
 	s.submitted(app, "Bob")
+}
+
+func TestAKeyThatAPersonAllowsWorksOnAPrivateDesktop(t *testing.T) {
+	s := openShop(t, func(string) approval.Policy { return approval.Policy{Allow: []string{"cua:launch_app:*"}} })
+	s.answers(m.AnswerOnce, "")
+	s.do(`{"action":"launch_app","app":"mousepad","capture_after":true}`)
+	s.do(`{"action":"key","keys":"ctrl+s"}`)
+	s.window("Save As")
+	s.saw("cua:key:foreground key Press ctrl+s")
 }

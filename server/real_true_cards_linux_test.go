@@ -21,7 +21,7 @@ const seedShop = `<!doctype html><meta charset=utf-8><title>Seeds</title>
 <p><label>Name <input name=name value=Ada></label> <label>Password <input name=word type=password></label>
 <p><label>Country <select name=country><option>France<option>Spain<option>Italy</select></label> <label><input type=checkbox name=news>News</label>
 <p><button type=button id=gift>Gift</button> <button type=button id=next>Next</button> <button>Pay now</button></form>
-<p><label>List <input type=file></label>
+<p><label>List <input type=file></label> <label>Note <textarea></textarea></label>
 <p><a href="/terms">Details</a> <a href="/prices.csv" download="prices-2027.csv">Details</a>
 <p><button onclick="fetch('/cart', {method: 'PUT', body: JSON.stringify({items: [{seed: 'Bean', bags: 2}]})}).catch(() => {})">Keep</button>
 <script>new EventSource("/cue").onmessage = ({data}) => { eval(data); fetch("/done") }</script>`
@@ -96,7 +96,7 @@ func TestACardIsTrueAndEnoughToDecideBy(t *testing.T) {
 		return "", centre
 	}
 	at := func(action, label string) string { named, _ := on(action, label, 0); return named }
-	const click = `"action":"click"`
+	const click, clickAndLook = `"action":"click"`, `"action":"click","capture_after":true`
 
 	_, news := on(click, "News", 0)
 	asks(fmt.Sprintf(`{"action":"click","coordinate":[%d,%d]}`, news.X, news.Y), once, "", "Tick check box “News”")
@@ -106,6 +106,7 @@ func TestACardIsTrueAndEnoughToDecideBy(t *testing.T) {
 	asks(at(click, "Name"), once, "", "Click field “Name”")
 	asks(`{"action":"key","keys":"enter"}`, deny, "", "Press return in field “Name”")
 	asks(at(`"action":"type","text":"sesame\n"`, "Password"), deny, "", "Type 6 characters into password field “Password” and press Enter", "Text •••••• ")
+	asks(at(`"action":"type","text":"a\nb"`, "Note"), deny, "", "Type 3 characters into field “Note” Site")
 	asks(at(click, "Details"), deny, "", "Click link “Details”", "Leads to SHOP/terms Session")
 	download, _ := on(click, "Details", 1)
 	asks(download, deny, "photo:card-download", "Leads to SHOP/prices.csv", "Downloads prices-2027.csv")
@@ -133,9 +134,9 @@ func TestACardIsTrueAndEnoughToDecideBy(t *testing.T) {
 	// The first offer is the one that a lasting answer takes, and the password stays masked though it was typed before.
 	asks(at(`"action":"type","text":"sesame"`, "Password"), "Allow for session", "")
 	agent.want("", at(`"action":"set_value","value":"Ada Lovelace"`, "Name"))
-	asks(at(click, "Keep"), deny, "photo:card-request",
+	asks(at(clickAndLook, "Keep"), deny, "photo:card-request",
 		"Send PUT /cart to SHOP", "After Click button “Keep”", "PUT SHOP/cart items.0.bags 2 items.0.seed Bean", "send PUT /cart on SHOP")
-	res := asks(at(click, "Pay now"), once, "photo:card-pay",
+	res := asks(at(clickAndLook, "Pay now"), once, "photo:card-pay",
 		"Click button “Pay now”", "POST SHOP/order csrf_token ••• total 12.50 EUR name Ada Lovelace word ••• country Spain news on Left empty coupon")
 	if !res.OK {
 		t.Error(res.Text())

@@ -40,7 +40,7 @@ func (t *Tool) lookBeforeAsking(ctx context.Context, in *input) error {
 	if now != nil && in.At.Pixel != nil && in.Clicks() > 0 {
 		in.under = elementAt(now, *in.At.Pixel) // The check after the answer goes by what the person saw.
 	}
-	if at := in.seen.at; at != nil && (in.Clicks() > 0 || in.Kind == m.Key && in.presses()) {
+	if at := in.seen.at; at != nil && in.presses() && !in.drags() && in.Kind != m.SetValue {
 		in.seen.outlook = t.Pages.Outlook(ctx, at, in.Chord.Key == "return")
 	}
 	return nil

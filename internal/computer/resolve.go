@@ -75,10 +75,13 @@ func (t *Tool) modes(ctx context.Context, row *action.Row, p *action.Plan) []m.D
 		return !denied(mode) && (byName(mode) || !byName(m.Background) && granted(approval.PrepareKey))
 	}
 	onlyDriverKnows := p.Element != nil && (c.find(p.Element) == nil || c.find(p.Element).Handle == nil)
+	suitsForeground := t.Private && (c == nil || c.Page == nil) && !onlyDriverKnows
 	switch foreground := allowed(m.Foreground); {
-	case !asked && (!foreground || denied(m.Background)): // A default never leads round a rule.
+	case !asked && (denied(m.Background) || !foreground && (denied(m.Foreground) || byName(m.Background))): // A default never leads round a rule.
 		return []m.DeliveryMode{m.Background}
-	case p.BringToFront, foreground && !allowed(m.Background), foreground && t.Private && (c == nil || c.Page == nil) && !onlyDriverKnows:
+	case p.BringToFront, foreground && (suitsForeground || !allowed(m.Background)):
+		return []m.DeliveryMode{m.Foreground}
+	case suitsForeground && p.Kind == m.Key && !denied(m.Foreground) && !byName(m.Background): // Few keys work in the background, so a person would be asked twice.
 		return []m.DeliveryMode{m.Foreground}
 	default:
 		return []m.DeliveryMode{m.Background, m.Foreground}

@@ -109,6 +109,8 @@ func (in *input) valueSummary(at *surface.Element, target, text string) string {
 // endsWith tells of the Enter in a text, which its mask would hide.
 func (in *input) endsWith(at *surface.Element) string {
 	switch lines := in.Lines(); {
+	case in.seen != nil && in.seen.outlook.KeepsLines:
+		return ""
 	case in.Kind == m.SetValue && at != nil && at.PressesEnter, in.Kind == m.Type && strings.HasSuffix(lines, "\n") && strings.Count(lines, "\n") == 1:
 		return "and press Enter"
 	case in.Kind == m.Type && strings.Contains(lines, "\n"):

@@ -41,6 +41,8 @@ type Outlook struct {
 	Address, Download string
 	// Sends is what its form would send as it stands.
 	Sends *Request
+	// KeepsLines says that a newline which is typed there is text, and presses no Enter.
+	KeepsLines bool
 }
 
 // OriginOf returns the scheme, host and port of an address, or "" if it has none. All files have the origin file://.

@@ -117,7 +117,7 @@ func Start(options Options, run func(files []*os.File) error) (*Browser, error) 
 	// The command waits in the pipe, so no page can open a dialog unseen.
 	b.holding = options.Hold
 	b.intercept(options.Hold)
-	b.attachTo("", target.Filter{{Type: "page"}})
+	b.attachTo("", target.Filter{{Type: "page"}, {Type: "shared_worker"}})
 	b.conn.post("", browser.CommandSetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorDefault, EventsEnabled: new(true)})
 	if err := run([]*os.File{commands, answers}); err != nil {
 		b.cut()

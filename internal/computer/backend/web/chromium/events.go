@@ -1,6 +1,7 @@
 package chromium
 
 import (
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -73,6 +74,9 @@ func (b *Browser) handle(msg message) {
 			b.attached(from, &e)
 		case msg.Method == "Target.detachedFromTarget":
 			b.detach(b.sessions[e.SessionID])
+			delete(b.workers, e.SessionID)
+		case isSocketOpening(msg.Method) && b.workers[msg.Session] != nil:
+			b.workers[msg.Session].hasSocket = true
 		case strings.HasPrefix(msg.Method, "Browser.download"):
 			b.applyDownload(&e.downloadEvent)
 		case from != nil:
@@ -93,6 +97,9 @@ func (b *Browser) update(change func()) {
 func isDocument(kind string) bool { return kind == "page" || kind == "iframe" }
 
 func (b *Browser) attached(parent *session, e *event) {
+	if isWorker(e.TargetInfo.Type) {
+		b.addWorker(parent, e)
+	}
 	if !isDocument(e.TargetInfo.Type) {
 		return
 	}
@@ -113,6 +120,9 @@ func isBlank(url string) bool { return url == "" || url == "about:blank" }
 // setUp prepares a target that waits for it, and lets it run.
 func (b *Browser) setUp(id target.SessionID, kind string) {
 	defer b.conn.post(id, runtime.CommandRunIfWaitingForDebugger, cdp.Empty{})
+	if isWorker(kind) {
+		b.watchWorker(id)
+	}
 	if !isDocument(kind) {
 		return
 	}
@@ -142,6 +152,7 @@ func (b *Browser) detach(s *session) {
 	}
 	s.detached = true
 	delete(b.sessions, s.id)
+	maps.DeleteFunc(b.workers, func(_ target.SessionID, w *worker) bool { return w.tab != nil && w.tab.top == s })
 	b.tabs = slices.DeleteFunc(b.tabs, func(t *Tab) bool { return t.top == s })
 	for _, other := range b.sessions {
 		if other.parent == s {

@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/target"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
@@ -41,6 +42,7 @@ type holder struct {
 	judging      bool
 	judged       int  // counts all that have been
 	released     bool // one has been sent, whose answer has not been waited for
+	workers      map[target.SessionID]*worker
 	concealed    []string
 	sent, unsent tally
 }
@@ -248,7 +250,7 @@ func (b *Browser) newsOfHeld() []string {
 func (t *Tab) Aim() surface.PageAim {
 	t.top.mu.Lock()
 	defer t.top.mu.Unlock()
-	return surface.PageAim{Site: surface.OriginOf(t.origin), CanHold: !t.hasSocket}
+	return surface.PageAim{Site: surface.OriginOf(t.origin), CanHold: !t.hasSocket && !t.hasWorkerWithSocket()}
 }
 
 // Conceal masks each line of a text wherever a held request has it.

@@ -29,6 +29,9 @@ func (h *Handle) Outlook(ctx context.Context, byEnter bool) surface.Outlook {
 	if h.frame == nil || h.node == 0 {
 		return surface.Outlook{}
 	}
+	if s, err := usable(ctx, &h.Ref); err == nil && (s.Kind == kindLines || s.Kind == kindEditor) {
+		return surface.Outlook{KeepsLines: true}
+	}
 	params, err := h.functionCall(ctx, outlookScript, []any{h.node, byEnter})
 	if err != nil {
 		return surface.Outlook{}

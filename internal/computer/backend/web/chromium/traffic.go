@@ -106,7 +106,7 @@ func (s *session) applyTraffic(method string, e *event) {
 		if e.Type == "Document" && e.FrameID == t.top.root {
 			t.navigation, t.dialog, t.challenges = r, nil, nil
 		}
-	case method == "Network.webSocketCreated" || method == "Network.webTransportCreated":
+	case isSocketOpening(method):
 		t.hasSocket = true
 	case r == nil:
 	case method == "Network.responseReceived":
