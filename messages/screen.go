@@ -74,7 +74,7 @@ type News struct {
 	Texts    []int `json:"texts,omitempty"`
 	// Replaces says that so much has changed that Text names what is left, and not what has gone.
 	Replaces bool `json:"replaces,omitempty"`
-	// SameFolded says that the same groups are left out as before.
+	// SameFolded says that no group is left out that was not before.
 	SameFolded bool `json:"same_folded,omitempty"`
 }
 

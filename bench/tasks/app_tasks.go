@@ -171,7 +171,7 @@ var editorTasks = []appTask{
 		},
 		play: func(p *model) {
 			p.launch("featherpad", p.home+"/log.txt")
-			code := p.readAll(args{"element": p.element("text", "")}, `code is (\d+)`)
+			code := p.readAll(args{"element": p.element("text", ""), "query": "code"}, `code is (\d+)`)
 			p.launch("sh", p.home+"/ask.sh")
 			p.act(typing(code + "\n"))
 		},

@@ -24,7 +24,7 @@ type ledger struct {
 	site     string
 	next     int // the lowest number that is unused
 	entries  []entry
-	folded   uint64   // the digest of the lines on what was left out
+	folded   []string // the lines on what was left out, without their numbers
 	menus    []string // the labels of the folded menus that the caller has been given, the latest last
 }
 

@@ -38,8 +38,9 @@ func useFor(kind m.Kind) naming.Use {
 	}
 }
 
+// wishesOf takes the names of a step that expects a screen, as a script's does, for whole ones.
 func wishesOf(p *action.Plan) (wishes []wish) {
-	first := wish{naming.Name{Label: p.Label, Role: p.Role, Within: p.Within, Use: useFor(p.Kind)}, &p.Element}
+	first := wish{naming.Name{Label: p.Label, Role: p.Role, Within: p.Within, Use: useFor(p.Kind), Whole: p.Expect != ""}, &p.Element}
 	if p.Kind == m.Drag {
 		first.number = &p.FromElement
 	}
@@ -47,7 +48,7 @@ func wishesOf(p *action.Plan) (wishes []wish) {
 		wishes = append(wishes, first)
 	}
 	if p.ToLabel != "" {
-		wishes = append(wishes, wish{naming.Name{Label: p.ToLabel}, &p.ToElement})
+		wishes = append(wishes, wish{naming.Name{Label: p.ToLabel, Whole: first.Whole}, &p.ToElement})
 	}
 	return wishes
 }

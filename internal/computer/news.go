@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/naming"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
@@ -53,13 +52,16 @@ func (t *Tool) tell(screen *m.Screen, l *ledger, c *capture, in *naming.Context,
 		}
 	}
 	marks = list(screen, told)
-	folded := surface.KeyOf(number.ReplaceAllString(strings.Join(screen.Folded, ""), ""))
+	var folded []string
+	for _, line := range screen.Folded {
+		folded = append(folded, number.ReplaceAllString(line, ""))
+	}
 	switch {
 	case t.View.stale:
 	case a.OnlyChanges && t.View.told.window == l.window && reduce(screen, told, each, gone):
 	case (a.CaptureAfter || a.OnlyChanges) && a.Query == "":
 		if screen.News = newsFor(told, each, gone); screen.News != nil {
-			screen.News.SameFolded = folded == l.folded
+			screen.News.SameFolded = !slices.ContainsFunc(folded, func(line string) bool { return !slices.Contains(l.folded, line) })
 		}
 	}
 	if a.Query != "" {

@@ -81,7 +81,7 @@ func (t *Tool) Run(ctx context.Context, p *action.Plan) (res m.Result) {
 	switch {
 	case res.Outcome == m.Unknown:
 		t.releaseHeld(ctx)
-	case p.CaptureAfter && !res.OK && !t.View.stale && t.View.target != nil && missedName(p, &res): // The caller would ask for it next.
+	case p.CaptureAfter && !res.OK && !t.View.stale && t.View.target != nil && needsLook(p, &res): // The caller would ask for it next.
 		t.captureAfter(ctx, p.Action, &res)
 	case res.Replayed || res.Outcome == m.NotSent:
 	case p.CaptureAfter && res.OK:
@@ -97,12 +97,13 @@ func (t *Tool) Run(ctx context.Context, p *action.Plan) (res m.Result) {
 	return res
 }
 
-// missedName reports whether an action, or the step at which a batch stopped, did not find what it named.
-func missedName(p *action.Plan, res *m.Result) bool {
+// needsLook reports whether an action, or the step at which a batch stopped, did not find what it named or left another value.
+func needsLook(p *action.Plan, res *m.Result) bool {
 	if n := len(res.Steps); n > 0 {
 		p = &p.Plans[n-1]
 	}
-	return p.HasName() && (res.Code == m.CodeElementNotFound || res.Code == m.CodeTargetChanged) || res.Code == m.CodeConditionUnsatisfied && len(res.Steps) > 0
+	return p.HasName() && (res.Code == m.CodeElementNotFound || res.Code == m.CodeTargetChanged) ||
+		res.Code == m.CodeConditionUnsatisfied && len(res.Steps) > 0 || res.Code == m.CodeTextMismatch
 }
 
 // raiseImage makes the last image of a batch's steps the batch's own, since that

@@ -20,6 +20,8 @@ type Name struct {
 	// Within is text of the element's row, card, group or dialog.
 	Within string
 	Use    Use
+	// Whole says that Label and Within are not parts of longer texts.
+	Whole bool
 }
 
 // Use is what an element is wanted for. It decides between namesakes of different
@@ -42,6 +44,15 @@ func (n Name) String() string {
 		text += fmt.Sprintf(" within %.80q", n.Within)
 	}
 	return text
+}
+
+// worstFit is the worst at which a text of the name still counts. A long one may have been cut where it was noted.
+func (n Name) worstFit(text string) fit {
+	const longest = 100
+	if n.Whole && len(text) < longest {
+		return butForCase
+	}
+	return inPart
 }
 
 // Matches are the elements that fit a name equally well, as positions in their list.
@@ -79,7 +90,8 @@ func Find(elements []surface.Element, title string, name Name, usable func(*surf
 	ranked, label := map[rank][]int{}, newWords(name.Label)
 	for i := range elements {
 		e := &elements[i]
-		if !canBeSeen(e) || !HasRole(e, name.Role) || name.Use == ToFill && e.Static || !usable(e) {
+		hasRole := HasRole(e, name.Role)
+		if !canBeSeen(e) || !hasRole && !mayActAs(e, name) || name.Use == ToFill && e.Static || !usable(e) {
 			continue
 		}
 		r := rank{fit: label.fitOf(e, name.Use), standing: standingOf(e, name.Use)}
@@ -88,16 +100,16 @@ func Find(elements []surface.Element, title string, name Name, usable func(*surf
 				r.fit, r.standing = beside, max(r.standing, suitedByNeighbour)
 			}
 		}
-		if r.standing == surroundings || name.Use == ToFill && r.standing == otherControl {
+		if !hasRole || r.standing == surroundings || name.Use == ToFill && r.standing == otherControl {
 			r.lastResort = 1
 		}
-		if r.fit != notAtAll {
+		if r.fit <= name.worstFit(name.Label) {
 			ranked[r] = append(ranked[r], i)
 		}
 	}
 	var within *scope
 	if name.Within != "" && len(ranked) > 0 {
-		within = newScope(elements, title, name.Within)
+		within = newScope(elements, title, name.Within, name.worstFit(name.Within))
 	}
 	for _, r := range slices.SortedFunc(maps.Keys(ranked), rank.compare) {
 		at := ranked[r]
@@ -125,6 +137,12 @@ func innermost(elements []surface.Element, at []int) []int {
 // HasRole reports whether an element is of the kind that a caller has named.
 func HasRole(e *surface.Element, kind string) bool {
 	return m.Role(e.Role).Is(kind) || e.Static && m.Role(kind).Short() == m.RoleStatic
+}
+
+// mayActAs reports whether a page may have made an element into one of another role, as a search-select is made of an entry.
+func mayActAs(e *surface.Element, name Name) bool {
+	others := map[string][]string{"entry": {"select", "number", "date"}, "clickable": {"cell", "header", "item", "link", "tab"}}
+	return e.InPage && name.Label != "" && slices.Contains(others[m.Role(e.Role).Short()], m.Role(name.Role).Short())
 }
 
 // canBeSeen reports whether a person sees an element, or would after scrolling.

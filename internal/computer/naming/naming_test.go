@@ -53,3 +53,29 @@ func TestAGridIsReadByItsLines(t *testing.T) {
 		t.Errorf("the first button is in %q", got)
 	}
 }
+
+func TestARoleThatAPageMayHaveGivenCountsLast(t *testing.T) {
+	page := []surface.Element{
+		{Element: m.Element{Role: "entry", Label: "City"}, InPage: true}, {Element: m.Element{Role: "entry", Label: "Size"}, InPage: true},
+		{Element: m.Element{Role: "combo box", Label: "Size"}, InPage: true},
+	}
+	for name, want := range map[Name][]int{
+		{Label: "City", Role: "combobox"}: {0}, {Label: "Size", Role: "combobox"}: {2}, {Role: "combobox"}: {2}, {Label: "City", Role: "button"}: nil,
+	} {
+		if got := Find(page, "", name, func(*surface.Element) bool { return true }).At; !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
+	}
+}
+
+func TestAWholeNameFitsNoLongerOne(t *testing.T) {
+	row := []surface.Element{{Element: m.Element{Role: "static", Label: "Ann Lee", Row: 1}, Static: true}, {Element: m.Element{Role: "push button", Label: "Delete all", Row: 1}}}
+	for name, want := range map[Name][]int{
+		{Label: "Delete", Within: "Ann"}: {1}, {Label: "delete all", Within: "Ann Lee", Whole: true}: {1},
+		{Label: "Delete", Whole: true}: nil, {Label: "Delete all", Within: "Ann", Whole: true}: nil,
+	} {
+		if got := Find(row, "", name, func(*surface.Element) bool { return true }).At; !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
+	}
+}

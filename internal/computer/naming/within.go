@@ -20,12 +20,12 @@ type scope struct {
 	isTitle bool
 }
 
-func newScope(elements []surface.Element, title, text string) *scope {
+func newScope(elements []surface.Element, title, text string, limit fit) *scope {
 	s, want := &scope{layout: newLayout(elements)}, newWords(text)
 	if slices.ContainsFunc(elements, func(e surface.Element) bool { return e.InPage }) {
 		title = "" // A browser's title is its page's, which may well be the name of one of its rows.
 	}
-	for _, worst := range []fit{butForCase, inPart} {
+	for worst := butForCase; worst <= limit; worst++ {
 		for i := range elements {
 			e := &elements[i]
 			if canBeSeen(e) && standingOf(e, ToRead) != surroundings && min(want.fit(e.Label), want.fit(e.Value)) <= worst {

@@ -8,10 +8,12 @@ type Prompts interface {
 	Prompt(ctx context.Context, w Window) *Prompt
 }
 
-// A Prompt is a dialog or a bubble that a browser draws over its page, in the same window.
+// A Prompt is a dialog, a bubble or a menu that a browser shows over its page.
 type Prompt struct {
 	Title string
 	// Modal says that the page gets no input until it is answered.
-	Modal    bool
+	Modal bool
+	// IsMenu says that it has the keyboard all the same.
+	IsMenu   bool
 	Elements []Element
 }

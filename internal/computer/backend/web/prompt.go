@@ -33,7 +33,8 @@ func addPrompt(s *surface.Snapshot, p *surface.Prompt) {
 	var lines []string
 	for i := range p.Elements {
 		e := &p.Elements[i]
-		e.Row, e.Zone, lines = 0, surface.InPopup, append(lines, strings.TrimSpace(e.Label+" "+e.Value))
+		e.Row, e.Zone, e.InPage, e.Box = 0, surface.InPopup, false, nil // The browser makes some of them as pages of its own.
+		lines = append(lines, strings.TrimSpace(e.Label+" "+e.Value))
 	}
 	rest, text, notes := s.Elements[1:], s.Text, s.Notes
 	if p.Modal {

@@ -56,7 +56,7 @@ func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadO
 	s := &surface.Snapshot{
 		Elements: make([]surface.Element, len(p.Elements)), Found: len(p.Elements), FewOffScreen: fewOffScreen,
 		Loading: p.Loading, Hidden: p.StandsIn, Truncated: p.Partial, NoPassword: !p.MayTakePassword(), Prose: p.Text,
-		Document: p.Document, Page: &page{tab: p.Tab, viewport: viewport, scale: view.Scale, readAt: time.Now(), blocked: prompt != nil && prompt.Modal},
+		Document: p.Document, Page: &page{tab: p.Tab, viewport: viewport, scale: view.Scale, readAt: time.Now(), blocked: prompt != nil && (prompt.Modal || prompt.IsMenu)},
 		Notes: func() []string { return p.Caveats(opts.Capture) },
 	}
 	handles := p.Handles()

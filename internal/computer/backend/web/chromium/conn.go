@@ -154,7 +154,7 @@ func (c *conn) serve(handle func(message)) error {
 		case msg.Method != "":
 			handle(msg)
 		case method != "":
-			handle(message{Session: msg.Session, Method: method, Params: msg.Result})
+			handle(message{Session: msg.Session, Method: method, Params: msg.resultOrEmpty()})
 		case arrival != nil:
 			arrival <- msg
 		}
@@ -196,6 +196,13 @@ func readMessage(frames *bufio.Reader) (msg message, err error) {
 		msg.Session = target.SessionID(end[1])
 	}
 	return msg, nil
+}
+
+func (msg *message) resultOrEmpty() jsonv2.Value {
+	if msg.Result == nil {
+		return jsonv2.Value("{}")
+	}
+	return msg.Result
 }
 
 func (msg *message) decodeResult(into any) error {

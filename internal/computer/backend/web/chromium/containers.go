@@ -1,6 +1,9 @@
 package chromium
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // This file lists the nodes that hold other elements: rows, dialogs and frames.
 
@@ -20,9 +23,19 @@ func (l *lister) row(n *node, at place, start int) {
 		l.elements = l.elements[:start]
 	} else if len(cells) > 1 {
 		alignCells(cells)
+		nameCells(cells)
 		e := l.describe(n, at, roleRow, "")
 		e.IsText = true
 		l.elements = slices.Insert(l.elements, start, e)
+	}
+}
+
+// nameCells gives a grid's cells their own role back, though each takes the pointer or the focus.
+func nameCells(row []Element) {
+	for i := range row {
+		if e := &row[i]; e.Role == roleClickable && !e.guessed && e.cell != nil && (e.node == e.cell || e.Label == e.cell.words()) {
+			e.Role = cmp.Or(textRoles[e.cell.ariaRole()], e.Role)
+		}
 	}
 }
 

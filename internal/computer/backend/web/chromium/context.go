@@ -44,7 +44,7 @@ func (n *node) isModal(viewport box) bool {
 	}
 	for i := range n.doc.nodes {
 		other := &n.doc.nodes[i]
-		if other.style(position) == "fixed" && other.visible() && !other.unseen && other.box.within(viewport).area() > 0.9*viewport.area() {
+		if (other.style(position) == "fixed" || other == n) && other.visible() && !other.unseen && other.box.within(viewport).area() > 0.9*viewport.area() {
 			return true
 		}
 	}

@@ -127,7 +127,6 @@ func (b *Browser) setUp(id target.SessionID, kind string) {
 		return
 	}
 	b.conn.post(id, page.CommandEnable, page.EnableParams{})
-	b.conn.postInOrder(id, page.CommandGetFrameTree, cdp.Empty{})
 	b.conn.post(id, runtime.CommandEnable, cdp.Empty{})
 	b.conn.post(id, runtime.CommandAddBinding, runtime.AddBindingParams{Name: "deskhandTell"})
 	b.conn.post(id, page.CommandAddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
@@ -143,6 +142,7 @@ func (b *Browser) setUp(id target.SessionID, kind string) {
 		{URLPattern: "http*", ResourceType: network.ResourceTypeFetch},
 	}})
 	b.attachTo(id, nil) // A worker that a filter left out would wait for good.
+	b.conn.postInOrder(id, page.CommandGetFrameTree, cdp.Empty{})
 }
 
 // detach ends a session, and those of its frames, for which no event comes.
@@ -195,7 +195,7 @@ func (s *session) applyPage(method string, e *event) {
 		t.open(t.scriptDialog(e))
 	case method == "Page.javascriptDialogClosed":
 		t.dialog = t.signIn()
-	case method == page.CommandGetFrameTree && s == t.top && s.visit == 0:
+	case method == page.CommandGetFrameTree && s == t.top:
 		t.catchUp(e.Tree.Frame)
 	case method == "Page.fileChooserOpened":
 		t.ask(s.fileChooser(e))
@@ -208,6 +208,9 @@ func (s *session) applyPage(method string, e *event) {
 		t.loading, t.loadBegan, t.requested = true, time.Now(), time.Time{}
 	case method == "Page.frameStoppedLoading":
 		t.loading, t.navigation, t.moves = false, nil, t.moves+1
+		if t.shown != nil { // Its own end is not told if its page came before the events were turned on.
+			t.shown.ended = true
+		}
 	case method == "Page.navigatedWithinDocument":
 		t.moves++
 	case method == "Page.frameNavigated":
@@ -221,8 +224,10 @@ func (s *session) applyPage(method string, e *event) {
 
 // catchUp takes the page that a tab showed when its events were turned on. A browser's first tab does not wait for that.
 func (t *Tab) catchUp(shown frameInfo) {
-	if !isBlank(shown.URL) && shown.URL != ":" { // The second is that of a frame which has had no page.
-		t.arrive(shown)
+	if t.isSetUp = true; t.top.visit == 0 && !isBlank(shown.URL) && shown.URL != ":" { // The second is that of a frame which has had no page.
+		if t.arrive(shown); t.navigation == t.shown {
+			t.navigation = nil
+		}
 	}
 }
 

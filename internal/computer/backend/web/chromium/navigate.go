@@ -27,6 +27,7 @@ func (in *Input) Navigate(ctx context.Context, where string) (m.Effect, error) {
 	t := in.tab
 	var moves, dialogs, visit int
 	var resends bool
+	t.top.until(ctx, loadLimit, func() bool { return t.isSetUp || t.awaited || t.top.crashed })
 	t.top.update(func() {
 		moves, dialogs, visit, resends = t.moves, t.dialogs, t.top.visit, where == m.Reload && t.shown.isPost()
 		if resends {

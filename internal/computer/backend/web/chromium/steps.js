@@ -76,6 +76,7 @@ async function run(step, which, ...args) {
   function reaches(hit) {
     if (encloses(element, hit) || hit?.closest('label')?.control === element) return true;
     if (hit && element.role === 'combobox' && comboBox().contains(hit)) return true;
+    if (hit?.matches('input[type=file]') && getComputedStyle(hit).opacity === '0') return true; // It is what a styled button is made of.
     // Slotted text is hit as its host, and what ignores the pointer as its container.
     return (element.localName === 'slot' || getComputedStyle(element).pointerEvents === 'none') && encloses(hit, element);
   }
@@ -382,6 +383,15 @@ async function run(step, which, ...args) {
       askPage('begin');
       if (!keyTaker().dispatchEvent(new ClipboardEvent('paste', {clipboardData, bubbles: true, cancelable: true, composed: true}))) return '';
       return element.isContentEditable && getComputedStyle(element).whiteSpaceCollapse === 'collapse' ? text.replace(/ (?= )/g, '\u00a0') : text;
+    },
+
+    /** Whether the page would take a file that was dropped on the node. */
+    takesDrop() {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([], 'file'));
+      const taken = ['dragenter', 'dragover', 'dragleave'].map(type =>
+        !element.dispatchEvent(new DragEvent(type, {dataTransfer, bubbles: true, cancelable: true, composed: true})));
+      return taken[1];
     },
 
     /** Leaves a field, at which a page takes its value or puts it right. */

@@ -25,6 +25,8 @@ type Tab struct {
 
 	// awaited says that the tab was opened for an address, so its first, blank document is not the page.
 	awaited bool
+	// isSetUp says that its page tells of its events, and that the next will have follow.js from its start.
+	isSetUp bool
 
 	hasSocket bool // its page has opened a connection whose messages cannot be held
 	origin    string

@@ -1,6 +1,7 @@
 package chromium
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 
@@ -65,7 +67,7 @@ func (in *Input) answerChooser(ctx context.Context, d *dialog, value string) (m.
 	return effect, err
 }
 
-// uploadThrough clicks what opens a file chooser, and answers that. It presses nothing unless the files are there.
+// uploadThrough clicks what opens a file chooser, and answers that, or else drops the files on it. It presses nothing unless the files are there.
 func (in *Input) uploadThrough(ctx context.Context, r *Ref, value string) (m.Effect, error) {
 	if len(in.Files) == 0 || checkFiles(ctx, r.frame, in.Files) != nil {
 		return "", Refusal("it holds no value, and this is no file to upload through it; click it, and then what it shows")
@@ -76,9 +78,29 @@ func (in *Input) uploadThrough(ctx context.Context, r *Ref, value string) (m.Eff
 	in.settle(ctx, fully, commitLimit)
 	opened := in.tab.chooser()
 	if in.Note = ""; opened == nil {
-		return "", Refusal("its click opened no file chooser")
+		return in.drop(ctx, r)
 	}
 	return in.answerChooser(ctx, opened, value)
+}
+
+// drop drags the Files onto an element, if its page takes them. Otherwise the browser would open them.
+func (in *Input) drop(ctx context.Context, r *Ref) (m.Effect, error) {
+	if takes, err := ask[bool](ctx, r, "takesDrop"); !takes {
+		return "", cmp.Or(err, error(Refusal("its click opened no file chooser, and it takes no file that is dropped on it")))
+	}
+	at, err := in.find(ctx, Spot{Ref: r})
+	if err != nil {
+		return "", err
+	}
+	const copying = 1
+	event := input.DispatchDragEventParams{X: at.X, Y: at.Y, Data: &input.DragData{Items: []*input.DragDataItem{}, Files: in.Files, DragOperationsMask: copying}}
+	for _, event.Type = range []input.DispatchDragEventType{input.DispatchDragEventTypeDragEnter, input.DispatchDragEventTypeDragOver, input.DispatchDragEventTypeDrop} {
+		if _, err := writeOne(ctx, in, in.tab.top, input.DispatchDragEvent, event); err != nil {
+			return "", err
+		}
+	}
+	in.follow(ctx)
+	return m.EffectUnverifiable, nil
 }
 
 // attach gives a file input the Files that value stands for.

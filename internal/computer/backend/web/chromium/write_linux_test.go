@@ -58,6 +58,18 @@ func TestAWriteIsWhatThePageKeeps(t *testing.T) {
 			r.Error("it was read as whole")
 		}
 	})
+	r.run("a file goes to a drop zone, and to a button under its input", `<p ondragover="event.preventDefault()" ondrop="event.preventDefault(); event.dataTransfer.files[0].text().then(report)">Drop</p>
+		<p>Plain</p><div style="position:relative"><button>Choose</button><input type=file style="position:absolute;inset:0;opacity:0" onchange="report(files[0].name)"></div>`, func(r *rig) {
+		file := filepath.Join(r.TempDir(), "a.txt")
+		os.WriteFile(file, []byte("content"), 0o600)
+		r.sends(r.set("Drop", file))
+		r.reported("content")
+		r.does(m.EffectConfirmed)(r.set("Choose", file))
+		r.reported("a.txt")
+		if _, err := r.set("Plain", file); err == nil || !strings.Contains(err.Error(), "takes no file") {
+			r.Errorf("got %v", err)
+		}
+	})
 	r.run("a file goes through any button", `<button onclick="const i = document.createElement('input'); i.type = 'file'; i.onchange = () => i.files[0].text().then(report); i.click()">Upload</button>`, func(r *rig) {
 		file := filepath.Join(r.TempDir(), "a.txt")
 		r.refuses("no file")(r.set("Upload", file))
