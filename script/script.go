@@ -32,7 +32,7 @@ var (
 type Script []json.RawMessage
 
 // FromSteps makes a script of a session's steps, as Engine.SubscribeSteps gives them.
-// It leaves out looks, and whatever did nothing.
+// It keeps the waits that held, and leaves out other looks and whatever did nothing.
 func FromSteps(steps []messages.Step) (Script, error) {
 	var s Script
 	var app, site string
@@ -46,6 +46,9 @@ func FromSteps(steps []messages.Step) (Script, error) {
 		switch {
 		case step.Action == messages.Capture:
 			chosen = true
+			continue
+		case step.Action == messages.WaitFor && a != nil && (app == "new" || app == step.App):
+			add(*a)
 			continue
 		case didNothing || !step.Changes || a == nil && step.Action == messages.Scroll: // A name is scrolled to.
 			continue
@@ -178,7 +181,7 @@ func (s Script) Run(ctx context.Context, do Do) iter.Seq[messages.Result] {
 		for _, line := range s {
 			var a messages.Action
 			_ = json.Unmarshal(line, &a) // do reads it more kindly, and says what is wrong.
-			if resumes && (a.Kind == messages.Capture || a.Kind == messages.WaitFor && a.Role == "page") {
+			if resumes && (a.Kind == messages.Capture || a.Kind == messages.WaitFor) {
 				continue
 			}
 			res, _ := do(ctx, line) // The result holds the error too.

@@ -51,6 +51,17 @@ func TestAValueThatWasPutRightIsLeftOut(t *testing.T) {
 	}
 }
 
+func TestAWaitInTheScriptsAppIsKept(t *testing.T) {
+	wait := func(app string) messages.Step {
+		return messages.Step{Action: messages.WaitFor, App: app, Again: &messages.Action{Kind: messages.WaitFor, Label: app}}
+	}
+	click := messages.Step{Action: messages.Click, App: "Mail", Changes: true, Again: &messages.Action{Kind: messages.Click, App: "Mail"}}
+	s, err := FromSteps([]messages.Step{click, wait("Mail"), wait("Clock")})
+	if err != nil || len(s) != 3 || string(s[2]) != `{"action":"wait_for","label":"Mail"}` {
+		t.Errorf("got %s, %v", s, err)
+	}
+}
+
 func FuzzAScriptIsFilledOrRefused(f *testing.F) {
 	f.Add([]byte(`{"text":"{{set:a}}"}`), `"`)
 	f.Fuzz(func(t *testing.T, line []byte, value string) {

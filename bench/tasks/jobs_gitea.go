@@ -43,8 +43,8 @@ var gitea = realApp{
 			policy: []step{
 				open("/ada/garden/issues"), link("New Issue"), look,
 				fill("Title", "{title}"), fill("Leave a comment", "{text}"),
-				click("", "Labels").at(labelList), click("", "repair").at(labelList + " [data-value='2']"), press("Escape"),
-				click("", "Assignees").at(assigneeList), click("", "bob").at(assigneeList + " [data-value='2']"), press("Escape"), button("Create Issue"), look,
+				click("", "Labels").at(labelList), click("", "repair").at(labelList + " [data-value='2']"), click("textbox", "Title"),
+				click("", "Assignees").at(assigneeList), click("", "bob").at(assigneeList + " [data-value='2']"), click("textbox", "Title"), button("Create Issue"), look,
 			},
 			kept: oneRow(`issue i JOIN issue_label l ON l.issue_id = i.id JOIN label ON label.id = l.label_id JOIN issue_assignees a ON a.issue_id = i.id JOIN user u ON u.id = a.assignee_id
 				WHERE i.name = '{title}' AND trim(i.content) = '{text}' AND label.name = 'repair' AND u.name = 'bob'`),
@@ -65,7 +65,7 @@ var gitea = realApp{
 			values: values{"title": {"Spring", "Harvest"}, "due": {"2028-04-15", "2028-09-30"}},
 			policy: []step{
 				open("/ada/garden/issues"), link("Milestones").in("Labels").at(".page-content a[href$=milestones]"), link("New Milestone"), look,
-				fill("Title", "{title}"), fill("Due Date (optional)", "{due}").at("[name=deadline]"), button("Create Milestone"), look,
+				fill("Title", "{title}"), fill("Due Date (optional)", "{due}").as("date").at("[name=deadline]"), button("Create Milestone"), look,
 			},
 			kept: oneRow(`milestone WHERE name = '{title}' AND date(deadline_unix - 43200, 'unixepoch') = '{due}'`),
 		},
@@ -108,7 +108,7 @@ var gitea = realApp{
 			brief:  "In ada/shop, commit a new file {file} that holds these lines:\n{text}",
 			values: values{"file": {"ci.yaml", "release.yaml"}, "text": nestedYAML},
 			policy: []step{
-				open("/ada/shop"), button("Add File"), click("menuitem", "New File"), look,
+				open("/ada/shop"), button("Add File").at(addFile), click("menuitem", "New File").at(addFile + " [href*=_new]"), look,
 				fill("Name your file…", "{file}"), typeIn("code editor", "{text}").or(click("", "").at(".monaco-editor .view-lines"), typeIn("", "{text}")),
 				button("Commit Changes"), look,
 			},
@@ -119,7 +119,7 @@ var gitea = realApp{
 			brief:  `Upload the file {file} to ada/shop, and commit it.`,
 			values: anUpload,
 			policy: []step{
-				open("/ada/shop"), button("Add File"), click("menuitem", "Upload File"), look,
+				open("/ada/shop"), button("Add File").at(addFile), click("menuitem", "Upload File").at(addFile + " [href*=_upload]"), look,
 				upload("Drop files or click here to upload.", "{file}"), button("Commit Changes"), look,
 			},
 			kept: committed("{file}", "{content}"),
@@ -141,6 +141,7 @@ var gitea = realApp{
 const (
 	labelList    = "[name=label_ids] ~ .dropdown"
 	assigneeList = "[name=assignee_ids] ~ .dropdown"
+	addFile      = "button.dropdown.jump"
 	newestAccess = ".flex-item:last-child .access-mode"
 )
 

@@ -38,7 +38,7 @@ var widgets = realApp{
 			policy: []step{
 				open("/office/"), link("Staff"), look,
 				fill("Find a person", "{name}"), button("Edit").in("{name}"), look,
-				search("Room", "{room}"), tick("On call").as("switch").or(click("switch", "On call")), button("Save"), look,
+				search("Room", "{room}"), tick("On call").as("switch").or(click("switch", "On call").at("[role=switch]")), button("Save"), look,
 			},
 			kept: record("staff", "{name}", `{"Name":"{name}","Room":"{room}","On call":true}`),
 		},
