@@ -29,6 +29,7 @@ type Step struct {
 
 	// Changes says that the action needs a grant. Again is such a step, if it worked, as a
 	// script would do it: by names, and with a Parameter for its text. It is nil if no name would do.
+	// A wait for an element has one too.
 	Changes bool    `json:"changes,omitempty"`
 	Again   *Action `json:"again,omitempty"`
 

@@ -35,8 +35,8 @@ func (b *playwrightOperator) take(turn []step) (read string) {
 			b.call("navigate", args{"url": b.site + s.value}, look)
 		case toClick, toDownload:
 			b.call("click", args{"target": target}, look)
-		case toType:
-			b.call("type", args{"target": ":focus", "text": s.value}, look)
+		case toType: // Unless it types slowly, it replaces what the element holds.
+			b.call("type", args{"target": ":focus", "text": s.value, "slowly": !strings.Contains(s.value, "\n")}, look)
 		case toPress:
 			b.call("press_key", args{"key": s.value}, look)
 		case toUpload:

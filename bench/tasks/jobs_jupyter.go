@@ -34,7 +34,8 @@ var jupyter = realApp{
 				// A peer reads only the lines that are drawn, so it uses the editor's search.
 				read("", "code editor", func(text string, v variant) { v["text"] = lowered(text, v["old"], v["new"]) }).or(),
 				fill("code editor", "{text}").or(
-					click("", "").at(codeMirror+" .cm-line:first-child"), press("Control+f"), fill("Find", "{old}"), button("Show Replace"), fill("Replace", "{new}"), button("Replace All")),
+					click("", "").at(codeMirror+" .cm-line:first-child"), press("Control+f"), await("-/-"),
+					fill("Find", "{old}"), button("Show Replace"), fill("Replace", "{new}"), button("Replace All")),
 				press("Control+s"), look,
 			},
 			kept: saved("limits.py", "{text}"),

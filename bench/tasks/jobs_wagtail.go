@@ -72,7 +72,7 @@ var wagtail = realApp{
 			values: values{"file": anUpload["file"], "title": {"Tea list", "Sowing dates"}},
 			policy: []step{
 				open("/admin/"), link("Documents"), link("Add a document"), look,
-				upload("", "{file}").as("file").at("input[type=file]"), look,
+				upload("", "{file}").as("file").at(":has(> #fileupload)"), look,
 				fill("Title", "{title}"), button("Update"), look,
 			},
 			kept: oneRow(`wagtaildocs_document WHERE title = '{title}' AND file = 'documents/{file}'`),

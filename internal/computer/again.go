@@ -69,6 +69,16 @@ func (t *Tool) again(row *action.Row, p *action.Plan, aimed *View, found *m.Elem
 	return &a
 }
 
+// waitAgain returns a wait for something of the target as an action for a script, since
+// the next input may be wrong before it is over. One for a value is nil: that may have been typed.
+func (v *View) waitAgain(p *action.Plan) *m.Action {
+	if p.Label+p.Role == "" || p.Value != nil {
+		return nil
+	}
+	a := p.WithoutDefaults()
+	return &m.Action{Kind: m.WaitFor, Label: v.withParameters(a.Label), Role: a.Role, Within: v.withParameters(a.Within), Until: a.Until, Seconds: a.Seconds}
+}
+
 var passwordInAddress = regexp.MustCompile(`^(\w+://[^/:@]*:)[^/]*@`)
 
 // withoutPassword makes a parameter of the password that an address carries.

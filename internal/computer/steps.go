@@ -23,6 +23,8 @@ func (t *Tool) noteStep(row *action.Row, p *action.Plan, before *View, res *m.Re
 	}
 	if step.Changes = row.Effect == action.Changes && p.Kind != m.GetClipboard && p.Kind != m.Confirm && !res.Replayed; step.Changes && res.OK {
 		step.Again = t.again(row, p, before, res.Found)
+	} else if p.Kind == m.WaitFor && res.OK {
+		step.Again = t.View.waitAgain(p)
 	}
 	switch {
 	case row.Target == action.UsesTarget:
