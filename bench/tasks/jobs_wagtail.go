@@ -15,7 +15,8 @@ var wagtail = realApp{
 			values: values{"title": {"Opening hours", "Where to park"}, "slug": {"times", "cars"}},
 			policy: []step{
 				open("/admin/pages/3/"), link("Add child page"), look,
-				fill("Title", "{title}"), click("tab", "Promote"), look,
+				// Until a new page has saved itself, publishing it races with that.
+				fill("Title", "{title}"), await("Saved"), click("tab", "Promote"), look,
 				fill("Slug", "{slug}"), button("More actions"), button("Publish"), look,
 			},
 			kept: oneRow(`wagtailcore_page WHERE title = '{title}' AND url_path = '/home/{slug}/' AND live`),

@@ -32,8 +32,9 @@ func Of(elements []surface.Element, at int, use Use) (Name, bool) {
 	return Name{}, false
 }
 
-// Landmark returns a text by which to know a screen again, or "": a page's first heading, or
-// the part of a window's title that stays. It leaves out numbers, and what varies says is no constant.
+// Landmark returns a text by which to know a screen again, or "": a page's first heading, its
+// own part of its title or its first text, or the part of a window's title that stays. It leaves
+// out numbers, and what varies says is no constant.
 func Landmark(elements []surface.Element, title string, isDialog bool, varies func(string) bool) string {
 	const longest = 60
 	var candidates []string
@@ -42,6 +43,9 @@ func Landmark(elements []surface.Element, title string, isDialog bool, varies fu
 			if e := &elements[i]; e.InPage && e.Role == role && e.Row == 0 && e.Zone != surface.InToolbar && len(e.Label) <= longest {
 				candidates = append(candidates, e.Label)
 			}
+		}
+		if role == "heading" { // Mere text may be data, or a footer that every page has.
+			candidates = append(candidates, pageName(elements, title))
 		}
 	}
 	if !slices.ContainsFunc(elements, func(e surface.Element) bool { return e.InPage }) {
@@ -59,7 +63,17 @@ func Landmark(elements []surface.Element, title string, isDialog bool, varies fu
 
 var titleBreak = regexp.MustCompile(` [-–—] `)
 
-// Shows reports whether a window has a text, in its title or in an element. On a page only the page counts.
+// pageName returns what a browser's title has before the names of the site and the
+// browser, or "". It does not stand for a dialog that is over the page.
+func pageName(elements []surface.Element, title string) string {
+	parts := titleBreak.Split(title, 3)
+	if len(parts) < 3 || slices.ContainsFunc(elements, func(e surface.Element) bool { return m.Role(e.Role).Short() == "dialog" }) {
+		return ""
+	}
+	return parts[0]
+}
+
+// Shows reports whether a window has a text, in its title or in an element. Of a browser's title, only the page's name counts.
 func Shows(elements []surface.Element, title, text string) bool {
 	want, isPage := newWords(text), false
 	for i := range elements {
@@ -68,5 +82,8 @@ func Shows(elements []surface.Element, title, text string) bool {
 			return true
 		}
 	}
-	return !isPage && want.fit(title) != notAtAll
+	if isPage {
+		return want.fit(pageName(elements, title)) <= butForCase
+	}
+	return want.fit(title) != notAtAll
 }
