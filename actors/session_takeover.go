@@ -22,7 +22,7 @@ import (
 const shortestWait = 100 * time.Millisecond
 
 var errPersonPending = callerr.NotSent(messages.CodePersonPending,
-	"no person has answered yet. The request stands: call ask_person again to go on waiting")
+	"no person has answered yet. Call ask_person again to go on waiting; any other use of the desktop withdraws the request")
 
 // sendForPerson hands the Bridge a command that comes from a person, and waits.
 func (l *localSession) sendForPerson(ctx context.Context, cmd port.Command) port.Reply {
