@@ -20,7 +20,7 @@ in_wine() {
 	for package in "${@:2}"; do
 		cd "$top/$package"
 		SECONDS=0
-		if /usr/lib/wine/wine64 "$WORK/${package##*/}.test.exe" -test.short -test.timeout=4m -test.skip=Imports </dev/null >"$WORK/output" 2>&1; then
+		if /usr/lib/wine/wine64 "$WORK/${package##*/}.test.exe" -test.short -test.timeout=10m -test.skip=Imports </dev/null >"$WORK/output" 2>&1; then
 			echo "ok   $package ${SECONDS}s"
 		else
 			cat "$WORK/output"

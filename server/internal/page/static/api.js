@@ -15,12 +15,13 @@
  * @typedef {{ kind: string, time: string, action?: string, outcome?: string, code?: string, answer?: string,
  *   state?: string, reason?: string, generation?: number, paused?: boolean, duration_ns?: number,
  *   work?: { tool: { title: string, status: string } }, steps?: Step[], number: number, repeats?: number,
- *   until?: string, missed?: number }} Entry
+ *   until?: string, missed?: number, call_id?: string }} Entry
+ * @typedef {{ call_id: string, actions: string[], done?: Step[], times: string[] }} Batch
  * @typedef {{ id: string, state: string, paused: boolean, queued: number, version: number, client?: string,
  *   owner?: string, chat?: boolean, controlled?: boolean, reason?: string, driver_version?: string,
  *   driver_pid?: number, app?: string, window_title?: string, desktop?: { width: number, height: number },
  *   person?: { reason: string, created: string, secret?: SecretRequest }, last?: Entry, picture?: Picture, node?: string,
- *   barred?: boolean, stopped?: boolean, calls_per_minute?: number, lost?: boolean }} Session
+ *   barred?: boolean, stopped?: boolean, calls_per_minute?: number, lost?: boolean, batch?: Batch }} Session
  * @typedef {{ id: string, client?: string, owner?: string, began: string, active: string, calls: number,
  *   places?: string[], stopped?: boolean }} Summary
  * @typedef {{ name: string, field?: string, site?: string, app?: string, any_field?: boolean }} SecretRequest

@@ -1,5 +1,6 @@
 // The cards of sessions and grants. Each has one height, so that no button moves as a session works.
 import { change } from "./api.js";
+import { batchStory } from "./batch.js";
 import { togglePause } from "./commands.js";
 import { openDetail } from "./detail.js";
 import { onPress, part, setText } from "./dom.js";
@@ -19,7 +20,7 @@ export const sessionView = {
     onPress(pause, () => togglePause(session));
     return (latest) => {
       session = latest;
-      const last = session.last && story(session.last).at(-1);
+      const last = (session.batch ? batchStory(session.batch) : session.last && story(session.last))?.at(-1);
       node.ariaLabel = `Session ${session.id}`;
       setText(part(node, "h3"), who(session));
       setText(part(node, ".badge"), ...status(session));
@@ -39,7 +40,7 @@ export const sessionView = {
 };
 
 /** @param {Session} session */
-const lastActive = ({ last }) => last?.until ?? last?.time ?? "";
+const lastActive = ({ batch, last }) => batch?.times.at(-1) ?? last?.until ?? last?.time ?? "";
 
 /** @type {Record<string, (a: Session, b: Session) => number>} */
 export const orders = {

@@ -1,5 +1,6 @@
 // The timeline of the session that is open.
 import { Refusal, json, sessionPath } from "./api.js";
+import { batchStory } from "./batch.js";
 import { enlarge } from "./dialogs.js";
 import { byId, element, part, setText, syncList } from "./dom.js";
 import { picturePath, shot } from "./shots.js";
@@ -18,15 +19,19 @@ let limit = firstLimit;
 /** What was last asked for. */
 let fetched = "";
 let fetching = false;
+/** @type {Entry[]} */
+let shown = [];
 
 /** @param {Session | undefined} latest */
 export function showTimeline(latest) {
   if (latest?.id !== session?.id) {
     limit = firstLimit;
     fetched = "";
-    draw([]);
+    shown = [];
   }
+  const isStale = latest?.id !== session?.id || JSON.stringify(latest?.batch) !== JSON.stringify(session?.batch);
   session = latest;
+  if (isStale) draw(shown);
   refresh();
 }
 
@@ -46,8 +51,10 @@ async function refresh() {
 
 /** @param {Entry[]} timeline */
 function draw(timeline) {
+  shown = timeline;
   const isCut = timeline.length >= limit && timeline[0].number > 0;
   byId("earlier").hidden = !isCut || limit === lastLimit;
+  /** @type {Row[]} */
   const rows = timeline.flatMap((entry, n) => {
     const dropped = entry.number - (n ? timeline[n - 1].number + 1 : 0);
     const fate = n || !isCut ? "no longer kept" : "not shown";
@@ -58,7 +65,17 @@ function draw(timeline) {
       key: JSON.stringify([entry.time, entry.number, i, line.text, line.step?.picture?.version]),
     }));
   });
+  for (const row of runningRows()) { // Its approvals are in the timeline already.
+    rows.splice(rows.findLastIndex(({ time }) => Date.parse(time) <= Date.parse(row.time)) + 1, 0, row);
+  }
   syncList(byId("timeline"), rows.reverse(), rowView);
+}
+
+/** @returns {Row[]} those of a batch that is not in the timeline yet */
+function runningRows() {
+  const batch = session?.batch;
+  if (!batch || shown.some(({ kind, call_id }) => kind === "action" && call_id === batch.call_id)) return [];
+  return batchStory(batch).map((line, i) => ({ ...line, time: batch.times[i + 1] ?? batch.times[i], key: JSON.stringify([batch.call_id, i, line.text]) }));
 }
 
 /** @type {View<Row>} */
