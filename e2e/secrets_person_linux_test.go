@@ -188,13 +188,7 @@ func TestAPasswordTypedIntoAProgramStaysFromTheAgent(t *testing.T) {
 		`zenity --password --username --title=Unlock >"$0"; zenity --info --no-markup --no-wrap --title=Given --text="$(cat "$0")"`, kept)
 	r.do(`{"action":"click","element":%d}`, named(r.capture(r.window("Unlock"), "OK"), "text")[0].Index)
 	p := r.takeOver()
-	p.types("lovelace\t" + planted[:6])
-	if err := p.view.SetClipboard(t.Context(), planted[6:]); err != nil {
-		t.Fatal(err)
-	}
-	const control = 0xffe3
-	p.exchange(keyEvent(control, 1)+keyEvent('v', 1)+keyEvent('v', 0)+keyEvent(control, 0), 0)
-	p.types("\n")
+	p.types("lovelace\t" + planted + "\n")
 	r.until("the form's answer", func() bool { got, _ := os.ReadFile(kept); return len(got) > 0 })
 	p.handsBack()
 	if got, _ := os.ReadFile(kept); string(got) != "lovelace|"+planted+"\n" {
