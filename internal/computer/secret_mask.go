@@ -45,7 +45,7 @@ func (t *Tool) maskSnapshot(w surface.Window, s *surface.Snapshot) (areas []imag
 			continue
 		}
 		e.Label, e.Value = labels[i], values[i]
-		if areas = append(areas, surface.FromRect(e.Bounds)); strings.Contains(e.Role, "document") {
+		if areas = append(areas, areaOf(w, e)); strings.Contains(e.Role, "document") {
 			areas = append(areas, w.Bounds) // A page's address is shown outside it.
 		}
 	}
@@ -60,6 +60,15 @@ func (t *Tool) maskSnapshot(w surface.Window, s *surface.Snapshot) (areas []imag
 		}
 	}
 	return areas
+}
+
+// areaOf returns where an element may draw its text. A control's can spill out at its sides, unless it is a field.
+func areaOf(w surface.Window, e *surface.Element) image.Rectangle {
+	area := surface.FromRect(e.Bounds)
+	if !area.Empty() && !e.Static && !isField(e) && !w.Bounds.Empty() {
+		area.Min.X, area.Max.X = min(area.Min.X, w.Bounds.Min.X), max(area.Max.X, w.Bounds.Max.X)
+	}
+	return area
 }
 
 func holdsSecret(mask secret.Mask, w surface.Window, e *surface.Element) bool {
