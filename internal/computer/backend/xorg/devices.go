@@ -6,6 +6,7 @@ import (
 	"image"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -220,13 +221,13 @@ func (d devices) typeText(ctx context.Context, guard int64, text string) (x11.Ty
 	return typed, stopped(err)
 }
 
-// watchForDialog returns nil for an app that is no browser, and for text that is meant for a dialog which is open.
+// watchForDialog returns nil for an app that is no Chromium, and for text that is meant for a dialog which is open.
 func (d devices) watchForDialog(ctx context.Context) func() bool {
 	isOpen := func() bool {
 		prompt := d.Prompts.Prompt(ctx, d.window)
 		return prompt != nil && prompt.Modal
 	}
-	if !apps.IsBrowser(d.window.App) || isOpen() {
+	if !apps.IsChromium(strings.ToLower(d.window.App)) || isOpen() {
 		return nil
 	}
 	return isOpen
