@@ -52,8 +52,7 @@ func (t *Tool) captureScreen(ctx context.Context, a *m.Action) (m.Result, error)
 			}
 			t.awaitAnswer(ctx)
 		}
-		// The display saves a step a quarter of its time, once the driver has shown the same screen.
-		s := &screen{maxPixels: a.MaxPixels, direct: t.View.onScreen() && t.View.screen.direct}
+		s := &screen{maxPixels: a.MaxPixels, direct: t.mayShootDirectly(ctx)}
 		t.forget()
 		img, err := t.shoot(ctx, s)
 		if err != nil {
@@ -70,6 +69,22 @@ func (t *Tool) captureScreen(ctx context.Context, a *m.Action) (m.Result, error)
 		t.View.screen, t.View.stale, t.View.touched = s, false, false
 		return res, nil
 	})
+}
+
+// mayShootDirectly reports whether the display, which is quicker than the driver, is known to have
+// the same screen. On a shared desktop that takes a first picture by the driver, for its size.
+func (t *Tool) mayShootDirectly(ctx context.Context) bool {
+	switch {
+	case t.View.onScreen():
+		return t.View.screen.direct
+	case !t.Private:
+		return false
+	}
+	if _, err := t.Host.Connect(ctx); err != nil {
+		return false
+	}
+	size, err := t.Display.Size(ctx)
+	return err == nil && t.isOwnScreen(ctx, size)
 }
 
 // shoot measures s, and returns its screenshot.

@@ -47,12 +47,12 @@ func (s *Site) StartSpare(ctx context.Context, unrestricted bool) (*Spare, error
 	return s.spare, nil
 }
 
-// warmUp has the driver take one screenshot, since its first is the slowest. A
+// warmUp has the driver list the windows, since its first call is the slowest. A
 // refusal does no harm.
 func warmUp(ctx context.Context, driver *driverclient.Driver) error {
 	ctx, cancel := context.WithTimeout(ctx, warmUpLimit)
 	defer cancel()
-	_, err := driver.Call(ctx, "get_desktop_state", []byte("{}"))
+	_, err := driver.Call(ctx, "list_windows", []byte("{}"))
 	if _, refused := errors.AsType[*driverclient.RPCError](err); refused {
 		return nil
 	}
