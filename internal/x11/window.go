@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"image"
+	"image/draw"
 	"slices"
 	"strings"
 
@@ -151,17 +152,16 @@ func (d *Display) Picture(ctx context.Context, area image.Rectangle) (*image.RGB
 		if reply.Depth != 24 && reply.Depth != 32 || len(reply.Data) < 4*part.Dx()*part.Dy() {
 			return nil, errors.New("the screen does not have 24-bit colour")
 		}
+		shown := &image.RGBA{Pix: reply.Data[:4*part.Dx()*part.Dy()], Stride: 4 * part.Dx(), Rect: part}
+		for rest := shown.Pix; len(rest) >= 4; rest = rest[4:] {
+			rest[0], rest[2], rest[3] = rest[2], rest[0], 0xff
+		}
+		if part == area {
+			return shown, nil
+		}
 		picture := image.NewRGBA(area)
-		for i := 3; i < len(picture.Pix); i += 4 {
-			picture.Pix[i] = 0xff
-		}
-		for y, from := part.Min.Y, reply.Data; y < part.Max.Y; y++ {
-			to := picture.Pix[picture.PixOffset(part.Min.X, y):]
-			for range part.Dx() {
-				to[0], to[1], to[2] = from[2], from[1], from[0]
-				to, from = to[4:], from[4:]
-			}
-		}
+		draw.Draw(picture, area, image.Black, image.Point{}, draw.Src)
+		draw.Draw(picture, part, shown, part.Min, draw.Src)
 		return picture, nil
 	})
 }

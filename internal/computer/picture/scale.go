@@ -37,6 +37,9 @@ func Decode(img *messages.Image) (image.Image, error) {
 
 // Scale makes a PNG of an area of source, at another size.
 func Scale(source image.Image, area image.Rectangle, size image.Point) (*messages.Image, error) {
+	if whole, ok := source.(*image.RGBA); ok && area == whole.Rect && area.Size() == size {
+		return Encode(whole)
+	}
 	canvas := image.NewRGBA(image.Rectangle{Max: size})
 	switch {
 	case area.Size() == size:
