@@ -68,8 +68,9 @@ func (r *runner) scene(ctx context.Context, scene calls.Scene, command string) (
 	if r.quick {
 		sizes = sizes[:1]
 	}
-	for _, size := range sizes {
-		sample, err := r.once(ctx, work.Job{Kind: work.Scene, Scene: scene.Name, Size: size, Count: r.roundsOr(3), Command: command}, 0)
+	for i, size := range sizes {
+		rounds := r.roundsOr(3 - i) // The large input takes most of the time.
+		sample, err := r.once(ctx, work.Job{Kind: work.Scene, Scene: scene.Name, Size: size, Count: rounds, Command: command}, 0)
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// refillTime lets a warm pool start its next desktop, and an ended one leave the cores.
+// refillTime lets a warm pool start its next desktop.
 const refillTime = 1200 * time.Millisecond
 
 func (r *Rig) startClients(ctx context.Context) error {
@@ -75,7 +75,10 @@ func repeatLines(format string, count int) string {
 
 func firstPicture(ctx context.Context, r *Rig, _ int) ([]Call, error) {
 	var last client
-	call := Call{Name: "to its first picture", Ways: Ways{}, Before: pause(refillTime), After: func(ctx context.Context) error { return last.end(ctx) }}
+	call := Call{Name: "to its first picture", Ways: Ways{}, After: func(ctx context.Context) error { return last.end(ctx) }}
+	if r.Warm {
+		call.Before = pause(refillTime)
+	}
 	err := r.startClients(ctx)
 	for via, c := range r.clients {
 		call.Ways[via] = func(ctx context.Context) error {
