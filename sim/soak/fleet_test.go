@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,14 +79,21 @@ var fleetMutantFaults = map[string]string{
 	"needs no capture after a lost reply": "cut_node_to_gate",
 }
 
-// soakFleetMutant prints the violations. The first one ends the run.
-func soakFleetMutant(t *testing.T, fault string) {
+// soakFleetMutant prints the violations. The first one ends a run, and a mutant may break
+// another promise before its own, so a run that ends that way is followed by another.
+func soakFleetMutant(t *testing.T, fault string, promise int) {
 	options := fleetOptions(t, soak.Options{Mode: soak.Fleet, Sessions: 30, Duration: 3 * time.Minute, EmbeddedEtcd: true, FleetFaults: []string{fault}})
-	report, err := soak.Run(t.Context(), options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, violation := range report.Broken {
-		fmt.Println(violation)
+	for range 5 {
+		report, err := soak.Run(t.Context(), options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, violation := range report.Broken {
+			fmt.Println(violation)
+		}
+		if len(report.Broken) == 0 || strings.Contains(fmt.Sprint(report.Broken), fmt.Sprintf("promise %d ", promise)) {
+			return
+		}
+		options.Seed++
 	}
 }

@@ -139,11 +139,11 @@ func TestMutant(t *testing.T) {
 	if name == "" {
 		t.Skip("it is a part of TestSoakCatchesBrokenEngines")
 	}
+	isIt := func(m mutant) bool { return m.name == name }
 	if fault, inFleet := fleetMutantFaults[name]; inFleet {
-		soakFleetMutant(t, fault)
+		soakFleetMutant(t, fault, fleetMutants[slices.IndexFunc(fleetMutants, isIt)].promise)
 		return
 	}
-	isIt := func(m mutant) bool { return m.name == name }
 	if slices.ContainsFunc(appMutants, isIt) {
 		soakAppMutant(t, onApps(t, 1, 4, 800), 0.5)
 		return

@@ -44,6 +44,7 @@ func Connect(addresses []string, config *tls.Config) (*Client, error) {
 			grpc.WithConnectParams(grpc.ConnectParams{
 				Backoff: backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 2, Jitter: 0.2, MaxDelay: 500 * time.Millisecond}, MinConnectTimeout: 3 * time.Second,
 			}),
+			grpc.WithIdleTimeout(0), // See keepToHealthy.
 			grpc.WithChainUnaryInterceptor(needLeader), grpc.WithChainStreamInterceptor(streamNeedsLeader),
 		},
 	})
@@ -52,7 +53,9 @@ func Connect(addresses []string, config *tls.Config) (*Client, error) {
 	}
 	c := &Client{Client: client}
 	if len(addresses) > 1 {
-		c.checking.Go(func() { c.keepToHealthy(slices.Clone(addresses)) })
+		if err := c.keepToHealthy(slices.Clone(addresses)); err != nil {
+			return nil, errors.Join(err, c.Close())
+		}
 	}
 	return c, nil
 }
@@ -84,8 +87,13 @@ func streamNeedsLeader(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.Cl
 }
 
 // keepToHealthy leaves out the members that are frozen or have no leader, unless all are.
-func (c *Client) keepToHealthy(addresses []string) {
+//
+// SetEndpoints races with Dial, and with a connection's leaving the idle state. So both come first.
+func (c *Client) keepToHealthy(addresses []string) error {
 	var mu sync.Mutex
+	mu.Lock()
+	defer mu.Unlock()
+	c.ActiveConnection().Connect()
 	unwell := map[string]bool{}
 	note := func(address string, healthy bool) {
 		mu.Lock()
@@ -101,15 +109,16 @@ func (c *Client) keepToHealthy(addresses []string) {
 		c.SetEndpoints(usable...)
 	}
 	for _, address := range addresses {
-		c.checking.Go(func() { c.watchMember(address, note) })
+		conn, err := c.Dial(address)
+		if err != nil {
+			return err
+		}
+		c.checking.Go(func() { c.watchMember(conn, func(healthy bool) { note(address, healthy) }) })
 	}
+	return nil
 }
 
-func (c *Client) watchMember(address string, note func(address string, healthy bool)) {
-	conn, err := c.Dial(address)
-	if err != nil { // The client is closed.
-		return
-	}
+func (c *Client) watchMember(conn *grpc.ClientConn, note func(healthy bool)) {
 	defer conn.Close()
 	member := etcdserverpb.NewMaintenanceClient(conn)
 	for {
@@ -119,7 +128,7 @@ func (c *Client) watchMember(address string, note func(address string, healthy b
 		if c.Ctx().Err() != nil {
 			return
 		}
-		note(address, err == nil && state.Leader != 0)
+		note(err == nil && state.Leader != 0)
 		select {
 		case <-time.After(checkTime):
 		case <-c.Ctx().Done():

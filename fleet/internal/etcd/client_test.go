@@ -8,6 +8,7 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/goleak"
+	"google.golang.org/grpc/connectivity"
 
 	"github.com/deskhand-engine/deskhand/fleet/internal/certs"
 	"github.com/deskhand-engine/deskhand/fleet/internal/etcd"
@@ -48,6 +49,9 @@ func TestTheOthersServeWhileAMemberIsCutOffFromItsPeers(t *testing.T) {
 	members := cluster.Addresses()
 	client := must(etcd.Connect(members, id.TLS(certs.Etcd)))
 	defer client.Close()
+	if client.ActiveConnection().GetState() == connectivity.Idle {
+		t.Error("the connection is idle, so its first request races with a change of members")
+	}
 	lease := must(client.Grant(ctx, 600)).ID
 
 	heal := cluster.Isolate(0)
