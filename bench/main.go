@@ -1,5 +1,5 @@
 // Command bench measures what users of Deskhand wait for, and checks its targets.
-// docs/performance.md has the method. Run it from this folder, or with
+// docs/reference/figures.md has the method. Run it from this folder, or with
 // `make bench ARGS=...`.
 package main
 
