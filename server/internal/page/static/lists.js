@@ -5,7 +5,7 @@ import { togglePause } from "./commands.js";
 import { openDetail } from "./detail.js";
 import { onPress, part, setText } from "./dom.js";
 import { picturePath, showImage } from "./shots.js";
-import { everyone, reach, status, story, who, windowName } from "./words.js";
+import { everyone, status, story, who, windowName } from "./words.js";
 
 /** @import { Grant, Session } from "./api.js" */
 /** @import { View } from "./dom.js" */
@@ -64,7 +64,7 @@ export const grantView = {
   mount(node, grant) {
     const name = grant.holder?.client ? ` (${who(grant.holder)})` : "";
     const holder = grant.session ? `Session ${grant.session}${name}` : `Always: ${everyone(grant.owner)}`;
-    setText(part(node, "p"), `${holder} may ${reach(grant)}`);
+    setText(part(node, "p"), `${holder} may ${grant.text}`);
     setText(part(node, "code"), grant.key);
     part(node, "button").ariaLabel = `Revoke ${grant.key}`;
     onPress(part(node, "button"), () => change("DELETE", `v1/grants?${grantQuery(grant)}`));

@@ -17,9 +17,6 @@ export const everyone = (owner) => (owner ? `every client of ${owner}` : "every 
 /** @param {{ app?: string, window_title?: string }} place */
 export const windowName = ({ window_title, app }) => (window_title && app ? `${window_title} (${app})` : window_title || app || "");
 
-/** @param {{ text: string }} grant */
-export const reach = ({ text }) => text;
-
 /** @param {Approval | Session | Summary} asker */
 export function who(asker) {
   const name = asker.client || ("session" in asker ? asker.agent || asker.session : asker.id);
