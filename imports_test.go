@@ -20,16 +20,16 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 	knowsNoActor := []string{"/actors", "github.com/asynkron/protoactor-go"}
 	for pkg, banned := range map[string][]string{
-		".":                   slices.Concat(optional, exporters),
-		"./server":            append(exporters, "/fleet", "go.etcd.io", "github.com/jackc"),
-		"./messages":          {"/"},
-		"./approval":          knowsNoActor,
-		"./driverio":          knowsNoActor,
-		"./acp":               knowsNoActor,
-		"./sim":               knowsNoActor,
-		"./sqlitestore":       knowsNoActor,
-		"./postgresstore":     append(knowsNoActor, "modernc.org/sqlite"),
-		"./internal/computer": knowsNoActor,
+		".":                       slices.Concat(optional, exporters),
+		"./server":                append(exporters, "/fleet", "go.etcd.io", "github.com/jackc"),
+		"./messages":              {"/"},
+		"./approval":              knowsNoActor,
+		"./internal/driverclient": knowsNoActor,
+		"./internal/acpclient":    knowsNoActor,
+		"./sim":                   knowsNoActor,
+		"./sqlitestore":           knowsNoActor,
+		"./postgresstore":         append(knowsNoActor, "modernc.org/sqlite"),
+		"./internal/computer":     knowsNoActor,
 	} {
 		out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{join .Deps "\n"}}`, pkg).Output()
 		if err != nil || len(out) == 0 {
@@ -49,7 +49,7 @@ func TestImportsRunOneWay(t *testing.T) {
 // The packages in internal/ stand below the engine. They may use each other and
 // the few public packages that the engine is itself built from.
 func TestInternalPackagesImportNothingAboveThem(t *testing.T) {
-	below := []string{"internal", "messages", "approval", "driverio"}
+	below := []string{"internal", "messages", "approval", "driverio", "acp"}
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./internal/...").Output()
 	if err != nil || len(out) == 0 {
 		t.Fatalf("go list: %v", err)
