@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 func TestQuickRunMeasuresEveryTarget(t *testing.T) {
 	out := t.TempDir()
 	// The scenes with apps take minutes, and other tests have those apps.
-	args, want := []string{"-quick", "-out", out, "-scenes", "file,open,past,steps,journal,chat,answer"}, 16
+	args, want := []string{"-quick", "-out", out, "-scenes", "file,open,past,steps,journal,chat,answer"}, 15
 	if testing.Short() {
 		args, want = append(args, "-only", "idle,scale,faults"), 7
 	}

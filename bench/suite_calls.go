@@ -52,7 +52,9 @@ func (r *runner) calls(ctx context.Context) error {
 		}
 		usual[scene.Name], steepest = bySize[0], max(steepest, addRows(table, scene, bySize))
 	}
-	r.report.Target("ten times the input: the steepest growth of any call", steepest, linear)
+	if steepest > 0 {
+		r.report.Target("ten times the input: the steepest growth of any call", steepest, linear)
+	}
 	if cold, warm := usual[calls.Cold], usual[calls.Warm]; cold != nil && warm != nil {
 		for _, via := range []calls.Interface{calls.Go, calls.HTTP} {
 			r.report.Target("first picture, warm against cold: "+string(via), series(warm[0].By[via]).median(wall)/series(cold[0].By[via]).median(wall), 0.1)

@@ -49,7 +49,10 @@ type Scene struct {
 }
 
 // The scenes that time a desktop's start.
-const Cold, Warm = "cold", "warm"
+const (
+	Cold = "cold"
+	Warm = "warm"
+)
 
 // Scenes have every action but ask_person and confirm, which wait for a person.
 var Scenes = []Scene{

@@ -77,7 +77,7 @@ func inChat(_ context.Context, r *Rig, length int) ([]Call, error) {
 			if err != nil {
 				return err
 			}
-			said = append(request.Messages, response.Message())
+			said = append(said, request.Messages[len(said)], response.Message())
 			return holds([]byte(response.Message().Content), nil, lastWord)
 		}
 		first[via] = func(ctx context.Context) error {

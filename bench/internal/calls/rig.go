@@ -43,17 +43,22 @@ type Rig struct {
 	closers []func()
 }
 
-// NewRig returns a Rig that has no desktop yet. Close it even after an error.
-func NewRig(ctx context.Context, opts Options) (*Rig, error) {
+// NewRig returns a Rig that has no desktop yet.
+func NewRig(ctx context.Context, opts Options) (_ *Rig, err error) {
 	r := &Rig{Options: opts}
+	defer func() {
+		if err != nil {
+			r.Close()
+		}
+	}()
 	self, err := os.Executable()
 	if err != nil {
-		return r, err
+		return nil, err
 	}
 	stateDir := filepath.Join(opts.Scratch, "deskhand")
 	store, err := sqlitestore.Open(ctx, stateDir, sqlitestore.Options{})
 	if err != nil {
-		return r, err
+		return nil, err
 	}
 	r.onClose(func() { _ = store.Close() })
 	config := deskhand.Config{
@@ -70,11 +75,11 @@ func NewRig(ctx context.Context, opts Options) (*Rig, error) {
 		config.WarmDesktops = 1
 	}
 	if r.engine, err = deskhand.New(config); err != nil {
-		return r, err
+		return nil, err
 	}
 	r.onClose(func() { _ = r.engine.Close() })
 	if r.server, err = server.New(r.engine, server.Options{History: server.History{Keep: true}}); err != nil {
-		return r, err
+		return nil, err
 	}
 	r.url = r.serve(r.server)
 	r.onClose(func() { _ = r.server.Shutdown(context.WithoutCancel(ctx)) })

@@ -17,10 +17,10 @@ type CallSamples struct {
 // scene makes each of a scene's calls once to warm up, and then Count times through each interface in turn.
 func (j Job) scene(ctx context.Context) (s Sample, err error) {
 	rig, err := calls.NewRig(ctx, calls.Options{Tools: j.Tools, Scratch: j.Scratch, Command: j.Command, Warm: j.Scene == calls.Warm})
-	defer rig.Close()
 	if err != nil {
 		return s, err
 	}
+	defer rig.Close()
 	scene := calls.Scenes[slices.IndexFunc(calls.Scenes, func(scene calls.Scene) bool { return scene.Name == j.Scene })]
 	list, err := scene.Prepare(ctx, rig, j.Size)
 	if err != nil {
