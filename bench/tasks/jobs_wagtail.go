@@ -10,16 +10,15 @@ var wagtail = realApp{
 	signIn: []step{open("/admin/login/"), fill("Username", appUser), fill("Password", appPassword), button("Sign in"), await("Documents")},
 	jobs: []job{
 		{
-			name:   "page",
-			brief:  `Under the Home page, publish a page titled "{title}" whose slug is "{slug}".`,
+			// No job adds a page in the editor, where Wagtail's autosave races with Publish to create it.
+			name:   "copy",
+			brief:  `Copy the Home page beside itself, with the title "{title}" and the slug "{slug}".`,
 			values: values{"title": {"Opening hours", "Where to park"}, "slug": {"times", "cars"}},
 			policy: []step{
-				open("/admin/pages/3/"), link("Add child page"), look,
-				// Until a new page has saved itself, publishing it races with that.
-				fill("Title", "{title}"), await("Saved"), click("tab", "Promote"), look,
-				fill("Slug", "{slug}"), button("More actions"), button("Publish"), look,
+				open("/admin/pages/3/"), button("Actions"), link("Copy").at("header a[href*='/3/copy/']"), look,
+				fill("New title", "{title}"), fill("New slug", "{slug}"), button("Copy this page"), look,
 			},
-			kept: oneRow(`wagtailcore_page WHERE title = '{title}' AND url_path = '/home/{slug}/' AND live`),
+			kept: oneRow(`wagtailcore_page WHERE title = '{title}' AND url_path = '/{slug}/'`),
 		},
 		{
 			name:   "rich-text",
