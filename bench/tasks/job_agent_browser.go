@@ -51,18 +51,14 @@ func (b *agentBrowserOperator) take(turn []step) (told string) {
 	var commands [][]string
 	began := time.Now()
 	for _, s := range forPeers(turn) {
-		if day, err := time.Parse(time.DateOnly, s.value); err == nil && s.role == "date" { // Its fill leaves a date field empty.
-			_, _ = b.run(b.ctx, "focus", s.selector)
-			s = step{verb: toType, role: s.role, value: day.Format("01022006")}
-		}
 		command := b.commandFor(s)
 		output, err := b.run(b.ctx, command...)
 		if commands, told = append(commands, command), told+output; err != nil {
 			b.giveUp("%s: %q", command, output)
 			break
 		}
-		if s.verb == toOpen || s.verb == toClick || s.verb == toUpload || s.verb == toPress || s.role == "combobox" {
-			_, _ = b.run(b.ctx, "wait", "250") // For an animation, and for a request to start.
+		if slices.Contains([]verb{toOpen, toClick, toUpload, toPress, toAwait}, s.verb) || s.role == "combobox" {
+			_, _ = b.run(b.ctx, "wait", "400") // For an animation, and for a request to start.
 			_, _ = b.run(b.ctx, "wait", "--load", "networkidle", "--timeout", "5000")
 		}
 	}
@@ -77,13 +73,20 @@ func (b *agentBrowserOperator) commandFor(s step) []string {
 	case toClick:
 		return byName(s, "click")
 	case toFill, toOverfill:
+		if day, err := time.Parse(time.DateOnly, s.value); err == nil && s.role == "date" { // Its fill leaves a date field empty.
+			keys := []string{"batch", "--bail", "focus " + s.selector}
+			for _, digit := range day.Format("01022006") {
+				keys = append(keys, "press "+string(digit))
+			}
+			return keys
+		}
 		return byName(s, "fill", s.value)
 	case toTick:
 		return byName(s, map[string]string{"true": "check", "false": "uncheck"}[s.value])
 	case toChoose:
 		return []string{"select", s.selector, s.value}
 	case toType:
-		return []string{"keyboard", map[bool]string{false: "inserttext", true: "type"}[s.role == "date"], s.value}
+		return []string{"keyboard", "inserttext", s.value}
 	case toPress:
 		return []string{"press", s.value}
 	case toUpload:

@@ -35,7 +35,7 @@ var jupyter = realApp{
 				read("", "code editor", func(text string, v variant) { v["text"] = lowered(text, v["old"], v["new"]) }).or(),
 				fill("code editor", "{text}").or(
 					click("", "").at(codeMirror+" .cm-line:first-child"), press("Control+f"), await("-/-"),
-					fill("Find", "{old}"), button("Show Replace"), fill("Replace", "{new}"), button("Replace All")),
+					fill("Find", "{old}").at("[placeholder=Find]"), button("Show Replace"), fill("Replace", "{new}").at("[placeholder=Replace]"), button("Replace All")),
 				press("Control+s"), look,
 			},
 			kept: saved("limits.py", "{text}"),
