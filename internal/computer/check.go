@@ -85,6 +85,9 @@ func (t *Tool) checkDocument(ctx context.Context, in *input) error {
 	if err != nil {
 		return err
 	}
+	if t.View.target == nil { // Finding the window may have needed a new driver.
+		return errRestarted
+	}
 	if t.View.target.document == 0 && now.Key != 0 { // It was only selected, so this is the page from here on.
 		pinned := *t.View.target
 		pinned.document, t.View.target = now.Key, &pinned
