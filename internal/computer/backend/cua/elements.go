@@ -138,6 +138,9 @@ var entryLine = regexp.MustCompile(`(?m)^ *- \[(\d{1,9})\] (?:text|password text
 
 // markEntries finds GTK's entries, which the driver's set_value also activates, as Enter does.
 func markEntries(elements []surface.Element, markdown string) {
+	if !strings.Contains(markdown, "actions=[activate]") { // The pattern is slow, and only GTK has such entries.
+		return
+	}
 	entries := map[string]bool{}
 	for _, line := range entryLine.FindAllStringSubmatch(markdown, -1) {
 		entries[line[1]] = true
