@@ -3,7 +3,6 @@ package computer
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -94,7 +93,8 @@ func (in *input) valueSummary(at *surface.Element, target, text string) string {
 	case role.Short() == "page":
 		return "Go to " + quoted("an address")
 	case isTickable(at):
-		return tickWord(!slices.Contains([]string{"false", "unchecked", "off", "no", "0"}, strings.ToLower(in.Entered()))) + target
+		on, known := surface.Ticks(strings.TrimSpace(in.Entered())) // A native app's route trims it.
+		return tickWord(on || !known) + target
 	case in.Entered() == "":
 		return "Clear " + target
 	case role.Short() == "file", at != nil && at.InPage && (role.Is("button") || role.Is("link") || role.Is("item")): // Those open a file chooser.

@@ -112,6 +112,18 @@ func (in *Input) Entered() string {
 	return in.Text
 }
 
+// Ticks reads a value that is given to a check box.
+func Ticks(value string) (on, known bool) {
+	switch strings.ToLower(value) {
+	case "true", "checked", "on", "yes", "1":
+		return true, true
+	case "false", "unchecked", "off", "no", "0":
+		return false, true
+	default:
+		return false, false
+	}
+}
+
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Lines is Entered, with each line end as one newline.

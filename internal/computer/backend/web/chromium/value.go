@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -80,14 +81,11 @@ func (in *Input) readBack(ctx context.Context, r *Ref, before state, want string
 }
 
 func (in *Input) tick(ctx context.Context, r *Ref, before state, value string) (want string, err error) {
-	switch strings.ToLower(value) {
-	case "true", "checked", "on", "yes", "1":
-		want = "true"
-	case "false", "unchecked", "off", "no", "0":
-		want = "false"
-	default:
+	on, known := surface.Ticks(value)
+	if !known {
 		return "", Refusal(`it takes "true" or "false"`)
 	}
+	want = strconv.FormatBool(on)
 	if before.Value != want {
 		_, err = in.Click(ctx, Spot{Ref: r}, leftButton, 1)
 	}
