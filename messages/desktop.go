@@ -23,8 +23,8 @@ type Confinement string
 const (
 	// ConfineNone keeps desktops out of each other's way, and is no barrier.
 	ConfineNone Confinement = "none"
-	// ConfineFiles hides other processes, other X servers and buses, and every
-	// file but the system's and the desktop's own.
+	// ConfineFiles hides other processes, other X servers and buses, other
+	// desktops' servers, and every file but the system's and the desktop's own.
 	ConfineFiles Confinement = "files"
 	// ConfineNetwork also gives the desktop a network of its own, from which it
 	// reaches only DesktopOptions.Hosts.

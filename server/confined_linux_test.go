@@ -79,7 +79,7 @@ Promise.allSettled([
 	new Promise(done => worker.onmessage = done),
 	new Promise(done => new WebSocket("ws://socket.test/").onclose = done),
 	new Promise(done => { peer.onicegatheringstatechange = () => peer.iceGatheringState == "complete" && done(); setTimeout(done, 2000) }),
-]).then(() => fetch("/tried"));
+]).then(() => fetch("/tried?online=" + navigator.onLine));
 </script>`
 
 func TestABrowserOnANodeReachesOnlyTheHostsThatAllHaveListed(t *testing.T) {
@@ -93,12 +93,12 @@ func TestABrowserOnANodeReachesOnlyTheHostsThatAllHaveListed(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer stun.Close()
-	tried, routes := make(chan struct{}, 1), http.NewServeMux()
+	tried, routes := make(chan string, 1), http.NewServeMux()
 	routes.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, leakyPage, other.Listener.Addr(), stun.LocalAddr())
 	})
 	routes.Handle("/away", http.RedirectHandler("http://redirect.test/", http.StatusFound))
-	routes.HandleFunc("/tried", func(http.ResponseWriter, *http.Request) { tried <- struct{}{} })
+	routes.HandleFunc("/tried", func(_ http.ResponseWriter, r *http.Request) { tried <- r.FormValue("online") })
 	shop := httptest.NewServer(routes)
 	defer shop.Close()
 	shopHost, otherHost := shop.Listener.Addr().String(), other.Listener.Addr().String()
@@ -116,7 +116,10 @@ func TestABrowserOnANodeReachesOnlyTheHostsThatAllHaveListed(t *testing.T) {
 	launched := f.act(desktop, "", fmt.Sprintf(`{"action":"launch_app","app":"env","arguments":
 		["chromium","--no-first-run","--no-sandbox","--disable-gpu","--disable-background-networking","--disable-component-update",%q]}`, shop.URL))
 	select {
-	case <-tried:
+	case online := <-tried:
+		if online != "true" {
+			t.Error("the page is told that it is offline")
+		}
 	case <-time.After(2 * time.Minute):
 		t.Fatalf("the page never ran: %s", f.act(desktop, "", `{"action":"capture","app":"chromium"}`).get("text"))
 	}

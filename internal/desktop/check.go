@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/desktop/netshare"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -51,7 +52,7 @@ func Check() error { return checkPrograms(hostNetwork) }
 
 // CheckFor is Check for a desktop with these options.
 func CheckFor(options messages.DesktopOptions) error {
-	return checkPrograms(chooseNetwork(WithDefaults(options), canScopeAbstractSockets()))
+	return checkPrograms(chooseNetwork(WithDefaults(options), netshare.Possible()))
 }
 
 func checkPrograms(n network) error {
@@ -108,12 +109,12 @@ func (d *Desktop) describeConfinement() string {
 	switch {
 	case d.network == hostNetwork:
 		return "none: apps can do whatever you can"
-	case d.network == scopedNetwork:
-		return "files: apps see only their own files, processes, X server and buses; the network is open"
+	case d.network == openNetwork:
+		return "files: apps see only their own files and processes, and reach any host, but no other desktop"
 	case d.network == closedNetwork:
 		return "network: apps see only their own files and processes, and reach no host"
 	case d.options.Hosts == nil:
-		return "files: apps see only their own files, processes, X server and buses; without Landlock of Linux 6.12, they reach the network only through an HTTP proxy"
+		return "files: apps see only their own files and processes; they reach other hosts only through an HTTP proxy, since this machine lacks or forbids seccomp's notifications of Linux 5.9"
 	}
 	return "network: apps see only their own files and processes, and reach only " + strings.Join(d.options.Hosts, ", ")
 }

@@ -72,8 +72,8 @@ func TestAConfinedAppReachesNoAbstractSocketButItsOwn(t *testing.T) {
 	eachLevel(t, func(t *testing.T, level messages.Confinement) {
 		check(t, open(t, messages.DesktopOptions{Confine: level}), level)
 	})
-	t.Run("files without Landlock", func(t *testing.T) {
-		desk, err := desktop.NewWithoutLandlock(messages.DesktopOptions{Confine: messages.ConfineFiles})
+	t.Run("files through the proxy", func(t *testing.T) {
+		desk, err := desktop.NewWithoutSharing(messages.DesktopOptions{Confine: messages.ConfineFiles})
 		check(t, up(t, desk, err), messages.ConfineFiles)
 	})
 }

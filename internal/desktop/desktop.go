@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/desktop/egress"
+	"github.com/deskhand-engine/deskhand/internal/desktop/netshare"
 	"github.com/deskhand-engine/deskhand/internal/wire/child"
 	"github.com/deskhand-engine/deskhand/messages"
 )
@@ -51,8 +52,9 @@ type Desktop struct {
 	mark     mark
 	limits   limits
 	network  network
-	spawner  *spawner      // nil unless the network is scoped
-	proxy    *egress.Proxy // nil unless it is proxied
+	spawner  *spawner        // nil unless it is confined
+	share    *netshare.Share // nil if it gets nothing of this machine's network that way
+	proxy    *egress.Proxy   // nil unless its network is proxied
 	keeper   *keeper
 	close    func() error
 	children sync.WaitGroup
@@ -94,7 +96,7 @@ func New(options messages.DesktopOptions, readable []string, hidden ...string) (
 		return nil, err
 	}
 	options = WithDefaults(options)
-	return newOn(chooseNetwork(options, canScopeAbstractSockets()), options, readable, hidden)
+	return newOn(chooseNetwork(options, netshare.Possible()), options, readable, hidden)
 }
 
 func newOn(n network, options messages.DesktopOptions, readable, hidden []string) (*Desktop, error) {
@@ -185,6 +187,9 @@ func (d *Desktop) shutDown() error {
 	}
 	if d.spawner != nil {
 		d.spawner.close()
+	}
+	if d.share != nil {
+		err = errors.Join(err, d.share.Close())
 	}
 	if d.proxy != nil {
 		err = errors.Join(err, d.proxy.Close())

@@ -2,8 +2,8 @@ package desktop
 
 import "github.com/deskhand-engine/deskhand/messages"
 
-// NewWithoutLandlock is New as on a kernel that cannot scope abstract sockets.
-func NewWithoutLandlock(options messages.DesktopOptions) (*Desktop, error) {
+// NewWithoutSharing is New as on a machine whose network cannot be shared.
+func NewWithoutSharing(options messages.DesktopOptions) (*Desktop, error) {
 	options = WithDefaults(options)
 	return newOn(chooseNetwork(options, false), options, nil, nil)
 }

@@ -5,6 +5,7 @@ import (
 	"net"
 
 	"github.com/deskhand-engine/deskhand/internal/desktop/egress"
+	"github.com/deskhand-engine/deskhand/internal/desktop/netshare"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -12,10 +13,10 @@ import (
 type network int
 
 const (
-	hostNetwork network = iota // this machine's, whole
-	// scopedNetwork is this machine's without its abstract sockets. Those are no
-	// files, so no mount hides them, and X servers and buses listen on them.
-	scopedNetwork
+	hostNetwork network = iota // this machine's
+	// The others are the desktop's own. That hides its servers from other desktops, and this
+	// machine's abstract sockets from it: X servers and buses listen on those, and no mount hides them.
+	openNetwork    // its own, from which it can connect wherever this machine can
 	proxiedNetwork // its own, with the proxy as the one way out
 	closedNetwork  // its own, with no way out
 )
@@ -23,27 +24,33 @@ const (
 // proxyPort is on the desktop's own loopback, where nothing else listens.
 const proxyPort = "3128"
 
-// chooseNetwork gives a confined desktop a network of its own if it has a list
-// of hosts, or if the kernel has no other way to hide abstract sockets.
-func chooseNetwork(o messages.DesktopOptions, canScope bool) network {
+// chooseNetwork falls back on the proxy where this machine's network cannot be shared.
+func chooseNetwork(o messages.DesktopOptions, canShare bool) network {
 	switch {
 	case o.Confine == messages.ConfineNone:
 		return hostNetwork
-	case o.Confine == messages.ConfineFiles && canScope:
-		return scopedNetwork
+	case o.Confine == messages.ConfineFiles && canShare:
+		return openNetwork
 	case o.Confine == messages.ConfineFiles || len(o.Hosts) > 0:
 		return proxiedNetwork
 	}
 	return closedNetwork
 }
 
-func (n network) isOwn() bool { return n == proxiedNetwork || n == closedNetwork }
-
 // prepareNetwork starts what the network needs in this process.
 func (d *Desktop) prepareNetwork() (err error) {
-	if d.confined() {
-		d.spawner, err = startSpawner(d.network == scopedNetwork)
+	if !d.confined() {
+		return nil
 	}
+	d.spawner, err = startSpawner(func() (err error) {
+		ignoreSetgroups()
+		if d.network == openNetwork {
+			d.share, err = netshare.Start(netshare.Connections)
+		} else if d.network == proxiedNetwork && netshare.Possible() {
+			d.share, err = netshare.Start(netshare.Interfaces)
+		}
+		return err
+	})
 	if err == nil && d.network == proxiedNetwork {
 		err = d.startProxy()
 	}

@@ -81,9 +81,13 @@ func (d *Desktop) startSandbox(ctx context.Context) (*Process, error) {
 	var sandbox struct {
 		PID int `json:"child-pid"`
 	}
-	if err := json.NewDecoder(io.NewSectionReader(info, 0, 1<<16)).Decode(&sandbox); err != nil {
+	err = json.NewDecoder(io.NewSectionReader(info, 0, 1<<16)).Decode(&sandbox)
+	if err == nil && d.share != nil {
+		err = d.share.SetSandbox(sandbox.PID)
+	}
+	if err != nil {
 		_ = p.started.Kill()
-		return nil, fmt.Errorf("read bubblewrap's report: %w", err)
+		return nil, fmt.Errorf("find bubblewrap's sandbox: %w", err)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -116,11 +120,8 @@ func mkdirShared(dir string) error {
 // second user namespace, from which nsenter cannot join the rest.
 func (d *Desktop) bubblewrap() []string {
 	argv := []string{
-		"bwrap", "--unshare-user", "--uid", "0", "--gid", "0", "--cap-drop", "ALL", "--unshare-pid", "--unshare-ipc", "--new-session",
+		"bwrap", "--unshare-user", "--uid", "0", "--gid", "0", "--cap-drop", "ALL", "--unshare-pid", "--unshare-ipc", "--unshare-net", "--new-session",
 		"--proc", "/proc", "--dev", "/dev",
-	}
-	if d.network.isOwn() {
-		argv = append(argv, "--unshare-net")
 	}
 	readOnly := []string{"--remount-ro", "/dev", "--remount-ro", "/"}
 	for _, m := range d.mounts() {
@@ -187,11 +188,7 @@ func covers(hidden string, shown []string) (mounts []mount) {
 func (d *Desktop) enter() []string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	argv := []string{"nsenter", "--target", strconv.Itoa(d.sandboxPID), "--user", "--preserve-credentials", "--mount", "--pid", "--ipc", "--root", "--wd"}
-	if d.network.isOwn() {
-		argv = append(argv, "--net")
-	}
-	return append(argv, "--")
+	return []string{"nsenter", "--target", strconv.Itoa(d.sandboxPID), "--user", "--preserve-credentials", "--mount", "--pid", "--ipc", "--net", "--root", "--wd", "--"}
 }
 
 // dropPrivileges also restores the user's own id, and puts the engine's terminal out of reach.

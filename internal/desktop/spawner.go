@@ -7,31 +7,25 @@ import (
 )
 
 // A spawner starts processes from one thread, whose restrictions they inherit.
-// It must be the same thread for all, or they could not reach each other's sockets.
 type spawner struct {
 	commands chan *exec.Cmd
 	results  chan error
 	stop     chan struct{}
 }
 
-// startSpawner returns a spawner for a sandbox. If it is scoped, its processes can connect
-// to no abstract socket but each other's.
-func startSpawner(scoped bool) (*spawner, error) {
+// startSpawner calls restrict on the spawner's thread.
+func startSpawner(restrict func() error) (*spawner, error) {
 	s := &spawner{make(chan *exec.Cmd), make(chan error), make(chan struct{})}
-	go s.run(scoped)
+	go s.run(restrict)
 	if err := <-s.results; err != nil {
-		return nil, fmt.Errorf("hide this machine's abstract sockets: %w", err)
+		return nil, fmt.Errorf("restrict its programs: %w", err)
 	}
 	return s, nil
 }
 
-func (s *spawner) run(scoped bool) {
+func (s *spawner) run(restrict func() error) {
 	runtime.LockOSThread() // It is never unlocked, so the thread ends here and runs nothing else.
-	ignoreSetgroups()
-	var err error
-	if scoped {
-		err = scopeAbstractSockets()
-	}
+	err := restrict()
 	s.results <- err
 	for err == nil {
 		select {

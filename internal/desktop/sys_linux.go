@@ -56,30 +56,6 @@ func withinOwnLimit(resource int, value int64) uint64 {
 	return min(own.Cur, uint64(value))
 }
 
-func canScopeAbstractSockets() bool {
-	const firstWithScopes = 6
-	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	return errno == 0 && version >= firstWithScopes
-}
-
-// scopeAbstractSockets restricts the calling thread for good. Landlock's Go
-// library is no help here, since it restricts every thread of the process.
-func scopeAbstractSockets() error {
-	rules := unix.LandlockRulesetAttr{Scoped: unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET}
-	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&rules)), unsafe.Sizeof(rules), 0)
-	if errno != 0 {
-		return os.NewSyscallError("landlock_create_ruleset", errno)
-	}
-	defer func() { _ = unix.Close(int(fd)) }()
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return os.NewSyscallError("prctl", err)
-	}
-	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0); errno != 0 {
-		return os.NewSyscallError("landlock_restrict_self", errno)
-	}
-	return nil
-}
-
 // ignoreSetgroups has setgroups do nothing and succeed, on the calling thread and in its
 // children. In a sandbox every program takes itself for root and yet may not call that, and
 // xterm then starts no shell. It takes no privilege away, so a failure here costs only xterm.

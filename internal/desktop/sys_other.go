@@ -33,8 +33,4 @@ func changeTime(info os.FileInfo) time.Time { return info.ModTime() }
 
 func withinOwnLimit(int, int64) uint64 { return 0 }
 
-func canScopeAbstractSockets() bool { return false }
-
-func scopeAbstractSockets() error { return errors.ErrUnsupported }
-
 func ignoreSetgroups() {}

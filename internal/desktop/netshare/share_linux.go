@@ -1,0 +1,159 @@
+package netshare
+
+import (
+	"errors"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+)
+
+// addressAt says which argument of a call is its address. The length follows it.
+var addressAt = map[int32]uint32{unix.SYS_BIND: 1, unix.SYS_CONNECT: 1, unix.SYS_SENDTO: 4}
+
+// A Share answers the calls of one sandbox's programs.
+type Share struct {
+	filter  filter
+	network atomic.Uint64 // the inode of the sandbox's namespace
+	serving sync.WaitGroup
+	// mayServe is set once a program has bound an address. Until then we need
+	// not look for the sandbox's servers, which takes milliseconds.
+	mayServe bool
+}
+
+// Possible reports whether this machine allows a Share. That takes Linux 5.9,
+// and some containers forbid it.
+func Possible() bool {
+	possible := make(chan bool)
+	go func() {
+		runtime.LockOSThread() // It is never unlocked, so the thread ends here with its filter.
+		f, err := install(nil)
+		if err != nil {
+			possible <- false
+			return
+		}
+		_, givingToNobody := f.give(call{}, int(f.Fd()), anyDescriptor, false)
+		copied, err := thread(unix.Gettid()).descriptor(int(f.Fd()))
+		if err == nil {
+			err = unix.Close(copied)
+		}
+		possible <- errors.Join(err, f.Close()) == nil && errors.Is(givingToNobody, unix.ENOENT)
+	}()
+	return <-possible
+}
+
+// Start applies to the programs that the calling thread starts from now on. The
+// caller must have locked the thread, and may never use it for the network.
+func Start(level Level) (*Share, error) {
+	code := slices.Concat(
+		stopAt(unix.SYS_SOCKET, argument(0, unix.AF_NETLINK), argument(2, unix.NETLINK_ROUTE)),
+		stopAt(unix.SYS_IOCTL, argument(1, unix.SIOCGIFNAME)))
+	if level == Connections {
+		for number, at := range addressAt {
+			// The filter cannot read an address. Its length lets nearly all those of Unix sockets pass at once.
+			const sizeofStorage = 128
+			for _, length := range []uint32{unix.SizeofSockaddrInet4, unix.SizeofSockaddrInet6, sizeofStorage} {
+				code = append(code, stopAt(uint32(number), argument(at+1, length))...)
+			}
+		}
+	}
+	f, err := install(code)
+	if err != nil {
+		return nil, err
+	}
+	s := &Share{filter: f}
+	s.serving.Go(s.serve)
+	return s, nil
+}
+
+// SetSandbox names the sandbox by one of its processes. Programs in any other
+// network get nothing, so an app's own sandbox stays as closed as it made it.
+func (s *Share) SetSandbox(pid int) error {
+	network, err := thread(pid).network()
+	s.network.Store(network)
+	return err
+}
+
+// Close ends the Share. A call that it would have answered then fails.
+func (s *Share) Close() error {
+	defer s.serving.Wait()
+	return s.filter.Close()
+}
+
+func (s *Share) serve() {
+	for c, err := s.filter.next(); err == nil; c, err = s.filter.next() {
+		if c.number != unix.SYS_SOCKET {
+			s.replaceSocket(c)
+		} else if fd, ok := s.giveRoutingSocket(c); ok {
+			s.filter.answer(c, fd)
+			continue
+		}
+		s.filter.resume(c) // If we could not help it, it meets the sandbox's own network.
+	}
+}
+
+// giveRoutingSocket returns the number that the socket has for the caller.
+func (s *Share) giveRoutingSocket(c call) (int, bool) {
+	if network, err := thread(c.thread).network(); err != nil || network != s.network.Load() {
+		return 0, false
+	}
+	kind := int(c.args[1])
+	ours, err := routingSocket(kind)
+	if err != nil {
+		return 0, false
+	}
+	defer ours.close()
+	fd, err := s.filter.give(c, int(ours), anyDescriptor, kind&unix.SOCK_CLOEXEC != 0)
+	return fd, err == nil
+}
+
+// replaceSocket gives the caller a socket of this machine's, if its call needs one.
+func (s *Share) replaceSocket(c call) {
+	caller, number := thread(c.thread), int(int32(c.args[0]))
+	fd, err := caller.descriptor(number)
+	if err != nil {
+		return
+	}
+	theirs := socket(fd)
+	defer theirs.close()
+	if network, err := theirs.network(); err != nil || network != s.network.Load() {
+		return
+	}
+	var ours socket
+	switch {
+	case c.number == unix.SYS_IOCTL && !theirs.hasPort():
+		// A program opens a socket just to ask for an interface's name. Any kind will do.
+		ours, err = routingSocket(unix.SOCK_DGRAM)
+	case c.number != unix.SYS_IOCTL && s.leadsOut(c, theirs):
+		ours, err = theirs.twin()
+	default:
+		return
+	}
+	if err == nil {
+		_, _ = s.filter.give(c, int(ours), number, caller.closesOnExec(number))
+		ours.close()
+	}
+}
+
+// leadsOut reports whether a call on one of the sandbox's sockets is meant for this machine's network.
+func (s *Share) leadsOut(c call, sock socket) bool {
+	address, err := thread(c.thread).address(c.args[addressAt[c.number]])
+	isLocal := address.Addr().IsLoopback() || address.Addr().IsUnspecified()
+	protocol := sock.protocol()
+	switch {
+	case err != nil || protocol == "" || protocol == tcp && !sock.isIdle():
+		return false
+	case c.number == unix.SYS_BIND:
+		s.mayServe = true
+		return protocol == udp && !isLocal && address.Port() == 0 // WebRTC so chooses the interface to send from.
+	case !isLocal:
+		return true
+	case s.mayServe && thread(c.thread).hasServer(protocol, address.Port()):
+		return false
+	}
+	// A server that answers a client which has just gone must keep its socket.
+	return protocol == tcp || thread(os.Getpid()).hasServer(udp, address.Port())
+}

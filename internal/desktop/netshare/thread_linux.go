@@ -1,0 +1,86 @@
+package netshare
+
+import (
+	"encoding/binary"
+	"fmt"
+	"net/netip"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// A thread is known by its id on this machine. We may look into the sandbox's,
+// whatever they forbid, because we own their user namespace.
+type thread int
+
+func (t thread) path(name string) string { return fmt.Sprintf("/proc/%d/%s", t, name) }
+
+// field returns the word that follows label in one of the thread's files.
+func (t thread) field(name, label string) string {
+	text, _ := os.ReadFile(t.path(name))
+	_, rest, _ := strings.Cut(string(text), "\n"+label+"\t")
+	word, _, _ := strings.Cut(rest, "\n")
+	return word
+}
+
+// network returns the inode of the thread's network namespace.
+func (t thread) network() (uint64, error) {
+	var info unix.Stat_t
+	err := unix.Stat(t.path("ns/net"), &info)
+	return info.Ino, err
+}
+
+// address reads an internet address from the thread's memory.
+func (t thread) address(pointer uint64) (netip.AddrPort, error) {
+	var raw [unix.SizeofSockaddrInet6]byte
+	ours := unix.Iovec{Base: &raw[0]}
+	ours.SetLen(len(raw))
+	// A shorter address may lie at the end of its page, which gives a short read.
+	if _, err := unix.ProcessVMReadv(int(t), []unix.Iovec{ours}, []unix.RemoteIovec{{Base: uintptr(pointer), Len: len(raw)}}, 0); err != nil {
+		return netip.AddrPort{}, err
+	}
+	port := binary.BigEndian.Uint16(raw[2:])
+	switch binary.NativeEndian.Uint16(raw[:]) {
+	case unix.AF_INET:
+		return netip.AddrPortFrom(netip.AddrFrom4([4]byte(raw[4:])), port), nil
+	case unix.AF_INET6:
+		return netip.AddrPortFrom(netip.AddrFrom16([16]byte(raw[8:])).Unmap(), port), nil
+	}
+	return netip.AddrPort{}, unix.EAFNOSUPPORT
+}
+
+// descriptor returns our copy of one of the thread's descriptors.
+func (t thread) descriptor(number int) (int, error) {
+	pid, err := strconv.Atoi(t.field("status", "Tgid:"))
+	if err != nil {
+		return 0, err
+	}
+	process, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = unix.Close(process) }()
+	return unix.PidfdGetfd(process, number, 0)
+}
+
+func (t thread) closesOnExec(number int) bool {
+	flags, _ := strconv.ParseUint(t.field(fmt.Sprint("fdinfo/", number), "flags:"), 8, 32)
+	return flags&unix.O_CLOEXEC != 0
+}
+
+// hasServer reports whether a socket in the thread's network waits on a port, at any address.
+func (t thread) hasServer(p protocol, port uint16) bool {
+	const localAt, stateAt, listening = 1, 3, "0A"
+	suffix := fmt.Sprintf(":%04X", port)
+	for _, table := range []protocol{p, p + "6"} {
+		rows, _ := os.ReadFile(t.path("net/" + string(table))) // Not every kernel has IPv6.
+		for row := range strings.Lines(string(rows)) {
+			if cells := strings.Fields(row); len(cells) > stateAt && strings.HasSuffix(cells[localAt], suffix) && (p == udp || cells[stateAt] == listening) {
+				return true
+			}
+		}
+	}
+	return false
+}
