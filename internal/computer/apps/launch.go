@@ -40,6 +40,8 @@ func AccessibleEnv() []string {
 type Launch struct {
 	// Flags go before its own arguments.
 	Flags []string
+	// Env is added to its environment.
+	Env []string
 	// JavaOptions go into JAVA_TOOL_OPTIONS.
 	JavaOptions string
 	// Settings are files of a private desktop's home, to be written unless they exist.
@@ -68,6 +70,7 @@ func LaunchOf(argv []string, at Place) (l Launch) {
 	case firefoxProgram.MatchString(program) && at.Home != "" && !hasFirefoxProfile(argv, at.Home):
 		l.Flags = []string{"--profile", path.Join(at.Home, firefoxProfile)}
 		l.Settings = map[string]string{firefoxProfile + "/user.js": firefoxSettings}
+		l.Env = []string{"MOZ_REMOTE_SETTINGS_DEVTOOLS=1"} // Without it, a release ignores services.settings.server.
 	case program == "java":
 		l.JavaOptions = javaOptions(argv[0])
 	case runsJava(argv[0]):
@@ -130,40 +133,3 @@ func officeItems(group, value string, names ...string) (items string) {
 	}
 	return items
 }
-
-const firefoxProfile = ".mozilla/deskhand"
-
-func hasFirefoxProfile(argv []string, home string) bool {
-	return exists(home+"/.mozilla/firefox/profiles.ini") || exists(home+"/.config/mozilla/firefox/profiles.ini") ||
-		slices.ContainsFunc(argv[1:], func(arg string) bool {
-			name := strings.ToLower(strings.TrimLeft(arg, "-"))
-			return name != strings.ToLower(arg) && (name == "p" || strings.HasPrefix(name, "profile"))
-		})
-}
-
-// firefoxSettings have a page's tree whole at the first asking. They skip the pages and
-// questions of a first run, and stop what it would fetch or report unasked.
-const firefoxSettings = `user_pref("accessibility.enable_all_cache_domains", true);
-user_pref("app.normandy.enabled", false);
-user_pref("app.update.auto", false);
-user_pref("browser.aboutwelcome.enabled", false);
-user_pref("browser.newtabpage.enabled", false);
-user_pref("browser.preonboarding.enabled", false);
-user_pref("browser.region.network.url", "");
-user_pref("browser.safebrowsing.update.enabled", false);
-user_pref("browser.search.update", false);
-user_pref("browser.shell.checkDefaultBrowser", false);
-user_pref("browser.startup.homepage_override.mstone", "ignore");
-user_pref("browser.startup.page", 0);
-user_pref("browser.translations.automaticallyPopup", false);
-user_pref("datareporting.healthreport.uploadEnabled", false);
-user_pref("datareporting.policy.dataSubmissionEnabled", false);
-user_pref("datareporting.usage.uploadEnabled", false);
-user_pref("extensions.update.enabled", false);
-user_pref("general.smoothScroll", false);
-user_pref("media.gmp-manager.updateEnabled", false);
-user_pref("network.captive-portal-service.enabled", false);
-user_pref("network.connectivity-service.enabled", false);
-user_pref("signon.rememberSignons", false);
-user_pref("termsofuse.bypassNotification", true);
-`
