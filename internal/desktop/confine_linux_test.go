@@ -101,6 +101,23 @@ func TestAConfinedAppReadsNothingOfEtcThatIsNotPublic(t *testing.T) {
 	}
 }
 
+func TestAServiceThatIsInstalledAmongTheSystemsFilesIsHidden(t *testing.T) {
+	opt := t.TempDir()
+	for name, mode := range map[string]os.FileMode{
+		"editor/run": 0o644, "editor/.env": 0o644, "shop/config/key": 0o600, "service/settings": 0o644, "service/given/notes": 0o600, "home/notes": 0o644,
+	} {
+		os.MkdirAll(filepath.Dir(filepath.Join(opt, name)), 0o755)
+		os.WriteFile(filepath.Join(opt, name), []byte(name+" "), mode)
+	}
+	desktop.ShowAsSystems(t, opt)
+	t.Chdir(filepath.Join(opt, "service"))
+	t.Setenv("HOME", filepath.Join(opt, "home"))
+	desk := open(t, messages.DesktopOptions{Confine: messages.ConfineFiles}, filepath.Join(opt, "service", "given"))
+	if got := shell(t, desk, "find %s -type f | sort | xargs cat", opt); got != "editor/run service/given/notes" {
+		t.Errorf("an app reads %q", got)
+	}
+}
+
 func TestTheProxyIsTheOnlyWayOut(t *testing.T) {
 	realtest.Program(t, "curl")
 	realtest.Program(t, "socat")

@@ -1,6 +1,13 @@
 package desktop
 
-import "github.com/deskhand-engine/deskhand/messages"
+import (
+	"context"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/deskhand-engine/deskhand/messages"
+)
 
 // NewWithoutSharing is New as on a machine whose network cannot be shared.
 func NewWithoutSharing(options messages.DesktopOptions) (*Desktop, error) {
@@ -13,3 +20,13 @@ func (d *Desktop) CgroupDirs() []string { return d.limits.groupDirs() }
 
 // LeaveCgroups has later programs run as where no control group can be had.
 func (d *Desktop) LeaveCgroups() { d.limits.memory, d.limits.processes = nil, nil }
+
+// Probe looks at the desktop once, as Watch does at each interval.
+func (d *Desktop) Probe(ctx context.Context) { d.probe(ctx, time.Hour) }
+
+// ShowAsSystems has confined desktops read dir as they do /opt, until the test ends.
+func ShowAsSystems(t *testing.T, dir string) {
+	paths, depths := systemPaths, secretDepths
+	t.Cleanup(func() { systemPaths, secretDepths = paths, depths })
+	systemPaths, secretDepths = append(slices.Clone(paths), dir), map[string]int{dir: depths["/opt"]}
+}

@@ -1,9 +1,7 @@
 package desktop
 
 import (
-	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +16,7 @@ const joinScript = `while [ "$1" != -- ]; do echo 0 >"$1" || exit; shift; done; 
 type limits struct {
 	// Each is nil where no control group can be had.
 	memory, processes *cgroup
+	ownKills          atomic.Int64 // for memory, where no control group does it
 	// How often each limit had been met when that was last told.
 	toldKills, toldForks atomic.Int64
 
@@ -78,7 +77,10 @@ func (d *Desktop) canCountProcesses() bool { return d.confined() && os.Getuid() 
 // describeLimits says, for a person, which limits hold and by what means.
 func (d *Desktop) describeLimits() string {
 	o := d.options
-	memory, processes := "for each process, by a resource limit", "processes are not limited, which needs a control group, or confinement and a user other than root"
+	memory, processes := "for each process, by a resource limit", "processes are not limited, which needs a control group or confinement"
+	if d.confined() {
+		memory, processes = memory+", and in all, by measuring", fmt.Sprintf("%d processes, by measuring", o.Processes)
+	}
 	if d.limits.memory != nil {
 		memory = "in all, by a control group"
 	}
@@ -93,53 +95,11 @@ func (d *Desktop) describeLimits() string {
 // TakeLimitsMet says which limits the desktop has run into since it was last called.
 func (d *Desktop) TakeLimitsMet() (notes []string) {
 	l := &d.limits
-	if kills := l.memory.count("memory.oom_control", "memory.events", "oom_kill "); kills > l.toldKills.Swap(kills) {
+	if kills := l.memory.count("memory.oom_control", "memory.events", "oom_kill ") + l.ownKills.Load(); kills > l.toldKills.Swap(kills) {
 		notes = append(notes, fmt.Sprintf("the desktop ran out of its %s of memory, so an app or a page was ended", formatSize(d.options.Memory)))
 	}
 	if forks := l.processes.count("pids.events", "pids.events", "max "); forks > l.toldForks.Swap(forks) {
 		notes = append(notes, fmt.Sprintf("the desktop reached its limit of %d processes, so something could not start", d.options.Processes))
 	}
 	return notes
-}
-
-// diskUsed measures the files that the desktop has written to its folders. Only
-// root can set a quota, and a file system in memory would trade disk for worse.
-func (d *Desktop) diskUsed(ctx context.Context) (used int64) {
-	dirs := []string{d.dir}
-	if d.homeLock != nil {
-		dirs = append(dirs, d.home)
-	}
-	for _, dir := range dirs {
-		_ = fs.WalkDir(os.DirFS(dir), ".", func(_ string, entry fs.DirEntry, err error) error {
-			if err != nil {
-				return nil //nolint:nilerr // Apps remove files all the time.
-			}
-			if info, err := entry.Info(); err == nil && !changeTime(info).Before(d.limits.began) {
-				used += diskSpace(info)
-			}
-			return ctx.Err()
-		})
-	}
-	return used
-}
-
-// overflowsDisk reports whether the desktop is above its limit, and still
-// growing. Apps may so be started again, to delete something.
-func (d *Desktop) overflowsDisk(ctx context.Context) bool {
-	const (
-		restAfterMeasure = 50       // times as long as it took, so that a vast home costs little CPU
-		startingRoom     = 32 << 20 // what an app may write just by starting
-	)
-	l, began := &d.limits, time.Now()
-	if began.Before(l.nextMeasure) {
-		return false
-	}
-	used := d.diskUsed(ctx)
-	l.nextMeasure = began.Add(min(restAfterMeasure*time.Since(began), time.Minute))
-	l.tolerated = min(l.tolerated, used+startingRoom)
-	if used <= max(d.options.Disk, l.tolerated) {
-		return false
-	}
-	l.tolerated = used + startingRoom
-	return true
 }

@@ -2,6 +2,7 @@ package desktop_test
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -77,5 +78,64 @@ func TestDiskIsLimited(t *testing.T) {
 	<-app.Done()
 	if got := shell(t, desk, "cat small"); got != "fits" {
 		t.Errorf("the home now holds %q", got)
+	}
+}
+
+// unmanaged returns a confined desktop as where no control group can be had.
+func unmanaged(t *testing.T, options messages.DesktopOptions) *desktop.Desktop {
+	options.Confine = messages.ConfineFiles
+	desk := open(t, options)
+	desk.LeaveCgroups()
+	return desk
+}
+
+// holder starts a Python program that does something, and then stays. It returns once that is done.
+func holder(t *testing.T, desk *desktop.Desktop, script string) *desktop.Process {
+	t.Helper()
+	done, says, _ := os.Pipe()
+	defer done.Close()
+	script = "import os, signal\n" + script + "\nos.write(3, b'!')\nsignal.pause()"
+	app, err := desk.Run(t.Context(), desktop.Program{Argv: []string{systemPython, "-c", script}, Files: []*os.File{says}})
+	if says.Close(); err == nil {
+		_, err = done.Read(make([]byte, 1))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return app
+}
+
+func TestWithoutControlGroupsTheLargestAppEndsWhenAllTakeTooMuch(t *testing.T) {
+	desk := unmanaged(t, messages.DesktopOptions{Memory: 256 << 20})
+	const take = "held = b'x' * (%d << 20)"
+	small := holder(t, desk, fmt.Sprintf(take, 110)+"\nif os.fork() == 0 or os.fork() == 0: signal.pause()")
+	if desk.Probe(t.Context()); desk.TakeLimitsMet() != nil {
+		t.Error("memory that processes share was counted for each")
+	}
+	large := holder(t, desk, fmt.Sprintf(take, 170))
+	desk.Probe(t.Context())
+	if notes := desk.TakeLimitsMet(); len(notes) != 1 || !strings.Contains(notes[0], "256 MiB") {
+		t.Fatalf("the notes are %q", notes)
+	}
+	<-large.Done()
+	if shell(t, desk, "kill -0 %d && echo yes", small.PID) != "yes" || !desk.IsUp() {
+		t.Error("more than the largest app was ended")
+	}
+}
+
+func TestWhatNoFolderOrControlGroupShowsIsMeasuredToo(t *testing.T) {
+	cases := map[string]string{
+		"16 MiB of disk": "import tempfile\nfiles = [tempfile.TemporaryFile() for _ in range(3)]\nfor file in files: file.write(os.urandom(7 << 20))",
+	}
+	if os.Getuid() == 0 { // A resource limit stops anyone else.
+		cases["64 processes"] = "import threading\nfor _ in range(70): threading.Thread(target=signal.pause).start()"
+	}
+	for limit, script := range cases {
+		desk := unmanaged(t, messages.DesktopOptions{Disk: 16 << 20, Processes: 64})
+		holder(t, desk, script)
+		desk.Watch(t.Context(), time.Millisecond, time.Hour)
+		if err := desk.Up(t.Context()); err != nil || desk.Loss() == nil || !strings.Contains(desk.Loss().Error(), limit) {
+			t.Errorf("beyond %s, Up gave %v, and the loss is %v", limit, err, desk.Loss())
+		}
 	}
 }

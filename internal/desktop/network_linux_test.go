@@ -1,10 +1,8 @@
 package desktop_test
 
 import (
-	"bufio"
 	"fmt"
 	"net"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -47,28 +45,19 @@ func serveOnMachine(t *testing.T) (tcpPort, udpPort int) {
 // serveOnDesktop answers "DESKTOP" likewise, on the ports given.
 func serveOnDesktop(t *testing.T, desk *desktop.Desktop, host string, tcpPort, udpPort int) {
 	t.Helper()
-	script := fmt.Sprintf(`
-import os, socket, threading
+	holder(t, desk, fmt.Sprintf(`
+import socket, threading
 tcp, udp = socket.create_server((%[1]q, %[2]d)), socket.socket(type=socket.SOCK_DGRAM)
 udp.bind((%[1]q, %[3]d))
-os.write(3, b"ready\n")
-def answer():
+def answer_udp():
     while True:
         udp.sendto(b"DESKTOP", udp.recvfrom(1)[1])
-threading.Thread(target=answer).start()
-while True:
-    with tcp.accept()[0] as client:
-        client.send(b"DESKTOP")
-`, host, tcpPort, udpPort)
-	ours, theirs, _ := os.Pipe()
-	defer ours.Close()
-	_, err := desk.Run(t.Context(), desktop.Program{Argv: []string{systemPython, "-c", script}, Files: []*os.File{theirs}})
-	if theirs.Close(); err == nil {
-		_, err = bufio.NewReader(ours).ReadString('\n')
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+def answer_tcp():
+    while True:
+        with tcp.accept()[0] as client:
+            client.send(b"DESKTOP")
+threading.Thread(target=answer_udp).start()
+threading.Thread(target=answer_tcp).start()`, host, tcpPort, udpPort))
 }
 
 // python runs a script on a desktop, and returns the last line of its output or of its error.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"slices"
@@ -14,7 +13,7 @@ import (
 // Watch waits until a part has ended, and says which. Up is the remedy. At each
 // interval it asks the parts whether they still work. One that was stopped is
 // resumed, which saves the apps. One that is silent for patience even then is killed,
-// and so is the first if the desktop overflows its disk.
+// and so is the first if the desktop overflows a limit.
 func (d *Desktop) Watch(ctx context.Context, interval, patience time.Duration) error {
 	for {
 		if i := slices.IndexFunc(d.started(), (*Process).ended); i >= 0 {
@@ -33,9 +32,12 @@ func (d *Desktop) Watch(ctx context.Context, interval, patience time.Duration) e
 func (d *Desktop) probe(ctx context.Context, patience time.Duration) {
 	d.resume()
 	started := d.started()
-	if len(started) > 0 && d.overflowsDisk(ctx) {
+	if len(started) == 0 {
+		return
+	}
+	if err := d.overflow(ctx); err != nil {
 		d.mu.Lock()
-		d.endedFor = fmt.Errorf("its files took more than its %s of disk", formatSize(d.options.Disk))
+		d.endedFor = err
 		d.mu.Unlock()
 		_ = started[0].started.Kill()
 		return

@@ -1,7 +1,6 @@
 package desktop
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,39 +11,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 )
-
-// systemPaths are what a confined desktop may read of this machine, where they exist.
-var systemPaths = []string{
-	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/etc", "/sys/devices/system/cpu",
-	"/var/cache/fontconfig", "/var/lib/dbus", "/var/lib/libreoffice", "/var/spool/libreoffice",
-	"/run/systemd/resolve/stub-resolv.conf", "/run/systemd/resolve/resolv.conf", "/run/NetworkManager/resolv.conf",
-}
 
 // sandboxGroups is a confined desktop's /etc/group, with the only two ids that exist there.
 // If it named a group "tty", xterm would fail to give that its terminal, and exit.
 const sandboxGroups = "root:x:0:\nnogroup:x:65534:\n"
-
-// secretsIn returns what is in dir that not every user may read. In /etc
-// those are passwords, keys and the settings of services, perhaps the engine's own.
-func secretsIn(dir string) (secrets []string) {
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() && !entry.Type().IsRegular() {
-			return nil //nolint:nilerr // What we cannot read, the desktop cannot either.
-		}
-		const othersMayRead = 0o004
-		if info, err := entry.Info(); err != nil || info.Mode()&othersMayRead != 0 {
-			return nil //nolint:nilerr // It has gone.
-		}
-		secrets = append(secrets, path)
-		if entry.IsDir() {
-			return fs.SkipDir
-		}
-		return nil
-	})
-	return secrets
-}
 
 // cannotConfine is the error of a sandbox that could not be made or entered.
 func cannotConfine(cause error) error {
@@ -132,55 +103,6 @@ func (d *Desktop) bubblewrap() []string {
 		}
 	}
 	return slices.Concat(argv, readOnly, []string{"--chdir", d.home})
-}
-
-// A mount is one of bubblewrap's options.
-type mount struct{ option, source, at string }
-
-// mounts lists a folder before what is within it, so that the narrower rule wins.
-func (d *Desktop) mounts() []mount {
-	mounts := []mount{
-		{"--bind", filepath.Join(d.volatile, "tmp"), "/tmp"},
-		{"--bind", filepath.Join(d.volatile, "shm"), "/dev/shm"},
-		{"--bind", d.path("x11"), socketDir},
-		{"--ro-bind", d.path("group"), "/etc/group"},
-	}
-	for _, path := range slices.Concat(systemPaths, d.readable, []string{d.path("Xauthority"), d.path("bus.conf"), d.path("proxy")}) {
-		mounts = append(mounts, mount{"--ro-bind-try", path, path})
-	}
-	shown := slices.Concat(systemPaths, d.readable, []string{d.home})
-	for _, path := range slices.Concat(secretsIn("/etc"), d.hidden, []string{filepath.Dir(d.dir)}) {
-		if !slices.Contains(d.readable, path) {
-			mounts = append(mounts, covers(path, shown)...)
-		}
-	}
-	for _, path := range []string{d.path("run"), d.TempDir(), d.home} {
-		mounts = append(mounts, mount{"--bind", path, path})
-	}
-	slices.SortStableFunc(mounts, func(a, b mount) int { return cmp.Compare(len(a.at), len(b.at)) })
-	return mounts
-}
-
-// covers returns the mounts that hide a path wherever the shown folders would reveal it.
-func covers(hidden string, shown []string) (mounts []mount) {
-	info, err := os.Stat(hidden)
-	if err != nil {
-		return nil
-	}
-	hidden, _ = filepath.Abs(hidden)
-	hidden, _ = filepath.EvalSymlinks(hidden)
-	for _, folder := range shown {
-		source, err := filepath.EvalSymlinks(folder)
-		within, isWithin := strings.CutPrefix(hidden, source+"/")
-		switch {
-		case err != nil || !isWithin:
-		case info.IsDir():
-			mounts = append(mounts, mount{option: "--tmpfs", at: filepath.Join(folder, within)})
-		default:
-			mounts = append(mounts, mount{"--ro-bind", os.DevNull, filepath.Join(folder, within)})
-		}
-	}
-	return mounts
 }
 
 // enter returns the words that run a command in the sandbox. The command then

@@ -44,6 +44,11 @@ func diskSpace(info os.FileInfo) int64 {
 	return info.Sys().(*syscall.Stat_t).Blocks * blockSize / int64(max(hardLinks(info), 1))
 }
 
+func idOf(info os.FileInfo) fileID {
+	stat := info.Sys().(*syscall.Stat_t)
+	return fileID{stat.Dev, stat.Ino}
+}
+
 // changeTime is when a file last changed. Unlike ModTime, no app can set it.
 func changeTime(info os.FileInfo) time.Time {
 	return time.Unix(info.Sys().(*syscall.Stat_t).Ctim.Unix())

@@ -29,6 +29,8 @@ func socketPair() (near, far *os.File, err error) { return nil, nil, errors.ErrU
 
 func diskSpace(os.FileInfo) int64 { return 0 }
 
+func idOf(os.FileInfo) fileID { return fileID{} }
+
 func changeTime(info os.FileInfo) time.Time { return info.ModTime() }
 
 func withinOwnLimit(int, int64) uint64 { return 0 }
