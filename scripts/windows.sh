@@ -54,7 +54,7 @@ fi
 packages=("$@")
 if ((!$#)); then
 	packages=(
-		e2e/windows internal/wire/{child,jsonrpc} internal/{driver,acp}client actors actors/internal/{turn,worker} internal/computer
+		e2e/windows internal/tempdir internal/wire/{child,jsonrpc} internal/{driver,acp}client actors actors/internal/{turn,worker} internal/computer
 		internal/computer/backend/cua native server server/internal/mcptool sim/soak sqlitestore cmd/engine cmd/engine/internal/settings
 	)
 fi

@@ -93,6 +93,7 @@ func (d *Desktop) bubblewrap() []string {
 	argv := []string{
 		"bwrap", "--unshare-user", "--uid", "0", "--gid", "0", "--cap-drop", "ALL", "--unshare-pid", "--unshare-ipc", "--unshare-net", "--new-session",
 		"--proc", "/proc", "--dev", "/dev",
+		"--die-with-parent", // A service manager may kill the keeper with us, and miss the desktop's control group.
 	}
 	readOnly := []string{"--remount-ro", "/dev", "--remount-ro", "/"}
 	for _, m := range d.mounts() {

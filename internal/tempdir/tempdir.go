@@ -5,12 +5,7 @@ package tempdir
 import (
 	"errors"
 	"os"
-
-	"github.com/deskhand-engine/deskhand/internal/atexit"
 )
-
-// removeScript tries more than once, since what writes there may take a few seconds to end.
-const removeScript = `for pause in 1 4 0; do rm -rf -- "$1"; sleep $pause; done`
 
 // A Dir is a folder that only its user can enter.
 type Dir struct {
@@ -24,7 +19,7 @@ func New(parent, pattern string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	cancel, err := atexit.Run(removeScript, []string{path})
+	cancel, err := removeAtExit(path)
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(path))
 	}

@@ -35,6 +35,16 @@ func newFamily(head *os.Process, tree bool, _ *watchdog) (*family, error) {
 	return f, nil
 }
 
+// Tie has a process that was started in another way end with this one, however that
+// dies. What it launches stays free. Call release once it has ended.
+func Tie(process *os.Process) (release func(), err error) {
+	f, err := newFamily(process, false, nil)
+	if err != nil {
+		return nil, err
+	}
+	return func() { f.end(time.Now()) }, nil
+}
+
 func (f *family) begin(tree bool) error {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE

@@ -33,9 +33,7 @@ type browser struct {
 func (b *browser) run(env, argv []string, pipes []*os.File) (pid int, err error) {
 	cmd := exec.CommandContext(context.Background(), argv[0], argv[1:]...) // It outlives the call.
 	cmd.Env = child.Merge(env, apps.AccessibleEnv())
-	if err = givePipes(cmd, pipes); err == nil {
-		err = cmd.Start()
-	}
+	release, err := startWithPipes(cmd, pipes)
 	if err != nil {
 		return 0, surface.Refused(m.CodeInvalidAction, "the browser was not started: %v", err)
 	}
@@ -43,6 +41,7 @@ func (b *browser) run(env, argv []string, pipes []*os.File) (pid int, err error)
 	go func() {
 		defer close(b.gone)
 		_ = cmd.Wait() // Its connection tells of its end.
+		release()
 		b.removeProfile()
 	}()
 	return cmd.Process.Pid, nil

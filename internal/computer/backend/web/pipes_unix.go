@@ -7,7 +7,7 @@ import (
 	"os/exec"
 )
 
-func givePipes(cmd *exec.Cmd, pipes []*os.File) error {
+func startWithPipes(cmd *exec.Cmd, pipes []*os.File) (release func(), err error) {
 	cmd.ExtraFiles = pipes
-	return nil
+	return func() {}, cmd.Start()
 }

@@ -1,14 +1,12 @@
-//go:build unix
-
 package tempdir
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 	"testing"
 	"time"
 )
@@ -17,17 +15,26 @@ const parentVariable = "TEMPDIR_TEST_PARENT"
 
 func TestAFolderEndsWithAKilledProcess(t *testing.T) {
 	if parent := os.Getenv(parentVariable); parent != "" {
-		dir, err := New(parent, "it's a -folder")
+		dir, err := New(parent, "it's a -folder & 100%PATH%!")
 		if err == nil && os.WriteFile(filepath.Join(dir.Path, "cookies"), nil, 0o600) == nil {
-			_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+			os.Stdout.WriteString("!")
+			io.Copy(io.Discard, os.Stdin)
 		}
 		t.Fatal(err)
 	}
 	parent := t.TempDir()
 	maker := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	maker.Env = append(os.Environ(), parentVariable+"="+parent)
-	if output, _ := maker.CombinedOutput(); maker.ProcessState.ExitCode() != -1 {
-		t.Fatalf("it was not killed: %s", output)
+	maker.StdinPipe()
+	made, _ := maker.StdoutPipe()
+	if err := maker.Start(); err != nil {
+		t.Fatal(err)
+	}
+	made.Read(make([]byte, 1))
+	kept, _ := filepath.Glob(filepath.Join(parent, "*", "cookies"))
+	maker.Process.Kill()
+	if maker.Wait(); len(kept) != 1 {
+		t.Fatalf("while the process ran, the folder held %q", kept)
 	}
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 		left, err := os.ReadDir(parent)
