@@ -2,6 +2,7 @@ package desktop
 
 import (
 	"context"
+	"net/netip"
 	"slices"
 	"testing"
 	"time"
@@ -29,4 +30,11 @@ func ShowAsSystems(t *testing.T, dir string) {
 	paths, depths := systemPaths, secretDepths
 	t.Cleanup(func() { systemPaths, secretDepths = paths, depths })
 	systemPaths, secretDepths = append(slices.Clone(paths), dir), map[string]int{dir: depths["/opt"]}
+}
+
+// ClosePorts has later desktops treat these ports as a cloud's metadata service, until the test ends.
+func ClosePorts(t *testing.T, ports ...int) {
+	was := isOpen
+	t.Cleanup(func() { isOpen = was })
+	isOpen = func(to netip.AddrPort) bool { return !slices.Contains(ports, int(to.Port())) }
 }

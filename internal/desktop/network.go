@@ -3,6 +3,7 @@ package desktop
 import (
 	"context"
 	"net"
+	"net/netip"
 
 	"github.com/deskhand-engine/deskhand/internal/desktop/egress"
 	"github.com/deskhand-engine/deskhand/internal/desktop/netshare"
@@ -37,6 +38,9 @@ func chooseNetwork(o messages.DesktopOptions, canShare bool) network {
 	return closedNetwork
 }
 
+// isOpen says what an open network reaches. Tests replace it, since they must not try a cloud's address.
+var isOpen = func(to netip.AddrPort) bool { return !egress.NeedsListing(to) }
+
 // prepareNetwork starts what the network needs in this process.
 func (d *Desktop) prepareNetwork() (err error) {
 	if !d.confined() {
@@ -45,9 +49,9 @@ func (d *Desktop) prepareNetwork() (err error) {
 	d.spawner, err = startSpawner(func() (err error) {
 		ignoreSetgroups()
 		if d.network == openNetwork {
-			d.share, err = netshare.Start(netshare.Connections)
+			d.share, err = netshare.Start(isOpen)
 		} else if d.network == proxiedNetwork && netshare.Possible() {
-			d.share, err = netshare.Start(netshare.Interfaces)
+			d.share, err = netshare.Start(nil)
 		}
 		return err
 	})

@@ -115,6 +115,17 @@ print(s.getsockopt(IPPROTO_TCP, TCP_NODELAY), s.get_inheritable())`, tcpPort)
 	}
 }
 
+func TestAnAddressThatNeedsListingIsRefused(t *testing.T) {
+	tcpPort, udpPort := serveOnMachine(t)
+	desktop.ClosePorts(t, tcpPort, udpPort)
+	desk := open(t, messages.DesktopOptions{Confine: messages.ConfineFiles})
+	for way, ask := range waysToAsk(tcpPort, udpPort) {
+		if got := python(t, desk, ask); !strings.Contains(got, "Error") {
+			t.Errorf("%s: %q", way, got)
+		}
+	}
+}
+
 func TestAListOfHostsLeavesNoSocketAWayOut(t *testing.T) {
 	realtest.Program(t, "socat")
 	tcpPort, udpPort := serveOnMachine(t)

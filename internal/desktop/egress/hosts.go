@@ -135,6 +135,20 @@ func (l List) allows(target entry) bool {
 // servers or at a cloud's metadata service.
 func (l List) allowsResolved(to netip.AddrPort) bool {
 	address := to.Addr().Unmap().WithZone("")
-	isLocal := address.IsLoopback() || address.IsLinkLocalUnicast() || address.IsUnspecified()
+	isLocal := address.IsLoopback() || address.IsUnspecified() || isClouds(address)
 	return !isLocal || l.allows(entry{address.String(), to.Port()})
+}
+
+// cloudServices are the metadata services that have no link-local address: those of AWS and Google by IPv6, and Alibaba's.
+var cloudServices = []string{"fd00:ec2::254", "fd00:ec2::23", "fd20:ce::254", "100.100.100.200"}
+
+func isClouds(address netip.Addr) bool {
+	return address.IsLinkLocalUnicast() || slices.Contains(cloudServices, address.String())
+}
+
+// NeedsListing reports whether an address is kept even from a desktop that has no
+// list. A cloud gives the machine's credentials to whoever asks there, but may also look up names.
+func NeedsListing(to netip.AddrPort) bool {
+	const dns = 53
+	return isClouds(to.Addr().Unmap().WithZone("")) && to.Port() != dns
 }

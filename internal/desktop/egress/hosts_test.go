@@ -73,3 +73,14 @@ func FuzzIntersect(f *testing.F) {
 		}
 	})
 }
+
+func TestACloudsMetadataNeedsListing(t *testing.T) {
+	for address, want := range map[string]bool{
+		"169.254.169.254:80": true, "[::ffff:169.254.170.2]:80": true, "[fd00:ec2::254]:80": true, "[fe80::a9fe:a9fe%eth0]:80": true, "100.100.100.200:80": true,
+		"169.254.169.254:53": false, "127.0.0.1:80": false, "10.0.0.1:80": false, "[2001:db8::1]:443": false,
+	} {
+		if got := NeedsListing(netip.MustParseAddrPort(address)); got != want {
+			t.Errorf("%s: %t", address, got)
+		}
+	}
+}

@@ -47,7 +47,7 @@ type Proxy struct {
 	blocked []string
 }
 
-// Serve runs a Proxy on listener until Close. With a nil list it connects to any host.
+// Serve runs a Proxy on listener until Close. With a nil list it connects to any host but those of NeedsListing.
 func Serve(listener net.Listener, list List) *Proxy {
 	p := &Proxy{list: list, anyHost: list == nil}
 	p.open, p.end = context.WithCancel(context.Background())
@@ -87,7 +87,7 @@ func (p *Proxy) dial(ctx context.Context, network, address string) (net.Conn, er
 	}
 	// The address is judged as it is dialled, so a name cannot change its answer in between.
 	dialer := net.Dialer{Timeout: patience, Control: func(_, resolved string, _ syscall.RawConn) error {
-		if to, err := netip.ParseAddrPort(resolved); err != nil || !p.anyHost && !p.list.allowsResolved(to) {
+		if to, err := netip.ParseAddrPort(resolved); err != nil || (!p.anyHost || NeedsListing(to)) && !p.list.allowsResolved(to) {
 			return fmt.Errorf("%w, and this name leads to a local address, which must be listed too", errBlocked)
 		}
 		return nil

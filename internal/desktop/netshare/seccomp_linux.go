@@ -105,19 +105,13 @@ func (f filter) give(c call, fd, as int, closeOnExec bool) (int, error) {
 	return f.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
 }
 
-// A reply is the kernel's seccomp_notif_resp.
+// A reply ends a call with a result or a failure, or has it go on: the kernel's seccomp_notif_resp.
 type reply struct {
-	id     uint64
-	result int64
-	_      int32
-	flags  uint32
+	id      uint64
+	result  int64
+	failure int32
+	flags   uint32
 }
-
-// resume has the kernel carry the call out.
-func (f filter) resume(c call) { f.send(reply{id: c.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}) }
-
-// answer ends the call with a result, in the kernel's place.
-func (f filter) answer(c call, result int) { f.send(reply{id: c.id, result: int64(result)}) }
 
 func (f filter) send(r reply) {
 	_, _ = f.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&r)) // It fails only if the caller no longer waits.

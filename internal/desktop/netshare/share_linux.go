@@ -2,6 +2,7 @@ package netshare
 
 import (
 	"errors"
+	"net/netip"
 	"os"
 	"runtime"
 	"slices"
@@ -17,6 +18,7 @@ var addressAt = map[int32]uint32{unix.SYS_BIND: 1, unix.SYS_CONNECT: 1, unix.SYS
 // A Share answers the calls of one sandbox's programs.
 type Share struct {
 	filter  filter
+	allows  func(netip.AddrPort) bool
 	network atomic.Uint64 // the inode of the sandbox's namespace
 	serving sync.WaitGroup
 	// mayServe is set once a program has bound an address. Until then we need
@@ -47,11 +49,14 @@ func Possible() bool {
 
 // Start applies to the programs that the calling thread starts from now on. The
 // caller must have locked the thread, and may never use it for the network.
-func Start(level Level) (*Share, error) {
+//
+// They may connect and send to the addresses that allows accepts. If it is nil, they can only list
+// this machine's interfaces and routes: a browser that finds none tells its pages that they are offline.
+func Start(allows func(netip.AddrPort) bool) (*Share, error) {
 	code := slices.Concat(
 		stopAt(unix.SYS_SOCKET, argument(0, unix.AF_NETLINK), argument(2, unix.NETLINK_ROUTE)),
 		stopAt(unix.SYS_IOCTL, argument(1, unix.SIOCGIFNAME)))
-	if level == Connections {
+	if allows != nil {
 		for number, at := range addressAt {
 			// The filter cannot read an address. Its length lets nearly all those of Unix sockets pass at once.
 			const sizeofStorage = 128
@@ -64,7 +69,7 @@ func Start(level Level) (*Share, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Share{filter: f}
+	s := &Share{filter: f, allows: allows}
 	s.serving.Go(s.serve)
 	return s, nil
 }
@@ -85,14 +90,32 @@ func (s *Share) Close() error {
 
 func (s *Share) serve() {
 	for c, err := s.filter.next(); err == nil; c, err = s.filter.next() {
-		if c.number != unix.SYS_SOCKET {
-			s.replaceSocket(c)
-		} else if fd, ok := s.giveRoutingSocket(c); ok {
-			s.filter.answer(c, fd)
-			continue
-		}
-		s.filter.resume(c) // If we could not help it, it meets the sandbox's own network.
+		r := s.decide(c)
+		r.id = c.id
+		s.filter.send(r)
 	}
+}
+
+// decide lets a call that it cannot help go on, and meet the sandbox's own network.
+func (s *Share) decide(c call) reply {
+	switch c.number {
+	case unix.SYS_SOCKET:
+		if fd, ok := s.giveRoutingSocket(c); ok {
+			return reply{result: int64(fd)}
+		}
+	case unix.SYS_IOCTL: // A program opens a socket just to ask for an interface's name. Any kind will do.
+		s.replaceSocket(c, socket.hasNoPort, func(socket) (socket, error) { return routingSocket(unix.SOCK_DGRAM) })
+	default:
+		address, err := thread(c.thread).address(c.args[addressAt[c.number]])
+		if err != nil {
+			break
+		}
+		if c.number != unix.SYS_BIND && !s.allows(address) {
+			return reply{failure: -int32(unix.EACCES)}
+		}
+		s.replaceSocket(c, func(theirs socket) bool { return s.leadsOut(c, theirs, address) }, socket.twin)
+	}
+	return reply{flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
 }
 
 // giveRoutingSocket returns the number that the socket has for the caller.
@@ -110,8 +133,8 @@ func (s *Share) giveRoutingSocket(c call) (int, bool) {
 	return fd, err == nil
 }
 
-// replaceSocket gives the caller a socket of this machine's, if its call needs one.
-func (s *Share) replaceSocket(c call) {
+// replaceSocket puts one of ours in the place of the call's socket, if that is the sandbox's and should go.
+func (s *Share) replaceSocket(c call, should func(theirs socket) bool, open func(theirs socket) (socket, error)) {
 	caller, number := thread(c.thread), int(int32(c.args[0]))
 	fd, err := caller.descriptor(number)
 	if err != nil {
@@ -119,32 +142,21 @@ func (s *Share) replaceSocket(c call) {
 	}
 	theirs := socket(fd)
 	defer theirs.close()
-	if network, err := theirs.network(); err != nil || network != s.network.Load() {
+	if network, err := theirs.network(); err != nil || network != s.network.Load() || !should(theirs) {
 		return
 	}
-	var ours socket
-	switch {
-	case c.number == unix.SYS_IOCTL && !theirs.hasPort():
-		// A program opens a socket just to ask for an interface's name. Any kind will do.
-		ours, err = routingSocket(unix.SOCK_DGRAM)
-	case c.number != unix.SYS_IOCTL && s.leadsOut(c, theirs):
-		ours, err = theirs.twin()
-	default:
-		return
-	}
-	if err == nil {
+	if ours, err := open(theirs); err == nil {
 		_, _ = s.filter.give(c, int(ours), number, caller.closesOnExec(number))
 		ours.close()
 	}
 }
 
 // leadsOut reports whether a call on one of the sandbox's sockets is meant for this machine's network.
-func (s *Share) leadsOut(c call, sock socket) bool {
-	address, err := thread(c.thread).address(c.args[addressAt[c.number]])
+func (s *Share) leadsOut(c call, sock socket, address netip.AddrPort) bool {
 	isLocal := address.Addr().IsLoopback() || address.Addr().IsUnspecified()
 	protocol := sock.protocol()
 	switch {
-	case err != nil || protocol == "" || protocol == tcp && !sock.isIdle():
+	case protocol == "" || protocol == tcp && !sock.isIdle():
 		return false
 	case c.number == unix.SYS_BIND:
 		s.mayServe = true

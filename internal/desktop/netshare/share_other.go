@@ -2,7 +2,10 @@
 
 package netshare
 
-import "errors"
+import (
+	"errors"
+	"net/netip"
+)
 
 // A Share exists only on Linux.
 type Share struct{}
@@ -11,7 +14,7 @@ type Share struct{}
 func Possible() bool { return false }
 
 // Start fails.
-func Start(Level) (*Share, error) { return nil, errors.ErrUnsupported }
+func Start(func(netip.AddrPort) bool) (*Share, error) { return nil, errors.ErrUnsupported }
 
 // SetSandbox fails.
 func (*Share) SetSandbox(int) error { return errors.ErrUnsupported }

@@ -35,14 +35,14 @@ func (s socket) isIdle() bool {
 	return err == nil && info.State == unix.BPF_TCP_CLOSE
 }
 
-func (s socket) hasPort() bool {
+func (s socket) hasNoPort() bool {
 	switch address, _ := unix.Getsockname(int(s)); a := address.(type) {
 	case *unix.SockaddrInet4:
-		return a.Port != 0
+		return a.Port == 0
 	case *unix.SockaddrInet6:
-		return a.Port != 0
+		return a.Port == 0
 	}
-	return false
+	return true
 }
 
 // network returns the inode of the socket's network namespace.
