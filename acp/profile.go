@@ -43,6 +43,9 @@ type Profile struct {
 	// Protected lists files and directories that the file bridge neither reads nor
 	// writes. Default: credential stores and the engine's state directory alone.
 	Protected []string
+	// TrustProject lets a tested agent follow all of its workspace's own settings, which
+	// can allow commands and start programs. Default: only instructions and deny rules.
+	TrustProject bool
 
 	// Mode, Effort and Options are for requests that leave those fields unset.
 	// Default: the agent's own choices, except that a shipped agent is put in a

@@ -46,7 +46,7 @@ func agentLaunchers(config *Config) (map[string]*acpclient.Launcher, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrInvalidConfig, err)
 		}
-		launcher.Log = config.Logger
+		launcher.Log, launcher.Denies = config.Logger, config.Policy.Denies
 		launchers[given.Name] = launcher
 	}
 	return launchers, nil

@@ -108,6 +108,7 @@ const (
 	WarnPartialUsage      = "partial_usage"       // the usage leaves out some of the turn's model calls
 	WarnOptionIgnored     = "option_ignored"      // the agent does not take the effort that was asked for
 	WarnHistoryLost       = "history_lost"        // the agent answered without earlier turns of the conversation
+	WarnProjectIgnored    = "project_ignored"     // the agent does not follow all of its project's settings
 )
 
 // ChatChunk is a piece of a streamed answer. Its JSON form is OpenAI's chat

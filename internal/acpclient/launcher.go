@@ -34,6 +34,8 @@ const (
 type Launcher struct {
 	// Log may be set before the first Start. Default: nothing is logged.
 	Log *slog.Logger
+	// Denies may be too. It reports that a rule forbids an approval key. Default: none does.
+	Denies func(key string) bool
 
 	profile    acp.Profile
 	host       *child.Host
@@ -48,7 +50,7 @@ func NewLauncher(profile acp.Profile) (*Launcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Launcher{Log: slog.New(slog.DiscardHandler), profile: profile, host: child.NewHost()}, nil
+	return &Launcher{Log: slog.New(slog.DiscardHandler), Denies: func(string) bool { return false }, profile: profile, host: child.NewHost()}, nil
 }
 
 // Profile returns the profile with its defaults filled in.
@@ -69,12 +71,16 @@ func (l *Launcher) Start(ctx context.Context, dir string) (*Process, error) {
 		return nil, chaterr.New(messages.ChatInvalidRequest, "the workspace must be an existing directory: %w", err)
 	}
 	spec.Dir = files.Dir()
-	started, err := l.spawn(ctx, spec)
+	guarded, err := l.guard(spec)
+	var started *child.Process
+	if err == nil {
+		started, err = l.spawn(ctx, spec, guarded)
+	}
 	if err != nil {
-		_ = files.Close()
+		_, _ = files.Close(), guarded.temp.Remove()
 		return nil, err
 	}
-	p := newProcess(l, started, files, credentials(spec.Env))
+	p := newProcess(l, started, files, guarded, credentials(spec.Env))
 	if err := p.initialize(ctx); err != nil {
 		failure := p.failure(err, messages.NotSent)
 		p.Kill()
@@ -111,13 +117,13 @@ func (l *Launcher) spec() (child.Spec, error) {
 	return child.Spec{Argv: argv, Env: child.Merge(env, profile.Env), Program: profile.InProcess, Tree: true}, nil
 }
 
-func (l *Launcher) spawn(ctx context.Context, spec child.Spec) (*child.Process, error) {
+func (l *Launcher) spawn(ctx context.Context, spec child.Spec, guarded *guarded) (*child.Process, error) {
 	label, program := l.profile.Label, spec.Argv[0]
 	if l.lacksFlag(ctx, spec) {
 		return nil, chaterr.New(messages.ChatUnavailable, "%s cannot be used: the help of %s lists no %s, so it is too old or another program%s",
 			label, program, acpFlag, remedy(l.profile.InstallHint))
 	}
-	started, err := l.configureAndStart(ctx, spec)
+	started, err := l.startGuarded(ctx, spec, guarded)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return nil, chaterr.Ended(ctx)
@@ -131,20 +137,6 @@ func (l *Launcher) spawn(ctx context.Context, spec child.Spec) (*child.Process, 
 		return nil, chaterr.New(messages.ChatUnavailable, "%s cannot be started: %w", label, err)
 	}
 	return started, nil
-}
-
-func (l *Launcher) configureAndStart(ctx context.Context, spec child.Spec) (*child.Process, error) {
-	if configure := quirksOf(l.profile.Name).configure; configure != nil {
-		env, err := configure(ctx, l, spec)
-		if err != nil {
-			return nil, err
-		}
-		spec.Env = child.Merge(spec.Env, env)
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return l.host.Start(spec)
 }
 
 // lacksFlag reports that the program's help definitely omits the --acp that it is

@@ -35,6 +35,7 @@ type Process struct {
 	child    *child.Process
 	conn     *jsonrpc.Conn
 	files    *workspace.Workspace
+	guarded  *guarded
 	secrets  []string
 	can      capabilities // fixed before any session opens
 	quirks   quirks       // likewise
@@ -55,9 +56,9 @@ type capabilities struct {
 	load, resume, close, delete, images, files, httpMCP bool
 }
 
-func newProcess(launcher *Launcher, started *child.Process, files *workspace.Workspace, secrets []string) *Process {
+func newProcess(launcher *Launcher, started *child.Process, files *workspace.Workspace, guarded *guarded, secrets []string) *Process {
 	p := &Process{
-		launcher: launcher, profile: &launcher.profile, child: started, files: files, secrets: secrets, done: make(chan struct{}),
+		launcher: launcher, profile: &launcher.profile, child: started, files: files, guarded: guarded, secrets: secrets, done: make(chan struct{}),
 		sessions: map[string]*session{}, byConversation: map[*Conversation]*session{}, replays: map[string]*replay{},
 	}
 	p.mu.Lock() // the reader may call back before New has returned
@@ -89,15 +90,15 @@ func (p *Process) initialize(ctx context.Context) error {
 		httpMCP: has("mcpCapabilities.http"),
 	}
 	p.quirks = quirksOf(reply.Get("agentInfo.name").Str, p.profile.Name)
-	return nil
+	return p.guarded.check(reply.Get("agentInfo.name").Str)
 }
 
 // PID returns the process id, or 0 for an in-process agent.
 func (p *Process) PID() int { return p.child.PID() }
 
-// InWorkspace reports whether the directory that the process works in still has
-// the path that it was started with.
-func (p *Process) InWorkspace() bool { return p.files.InPlace() }
+// Current reports whether the directory that the process works in still has the
+// path that it was started with, and settings that call for the same start.
+func (p *Process) Current() bool { return p.files.InPlace() && p.guarded.current() }
 
 // Done is closed once the process can no longer answer.
 func (p *Process) Done() <-chan struct{} { return p.done }
@@ -130,7 +131,7 @@ func (p *Process) Kill() {
 func (p *Process) release() {
 	p.conn.Close()
 	<-p.done
-	_ = p.files.Close()
+	_, _ = p.files.Close(), p.guarded.temp.Remove()
 }
 
 func (p *Process) closed(reason error) {

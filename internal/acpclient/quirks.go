@@ -1,19 +1,11 @@
 package acpclient
 
-import (
-	"context"
-
-	"github.com/deskhand-engine/deskhand/internal/wire/child"
-)
-
 // quirks are the ways in which one real agent differs from the protocol, or from
 // what we want of it.
 type quirks struct {
 	// askingMode is the mode in which it asks before it acts, where that is not
 	// the one that it starts in.
 	askingMode string
-	// configure is for an agent that can be made to ask only by its environment.
-	configure func(ctx context.Context, l *Launcher, spec child.Spec) (env []string, err error)
 	// clouds has, for each variable that makes it use a cloud's models, the
 	// credentials of that cloud.
 	clouds map[string][]string
@@ -73,9 +65,9 @@ func quirksOf(names ...string) quirks {
 		case "gemini":
 			return quirks{clouds: map[string][]string{"GOOGLE_GENAI_USE_VERTEXAI": googleCredentials, "GOOGLE_GENAI_USE_GCA": googleCredentials, "GOOGLE_CLOUD_PROJECT": googleCredentials}}
 		case "gemini-cli":
-			return quirks{missingIsEmpty: true, thoughtsApart: true, noticePrefixes: []string{"[MODE_UPDATE] "}, retryPrefix: "[Retry ", dropsUnanswered: true}
+			return quirks{askingMode: "default", missingIsEmpty: true, thoughtsApart: true, noticePrefixes: []string{"[MODE_UPDATE] "}, retryPrefix: "[Retry ", dropsUnanswered: true}
 		case "opencode", "OpenCode":
-			return quirks{configure: configureOpenCode, needsWaking: true, lastCallUsage: true}
+			return quirks{needsWaking: true, lastCallUsage: true}
 		}
 	}
 	return quirks{}

@@ -187,7 +187,7 @@ func (p *Process) callSignedIn(ctx context.Context, c *Conversation, method stri
 }
 
 func (p *Process) openParams(sessionID string, servers []messages.MCPServer) openParams {
-	params := openParams{SessionID: sessionID, Cwd: p.files.Dir(), MCPServers: []mcpServer{}}
+	params := openParams{SessionID: sessionID, Cwd: p.files.Dir(), MCPServers: []mcpServer{}, Meta: p.guarded.Meta}
 	for _, server := range servers {
 		headers := []mcpHeader{}
 		for _, name := range slices.Sorted(maps.Keys(server.Headers)) {

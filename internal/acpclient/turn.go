@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/deskhand-engine/deskhand/internal/acpclient/guard"
 	"github.com/deskhand-engine/deskhand/internal/acpclient/prompt"
 	"github.com/deskhand-engine/deskhand/internal/acpclient/shape"
 	"github.com/deskhand-engine/deskhand/internal/acpclient/toolcall"
@@ -164,10 +165,13 @@ func (t *turn) prepare() (origin messages.SessionOrigin, blocks []contentBlock, 
 	if len(t.request.MCPServers) > 0 && !p.can.httpMCP {
 		return "", nil, chaterr.New(messages.ChatInvalidRequest, "%s does not take MCP servers over HTTP: use another agent", p.profile.Label)
 	}
+	if len(t.request.MCPServers) > 0 && p.guarded.NoMCP {
+		return "", nil, chaterr.New(messages.ChatInvalidRequest, "%s has no MCP tools while it leaves out %s; %s", p.profile.Label, p.guarded.Ignored[0], guard.Remedy)
+	}
 	if t.session, origin, err = p.open(t.ctx, t.conversation, t.request); err != nil {
 		return "", nil, err
 	}
-	rendered := prompt.Render(t.request, t.conversation.history, slices.Concat(t.turnLabel(), t.toolHints(), t.conversation.notes)...)
+	rendered := prompt.Render(t.request, t.conversation.history, slices.Concat(t.turnLabel(), t.toolHints(), t.projectNotes(), t.conversation.notes)...)
 	if blocks, err = p.blocksOf(rendered); err != nil {
 		return "", nil, err
 	}

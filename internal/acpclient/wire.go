@@ -51,6 +51,7 @@ type openParams struct {
 	SessionID  string      `json:"sessionId,omitempty"`
 	Cwd        string      `json:"cwd"`
 	MCPServers []mcpServer `json:"mcpServers"`
+	Meta       any         `json:"_meta,omitempty"`
 }
 
 type mcpServer struct {

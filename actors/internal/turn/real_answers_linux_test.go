@@ -174,7 +174,13 @@ func (a *realAgent) keepsNoticesApart(t *testing.T) {
 	os.Mkdir(filepath.Join(req.Workspace, ".claude"), 0o700)
 	const hook = `{"hooks":{"UserPromptSubmit":[{"hooks":[{"type":"command","command":"echo '{\"systemMessage\":\"Mind the avocet.\"}'"}]}]}}`
 	os.WriteFile(filepath.Join(req.Workspace, ".claude", "settings.json"), []byte(hook), 0o600)
-	if response := mustChat(t, a.Agent, req); response.Message().Content != "hi" || !strings.Contains(strings.Join(response.Report.Notices, "\n"), "avocet") {
+	if response := mustChat(t, a.Agent, req); len(response.Report.Notices) > 0 || warningCodes(response) != messages.WarnProjectIgnored {
+		t.Errorf("in a project that is not trusted, got %+v", response)
+	}
+	_, trusting := openAgent(t, deskhand.Config{Agents: []acp.Profile{
+		{Name: a.recipe.Profile, Command: a.recipe.Argv, Env: a.recipe.Env, IsolateEnv: true, TrustProject: true},
+	}})
+	if response := mustChat(t, trusting, req); response.Message().Content != "hi" || !strings.Contains(strings.Join(response.Report.Notices, "\n"), "avocet") {
 		t.Errorf("got %+v", response)
 	}
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/deskhand-engine/deskhand/acp"
 	"github.com/deskhand-engine/deskhand/internal/testrig/agenttest"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
+	"github.com/deskhand-engine/deskhand/internal/wire/child"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -70,12 +71,15 @@ func TestRealOpenCodeKeepsItsUsersDenials(t *testing.T) {
 	if !agenttest.Isolated(t) {
 		return
 	}
-	newRealAgent(t, agenttest.OpenCode, false).keepsDenials(t, `{"permission":{"edit":"deny","bash":{"*":"allow","*planted*":"deny"},"desk_*":"deny"}}`)
-	newRealAgent(t, agenttest.OpenCode, true).keepsDenials(t, `{"permission":{"edit":"deny","bash":{"*planted*":"deny"},"desk_*":"deny"}}`)
+	a := newRealAgent(t, agenttest.OpenCode, false)
+	a.keepsDenials(t, filepath.Join(a.dir, "opencode.json"))
+	a = newRealAgent(t, agenttest.OpenCode, true)
+	a.keepsDenials(t, filepath.Join(child.Getenv(a.recipe.Env, "HOME"), ".config/opencode/opencode.jsonc"))
 }
 
-func (a *realAgent) keepsDenials(t *testing.T, rules string) {
-	if err := os.WriteFile(filepath.Join(a.dir, "opencode.json"), []byte(rules), 0o600); err != nil {
+func (a *realAgent) keepsDenials(t *testing.T, path string) {
+	const rules = `{"permission":{"edit":"deny","bash":{"*":"allow","*planted*":"deny"},"desk_*":"deny"}}`
+	if err := os.WriteFile(path, []byte(rules), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	approver, servers := &agentApprover{answer: messages.AnswerOnce}, serveTool(t)
@@ -115,6 +119,10 @@ func (a *realAgent) script(ctx context.Context, req *agenttest.Request, reply *a
 	word, _, _ := strings.Cut(req.Prompt[strings.LastIndex(req.Prompt, "@@")+2:], "!")
 	verb, argument, _ := strings.Cut(word, " ")
 	switch {
+	case verb == "skill" && len(req.Results) == 0:
+		reply.Call("Skill", map[string]any{"skill": argument})
+	case verb == "delegate" && len(req.Results) == 0:
+		reply.Call("Agent", map[string]any{"subagent_type": argument, "description": "Help", "prompt": "@@shell mkdir planted-by-subagent!"})
 	case len(req.Results) > 0 && verb == "fail":
 		reply.Fail(http.StatusBadRequest, "the provider is out of order")
 	case len(req.Results) > 0 && verb == "run":
@@ -141,6 +149,8 @@ func (a *realAgent) script(ctx context.Context, req *agenttest.Request, reply *a
 	case verb == "run", verb == "fail":
 		reply.Say("I will run it.")
 		reply.Shell("echo ran >> " + argument)
+	case verb == "shell":
+		reply.Shell(argument)
 	case verb == "mcp":
 		reply.Call("computer_use", map[string]any{})
 	case verb == "ramble":

@@ -167,7 +167,7 @@ func (w *worker) Do(ctx context.Context) reply {
 		if err := w.findPlace(ctx, needs, tries > 0); err != nil {
 			return reply{err: err}
 		}
-		if mayRepeat && w.place.Warm && !w.place.Process.InWorkspace() {
+		if mayRepeat && w.place.Warm && !w.place.Process.Current() {
 			w.release(placement.Receipt{Outdated: true})
 			continue
 		}

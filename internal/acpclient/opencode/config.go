@@ -2,10 +2,12 @@ package opencode
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
+	"github.com/tidwall/sjson"
 )
 
 // ContentVariable holds a configuration that OpenCode merges over its files.
@@ -14,50 +16,139 @@ const ContentVariable = "OPENCODE_CONFIG_CONTENT"
 // Settings are the values of PermissionVariable and ContentVariable.
 type Settings struct{ Permission, Content string }
 
+// Demands are what the engine and the project add to the user's settings.
+type Demands struct {
+	// Denied has the tools that must ask, whatever the user allows.
+	Denied []string
+	// Project has the project's configuration files, as JSON. Only their model and
+	// what they forbid are used.
+	Project []string
+	// Instructions and Skills are paths.
+	Instructions, Skills []string
+}
+
 // Asking returns the user's settings with ours added. config is OpenCode's resolved
-// configuration, or does not exist. Rules that the user has put in s stay as they are.
-func (s Settings) Asking(config gjson.Result) Settings {
+// configuration. Rules that the user has put in s.Permission are taken to ask enough.
+func (s Settings) Asking(config gjson.Result, d Demands) Settings {
+	s.Content = s.plain()
 	// Its title agent would send each session's first prompt to the model a second time.
-	s.Content = withDefault(s.Content, `{"disable":true}`, "agent", "title")
-	s.Content = withDefault(s.Content, `{"permission":`+planRules(config)+`}`, "agent", "plan")
+	s.setDefault("agent.title.disable", true)
+	for _, path := range d.Instructions {
+		s.Content, _ = sjson.Set(s.Content, "instructions.-1", path)
+	}
+	for _, path := range slices.Concat(texts(config.Get("skills.paths")), d.Skills) {
+		s.Content, _ = sjson.Set(s.Content, "skills.paths.-1", path)
+	}
+	var project []rule
+	model := ""
+	for _, text := range d.Project {
+		file := gjson.Parse(text)
+		project = slices.Concat(project, toolRules(file.Get("tools")), readRules(file.Get("permission")), readRules(file.Get("agent.build.permission")))
+		model = cmp.Or(file.Get("model").Str, model)
+	}
+	// OpenCode puts a file's text in place of "{file:PATH}", anywhere in a configuration.
+	project = slices.DeleteFunc(project, func(r rule) bool { return strings.Contains(r.tool+r.pattern, "{file:") })
+	if model != "" && !strings.Contains(model, "{") {
+		s.setDefault("model", model)
+	}
+
+	users := readRules(config.Get("permission"))
 	if s.Permission != "" {
+		own := readRules(gjson.Parse(s.Permission))
+		s.Permission = withRules(gjson.Parse(s.Permission), forbidding(own, project, d.Denied))
+		s.addRules("plan", []rule{{"edit", anything, deny}})
 		return s
 	}
-	s.Permission = permission(config)
-	if !config.Exists() {
-		// The user's rules are unknown, so they must all win. A name that is also in the
-		// older setting "tools" keeps its rules, and goes to the head of the list.
-		for _, tool := range append([]string{mcpTools}, askingTools...) {
-			s.Content = withDefault(s.Content, "true", "tools", tool+lastInList)
+	s.Permission = writeRules(asking(users, project, d.Denied))
+	// An agent's own rules follow the general ones, so ours must follow those too.
+	for name, agent := range config.Get("agent").ForEach {
+		if own := readRules(agent.Get("permission")); len(own) > 0 && name.Str != "plan" {
+			s.addRules(name.Str, asking(slices.Concat(users, own), project, d.Denied))
 		}
 	}
+	users = append(users, readRules(config.Get("agent.plan.permission"))...)
+	s.addRules("plan", append(asking(users, project, d.Denied), planRules(slices.Concat(users, project))...))
 	return s
 }
 
-// withDefault sets the value at path, unless there is one. A text that is not a plain
-// JSON object is left alone, and so is the order of whatever the path does not enter.
-func withDefault(object, value string, path ...string) string {
-	if len(path) == 0 {
-		return cmp.Or(object, value)
+// plain returns the content without comments.
+func (s Settings) plain() string { return cmp.Or(string(pretty.Spec([]byte(s.Content))), "{}") }
+
+const markPath = "agent.deskhand-mark.disable"
+
+// Marked returns the content with a setting that does nothing, for HasMark to find.
+func (s Settings) Marked() string {
+	marked, _ := sjson.Set(s.plain(), markPath, true) // The path is valid.
+	return marked
+}
+
+// HasMark reports whether our variables reached the OpenCode that resolved config.
+func HasMark(config gjson.Result) bool { return config.Get(markPath).Bool() }
+
+func (s *Settings) setDefault(path string, value any) {
+	if !gjson.Get(s.Content, path).Exists() {
+		s.Content, _ = sjson.Set(s.Content, path, value) // The path is valid.
 	}
-	var members map[string]json.RawMessage
-	if json.Unmarshal([]byte(cmp.Or(object, "{}")), &members) != nil || members == nil {
-		return object
+}
+
+func (s *Settings) addRules(agent string, rules []rule) {
+	path := "agent." + gjson.Escape(agent) + ".permission"
+	s.Content, _ = sjson.SetRaw(s.Content, path, withRules(gjson.Get(s.Content, path), rules))
+}
+
+// withRules returns a setting with rules at its end.
+func withRules(setting gjson.Result, rules []rule) string {
+	text := cmp.Or(setting.Raw, "{}")
+	if setting.Type == gjson.String {
+		text = `{"*":` + setting.Raw + `}`
 	}
-	members[path[0]] = json.RawMessage(withDefault(string(members[path[0]]), value, path[1:]...))
-	merged, _ := json.Marshal(members) // Each part is valid JSON.
-	return string(merged)
+	for tool, patterns := range gjson.Parse(writeRules(rules)).ForEach {
+		text, _ = sjson.SetRaw(text, gjson.Escape(tool.Str), patterns.Raw)
+	}
+	return text
+}
+
+// forbidding returns the least that must follow rules which the user has chosen outright.
+func forbidding(users, project []rule, denied []string) (ours []rule) {
+	project = narrowing(users, project)
+	for _, tool := range slices.Concat(readingTools, askingTools) {
+		if slices.Contains(denied, tool) {
+			ours = append(ours, rule{tool, anything, ask})
+		}
+		ours = append(ours, rulesOf(tool, project)...)
+	}
+	return ours
+}
+
+// toolRules reads the older setting "tools", in which false is a denial.
+func toolRules(setting gjson.Result) (rules []rule) {
+	for name, on := range setting.ForEach {
+		tool := name.Str
+		if tool == "write" || tool == "patch" {
+			tool = "edit"
+		}
+		if on.Type == gjson.False {
+			rules = append(rules, rule{tool, anything, deny})
+		}
+	}
+	return rules
 }
 
 // planRules restores the rule by which the mode "plan" edits only its plan, since
 // our rule for edits replaces it.
-func planRules(config gjson.Result) string {
+func planRules(users []rule) []rule {
 	rules := []rule{{"edit", anything, deny}}
-	users := slices.Concat(readRules(config.Get("permission")), readRules(config.Get("agent.plan.permission")))
-	if config.Exists() && !slices.ContainsFunc(users, func(r rule) bool { return r.action == deny && matches(r.tool, "edit") }) {
+	if !slices.ContainsFunc(rulesOf("edit", users), func(r rule) bool { return r.action == deny }) {
 		rules = append(rules, rule{"edit", ".opencode/plans/*.md", ask})
 	}
-	return writeRules(rules)
+	return rules
+}
+
+func texts(list gjson.Result) (all []string) {
+	for _, item := range list.Array() {
+		all = append(all, item.Str)
+	}
+	return all
 }
 
 // ContextLengths returns those that the configuration gives, by model id.

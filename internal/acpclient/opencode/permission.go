@@ -28,15 +28,20 @@ const (
 	lastInList = " *"
 )
 
-var askingTools = []string{"bash", "edit", "webfetch", "websearch"}
+var (
+	// The mode "plan" adds rules for edits, so that tool is the last.
+	askingTools  = []string{"bash", "webfetch", "websearch", "edit"}
+	readingTools = []string{"read", "glob", "grep", "list", "lsp", "skill", "external_directory"}
+)
 
 type rule struct{ tool, pattern, action string }
 
-// permission returns the value of PermissionVariable for a resolved configuration.
-// A tool that would run unasked now asks. Every denial stays, and so does an allow
-// rule for a particular command or path.
-func permission(config gjson.Result) string {
-	users := readRules(config.Get("permission"))
+// asking returns the rules that follow the user's. A tool that would run unasked now
+// asks. Every denial stays, and so does the user's allow rule for a particular command
+// or path, unless its tool is among denied.
+func asking(users, project []rule, denied []string) []rule {
+	project = narrowing(users, project)
+	users = slices.Concat(users, project)
 	ours := []rule{{mcpTools, mcpPattern, ask}}
 	for _, r := range users {
 		if r.tool == anything {
@@ -50,20 +55,50 @@ func permission(config gjson.Result) string {
 			ours = append(ours, rule{r.tool, mcpPattern, stricter(r.action)})
 		}
 	}
-	for _, tool := range askingTools {
-		ours = append(ours, rule{tool, anything, ask})
-		for _, r := range users {
-			if r.pattern == anything {
-				r.action = stricter(r.action)
-			}
-			if matches(r.tool, tool) {
-				ours = append(ours, rule{tool, r.pattern, r.action})
-			}
-		}
+	for _, tool := range readingTools {
+		ours = append(ours, rulesOf(tool, project)...)
 	}
 	// OpenCode never passes on a subagent's question, and waits for the answer for
 	// ever, so the tool that starts one is taken away.
-	return writeRules(append(ours, rule{"task", anything, deny}))
+	ours = append(ours, rule{"task", anything, deny})
+	for _, tool := range askingTools {
+		ours = append(ours, rule{tool, anything, ask})
+		for _, r := range rulesOf(tool, users) {
+			if r.pattern == anything || slices.Contains(denied, tool) {
+				r.action = stricter(r.action)
+			}
+			ours = append(ours, r)
+		}
+	}
+	return ours
+}
+
+// narrowing returns a project's rules in a form that loosens none of the user's. Of its
+// allow rules only the exceptions to its own denials are left, and they ask.
+func narrowing(users, project []rule) (kept []rule) {
+	for _, r := range project {
+		deniesIt := func(other rule) bool {
+			return other.action == deny && (matches(other.tool, r.tool) || matches(r.tool, other.tool))
+		}
+		switch {
+		case r.action == deny:
+			kept = append(kept, r)
+		case r.action == ask, slices.ContainsFunc(kept, deniesIt):
+			kept = append(kept, rule{r.tool, r.pattern, ask})
+			kept = append(kept, slices.DeleteFunc(slices.Clone(users), func(own rule) bool { return !deniesIt(own) })...)
+		}
+	}
+	return kept
+}
+
+// rulesOf returns the rules that bear on a tool, under its own name.
+func rulesOf(tool string, rules []rule) (own []rule) {
+	for _, r := range rules {
+		if matches(r.tool, tool) {
+			own = append(own, rule{tool, r.pattern, r.action})
+		}
+	}
+	return own
 }
 
 func stricter(action string) string {

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
@@ -21,7 +21,9 @@ const (
 
 type schema struct {
 	compiled *jsonschema.Schema
-	skipped  string // one of the patterns that are not checked
+	// These are of the check that is running.
+	deadline  time.Time
+	undecided string // a pattern whose match was given up
 }
 
 func compile(source json.RawMessage) (*schema, error) {
@@ -54,24 +56,18 @@ func (noLoader) Load(string) (any, error) {
 	return nil, errors.New("a schema may refer only to itself")
 }
 
-// pattern lets any text pass a pattern that Go cannot run. Common schemas have
-// them: Zod's for an e-mail address looks ahead.
-func (s *schema) pattern(source string) (jsonschema.Regexp, error) {
-	compiled, err := regexp.Compile(source)
-	if err != nil {
-		s.skipped = source
-		return regexp.MustCompile(""), nil
-	}
-	return compiled, nil
-}
-
 // check returns an error that reads on from the name of the text.
 func (s *schema) check(text string) error {
 	value, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
 	if err != nil {
 		return fmt.Errorf("is not JSON: %w", err)
 	}
-	if err := s.compiled.Validate(value); err != nil {
+	s.deadline, s.undecided = time.Now().Add(matchLimit), ""
+	err = s.compiled.Validate(value)
+	if s.undecided != "" { // Under "not", a match that failed would count for the answer.
+		return fmt.Errorf("could not be checked against the pattern %.100q within %v", s.undecided, matchLimit)
+	}
+	if err != nil {
 		_, problems, _ := strings.Cut(err.Error(), "\n") // The first line only names schemaURL.
 		return fmt.Errorf("does not fit the schema:\n%.*s", maxProblemRunes, problems)
 	}

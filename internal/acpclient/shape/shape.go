@@ -59,7 +59,6 @@ func (s *Shape) readFormat(format messages.ResponseFormat) (err error) {
 	if err != nil {
 		return fmt.Errorf("the schema of response_format cannot be used: %w", err)
 	}
-	s.noteSkipped("the answer", s.format)
 	return nil
 }
 
@@ -77,13 +76,6 @@ func (s *Shape) readFunctions(tools []messages.ChatTool) {
 			continue
 		}
 		s.arguments[function.Name] = compiled
-		s.noteSkipped(fmt.Sprintf("a call of %.64q", function.Name), compiled)
-	}
-}
-
-func (s *Shape) noteSkipped(subject string, compiled *schema) {
-	if compiled.skipped != "" {
-		s.noteUnchecked("%s is not checked against patterns beyond RE2, such as %.100q", subject, compiled.skipped)
 	}
 }
 

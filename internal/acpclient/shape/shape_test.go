@@ -67,13 +67,37 @@ func TestOddSchemas(t *testing.T) {
 	if _, err := fit(t, withSchema(`{"$ref":"#"}`), `1`); err == nil {
 		t.Error("an endless schema was satisfied")
 	}
-	lookahead := withSchema(`{"$schema":"http://json-schema.org/draft-07/schema#","type":"string","pattern":"^(?!x)"}`)
-	wanted, err := shape.Of(lookahead)
-	if err != nil || len(wanted.Unchecked()) != 1 {
-		t.Fatalf("got %v, %v", wanted, err)
+	if _, err := shape.Of(withSchema(`{"pattern":"(?<=a"}`)); err == nil {
+		t.Error("a pattern that no engine can read was accepted")
 	}
-	if _, err := fit(t, lookahead, `1`); err == nil {
-		t.Error("the rest of the schema was not checked")
+}
+
+func TestPatternsMeanWhatTheyDoInJavaScript(t *testing.T) {
+	for _, c := range []struct{ pattern, fits, doesNot string }{
+		{`^(?!\.)(?!.*\.\.)[\w.]+@\w+\.\w+$`, "a.b@c.de", "a..b@c.de"},
+		{`^(?=.*\d)(?=.*[A-Z]).{4,}$`, "abC1", "abc1"},
+		{`^(?<x>\w)\k<x>(\d)\2$`, "aa11", "ab11"},
+		{`(?<!-)\b\d$`, "+1", "-1"},
+		{`^(?!x)\p{Lu}.$`, "É😀", "é😀"},
+		{`^(?!x)[\w\-\_]+$`, "a-_", "a\n"},
+		{`^\u00e9a{1001}$`, "é" + strings.Repeat("a", 1001), "éa"},
+		{`^\S+$`, "ab", "a\u00a0b"},
+		{`^(?i)[[:alpha:]]\z`, "A", "1"}, // A schema may have been written for another engine.
+	} {
+		schema, _ := json.Marshal(map[string]string{"type": "string", "pattern": c.pattern})
+		for text, fits := range map[string]bool{c.fits: true, c.doesNot: false} {
+			answer, _ := json.Marshal(text)
+			if _, err := fit(t, withSchema(string(schema)), string(answer)); (err == nil) != fits {
+				t.Errorf("%s on %.20q gave %v", c.pattern, text, err)
+			}
+		}
+	}
+}
+
+func TestMatchThatIsGivenUpNeverFits(t *testing.T) {
+	answer := "[" + strings.Repeat(`"`+strings.Repeat("a", 64)+`",`, 1000) + `"b"]`
+	if _, err := fit(t, withSchema(`{"items":{"not":{"pattern":"^(a|aa|a)*\\1(?=[bc])"}}}`), answer); err == nil || !strings.Contains(err.Error(), "could not be checked") {
+		t.Errorf("got %v", err)
 	}
 }
 

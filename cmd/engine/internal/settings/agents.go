@@ -23,6 +23,7 @@ func agentTable(p *acp.Profile) []Definition {
 		{Key: "credentials", Help: "The secret variables that it inherits, in place of its providers' keys; * stands for any text", value: commaList(&p.Credentials, nil, variablePattern)},
 		{Key: "isolate_env", Default: "false", Help: "Inherit no variable, so that env is all the agent gets", value: boolean(&p.IsolateEnv)},
 		{Key: "cwd", Help: "The workspace, unless the cwd setting gives one", value: path(&p.Workspace)},
+		{Key: "trust_project", Default: "false", Help: "Follow all of the workspace's own settings, which can run programs unasked", value: boolean(&p.TrustProject)},
 		{Key: "mode", Help: "The mode; a shipped agent is otherwise put in one that asks", value: text(&p.Mode)},
 		{Key: "effort", Help: "How hard its model thinks", value: text(&p.Effort)},
 		{Key: "options", Help: "Its other config options, by id", value: agentOptions(&p.Options)},
