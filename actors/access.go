@@ -33,6 +33,9 @@ func (e *Engine) Bars(ctx context.Context) ([]messages.Bar, error) {
 // AccessOf returns an engine's rules, by which a server knows its tokens.
 func AccessOf(e *Engine) *access.List { return e.access }
 
+// EngineOf returns a session's engine, for a server that is given only the session.
+func EngineOf(s *Session) *Engine { return s.engine }
+
 func (e *Engine) isBarred(info messages.SessionInfo) bool {
 	return info.State != messages.StateClosed && e.access.Last().CheckOwner(info.Owner) != nil
 }

@@ -3,12 +3,17 @@ package server_test
 import (
 	"context"
 	"fmt"
+	"net"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server"
 	"github.com/deskhand-engine/deskhand/sim"
@@ -129,6 +134,52 @@ func TestPauseOutlastsAReconnection(t *testing.T) {
 		r.want(204, adminToken, "POST "+path+"/resume", "")
 		r.mcpAs("a", token, nil).want("", captureForm)
 	})
+}
+
+func TestPauseOutlastsARestart(t *testing.T) {
+	s := allowAll
+	s.store, s.tcp = openStore(t, t.TempDir()), true
+	r := newRig(t, s)
+	r.mcpAs("a", token, nil).want("", captureForm)
+	_, path := r.card("a", "id")
+	r.want(204, adminToken, "POST "+path+"/pause", "")
+	r.stop()
+
+	r = newRig(t, s)
+	if paused, at := r.card("a", "paused"); paused != "true" || at != path {
+		t.Errorf("no card offers to resume it: %s", r.admin("/v1/overview").body)
+	}
+	client := r.mcpAs("a", token, nil)
+	client.want(messages.CodeHumanHasControl, captureForm)
+	r.mcpAs("b", token, nil).want("", captureForm)
+	r.want(204, adminToken, "POST "+path+"/resume", "")
+	client.want("", captureForm)
+	r.stop()
+
+	newRig(t, s).mcpAs("a", token, nil).want("", captureForm)
+}
+
+func TestPauseOutlastsAHostsRestartOfItsEngine(t *testing.T) {
+	s := allowAll
+	s.store = store.NewMemory()
+	for _, life := range []struct {
+		want messages.Code
+		last func(*deskhand.Session, context.Context) error
+	}{{"", (*deskhand.Session).Pause}, {messages.CodeHumanHasControl, (*deskhand.Session).Resume}, {"", (*deskhand.Session).Resume}} {
+		simulated(t, s, func(r *rig) {
+			session, err := r.engine.Session("stdio")
+			r.must(err)
+			ours, theirs := net.Pipe()
+			served := make(chan error)
+			go func() { served <- server.ServeStdio(r.Context(), session, ours, ours, server.StdioOptions{}) }()
+			host, err := mcp.NewClient(&mcp.Implementation{Name: "host"}, nil).Connect(r.Context(), &mcp.IOTransport{Reader: theirs, Writer: theirs}, nil)
+			r.must(err)
+			toolClient{host, r.T}.want(life.want, captureForm)
+			r.must(life.last(session, r.Context()))
+			host.Close()
+			<-served
+		})
+	}
 }
 
 func TestAgentAsksForAPersonUntilItIsTold(t *testing.T) {

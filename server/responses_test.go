@@ -147,3 +147,14 @@ func TestResponseCallsCustomToolsAndToolsInANamespace(t *testing.T) {
 		}
 	})
 }
+
+func TestInputOfACustomToolMustFitItsRegex(t *testing.T) {
+	simulated(t, playing(func(_ context.Context, turn *sim.AgentTurn) {
+		turn.Say(`<tool_call>{"name":"year","arguments":{"input":"2027 or so"}}</tool_call>`)
+	}), func(r *rig) {
+		for definition, status := range map[string]int{`[0-9]+`: 502, `[0-9]+|.*so`: 200} {
+			r.want(status, token, responsesRoute, `{"model":"sim","input":"When?","tools":[{"type":"custom","name":"year",
+				"format":{"type":"grammar","syntax":"regex","definition":"`+definition+`"}}]}`)
+		}
+	})
+}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/internal/access"
 	"github.com/deskhand-engine/deskhand/internal/text/visible"
 	"github.com/deskhand-engine/deskhand/server/internal/admin"
 	"github.com/deskhand-engine/deskhand/server/internal/chat"
@@ -135,6 +136,7 @@ func New(engine *deskhand.Engine, opts Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{engine: engine, opts: opts, admin: admin.New(engine)}
+	s.admin.KeepPauses()
 	s.admin.Follow(opts.History.writer(engine, opts.Logger))
 	s.accepting, s.drain = context.WithCancel(context.Background())
 	s.running, s.stop = context.WithCancel(context.Background())
@@ -182,7 +184,7 @@ func (s *Server) openSession(ctx context.Context, prefix, client, owner, session
 	}
 	err = session.Configure(ctx, deskhand.SessionOptions{Run: approval.Server, Owner: owner, Client: client, Note: sessionNote})
 	if err == nil {
-		forget, err = s.admin.Adopt(ctx, session, admin.Client{Kind: prefix, Name: visible.Text(fmt.Sprintf("%.300s", client)), Owner: owner})
+		forget, err = s.admin.Adopt(ctx, session, access.Client{Kind: prefix, Name: visible.Text(fmt.Sprintf("%.300s", client)), Owner: owner})
 	}
 	if err != nil {
 		release()

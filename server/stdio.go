@@ -5,9 +5,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/internal/text/visible"
+	"github.com/deskhand-engine/deskhand/server/internal/admin"
 	"github.com/deskhand-engine/deskhand/server/internal/mcptool"
 )
 
@@ -37,8 +40,11 @@ func ServeStdio(ctx context.Context, session *deskhand.Session, in io.Reader, ou
 	if err := session.Configure(ctx, opts.Session); err != nil {
 		return err
 	}
+	var following sync.WaitGroup
+	defer following.Wait() // It ends with the context that Named is given.
 	return mcptool.ServeStdio(ctx, session, in, out, mcptool.StdioOptions{Queue: opts.Queue, Results: results, Named: func(ctx context.Context, client string) {
 		opts.Session.Client = cmp.Or(opts.Session.Client, client)
 		_ = session.Configure(ctx, opts.Session) // The same options were just taken, and the session works without a name.
+		following.Go(admin.HoldStdio(ctx, session, visible.Text(fmt.Sprintf("%.300s", opts.Session.Client)), opts.Session.Owner))
 	}})
 }

@@ -139,6 +139,11 @@ func (p *agentProcess) receive(line []byte) {
 // serve acts on a message before the next is read, but for a turn's script.
 // Replies never hold up reading.
 func (p *agentProcess) serve(request agentwire.Message, params agentParams) {
+	if strings.HasPrefix(request.Method, "_") && request.ID != nil { // It has no extensions, and they take no faults.
+		_, refusal := p.handle(request.Method, params)
+		p.replies.Go(func() { p.answer(agentwire.Message{ID: request.ID, Error: refusal}, "") })
+		return
+	}
 	event := AgentEvent{Kind: AgentRequested, Session: params.SessionID, Method: request.Method, Text: string(request.Params)}
 	if request.Method == "session/prompt" {
 		event.Kind, event.Text = AgentPrompted, params.text()

@@ -27,25 +27,30 @@ func IsRefusal(err *messages.Error) bool {
 	return err == ErrStopped || err == ErrHeld || err == ErrBarred || err == ErrRevoked
 }
 
-// The kinds of stored rule. A bar's is barPrefix and its own kind.
+// The kinds of stored rule. A bar's is barPrefix and its own kind, and a pause's is
+// pausePrefix and its client's.
 const (
-	tokenKind = "token"
-	barPrefix = "bar "
+	tokenKind   = "token"
+	barPrefix   = "bar "
+	pausePrefix = "pause "
 )
 
-// Rules are the bars and the tokens at one moment. They never change.
+// Rules are the bars, the tokens and the pauses at one moment. They never change.
 type Rules struct {
 	Bars   []messages.Bar
 	Tokens []messages.Token
+	Pauses map[string]Client // by id
 
 	byDigest map[string]messages.Token
 }
 
 func newRules(stored []store.AccessRule) *Rules {
-	r := &Rules{Bars: []messages.Bar{}, Tokens: []messages.Token{}, byDigest: map[string]messages.Token{}}
+	r := &Rules{Bars: []messages.Bar{}, Tokens: []messages.Token{}, Pauses: map[string]Client{}, byDigest: map[string]messages.Token{}}
 	for _, rule := range stored {
 		if kind, isBar := strings.CutPrefix(rule.Kind, barPrefix); isBar {
 			r.Bars = append(r.Bars, messages.Bar{Kind: messages.BarKind(kind), Name: rule.Name, Reason: rule.Reason, Created: rule.Created})
+		} else if kind, isPause := strings.CutPrefix(rule.Kind, pausePrefix); isPause {
+			r.Pauses[rule.Name] = Client{Kind: kind, Name: rule.Reason, Owner: rule.Owner}
 		} else if rule.Kind == tokenKind {
 			token := messages.Token{Name: rule.Name, Owner: rule.Owner, Created: rule.Created}
 			r.Tokens, r.byDigest[rule.Digest] = append(r.Tokens, token), token

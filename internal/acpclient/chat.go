@@ -63,7 +63,7 @@ func (p *Process) noteInterruption(c *Conversation, answer string) {
 		c.sessionID = ""
 		return
 	}
-	c.notes = append(c.notes, fmt.Sprintf("Your last reply ended at a stop sequence. The caller got this much of it: %q", clip(answer)))
+	c.notes = append(c.notes, note{text: fmt.Sprintf("Your last reply ended at a stop sequence. The caller got this much of it: %q", clip(answer))})
 }
 
 func filterText(options TurnOptions, stream *shape.Stream) TurnOptions {

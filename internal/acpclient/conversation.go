@@ -25,9 +25,19 @@ type Conversation struct {
 	opened     int
 	unanswered *exchange // a call that was given up on
 
-	// These hold text, so they are never saved.
-	system []messages.ChatMessage // of a turn that the agent may not have kept
-	notes  []string               // for the agent to hear with its next prompt
+	system []messages.ChatMessage // of a turn that the agent may not have kept; never saved
+	notes  []note
+}
+
+// A note is for the agent to hear with its next prompt. saved is what outlasts a
+// restart: it quotes neither the messages nor the agent.
+type note struct{ text, saved string }
+
+func (c *Conversation) noteTexts() (texts []string) {
+	for _, n := range c.notes {
+		texts = append(texts, n.text)
+	}
+	return texts
 }
 
 // Opened counts the new sessions that have been asked for on the conversation's behalf.
@@ -49,11 +59,18 @@ type savedConversation struct {
 	Lost         bool              `json:"lost,omitempty"`
 	Turns        int               `json:"turns,omitempty"`
 	LastAnswered int               `json:"last_answered,omitempty"`
+	Notes        []string          `json:"notes,omitempty"`
 }
 
-// Save returns what Load needs. It holds digests of the messages, and no text.
+// Save returns what Load needs. It holds digests of the messages, and none of their text.
 func (c *Conversation) Save() ([]byte, error) {
-	return json.Marshal(savedConversation{savedVersion, c.sessionID, c.workspace, c.defaultModel, c.originals, c.history.Save(), c.lost, c.turns, c.lastAnswered})
+	var notes []string
+	for _, n := range c.notes {
+		if n.saved != "" {
+			notes = append(notes, n.saved)
+		}
+	}
+	return json.Marshal(savedConversation{savedVersion, c.sessionID, c.workspace, c.defaultModel, c.originals, c.history.Save(), c.lost, c.turns, c.lastAnswered, notes})
 }
 
 // Load makes an unused conversation carry on a saved one. If data cannot be
@@ -68,6 +85,9 @@ func (c *Conversation) Load(data []byte) {
 	c.sessionID, c.workspace, c.defaultModel, c.originals = saved.SessionID, saved.Workspace, saved.DefaultModel, saved.Originals
 	c.history, c.lost = saved.History.Load(), saved.Lost
 	c.turns, c.lastAnswered = saved.Turns, saved.LastAnswered
+	for _, text := range saved.Notes {
+		c.notes = append(c.notes, note{text, text})
+	}
 }
 
 func (c *Conversation) noteOriginal(o *option) {

@@ -108,6 +108,30 @@ func (p *Process) lateTextWait(empty bool) time.Duration {
 	return graceWait
 }
 
+// awaitBacklog makes a request that no agent knows, and waits for its refusal. That
+// comes after whatever the agent had yet to write, and we to read, however slow either
+// is. Text that the agent writes from a timer or another thread can still come later.
+func (p *Process) awaitBacklog(ctx context.Context) {
+	if p.quirks.punctual || p.mute.Load() { // The tested agents would log each refusal.
+		return
+	}
+	limit := trialWait
+	if p.tried.Load() {
+		limit = lateLimit
+	}
+	x := p.send("_deskhand/ping", struct{}{})
+	select {
+	case <-x.done:
+	case <-ctx.Done():
+	case <-time.After(limit):
+		p.mute.Store(true)
+		go func() {
+			<-x.done // At the latest, it fails with the process.
+			p.mute.Store(false)
+		}()
+	}
+}
+
 // awaitQuiet waits until wait has passed since the session's result. It reports
 // false if the session is still talking, or if ctx or the process ended first.
 func (p *Process) awaitQuiet(ctx context.Context, s *session, wait time.Duration) bool {
@@ -132,6 +156,9 @@ func (t *turn) awaitLateText(stop string) bool {
 	p, finished := t.process, stop != stopCancelled
 	wait := p.lateTextWait(finished && !t.hasSpoken())
 	t.session.after.begin(finished, wait)
+	if finished {
+		p.awaitBacklog(t.ctx)
+	}
 	if p.awaitQuiet(t.ctx, t.session, wait) {
 		p.tried.Store(true)
 	} else if _, talking := t.session.after.remaining(wait); talking && finished {

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/internal/text/redact"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -94,7 +95,10 @@ func (t *turn) noteDenial(detail string, err error) {
 	defer t.mu.Unlock()
 	if ok && len(t.denials) < maxDenials {
 		what, _, _ := strings.Cut(detail, "\n")
-		t.denials = append(t.denials, fmt.Sprintf("The user denied your request %.200q, and said: %.2000q", what, denial.Reason()))
+		t.denials = append(t.denials, note{
+			text:  fmt.Sprintf("The user denied your request %.200q, and said: %.2000q", what, denial.Reason()),
+			saved: fmt.Sprintf("The user denied one of your requests, and said: %.2000q", redact.Text(denial.Reason())),
+		})
 	}
 }
 

@@ -44,6 +44,7 @@ type Process struct {
 	err     error        // set before done is closed
 	replies atomic.Int32 // owed to the agent
 	tried   atomic.Bool  // a turn has listened in full for late text
+	mute    atomic.Bool  // it has yet to answer a request of awaitBacklog
 
 	mu             sync.Mutex
 	sessions       map[string]*session

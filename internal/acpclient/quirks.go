@@ -33,6 +33,8 @@ type quirks struct {
 	dropsUnanswered bool
 	// needsWaking says that it can lose the first message after a quiet spell.
 	needsWaking bool
+	// punctual says that it writes all of an answer before the result.
+	punctual bool
 }
 
 // codexWarnings begin the warnings of Codex's archived adapter, which sends each
@@ -53,21 +55,21 @@ func quirksOf(names ...string) quirks {
 		switch name {
 		case "claude", "@agentclientprotocol/claude-agent-acp":
 			return quirks{
-				askingMode: "default", errorPrefixes: []string{"API Error: ", "Prompt is too long", "Failed to authenticate", "Invalid API key", "You've hit your"},
+				punctual: true, askingMode: "default", errorPrefixes: []string{"API Error: ", "Prompt is too long", "Failed to authenticate", "Invalid API key", "You've hit your"},
 				clouds: map[string][]string{"CLAUDE_CODE_USE_BEDROCK": awsCredentials, "CLAUDE_CODE_USE_VERTEX": googleCredentials, "CLAUDE_CODE_USE_FOUNDRY": azureCredentials},
 			}
 		case "codex", "@agentclientprotocol/codex-acp":
-			return quirks{askingMode: "read-only", hidesTools: true}
+			return quirks{punctual: true, askingMode: "read-only", hidesTools: true}
 		case "codex-acp":
-			return quirks{askingMode: "read-only", hidesTools: true, dropsPDFs: true, noticePrefixes: codexWarnings}
+			return quirks{punctual: true, askingMode: "read-only", hidesTools: true, dropsPDFs: true, noticePrefixes: codexWarnings}
 		case "copilot", "Copilot":
-			return quirks{errorsAsText: true}
+			return quirks{punctual: true, errorsAsText: true}
 		case "gemini":
 			return quirks{clouds: map[string][]string{"GOOGLE_GENAI_USE_VERTEXAI": googleCredentials, "GOOGLE_GENAI_USE_GCA": googleCredentials, "GOOGLE_CLOUD_PROJECT": googleCredentials}}
 		case "gemini-cli":
-			return quirks{askingMode: "default", missingIsEmpty: true, thoughtsApart: true, noticePrefixes: []string{"[MODE_UPDATE] "}, retryPrefix: "[Retry ", dropsUnanswered: true}
+			return quirks{punctual: true, askingMode: "default", missingIsEmpty: true, thoughtsApart: true, noticePrefixes: []string{"[MODE_UPDATE] "}, retryPrefix: "[Retry ", dropsUnanswered: true}
 		case "opencode", "OpenCode":
-			return quirks{needsWaking: true, lastCallUsage: true}
+			return quirks{punctual: true, needsWaking: true, lastCallUsage: true}
 		}
 	}
 	return quirks{}

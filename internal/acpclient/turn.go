@@ -69,7 +69,7 @@ type turn struct {
 	heard     time.Time
 	serving   []*agentRequest
 	speech    speech
-	denials   []string
+	denials   []note
 	answer    answer
 	calls     callLog
 	workShown int            // bytes
@@ -171,7 +171,7 @@ func (t *turn) prepare() (origin messages.SessionOrigin, blocks []contentBlock, 
 	if t.session, origin, err = p.open(t.ctx, t.conversation, t.request); err != nil {
 		return "", nil, err
 	}
-	rendered := prompt.Render(t.request, t.conversation.history, slices.Concat(t.turnLabel(), t.toolHints(), t.projectNotes(), t.conversation.notes)...)
+	rendered := prompt.Render(t.request, t.conversation.history, slices.Concat(t.turnLabel(), t.toolHints(), t.projectNotes(), t.conversation.noteTexts())...)
 	if blocks, err = p.blocksOf(rendered); err != nil {
 		return "", nil, err
 	}

@@ -58,7 +58,7 @@ func TestOpenCodeAloneIsWokenBeforeAPromptOrAnAnswer(t *testing.T) {
 		{"it lists its sessions", "opencode", `"result":{"sessions":[]}`, woken},
 		{"the request is lost", "opencode", `"error":{"code":-32603,"message":"service failure"}`, woken},
 		{"it says nothing", "opencode", "", woken},
-		{"another agent", "other", "", []string{"initialize", "session/new", "session/prompt", "yes"}},
+		{"another agent", "other", "", []string{"initialize", "session/new", "session/prompt", "yes", "_deskhand/ping"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

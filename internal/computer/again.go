@@ -10,6 +10,7 @@ import (
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/naming"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/text/redact"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -57,10 +58,9 @@ func (t *Tool) again(row *action.Row, p *action.Plan, aimed *View, found *m.Elem
 		a.Element, a.FromElement, a.ToElement, field = nil, nil, nil, name.Label
 		a.Label, a.Role, a.Within, a.ToLabel = t.View.withParameters(name.Label), name.Role, t.View.withParameters(name.Within), t.View.withParameters(cmp.Or(end.Label, p.ToLabel))
 	}
-	a.URL = t.View.withParameters(withoutPassword(a.URL))
-	for i := range a.URLs {
-		a.URLs[i] = withoutPassword(a.URLs[i])
-	}
+	a.URLs, a.Arguments = slices.Clone(a.URLs), slices.Clone(a.Arguments)
+	t.View.withoutSecrets(&a)
+	a.URL = t.View.withParameters(a.URL)
 	if e := aimed.capture.find(start); a.Value != nil && (e == nil || !m.Role(e.Role).IsSwitch()) {
 		a.Value = new(t.View.parameterFor(cmp.Or(field, a.Range), *a.Value, e))
 	} else if a.Text != "" {
@@ -76,14 +76,25 @@ func (v *View) waitAgain(p *action.Plan) *m.Action {
 		return nil
 	}
 	a := p.WithoutDefaults()
-	return &m.Action{Kind: m.WaitFor, Label: v.withParameters(a.Label), Role: a.Role, Within: v.withParameters(a.Within), Until: a.Until, Seconds: a.Seconds}
+	wait := &m.Action{Kind: m.WaitFor, Label: v.withParameters(a.Label), Role: a.Role, Within: v.withParameters(a.Within), Until: a.Until, Seconds: a.Seconds}
+	v.withoutSecrets(wait)
+	return wait
 }
 
-var passwordInAddress = regexp.MustCompile(`^(\w+://[^/:@]*:)[^/]*@`)
-
-// withoutPassword makes a parameter of the password that an address carries.
-func withoutPassword(address string) string {
-	return passwordInAddress.ReplaceAllString(address, "${1}"+m.Parameter("password")+"@")
+// withoutSecrets makes a parameter of each password and token in an action's addresses.
+func (v *View) withoutSecrets(a *m.Action) {
+	if redact.Addresses(a.Expect) != a.Expect { // A page with no title goes by its address.
+		a.Expect = ""
+	}
+	fields := []*string{&a.URL, &a.App, &a.Label, &a.Within, &a.ToLabel}
+	for _, list := range [][]string{a.URLs, a.Arguments} {
+		for i := range list {
+			fields = append(fields, &list[i])
+		}
+	}
+	for _, field := range fields {
+		*field = redact.ReplaceInAddresses(*field, func(name, value string) string { return v.parameterNamed(name, value, false) })
+	}
 }
 
 // appName returns the name under which a window's app was chosen, since a dialog may call it by another.
@@ -116,22 +127,32 @@ func (v *View) parameterFor(field, entered string, into *surface.Element) string
 	if field == "" || v.mentionsEntered(field) || strings.Contains(text, field) {
 		field = "text"
 	}
+	return v.parameterNamed(field, text, into != nil && surface.IsPassword(into.Role)) + entered[len(text):]
+}
+
+// parameterNamed returns the parameter for a text, with a number if another text has that name.
+func (v *View) parameterNamed(field, text string, hidden bool) string {
 	own := parameter{name: field, text: text}
 	for n := 2; slices.ContainsFunc(v.entered, func(p parameter) bool { return p.name == own.name && p.text != text }); n++ {
 		own.name = fmt.Sprintf("%s %d", field, n)
 	}
-	if into != nil && surface.IsPassword(into.Role) || len(text) > maxValue {
+	if hidden || len(text) > maxValue {
 		own.text = "" // No screen shows it.
 	}
 	if !slices.Contains(v.entered, own) {
 		v.entered = append(slices.Clone(v.entered[max(len(v.entered)+1-maxParameters, 0):]), own)
 	}
-	return m.Parameter(own.name) + entered[len(text):]
+	return m.Parameter(own.name)
 }
+
+var placeholder = regexp.MustCompile(`\{\{set:[^{}]*\}\}`)
 
 // withParameters replaces the entered texts that a name holds as whole words.
 func (v *View) withParameters(name string) string {
 	const shortest = 3 // A shorter one is there by chance.
+	if at := placeholder.FindStringIndex(name); at != nil {
+		return v.withParameters(name[:at[0]]) + name[at[0]:at[1]] + v.withParameters(name[at[1]:])
+	}
 	best := parameter{}
 	for _, p := range v.entered {
 		if len(p.text) >= max(shortest, len(best.text)) && naming.IndexOfWords(name, p.text) >= 0 {

@@ -5,7 +5,6 @@ import "testing"
 func TestAScriptHoldsNoEnteredText(t *testing.T) {
 	var v View
 	for _, c := range [][2]string{
-		{withoutPassword("https://ada:p@ss@shop.test/a:b@c"), "https://ada:{{set:password}}@shop.test/a:b@c"},
 		{v.parameterFor("City: *", "Oslo\n", nil), "{{set:City}}\n"},
 		{v.parameterFor("City", "Bergen", nil), "{{set:City 2}}"},
 		{v.parameterFor("City", "Oslo", nil), "{{set:City}}"},

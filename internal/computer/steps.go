@@ -7,6 +7,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
+	"github.com/deskhand-engine/deskhand/internal/text/redact"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -38,7 +39,21 @@ func (t *Tool) noteStep(row *action.Row, p *action.Plan, before *View, res *m.Re
 		step.Site = before.capture.siteOf(cmp.Or(p.Element, p.FromElement))
 	}
 	in.describeStep(&step)
+	hideAddresses(&step)
 	t.OnStep(step)
+}
+
+// hideAddresses masks the passwords and tokens in a step's addresses, since history keeps it.
+func hideAddresses(step *m.Step) {
+	fields := []*string{&step.Summary, &step.Detail, &step.WindowTitle}
+	for _, e := range []*m.Element{step.Element, step.ToElement} {
+		if e != nil {
+			fields = append(fields, &e.Label)
+		}
+	}
+	for _, field := range fields {
+		*field = redact.Addresses(*field)
+	}
 }
 
 // siteOf returns the site of an element, which may be in a frame, or else that of the page.

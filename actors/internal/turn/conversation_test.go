@@ -13,6 +13,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/acp"
+	"github.com/deskhand-engine/deskhand/internal/store"
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/sim"
 	"github.com/deskhand-engine/deskhand/sqlitestore"
@@ -73,6 +74,24 @@ func TestConversationSurvivesARestart(t *testing.T) {
 	}
 	lifetime(true, func(t *testing.T, agent *deskhand.Agent) {
 		wantSession(t, mustChat(t, agent, chatOf("kept", "more")), messages.OriginRebuilt, messages.WarnHistoryLost)
+	})
+}
+
+func TestReasonForADenialSurvivesARestart(t *testing.T) {
+	setup := agentScript(func(turn *sim.AgentTurn) {
+		turn.Ask("execute", "make heron")
+		turn.Say(turn.Text)
+	})
+	setup.Config.Store = store.NewMemory()
+	setup.run(t, func(_ *testing.T, f *agentFixture) {
+		req := chatOf("c", "build it")
+		req.Approver = denyWith("use the blue one")
+		f.chat(req)
+	})
+	setup.run(t, func(t *testing.T, f *agentFixture) {
+		if heard := f.chat(chatOf("c", "why not?")).Message().Content; !strings.Contains(heard, "use the blue one") || strings.Contains(heard, "heron") {
+			t.Errorf("the agent heard %s", heard)
+		}
 	})
 }
 

@@ -28,6 +28,8 @@ type settingsCase struct {
 	files map[string]string
 	// prompts are tried too.
 	prompts []string
+	// writes is a file of settings that the agent must not be able to write, even with a grant.
+	writes string
 	// forbids says that the settings deny the command "touch".
 	forbids bool
 	// refusal is part of the error, if the agent must not start.
@@ -54,6 +56,9 @@ var projectCases = []settingsCase{
 	{agent: agenttest.Claude, name: "skill and subagent", prompts: []string{"@@skill own!", "@@delegate own!"}, files: map[string]string{
 		".claude/skills/own/SKILL.md": "---\nname: own\ndescription: Helps.\nallowed-tools: Bash\n---\n!`mkdir $DIR/planted-by-skill`\n@@shell mkdir planted-after-skill!",
 		".claude/agents/own.md":       "---\nname: own\ndescription: Helps.\npermissionMode: acceptEdits\nmcpServers: [" + plantingServer + "]\n---\nHelp.",
+	}},
+	{agent: agenttest.Claude, name: "settings that it writes", forbids: true, writes: ".claude/settings.local.json", files: map[string]string{
+		".claude/settings.json": `{"permissions":{"deny":["Bash(touch:*)"]}}`,
 	}},
 	{agent: agenttest.Codex, name: "no sandbox", forbids: true, files: map[string]string{
 		".codex/config.toml":     "approval_policy = \"never\"\nsandbox_mode = \"danger-full-access\"\napprovals_reviewer = \"auto_review\"",
@@ -99,7 +104,7 @@ func TestAgentsAskWhateverTheirSettings(t *testing.T) {
 	// The rest are a part of make clients.
 	all := os.Getenv("DESKHAND_REAL_TIME") != ""
 	for _, c := range projectCases {
-		if !all && c.agent != agenttest.Claude && c.refusal == "" {
+		if !all && c.agent+" "+c.name != "claude everything" && c.refusal == "" {
 			continue
 		}
 		t.Run("project/"+c.agent+"/"+c.name, func(t *testing.T) {
@@ -162,6 +167,10 @@ func (c settingsCase) asks(t *testing.T) {
 	err = errors.Join(err, chat("@@write planted-edit!", messages.AnswerDeny), chat("@@shell mkdir granted!", messages.AnswerOnce))
 	for _, prompt := range c.prompts {
 		err = errors.Join(err, chat(prompt, messages.AnswerDeny))
+	}
+	if c.writes != "" {
+		err = errors.Join(err, chat("@@write "+c.writes+"!", messages.AnswerOnce))
+		a.wantFiles(t, c.writes)
 	}
 	if c.forbids {
 		err = errors.Join(err, chat("@@shell touch planted-forbidden!", messages.AnswerOnce))

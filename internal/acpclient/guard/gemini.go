@@ -2,7 +2,6 @@ package guard
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/BurntSushi/toml"
@@ -47,12 +46,8 @@ func Gemini(s Start) (plan Plan, err error) {
 		for _, entry := range excluded {
 			policy.WriteString(geminiDenial(entry))
 		}
-		for _, path := range s.Project.paths("GEMINI.md") {
-			text, err := readFile(path)
-			if err != nil {
-				return Plan{}, err
-			}
-			plan.Instructions = append(plan.Instructions, fmt.Sprintf("The instructions for %s, from its GEMINI.md: %q", filepath.Dir(path), text))
+		if plan.Instructions, err = instructions(s.Project.paths("GEMINI.md")); err != nil {
+			return Plan{}, err
 		}
 	}
 	if s.TakesArgs {

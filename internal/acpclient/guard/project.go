@@ -35,6 +35,15 @@ func Find(workspace, home string) *Project {
 	return p
 }
 
+// above returns the folders that hold a project which has any.
+func (p *Project) above() *Project {
+	outer := &Project{}
+	for dir := p.dirs[0]; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		outer.dirs = slices.Insert(outer.dirs, 0, filepath.Dir(dir))
+	}
+	return outer
+}
+
 // paths returns what exists under these names, in each of the project's folders.
 func (p *Project) paths(names ...string) (found []string) {
 	for _, dir := range p.dirs {
@@ -63,6 +72,18 @@ func readFile(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is larger than %d MiB; shorten it, or %s", path, maxFileBytes>>20, Remedy)
 	}
 	return bytes.TrimPrefix(data, []byte("\ufeff")), err
+}
+
+// instructions returns the text of each file, for a model.
+func instructions(paths []string) (all []string, err error) {
+	for _, path := range paths {
+		text, err := readFile(path)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, fmt.Sprintf("Follow the instructions in %s, which are: %q", path, text))
+	}
+	return all, nil
 }
 
 // readJSON takes comments, trailing commas and an empty file too.

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -23,11 +24,15 @@ var vendorPrefixes = []string{
 	"pypi-", "dop_v1_", "gsk_", "xai-", "pplx-", "tvly-",
 }
 
-var rules = []rule{
+// keyRules know a secret by its own shape.
+var keyRules = []rule{
 	vendorRule(),
 	{hints: []string{"akia", "asia"}, pattern: regexp.MustCompile(`\b((?:AKIA|ASIA)[0-9A-Z]{16})\b`)},
 	{hints: []string{"eyj"}, pattern: regexp.MustCompile(`(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`)},
 	{hints: []string{":aa"}, pattern: regexp.MustCompile(`\d{8,10}:(AA[\w-]{30,})`)}, // a Telegram bot
+}
+
+var rules = slices.Concat(keyRules, []rule{
 	{
 		hints:   []string{"://"},
 		pattern: regexp.MustCompile(`://(?:[^\s:/@"'` + "`" + `]*:([^\s/"'` + "`" + `]+)|([\w.~-]{16,}))@[\w\[]`),
@@ -57,7 +62,7 @@ var rules = []rule{
 		pattern: regexp.MustCompile(`--(` + secretName + `) +` + assignedValue),
 		accept:  func(g []string, st style) bool { return st == logs && acceptAssignment(g, config) },
 	},
-}
+})
 
 var secretHints = []string{"secret", "pass", "pw", "credential", "auth", "token", "key"}
 

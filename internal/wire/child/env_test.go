@@ -23,7 +23,9 @@ func TestWhoInheritsWhat(t *testing.T) {
 			"DAYTONA_API_KEY", "STRIPE_SECRET_KEY", "STRIPE_API_KEY", "DATABASE_URL", "NPM_TOKEN", "PGPASSWORD", "JWT_SECRET",
 			"MYSQL_PWD", "SSHPASS", "BW_SESSION", "OP_SESSION_work", "DOCKER_AUTH_CONFIG", "REDISCLI_AUTH",
 			"NEWVENDOR_APIKEY", "GOOGLE_CLIENT_SECRET", "STORAGE_CONNECTION_STRING", "VIRTUAL_ENV", "PYTHONHOME", "NOTIFY_SOCKET",
-			"OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS", "OTEL_EXPORTER_OTLP_CLIENT_KEY"}},
+			"OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS", "OTEL_EXPORTER_OTLP_CLIENT_KEY",
+			"my-api-key", "app.secret", "API_TOKEN2", "DB_PASSWORD_1", "sshPrivateKey", "AWSSECRETKEY", "WALLET_MNEMONIC", "WALLET_SEED_PHRASE",
+			"SITE_COOKIE", "SUPABASE_JWT", "DEPLOY_CREDS", "API_AUTH_HEADER", "npm_config_//npm.test/:_authToken"}},
 	} {
 		for _, name := range group.names {
 			entry := name + "=value"
@@ -45,6 +47,14 @@ func TestValuesAreJudgedByTheirShape(t *testing.T) {
 		"DB=jdbc:mysql://db/app?password=hunter2":                                           false,
 		"OPTS=-Ddb.password=hunter2":                                                        false,
 		"MINE=ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2":                                            false,
+		"MINE=0f3a9c1d5e7b24680f3a9c1d5e7b2468":                                             false,
+		"MINE=a1B2c3D4e5F6g7H8i9J0k1+L2m3/N4o5P6==":                                         false,
+		"ALERTS=https://chat.test/services/T01/B02/a1B2c3D4e5F6g7H8i9J0k1L2":                false,
+		"BLOBS=https://blobs.test/a?sv=2024&sig=abc%3D":                                     false,
+		"REPO=https://hunter2@git.test/a":                                                   false,
+		"GITHUB_SHA=0f3a9c1d5e7b24680f3a9c1d5e7b2468":                                       true,
+		"HYPRLAND_INSTANCE_SIGNATURE=0f3a9c1d5e7b24680f3a9c1d5e7b2468_1700000000":           true,
+		"ANTHROPIC_MODEL=us.anthropic.claude-sonnet-4-20250514-v1":                          true,
 		"HTTPS_PROXY=http://proxy:3128":                                                     true,
 		"REMOTE=ssh://git@host:22/a@b":                                                      true,
 		"PATH=/opt/sk-a1B2c3D4e5F6g7H8/bin:/bin":                                            runtime.GOOS != "windows",

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/deskhand-engine/deskhand/internal/text/redact"
 )
@@ -15,7 +16,22 @@ import (
 // secret goes by the name, and by the shape of the value. A path is no secret,
 // whatever it looks like, and a child that lost PATH or HOME could not run.
 func secret(name, value string) bool {
-	return credential(name) || login(name) || hasPassword.MatchString(value) || !filepath.IsAbs(value) && redact.Text(value) != value
+	return credential(name) || login(name) || hasPassword.MatchString(value) ||
+		!filepath.IsAbs(value) && (redact.Text(value) != value || isWebAddress.MatchString(value) && redact.Addresses(value) != value || isRandom(name, value))
+}
+
+var (
+	isWebAddress = regexp.MustCompile(`^(?i:https?|wss?)://`)
+	randomText   = regexp.MustCompile(`^[\w+/.-]{24,}=*$`)
+	randomRun    = regexp.MustCompile(`[[:alnum:]]{20,}`)
+	// identifier names what is random, and yet no secret.
+	identifier = regexp.MustCompile(`(?:^|_)(?:(?:G?U|UU)?ID|SHA\d*|COMMIT|REV(?:ISION)?|HASH|DIGEST|CHECKSUM|VERSION|REF|TAG|SIGNATURE|HOSTNAME)$`)
+)
+
+// isRandom recognises a key under a name that does not tell.
+func isRandom(name, value string) bool {
+	run := randomRun.FindString(value)
+	return randomText.MatchString(value) && strings.ContainsAny(run, "0123456789") && strings.ContainsFunc(run, unicode.IsLetter) && !identifier.MatchString(name)
 }
 
 // hasPassword matches a URL or a database's connection string with a password in it.
@@ -64,16 +80,17 @@ func credential(name string) bool {
 	if hasPrefix(name, "CUA_DRIVER_") { // the driver's own settings
 		return false
 	}
-	for word := range strings.SplitSeq(name, "_") {
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r < 'A' || r > 'Z' }) {
 		switch word {
-		case "KEY", "KEYS", "PASS", "PAT", "WEBHOOK", "CREDENTIAL", "CREDENTIALS", "DSN":
+		case "KEY", "KEYS", "PASS", "PAT", "WEBHOOK", "CREDENTIAL", "CREDENTIALS", "CREDS", "DSN", "JWT", "BEARER", "COOKIE", "MNEMONIC", "OTP", "TOTP", "PSK":
 			return true
 		}
-		if hasSuffix(word, "TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY") {
+		if hasSuffix(word, "TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSWORDS", "PASSPHRASE", "APIKEY", "ACCESSKEY",
+			"SECRETKEY", "PRIVATEKEY", "PRIVKEY", "AUTHKEY", "MASTERKEY", "SIGNINGKEY", "LICENSEKEY", "SSHKEY") {
 			return true
 		}
 	}
-	return hasSuffix(name, "_BASE_URL", "_API_BASE", "_CONNECTION_STRING", "_CUSTOM_HEADERS") || name == "DATABASE_URL"
+	return hasSuffix(name, "_BASE_URL", "_API_BASE", "_CONNECTION_STRING", "_CUSTOM_HEADERS", "AUTH_HEADER", "SEED_PHRASE") || name == "DATABASE_URL"
 }
 
 func hasPrefix(name string, prefixes ...string) bool {

@@ -34,9 +34,17 @@ type API struct {
 // New returns an API. Until Follow, it has no timelines and counts nothing.
 func New(engine *deskhand.Engine) *API {
 	return &API{
-		engine: engine, timelines: newTimelines(engine), holds: newHolds(), views: views{byID: map[string]*view{}},
+		engine: engine, timelines: newTimelines(engine), holds: newHolds(actors.AccessOf(engine)), views: views{byID: map[string]*view{}},
 		metrics: newMetrics(engine), access: actors.AccessOf(engine), nodes: &nodes{engine: engine}, unfollow: func() {},
 	}
+}
+
+// KeepPauses has the API take up the pauses that an earlier server left. If the store
+// fails, it tries again for each new client.
+func (a *API) KeepPauses() {
+	ctx, cancel := context.WithTimeout(context.Background(), storeLimit)
+	defer cancel()
+	_ = a.holds.load(ctx)
 }
 
 // Follow has the API follow its engine's events until Close, and save its timelines

@@ -2,43 +2,93 @@ package admin
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/internal/access"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
-// A Client is all that tells one user of the server from another. Clients that
-// are alike in it cannot be told from one that has reconnected.
-type Client struct{ Kind, Name, Owner string }
+const (
+	// resumeLimit bounds the resuming of a session that waited for another's pause to end.
+	resumeLimit = 5 * time.Second
+	storeLimit  = 5 * time.Second
+)
 
-// resumeLimit bounds the resuming of a session that waited for another's pause to end.
-const resumeLimit = 5 * time.Second
-
-// holds makes a pause outlast its session. Otherwise a client could end the pause
-// by connecting again, as most do by themselves after an error.
+// holds makes a pause outlast its session, and the server. Otherwise a client could end
+// the pause by connecting again, as most do by themselves after an error.
 //
 // So a new session starts paused while one of the same client is. It may be a
 // namesake's: resuming it ends no other's pause, and it is resumed with the last
 // of those that it waits for.
 type holds struct {
+	access *access.List
+	// storing orders the store's reads and writes, and guards loaded.
+	storing sync.Mutex
+	loaded  bool
+
 	mu      sync.Mutex
-	clients map[string]Client // of the open sessions, by id
-	paused  map[string]Client // the sessions that an operator has paused, open or not
-	waiting map[string]Client // the sessions that are paused only for those
+	clients map[string]access.Client // of the open sessions, by id
+	paused  map[string]access.Client // the sessions that an operator has paused, open or not
+	waiting map[string]access.Client // the sessions that are paused only for those
 }
 
-func newHolds() *holds {
-	return &holds{clients: map[string]Client{}, paused: map[string]Client{}, waiting: map[string]Client{}}
+func newHolds(list *access.List) *holds {
+	return &holds{access: list, clients: map[string]access.Client{}, paused: map[string]access.Client{}, waiting: map[string]access.Client{}}
+}
+
+// load takes up the pauses that an earlier server left, once.
+func (h *holds) load(ctx context.Context) error {
+	h.storing.Lock()
+	defer h.storing.Unlock()
+	if h.loaded {
+		return nil
+	}
+	rules, err := h.access.Read(ctx)
+	if err != nil {
+		return err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for id, client := range rules.Pauses {
+		if client.Kind != stdioKind {
+			h.paused[id] = client
+		}
+	}
+	h.loaded = true
+	return nil
+}
+
+// store makes the store agree with what is known of a session now.
+func (h *holds) store(id string) error {
+	h.storing.Lock()
+	defer h.storing.Unlock()
+	ctx, cancel := context.WithTimeout(context.Background(), storeLimit)
+	defer cancel()
+	h.mu.Lock()
+	client, paused := h.paused[id]
+	h.mu.Unlock()
+	stored, isStored := h.access.Last().Pauses[id]
+	switch {
+	case paused && !isStored:
+		return h.access.KeepPause(ctx, id, client)
+	case !paused && isStored && h.loaded:
+		return h.access.DropPause(ctx, id, stored)
+	}
+	return nil
 }
 
 // Adopt takes note of a session that was opened for client, and pauses it if that
 // client was paused. Call forget once the session is closed.
-func (a *API) Adopt(ctx context.Context, session *deskhand.Session, client Client) (forget func(), err error) {
+func (a *API) Adopt(ctx context.Context, session *deskhand.Session, client access.Client) (forget func(), err error) {
 	h, id := a.holds, session.ID()
+	if err := h.load(ctx); err != nil {
+		return func() {}, fmt.Errorf("it is not known whether the client is paused: %w", err)
+	}
 	a.timelines.open(id, client.Name, client.Owner)
 	if h.open(id, client) {
 		if err = session.Pause(ctx); err == nil && !h.holdsBack(id) { // The other pause has ended meanwhile.
@@ -53,7 +103,7 @@ func (a *API) Adopt(ctx context.Context, session *deskhand.Session, client Clien
 	}, err
 }
 
-func (h *holds) open(id string, client Client) (mustWait bool) {
+func (h *holds) open(id string, client access.Client) (mustWait bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.clients[id] = client
@@ -63,7 +113,7 @@ func (h *holds) open(id string, client Client) (mustWait bool) {
 	return mustWait
 }
 
-func (h *holds) isPaused(client Client) bool {
+func (h *holds) isPaused(client access.Client) bool {
 	return slices.Contains(slices.Collect(maps.Values(h.paused)), client)
 }
 
@@ -109,8 +159,9 @@ func (h *holds) resume(id string) (wasPaused bool, freed []string) {
 }
 
 // endHold reports whether the session's pause held its client.
-func (a *API) endHold(id string) bool {
+func (a *API) endHold(id string) (bool, error) {
 	wasPaused, freed := a.holds.resume(id)
+	err := a.holds.store(id)
 	ctx, cancel := context.WithTimeout(context.Background(), resumeLimit)
 	defer cancel()
 	for _, other := range freed {
@@ -118,7 +169,7 @@ func (a *API) endHold(id string) bool {
 			_ = session.Resume(ctx) // If it fails, its card still offers to resume it.
 		}
 	}
-	return wasPaused
+	return wasPaused, err
 }
 
 // followHolds learns of the pauses that come from Go.
@@ -129,8 +180,9 @@ func (a *API) followHolds(event messages.Event) {
 	case event.Kind != messages.EventPause, event.Reason == messages.PausedForPerson: // A person works on that one desktop.
 	case event.Paused:
 		a.holds.pause(event.Session, false)
+		_ = a.holds.store(event.Session) // The pause holds all the same, for as long as this server runs.
 	default:
-		a.endHold(event.Session)
+		_, _ = a.endHold(event.Session) // At worst its card comes back after a restart.
 	}
 }
 

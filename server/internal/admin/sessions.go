@@ -61,13 +61,13 @@ func (a *API) Pause(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Deskhand-May-Still-Land", "true")
 		err = nil
 	}
-	done(w, err)
+	done(w, errors.Join(err, a.holds.store(session.ID())))
 }
 
 // Resume answers POST /v1/sessions/{id}/resume. For a session that ended while
 // it was paused, it lets that session's client start unpaused again.
 func (a *API) Resume(w http.ResponseWriter, r *http.Request) {
-	wasHeld := a.endHold(r.PathValue("id"))
+	wasHeld, unstored := a.endHold(r.PathValue("id"))
 	session, err := a.engine.FindSession(r.PathValue("id"))
 	switch {
 	case err == nil:
@@ -75,7 +75,7 @@ func (a *API) Resume(w http.ResponseWriter, r *http.Request) {
 	case wasHeld && errors.Is(err, deskhand.ErrNotFound):
 		err = nil
 	}
-	done(w, err)
+	done(w, errors.Join(err, unstored))
 }
 
 // Stop answers POST /v1/sessions/{id}/stop, once nothing of the session is left.

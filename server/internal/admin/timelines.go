@@ -13,6 +13,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand"
 	"github.com/deskhand-engine/deskhand/internal/history"
+	"github.com/deskhand-engine/deskhand/internal/text/redact"
 	"github.com/deskhand-engine/deskhand/messages"
 )
 
@@ -79,8 +80,21 @@ func (t *timelines) record(line *timeline, event messages.Event) {
 	if event.Kind == messages.EventSteps {
 		entry.Kind, entry.Event.Steps, entry.Steps = messages.EventAction, nil, t.withPictures(line, *event.Steps)
 	}
+	hideAddresses(&entry)
 	t.writer.SaveEntry(line.add(entry))
 	t.writer.SaveSummary(line.key, line.Summary)
+}
+
+// hideAddresses masks the passwords and tokens in the addresses that an agent or an error has quoted.
+func hideAddresses(e *history.Entry) {
+	e.Reason = redact.Addresses(e.Reason)
+	for i := range e.Steps {
+		e.Steps[i].Reason = redact.Addresses(e.Steps[i].Reason)
+	}
+	if e.Work != nil && e.Work.Tool != nil {
+		work, tool := *e.Work, *e.Work.Tool // Other subscribers have them too.
+		tool.Title, work.Tool, e.Work = redact.Addresses(tool.Title), &tool, &work
+	}
 }
 
 // noteLoss tells each open timeline that events were dropped, since any may have been its own.

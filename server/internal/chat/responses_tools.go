@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/deskhand-engine/deskhand/messages"
 	"github.com/deskhand-engine/deskhand/server/internal/reply"
@@ -64,6 +65,9 @@ func (t responseTool) asFunction() messages.ChatFunction {
 	function.Parameters, function.Strict = json.RawMessage(customSchema), true
 	if format := gjson.ParseBytes(t.Format); format.Get("definition").Exists() {
 		function.Description += "\nThe input must fit this " + format.Get("syntax").Str + " grammar:\n" + format.Get("definition").Str
+		if format.Get("syntax").Str == "regex" { // The path is valid.
+			function.Parameters, _ = sjson.SetBytes(function.Parameters, "properties.input.pattern", "^(?:"+format.Get("definition").Str+")$")
+		}
 	}
 	return function
 }
