@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/deskhand-engine/deskhand/internal/desktop"
 	"github.com/deskhand-engine/deskhand/internal/testrig/realtest"
@@ -112,6 +113,18 @@ print(s.getsockopt(IPPROTO_TCP, TCP_NODELAY), s.get_inheritable())`, tcpPort)
 	}
 	if got := shell(t, desk, "unshare --user --net bash -c ': </dev/tcp/127.0.0.1/%d' 2>&1", tcpPort); !strings.Contains(got, "unreachable") {
 		t.Errorf("a program that an app has cut off from the network gets %q", got)
+	}
+}
+
+func TestADesktopReachesTheMachineAfterARestart(t *testing.T) {
+	desk := open(t, messages.DesktopOptions{Confine: messages.ConfineFiles})
+	shell(t, desk, "kill -KILL $(pidof Xvfb)")
+	desk.Watch(t.Context(), time.Hour, time.Hour)
+	if err := desk.Up(t.Context()); err != nil || desk.Loss() == nil {
+		t.Fatalf("Up gave %v, and the loss is %v", err, desk.Loss())
+	}
+	if got := python(t, desk, waysToAsk(serveOnMachine(t))["TCP"]); got != "MACHINE" {
+		t.Errorf("the server gave %q", got)
 	}
 }
 

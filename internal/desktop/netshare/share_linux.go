@@ -20,6 +20,8 @@ type Share struct {
 	filter  filter
 	allows  func(netip.AddrPort) bool
 	network atomic.Uint64 // the inode of the sandbox's namespace
+	// held keeps that namespace, or the next one to be made would get its inode, and pass for it.
+	held *os.File
 	serving sync.WaitGroup
 	// mayServe is set once a program has bound an address. Until then we need
 	// not look for the sandbox's servers, which takes milliseconds.
@@ -76,15 +78,23 @@ func Start(allows func(netip.AddrPort) bool) (*Share, error) {
 
 // SetSandbox names the sandbox by one of its processes. Programs in any other
 // network get nothing, so an app's own sandbox stays as closed as it made it.
+// It must not be called at the same time as itself or Close.
 func (s *Share) SetSandbox(pid int) error {
-	network, err := thread(pid).network()
+	namespace, err := os.Open(thread(pid).path("ns/net"))
+	if err != nil {
+		return err
+	}
+	network, err := inode(int(namespace.Fd()))
 	s.network.Store(network)
+	_ = s.held.Close() // It is nil at first.
+	s.held = namespace
 	return err
 }
 
 // Close ends the Share. A call that it would have answered then fails.
 func (s *Share) Close() error {
 	defer s.serving.Wait()
+	_ = s.held.Close() // It is nil if there never was a sandbox.
 	return s.filter.Close()
 }
 

@@ -52,8 +52,12 @@ func (s socket) network() (uint64, error) {
 		return 0, err
 	}
 	defer func() { _ = unix.Close(namespace) }()
+	return inode(namespace)
+}
+
+func inode(fd int) (uint64, error) {
 	var info unix.Stat_t
-	err = unix.Fstat(namespace, &info)
+	err := unix.Fstat(fd, &info)
 	return info.Ino, err
 }
 
