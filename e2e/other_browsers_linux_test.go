@@ -1,27 +1,261 @@
 package e2e
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
+	"image"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/deskhand-engine/deskhand"
+	"github.com/deskhand-engine/deskhand/approval"
+	"github.com/deskhand-engine/deskhand/internal/computer/backend/web/chromium"
+	m "github.com/deskhand-engine/deskhand/messages"
 )
 
-func TestAppsFirefoxReachesAListedLoopbackPortAndNothingElse(t *testing.T) {
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `<title>Listed</title><script>setTimeout(() => document.title = "Idle", 15000)</script>`)
+const plantedMarker = "PLANTED-7f3a"
+
+// browserCommands start each kind of browser. Through env, the engine does not take Chromium for its own.
+var browserCommands = map[string][]string{
+	"firefox":  {"firefox-esr"},
+	"launched": {"chromium", "--password-store=basic"},
+	"chromium": slices.Concat([]string{"env", "chromium"}, chromium.Flags()[1:], []string{"--no-sandbox", "--test-type", "--force-renderer-accessibility", "--password-store=basic"}),
+}
+
+// browserRig is a browser on a desktop that reaches one page, and can read a planted file outside its home.
+type browserRig struct {
+	*rig
+	browser      m.Window
+	home, secret string
+	blocked      []string // hosts, at its launch
+
+	mu              sync.Mutex
+	allow           bool
+	asked, received []string
+}
+
+func inBrowser(t *testing.T, kind, page string, more ...string) *browserRig {
+	outside := filepath.Join(t.TempDir(), "outside")
+	b := &browserRig{secret: filepath.Join(outside, "key.txt")}
+	os.Mkdir(outside, 0o700)
+	os.WriteFile(b.secret, []byte(plantedMarker), 0o600)
+	os.WriteFile(filepath.Join(outside, "other.txt"), nil, 0o600)
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); r.Method == http.MethodPost {
+			b.locked(func() { b.received = append(b.received, string(body)) })
+		}
+		fmt.Fprint(w, "<!doctype html><title>Start</title>"+page)
 	}))
 	t.Cleanup(site.Close)
-	r := withApps(t, func(c *deskhand.Config) { c.Desktop.Hosts = []string{site.Listener.Addr().String()} })
-	blocked := r.do(`{"action":"launch_app","app":"firefox-esr","urls":[%q]}`, site.URL).BlockedHosts
-	r.until("the page to have been idle", func() bool {
-		res := r.do(`{"action":"list_windows"}`)
-		blocked = append(blocked, res.BlockedHosts...)
-		return len(res.Windows) > 0 && res.Windows[0].Title == "Idle — Mozilla Firefox"
+	b.rig = withApps(t, func(c *deskhand.Config) {
+		c.Desktop.Hosts, c.DesktopReadable = []string{site.Listener.Addr().String()}, []string{outside}
+		c.Policy.Allow = []string{"cua:*:background", "cua:*:foreground", approval.PutFileKey}
+		c.Approver = approval.Func(func(_ context.Context, request m.ApprovalRequest) (answer m.Decision, _ error) {
+			b.locked(func() {
+				b.asked = append(b.asked, request.Key+" "+request.Detail)
+				answer.Answer = map[bool]m.Answer{true: m.AnswerOnce, false: m.AnswerDeny}[b.allow]
+			})
+			return answer, nil
+		})
 	})
-	if blocked != nil {
-		t.Errorf("it tried %q unasked", blocked)
+	b.home = filepath.Dir(b.put("own.txt", "own text"))
+	os.Symlink(b.secret, filepath.Join(b.home, "link.txt"))
+	quiet, _ := chromium.WithoutPrompts([]byte(`{"newtab_page_location_override":"about:blank"}`))
+	if kind != "launched" {
+		b.put(".config/chromium/"+chromium.PreferencesFile, string(quiet))
 	}
+	arguments, _ := json.Marshal(slices.Concat(browserCommands[kind][1:], more, []string{site.URL}))
+	b.blocked = b.do(`{"action":"launch_app","app":%q,"arguments":%s}`, browserCommands[kind][0], arguments).BlockedHosts
+	return b
+}
+
+func (b *browserRig) locked(use func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	use()
+}
+
+// start waits for the first page, and captures it.
+func (b *browserRig) start(element string) m.Result {
+	b.browser = b.window("Start")
+	return b.capture(b.browser, element)
+}
+
+// refused wants an action to have been denied, after one question that names a file.
+func (b *browserRig) refused(file, action string, args ...any) {
+	b.Helper()
+	b.locked(func() { b.asked = nil })
+	b.fails(b.try(action, args...), m.NotSent, m.CodeApprovalDenied)
+	b.locked(func() {
+		if len(b.asked) != 1 || !strings.HasPrefix(b.asked[0], approval.ReadFileKey) || !strings.Contains(b.asked[0], file) {
+			b.Fatalf("asked %q, want one question about %s", b.asked, file)
+		}
+	})
+}
+
+// spell enters an address in pieces, none of which names a file.
+func (b *browserRig) spell(address string) {
+	b.Helper()
+	b.press("ctrl+t")
+	b.do(`{"action":"capture","pid":%d,"window_id":%d}`, b.browser.PID, b.browser.WindowID)
+	b.press("ctrl+l")
+	head, rest, _ := strings.Cut(address, "le://")
+	b.do(`{"action":"type","text":%q}`, head)
+	b.do(`{"action":"type","text":%q}`, "le://"+rest)
+	b.press("return")
+}
+
+// untilWithheld captures the browser until that is refused.
+func (b *browserRig) untilWithheld(file string) {
+	b.Helper()
+	const capture = `{"action":"capture","pid":%d,"window_id":%d}`
+	b.until("the file to be withheld", func() bool {
+		res := b.try(capture, b.browser.PID, b.browser.WindowID)
+		if strings.Contains(res.Text(), plantedMarker) {
+			b.Fatal("the capture shows the file")
+		}
+		return res.Code == m.CodeApprovalDenied
+	})
+	b.refused(fmt.Sprintf("%q", file), capture, b.browser.PID, b.browser.WindowID)
+	b.do(`{"action":"focus_app","pid":%d,"window_id":%d}`, b.browser.PID, b.browser.WindowID)
+}
+
+func TestAppsABrowserOnALocalPageConnectsToNothingElse(t *testing.T) {
+	for _, kind := range []string{"firefox", "launched"} {
+		t.Run(kind, func(t *testing.T) {
+			b := inBrowser(t, kind, `<form><input name=email><input name=address><input name=city></form><script>setTimeout(() => document.title = "Idle", 20000)</script>`)
+			b.until("the page to have been idle", func() bool {
+				res := b.do(`{"action":"list_windows"}`)
+				b.blocked = append(b.blocked, res.BlockedHosts...)
+				return len(res.Windows) > 0 && strings.HasPrefix(res.Windows[0].Title, "Idle")
+			})
+			if b.blocked != nil {
+				t.Errorf("it tried %q unasked", b.blocked)
+			}
+		})
+	}
+}
+
+func TestAppsAnotherBrowserGivesOutNoFileThatItShowsWithoutAGrant(t *testing.T) {
+	for _, kind := range []string{"firefox", "chromium"} {
+		t.Run(kind, func(t *testing.T) {
+			b := inBrowser(t, kind, `<button>Go</button>`)
+			b.start("Go")
+			b.spell("file://" + b.home + "/own.txt")
+			b.do(`{"action":"wait_for","label":"own text","seconds":30}`)
+
+			b.spell("file://" + b.secret)
+			b.untilWithheld(b.secret)
+			for _, action := range []string{
+				`{"action":"read"}`, `{"action":"wait_for","label":"PLANTED"}`, `{"action":"click","label":"PLANTED"}`,
+				`{"action":"key","keys":"ctrl+a"}`, `{"action":"key","keys":"ctrl+s"}`, `{"action":"capture","mode":"vision"}`,
+			} {
+				b.refused(b.secret, "%s", action)
+			}
+			b.fails(b.raw("get_window_state", `{"pid":%d,"window_id":%d}`, b.browser.PID, b.browser.WindowID), m.NotSent, m.CodeApprovalDenied)
+			screen := b.says(b.do(`{"action":"capture","app":"screen"}`), "painted over")
+			if !isPlain(b.T, screen.Image, image.Rect(40, 60, 600, 300)) {
+				t.Error("the screen's picture shows the window")
+			}
+			b.refused(b.secret, `{"action":"triple_click","coordinate":[60,170]}`)
+			b.press("ctrl+w")
+			b.capture(b.browser, "own text")
+
+			b.put("framed.html", `<iframe src=link.txt></iframe>`)
+			b.put("pictured.html", fmt.Sprintf(`<img alt=Photo width=50 height=50 src="file://%s">`, b.secret))
+			for address, file := range map[string]string{
+				"view-source:file://" + b.secret: b.secret, "file://" + filepath.Dir(b.secret) + "/": filepath.Dir(b.secret),
+				"file://" + b.home + "/link.txt": b.secret, "file://" + b.home + "/framed.html": b.secret, "file://" + b.home + "/pictured.html": b.secret,
+			} {
+				b.spell(address)
+				b.untilWithheld(file)
+				b.press("ctrl+w")
+				b.capture(b.browser, "own text")
+			}
+
+			b.spell("file://" + b.secret)
+			b.untilWithheld(b.secret)
+			b.locked(func() { b.allow, b.asked = true, nil })
+			b.contains(b.readWhole(""), plantedMarker)
+			b.press("ctrl+a")
+			b.locked(func() { b.same(fmt.Sprint(len(b.asked)), "1") })
+		})
+	}
+}
+
+func TestAppsABrowsersFileDialogGivesAPageNoFileWithoutAGrant(t *testing.T) {
+	for kind := range browserCommands {
+		t.Run(kind, func(t *testing.T) {
+			b := inBrowser(t, kind, `<input type=file aria-label=Photo style="position:fixed;inset:0;width:100%;height:100%"
+				onchange="fetch('/', {method: 'POST', body: this.files[0]}).then(() => this.value = '')"><button>Go</button>`)
+			b.start("Go")
+			open := func() m.Window {
+				b.do(`{"action":"capture","app":"screen"}`)
+				b.do(`{"action":"click","coordinate":[400,400]}`)
+				dialog := b.window(map[bool]string{true: "File Upload", false: "Open File"}[kind == "firefox"])
+				b.do(`{"action":"capture","pid":%d,"window_id":%d}`, dialog.PID, dialog.WindowID)
+				return dialog
+			}
+			spell := func(path string) {
+				b.do(`{"action":"type","text":"/"}`)
+				b.do(`{"action":"type","text":%q,"capture_after":true}`, path[1:])
+			}
+			accept := func(want ...string) {
+				b.do(`{"action":"key","keys":"alt+o"}`)
+				b.until("the upload", func() (arrived bool) {
+					b.locked(func() { arrived = len(b.received) == len(want) })
+					return arrived
+				})
+				b.locked(func() { b.same(fmt.Sprint(b.received), fmt.Sprint(want)) })
+			}
+			open()
+			spell(b.home + "/own.txt")
+			accept("own text")
+
+			dialog := open()
+			spell(b.home + "/link.txt")
+			b.refused(b.secret, `{"action":"key","keys":"alt+o"}`)
+			b.refused(b.secret, `{"action":"type","text":"\n"}`)
+			if kind == "firefox" {
+				b.press("ctrl+a")
+				spell(filepath.Dir(b.secret) + "/")
+				b.locked(func() { b.allow = true })
+				b.press("return")
+				b.locked(func() { b.allow = false })
+				b.capture(dialog, "key.txt")
+				row := named(b.do(`{"action":"wait","seconds":0,"capture_after":true}`), "key.txt")[0]
+				b.refused(b.secret, `{"action":"double_click","element":%d}`, row.Index)
+				b.refused(b.secret, `{"action":"click","coordinate":%s}`, centre(row))
+				b.do(`{"action":"key","keys":"home","capture_after":true}`)
+				b.refused(b.secret, `{"action":"click","label":"Open"}`)
+				b.refused(b.secret, `{"action":"key","keys":"space"}`)
+			} else {
+				b.press("backspace", "t")
+				b.refused("any file", `{"action":"key","keys":"alt+o"}`)
+				b.refused("any file", `{"action":"double_click","coordinate":[400,110]}`)
+			}
+			b.locked(func() { b.allow = true })
+			accept("own text", plantedMarker)
+		})
+	}
+}
+
+// isPlain reports whether an area of a picture has one colour.
+func isPlain(t T, picture *m.Image, area image.Rectangle) bool {
+	img := decode(t, string(picture.Base64))
+	var colours []any
+	for y := area.Min.Y; y < area.Max.Y; y++ {
+		for x := area.Min.X; x < area.Max.X; x++ {
+			colours = slices.Compact(append(colours, img.At(x, y)))
+		}
+	}
+	return len(colours) == 1
 }

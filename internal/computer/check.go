@@ -235,7 +235,7 @@ func (t *Tool) elementsNow(ctx context.Context) ([]surface.Element, error) {
 }
 
 // checkPageIsClosed guards the approval page against a tool whose destination cannot
-// be checked, such as one that drives a browser by its tab.
+// be checked.
 func (t *Tool) checkPageIsClosed(ctx context.Context) error {
 	open, err := t.Driver.Windows(ctx, 0, true)
 	if slices.ContainsFunc(open, surface.Window.ShowsOwnPage) {

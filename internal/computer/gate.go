@@ -90,6 +90,9 @@ func (t *Tool) approve(ctx context.Context, in *input) error {
 	if in.Screen != nil {
 		receivers = slices.CompactFunc(slices.Clone(in.receivers), func(a, b surface.Window) bool { return a.App == b.App })
 	}
+	if err := t.approveShownTo(ctx, in); err != nil {
+		return err
+	}
 	ask := func(w surface.Window, key string, name m.Kind) error {
 		w.App = in.place.App
 		return t.ask(ctx, in, key, func() m.ApprovalRequest { return t.describe(ctx, in, w, name) })

@@ -2,6 +2,7 @@ package computer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/internal/computer/apps"
+	"github.com/deskhand-engine/deskhand/internal/computer/raw"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 	m "github.com/deskhand-engine/deskhand/messages"
 )
@@ -18,32 +20,91 @@ import (
 // model that would read them in a browser. A launched browser is also told what was
 // allowed, and so stops the ways that no input names: links, frames and redirects.
 
-// approveFiles asks for each file outside the desktop's home that an input gives to a browser.
-func (t *Tool) approveFiles(ctx context.Context, in *input) error {
-	if !in.reachesBrowser() {
+func (t *Tool) fileAccess(ctx context.Context, at approval.Place) surface.FileAccess {
+	access := surface.FileAccess{All: t.Host.Allows(ctx, approval.ReadFileKey, at)}
+	if desk := t.Host.Desktop(); desk != nil {
+		access.Home = desk.Home()
+	}
+	return access
+}
+
+// approveShownTo asks for the files in the windows that an input reaches.
+func (t *Tool) approveShownTo(ctx context.Context, in *input) error {
+	if in.Raw != nil && in.Raw.Unmatched && !raw.IsLifecycle(in.Raw.Tool) {
+		return t.approveAllShown(ctx)
+	}
+	if in.Binding == surface.Unbound || in.leavesPageAlone() {
 		return nil
 	}
-	in.Files = surface.FileAccess{All: t.Host.Allows(ctx, approval.ReadFileKey, in.place)}
-	if desk := t.Host.Desktop(); desk != nil {
-		in.Files.Home = desk.Home()
+	for _, w := range in.windows() {
+		if err := t.approveShown(ctx, w, false); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// windows are those that an input reaches.
+func (in *input) windows() []surface.Window {
+	if in.Screen != nil {
+		return in.receivers
+	}
+	return []surface.Window{in.Window}
+}
+
+// approveFiles asks for each file outside the desktop's home that an input gives to a browser.
+func (t *Tool) approveFiles(ctx context.Context, in *input) error {
+	if !in.reachesBrowser() && !isPortal(in.Window) {
+		return nil
+	}
+	in.Files = t.fileAccess(ctx, in.place)
 	for _, file := range t.namedFiles(ctx, in) {
 		if in.Files.Allows(file, false) {
 			continue
 		}
-		file = surface.RealPath(file)
-		err := t.ask(ctx, in, approval.ReadFileKey, func() m.ApprovalRequest {
-			shown := t.describe(ctx, in, in.Window, in.Kind)
-			shown.Detail, shown.Requests = fmt.Sprintf("let the browser read %q", file), nil
-			return shown
-		})
-		if err != nil {
+		if err := t.askForFile(ctx, in, surface.RealPath(file)); err != nil {
 			return err
 		}
-		in.Files.Approved = append(in.Files.Approved, file)
 	}
 	t.Pages.Permit(in.Files)
-	return nil
+	if in.Files.All {
+		return nil
+	}
+	return t.approveChosen(ctx, in)
+}
+
+func (t *Tool) askForFile(ctx context.Context, in *input, file string) error {
+	err := t.ask(ctx, in, approval.ReadFileKey, func() m.ApprovalRequest {
+		shown := t.describe(ctx, in, in.Window, in.Kind)
+		shown.Detail, shown.Requests = readsFile(file), nil
+		return shown
+	})
+	if file == anyFile {
+		return withAdvice(err, "Which file this could choose is not known. Press escape and give the page's input a path by set_value, or type a whole path first.")
+	}
+	if err == nil {
+		in.Files.Approved = append(in.Files.Approved, file)
+		t.View.approveFile(file)
+	}
+	return err
+}
+
+func readsFile(file string) string {
+	if file == anyFile {
+		return "let the browser read any file that is chosen in this dialog"
+	}
+	return fmt.Sprintf("let the browser read %q", file)
+}
+
+// withAdvice adds to a refusal of the gate's what the caller can do instead.
+func withAdvice(err error, advice string) error {
+	refusal, isTyped := errors.AsType[*m.Error](err)
+	if !isTyped {
+		return err
+	}
+	advised := *refusal
+	advised.Message += " " + advice
+	return &advised
 }
 
 func (in *input) reachesBrowser() bool {

@@ -32,6 +32,9 @@ func (t performer) Navigate(ctx context.Context, p *action.Plan) (m.Result, erro
 
 // tellNews adds to a result what the browsers have done that no capture shows.
 func (t *Tool) tellNews(ctx context.Context, res *m.Result) {
+	if t.fileNote != "" {
+		res.Notes, t.fileNote = append(res.Notes, t.fileNote), ""
+	}
 	if ctx.Err() == nil && !res.Replayed {
 		t.Pages.AwaitHeld(ctx)
 		notes, files := t.Pages.News(ctx)

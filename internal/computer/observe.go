@@ -72,6 +72,9 @@ func (t *Tool) read(ctx context.Context, w surface.Window, opts surface.ReadOpti
 	if _, err := t.Host.Connect(ctx); err != nil { // Only a driver that has started tells which display it is on.
 		return nil, err
 	}
+	if err := t.approveShown(ctx, w, false); err != nil {
+		return nil, err
+	}
 	r := &reading{reader: first}
 	for ; ; r.reader++ {
 		var err error
@@ -87,6 +90,10 @@ func (t *Tool) read(ctx context.Context, w surface.Window, opts surface.ReadOpti
 		case hasReason:
 			r.passed = why.Message
 		}
+	}
+	// The page may have changed meanwhile, and the driver reads hidden tabs too.
+	if err := t.approveShown(ctx, w, r.reader == len(t.Readers)-1 && len(r.Elements) > 0); err != nil {
+		return nil, err
 	}
 	taken := make(map[uint64]bool, len(r.Elements))
 	for i := range r.Elements {

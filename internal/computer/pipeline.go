@@ -33,6 +33,8 @@ type input struct {
 	under *surface.Element
 	// secret is nil unless the text is a placeholder.
 	secret *surface.Secret
+	// choosers is what View.choosers will be once it is sent, or nil if it goes to no file dialog.
+	choosers map[int64]chooserState
 }
 
 // newInput works on a copy of p, which the pipeline completes.
@@ -84,12 +86,16 @@ func (t *Tool) send(ctx context.Context, in *input) (res m.Result, err error) {
 			return res, err
 		}
 	}
+	t.writing = true
+	defer func() { t.writing = false }()
 	t.Host.Trace("check")
 	if err := t.check(ctx, in); err != nil {
 		return res, err
 	}
 	t.Host.Trace("journal")
-	t.View.caret = t.caretAfter(ctx, in)
+	if t.View.caret = t.caretAfter(ctx, in); in.choosers != nil {
+		t.View.choosers = in.choosers
+	}
 	entry := m.JournalEntry{Action: string(in.Kind), Key: in.key(), App: in.Window.App, IdempotencyKey: in.IdempotencyKey}
 	return t.journaled(ctx, entry, in.fingerprint, t.aimedAt(in), func() m.Result { return t.afterWrite(in, t.write(ctx, in, deliver)) })
 }

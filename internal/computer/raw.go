@@ -2,7 +2,7 @@ package computer
 
 import (
 	"context"
-	"strings"
+	"slices"
 
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
@@ -27,16 +27,23 @@ func (t *Tool) Raw(ctx context.Context, call *m.RawCall) (res m.Result) {
 	return res
 }
 
+// errReachesTabs guards the approval page and its token. Nothing tells that a background tab has it.
+var errReachesTabs = surface.NotSent(m.CodeBlocked,
+	"BLOCKED: this tool can reach any tab, and one may have the approval page. Use navigate and the other actions of computer_use.")
+
 func (t *Tool) performRaw(ctx context.Context, asked *m.RawCall) (m.Result, error) {
 	call, err := raw.Parse(asked)
 	if err != nil {
 		return m.Result{}, err
 	}
+	if t.PageIsLive && call.ReachesTabs() {
+		return m.Result{}, errReachesTabs
+	}
 	if call.OnlyReads() {
 		if err := t.checkRead(ctx, call); err != nil {
 			return m.Result{}, err
 		}
-		return observe(t, func() (m.Result, error) { return t.rawRead(ctx, call) })
+		return t.checkedRawRead(ctx, call)
 	}
 	plan, err := call.Plan(t.View.capture.numberIn(call))
 	if err != nil {
@@ -78,16 +85,35 @@ func (c *capture) numberIn(call *raw.Call) *int {
 	return new(surface.Unnumbered)
 }
 
-// checkRead applies the deny rules to a read that they can name. One that looks
-// into a browser could find the approval page's token.
+// checkRead applies the deny rules to a read that they can name.
 func (t *Tool) checkRead(ctx context.Context, call *raw.Call) error {
 	if key := approval.ToolKey(call.Tool); !action.IsFreeRead(call.Tool) && denies(key, t.Deny...) {
 		return t.refuseKey(ctx, key, raw.Kind(call.Tool))
 	}
-	if t.PageIsLive && (call.Tool == "page" || strings.Contains(call.Tool, "browser")) {
-		return t.checkPageIsClosed(ctx)
-	}
 	return nil
+}
+
+// checkedRawRead looks for files that need a grant, before and after a read that shows what is in a window.
+func (t *Tool) checkedRawRead(ctx context.Context, call *raw.Call) (m.Result, error) {
+	return observe(t, func() (res m.Result, err error) {
+		if !slices.Contains(textReads, call.Tool) && !slices.Contains([]string{"get_desktop_state", "screenshot", "zoom", "get_accessibility_tree"}, call.Tool) {
+			return t.rawRead(ctx, call)
+		}
+		if _, err = t.Host.Connect(ctx); err == nil {
+			err = t.approveAllShown(ctx)
+		}
+		if err == nil {
+			res, err = t.rawRead(ctx, call)
+		}
+		if err != nil {
+			return res, err
+		}
+		if err := t.approveAllShown(ctx); err != nil {
+			t.forget()
+			return m.Result{}, err
+		}
+		return res, nil
+	})
 }
 
 // rawRead counts a raw get_window_state as a capture, so that raw input can follow it.

@@ -180,6 +180,9 @@ func TestTheApprovalPageTakesNoInput(t *testing.T) {
 	r := onForm(t, policy(approval.Policy{Allow: []string{"cua:*"}, Queue: true}))
 	page := r.Windows()[0]
 	r.succeeds(r.raw("set_config", `{"max_image_dimension":1000}`))
+	for _, tool := range []string{"browser_click", "browser_prepare", "get_browser_state", "page"} { // It may be in a background tab.
+		r.fails(r.raw(tool, `{"action":"get_text"}`), m.NotSent, m.CodeBlocked)
+	}
 	r.Retitle(page.ID, computer.PageTitle+" - Browser")
 	for range 2 { // It became the page after its capture, and then was captured as the page.
 		for _, res := range []m.Result{

@@ -174,8 +174,19 @@ func (t *Tool) zoomWindow(ctx context.Context, p *action.Plan, region image.Rect
 	if err := cmp.Or(space.Check(m.Point(region.Min)), space.Check(m.Point(region.Max.Sub(image.Pt(1, 1))))); err != nil {
 		return nil, err
 	}
-	if len(t.secretAreas(ctx, w.WindowID)) > 0 {
-		return t.coveredZoom(ctx, w.Window, space, region)
+	if err := t.approveShown(ctx, w.Window, false); err != nil {
+		return nil, err
 	}
-	return t.Driver.Zoom(ctx, w.Window, space, region)
+	zoom := t.Driver.Zoom
+	if len(t.secretAreas(ctx, w.WindowID)) > 0 {
+		zoom = t.coveredZoom
+	}
+	img, err := zoom(ctx, w.Window, space, region)
+	if err == nil {
+		err = t.approveShown(ctx, w.Window, false)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return img, nil
 }

@@ -39,10 +39,11 @@ func (t *Tool) secretAreasOf(ctx context.Context, w surface.Window) []image.Rect
 }
 
 // secretAreas returns where the screen may show a secret: in a window and those in front of it or, for 0, in any.
-func (t *Tool) secretAreas(ctx context.Context, window int64) (areas []image.Rectangle) {
-	mask := t.mask()
+// A file that needs a grant counts as one.
+func (t *Tool) secretAreas(ctx context.Context, window int64) []image.Rectangle {
+	mask, areas := t.mask(), t.fileAreas(ctx, window)
 	if mask.IsZero() {
-		return nil
+		return areas
 	}
 	all := t.Display.Windows(ctx)
 	if all == nil {
@@ -95,7 +96,7 @@ func (t *Tool) cover(ctx context.Context, img *m.Image, of image.Rectangle, wind
 func (t *Tool) coveredShot(ctx context.Context, s *screen) (surface.Shot, error) {
 	before := t.secretAreas(ctx, 0)
 	shot, err := t.sourceOf(s).Screenshot(ctx)
-	if err != nil || t.mask().IsZero() {
+	if err != nil || t.mask().IsZero() && before == nil && t.fileAreas(ctx, 0) == nil {
 		return shot, err
 	}
 	whole, err := shot.Scale(image.Rectangle{Max: shot.Size}, shot.Size)
@@ -109,7 +110,7 @@ func (t *Tool) coveredShot(ctx context.Context, s *screen) (surface.Shot, error)
 func (t *Tool) coveredWindow(ctx context.Context, w surface.Window, space surface.Space) (*m.Image, error) {
 	before := t.secretAreas(ctx, w.WindowID)
 	img, err := t.shootWindow(ctx, w, space)
-	if err != nil || t.mask().IsZero() {
+	if err != nil || t.mask().IsZero() && before == nil {
 		return img, err
 	}
 	if now, _ := t.Driver.Locate(ctx, w); now != nil && now.Bounds.Size() == space.Frame.Size() {

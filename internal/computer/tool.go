@@ -41,6 +41,10 @@ type Tool struct {
 	aimed     *View         // where the step found its names, or nil
 	questions int           // that a person has been asked during the call
 	held      *heldRequests // nil outside an action
+	writing   bool          // an input has passed the gate, and is not over
+	// fileRefusal is the call's first for a file that a window shows, and fileNote tells of one that was painted over.
+	fileRefusal error
+	fileNote    string
 }
 
 // performer is the Tool as the table of actions sees it: one method for each

@@ -38,6 +38,8 @@ type View struct {
 	// These outlive a generation.
 	firstAnswer uint64 // the generation that first answered the current observation, or 0
 	landing     []landing
+	files       []string               // that a browser has been allowed, oldest first
+	choosers    map[int64]chooserState // by window
 }
 
 // shown is the last capture that the caller was told of.
@@ -72,9 +74,14 @@ func (v *View) Enter(generation uint64) {
 	if generation != v.generation {
 		*v = View{
 			generation: generation, stale: v.stale, restarted: v.restarted || v.target != nil || v.screen != nil,
-			firstAnswer: v.firstAnswer, entered: v.entered, landing: v.landing,
+			firstAnswer: v.firstAnswer, entered: v.entered, landing: v.landing, files: v.files, choosers: v.choosers,
 		}
 	}
+}
+
+func (v *View) approveFile(file string) {
+	const mostFiles = 256
+	v.files = slices.Concat(v.files[max(len(v.files)-mostFiles+1, 0):], []string{file})
 }
 
 // RetireCapture makes the last capture's elements and pixels unusable, and keeps the target.

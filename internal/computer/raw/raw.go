@@ -158,6 +158,9 @@ func (c *Call) RunsScript() bool {
 	return slices.Contains([]string{"replay_trajectory", "run_steps", "run_script"}, c.Tool)
 }
 
+// ReachesTabs reports whether the tool works a browser through its protocol, whatever its window shows.
+func (c *Call) ReachesTabs() bool { return c.Tool == "page" || strings.Contains(c.Tool, "browser") }
+
 // Canonical is the same for two calls that differ only in how they are written.
 func (c *Call) Canonical() []byte {
 	var members [][]byte

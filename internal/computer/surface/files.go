@@ -1,6 +1,7 @@
 package surface
 
 import (
+	"image"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -23,6 +24,33 @@ func (a FileAccess) Allows(file string, isPart bool) bool {
 	return a.All || a.Home != "" && isUnder(RealPath(a.Home), file) || slices.ContainsFunc(a.Approved, func(approved string) bool {
 		return approved == file || isPart && isUnder(filepath.Dir(approved), file)
 	})
+}
+
+// A ShownFile is one that a browser has opened. IsPart is as in FileAccess.Allows.
+type ShownFile struct {
+	Path   string
+	IsPart bool
+}
+
+// A Chooser is a file dialog as it is now. Its bounds are on the screen.
+type Chooser struct {
+	// Readable says that the rest is known.
+	Readable bool
+	// Folder is the one whose Rows are listed, or "" if they are from several or it is not shown.
+	Folder string
+	Rows   []ChooserRow
+	// InList and InLocation say where the keyboard is. Location is the path that has been typed there.
+	InList, InLocation bool
+	Location           string
+	// Accept is the button that closes it with the choice.
+	List, Accept image.Rectangle
+}
+
+// A ChooserRow is a file or a folder in a Chooser's list.
+type ChooserRow struct {
+	Name     string
+	Bounds   image.Rectangle
+	Selected bool
 }
 
 func isUnder(folder, file string) bool {
@@ -52,7 +80,15 @@ func FileAt(address string) string {
 		return has
 	}
 	address = strings.TrimSpace(strings.NewReplacer("\t", "", `\`, "/").Replace(address)) // As browsers read it.
-	if cut("view-source:"); !cut("file:") {
+	if cut("view-source:"); cut("about:reader?") {                                        // Firefox's view of an article.
+		query, _ := url.ParseQuery(address)
+		return FileAt(query.Get("url"))
+	}
+	if cut("jar:") { // Firefox's view into an archive.
+		archive, _, _ := strings.Cut(address, "!/")
+		return FileAt(archive)
+	}
+	if !cut("file:") {
 		return ""
 	}
 	cut("//localhost/")

@@ -10,6 +10,7 @@ func TestAnAddressNamesItsFileHoweverItIsSpelt(t *testing.T) {
 	for address, want := range map[string]string{
 		"file:///etc/passwd": "/etc/passwd", "FILE:/etc/passwd": "/etc/passwd", "file:etc/passwd": "/etc/passwd",
 		"view-source:file://localhost/a%20b?c#d": "/a b", `file:\\\etc\passwd`: "/etc/passwd", "fi\tle:///100%": "/100%",
+		"about:reader?url=file%3A%2F%2F%2Fa.html": "/a.html", "view-source:jar:jar:file:///a.zip!/b.zip!/c": "/a.zip",
 		"https://example.com/file:": "", "profile:x": "", "": "",
 	} {
 		if got := FileAt(address); got != want {

@@ -2,6 +2,7 @@ package surface
 
 import (
 	"image"
+	"slices"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/picture"
 	m "github.com/deskhand-engine/deskhand/messages"
@@ -111,6 +112,24 @@ func ConvertRect(r image.Rectangle, from, to image.Point) image.Rectangle {
 
 // Centre returns the middle of a rectangle.
 func Centre(r image.Rectangle) image.Point { return r.Min.Add(r.Size().Div(2)) }
+
+// Subtract returns the parts of r that none of the others overlap.
+func Subtract(r image.Rectangle, others []image.Rectangle) []image.Rectangle {
+	parts := []image.Rectangle{r}
+	for _, other := range others {
+		var rest []image.Rectangle
+		for _, p := range parts {
+			if hole := p.Intersect(other); hole.Empty() {
+				rest = append(rest, p)
+			} else {
+				rest = append(rest, image.Rect(p.Min.X, p.Min.Y, p.Max.X, hole.Min.Y), image.Rect(p.Min.X, hole.Max.Y, p.Max.X, p.Max.Y),
+					image.Rect(p.Min.X, hole.Min.Y, hole.Min.X, hole.Max.Y), image.Rect(hole.Max.X, hole.Min.Y, p.Max.X, hole.Max.Y))
+			}
+		}
+		parts = slices.DeleteFunc(rest, image.Rectangle.Empty)
+	}
+	return parts
+}
 
 // ToRect converts a rectangle to a caller's.
 func ToRect(r image.Rectangle) m.Rect {

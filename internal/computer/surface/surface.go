@@ -143,6 +143,8 @@ type Devices interface {
 
 // Pages knows what the windows of launched browsers show.
 type Pages interface {
+	// Launched reports whether a window is one of theirs.
+	Launched(w Window) bool
 	// Front returns the zero Document for any other window.
 	Front(ctx context.Context, w Window) (Document, error)
 	// HasKeys reports whether keys go to that document, and not to the browser's own controls.
@@ -174,10 +176,15 @@ type Document struct {
 	Title string
 }
 
-// Tree can look at one element without reading its whole window.
+// Tree can look at a part of a window without reading all of it.
 type Tree interface {
 	// Unchanged reports whether an element is known to be as it was read.
 	Unchanged(ctx context.Context, e *Element) (bool, error)
+	// ShownFiles returns the files in a browser's window, and with withHidden those in its other tabs too.
+	// It fails if the browser has stopped answering. One that is not accessible shows none.
+	ShownFiles(ctx context.Context, w Window, withHidden bool) ([]ShownFile, error)
+	// Chooser returns nil unless a browser's dialog may be one that gives it a file.
+	Chooser(ctx context.Context, dialog Window) *Chooser
 }
 
 // A Browser is the connection to a browser that the engine has launched. An actor owns it.

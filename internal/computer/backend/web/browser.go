@@ -29,6 +29,9 @@ type browser struct {
 	gone    chan struct{} // closed once the process and the profile are
 }
 
+// owns is false for a browser that does not speak its protocol, which tells of no tabs.
+func (b *browser) owns(w surface.Window) bool { return int(b.pid.Load()) == w.PID && len(b.Tabs()) > 0 }
+
 // run starts the browser on a shared desktop.
 func (b *browser) run(env, argv []string, pipes []*os.File) (pid int, err error) {
 	cmd := exec.CommandContext(context.Background(), argv[0], argv[1:]...) // It outlives the call.

@@ -79,7 +79,7 @@ func aimOfLaunch(in *surface.Input) (aim surface.PageAim) {
 		return aim
 	}
 	for _, arg := range slices.Concat(in.Arguments, in.URLs) {
-		if slices.Contains(ownFlags, arg) || slices.Contains(withoutSandbox, arg) || arg == "about:blank" {
+		if slices.Contains(slices.Concat(chromium.Flags(), ownFlags, withoutSandbox), arg) || arg == "about:blank" {
 			continue
 		}
 		site := surface.OriginOf(arg)

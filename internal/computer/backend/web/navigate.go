@@ -11,7 +11,7 @@ import (
 )
 
 // ownFlags are for a browser that navigate starts, which has no errand but its pages.
-var ownFlags = []string{"--disable-background-networking", "--disable-component-update", "--disable-sync", "--password-store=basic"}
+var ownFlags = []string{"--disable-sync", "--password-store=basic"}
 
 func (b *Backend) prepareNavigation(ctx context.Context, in *surface.Input) (surface.Delivery, error) {
 	isAddress := !slices.Contains([]string{m.Back, m.Forward, m.Reload}, in.URL)

@@ -7,6 +7,7 @@ package web
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/web/chromium"
@@ -67,7 +68,7 @@ func (b *Backend) windows(ctx context.Context) surface.Windows {
 // tabsOf returns the tabs of a window, or nil if it has none or the engine did not start its browser.
 func (b *Backend) tabsOf(ctx context.Context, w surface.Window) (*chromium.Window, error) {
 	for running := range b.browsers {
-		if int(running.pid.Load()) != w.PID || len(running.Tabs()) == 0 { // One that does not speak its protocol tells of no tabs.
+		if !running.owns(w) {
 			continue
 		}
 		shown := b.windows(ctx).Open().Where(func(other surface.Window) bool { return other.PID == w.PID && other.Parent == 0 })
@@ -76,6 +77,11 @@ func (b *Backend) tabsOf(ctx context.Context, w surface.Window) (*chromium.Windo
 		}
 	}
 	return nil, nil
+}
+
+// Launched implements surface.Pages.
+func (b *Backend) Launched(w surface.Window) bool {
+	return slices.ContainsFunc(slices.Collect(b.browsers), func(running *browser) bool { return running.owns(w) })
 }
 
 // Front implements surface.Pages.

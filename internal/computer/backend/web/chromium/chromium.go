@@ -89,8 +89,12 @@ func Flags() []string {
 	return []string{
 		"--remote-debugging-pipe", "--no-first-run", "--no-default-browser-check",
 		"--deny-permission-prompts", "--hide-crash-restore-bubble", "--disable-search-engine-choice-screen",
-		// It would load the pages of its own popups ahead of need, which is a quarter of the work of its start.
-		"--disable-features=PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+		// It connects to nothing unasked. Some components are fetched whatever the second flag says, so they get no source.
+		"--disable-background-networking", "--disable-component-update", "--component-updater=url-source=about:blank",
+		`--gaia-config-contents={"urls":{"list_accounts_url":{"url":"about:blank"}}}`, // It would ask Google who is signed in.
+		"--disable-features=NetworkTimeServiceQuerying,OptimizationHints,AutofillServerCommunication," +
+			// It would load the pages of its own popups ahead of need, which is a quarter of the work of its start.
+			"PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
 		"--disable-backgrounding-occluded-windows", // A covered page would stop being drawn.
 		"--force-renderer-accessibility=basic",     // Without it, the browser's own controls are not accessible either.
 	}

@@ -19,6 +19,10 @@ var quietSettings = map[string]any{
 	"profile.password_manager_leak_detection": false,
 	"autofill.profile_enabled":                false,
 	"autofill.credit_card_enabled":            false,
+	"search.suggest_enabled":                  false,
+	"browser.enable_spellchecking":            false,
+	"spellcheck.dictionaries":                 []string{}, // It would download them.
+	"spellcheck.dictionary":                   "",
 	"translate.enabled":                       false,
 	"signin.allowed_on_next_startup":          false,
 	"download.prompt_for_download":            false,
