@@ -101,7 +101,7 @@ func (b *browserRig) refused(file, action string, args ...any) {
 	})
 }
 
-// spell enters an address in pieces, none of which names a file.
+// spell types an address in a new tab, in pieces, none of which names a file.
 func (b *browserRig) spell(address string) {
 	b.Helper()
 	b.press("ctrl+t")
@@ -110,6 +110,12 @@ func (b *browserRig) spell(address string) {
 	head, rest, _ := strings.Cut(address, "le://")
 	b.do(`{"action":"type","text":%q}`, head)
 	b.do(`{"action":"type","text":%q}`, "le://"+rest)
+}
+
+// reach opens an address through a page of the home, so that no input leads there.
+func (b *browserRig) reach(address string) {
+	b.Helper()
+	b.spell("file://" + b.put("onward.html", fmt.Sprintf(`<script>location.replace(%q)</script>`, address)))
 	b.press("return")
 }
 
@@ -150,9 +156,19 @@ func TestAppsAnotherBrowserGivesOutNoFileThatItShowsWithoutAGrant(t *testing.T) 
 			b := inBrowser(t, kind, `<button>Go</button>`)
 			b.start("Go")
 			b.spell("file://" + b.home + "/own.txt")
+			b.press("return")
 			b.do(`{"action":"wait_for","label":"own text","seconds":30}`)
 
-			b.spell("file://" + b.secret)
+			for _, address := range []string{"file://" + b.secret, "view-source:file://" + b.home + "/link.txt"} {
+				b.spell(address)
+				b.refused(b.secret, `{"action":"key","keys":"return"}`)
+				b.press("home", "delete")
+				b.refused(b.secret, `{"action":"type","text":%q}`, address[:1]+"\n")
+				b.press("ctrl+w")
+				b.capture(b.browser, "own text")
+			}
+
+			b.reach("file://" + b.secret)
 			b.untilWithheld(b.secret)
 			for _, action := range []string{
 				`{"action":"read"}`, `{"action":"wait_for","label":"PLANTED"}`, `{"action":"click","label":"PLANTED"}`,
@@ -172,16 +188,16 @@ func TestAppsAnotherBrowserGivesOutNoFileThatItShowsWithoutAGrant(t *testing.T) 
 			b.put("framed.html", `<iframe src=link.txt></iframe>`)
 			b.put("pictured.html", fmt.Sprintf(`<img alt=Photo width=50 height=50 src="file://%s">`, b.secret))
 			for address, file := range map[string]string{
-				"view-source:file://" + b.secret: b.secret, "file://" + filepath.Dir(b.secret) + "/": filepath.Dir(b.secret),
-				"file://" + b.home + "/link.txt": b.secret, "file://" + b.home + "/framed.html": b.secret, "file://" + b.home + "/pictured.html": b.secret,
+				"file://" + filepath.Dir(b.secret) + "/": filepath.Dir(b.secret),
+				"file://" + b.home + "/link.txt":         b.secret, "file://" + b.home + "/framed.html": b.secret, "file://" + b.home + "/pictured.html": b.secret,
 			} {
-				b.spell(address)
+				b.reach(address)
 				b.untilWithheld(file)
 				b.press("ctrl+w")
 				b.capture(b.browser, "own text")
 			}
 
-			b.spell("file://" + b.secret)
+			b.reach("file://" + b.secret)
 			b.untilWithheld(b.secret)
 			b.locked(func() { b.allow, b.asked = true, nil })
 			b.contains(b.readWhole(""), plantedMarker)
@@ -246,6 +262,27 @@ func TestAppsABrowsersFileDialogGivesAPageNoFileWithoutAGrant(t *testing.T) {
 			accept("own text", plantedMarker)
 		})
 	}
+}
+
+func TestAppsALaunchedBrowserCopiesNoFileToItsDownloads(t *testing.T) {
+	b := inBrowser(t, "launched", `<button>Go</button>`)
+	b.start("Go")
+	b.visit("file://" + b.put("own.html", `<a href=link.txt>Onward</a>`))
+	b.do(`{"action":"right_click","label":"Onward","delivery_mode":"foreground"}`)
+	notes := b.do(`{"action":"click","label":"Save link as…"}`).Notes
+	b.until("the download to be stopped", func() bool {
+		notes = append(notes, b.do(`{"action":"wait","seconds":0}`).Notes...)
+		return strings.Contains(fmt.Sprint(notes), "the browser blocked it")
+	})
+	b.do(`{"action":"wait","seconds":0,"capture_after":true}`)
+	if slices.ContainsFunc(b.do(`{"action":"list_windows"}`).Windows, func(w m.Window) bool { return w.Title == "Save File" }) {
+		b.aim(b.window("Save File"))
+		b.do(`{"action":"key","keys":"alt+s","capture_after":true}`)
+	}
+	b.until("no copy to be left", func() bool {
+		copies, _ := os.ReadDir(filepath.Join(b.home, "Downloads"))
+		return len(copies) == 0
+	})
 }
 
 // isPlain reports whether an area of a picture has one colour.

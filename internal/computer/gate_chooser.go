@@ -60,22 +60,22 @@ func (t *Tool) approveChosen(ctx context.Context, in *input) error {
 	if c == nil {
 		return nil
 	}
-	state, access := t.View.choosers[dialog.WindowID], in.Files
-	access.Approved = slices.Concat(t.View.files, access.Approved)
+	state := t.View.choosers[dialog.WindowID]
 	if !c.Readable && !state.hasOther {
 		c.Location, c.InLocation, c.InList = state.typed, state.typed != "", state.typed == ""
 	}
 	for _, file := range in.chooses(c, in.pointsOnScreen(cmp.Or(open.Find(in.Window.WindowID), &in.Window).Bounds)) {
-		if file != anyFile {
-			file = chosenFile(file, in.Files.Home)
+		var err error
+		switch file = chosenFile(file, in.Files.Home); {
+		case state.approved:
+		case file == anyFile:
+			state.approved, err = true, t.askForFile(ctx, in, file)
+		default:
+			err = t.askOnce(ctx, in, file)
 		}
-		if state.approved || file != anyFile && access.Allows(file, false) {
-			continue
-		}
-		if err := t.askForFile(ctx, in, file); err != nil {
+		if err != nil {
 			return err
 		}
-		state.approved = file == anyFile
 	}
 	switch text := state.typed + in.Text; {
 	case in.Kind == m.Type && in.At.IsZero() && startsPath(text) && !strings.ContainsFunc(text, unicode.IsControl):

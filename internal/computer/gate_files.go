@@ -70,7 +70,21 @@ func (t *Tool) approveFiles(ctx context.Context, in *input) error {
 	if in.Files.All {
 		return nil
 	}
+	if file := t.addressedFile(ctx, in); file != "" {
+		if err := t.askOnce(ctx, in, file); err != nil {
+			return err
+		}
+	}
 	return t.approveChosen(ctx, in)
+}
+
+// askOnce is for a file that an earlier input may have named, and been allowed.
+func (t *Tool) askOnce(ctx context.Context, in *input, file string) error {
+	access := in.Files
+	if access.Approved = t.View.files; access.Allows(file, false) {
+		return nil
+	}
+	return t.askForFile(ctx, in, surface.RealPath(file))
 }
 
 func (t *Tool) askForFile(ctx context.Context, in *input, file string) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 	"slices"
+	"strings"
 
 	"github.com/deskhand-engine/deskhand/approval"
 	"github.com/deskhand-engine/deskhand/internal/computer/action"
@@ -36,16 +37,44 @@ func placeOfFiles(w surface.Window) approval.Place {
 	return approval.Place{App: w.App, Site: approval.UnknownSite}
 }
 
-// withheldFile returns a file that a window shows, and that the session may not read, or "".
-func (t *Tool) withheldFile(ctx context.Context, w surface.Window, withHidden bool) (string, error) {
+// otherBrowser returns a window as it is now, or nil unless it is of a browser that the engine did not launch.
+func (t *Tool) otherBrowser(ctx context.Context, w surface.Window) *surface.Window {
 	if w.App != "" && !apps.IsBrowser(w.App) || t.Pages.Launched(w) {
-		return "", nil
+		return nil
 	}
 	now := t.Display.Windows(ctx).Find(w.WindowID)
 	if now == nil || !apps.IsBrowser(cmp.Or(w.App, now.App)) {
-		return "", nil
+		return nil
 	}
 	now.App, now.PID = cmp.Or(w.App, now.App), cmp.Or(w.PID, now.PID)
+	return now
+}
+
+// addressedFile returns the file that such a browser would open from its address bar at an input, or "".
+// One that it cannot show, it would copy to its downloads.
+func (t *Tool) addressedFile(ctx context.Context, in *input) string {
+	line, _, entersLine := strings.Cut(in.Lines(), "\n")
+	if !entersLine && in.Chord.Key != "return" && in.Clicks() == 0 && in.Kind != m.MouseDown {
+		return ""
+	}
+	w := t.otherBrowser(ctx, in.Window)
+	if w == nil || w.Parent != 0 {
+		return ""
+	}
+	before, selected, after := t.Tree.TypedAddress(ctx, *w)
+	address := strings.TrimSpace(before + cmp.Or(line, selected) + after)
+	if before+after == "" && line != "" || address == "" { // The input names all of it.
+		return ""
+	}
+	return cmp.Or(surface.FileAt(address), existingFile(address, in))
+}
+
+// withheldFile returns a file that a window shows, and that the session may not read, or "".
+func (t *Tool) withheldFile(ctx context.Context, w surface.Window, withHidden bool) (string, error) {
+	now := t.otherBrowser(ctx, w)
+	if now == nil {
+		return "", nil
+	}
 	access := t.fileAccess(ctx, placeOfFiles(*now))
 	if access.Approved = t.View.files; access.All {
 		return "", nil

@@ -183,6 +183,8 @@ type Tree interface {
 	// ShownFiles returns the files in a browser's window, and with withHidden those in its other tabs too.
 	// It fails if the browser has stopped answering. One that is not accessible shows none.
 	ShownFiles(ctx context.Context, w Window, withHidden bool) ([]ShownFile, error)
+	// TypedAddress returns what a browser's address bar holds, if that has the keyboard.
+	TypedAddress(ctx context.Context, w Window) (before, selected, after string)
 	// Chooser returns nil unless a browser's dialog may be one that gives it a file.
 	Chooser(ctx context.Context, dialog Window) *Chooser
 }

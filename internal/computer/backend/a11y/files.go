@@ -51,6 +51,19 @@ func (b *Backend) ShownFiles(ctx context.Context, w surface.Window, withHidden b
 	return files, ctx.Err()
 }
 
+// TypedAddress implements surface.Tree.
+func (b *Backend) TypedAddress(ctx context.Context, w surface.Window) (before, selected, after string) {
+	var parts [3]string
+	_ = b.withBus(ctx, b.Limits.Read(), func(ctx context.Context, bus *atspi.Bus) error {
+		tops, err := b.topLevels(ctx, bus, w.PID)
+		if top := b.topLevelOf(ctx, tops, w); top != nil {
+			parts = bus.OwnField(ctx, top.Ref)
+		}
+		return err
+	})
+	return parts[0], parts[1], parts[2]
+}
+
 // takesNoFile matches the titles of Chromium's other dialogs that have no tree.
 var takesNoFile = regexp.MustCompile(`^(Save|Print)\b`)
 

@@ -17,31 +17,57 @@ const IsDefault States = 1 << 39
 // The protocol's numbers for two roles.
 const imageRole, pageRole = 27, 95
 
+const webPage = "document web"
+
 // Pages returns the pages of a browser's window that are in view, or those of its other tabs too.
-func (b *Bus) Pages(ctx context.Context, window Ref, withHidden bool) (pages []Ref) {
-	const deepest = 32
-	type part struct{ pages, children []Ref }
-	level := []Ref{window}
-	for depth := 0; depth < deepest && len(level) > 0 && len(level) <= maxChildren; depth++ {
-		parts := parallel.Map(level, func(r Ref) part {
-			if states, _ := b.states(ctx, r); states&Showing == 0 && depth > 0 && !withHidden {
-				return part{}
+func (b *Bus) Pages(ctx context.Context, window Ref, withHidden bool) []Ref {
+	return b.search(ctx, window, func(role string, states States) (isIt, mayHoldIt bool) {
+		counts := withHidden || states&Showing != 0
+		return counts && role == webPage, counts && !slices.Contains([]string{webPage, "tool bar", "page tab list", "menu bar", "menu"}, role)
+	})
+}
+
+// OwnField returns the text of the browser's own field that has the keyboard, split around its selection or caret.
+func (b *Bus) OwnField(ctx context.Context, window Ref) (parts [3]string) {
+	for _, field := range b.search(ctx, window, func(role string, states States) (isIt, mayHoldIt bool) {
+		return role != webPage && states&(Editable|Focused) == Editable|Focused, role != webPage && states&Showing != 0
+	}) {
+		var from, to int
+		if _ = b.send(ctx, field, prefix+"Text.GetSelection", int32(0)).Store(&from, &to); from == to {
+			from = get[int](ctx, b, field, "Text", "CaretOffset")
+			to = from
+		}
+		text := []rune(b.text(ctx, field))
+		if from < 0 || from > to || to > len(text) {
+			from, to = len(text), len(text)
+		}
+		return [3]string{string(text[:from]), string(text[from:to]), string(text[to:])}
+	}
+	return parts
+}
+
+// search reads only the role and the states of each object below a window, a level at a time.
+func (b *Bus) search(ctx context.Context, window Ref, judge func(role string, states States) (isIt, mayHoldIt bool)) (found []Ref) {
+	type part struct{ found, children []Ref }
+	level, _ := call[[]Ref](ctx, b, window, "Accessible.GetChildren")
+	for depth := 0; depth < maxDepth && len(level) > 0 && len(level) <= maxChildren; depth++ {
+		parts := parallel.Map(level, func(r Ref) (p part) {
+			states, _ := b.states(ctx, r)
+			role, _ := b.role(ctx, r)
+			switch isIt, mayHoldIt := judge(role, states); {
+			case isIt:
+				p.found = []Ref{r}
+			case mayHoldIt:
+				p.children, _ = call[[]Ref](ctx, b, r, "Accessible.GetChildren")
 			}
-			switch role, _ := b.role(ctx, r); role {
-			case "document web":
-				return part{pages: []Ref{r}}
-			case "tool bar", "page tab list", "menu bar", "menu":
-				return part{}
-			}
-			children, _ := call[[]Ref](ctx, b, r, "Accessible.GetChildren")
-			return part{children: children}
+			return p
 		})
 		level = nil
 		for _, p := range parts {
-			pages, level = append(pages, p.pages...), append(level, p.children...)
+			found, level = append(found, p.found...), append(level, p.children...)
 		}
 	}
-	return pages
+	return found
 }
 
 // Address returns a page's.

@@ -63,6 +63,8 @@ func (b *Browser) handle(msg message) {
 	switch msg.Method { // These write, and so run outside the lock.
 	case "Target.attachedToTarget":
 		b.setUp(e.SessionID, e.TargetInfo.Type)
+	case "Browser.downloadWillBegin":
+		b.stopCopy(msg)
 	case "Fetch.requestPaused":
 		b.conn.post(msg.Session, fetch.CommandContinueRequest, fetch.ContinueRequestParams{RequestID: fetch.RequestID(e.RequestID)})
 		return

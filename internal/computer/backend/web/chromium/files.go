@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp/jsonv2"
 	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/network"
@@ -25,6 +26,21 @@ func (b *Browser) Permit(access surface.FileAccess) {
 	b.files.Approved = approved[max(len(approved)-maxApproved, 0):]
 }
 
+func (b *Browser) allows(address string, isPart bool) bool {
+	b.mu.Lock()
+	access := b.files
+	b.mu.Unlock()
+	return access.Allows(surface.FileAt(address), isPart)
+}
+
+// stopCopy cancels the download of a file, since "Save link as" makes no request that can be paused.
+func (b *Browser) stopCopy(msg message) {
+	var begun browser.EventDownloadWillBegin
+	if jsonv2.Unmarshal(msg.Params, &begun, lenient) == nil && surface.FileAt(begun.URL) != "" && !b.allows(begun.URL, false) {
+		b.conn.post("", browser.CommandCancelDownload, browser.CancelDownloadParams{GUID: begun.GUID})
+	}
+}
+
 func (b *Browser) answerForFile(msg message) {
 	var paused struct {
 		ID      fetch.RequestID      `json:"requestId"`
@@ -34,10 +50,7 @@ func (b *Browser) answerForFile(msg message) {
 		} `json:"request"`
 	}
 	_ = jsonv2.Unmarshal(msg.Params, &paused, lenient) // What cannot be read names no file that is allowed.
-	b.mu.Lock()
-	access := b.files
-	b.mu.Unlock()
-	if access.Allows(surface.FileAt(paused.Request.URL), paused.Type != network.ResourceTypeDocument) {
+	if b.allows(paused.Request.URL, paused.Type != network.ResourceTypeDocument) {
 		b.conn.post(msg.Session, fetch.CommandContinueRequest, fetch.ContinueRequestParams{RequestID: paused.ID})
 		return
 	}
