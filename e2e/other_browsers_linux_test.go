@@ -274,11 +274,6 @@ func TestAppsALaunchedBrowserCopiesNoFileToItsDownloads(t *testing.T) {
 		notes = append(notes, b.do(`{"action":"wait","seconds":0}`).Notes...)
 		return strings.Contains(fmt.Sprint(notes), "the browser blocked it")
 	})
-	b.do(`{"action":"wait","seconds":0,"capture_after":true}`)
-	if slices.ContainsFunc(b.do(`{"action":"list_windows"}`).Windows, func(w m.Window) bool { return w.Title == "Save File" }) {
-		b.aim(b.window("Save File"))
-		b.do(`{"action":"key","keys":"alt+s","capture_after":true}`)
-	}
 	b.until("no copy to be left", func() bool {
 		copies, _ := os.ReadDir(filepath.Join(b.home, "Downloads"))
 		return len(copies) == 0

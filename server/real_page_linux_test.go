@@ -151,6 +151,25 @@ func TestWindowThatShowsThePageTakesNoInput(t *testing.T) {
 	browser.want("false", `return page.evaluate(() => "touched" in window);`)
 }
 
+func TestPageThatALaunchedBrowserOpensTakesNoInput(t *testing.T) {
+	if !agenttest.Isolated(t) {
+		return
+	}
+	serve := startServe(t, givenTokens, append(driverArgs(t, realtest.Desktop(t)), "--allow=cua:*")...)
+	client := serve.mcp(token, nil)
+	client.want("", fmt.Sprintf(`{"action":"navigate","url":%q}`, serve.url+"/#token="+adminToken))
+	client.want("", `{"action":"wait_for","label":"Sign out","seconds":30}`)
+	for range 2 { // Its title is known without a capture too.
+		for _, action := range []string{
+			`{"action":"click","label":"Sign out"}`, `{"action":"key","keys":"tab"}`, `{"action":"key","keys":"f12","delivery_mode":"foreground"}`,
+		} {
+			client.want(messages.CodeBlocked, action)
+		}
+		client.want("", `{"action":"capture"}`)
+	}
+	client.want(messages.CodeInvalidAction, `{"action":"navigate","url":"javascript:document.title=''"}`)
+}
+
 // fillIn plays a model that looks again whenever an action fails.
 func fillIn(_ context.Context, req *agenttest.Request, reply *agenttest.Reply) {
 	var screen, last string
