@@ -142,7 +142,7 @@ func TestNoKeyStaysDownWhenADragIsCutShort(t *testing.T) {
 // envHolder makes the test's program an engine that holds Ctrl and a button until it is killed.
 const envHolder = "DESKHAND_TEST_HOLDER"
 
-func TestTheNextEngineReleasesWhatAKilledOneHeld(t *testing.T) {
+func TestAKilledEngineLeavesNothingDown(t *testing.T) {
 	if config := os.Getenv(envHolder); config != "" {
 		holdUntilKilled(t, config)
 	}
@@ -158,10 +158,6 @@ func TestTheNextEngineReleasesWhatAKilledOneHeld(t *testing.T) {
 	r.until("the other engine to press", func() bool { return held() == down })
 	holder.Process.Kill()
 	holder.Wait()
-	if mask := held(); mask != down {
-		t.Fatalf("the kill left %#x down, so there is nothing to test", mask)
-	}
-	r.do(`{"action":"list_windows"}`) // It starts this engine's driver.
 	r.until("the release", func() bool { return held() == 0 })
 }
 

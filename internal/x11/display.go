@@ -47,6 +47,7 @@ type Display struct {
 	selections *selections      // nil until the first paste
 	signed     bool             // something may be down; see held.go
 	kept       map[control]bool // what is down on purpose
+	rescue     rescue
 	closed     bool
 }
 
@@ -92,6 +93,7 @@ func (d *Display) Close() {
 		_ = d.exchange(ctx, func(c *conn) error { return errors.Join(d.release(c), c.returnKeys()) })
 	}
 	d.closed = true
+	d.rescue.stop()
 	d.disconnect()
 	if d.selections != nil {
 		d.selections.handOver()

@@ -12,7 +12,7 @@ import (
 // a list on the root window, and it signs off once all is up again. It signs with
 // a window of its own, which the server destroys with the connection. A signature
 // without a window therefore means that its owner was cut off or killed, and
-// whoever finds one releases what is down.
+// whoever finds one releases what is down. A rescue does so sooner, unless it is killed too.
 //
 // A release through XTEST lifts only what was pressed through XTEST, and never a
 // key that a person is holding.
@@ -26,6 +26,7 @@ const (
 // EndInput or Release must follow.
 func (d *Display) BeginInput(ctx context.Context) error {
 	return d.do(ctx, func(c *conn) error {
+		d.prepareRescue(ctx, c)
 		if err := d.sign(c); err != nil {
 			return err
 		}
@@ -90,6 +91,7 @@ func (d *Display) sign(c *conn) error {
 		return err
 	}
 	d.signed = true
+	d.rescue.arm(true)
 	if !slices.Contains(holders, uint32(own)) {
 		c.setNumbers(own, holderProperty, []uint32{1})
 		c.setNumbers(c.root, holdersProperty, append(holders, uint32(own)))
@@ -107,6 +109,7 @@ func (d *Display) signOff(c *conn) error {
 	}
 	c.setNumbers(c.root, holdersProperty, slices.DeleteFunc(holders, func(w uint32) bool { return w == uint32(c.own) }))
 	d.signed = false
+	d.rescue.arm(false)
 	return nil
 }
 

@@ -59,6 +59,7 @@ func (in *Input) write(ctx context.Context, exchange func(*conn) error) error {
 		if _, err := c.extension("XTEST"); err != nil {
 			return err
 		}
+		in.prepareRescue(ctx, c)
 		return in.guard(func() error {
 			if err := exchange(c); err != nil {
 				return err
