@@ -160,6 +160,14 @@ func TestTextReachesThePageAndNotTheBrowser(t *testing.T) {
 	if got := r.do(`{"action":"get_clipboard"}`).Content; got != "the user's" {
 		t.Errorf("the clipboard holds %q", got)
 	}
+
+	// A paste that begins only after the clipboard has been restored gets nothing.
+	r.visit(p.at(`<textarea aria-label=Note onkeydown="if (event.key == 'Insert') { alert('Wait'); setTimeout(() => report('has ' + value)) }"></textarea>`))
+	page = r.do(`{"action":"capture"}`)
+	r.fails(r.try(`{"action":"type","coordinate":%s,"text":%q,"delivery_mode":"foreground"}`, centre(named(page, "Note")[0]), text), m.Delivered, m.CodeTargetChanged)
+	r.same(r.do(`{"action":"get_clipboard"}`).Content, "the user's")
+	r.activate(r.do(`{"action":"capture","mode":"ax"}`), "OK")
+	p.reported(r, "has ")
 }
 
 func TestABrowserOnASharedDesktopHasAProfileOfItsOwn(t *testing.T) {

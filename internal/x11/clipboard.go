@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jezek/xgb/xproto"
 )
@@ -19,6 +20,7 @@ func (d *Display) SetClipboard(ctx context.Context, text string) error {
 	}
 	return d.withSelections(ctx, func(s *selections) error {
 		s.put(s.atom("CLIPBOARD"), &offer{formats: s.textFormats(text)})
+		s.handOverNow()
 		return s.sync()
 	})
 }
@@ -33,14 +35,31 @@ func (s *selections) textFormats(text string) map[xproto.Atom]format {
 
 // handOver has the desktop's clipboard manager, if there is one, take what we hold
 // in the clipboard, which would end with the connection.
-func (s *selections) handOver() {
-	ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
+func (s *selections) handOver(limit time.Duration) {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
-	defer context.AfterFunc(ctx, s.cut)()
-	if s.endLoan(); s.owner(s.atom("CLIPBOARD")) == s.window {
+	if s.owner(s.atom("CLIPBOARD")) == s.window {
 		// With no list of formats it saves them all. Without a manager, the server declines at once.
 		_, _ = s.awaitConversion(ctx, s.atom("CLIPBOARD_MANAGER"), s.atom("SAVE_TARGETS"), xproto.AtomNone)
 	}
+}
+
+// handOverNow does not leave that to the end, since this process may be killed. It
+// keeps what it withholds from an app, which a manager would not.
+func (s *selections) handOverNow() {
+	s.mu.Lock()
+	o := s.offers[s.atom("CLIPBOARD")]
+	s.mu.Unlock()
+	if o != nil && o.withheld == xproto.WindowNone {
+		s.handOver(convertLimit)
+	}
+}
+
+// end gives back all that has been borrowed.
+func (s *selections) end() {
+	defer time.AfterFunc(2*closeLimit, s.cut).Stop()
+	s.endLoan()
+	s.handOver(closeLimit)
 }
 
 // Disown takes the primary selection from whichever app holds it, and the clipboard too if asked.

@@ -2,6 +2,7 @@ package x11
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"testing"
 
@@ -47,18 +48,18 @@ func (c *client) fetch(w xproto.Window, target string) (agreed bool) {
 }
 
 // The manager asks as those of GNOME, Xfce and MATE do: for the list, and then for all at once.
-func TestTheClipboardIsHandedToItsManagerAtTheEnd(t *testing.T) {
+func TestTheClipboardIsHandedToItsManagerAtOnce(t *testing.T) {
 	t.Parallel()
 	desk := realtest.Desktop(t)
 	user, engine := open(t, desk), open(t, desk)
+	must(t, user.SetClipboard(t.Context(), "the user's"))
 	manager := newClient(t, user)
 	w := manager.own("CLIPBOARD_MANAGER")
-	must(t, user.SetClipboard(t.Context(), "the user's"))
+	defer manager.close() // Nobody would answer for it at the end.
 	paste, err := allow(engine).borrowClipboard(t.Context(), Screen, &Text{})
 	must(t, err)
 	must(t, paste.offer(t.Context(), &offer{}, "typed"))
-	paste.restore(t.Context())
-	go engine.Close()
+	go paste.restore(t.Context())
 
 	request := next[xproto.SelectionRequestEvent](manager)
 	if request.Target != manager.atom("SAVE_TARGETS") || !manager.fetch(w, "TARGETS") {
@@ -78,6 +79,21 @@ func TestTheClipboardIsHandedToItsManagerAtTheEnd(t *testing.T) {
 	if served, _ := manager.numbers(w, "MULTIPLE"); string(text) != "the user's" || !slices.Equal(served, pairs) {
 		t.Errorf("the manager has %q, and was told %v of %v", text, served, pairs)
 	}
+}
+
+func TestAnAppThatPastesLateDoesNotGetTheUsersClipboard(t *testing.T) {
+	b := newBench(t)
+	must(t, b.SetClipboard(t.Context(), "the user's"))
+	_, err := b.Type(t.Context(), int64(b.window), Text{Runes: []rune("😀"), MayPaste: true, MayLoseClipboard: true, ShowsDialog: func() bool { return true }})
+	if !errors.Is(err, ErrDialog) {
+		t.Fatal(err)
+	}
+	_, err = b.ClipboardIsEmpty(t.Context()) // This ends the loan.
+	must(t, err)
+	if b.app.fetch(b.window, "UTF8_STRING") {
+		t.Error("the late paste got the user's text")
+	}
+	until(t, "the user's own paste", func() bool { return b.app.fetch(b.window, "UTF8_STRING") })
 }
 
 func TestWhatAppsSendCannotBreakADisplay(t *testing.T) {

@@ -96,7 +96,7 @@ func (d *Display) Close() {
 	d.rescue.stop()
 	d.disconnect()
 	if d.selections != nil {
-		d.selections.handOver()
+		d.selections.end()
 	}
 	d.closeSelections()
 }

@@ -43,6 +43,7 @@ type paste struct {
 
 	text     *Text
 	last     *offer // that the app was told to paste
+	ignored  bool   // the app will never ask for last
 	doubtful bool   // as in Typed
 	// wake sends the app an event. Now and then Chromium sleeps in the middle of a
 	// paste, with an answer of ours unread, until it gets one.
@@ -129,6 +130,8 @@ func (p *paste) send(ctx context.Context, text string) (read bool, err error) {
 		if o.reads.Load() > 0 && errors.Is(err, errNoPaste) {
 			err = ErrStalled
 		}
+		// A page can rest in the middle of a paste, and so wait for a person's clipboard to come back.
+		p.ignored = errors.Is(err, errNotTaken) && (p.text.ShowsDialog == nil || p.text.MayLoseClipboard)
 	}
 	if err == nil && o.lists.Load() >= browserLists {
 		err = p.awaitBrowser(ctx, o)
@@ -197,23 +200,29 @@ func (p *paste) offer(ctx context.Context, o *offer, text string) error {
 // restore puts back what was saved, unless someone has copied something since.
 func (p *paste) restore(ctx context.Context) {
 	_ = p.bounded(ctx, func(s *selections) error { // If the server is gone, so is the clipboard.
-		s.putBack(p.saved)
+		p.putBack(s)
 		return nil
 	})
 }
 
-func (s *selections) putBack(saved map[xproto.Atom]*offer) {
-	for selection, o := range saved {
+// putBack withholds what was saved from an app that has yet to paste, and would take it for the text.
+func (p *paste) putBack(s *selections) {
+	mayPaste := p.last != nil && p.last.reads.Load() == 0 && !p.ignored && s.isViewable(p.window)
+	for selection, o := range p.saved {
+		if o != nil && mayPaste {
+			o = &offer{formats: o.formats, withheld: p.window}
+		}
 		if s.owner(selection) == s.window {
 			s.put(selection, o)
 		}
 	}
+	s.handOverNow()
 }
 
 // A loan is a paste that outlasts its call, because a dialog has stopped the page in the middle of it.
 type loan struct {
-	saved map[xproto.Atom]*offer
-	due   *time.Timer
+	*paste
+	due *time.Timer
 }
 
 // lend is restore for later: once the page has gone on and read the text, at the
@@ -222,7 +231,7 @@ func (p *paste) lend(ctx context.Context) {
 	ctx = context.WithoutCancel(ctx)
 	_ = p.in.withSelections(ctx, func(s *selections) error { // If the server is gone, so is the clipboard.
 		due := time.AfterFunc(loanLimit, func() { _ = p.in.withSelections(ctx, (*selections).sync) })
-		s.loan = &loan{p.saved, due}
+		s.loan = &loan{p, due}
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		p.last.whenRead = func() { due.Reset(loanGrace) }
@@ -233,7 +242,7 @@ func (p *paste) lend(ctx context.Context) {
 func (s *selections) endLoan() {
 	if s.loan != nil {
 		s.loan.due.Stop()
-		s.putBack(s.loan.saved)
+		s.loan.putBack(s)
 		s.loan = nil
 	}
 }

@@ -46,6 +46,10 @@ type offer struct {
 	// only, if set, is the window of the one app that may read the offer, so that
 	// a clipboard's history never gets it.
 	only xproto.Window
+	// withheld, if set, is the window of an app whose next paste gets nothing. That
+	// takes several requests, of which the first sets withheldUntil.
+	withheld      xproto.Window
+	withheldUntil time.Time
 	// How often its data has been read, and its list of formats.
 	reads, lists atomic.Int32
 	whenRead     func() // may be nil; the selections' mutex guards it
@@ -117,6 +121,10 @@ func (s *selections) answer(request xproto.SelectionRequestEvent) {
 	notice := xproto.SelectionNotifyEvent{Time: request.Time, Requestor: request.Requestor, Selection: request.Selection, Target: request.Target}
 	o, property := s.offers[request.Selection], cmp.Or(request.Property, request.Target)
 	mayRead := o != nil && (o.only == Screen || s.sameProcess(request.Requestor, o.only))
+	if mayRead && request.Target != s.targets && s.sameProcess(request.Requestor, o.withheld) {
+		o.withheldUntil = cmp.Or(o.withheldUntil, time.Now().Add(loanGrace))
+		mayRead = time.Now().After(o.withheldUntil)
+	}
 	found := mayRead && s.store(o, request.Requestor, request.Target, property)
 	if found {
 		notice.Property = property

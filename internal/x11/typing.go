@@ -22,6 +22,8 @@ const (
 	// closingPause is the time that a dialog is given to close at the text's first Enter.
 	// GTK shows its button pressed for 250 ms, and goes on taking text meanwhile.
 	closingPause = 350 * time.Millisecond
+	// A page has restLimit to act on a word. After maxRestless words in a row it is taken for one that never rests.
+	restLimit, maxRestless = 500 * time.Millisecond, 3
 )
 
 // Text is something to type. A newline, a tab, a backspace and an escape in it
@@ -72,6 +74,8 @@ type typist struct {
 	pinged  bool   // the app answers pings
 	entered bool   // Enter has been pressed
 	paste   *paste // nil unless the clipboard has been borrowed
+	// restless counts the last words after which the app was not seen to rest.
+	restless int
 }
 
 // Type enters text in a window that has the focus, whatever the keyboard's layout
@@ -99,6 +103,9 @@ func (in *Input) Type(ctx context.Context, window int64, text Text) (_ Typed, er
 
 func isKey(r rune) bool { return unicode.IsControl(r) }
 
+// answersDialog reports whether a character's key presses one of a dialog's buttons.
+func answersDialog(r rune) bool { return r == ' ' || r == '\n' || r == '\x1b' }
+
 // isWide reports whether a character, such as an emoji, takes two units of UTF-16.
 func isWide(r rune) bool { return r > 0xffff }
 
@@ -114,6 +121,9 @@ func (t *typist) sendPiece(ctx context.Context) error {
 		piece := rest[:min(len(rest), len(run)+1, maxKeys)]
 		if last := len(piece) - 1; last > 0 && piece[last] == '\n' && !t.entered {
 			piece = piece[:last] // The first Enter goes by itself, since it may have to wait.
+		}
+		if i := slices.IndexFunc(piece[1:], answersDialog); i >= 0 && t.ShowsDialog != nil {
+			piece = piece[:i+1] // The keys before it may open one.
 		}
 		return t.pressKeys(ctx, piece)
 	}
@@ -216,6 +226,16 @@ func (t *typist) pasteRun(ctx context.Context, run []rune) (err error) {
 	return err
 }
 
+// awaitPage gives a page the time to open a dialog. Its browser answers pings meanwhile.
+func (t *typist) awaitPage() {
+	if t.ShowsDialog == nil || t.AwaitIdle == nil || t.restless == maxRestless {
+		return
+	}
+	if t.restless++; t.AwaitIdle(restLimit) {
+		t.restless = 0
+	}
+}
+
 func (t *typist) awaitPiece(ctx context.Context) error {
 	last := t.Runes[t.Sent-1]
 	isLast, endsLine := t.Sent == len(t.Runes), last == '\n'
@@ -233,6 +253,9 @@ func (t *typist) awaitPiece(ctx context.Context) error {
 	t.entered = t.entered || endsLine
 	if _, err := t.awaitRead(ctx, t.window, readLimit); err != nil {
 		return err
+	}
+	if !isLast && answersDialog(t.Runes[t.Sent]) {
+		t.awaitPage()
 	}
 	if !endsLine && t.showsDialog() {
 		return ErrDialog
