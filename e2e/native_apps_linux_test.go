@@ -24,6 +24,16 @@ func withApps(t *testing.T, adjust ...func(*deskhand.Config)) *rig {
 	return newRig(t, nil, realtest.Executable, append(adjust, func(c *deskhand.Config) { c.Desktop.Confine = m.ConfineNetwork })...)
 }
 
+// readPart returns the text of a read that must be truncated, with a note that has the remedy.
+func (r *rig) readPart(remedy string) string {
+	r.Helper()
+	res := r.do(`{"action":"read"}`)
+	if r.contains(strings.Join(res.Notes, " "), remedy); !res.Truncated {
+		r.Error("the read is not truncated")
+	}
+	return res.Content
+}
+
 func TestAppsACalcThatSomeoneElseStartedSaysWhatItLacks(t *testing.T) {
 	r := withApps(t)
 	r.put(officeSettingsPath, noTipOfTheDay)
@@ -46,6 +56,12 @@ func TestAppsACalcThatSomeoneElseStartedSaysWhatItLacks(t *testing.T) {
 	r.do(`{"action":"launch_app","app":"soffice"}`)
 	r.capture(calc, "Pen")
 	r.do(`{"action":"set_value","range":"A3","value":"x"}`)
+	r.do(`{"action":"launch_app","app":"sh","arguments":["-c","stat -c %%a /tmp/OSL_PIPE_*_deskhand.d >~/mode"]}`)
+	r.same(r.kept("mode", "\n"), "700\n")
+
+	// This home has AutoCorrect on.
+	r.do(`{"action":"type","text":"Plum\t1.50\n"}`)
+	r.contains(r.fails(r.try(`{"action":"type","text":"Fig\nteh (c) end\n"}`), m.Delivered, m.CodeTextMismatch).Message, "line 2")
 }
 
 func TestAppsLibreOfficesListsAreNamedAndSet(t *testing.T) {
@@ -57,6 +73,8 @@ func TestAppsLibreOfficesListsAreNamedAndSet(t *testing.T) {
 	r.do(`{"action":"menu","path":["Data","Sort"]}`)
 	seen := r.capture(r.window("Sort"), "Column")
 	key := named(seen, "combo box")[0]
+	r.says(seen, "its choice only in the picture")
+	r.readPart("its choice only in the picture")
 	r.contains(r.fails(r.try(`{"action":"set_value","element":%d,"value":"Price"}`, key.Index), m.NotSent, m.CodeInvalidAction).Message, `"Count"`)
 	r.do(`{"action":"set_value","element":%d,"value":"Count"}`, key.Index)
 	r.do(`{"action":"click","element":%d,"capture_after":true}`, named(seen, "OK")[0].Index)
@@ -97,8 +115,10 @@ func TestAppsAQtTableGivesItsCells(t *testing.T) {
 	browser := r.window("shop.db")
 	r.do(`{"action":"click","element":%d,"delivery_mode":"background"}`, named(r.capture(browser, "Browse Data"), "Browse Data")[0].Index)
 	cell := named(r.capture(browser, "Person 2"), "Person 2")[0]
-	r.contains(r.readWhole(""), "\n97 | Person 97 | Quito\n", "Person 120")
+	r.contains(r.readPart("may load more rows"), "\n97 | Person 97 | Quito\n", "Person 120")
 	r.fails(r.try(`{"action":"click","element":%d,"delivery_mode":"background"}`, cell.Index), m.Refused, "background_unavailable")
+	r.do(`{"action":"click","label":"Person 120"}`)
+	r.contains(r.readWhole(""), "\n97 | Person 97 | Quito\n")
 }
 
 func TestAppsSwingKeepsExactlyWhatIsTyped(t *testing.T) {
@@ -119,6 +139,10 @@ func TestAppsGTK4HidesWhatIsHiddenAndKeepsText(t *testing.T) {
 	r.same(r.kept("note.txt", "5"), "5 € Zoë\n")
 	r.press("ctrl+t")
 	r.do(`{"action":"wait_for","role":"text","label":"5 € Zoë","until":"gone","seconds":30}`)
+	r.press("ctrl+o")
+	r.capture(r.window("Open File"), "Cancel")
+	r.until("the list of files", func() bool { return r.do(`{"action":"read"}`).Truncated })
+	r.readPart("only draws")
 }
 
 func TestAppsATkWindowIsFoundAtItsLaunch(t *testing.T) {

@@ -62,7 +62,7 @@ func (t performer) Read(ctx context.Context, p *action.Plan) (m.Result, error) {
 			err = surface.Refused(m.CodeUnsupported, "this window shows no sheet; read it without range")
 		}
 		if !complete {
-			res.Truncated, res.Notes = true, []string{cmp.Or(now.Rest, "there may be more text than could be read in time")}
+			res.Truncated, res.Notes = true, []string{cmp.Or(now.Rest, now.More, "there may be more text than could be read in time")}
 		}
 		if now.Notes != nil {
 			res.Notes = append(res.Notes, now.Notes()...)

@@ -3,6 +3,8 @@ package computer
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -28,7 +30,9 @@ const (
 func (t *Tool) readBack(ctx context.Context, in *input, trust surface.ReadBack, res *m.Result) {
 	traits := apps.Of(in.Window.Window, nil)
 	if in.Kind == m.Type && traits.Has(apps.CorrectsTyping) {
-		res.Notes = append(res.Notes, "this app's AutoCorrect may have changed the text; check it")
+		if t.checkCorrections(ctx, in, res); !res.OK {
+			return
+		}
 	}
 	// The engine's own Enter or Tab can spread a text over several fields, so that is
 	// read back only to be confirmed, and only in a window that is quick to read.
@@ -65,6 +69,61 @@ func (t *Tool) readBack(ctx context.Context, in *input, trust surface.ReadBack, 
 		}
 		res.Notes = append(res.Notes, "the text could not be read back, and the driver can cut text beyond ASCII; check it")
 	}
+}
+
+// checkCorrections fails a result whose text the app's AutoCorrect has changed.
+func (t *Tool) checkCorrections(ctx context.Context, in *input, res *m.Result) {
+	const doubt = "this app's AutoCorrect may have changed the text; check it"
+	var now *reading
+	// Only a LibreOffice that listens can be read whole.
+	if t.Machine().Listener(in.Window.PID, apps.OfficePipe) != "" && !strings.ContainsAny(in.Lines(), "\b\x1b") {
+		now, _ = t.look(ctx, 0)
+	}
+	if now == nil || now.Text == nil {
+		res.Notes = append(res.Notes, doubt)
+		return
+	}
+	if now.Rest == "" { // The window shows no document, and a dialog corrects nothing.
+		return
+	}
+	var shown strings.Builder
+	for _, e := range now.Elements {
+		shown.WriteString(e.Label + "\x00" + e.Value + "\x00")
+	}
+	if firstChanged(in.Lines(), shown.String(), now.Cells != nil) == 0 {
+		return
+	}
+	document, complete, _ := now.Text(ctx, nil)
+	switch line := firstChanged(in.Lines(), shown.String()+document, now.Cells != nil); {
+	case line == 0:
+	case !complete:
+		res.Notes = append(res.Notes, doubt)
+	default:
+		res.OK, res.Code, res.Effect = false, m.CodeTextMismatch, m.EffectPartial
+		res.Message = fmt.Sprintf("all was typed, but the document does not hold line %d as it was given; AutoCorrect may have changed it. "+
+			"Read it, and mend it with set_value, which is not corrected.", line)
+	}
+}
+
+var letters = regexp.MustCompile(`\pL+`)
+
+// firstChanged returns the number of the first line of typed that a document lacks,
+// or 0. It passes over what a sheet shows in a form of its own, such as a date or a formula.
+func firstChanged(typed, document string, isSheet bool) int {
+	bare := func(s string) string { return strings.Join(strings.Fields(s), "") }
+	isValue := func(cell string) bool {
+		return strings.IndexAny(cell, "=+-'") == 0 || strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false") ||
+			number.MatchString(cell) && len(letters.FindAllString(cell, 2)) < 2
+	}
+	document = bare(document)
+	for i, line := range strings.Split(typed, "\n") {
+		for part := range strings.SplitSeq(line, "\t") {
+			if (!isSheet || !isValue(part)) && !strings.Contains(document, bare(part)) {
+				return i + 1
+			}
+		}
+	}
+	return 0
 }
 
 // compare judges what arrived. A driver that cuts keeps as many bytes as the

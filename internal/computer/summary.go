@@ -93,7 +93,7 @@ func (in *input) valueSummary(at *surface.Element, target, text string) string {
 	case role.Short() == "page":
 		return "Go to " + quoted("an address")
 	case isTickable(at):
-		on, known := surface.Ticks(strings.TrimSpace(in.Entered())) // A native app's route trims it.
+		on, known := surface.Ticks(in.Entered())
 		return tickWord(on || !known) + target
 	case in.Entered() == "":
 		return "Clear " + target

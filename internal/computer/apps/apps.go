@@ -56,6 +56,8 @@ const (
 	CompletesCells
 	// UniformColumns marks a toolkit in whose tables the cells of a column differ only in their text, states and place.
 	UniformColumns
+	// FetchesRows marks one whose tables and lists can load their rows as they are scrolled.
+	FetchesRows
 )
 
 // Has reports whether any of the traits is in the set.
@@ -86,7 +88,7 @@ var table = []row{
 	{library: "/libQt6Gui.", has: CountsUTF16 | DropsSentClicks, lacks: CountsBytes},
 	{toolkit: "GTK", has: PlacesInWindow | BareWidgets | ListedBadly}, // GTK 4. Its forerunners are "gtk" and "GAIL".
 	{toolkit: "gtk", has: UniformColumns},
-	{toolkit: "Qt", has: CountsUTF16 | DropsSentClicks},
+	{toolkit: "Qt", has: CountsUTF16 | DropsSentClicks | FetchesRows},
 	{toolkit: "Gecko", has: EmbedsChildren | IgnoresEdits | ListedBadly},
 	{toolkit: "J2SE-access-bridge", has: QueuesActions | ListedBadly},
 }

@@ -18,8 +18,8 @@ var (
 	officeProgram   = regexp.MustCompile(`^(soffice|libreoffice[\d.]*|lo(writer|calc|impress|draw))$`)
 	firefoxProgram  = regexp.MustCompile(`^firefox(-esr)?$`)
 
-	// OfficePipe matches the name of the socket on which Launch has LibreOffice listen.
-	OfficePipe = regexp.MustCompile(`^OSL_PIPE_\d+_deskhand\d*$`)
+	// OfficePipe matches the path, within /tmp, of the socket on which Launch has LibreOffice listen.
+	OfficePipe = regexp.MustCompile(`^OSL_PIPE_\d+_deskhand\.d/\d+$`)
 )
 
 var browserName = regexp.MustCompile(`(?i)^(org\.\w+\.|com\.\w+\.|mozilla |google[ -]|microsoft[ -]|ungoogled-)?` +
@@ -38,6 +38,8 @@ func AccessibleEnv() []string {
 
 // A Launch is what is added to the start of a program.
 type Launch struct {
+	// Wrapper is a command that runs the program, or nil.
+	Wrapper []string
 	// Flags go before its own arguments.
 	Flags []string
 	// Env is added to its environment.
@@ -64,8 +66,10 @@ func LaunchOf(argv []string, at Place) (l Launch) {
 	case IsChromium(program) || isElectron(argv[0]):
 		l.Flags = []string{"--force-renderer-accessibility"}
 	case officeProgram.MatchString(program):
-		number, _, _ := strings.Cut(at.Display[strings.LastIndex(at.Display, ":")+1:], ".")
-		l.Flags = []string{"--accept=pipe,name=deskhand" + number + ";urp;"}
+		if !hasOwnTemp(argv[0]) { // It would try without pause to listen in a folder that it lacks.
+			number, _, _ := strings.Cut(at.Display[strings.LastIndex(at.Display, ":")+1:], ".")
+			l.Wrapper, l.Flags = []string{"/bin/sh", "-c", officeScript, "sh"}, []string{"--accept=pipe,name=deskhand.d%2F" + number + ";urp;"}
+		}
 		l.Settings = map[string]string{".config/libreoffice/4/user/registrymodifications.xcu": officeSettings}
 	case firefoxProgram.MatchString(program) && at.Home != "" && !hasFirefoxProfile(argv, at.Home):
 		l.Flags = []string{"--profile", path.Join(at.Home, firefoxProfile)}
@@ -82,6 +86,12 @@ func LaunchOf(argv []string, at Place) (l Launch) {
 func exists(file string) bool {
 	_, err := os.Stat(file)
 	return err == nil
+}
+
+// hasOwnTemp reports whether a program is a link to a sandbox that hides /tmp.
+func hasOwnTemp(program string) bool {
+	own, _ := filepath.EvalSymlinks(program)
+	return slices.Contains([]string{"snap", "firejail"}, path.Base(own))
 }
 
 // isElectron looks beside a program, or beside the folder of its script, for Electron's files.
@@ -114,6 +124,12 @@ func javaOptions(java string) string {
 	}
 	return "-Djavax.accessibility.assistive_technologies=org.GNOME.Accessibility.AtkWrapper -Xbootclasspath/a:" + bridge
 }
+
+// officeScript makes the folder of LibreOffice's socket. Whoever connects can run
+// programs, and the socket itself is as open as the umask leaves it.
+const officeScript = `folder=/tmp/OSL_PIPE_$(id -u)_deskhand.d
+mkdir -p -m 700 "$folder" && [ ! -L "$folder" ] && [ -O "$folder" ] && chmod 700 "$folder" && exec "$@"
+echo "$folder must be a folder of your own; have it removed" >&2; exit 1`
 
 // officeSettings skip the tips, the notices and the choice of a template, and leave typed text as it is.
 var officeSettings = `<?xml version="1.0" encoding="UTF-8"?>

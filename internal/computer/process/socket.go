@@ -4,19 +4,21 @@ import (
 	"context"
 	"io/fs"
 	"net"
-	"path"
 	"regexp"
 	"strconv"
 	"strings"
 )
 
-// Listener returns the name of a socket in /tmp that matches a pattern and that a process holds, or "".
+// Listener returns the path within /tmp of a socket that matches a pattern and that a process holds, or "".
 func (mc *Machine) Listener(pid int, pattern *regexp.Regexp) string {
 	const inode, file = 6, 7
 	for line := range strings.Lines(string(mc.read(pid, "net/unix"))) {
 		fields := strings.Fields(line)
-		if len(fields) > file && path.Dir(fields[file]) == "/tmp" && pattern.MatchString(path.Base(fields[file])) && mc.holds(pid, "socket:["+fields[inode]+"]") {
-			return path.Base(fields[file])
+		if len(fields) <= file {
+			continue
+		}
+		if name, inTemp := strings.CutPrefix(fields[file], "/tmp/"); inTemp && pattern.MatchString(name) && mc.holds(pid, "socket:["+fields[inode]+"]") {
+			return name
 		}
 	}
 	return ""

@@ -56,7 +56,7 @@ func (w *Watch) Start(ctx context.Context) (err error) {
 			_ = file.Close()
 		}
 	}
-	argv := slices.Concat([]string{"/usr/bin/env"}, needs.Env, []string{"/bin/sh", "-c", watchScript, "sh", needs.JavaOptions, w.argv[0]}, needs.Flags, w.argv[1:])
+	argv := slices.Concat([]string{"/usr/bin/env"}, needs.Env, []string{"/bin/sh", "-c", watchScript, "sh", needs.JavaOptions}, needs.Wrapper, w.argv[:1], needs.Flags, w.argv[1:])
 	w.session, err = mc.Start(ctx, argv, []*os.File{w.sink})
 	_ = w.sink.Close()
 	return err

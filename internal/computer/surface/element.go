@@ -142,6 +142,8 @@ type Snapshot struct {
 	// Rest is set if the elements have only the part of a document that is in view.
 	// It says how to get the rest, if even Text is not complete.
 	Rest string
+	// More is set if Text may lack what no element has, nor can be waited for. It says how to get that.
+	More string
 	// Prose, if set, returns the text that the elements have, without going further as Text may.
 	Prose func() string
 	// Notes, if set, returns what else the caller should know. It may say a thing only once.

@@ -114,7 +114,7 @@ func (in *Input) Entered() string {
 
 // Ticks reads a value that is given to a check box.
 func Ticks(value string) (on, known bool) {
-	switch strings.ToLower(value) {
+	switch strings.ToLower(strings.TrimSpace(value)) {
 	case "true", "checked", "on", "yes", "1":
 		return true, true
 	case "false", "unchecked", "off", "no", "0":

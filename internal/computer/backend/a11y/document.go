@@ -27,6 +27,8 @@ const (
 	restOfText     = "that is only what is in view; scroll, and read again"
 	restOfOffice   = "only a part of this document can be read, since its app was not started by launch_app; " +
 		"launch_app with app \"soffice\" connects to it, or scroll and read again"
+	moreOfRows   = "a list may load more rows when it is scrolled to its end; scroll it there, and read again"
+	moreOfChoice = "a select without a value shows its choice only in the picture, or when clicked open"
 )
 
 // rest returns Snapshot.Rest.
@@ -42,8 +44,34 @@ func (t *tree) rest() string {
 		return restOfTerminal
 	case t.isDrawn:
 		return restOfDrawing
+	case t.hidesRows:
+		return restOfText
 	}
 	return ""
+}
+
+func (t *tree) hidesRowsOf(e *surface.Element) bool {
+	return slices.ContainsFunc(t.items, func(item outline.Item) bool {
+		return item.Source.Ref == handleOf(e).ref && outline.HidesRows(item.Source)
+	})
+}
+
+// moreOf returns Snapshot.More for the items of a window, or of a part of one.
+func moreOf(items []outline.Item) string {
+	switch {
+	case slices.ContainsFunc(items, func(item outline.Item) bool {
+		return item.Scroller != nil && item.Scroller.Source.Rows == atspi.LoadedRows
+	}):
+		return moreOfRows
+	case slices.ContainsFunc(items, hidesChoice):
+		return moreOfChoice
+	}
+	return ""
+}
+
+// hidesChoice reports whether an item is a drop-down list that only draws its choice while it is closed.
+func hidesChoice(item outline.Item) bool {
+	return item.Source.Assembled && outline.Entry(item.Source) == nil && item.Zone != surface.InToolbar
 }
 
 // sheet returns the table that is too large to be listed, or nil.
@@ -120,15 +148,16 @@ func (b *Backend) text(ctx context.Context, t *tree, e *surface.Element) (text s
 			return text, err == nil, unread(err)
 		}
 	}
-	hasMore := t.rest() != "" && (isDocument || e == nil || e.Role == "terminal")
+	hasMore := t.rest() != "" && (isDocument || e == nil || e.Role == "terminal" || t.hidesRowsOf(e))
 	if e == nil {
-		return textOf(t.items), t.complete && !hasMore, nil
+		return textOf(t.items), t.complete && !hasMore && moreOf(t.items) == "", nil
 	}
 	err = b.withBus(ctx, b.Limits.Read(), func(ctx context.Context, bus *atspi.Bus) error {
 		var root *atspi.Node
 		if root, complete = bus.Mapped(t.frame.mapping).Tree(ctx, handleOf(e).ref); root == nil {
 			return surface.ErrElementGone
 		}
+		hasMore = hasMore || moreOf(outline.Of(root)) != ""
 		switch value, options := outline.ValueOf(root); {
 		case len(options) > 0:
 			text = strings.Join(options, "\n")

@@ -25,7 +25,7 @@ func (b *Backend) ShownFiles(ctx context.Context, w surface.Window, withHidden b
 	}
 	err = b.withBus(ctx, b.Limits.Read(), func(ctx context.Context, bus *atspi.Bus) error {
 		tops, err := b.topLevels(ctx, bus, w.PID)
-		if top := b.topLevelOf(ctx, tops, w); top != nil {
+		if top := b.topLevelOf(ctx, bus, tops, w); top != nil {
 			tops = []*atspi.Node{top.Node}
 		} else if w.Parent != 0 {
 			return err
@@ -56,7 +56,7 @@ func (b *Backend) TypedAddress(ctx context.Context, w surface.Window) (before, s
 	var parts [3]string
 	_ = b.withBus(ctx, b.Limits.Read(), func(ctx context.Context, bus *atspi.Bus) error {
 		tops, err := b.topLevels(ctx, bus, w.PID)
-		if top := b.topLevelOf(ctx, tops, w); top != nil {
+		if top := b.topLevelOf(ctx, bus, tops, w); top != nil {
 			parts = bus.OwnField(ctx, top.Ref)
 		}
 		return err
@@ -74,7 +74,7 @@ func (b *Backend) Chooser(ctx context.Context, dialog surface.Window) (c *surfac
 	}
 	_ = b.withBus(ctx, b.Limits.Read(), func(ctx context.Context, bus *atspi.Bus) error {
 		tops, err := b.topLevels(ctx, bus, dialog.PID)
-		switch top := b.topLevelOf(ctx, tops, dialog); {
+		switch top := b.topLevelOf(ctx, bus, tops, dialog); {
 		case top == nil:
 		case top.Role == "file chooser":
 			if root, complete := bus.Mapped(top.mapping).Tree(ctx, top.Ref); complete {

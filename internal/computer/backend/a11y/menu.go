@@ -26,7 +26,7 @@ func (b *Backend) menuAct(ctx context.Context, in *surface.Input) (act, error) {
 	lacksBar := false
 	_ = b.withBus(ctx, b.Limits.Read(), func(ctx context.Context, bus *atspi.Bus) error {
 		tops, err := bus.TopLevels(ctx, in.Window.PID)
-		top := b.topLevelOf(ctx, tops, *w)
+		top := b.topLevelOf(ctx, bus, tops, *w)
 		if top != nil {
 			bar, placed = bus.Find(ctx, top.Ref, "menu bar"), frameOf(top, *w)
 		}

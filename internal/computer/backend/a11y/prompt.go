@@ -18,7 +18,7 @@ func (b *Backend) Prompt(ctx context.Context, w surface.Window) (found *surface.
 	}
 	_ = b.withBus(ctx, settle.Effect, func(ctx context.Context, bus *atspi.Bus) error {
 		tops, err := bus.TopLevels(ctx, w.PID)
-		top := b.topLevelOf(ctx, tops, at.Window)
+		top := b.topLevelOf(ctx, bus, tops, at.Window)
 		if top == nil {
 			return err
 		}

@@ -45,7 +45,13 @@ var scales = []float64{0, 1.25, 1.5, 1.75, 2, 2.25, 2.5, 3, 4}
 // matchesOf returns the top levels that fit a window best, in their app's order.
 func matchesOf(tops []*atspi.Node, w surface.Window) (best []match) {
 	const widestFrame = 64 // GTK 3 counts the frame in, and GTK 4 leaves its shadow out.
+	const widestBorder = 8
+	hasTitle := func(n *atspi.Node) bool { return w.Title != "" && n.Name == w.Title }
 	for _, n := range tops {
+		// One that has no place is known by its title, even while its size is not yet the window's.
+		if n.Traits.Has(apps.PlacesInWindow) && !hasTitle(n) && slices.ContainsFunc(tops, hasTitle) {
+			continue
+		}
 		for _, scale := range scales {
 			mapping := atspi.Mapping{Scale: scale}
 			if n.Traits.Has(apps.PlacesInWindow) {
@@ -55,6 +61,9 @@ func matchesOf(tops []*atspi.Node, w surface.Window) (best []match) {
 			off := int(float64(distance(placed, w.Bounds)) / max(scale, 1))
 			if off > widestFrame || placed.Empty() || n.Traits.Has(apps.PlacesInWindow) && (!placed.In(w.Bounds) || scale != float64(int(scale))) {
 				continue
+			}
+			if n.Traits.Has(apps.PlacesInWindow) && off > widestBorder { // Within a shadow, a larger window would fit better than the right one.
+				off = widestFrame
 			}
 			found := match{Node: n, mapping: mapping, score: widestFrame - off}
 			if w.Title != "" && strings.HasPrefix(n.Name, w.Title) {
@@ -79,12 +88,18 @@ func distance(a, b image.Rectangle) int {
 }
 
 // topLevelOf returns the one that is the window, or nil if none is known to be.
-func (b *Backend) topLevelOf(ctx context.Context, tops []*atspi.Node, w surface.Window) *match {
+func (b *Backend) topLevelOf(ctx context.Context, bus *atspi.Bus, tops []*atspi.Node, w surface.Window) *match {
 	found := matchesOf(tops, w)
 	if len(found) > 1 {
-		isActive := b.display.Active(ctx) == w.WindowID
-		if alike := slices.DeleteFunc(slices.Clone(found), func(f match) bool { return f.Is(atspi.Active) != isActive }); len(alike) > 0 {
-			found = alike
+		// Only the focus tells them apart, once the app has heard where it is and while it stays there.
+		active := b.display.Active(ctx)
+		b.display.AwaitRead(ctx, w)
+		found = slices.DeleteFunc(found, func(f match) bool {
+			now, err := bus.Node(ctx, f.Ref)
+			return err == nil && now.Is(atspi.Active) != (active == w.WindowID)
+		})
+		if b.display.Active(ctx) != active {
+			return nil
 		}
 	}
 	if len(found) != 1 {

@@ -26,6 +26,8 @@ type tree struct {
 	frame                               frame
 	window                              surface.Window
 	hasDocument, hasScrollback, isDrawn bool
+	// hidesRows says that a list has only its rows in view, and hasTwin that the window was not told from another.
+	hidesRows, hasTwin bool
 	// hasOffice says that LibreOffice gives the whole document by its own protocol.
 	hasOffice bool
 }
@@ -35,6 +37,8 @@ const longList = 100
 
 var errSilent = errors.New("the app does not answer the accessibility bus; if a press in the background has opened this dialog, " +
 	"keys will not reach it either, so click a coordinate of its image in the foreground")
+
+const noteOfTwin = "its elements cannot be told from those of a window like it; focus_app with raise_window, and capture again"
 
 // Read implements surface.Reader.
 func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadOptions) (*surface.Snapshot, error) {
@@ -65,9 +69,15 @@ func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadO
 	if read == nil {
 		return nil, surface.ErrNotMine
 	}
-	s := &surface.Snapshot{Slow: !read.complete && len(read.items) > 0, Loading: read.loading, Rest: read.rest()}
+	s := &surface.Snapshot{Slow: !read.complete && len(read.items) > 0, Loading: read.loading, Rest: read.rest(), More: moreOf(read.items)}
 	if read.silent {
 		s.Silent = errSilent
+	}
+	if read.hasTwin {
+		s.Notes = func() []string { return []string{noteOfTwin} }
+	}
+	if slices.ContainsFunc(read.items, hidesChoice) {
+		s.Folded = append(s.Folded, moreOfChoice)
 	}
 	for i := range read.items {
 		s.Elements = append(s.Elements, read.element(i))
@@ -125,11 +135,11 @@ func (b *Backend) readTree(ctx context.Context, at *surface.Placement) (read *tr
 		if err != nil || len(tops) == 0 {
 			return err
 		}
-		top := b.topLevelOf(ctx, tops, at.Window)
+		top := b.topLevelOf(ctx, bus, tops, at.Window)
 		if top == nil {
 			// The driver would answer with another window's elements, as for Chromium's file dialog, which has no tree.
 			if tops[0].Traits.Has(apps.ListedBadly) || len(b.display.Windows(ctx).Open().Where(func(w surface.Window) bool { return w.PID == at.PID })) > 1 {
-				read = &tree{unmatched: true}
+				read = &tree{unmatched: true, hasTwin: len(matchesOf(tops, at.Window)) > 1}
 			}
 			return nil
 		}
@@ -150,6 +160,7 @@ func (b *Backend) readTree(ctx context.Context, at *surface.Placement) (read *tr
 		}
 		read = &tree{items: outline.Of(root, popups...), complete: complete, loading: outline.IsLoading(root), frame: frameOf(top, at.Window), window: at.Window}
 		read.hasDocument, read.hasScrollback = outline.HasDocument(root), outline.HasScrollback(root)
+		read.hidesRows = outline.HidesRows(root)
 		read.isDrawn = !read.hasDocument && outline.IsMostlyDrawn(root)
 		read.hasOffice = read.hasDocument && b.officePipe(at.Window) != ""
 		return nil

@@ -153,10 +153,8 @@ func (d *delivery) setNumber(ctx context.Context, n *atspi.Node, value string) e
 	return d.expect(ctx, n.Ref, func(now *atspi.Node) bool { return now.Range != nil && float32(now.Range.Current) == float32(number) })
 }
 
-var checkedWords = map[string]bool{"true": true, "checked": true, "on": true, "1": true, "false": false, "unchecked": false, "off": false, "0": false}
-
 func (d *delivery) setChecked(ctx context.Context, n *atspi.Node, value string) error {
-	want, known := checkedWords[strings.ToLower(strings.TrimSpace(value))]
+	want, known := surface.Ticks(value)
 	if !known {
 		return badValue(`that %s takes "true" or "false"`, n.Role)
 	}

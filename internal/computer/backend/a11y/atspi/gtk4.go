@@ -48,9 +48,24 @@ func (b *Bus) isMapped(ctx context.Context, n *Node) bool {
 	return false
 }
 
+// markRows finds the lists that lack rows. One that scrolls by itself, with no viewport
+// round it, has widgets only for those in view. The older views draw theirs.
+func (b *Bus) markRows(ctx context.Context, n *Node) {
+	isUprightBar := func(n *Node) bool { return n.Role == "scroll bar" && n.Bounds.Dy() > n.Bounds.Dx() }
+	for _, child := range n.Children {
+		if slices.Contains([]string{"list", "table", "tree", "tree table"}, child.Role) && slices.ContainsFunc(n.Children, isUprightBar) {
+			child.Rows = RowsInView
+		}
+	}
+	if n.Role == "filler" && n.Is(Focusable) && slices.Contains([]string{"GtkTreeView", "GtkIconView"}, get[string](ctx, b, n.Ref, "Accessible", "Name")) {
+		n.Rows = NoRows
+	}
+}
+
 // tidyWidget completes n, whose children have been read, from the widgets that it is made of.
 func (b *Bus) tidyWidget(ctx context.Context, n *Node) {
 	siblings := n.Children
+	b.markRows(ctx, n)
 	n.Children = slices.DeleteFunc(slices.Clone(siblings), func(child *Node) bool {
 		return slices.ContainsFunc(siblings, func(other *Node) bool { return other != child && other.Bounds.Overlaps(child.Bounds) }) && !b.isMapped(ctx, child)
 	})

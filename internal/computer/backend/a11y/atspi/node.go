@@ -59,11 +59,24 @@ type Node struct {
 	// Assembled marks a combo box that LibreOffice has made of a button and a field.
 	// It tells its options and its choice only while its list is open.
 	Assembled bool
+	Rows      Rows
 
 	interfaces []string
 	childCount int
 	paddedText string
 }
+
+// Rows says which of its rows a table or a list tells of.
+type Rows int
+
+// The answers.
+const (
+	AllRows Rows = iota
+	// LoadedRows may be followed by more, once it is scrolled to its end.
+	LoadedRows
+	RowsInView
+	NoRows
+)
 
 // Range is the number that a slider or the like holds.
 type Range struct{ Current, Min, Max float64 }

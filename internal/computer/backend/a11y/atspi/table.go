@@ -5,6 +5,7 @@ import (
 	"image"
 	"slices"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 	"github.com/deskhand-engine/deskhand/internal/computer/parallel"
 )
 
@@ -70,13 +71,15 @@ func cellsOf(area image.Rectangle) (cells []image.Point) {
 // has more than are read at once, which is always the same number, or if ctx has ended.
 func (b *Bus) Rows(ctx context.Context, sheet *Node, area image.Rectangle) (rows [][]string, complete bool) {
 	const widest = 1000 // A wider table is a spreadsheet, which is mostly empty.
-	area = area.Intersect(image.Rect(0, 0, get[int](ctx, b, sheet.Ref, "Table", "NColumns"), get[int](ctx, b, sheet.Ref, "Table", "NRows")))
+	loaded := b.areaOf(ctx, sheet)
+	awaitsRows := sheet.Rows == LoadedRows && area.Max.Y > loaded.Max.Y
+	area = area.Intersect(loaded)
 	read := area
 	if read.Dx() > widest {
 		read.Max.X = max(b.shownArea(ctx, sheet).Max.X, read.Min.X+1)
 	}
 	if read.Empty() {
-		return nil, ctx.Err() == nil
+		return nil, ctx.Err() == nil && !awaitsRows
 	}
 	most := maxChildren
 	if sheet.Is(Editable) { // A spreadsheet is slow to make a cell, and keeps each for good.
@@ -96,7 +99,23 @@ func (b *Bus) Rows(ctx context.Context, sheet *Node, area image.Rectangle) (rows
 		}
 		rows = slices.AppendSeq(rows, slices.Chunk(texts, read.Dx()))
 	}
-	return rows, read == area
+	return rows, read == area && !awaitsRows
+}
+
+func (b *Bus) areaOf(ctx context.Context, table *Node) image.Rectangle {
+	return image.Rect(0, 0, get[int](ctx, b, table.Ref, "Table", "NColumns"), get[int](ctx, b, table.Ref, "Table", "NRows"))
+}
+
+// mayGrow reports whether a table of Qt's ends below its view. Qt asks a model for
+// more rows only when the last is in view, and does not tell whether it has more.
+func (b *Bus) mayGrow(ctx context.Context, table *Node) bool {
+	if !table.Traits.Has(apps.FetchesRows) || !table.Is(Showing) || table.Bounds.Empty() {
+		return false
+	}
+	last := b.areaOf(ctx, table).Max.Sub(image.Pt(1, 1))
+	return last.Y > 0 && slices.ContainsFunc([]int{0, last.X}, func(column int) bool { // A hidden column has no place.
+		return b.bounds(ctx, b.cell(ctx, table.Ref, image.Pt(column, last.Y))).Min.Y >= table.Bounds.Max.Y
+	})
 }
 
 // uniformCells reads a table's children. Only the first rows are read in full, since that takes

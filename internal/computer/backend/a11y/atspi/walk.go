@@ -100,6 +100,9 @@ func (w *walk) complete(ctx context.Context, n *Node, refs []Ref) {
 		n.Children = w.withSpans(ctx, n, refs)
 	case n.Has("Table"):
 		w.numberRows(ctx, n, refs)
+		if w.mayGrow(ctx, n) {
+			n.Rows = LoadedRows
+		}
 	case len(n.Children) == 1 && (n.Role == "panel" || n.Role == "filler"): // A toolbar's item has the tooltip of its button.
 		if only := n.Children[0]; only.Name+only.Description == "" && strings.HasSuffix(only.Role, "button") {
 			only.Description = cmp.Or(get[string](ctx, w.Bus, n.Ref, "Accessible", "Description"), n.Name)

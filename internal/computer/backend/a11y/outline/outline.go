@@ -72,12 +72,12 @@ func HasDocument(window *atspi.Node) bool {
 	return slices.ContainsFunc(slices.Collect(window.All), (*atspi.Node).IsDocument)
 }
 
-// IsMostlyDrawn reports whether a third of a window is one widget that tells nothing of what it shows.
+// IsMostlyDrawn reports whether a third of a window is one widget that tells nothing of what it shows, or a list of any size is.
 func IsMostlyDrawn(window *atspi.Node) bool {
 	area := func(n *atspi.Node) int { return n.Bounds.Dx() * n.Bounds.Dy() }
 	return slices.ContainsFunc(slices.Collect(window.All), func(n *atspi.Node) bool {
 		isCanvas := n.Role == "drawing area" || n.Role == "canvas" || n.Is(atspi.Focusable) && slices.Contains([]string{"panel", "filler", "unknown"}, n.Role)
-		return isCanvas && len(n.Children) == 0 && n.Text == "" && 3*area(n) > area(window)
+		return n.Rows == atspi.NoRows || isCanvas && len(n.Children) == 0 && n.Text == "" && 3*area(n) > area(window)
 	})
 }
 
@@ -90,6 +90,11 @@ func HasScrollback(window *atspi.Node) bool {
 			return bar.Role == "scroll bar" && bar.Range != nil && bar.Range.Max <= bar.Range.Min && bar.Bounds.Overlaps(n.Bounds.Inset(-bar.Bounds.Dx()))
 		})
 	})
+}
+
+// HidesRows reports whether n has a list that tells only of its rows in view.
+func HidesRows(n *atspi.Node) bool {
+	return slices.ContainsFunc(slices.Collect(n.All), func(n *atspi.Node) bool { return n.Rows == atspi.RowsInView })
 }
 
 // IsLoading reports whether a window shows a page, or a frame in one, that has not all arrived.
@@ -298,6 +303,9 @@ func (b *builder) breakLine(n *atspi.Node, at place) {
 }
 
 func sameRow(a, b *atspi.Node) bool {
+	if strings.HasSuffix(a.Role, "row header") && b.Role == "table cell" { // Qt places a header as if nothing had been scrolled.
+		return true
+	}
 	if a.Row != 0 && (a.Bounds.Empty() || b.Bounds.Empty()) {
 		return a.Row == b.Row
 	}
