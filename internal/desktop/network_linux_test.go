@@ -72,13 +72,26 @@ func python(t *testing.T, desk *desktop.Desktop, script string) string {
 // waysToAsk are scripts that print a server's answer.
 func waysToAsk(tcpPort, udpPort int) map[string]string {
 	const show = "; print(s.recv(9).decode())"
+	// The socket is given each low number in turn, since the engine's own poller has one of them.
+	const watched = `import os, select
+for number in range(3, 16):
+    os.dup2(0, number)
+e = select.epoll()
+for number in range(3, 16):
+    first = socket(type=%s); os.dup2(first.fileno(), number); first.close(); s = socket(fileno=number)
+    e.register(s, select.EPOLLIN); %s
+    assert e.poll(60) == [(number, select.EPOLLIN)]
+    e.modify(s, select.EPOLLOUT); e.unregister(s); answer = s.recv(9); s.detach()
+print(answer.decode())`
 	return map[string]string{
-		"TCP":             fmt.Sprintf(`s = create_connection(("127.0.0.1", %d))`, tcpPort) + show,
-		"TCP, polled":     fmt.Sprintf(`s = create_connection(("127.0.0.1", %d), 600)`, tcpPort) + show,
-		"TCP, as IPv6":    fmt.Sprintf(`s = socket(AF_INET6); s.connect(("::ffff:127.0.0.1", %d))`, tcpPort) + show,
-		"TCP, by thread":  fmt.Sprintf(`import threading; s = socket(); t = threading.Thread(target=s.connect, args=[("127.0.0.1", %d)]); t.start(); t.join()`, tcpPort) + show,
-		"UDP":             fmt.Sprintf(`s = socket(type=SOCK_DGRAM); s.connect(("127.0.0.1", %d)); s.send(b"?")`, udpPort) + show,
-		"UDP, by address": fmt.Sprintf(`s = socket(type=SOCK_DGRAM); s.bind(("", 0)); s.sendto(b"?", ("127.0.0.1", %d))`, udpPort) + show,
+		"TCP, after epoll": fmt.Sprintf(watched, "SOCK_STREAM", fmt.Sprintf(`s.connect(("127.0.0.1", %d))`, tcpPort)),
+		"UDP, as Node.js":  fmt.Sprintf(watched, "SOCK_DGRAM", fmt.Sprintf(`s.bind(("", 0)); s.sendmsg([b"?"], [], 0, ("127.0.0.1", %d))`, udpPort)),
+		"TCP":              fmt.Sprintf(`s = create_connection(("127.0.0.1", %d))`, tcpPort) + show,
+		"TCP, polled":      fmt.Sprintf(`s = create_connection(("127.0.0.1", %d), 600)`, tcpPort) + show,
+		"TCP, as IPv6":     fmt.Sprintf(`s = socket(AF_INET6); s.connect(("::ffff:127.0.0.1", %d))`, tcpPort) + show,
+		"TCP, by thread":   fmt.Sprintf(`import threading; s = socket(); t = threading.Thread(target=s.connect, args=[("127.0.0.1", %d)]); t.start(); t.join()`, tcpPort) + show,
+		"UDP":              fmt.Sprintf(`s = socket(type=SOCK_DGRAM); s.connect(("127.0.0.1", %d)); s.send(b"?")`, udpPort) + show,
+		"UDP, by address":  fmt.Sprintf(`s = socket(type=SOCK_DGRAM); s.bind(("", 0)); s.sendto(b"?", ("127.0.0.1", %d))`, udpPort) + show,
 	}
 }
 
@@ -128,6 +141,41 @@ func TestADesktopReachesTheMachineAfterARestart(t *testing.T) {
 	}
 }
 
+func TestAPortLeadsToTheDesktopsServerForAsLongAsThatListens(t *testing.T) {
+	desk := open(t, messages.DesktopOptions{Confine: messages.ConfineFiles})
+	tcpPort, _ := serveOnMachine(t)
+	got := python(t, desk, fmt.Sprintf(`
+def ask(port, server=None):
+    client = create_connection(("127.0.0.1", port))
+    if server:
+        server.settimeout(60); server.accept()[0].send(b"DESKTOP")
+    return client.recv(9).decode()
+first = create_server(("127.0.0.1", %[1]d)); moved = first.dup(); first.close()
+unbound = socket(); unbound.listen()
+print(ask(unbound.getsockname()[1], unbound), ask(%[1]d, moved), moved.close() or ask(%[1]d))`, tcpPort))
+	if got != "DESKTOP DESKTOP MACHINE" {
+		t.Errorf("got %q", got)
+	}
+}
+
+// Docker's name server is in no table of sockets, since a firewall's rule leads to it.
+func TestAUDPClientGetsTheMachinesNetworkThoughNoServerIsInSight(t *testing.T) {
+	desk := open(t, messages.DesktopOptions{Confine: messages.ConfineFiles})
+	gone, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	gone.Close()
+	// Connecting sends nothing. The desktop's table lists the sockets that are still in its own network.
+	got := python(t, desk, fmt.Sprintf(`import os
+client, server = socket(type=SOCK_DGRAM), socket(type=SOCK_DGRAM)
+client.connect(("127.0.0.1", %[1]d)); server.bind(("127.0.0.1", %[1]d ^ 1)); server.connect(("127.0.0.1", %[1]d))
+print(*(str(os.fstat(s.fileno()).st_ino) in open("/proc/net/udp").read().split() for s in (client, server)))`, gone.LocalAddr().(*net.UDPAddr).Port))
+	if got != "False True" {
+		t.Errorf("whether a client and a server stay in the desktop's network: %s", got)
+	}
+}
+
 func TestAnAddressThatNeedsListingIsRefused(t *testing.T) {
 	tcpPort, udpPort := serveOnMachine(t)
 	desktop.ClosePorts(t, tcpPort, udpPort)
@@ -144,7 +192,8 @@ func TestAListOfHostsLeavesNoSocketAWayOut(t *testing.T) {
 	tcpPort, udpPort := serveOnMachine(t)
 	desk := open(t, messages.DesktopOptions{Hosts: []string{fmt.Sprint("127.0.0.1:", tcpPort)}})
 	ways := waysToAsk(tcpPort, udpPort)
-	delete(ways, "UDP, by address") // It is never told of a refusal.
+	delete(ways, "UDP, by address") // These are never told of a refusal.
+	delete(ways, "UDP, as Node.js")
 	for way, ask := range ways {
 		if got := python(t, desk, ask); !strings.Contains(got, "Error") {
 			t.Errorf("%s: %q", way, got)

@@ -51,7 +51,15 @@ func install(code []unix.SockFilter) (filter, error) {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return filter{}, os.NewSyscallError("prctl", err)
 	}
-	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, uintptr(unsafe.Pointer(&program)))
+	load := func(flags uintptr) (uintptr, unix.Errno) {
+		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|flags, uintptr(unsafe.Pointer(&program)))
+		return fd, errno
+	}
+	// A program takes a connect that a signal interrupted to be under way. This keeps signals from a call that we have received.
+	fd, errno := load(unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	if errno == unix.EINVAL { // Before Linux 5.19
+		fd, errno = load(0)
+	}
 	if errno != 0 {
 		return filter{}, os.NewSyscallError("seccomp", errno)
 	}

@@ -1,10 +1,10 @@
 package netshare
 
 import (
+	"encoding/binary"
 	"errors"
 	"net/netip"
 	"os"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,22 +21,17 @@ type Share struct {
 	allows  func(netip.AddrPort) bool
 	network atomic.Uint64 // the inode of the sandbox's namespace
 	// held keeps that namespace, or the next one to be made would get its inode, and pass for it.
-	held *os.File
-	serving sync.WaitGroup
-	// mayServe is set once a program has bound an address. Until then we need
-	// not look for the sandbox's servers, which takes milliseconds.
-	mayServe bool
+	held      *os.File
+	listeners listeners
+	serving   sync.WaitGroup
 }
 
 // Possible reports whether this machine allows a Share. That takes Linux 5.9,
 // and some containers forbid it.
-func Possible() bool {
-	possible := make(chan bool)
-	go func() {
-		runtime.LockOSThread() // It is never unlocked, so the thread ends here with its filter.
+func Possible() (possible bool) {
+	onThreadThatEnds(func() {
 		f, err := install(nil)
 		if err != nil {
-			possible <- false
 			return
 		}
 		_, givingToNobody := f.give(call{}, int(f.Fd()), anyDescriptor, false)
@@ -44,9 +39,9 @@ func Possible() bool {
 		if err == nil {
 			err = unix.Close(copied)
 		}
-		possible <- errors.Join(err, f.Close()) == nil && errors.Is(givingToNobody, unix.ENOENT)
-	}()
-	return <-possible
+		possible = errors.Join(err, f.Close()) == nil && errors.Is(givingToNobody, unix.ENOENT)
+	})
+	return possible
 }
 
 // Start applies to the programs that the calling thread starts from now on. The
@@ -59,6 +54,8 @@ func Start(allows func(netip.AddrPort) bool) (*Share, error) {
 		stopAt(unix.SYS_SOCKET, argument(0, unix.AF_NETLINK), argument(2, unix.NETLINK_ROUTE)),
 		stopAt(unix.SYS_IOCTL, argument(1, unix.SIOCGIFNAME)))
 	if allows != nil {
+		// Buses and browsers send many messages on Unix sockets, but with a flag.
+		code = slices.Concat(code, stopAt(unix.SYS_LISTEN), stopAt(unix.SYS_SENDMSG, argument(2, 0)), stopAt(unix.SYS_SENDMMSG, argument(3, 0)))
 		for number, at := range addressAt {
 			// The filter cannot read an address. Its length lets nearly all those of Unix sockets pass at once.
 			const sizeofStorage = 128
@@ -71,7 +68,7 @@ func Start(allows func(netip.AddrPort) bool) (*Share, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Share{filter: f, allows: allows}
+	s := &Share{filter: f, allows: allows, listeners: listeners{}}
 	s.serving.Go(s.serve)
 	return s, nil
 }
@@ -115,8 +112,14 @@ func (s *Share) decide(c call) reply {
 		}
 	case unix.SYS_IOCTL: // A program opens a socket just to ask for an interface's name. Any kind will do.
 		s.replaceSocket(c, socket.hasNoPort, func(socket) (socket, error) { return routingSocket(unix.SOCK_DGRAM) })
+	case unix.SYS_LISTEN:
+		s.withSocket(c, func(caller thread, number int, theirs socket) {
+			if theirs.protocol() == tcp {
+				s.listeners.add(caller, number, theirs)
+			}
+		})
 	default:
-		address, err := thread(c.thread).address(c.args[addressAt[c.number]])
+		address, err := c.address()
 		if err != nil {
 			break
 		}
@@ -143,8 +146,21 @@ func (s *Share) giveRoutingSocket(c call) (int, bool) {
 	return fd, err == nil
 }
 
-// replaceSocket puts one of ours in the place of the call's socket, if that is the sandbox's and should go.
-func (s *Share) replaceSocket(c call, should func(theirs socket) bool, open func(theirs socket) (socket, error)) {
+// address returns the internet address that a call names.
+func (c call) address() (netip.AddrPort, error) {
+	caller := thread(c.thread)
+	if at, isArgument := addressAt[c.number]; isArgument {
+		return caller.address(c.args[at])
+	}
+	var pointer [8]byte // A message begins with it.
+	if err := caller.read(c.args[1], pointer[:]); err != nil {
+		return netip.AddrPort{}, err
+	}
+	return caller.address(binary.NativeEndian.Uint64(pointer[:]))
+}
+
+// withSocket calls use with the call's socket and its number for the caller, if it is in the sandbox's network.
+func (s *Share) withSocket(c call, use func(caller thread, number int, theirs socket)) {
 	caller, number := thread(c.thread), int(int32(c.args[0]))
 	fd, err := caller.descriptor(number)
 	if err != nil {
@@ -152,30 +168,49 @@ func (s *Share) replaceSocket(c call, should func(theirs socket) bool, open func
 	}
 	theirs := socket(fd)
 	defer theirs.close()
-	if network, err := theirs.network(); err != nil || network != s.network.Load() || !should(theirs) {
-		return
+	if network, err := theirs.network(); err == nil && network == s.network.Load() {
+		use(caller, number, theirs)
 	}
-	if ours, err := open(theirs); err == nil {
-		_, _ = s.filter.give(c, int(ours), number, caller.closesOnExec(number))
-		ours.close()
-	}
+}
+
+// replaceSocket puts one of ours in the place of the call's socket, if that is the sandbox's and should go.
+func (s *Share) replaceSocket(c call, should func(theirs socket) bool, open func(theirs socket) (socket, error)) {
+	s.withSocket(c, func(caller thread, number int, theirs socket) {
+		if !should(theirs) {
+			return
+		}
+		ours, err := open(theirs)
+		if err != nil {
+			return
+		}
+		defer ours.close()
+		if _, err := s.filter.give(c, int(ours), number, caller.closesOnExec(number)); err != nil {
+			return
+		}
+		for _, w := range caller.watches(number, theirs) {
+			w.move(caller, theirs, ours)
+		}
+	})
 }
 
 // leadsOut reports whether a call on one of the sandbox's sockets is meant for this machine's network.
 func (s *Share) leadsOut(c call, sock socket, address netip.AddrPort) bool {
+	caller, port := thread(c.thread), address.Port()
 	isLocal := address.Addr().IsLoopback() || address.Addr().IsUnspecified()
-	protocol := sock.protocol()
-	switch {
+	switch protocol := sock.protocol(); {
 	case protocol == "" || protocol == tcp && !sock.isIdle():
 		return false
 	case c.number == unix.SYS_BIND:
-		s.mayServe = true
-		return protocol == udp && !isLocal && address.Port() == 0 // WebRTC so chooses the interface to send from.
+		return protocol == udp && !isLocal && port == 0 // WebRTC so chooses the interface to send from.
 	case !isLocal:
 		return true
-	case s.mayServe && thread(c.thread).hasServer(protocol, address.Port()):
+	case protocol == tcp:
+		return !s.listeners.has(caller, port)
+	case port != sock.port() && caller.hasServer(udp, port): // A client may by chance be given the port that it asks for.
 		return false
 	}
-	// A server that answers a client which has just gone must keep its socket.
-	return protocol == tcp || thread(os.Getpid()).hasServer(udp, address.Port())
+	// A server that answers a client which has just gone must keep its socket. But the machine's
+	// servers are not all in its table: Docker's for names is reached through a firewall's rule.
+	const lowestClientPort = 1024
+	return sock.hasNoPort() || port < lowestClientPort || thread(os.Getpid()).hasServer(udp, port)
 }

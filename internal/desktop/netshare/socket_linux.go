@@ -35,14 +35,22 @@ func (s socket) isIdle() bool {
 	return err == nil && info.State == unix.BPF_TCP_CLOSE
 }
 
-func (s socket) hasNoPort() bool {
+// port is zero until the socket is bound.
+func (s socket) port() uint16 {
 	switch address, _ := unix.Getsockname(int(s)); a := address.(type) {
 	case *unix.SockaddrInet4:
-		return a.Port == 0
+		return uint16(a.Port)
 	case *unix.SockaddrInet6:
-		return a.Port == 0
+		return uint16(a.Port)
 	}
-	return true
+	return 0
+}
+
+func (s socket) hasNoPort() bool { return s.port() == 0 }
+
+func (s socket) inode() uint64 {
+	number, _ := inode(int(s)) // It fails only for a closed one.
+	return number
 }
 
 // network returns the inode of the socket's network namespace.

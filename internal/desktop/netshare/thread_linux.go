@@ -32,13 +32,18 @@ func (t thread) network() (uint64, error) {
 	return info.Ino, err
 }
 
+// read fills raw from the thread's memory, or its start if the memory ends sooner.
+func (t thread) read(pointer uint64, raw []byte) error {
+	ours := unix.Iovec{Base: &raw[0]}
+	ours.SetLen(len(raw))
+	_, err := unix.ProcessVMReadv(int(t), []unix.Iovec{ours}, []unix.RemoteIovec{{Base: uintptr(pointer), Len: len(raw)}}, 0)
+	return err
+}
+
 // address reads an internet address from the thread's memory.
 func (t thread) address(pointer uint64) (netip.AddrPort, error) {
 	var raw [unix.SizeofSockaddrInet6]byte
-	ours := unix.Iovec{Base: &raw[0]}
-	ours.SetLen(len(raw))
-	// A shorter address may lie at the end of its page, which gives a short read.
-	if _, err := unix.ProcessVMReadv(int(t), []unix.Iovec{ours}, []unix.RemoteIovec{{Base: uintptr(pointer), Len: len(raw)}}, 0); err != nil {
+	if err := t.read(pointer, raw[:]); err != nil {
 		return netip.AddrPort{}, err
 	}
 	port := binary.BigEndian.Uint16(raw[2:])
@@ -51,13 +56,37 @@ func (t thread) address(pointer uint64) (netip.AddrPort, error) {
 	return netip.AddrPort{}, unix.EAFNOSUPPORT
 }
 
+// process returns the first thread of the thread's process.
+func (t thread) process() (thread, error) {
+	pid, err := strconv.Atoi(t.field("status", "Tgid:"))
+	return thread(pid), err
+}
+
+// descriptorsOf returns the numbers of the thread's descriptors whose links in /proc have a target.
+func (t thread) descriptorsOf(target string) (numbers []int) {
+	dir, err := os.Open(t.path("fd"))
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0) // It fails only if the thread has ended.
+	link := make([]byte, len(target)+1)
+	for _, name := range names {
+		if n, err := unix.Readlinkat(int(dir.Fd()), name, link); err == nil && string(link[:n]) == target {
+			number, _ := strconv.Atoi(name)
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
+}
+
 // descriptor returns our copy of one of the thread's descriptors.
 func (t thread) descriptor(number int) (int, error) {
-	pid, err := strconv.Atoi(t.field("status", "Tgid:"))
+	pid, err := t.process()
 	if err != nil {
 		return 0, err
 	}
-	process, err := unix.PidfdOpen(pid, 0)
+	process, err := unix.PidfdOpen(int(pid), 0)
 	if err != nil {
 		return 0, err
 	}
@@ -68,19 +97,4 @@ func (t thread) descriptor(number int) (int, error) {
 func (t thread) closesOnExec(number int) bool {
 	flags, _ := strconv.ParseUint(t.field(fmt.Sprint("fdinfo/", number), "flags:"), 8, 32)
 	return flags&unix.O_CLOEXEC != 0
-}
-
-// hasServer reports whether a socket in the thread's network waits on a port, at any address.
-func (t thread) hasServer(p protocol, port uint16) bool {
-	const localAt, stateAt, listening = 1, 3, "0A"
-	suffix := fmt.Sprintf(":%04X", port)
-	for _, table := range []protocol{p, p + "6"} {
-		rows, _ := os.ReadFile(t.path("net/" + string(table))) // Not every kernel has IPv6.
-		for row := range strings.Lines(string(rows)) {
-			if cells := strings.Fields(row); len(cells) > stateAt && strings.HasSuffix(cells[localAt], suffix) && (p == udp || cells[stateAt] == listening) {
-				return true
-			}
-		}
-	}
-	return false
 }
