@@ -118,6 +118,46 @@ func TestAServiceThatIsInstalledAmongTheSystemsFilesIsHidden(t *testing.T) {
 	}
 }
 
+func TestWhatIsHiddenIsHiddenAgainOnceItIsReplaced(t *testing.T) {
+	opt := t.TempDir()
+	t.Chdir(opt)
+	deploy := func() {
+		os.RemoveAll("state")
+		os.Mkdir("state", 0o755)
+		for name, content := range map[string]string{"my config": "MARKER", ".env": "MARKER", "state/key": "MARKER", "app": "app"} {
+			os.WriteFile("draft", []byte(content), 0o644)
+			os.Rename("draft", name)
+		}
+	}
+	deploy()
+	desktop.ShowAsSystems(t, opt)
+	desk, err := desktop.New(messages.DesktopOptions{Confine: messages.ConfineFiles}, nil, "my config", "state")
+	up(t, desk, err)
+	for range 2 {
+		deploy()
+		desk.Probe(t.Context())
+		if got := shell(t, desk, "cd %s; cat 'my config' .env state/key app; touch state/file && echo written", opt); got != "app" {
+			t.Errorf("an app reads %q", got)
+		}
+	}
+}
+
+func TestAConfinedAppFindsTheNameServersWhereverTheyAreKept(t *testing.T) {
+	etc, run := t.TempDir(), t.TempDir()
+	desktop.ShowAsSystems(t, etc)
+	os.WriteFile(filepath.Join(run, "servers"), []byte("nameserver"), 0o644)
+	os.WriteFile(filepath.Join(run, "other"), []byte("MARKER"), 0o644)
+	os.Symlink(run, filepath.Join(etc, "run"))
+	for name, target := range map[string]string{"absolute": run + "/servers", "relative": "../" + filepath.Base(run) + "/servers", "indirect": "run/servers"} {
+		link := filepath.Join(etc, name)
+		os.Symlink(target, link)
+		desktop.UseResolverConfig(t, link)
+		if got := shell(t, open(t, messages.DesktopOptions{Confine: messages.ConfineFiles}), "cat %s %s/other", link, run); got != "nameserver" {
+			t.Errorf("through the %s link, an app reads %q", name, got)
+		}
+	}
+}
+
 func TestTheProxyIsTheOnlyWayOut(t *testing.T) {
 	realtest.Program(t, "curl")
 	realtest.Program(t, "socat")

@@ -68,6 +68,7 @@ type Desktop struct {
 	closed     bool
 	running    []*Process // the parts that have been started, in their order
 	sandboxPID int        // of the sandbox's first process
+	mounted    []mount    // in the sandbox
 	endedFor   error      // why Watch ended a part that was well, until the repair
 	loss       error      // until it has been told
 }

@@ -38,3 +38,10 @@ func ClosePorts(t *testing.T, ports ...int) {
 	t.Cleanup(func() { isOpen = was })
 	isOpen = func(to netip.AddrPort) bool { return !slices.Contains(ports, int(to.Port())) }
 }
+
+// UseResolverConfig has later desktops take path for /etc/resolv.conf, until the test ends.
+func UseResolverConfig(t *testing.T, path string) {
+	was := resolverConfig
+	t.Cleanup(func() { resolverConfig = was })
+	resolverConfig = path
+}

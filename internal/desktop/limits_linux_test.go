@@ -70,7 +70,7 @@ func TestDiskIsLimited(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	shell(t, desk, `for dir in ~ "$TMPDIR" /tmp /dev/shm; do head -c 5M /dev/zero >$dir/filler; done`)
+	shell(t, desk, `for dir in ~ "$TMPDIR" /tmp /var/tmp /dev/shm; do head -c 4000K /dev/zero >$(mktemp -p $dir); done`)
 	desk.Watch(t.Context(), time.Millisecond, time.Hour)
 	if err := desk.Up(t.Context()); err != nil || desk.Loss() == nil || !strings.Contains(desk.Loss().Error(), "16 MiB of disk") {
 		t.Fatalf("Up gave %v, and the loss is %v", err, desk.Loss())

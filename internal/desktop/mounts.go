@@ -2,8 +2,11 @@ package desktop
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,8 +19,10 @@ import (
 var systemPaths = []string{
 	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/etc", "/sys/devices/system/cpu",
 	"/var/cache/fontconfig", "/var/lib/dbus", "/var/lib/libreoffice", "/var/spool/libreoffice",
-	"/run/systemd/resolve/stub-resolv.conf", "/run/systemd/resolve/resolv.conf", "/run/NetworkManager/resolv.conf",
 }
+
+// resolverConfig names the machine's name servers. It is often a link out of systemPaths.
+var resolverConfig = "/etc/resolv.conf"
 
 // A mount is one of bubblewrap's options.
 type mount struct{ option, source, at string }
@@ -26,16 +31,17 @@ type mount struct{ option, source, at string }
 func (d *Desktop) mounts() []mount {
 	mounts := []mount{
 		{"--bind", filepath.Join(d.volatile, "tmp"), "/tmp"},
+		{"--bind", filepath.Join(d.volatile, "tmp"), "/var/tmp"},
 		{"--bind", filepath.Join(d.volatile, "shm"), "/dev/shm"},
 		{"--bind", d.path("x11"), socketDir},
 		{"--ro-bind", d.path("group"), "/etc/group"},
 	}
-	for _, path := range slices.Concat(systemPaths, d.readable, []string{d.path("Xauthority"), d.path("bus.conf"), d.path("proxy")}) {
+	for _, path := range slices.Concat(systemPaths, linkTarget(resolverConfig), d.readable, []string{d.path("Xauthority"), d.path("bus.conf"), d.path("proxy")}) {
 		mounts = append(mounts, mount{"--ro-bind-try", path, path})
 	}
 	given := append(slices.Clone(d.readable), d.home)
 	for _, path := range usersFiles() {
-		if !slices.ContainsFunc(given, func(dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }) {
+		if !isWithin(path, given) {
 			mounts = append(mounts, covers(path, systemPaths)...)
 		}
 	}
@@ -52,6 +58,53 @@ func (d *Desktop) mounts() []mount {
 	return mounts
 }
 
+func isWithin(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(path+"/", dir+"/") })
+}
+
+// linkTarget returns the path, if any, that must be shown for a link among systemPaths to lead to its file.
+func linkTarget(link string) []string {
+	target, err := os.Readlink(link)
+	if err == nil && !filepath.IsAbs(target) {
+		target = filepath.Join(filepath.Dir(link), target)
+	}
+	if err == nil && isWithin(target, systemPaths) { // Another link leads on from there.
+		target, err = filepath.EvalSymlinks(target)
+	}
+	if err != nil {
+		return nil
+	}
+	return []string{target}
+}
+
+// hideAgain covers what has been replaced since the sandbox hid it, as an editor
+// replaces the file that it saves. The kernel drops the cover with the old file.
+func (d *Desktop) hideAgain(ctx context.Context) {
+	d.mu.Lock()
+	root, mounts := fmt.Sprintf("/proc/%d/root", d.sandboxPID), d.mounted
+	d.mu.Unlock()
+	for i, m := range mounts {
+		isCover := m.option == "--tmpfs" || m.source == os.DevNull
+		if !isCover || slices.ContainsFunc(mounts[i+1:], func(later mount) bool { return later.at == m.at }) {
+			continue
+		}
+		ours, ourErr := os.Lstat(m.at)
+		theirs, theirErr := os.Lstat(root + m.at)
+		if ourErr != nil || theirErr != nil || !os.SameFile(ours, theirs) {
+			continue
+		}
+		cover := []string{"--bind", os.DevNull}
+		if ours.IsDir() {
+			cover = []string{"--read-only", "--types", "tmpfs", "tmpfs"}
+		}
+		// It runs with every privilege over the sandbox, so it may find nothing in the home.
+		argv := slices.Concat(d.enter(), []string{"/bin/mount", "--no-mtab", "--internal-only"}, cover, []string{m.at})
+		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+		cmd.Env = []string{}
+		_ = cmd.Run() // The next probe tries again.
+	}
+}
+
 // covers returns the mounts that hide a path wherever the shown folders would reveal it.
 func covers(hidden string, shown []string) (mounts []mount) {
 	info, err := os.Stat(hidden)
@@ -62,9 +115,9 @@ func covers(hidden string, shown []string) (mounts []mount) {
 	hidden, _ = filepath.EvalSymlinks(hidden)
 	for _, folder := range shown {
 		source, err := filepath.EvalSymlinks(folder)
-		within, isWithin := strings.CutPrefix(hidden, source+"/")
+		within, isBelow := strings.CutPrefix(hidden, source+"/")
 		switch {
-		case err != nil || !isWithin:
+		case err != nil || !isBelow:
 		case info.IsDir():
 			mounts = append(mounts, mount{option: "--tmpfs", at: filepath.Join(folder, within)})
 		default:

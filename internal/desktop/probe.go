@@ -35,6 +35,7 @@ func (d *Desktop) probe(ctx context.Context, patience time.Duration) {
 	if len(started) == 0 {
 		return
 	}
+	d.hideAgain(ctx)
 	if err := d.overflow(ctx); err != nil {
 		d.mu.Lock()
 		d.endedFor = err

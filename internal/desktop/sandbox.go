@@ -36,9 +36,10 @@ func (d *Desktop) startSandbox(ctx context.Context) (*Process, error) {
 		return nil, err
 	}
 	defer info.Close()
+	mounts := d.mounts()
 	p, _, err := d.launch(ctx, command{
 		name:  "bubblewrap",
-		argv:  slices.Concat(d.limits.join(), d.mark.prefix(part), d.bubblewrap(), []string{"--info-fd", "3", "/bin/sh", "-c", "echo ready; exec sleep infinity"}),
+		argv:  slices.Concat(d.limits.join(), d.mark.prefix(part), d.bubblewrap(mounts), []string{"--info-fd", "3", "/bin/sh", "-c", "echo ready; exec sleep infinity"}),
 		env:   d.partEnv(),
 		files: []*os.File{info},
 		ready: "ready",
@@ -62,7 +63,7 @@ func (d *Desktop) startSandbox(ctx context.Context) (*Process, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.sandboxPID = sandbox.PID
+	d.sandboxPID, d.mounted = sandbox.PID, mounts
 	return p, nil
 }
 
@@ -89,14 +90,14 @@ func mkdirShared(dir string) error {
 
 // bubblewrap maps this user to root, because for any other id it would nest a
 // second user namespace, from which nsenter cannot join the rest.
-func (d *Desktop) bubblewrap() []string {
+func (d *Desktop) bubblewrap(mounts []mount) []string {
 	argv := []string{
 		"bwrap", "--unshare-user", "--uid", "0", "--gid", "0", "--cap-drop", "ALL", "--unshare-pid", "--unshare-ipc", "--unshare-net", "--new-session",
 		"--proc", "/proc", "--dev", "/dev",
 		"--die-with-parent", // A service manager may kill the keeper with us, and miss the desktop's control group.
 	}
 	readOnly := []string{"--remount-ro", "/dev", "--remount-ro", "/"}
-	for _, m := range d.mounts() {
+	for _, m := range mounts {
 		if m.option == "--tmpfs" {
 			argv, readOnly = append(argv, m.option, m.at), append(readOnly, "--remount-ro", m.at)
 		} else {
