@@ -65,7 +65,7 @@ func (e *Engine) spawnSession(root tree.Context, id string) *localSession {
 			bridgeMemory: memory, id: id, open: l.open, tasks: l.tasks, log: log, maxQueue: config.MaxQueue, queueTimeout: config.QueueTimeout,
 			events: e.events, strategy: supervisor.Restart(config.Restart),
 			newSession: func() tree.Actor { return newSessionActor(deps, counts) },
-			stopped:    func() { e.tasks.Go(l.taskName(), l.finish) },
+			stopped:    func() { e.tasks.Go(l.taskName(), func() { l.finish(deps, memory.config) }) },
 		}
 	})
 	return l
@@ -76,7 +76,7 @@ func (l *localSession) taskName() string { return fmt.Sprintf("session %q", l.id
 func (l *localSession) isClosing() bool { return l.open.Err() != nil }
 
 // finish runs once the actors have stopped, and outlasts their goroutines.
-func (l *localSession) finish() {
+func (l *localSession) finish(deps *sessionDeps, config *sessionConfig) {
 	defer close(l.closed)
 	l.beginStop()
 	l.engine.gate.ForgetScope(l.scope)
@@ -84,6 +84,7 @@ func (l *localSession) finish() {
 	<-l.tasks.Idle()
 	l.transfers.EndAll()
 	l.desktop.release()
+	deps.recordLastBlocked(config)
 	l.engine.workers.Screenshots.Keep(l.scope, nil)
 	l.engine.events.Publish(messages.Event{Kind: messages.EventState, Session: l.id, State: messages.StateClosed})
 }

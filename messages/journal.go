@@ -10,7 +10,7 @@ const (
 	EntryInput    EntryKind = "input"
 	EntryApproval EntryKind = "approval"
 	EntryTurn     EntryKind = "turn"
-	// EntryBlocked is a host that a desktop was kept from. CallID is the call whose result told of it.
+	// EntryBlocked is a host that a desktop was kept from. CallID is the call whose result told of it, if any did.
 	EntryBlocked EntryKind = "blocked"
 )
 

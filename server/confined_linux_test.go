@@ -67,6 +67,32 @@ func TestAServerThatCannotConfineRefusesUnlessItIsTold(t *testing.T) {
 	}
 }
 
+func TestABlockedHostIsLostNeitherToAFilesTransferNorToTheDesktopsEnd(t *testing.T) {
+	t.Parallel()
+	realtest.Program(t, "curl")
+	realtest.Program(t, "socat")
+	realtest.Program(t, "zenity")
+	c := startServe(t, givenTokens, append(driverArgs(t, nil), "--allow=cua:*", "--desktop-hosts=shop.test")...)
+	desktop := "/v1/desktops/" + c.want(200, token, "POST /v1/desktops", `{}`).get("id")
+	c.want(200, token, "PUT "+desktop+"/files/script", `zenity --info &
+		for host in first last; do until [ -e $host ]; do sleep 0.02; done; curl -s http://$host.test/; touch $host.tried; done`)
+	c.want(200, token, "POST "+desktop+"/actions", `{"action":"launch_app","app":"sh","arguments":["script"]}`)
+	try := func(host string) {
+		c.want(200, token, "PUT "+desktop+"/files/"+host, "go")
+		c.until("the request", func() bool {
+			return strings.Contains(c.want(200, token, "GET "+desktop+"/files/", "").body, host+".tried")
+		})
+		c.want(200, token, "GET "+desktop+"/files/"+host, "")
+	}
+	try("first")
+	if text := c.want(200, token, "POST "+desktop+"/actions", `{"action":"list_windows"}`).get("text"); !strings.Contains(text, "first.test:80") {
+		t.Errorf("the next result is %q", text)
+	}
+	try("last")
+	c.want(204, token, "DELETE "+desktop, "")
+	c.until("the journal", func() bool { return strings.Contains(c.engine("journal", "--kind=blocked"), "last.test:80") })
+}
+
 // leakyPage tries each way that a page has to another host, and then asks its own for /tried.
 const leakyPage = `<title>Shop</title><img src="http://image.test/"><iframe src="https://frame.test/"></iframe><script>
 const peer = new RTCPeerConnection({iceServers: [{urls: "stun:%[2]s"}]});

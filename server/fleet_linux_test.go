@@ -78,11 +78,11 @@ func (f *realFleet) addNode(name string, args ...string) (stop func()) {
 }
 
 // until polls, since another process sends no event to wait on.
-func (f *realFleet) until(what string, holds func() bool) {
-	f.Helper()
+func (c *command) until(what string, holds func() bool) {
+	c.Helper()
 	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			f.Fatalf("waited in vain for %s", what)
+			c.Fatalf("waited in vain for %s", what)
 		}
 	}
 }
