@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import json
 import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -202,3 +203,27 @@ def test_desktops_inside_a_with_outlive_one_that_expires(server):
             await first.put_file("kept", "yes")
 
     asyncio.run(work())
+
+
+def test_labels_reach_the_server_and_a_with_renews_a_desktop_at_once(server):
+    with Client(**server) as client, client.create_desktop() as real:
+        headers = {"Authorization": f"Bearer {server['token']}"}
+        described = httpx.get(f"{server['base_url']}/v1/desktops/{real.id}", headers=headers).json()
+    requests = []
+
+    def answer(request):
+        requests.append((request.method, request.content and json.loads(request.content)))
+        return httpx.Response(200, json=described)
+
+    async def work():
+        client = AsyncClient(**server, transport=httpx.MockTransport(answer))
+        async with client, client.create_desktop(labels={"region": "eu"}):
+            pass
+
+    asyncio.run(work())
+    with (
+        Client(**server, transport=httpx.MockTransport(answer)) as client,
+        client.create_desktop(labels={"region": "eu"}),
+    ):
+        pass
+    assert requests == 2 * [("POST", {"labels": {"region": "eu"}}), ("GET", b""), ("DELETE", b"")]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Awaitable, Generator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Generator, Mapping, Sequence
 from typing import IO, Any
 
 import anyio
@@ -41,6 +41,7 @@ class AsyncClient:
         hosts: Sequence[str] | None = None,
         home: str | None = None,
         secrets: Sequence[Secret] = (),
+        labels: Mapping[str, str] | None = None,
         idle_timeout: float | None = None,
         idempotency_key: str | None = None,
     ) -> _Opening:
@@ -53,6 +54,7 @@ class AsyncClient:
             hosts=hosts,
             home=home,
             secrets=protocol.secrets(secrets),
+            labels=dict(labels) if labels else None,
             idle_timeout_seconds=idle_timeout,
         )
         return _Opening(self._open(request))
@@ -159,6 +161,7 @@ class AsyncDesktop:
                 raise
 
     async def __aenter__(self) -> AsyncDesktop:
+        await self._client._send(protocol.describe(self.id))  # It may be about to expire.
         self._let_expire = protocol.keep_open(self._client._http, self.info)
         return self
 

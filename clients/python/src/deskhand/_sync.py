@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, Any
 
 import httpx
@@ -46,13 +46,14 @@ class Client:
         hosts: Sequence[str] | None = None,
         home: str | None = None,
         secrets: Sequence[Secret] = (),
+        labels: Mapping[str, str] | None = None,
         idle_timeout: float | None = None,
         idempotency_key: str | None = None,
     ) -> Desktop:
         """Start a private desktop, with a fresh home unless one is named.
 
-        hosts, if given, are all that it may reach. Outside a with block, it expires
-        after idle_timeout seconds without a request.
+        hosts, if given, are all that it may reach. labels choose a fleet's node. Outside
+        a with block, it expires after idle_timeout seconds without a request.
         """
         request = protocol.create(
             idempotency_key,
@@ -62,6 +63,7 @@ class Client:
             hosts=hosts,
             home=home,
             secrets=protocol.secrets(secrets),
+            labels=dict(labels) if labels else None,
             idle_timeout_seconds=idle_timeout,
         )
         response = self._send(request)
@@ -177,6 +179,7 @@ class Desktop:
                 raise
 
     def __enter__(self) -> Desktop:
+        self._client._send(protocol.describe(self.id))  # It may be about to expire.
         self._let_expire = protocol.keep_open(self._client._http, self.info)
         return self
 
