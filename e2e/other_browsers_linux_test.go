@@ -280,6 +280,35 @@ func TestAppsALaunchedBrowserCopiesNoFileToItsDownloads(t *testing.T) {
 	})
 }
 
+func TestAppsAProfileOutsideTheHomeOffersNothingAndKeepsItsSettings(t *testing.T) {
+	const profile = "--user-data-dir=/tmp/profile" // The desktop has a /tmp of its own.
+	b := inBrowser(t, "launched", `<html lang=de><p>Dies ist eine deutsche Seite mit viel Text, den man auch auf Englisch lesen will.<form method=post>
+		<input autocomplete=name aria-label=Name><input autocomplete=street-address><input autocomplete=address-level2>
+		<input autocomplete=address-level1><input autocomplete=postal-code><input autocomplete=email><button>Go</button></form>`, profile)
+	address := b.start("Go").Elements[0].Value
+	send := func() {
+		b.do(`{"action":"type","label":"Name","text":"Ada Byron\t1600 Main Street\tMountain View\tCA\t94043\tada@example.com\n","capture_after":true}`)
+	}
+	offers := func() string {
+		own := b.do(`{"action":"capture","mode":"ax"}`)
+		return own.Text()
+	}
+	send()
+	b.do(`{"action":"wait","seconds":2}`) // Nothing tells that no offer is coming.
+	if own := offers(); strings.Contains(own, "Save address") || strings.Contains(own, "Translate options") {
+		t.Errorf("the browser makes an offer: %s", own)
+	}
+
+	b.do(`{"action":"close_window"}`)
+	b.until("the browser to start without the engine", func() bool { // Until the first has ended, it would take the page.
+		arguments, _ := json.Marshal(slices.Concat(browserCommands["chromium"][1:], []string{profile, "--disable-translate-trigger", address}))
+		return b.try(`{"action":"launch_app","app":"env","arguments":%s}`, arguments).Windows != nil
+	})
+	b.start("Go")
+	send()
+	b.until("the offer that the user's settings ask for", func() bool { return strings.Contains(offers(), "Save address") })
+}
+
 // isPlain reports whether an area of a picture has one colour.
 func isPlain(t T, picture *m.Image, area image.Rectangle) bool {
 	img := decode(t, string(picture.Base64))

@@ -22,11 +22,13 @@ type browser struct {
 	*chromium.Browser
 	pid     atomic.Int64 // that of its windows, once it has told
 	program string
+	// extension is the folder of the one that turns its prompts off, or "" if its profile does.
+	extension string
 
 	// These are for a shared desktop.
-	profile *tempdir.Dir // nil unless it was made for this browser
+	folder  *tempdir.Dir // its profile or its extension; nil unless it was made for this browser
 	process *os.Process
-	gone    chan struct{} // closed once the process and the profile are
+	gone    chan struct{} // closed once the process and the folder are
 }
 
 // owns is false for a browser that does not speak its protocol, which tells of no tabs.
@@ -45,14 +47,14 @@ func (b *browser) run(env, argv []string, pipes []*os.File) (pid int, err error)
 		defer close(b.gone)
 		_ = cmd.Wait() // Its connection tells of its end.
 		release()
-		b.removeProfile()
+		b.removeFolder()
 	}()
 	return cmd.Process.Pid, nil
 }
 
-// removeProfile tries for a while, since the browser's helpers write to it as they end.
-func (b *browser) removeProfile() {
-	settle.Until(context.Background(), settle.Effect, func() bool { return b.profile.Remove() == nil })
+// removeFolder tries for a while, since the browser's helpers write to it as they end.
+func (b *browser) removeFolder() {
+	settle.Until(context.Background(), settle.Effect, func() bool { return b.folder.Remove() == nil })
 }
 
 // Serve implements surface.Browser. A browser exits when its connection ends, and is killed if it does not.

@@ -47,24 +47,29 @@ func (b *Backend) start(ctx context.Context, on *process.Machine, argv []string,
 	var profile string
 	switch {
 	case on.Desktop != nil:
-		if argv, profile = privateProfile(argv, on.Desktop.Home()); profile == "" || quieten(on.Desktop, profile) != nil {
-			flags = append(flags, chromium.NoPromptsFlag)
+		if argv, profile = privateProfile(argv, on.Desktop.Home()); profile != "" && quieten(on.Desktop, profile) != nil {
+			profile = ""
 		}
-	case flagOf(argv, profileFlag) != "":
-		flags = append(flags, chromium.NoPromptsFlag)
-	default:
+	case flagOf(argv, profileFlag) == "":
 		for running := range b.browsers { // The new process will hand its work over.
-			if running.program == argv[0] && running.profile != nil {
-				profile = cmp.Or(profile, running.profile.Path)
+			if running.program == argv[0] && running.folder != nil && running.extension == "" {
+				profile = cmp.Or(profile, running.folder.Path)
 			}
 		}
 		if profile == "" {
-			if started.profile, err = newProfile(); err != nil {
+			if started.folder, err = newProfile(); err != nil {
 				return nil, 0, surface.NotSent(m.CodeFileError, "the browser's profile could not be made: %v", err)
 			}
-			profile = started.profile.Path
+			profile = started.folder.Path
 		}
 		flags = append(flags, profileFlag+profile, "--password-store=basic", "--use-mock-keychain")
+	}
+	if profile == "" { // Its preferences are the user's.
+		flags = append(flags, chromium.NoPromptsFlags()...)
+		if err := started.placeExtension(on.Desktop); err != nil {
+			started.removeFolder()
+			return nil, 0, surface.NotSent(m.CodeFileError, "the browser's extension could not be written: %v", err)
+		}
 	}
 	argv = slices.Concat(argv[:1], flags, argv[1:])
 	options := chromium.Options{Patience: b.Limits.Page(), Shared: on.Desktop == nil, Save: saver(on), App: appOf(argv[0]), Hold: b.holds}
@@ -79,7 +84,7 @@ func (b *Backend) start(ctx context.Context, on *process.Machine, argv []string,
 		})
 	})
 	if err != nil {
-		started.removeProfile()
+		started.removeFolder()
 		return nil, 0, err
 	}
 	started.Attend(b.judge)
@@ -101,6 +106,12 @@ func (b *Backend) launch(ctx context.Context, on *process.Machine, argv []string
 	started.Permit(files)
 	pid, unanswered := started.PID(ctx) // One that hands over ends without an answer.
 	started.pid.Store(int64(cmp.Or(pid, program)))
+
+	if started.extension != "" && unanswered == nil {
+		if err := started.Quieten(ctx, started.extension); err != nil {
+			r.Notes = append(r.Notes, "this browser may offer to fill in or save what is typed, since it took no extension: "+err.Error())
+		}
+	}
 
 	var shown surface.Windows
 	r.Route, r.PID = surface.RouteDevTools, program

@@ -57,6 +57,24 @@ func quieten(desk *desktop.Desktop, profile string) error {
 	return desk.Write(name, bytes.NewReader(quiet))
 }
 
+// placeExtension puts the files for chromium.Browser.Quieten where the browser can read them.
+func (b *browser) placeExtension(desk *desktop.Desktop) (err error) {
+	const inHome = ".cache/deskhand-extension"
+	if desk != nil {
+		b.extension = path.Join(desk.Home(), inHome)
+		return chromium.WriteExtension(func(name string, content []byte) error {
+			return desk.Write(path.Join(inHome, name), bytes.NewReader(content))
+		})
+	}
+	if b.folder, err = tempdir.New("", "deskhand-browser-"); err != nil {
+		return err
+	}
+	b.extension = b.folder.Path
+	return chromium.WriteExtension(func(name string, content []byte) error {
+		return os.WriteFile(filepath.Join(b.extension, name), content, 0o600)
+	})
+}
+
 // newProfile makes one for a browser on a shared desktop, which must not have the person's own.
 func newProfile() (*tempdir.Dir, error) {
 	folder, err := tempdir.New("", "deskhand-browser-")

@@ -2,15 +2,42 @@ package chromium
 
 import (
 	"bytes"
+	"context"
+	"embed"
 	"encoding/json"
+	"errors"
 	"strings"
+
+	"github.com/chromedp/cdproto/extensions"
 )
 
 // PreferencesFile is the file, within a profile's folder, that WithoutPrompts rewrites.
 const PreferencesFile = "Default/Preferences"
 
-// NoPromptsFlag turns the password manager off in a profile that the engine cannot write to. It adds a bar above the page.
-const NoPromptsFlag = "--enable-automation"
+// NoPromptsFlags are for a profile that the engine must not write to. They turn off what could come
+// before Quieten has done the rest. The first adds a bar above the page.
+func NoPromptsFlags() []string {
+	return []string{"--enable-automation", "--disable-translate-trigger", "--enable-unsafe-extension-debugging"}
+}
+
+//go:embed quiet
+var quietExtension embed.FS
+
+// WriteExtension gives write the files of the extension that Quieten loads.
+func WriteExtension(write func(name string, content []byte) error) error {
+	files, err := quietExtension.ReadDir("quiet")
+	for _, file := range files {
+		content, unread := quietExtension.ReadFile("quiet/" + file.Name())
+		err = errors.Join(err, unread, write(file.Name(), content))
+	}
+	return err
+}
+
+// Quieten loads that extension from a folder, until the browser ends.
+func (b *Browser) Quieten(ctx context.Context, folder string) error {
+	_, err := call(ctx, b.own(), extensions.LoadUnpacked, extensions.LoadUnpackedParams{Path: folder})
+	return err
+}
 
 // quietSettings turn off all that the browser would offer, remember or ask by itself. No flag does.
 var quietSettings = map[string]any{
