@@ -33,12 +33,13 @@ type layered struct {
 type covers struct {
 	fixed *layer
 	texts []layered
-	bands map[int][]layered
+	// bands has what is opaque, and pictures what may be.
+	bands, pictures map[int][]layered
 }
 
 // startLayers returns the page's own.
 func (s *survey) startLayers() *layer {
-	s.fixed, s.bands = &layer{}, map[int][]layered{}
+	s.fixed, s.bands, s.pictures = &layer{}, map[int][]layered{}, map[int][]layered{}
 	if slices.ContainsFunc(s.doc.nodes, func(n node) bool { return n.tag != "#text" && n.box.bottom > s.viewport.bottom+1 }) || s.doc.scrollY > 0 {
 		bar := 20 * s.scale // The viewport has room for scroll bars.
 		return &layer{around: s.fixed, window: box{s.viewport.left + bar, s.viewport.top, s.viewport.right - bar, s.viewport.bottom - bar}}
@@ -64,14 +65,29 @@ func (s *sight) noteCover(n *node) {
 	}
 	s.seeThrough = s.seeThrough || s.opacity < 1 || slices.ContainsFunc([]style{clipPath, maskImage, filter, blending}, n.isSet) ||
 		n.isSet(transform) && !upright.MatchString(n.style(transform))
-	if s.seeThrough || s.lost || area.empty() || !n.visible() || !n.isOpaque() {
+	if n.seeThrough = s.seeThrough; s.lost || area.empty() || !n.visible() {
 		return
 	}
-	for band, end := bandOf(area.top), bandOf(area.top)+mostBands; band <= bandOf(area.bottom) && band < end; band++ {
-		if len(s.bands[band]) < mostCovers {
-			s.bands[band] = append(s.bands[band], layered{n, area, s.layer})
+	if !s.seeThrough && n.isOpaque() {
+		layered{n, area, s.layer}.addTo(s.bands)
+	}
+	if n.isPicture() && s.opacity >= leastOpacity {
+		layered{n, area, s.layer}.addTo(s.pictures)
+	}
+}
+
+func (l layered) addTo(bands map[int][]layered) {
+	for band, end := bandOf(l.area.top), bandOf(l.area.top)+mostBands; band <= bandOf(l.area.bottom) && band < end; band++ {
+		if len(bands[band]) < mostCovers {
+			bands[band] = append(bands[band], l)
 		}
 	}
+}
+
+// spans reports whether all of a text's area is within l's.
+func (l layered) spans(area box) bool {
+	const slack = 1 // A line's box is a little larger than its letters.
+	return area.within(box{l.area.left - slack, l.area.top - slack, l.area.right + slack, l.area.bottom + slack}) == area
 }
 
 func bandOf(y float64) int { return int(math.Floor(y / bandHeight)) }
@@ -81,12 +97,12 @@ func (n *node) isOpaque() bool {
 	return alpha == 1 && n.isBlock() && n.style(backgroundClip) == "border-box" || n.tag == "img" && photo.MatchString(n.attr("src"))
 }
 
-func (c *covers) sortTexts() (covered, uncovered []*node) {
-	for _, text := range c.texts {
-		if c.isCovered(text) {
+func (s *survey) sortTexts() (covered, uncovered []*node) {
+	for _, text := range s.texts {
+		if s.isCovered(text) {
 			covered = append(covered, text.node)
 		} else {
-			uncovered = append(uncovered, text.node)
+			uncovered, text.doubt = append(uncovered, text.node), s.doubtOf(text)
 		}
 	}
 	return covered, uncovered
@@ -94,11 +110,9 @@ func (c *covers) sortTexts() (covered, uncovered []*node) {
 
 // isCovered looks for a cover of the text in its own layer, and of that layer's whole window in each one around it.
 func (c *covers) isCovered(text layered) bool {
-	const slack = 1 // A line's box is a little larger than its letters.
 	for at, area := text.layer, text.area; at != nil && !area.empty(); at, area = at.around, at.window {
 		if slices.ContainsFunc(c.bands[bandOf(area.middle().top)], func(cover layered) bool {
-			return cover.layer == at && cover.paint > text.paint && !cover.holds(text.node) &&
-				area.within(box{cover.area.left - slack, cover.area.top - slack, cover.area.right + slack, cover.area.bottom + slack}) == area
+			return cover.layer == at && cover.paint > text.paint && !cover.holds(text.node) && cover.spans(area)
 		}) {
 			return true
 		}
@@ -109,12 +123,19 @@ func (c *covers) isCovered(text layered) bool {
 // hideCovered leaves out the texts that have never been in sight. One that an open menu lies over stays listed.
 func (l *lister) hideCovered(covered, uncovered []*node) {
 	keyOf := func(n *node) uint64 { return new(n.ref()).Key() }
+	for _, n := range uncovered {
+		switch d := l.hidden[n]; {
+		case d == nil:
+			l.uncovered[keyOf(n)] = true
+		case d.isCover:
+			covered = append(covered, n)
+		default:
+			n.unseen = true
+		}
+	}
 	for _, n := range covered {
 		if n.unseen = !l.wasUncovered[keyOf(n)]; !n.unseen {
 			l.uncovered[keyOf(n)] = true
 		}
-	}
-	for _, n := range uncovered {
-		l.uncovered[keyOf(n)] = true
 	}
 }

@@ -24,6 +24,9 @@ type lister struct {
 	partial        bool
 	// These have the keys of the texts that have been in sight, up to the last reading and up to this one.
 	wasUncovered, uncovered map[uint64]bool
+	// doubts are those of the listed texts, and hidden is what an earlier listing's came to.
+	doubts []*doubt
+	hidden map[*node]*doubt
 
 	// The run of text that has not yet been ended by a block or a control.
 	run     Element
@@ -175,9 +178,14 @@ func (l *lister) text(n *node, at place) {
 		return
 	}
 	text := n.shownText()
-	if n.unseen && (!at.inControl || len(text) > longestName) {
+	if n.unseen && (!at.inControl || len(text) > surface.LongestName) {
 		l.unseen = append(l.unseen, text)
 		return
+	}
+	if d := n.doubt; d != nil && !n.unseen {
+		if l.doubts = append(l.doubts, d); at.shown(n.box) == n.box.moved(at.x, at.y) {
+			d.inView = at.shown(n.box)
+		}
 	}
 	if strings.TrimSpace(text) != "" {
 		if l.run.Role == "" {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 )
 
 // names holds the references between the nodes of one document.
@@ -150,7 +152,7 @@ func (n *node) lines() string {
 func (n *node) writeWords(b *strings.Builder, onlyDrawn bool) {
 	for _, child := range n.children {
 		switch {
-		case child.unseen && len(child.text) > longestName:
+		case child.unseen && len(child.text) > surface.LongestName:
 		case child.tag == "#text" && (child.visible() || !onlyDrawn):
 			b.WriteString(child.shownText())
 		case child.tag == "img":

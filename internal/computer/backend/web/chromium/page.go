@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -195,15 +194,21 @@ func (t *Tab) read(ctx context.Context) (*Page, error) {
 	}
 	t.top.mu.Lock()
 	l := lister{scale: view.Scale, wasUncovered: t.uncovered, uncovered: map[uint64]bool{}}
+	cleared := t.cleared
 	t.top.mu.Unlock()
 	p := l.page(doc, view, t.listQuestions())
+	hidden, cleared := t.examine(ctx, l.doubts, cleared, view)
+	if len(hidden) > 0 {
+		l = lister{scale: view.Scale, wasUncovered: l.wasUncovered, uncovered: map[uint64]bool{}, hidden: hidden}
+		p = l.page(doc, view, t.listQuestions())
+	}
 	p.Tab, p.Document = t, document
 	p.readEditors(ctx)
 	p.Loading = document != t.documentKey() || !view.Loaded // The two reads may have met two documents.
 	t.top.mu.Lock()
 	defer t.top.mu.Unlock()
 	p.Loading = p.Loading || t.loading || t.awaited && isBlank(doc.url)
-	if t.uncovered = l.uncovered; t.shown == nil && !p.Loading && view.Status >= http.StatusBadRequest { // It came before the tab's events were turned on.
+	if t.uncovered, t.cleared = l.uncovered, cleared; t.shown == nil && !p.Loading && view.Status >= http.StatusBadRequest { // It came before the tab's events were turned on.
 		t.shown = &request{method: http.MethodGet, url: clip(withoutCredentials(view.URL)), status: view.Status, ended: true}
 	}
 	return p, nil
@@ -289,7 +294,7 @@ func (p *Page) Caveats(once bool) (notes []string) {
 		notes, t.statusTold = append(notes, status), t.shown
 	}
 	if isNew := t.noteUnseen(p.unseen, p.Viewport.URL); isNew || !once && len(p.unseen) > 0 {
-		notes = append(notes, fmt.Sprintf("left out: %d hidden %s", len(p.unseen), map[bool]string{true: "text", false: "texts"}[len(p.unseen) == 1]))
+		notes = append(notes, surface.LeftOut(len(p.unseen)))
 	}
 	if p.Partial {
 		notes = append(notes, "the page is too large to be read whole; scroll to bring more of it within reach")
@@ -303,7 +308,7 @@ func (t *Tab) noteUnseen(texts []string, address string) (isNew bool) {
 	const mostKept = 2000
 	digests := map[uint64]bool{}
 	for _, text := range texts {
-		if len(tidy(text)) <= longestName {
+		if len(tidy(text)) <= surface.LongestName {
 			text = surface.SiteOf(address)
 		}
 		digest := surface.KeyOf(text)

@@ -2,9 +2,17 @@ package chromium_test
 
 import (
 	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+	"net/http"
+	"net/http/httptest"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/image/colornames"
 )
 
 func TestTextThatNobodyCouldSeeIsLeftOut(t *testing.T) {
@@ -70,6 +78,62 @@ func TestTextThatNobodyCouldSeeIsLeftOut(t *testing.T) {
 			r.Errorf("got %q", got)
 		}
 	})
+}
+
+func TestTextThatAPictureHidesIsLeftOut(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	files := map[string]func(x, y int) color.Color{
+		"/white": func(int, int) color.Color { return color.White },
+		"/navy":  func(int, int) color.Color { return colornames.Navy },
+		"/clear": func(int, int) color.Color { return color.Transparent },
+		"/busy":  func(x, y int) color.Color { return color.Gray{uint8(x * y * 37)} },
+		"/half":  func(x, _ int) color.Color { return color.Gray{uint8(x / 32 * 0xff)} },
+	}
+	pictures := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		img := image.NewNRGBA(image.Rect(0, 0, 64, 64))
+		for i := range 64 * 64 {
+			img.Set(i%64, i/64, files[req.URL.Path](i%64, i/64))
+		}
+		png.Encode(w, img)
+	}))
+	t.Cleanup(pictures.Close)
+	const all = `style="position:absolute;inset:0;width:100%;height:100%`
+	hidden := []string{
+		`@<img src=$/white ` + all + `">`, `@<img src=$/busy ` + all + `">`, `@<div ` + all + `;background:url($/busy)"></div>`,
+		`@<div ` + all + `;background:linear-gradient(red,blue)"></div>`, `<div style="color:navy;background:url($/navy)">@</div>`,
+		`<div style="color:#fff;background:url($/clear)">@</div>`, `<div style="color:#123;background:linear-gradient(#123,#122335)">@</div>`,
+		`<img src=$/navy ` + all + `"><span style="position:relative;color:navy">@</span>`,
+	}
+	hiddenInView := []string{
+		`<div style="background:url($/half) 0 0/100% 100%;color:#000">@</div>`, `@<svg ` + all + `"><rect width=100% height=100% fill=teal /></svg>`,
+	}
+	shown := []string{
+		`@<img src=$/clear ` + all + `">`, `@<img src=$/white ` + all + `;opacity:0.5">`, `@<div ` + all + `;background:linear-gradient(#0000,#0004)"></div>`,
+		`<div style="color:#fff;background:url($/navy)">@</div>`, `<div style="background:url($/half) 0 0/100% 100%;color:#fff">@</div>`,
+		`<span style="background:linear-gradient(#000,#000) bottom/100% 1px no-repeat">@</span>`, `@<canvas ` + all + `"></canvas>`,
+		`<div style="color:navy;background:url($/navy) right/9px no-repeat">@</div>`, `@<img src=$/busy ` + all + `;object-fit:contain">`,
+	}
+	for name, before := range map[string]string{"in view": "", "far down": tall} {
+		gone, html := hidden, before
+		if before == "" {
+			gone = slices.Concat(hidden, hiddenInView)
+		}
+		cases := slices.Concat(gone, shown)
+		for i, markup := range cases {
+			html += `<div style="position:relative;padding:2px">` + strings.NewReplacer("@", fmt.Sprintf("marker%d-", i), "$", pictures.URL).Replace(markup) + "</div>"
+		}
+		r.run(name, html, func(r *rig) {
+			for range 2 { // The second goes by what the first has learnt.
+				text := r.read().Text()
+				for i, markup := range cases {
+					if listed := strings.Contains(text, fmt.Sprintf("marker%d-", i)); listed != (i >= len(gone)) {
+						r.Errorf("listed %t: %s", listed, markup)
+					}
+				}
+			}
+		})
+	}
 }
 
 // It is not parallel, since it counts what the whole process allocates.

@@ -93,7 +93,10 @@ type node struct {
 	styles []string // nil if it is not drawn; nodes that look alike share them
 	paint  int      // A node is drawn over those with a lower one.
 	unseen bool
-	box    box // in its document
+	// seeThrough is as in sight. doubt is nil unless a picture may hide a text.
+	seeThrough bool
+	doubt      *doubt
+	box        box // in its document
 }
 
 func (n *node) attr(name string) string {

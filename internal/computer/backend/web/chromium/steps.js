@@ -470,6 +470,29 @@ async function run(step, which, ...args) {
       return had;
     },
 
+    pictureAddress: () => element instanceof HTMLImageElement ? element.currentSrc : '',
+
+    /** @returns {boolean} Whether its image or background is drawn all over its box. */
+    pictureFills() {
+      const {objectFit, backgroundImage, backgroundRepeat, backgroundSize} = getComputedStyle(element);
+      if (element instanceof HTMLImageElement) return objectFit === 'fill' || objectFit === 'cover';
+      return backgroundRepeat === 'repeat' || ['cover', '100% 100%'].includes(backgroundSize) || backgroundSize === 'auto' && !backgroundImage.includes('url(');
+    },
+
+    /** @param {string} file A picture in base64. The page's own copy may be another site's, whose pixels cannot be read. */
+    async palette(file) {
+      const side = 64, least = [255, 255, 255, 255], most = [0, 0, 0, 0];
+      const bitmap = await createImageBitmap(new Blob([Uint8Array.from(atob(file), byte => byte.charCodeAt(0))]), {resizeWidth: side, resizeHeight: side, resizeQuality: 'high'});
+      const canvas = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(side, side).getContext('2d', {willReadFrequently: true}));
+      canvas.drawImage(bitmap, 0, 0);
+      canvas.getImageData(0, 0, side, side).data.forEach((value, i, all) => {
+        if (i % 4 < 3 && all[i | 3] === 0) return;
+        least[i % 4] = Math.min(least[i % 4], value);
+        most[i % 4] = Math.max(most[i % 4], value);
+      });
+      return {least, most};
+    },
+
     /** @param {string} wanted @returns {string} What state gives once the node holds it. */
     expect: wanted => kind() === 'select' ? findOptions(wanted) : kind() === 'picker' || input.type === 'number' ? tryValue(wanted) : wanted.replace(/\r\n?/g, '\n'),
 

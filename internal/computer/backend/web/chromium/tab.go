@@ -50,9 +50,9 @@ type Tab struct {
 	uncaught, failedRequests, programs, invalid tally
 
 	catching *time.Timer // ends catchChoosers
-	// unseenTold has the digests of the hidden texts that have been counted for the caller, and
-	// uncovered the keys of the texts that have been in plain sight. Neither map changes once it is here.
-	unseenTold, uncovered map[uint64]bool
+	// unseenTold has the digests of the hidden texts that have been counted for the caller, uncovered the keys of the
+	// texts that have been in plain sight, and cleared those of the doubts that came to nothing. No map changes once it is here.
+	unseenTold, uncovered, cleared map[uint64]bool
 	// foldedSite is the last site whose menus a capture has folded.
 	foldedSite string
 

@@ -7,22 +7,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 )
 
 // This file finds what is drawn, and yet could be seen by nobody, however they scrolled.
 
-const (
-	// faintest is the least difference from its backdrop, of 255, at which text can be read.
-	faintest = 16
-	// leastOpacity is what gives black on white that difference.
-	leastOpacity = faintest / 255.0
-	// smallestText is the height of a line, and tiny the side of a box that shows nothing, in the page's pixels.
-	smallestText, tiny = 4, 2
-	// farAway is the distance from all around it at which a node has been put out of the way.
-	farAway = 5000
-	// longestName is the most unseen text that is taken for a part of a control's name.
-	longestName = 80
-)
+// leastOpacity is what gives black on white the least difference that can be read.
+const leastOpacity = surface.Faintest / 255.0
 
 var everywhere = box{math.Inf(-1), math.Inf(-1), math.Inf(1), math.Inf(1)}
 
@@ -40,6 +32,8 @@ type sight struct {
 	lost, inGrid   bool
 	layer          *layer
 	seeThrough     bool // What is drawn here may not hide all that its box lies over.
+	// withoutPictures judges a text by the colours behind it alone.
+	withoutPictures bool
 }
 
 // A survey is what the nodes of one document share.
@@ -135,7 +129,7 @@ func (n *node) isClippedAway() bool {
 			sides[i] = length
 		}
 	}
-	return min(sides[1]-sides[3], sides[2]-sides[0]) <= tiny
+	return min(sides[1]-sides[3], sides[2]-sides[0]) <= surface.Tiny
 }
 
 // isFarAway takes a long way down for part of the page, unless the node has left the flow.
@@ -149,7 +143,7 @@ func (s *sight) isFarAway(n, before *node) bool {
 	}
 	farFrom := func(other box) bool {
 		across, down := max(n.box.left-other.right, other.left-n.box.right), max(n.box.top-other.bottom, other.top-n.box.bottom)
-		return across > farAway*s.scale || down > farAway*s.scale && n.tag != "#text" && n.style(position) != "static"
+		return across > surface.FarAway*s.scale || down > surface.FarAway*s.scale && n.tag != "#text" && n.style(position) != "static"
 	}
 	return farFrom(around.box) && (before == nil || farFrom(before.box))
 }
@@ -167,7 +161,7 @@ func (s *sight) clipTo(n *node) {
 		if scrolls(down) && n.parent.style(overflow) != "visible" { // Otherwise its overflow is the viewport's.
 			s.flow.control.top, s.flow.text.top = everywhere.top, everywhere.top
 		}
-	case min(n.box.right-n.box.left, n.box.bottom-n.box.top) <= tiny*s.scale:
+	case min(n.box.right-n.box.left, n.box.bottom-n.box.top) <= surface.Tiny*s.scale:
 		s.flow = reach{}
 	default:
 		content := box{n.box.left, n.box.top, everywhere.right, everywhere.bottom} // It may have been scrolled.
@@ -204,7 +198,7 @@ func shownBy(n *node, outer, content box) box {
 // shows reports whether a text is large enough, within reach, and unlike what is behind it.
 func (s *sight) shows(n *node) bool {
 	shown := n.box.within(s.flow.text)
-	if s.opacity < leastOpacity || shown.right-shown.left < s.scale || shown.bottom-shown.top < smallestText*s.scale {
+	if s.opacity < leastOpacity || shown.right-shown.left < s.scale || shown.bottom-shown.top < surface.SmallestText*s.scale {
 		return false
 	}
 	ink := n.style(textFill)
@@ -228,7 +222,7 @@ func (s *sight) standsOut(n *node, ink string) bool {
 		if at.style(backgroundClip) == "text" {
 			return true
 		}
-		if at.isSet(backgroundImage) {
+		if at.isSet(backgroundImage) && !s.withoutPictures {
 			return alpha*s.opacity >= leastOpacity
 		}
 		behind := at.style(backgroundColour)
@@ -248,7 +242,7 @@ func (s *sight) standsOut(n *node, ink string) bool {
 	if !known {
 		return alpha*s.opacity >= leastOpacity
 	}
-	return distance(backdrop, blend(backdrop, c, alpha*s.opacity)) >= faintest
+	return !surface.AreAlike(backdrop, blend(backdrop, c, alpha*s.opacity))
 }
 
 // hasOtherBackdrop reports whether a picture or a colour that is not around n lies where n is, as under a banner's title.
@@ -260,7 +254,7 @@ func (s *sight) hasOtherBackdrop(n *node, ink string) bool {
 	}
 	s.searches++
 	isPicture := func(other *node) bool {
-		return other.isSet(backgroundImage) || other.isShape() || slices.Contains([]string{"img", "video", "canvas", "iframe"}, other.tag)
+		return other.isPicture() && other.tag != "svg" || other.isShape() || other.tag == "iframe"
 	}
 	for i := 0; s.searches == 1 && i < len(s.doc.nodes); i++ {
 		other := &s.doc.nodes[i]
@@ -274,15 +268,11 @@ func (s *sight) hasOtherBackdrop(n *node, ink string) bool {
 			return false
 		}
 		behind, _, known := parseColour(other.style(backgroundColour))
-		return isPicture(other) || !known || distance(behind, c) >= faintest
+		return isPicture(other) || !known || !surface.AreAlike(behind, c)
 	})
 }
 
 func blend(under, over color.RGBA, alpha float64) color.RGBA {
 	mix := func(a, b uint8) uint8 { return uint8(math.Round(float64(a)*(1-alpha) + float64(b)*alpha)) }
 	return color.RGBA{mix(under.R, over.R), mix(under.G, over.G), mix(under.B, over.B), 255}
-}
-
-func distance(a, b color.RGBA) uint8 {
-	return max(max(a.R, b.R)-min(a.R, b.R), max(a.G, b.G)-min(a.G, b.G), max(a.B, b.B)-min(a.B, b.B))
 }
