@@ -309,6 +309,57 @@ func TestAppsAProfileOutsideTheHomeOffersNothingAndKeepsItsSettings(t *testing.T
 	b.until("the offer that the user's settings ask for", func() bool { return strings.Contains(offers(), "Save address") })
 }
 
+func TestAppsAnotherBrowserLeavesOutTextThatNobodyCouldSee(t *testing.T) {
+	const cover = `<svg style="position:absolute;inset:0;width:100%;height:100%"><rect width=100% height=100% fill=teal /></svg>`
+	anywhere := []string{
+		`<p style="font-size:0">@</p>`, `<p style="font-size:1px">@</p>`, `<p style="color:#fdfdfd">@</p>`, `<p style="color:#123;background:#123">@</p>`,
+		`<p>Some <span style="color:#fff">@</span> words</p>`, `<p>Other <span style="font-size:0">@</span> <a href=#>words</a></p>`,
+		`<p style="position:absolute;left:-999px">@</p>`, `<p style="position:absolute;top:-9999px">@</p>`, `<p style="position:absolute;top:99999px">@</p>`,
+		`<p style="position:absolute;width:1px;height:1px;overflow:hidden">@</p>`, `<h2 style="color:#fff">@</h2>`,
+		`<button>Close<span style="font-size:0">@` + strings.Repeat(" and so on", 9) + `</span></button>`,
+	}
+	inView := []string{
+		`<p style="opacity:0">@</p>`, `<p style="color:transparent">@</p>`, `<div style="position:relative">@` + cover + `</div>`,
+		`<div style="height:0;overflow:hidden"><p>@</p></div>`, `<p style="color:#fff;background:linear-gradient(#fff,#fff)">@</p>`,
+	}
+	shown := []string{
+		`<p style="color:#ccc">@</p>`, `<p style="font-size:7px">@</p>`, `<p style="color:#fff;background:#123">@</p>`, `<p style="background:#0001">@</p>`,
+		`<button><span style="font-size:0">@</span>×</button>`, `<div style="height:20px;overflow:auto">.<br><br><br>@</div>`,
+		`<div style="overflow:auto;white-space:nowrap">` + strings.Repeat("wide ", 300) + `<b>@</b></div>`,
+	}
+	var page string
+	var wanted, unwanted []string
+	add := func(markers *[]string, cases ...string) {
+		for _, markup := range cases {
+			*markers = append(*markers, fmt.Sprintf("marker%d-", len(wanted)+len(unwanted)))
+			page += strings.Replace(markup, "@", (*markers)[len(*markers)-1], 1)
+		}
+	}
+	add(&wanted, `<style>p, h2 { margin: 2px; font-size: 14px }</style><p>@</p><nav style="position:fixed;top:0;left:0;right:0;height:40px;background:#eee">Bar</nav><br><br>`)
+	add(&unwanted, slices.Concat(anywhere, inView)...)
+	add(&wanted, append(shown, `<p style="color:#fff;background:linear-gradient(red,blue)">@</p><button>Go</button><div style="height:2000px"></div>`)...)
+	add(&unwanted, anywhere...)
+	add(&wanted, append(shown, `<div style="height:9000px"></div><p>@</p>`, `<p>@</p>`)...)
+	for _, kind := range []string{"firefox", "chromium"} {
+		t.Run(kind, func(t *testing.T) {
+			b := inBrowser(t, kind, "<meta charset=utf-8>"+page)
+			b.start("Go")
+			b.do(`{"action":"wait","seconds":0,"capture_after":true}`)
+			for _, action := range []string{`{"action":"read"}`, `{"action":"capture","query":"marker"}`} {
+				res := b.do("%s", action)
+				text := res.Text()
+				b.contains(text, append(wanted, fmt.Sprintf("left out: %d hidden texts", len(unwanted)))...)
+				for _, marker := range unwanted {
+					if strings.Contains(text, marker) {
+						t.Errorf("%s gives %s", action, marker)
+					}
+				}
+			}
+			b.contains(b.readWhole(`,"label":"Some"`), "Some  words")
+		})
+	}
+}
+
 // isPlain reports whether an area of a picture has one colour.
 func isPlain(t T, picture *m.Image, area image.Rectangle) bool {
 	img := decode(t, string(picture.Base64))
