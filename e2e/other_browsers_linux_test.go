@@ -325,7 +325,7 @@ func TestAppsAnotherBrowserLeavesOutTextThatNobodyCouldSee(t *testing.T) {
 	shown := []string{
 		`<p style="color:#ccc">@</p>`, `<p style="font-size:7px">@</p>`, `<p style="color:#fff;background:#123">@</p>`, `<p style="background:#0001">@</p>`,
 		`<button><span style="font-size:0">@</span>×</button>`, `<div style="height:20px;overflow:auto">.<br><br><br>@</div>`,
-		`<div style="overflow:auto;white-space:nowrap">` + strings.Repeat("wide ", 300) + `<b>@</b></div>`,
+		`<div style="overflow:auto;white-space:nowrap;letter-spacing:30px">` + strings.Repeat("wide ", 15) + `<b>@</b></div>`,
 	}
 	var page string
 	var wanted, unwanted []string
@@ -355,7 +355,7 @@ func TestAppsAnotherBrowserLeavesOutTextThatNobodyCouldSee(t *testing.T) {
 					}
 				}
 			}
-			b.contains(b.readWhole(`,"label":"Some"`), "Some  words")
+			b.contains(b.readWhole(fmt.Sprintf(`,"element":%d`, named(b.start("Go"), "Some  words")[0].Index)), "Some  words")
 		})
 	}
 }

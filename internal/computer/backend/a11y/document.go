@@ -152,9 +152,15 @@ func (b *Backend) text(ctx context.Context, t *tree, e *surface.Element) (text s
 	if e == nil {
 		return textOf(t.items), t.complete && !hasMore && moreOf(t.items) == "", nil
 	}
+	inPage := slices.IndexFunc(t.items, func(item outline.Item) bool { return item.InPage && item.Source.Ref == handleOf(e).ref })
+	if inPage >= 0 && t.items[inPage].Static { // Its object is only one piece of its line.
+		return t.items[inPage].Label, t.complete, nil
+	}
 	err = b.withBus(ctx, b.Limits.Read(), func(ctx context.Context, bus *atspi.Bus) error {
 		var root *atspi.Node
-		if root, complete = bus.Mapped(t.frame.mapping).Tree(ctx, handleOf(e).ref); root == nil {
+		if inPage >= 0 {
+			root, complete = t.items[inPage].Source, t.complete // What nobody could see has been taken out of it.
+		} else if root, complete = bus.Mapped(t.frame.mapping).Tree(ctx, handleOf(e).ref); root == nil {
 			return surface.ErrElementGone
 		}
 		hasMore = hasMore || moreOf(outline.Of(root)) != ""

@@ -30,6 +30,8 @@ type tree struct {
 	hidesRows, hasTwin bool
 	// hasOffice says that LibreOffice gives the whole document by its own protocol.
 	hasOffice bool
+	// unseen tells of a page's texts that were left out, or is "".
+	unseen string
 }
 
 // longList is the number of items from which the driver's walk takes seconds.
@@ -75,6 +77,9 @@ func (b *Backend) Read(ctx context.Context, w surface.Window, opts surface.ReadO
 	}
 	if read.hasTwin {
 		s.Notes = func() []string { return []string{noteOfTwin} }
+	}
+	if read.unseen != "" {
+		s.Notes = func() []string { return []string{read.unseen} }
 	}
 	if slices.ContainsFunc(read.items, hidesChoice) {
 		s.Folded = append(s.Folded, moreOfChoice)
@@ -158,7 +163,9 @@ func (b *Backend) readTree(ctx context.Context, at *surface.Placement) (read *tr
 				popups[i].Tree, _ = bus.Tree(ctx, own[0].Ref)
 			}
 		}
-		read = &tree{items: outline.Of(root, popups...), complete: complete, loading: outline.IsLoading(root), frame: frameOf(top, at.Window), window: at.Window}
+		unseen := b.hideUnseen(ctx, bus, root, at)
+		read = &tree{items: outline.Of(root, popups...), unseen: unseen, loading: outline.IsLoading(root), frame: frameOf(top, at.Window), window: at.Window}
+		read.complete = complete && ctx.Err() == nil
 		read.hasDocument, read.hasScrollback = outline.HasDocument(root), outline.HasScrollback(root)
 		read.hidesRows = outline.HidesRows(root)
 		read.isDrawn = !read.hasDocument && outline.IsMostlyDrawn(root)

@@ -31,7 +31,7 @@ func (p *piece) isFaint() bool {
 }
 
 func (p *piece) isTiny() bool {
-	return !p.Bounds.Empty() && p.Bounds.Dy() < surface.SmallestText || p.HasNoSize && (p.Bounds.Empty() || !p.of.IsShown())
+	return p.HasNoSize || !p.Bounds.Empty() && p.Bounds.Dy() < surface.SmallestText
 }
 
 func (p *piece) isInView() bool {
@@ -71,7 +71,9 @@ func (b *Backend) hideUnseen(ctx context.Context, bus *atspi.Bus, root *atspi.No
 		}
 	}
 	if at.OnScreen && at.CoveredBy == nil && at.Popups == nil && isLaidOut {
-		b.lookFor(ctx, bus, slices.DeleteFunc(slices.Clone(pieces), func(p *piece) bool { return p.hidden || !p.isInView() }), at)
+		size, _ := b.display.Size(ctx) // A window may reach beyond the screen.
+		isElsewhere := func(p *piece) bool { return p.hidden || !p.isInView() || !p.Bounds.In(image.Rectangle{Max: size}) }
+		b.lookFor(ctx, bus, slices.DeleteFunc(slices.Clone(pieces), isElsewhere), at)
 	}
 	// The colours that a browser tells are wrong over a picture or a tint. They are not trusted for the page's usual ink.
 	usual, unsure := usualInk(pieces), false
@@ -101,7 +103,6 @@ func (b *Backend) lookFor(ctx context.Context, bus *atspi.Bus, pieces []*piece, 
 			missing = nil
 			return true
 		}
-		shot.Rect = shot.Rect.Sub(shot.Rect.Min).Add(at.Bounds.Min)
 		missing = slices.DeleteFunc(missing, func(p *piece) bool {
 			p.seen = !p.isMissingFrom(shot)
 			return p.seen || p.namesControl()

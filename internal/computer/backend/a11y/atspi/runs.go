@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"image"
 	"image/color"
-	"strings"
 
 	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 )
@@ -54,7 +53,8 @@ func (b *Bus) runAt(ctx context.Context, r Ref) (run Run, end int32) {
 	var attributes map[string]string
 	_ = b.send(ctx, r, prefix+"Text.GetAttributeRun", r.from, true).Store(&attributes, new(int32), &end)
 	run = Run{Ref: r, Ink: colourOf(attributes["fg-color"]), Ground: colourOf(attributes["bg-color"])}
-	run.HasNoSize = run.Ink.A > 0 && strings.Trim(attributes["size"], "0pt") == "" // Chromium then gives none.
+	// Chromium then gives none. Firefox's 0 may also be a small font in a drawing that is enlarged.
+	run.HasNoSize = run.Ink.A > 0 && attributes["size"] == "" || attributes["size"] == "0" && b.bounds(ctx, Ref{App: r.App, Path: r.Path, from: r.from, to: min(end, r.to)}).Empty()
 	return run, end
 }
 

@@ -40,7 +40,7 @@ func PageTexts(window *atspi.Node) (texts []PageText) {
 			}
 			isSpeck := !n.Bounds.Empty() && max(n.Bounds.Dx(), n.Bounds.Dy()) <= surface.Tiny && n.Role != "static"
 			// What is not shown, though all around it is in view, is in a box that has been collapsed.
-			isCollapsed := !n.IsShown() && !n.Bounds.Empty() && n.Bounds.In(clip.Inset(surface.Tiny))
+			isCollapsed := !n.IsShown() && !n.Bounds.Empty() && n.Bounds.In(clip)
 			if at.Lost = at.Lost || isSpeck; isText(n, true) && textOf(n) != "" {
 				at.Lost = at.Lost || isCollapsed
 				texts = append(texts, at)
