@@ -324,6 +324,7 @@ func TestAppsAnotherBrowserLeavesOutTextThatNobodyCouldSee(t *testing.T) {
 	}
 	shown := []string{
 		`<p style="color:#ccc">@</p>`, `<p style="font-size:7px">@</p>`, `<p style="color:#fff;background:#123">@</p>`, `<p style="background:#0001">@</p>`,
+		`<span style="pointer-events:none">@</span>`, `<span style="display:contents">@</span>`, `<nav style="height:0"><span style="float:right">@</span></nav>`,
 		`<button><span style="font-size:0">@</span>×</button>`, `<div style="height:20px;overflow:auto">.<br><br><br>@</div>`,
 		`<div style="overflow:auto;white-space:nowrap;letter-spacing:30px">` + strings.Repeat("wide ", 15) + `<b>@</b></div>`,
 	}

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/atspi"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 )
@@ -23,6 +24,13 @@ type PageText struct {
 	Lost bool
 }
 
+// isCollapsed reports whether the text is not shown, though it is within clip, which is what all around it show.
+// Firefox says late what a scroll has brought into view, so there a box around it must also have no size.
+func (t *PageText) isCollapsed(clip image.Rectangle) bool {
+	return !t.IsShown() && !t.Bounds.Empty() && t.Bounds.In(clip) &&
+		(!t.Traits.Has(apps.EmbedsChildren) || slices.ContainsFunc(t.Around, func(n *atspi.Node) bool { return n.Bounds.Empty() }))
+}
+
 // PageTexts returns those of a window, but for what its fields hold.
 func PageTexts(window *atspi.Node) (texts []PageText) {
 	var visit func(at PageText, clip image.Rectangle)
@@ -39,10 +47,8 @@ func PageTexts(window *atspi.Node) (texts []PageText) {
 				at.Control = n
 			}
 			isSpeck := !n.Bounds.Empty() && max(n.Bounds.Dx(), n.Bounds.Dy()) <= surface.Tiny && n.Role != "static"
-			// What is not shown, though all around it is in view, is in a box that has been collapsed.
-			isCollapsed := !n.IsShown() && !n.Bounds.Empty() && n.Bounds.In(clip)
 			if at.Lost = at.Lost || isSpeck; isText(n, true) && textOf(n) != "" {
-				at.Lost = at.Lost || isCollapsed
+				at.Lost = at.Lost || at.isCollapsed(clip)
 				texts = append(texts, at)
 			}
 			if at.Around = append(slices.Clip(at.Around), n); !n.Bounds.Empty() {
