@@ -30,14 +30,11 @@ type chooserState struct {
 	approved bool // for any file
 }
 
-// isPortal reports whether a window is of the program that shows other apps' file dialogs on some desktops.
-func isPortal(w surface.Window) bool { return strings.Contains(strings.ToLower(w.App), "portal") }
-
 // chooserOf returns the browser's file dialog that an input could reach, or nil.
 func (t *Tool) chooserOf(ctx context.Context, in *input, all surface.Windows) (*surface.Window, *surface.Chooser) {
 	for _, dialog := range all.Open() {
 		parent := all.Find(dialog.Parent)
-		if parent == nil || !apps.IsBrowser(parent.App) || dialog.PID != parent.PID && !isPortal(dialog) {
+		if parent == nil || !apps.IsBrowser(parent.App) || dialog.PID != parent.PID && !apps.IsPortal(dialog.App) {
 			continue
 		}
 		// GTK passes a window's keys on to its dialog.

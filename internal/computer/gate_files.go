@@ -54,7 +54,7 @@ func (in *input) windows() []surface.Window {
 
 // approveFiles asks for each file outside the desktop's home that an input gives to a browser.
 func (t *Tool) approveFiles(ctx context.Context, in *input) error {
-	if !in.reachesBrowser() && !isPortal(in.Window) {
+	if !in.reachesBrowser() && !apps.IsPortal(in.Window.App) {
 		return nil
 	}
 	in.Files = t.fileAccess(ctx, in.place)

@@ -28,6 +28,9 @@ var browserName = regexp.MustCompile(`(?i)^(org\.\w+\.|com\.\w+\.|mozilla |googl
 // IsBrowser reports whether a program, a bundle id or an app's name is a web browser's.
 func IsBrowser(name string) bool { return browserName.MatchString(path.Base(name)) }
 
+// IsPortal reports whether an app is the one that shows others' file dialogs on some desktops.
+func IsPortal(name string) bool { return strings.Contains(strings.ToLower(name), "portal") }
+
 // IsChromium reports whether a program is Chromium, or a browser that is built on it.
 func IsChromium(program string) bool { return chromiumProgram.MatchString(path.Base(program)) }
 

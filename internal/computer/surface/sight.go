@@ -11,8 +11,10 @@ import (
 const (
 	// Faintest is the least difference from its backdrop, of 255, at which text can be read.
 	Faintest = 16
-	// SmallestText is the height of a line, and Tiny the side of a box that shows nothing, in the page's pixels.
-	SmallestText, Tiny = 4, 2
+	// SmallestText is the least height of a line, in the page's pixels.
+	SmallestText = 4
+	// Tiny is the side of a box that shows nothing.
+	Tiny = 2
 	// FarAway is the distance from all around it at which a node has been put out of the way.
 	FarAway = 5000
 	// LongestName is the most unseen text that is taken for a part of a control's name.

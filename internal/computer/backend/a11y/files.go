@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
+	"github.com/deskhand-engine/deskhand/internal/computer/apps"
 	"github.com/deskhand-engine/deskhand/internal/computer/backend/a11y/atspi"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 )
@@ -80,7 +80,7 @@ func (b *Backend) Chooser(ctx context.Context, dialog surface.Window) (c *surfac
 			if root, complete := bus.Mapped(top.mapping).Tree(ctx, top.Ref); complete {
 				c = readChooser(ctx, bus, root)
 			}
-		case !strings.Contains(strings.ToLower(dialog.App), "portal"):
+		case !apps.IsPortal(dialog.App):
 			c = nil
 		}
 		return err

@@ -29,21 +29,22 @@ func (b *Bus) Pages(ctx context.Context, window Ref, withHidden bool) []Ref {
 
 // OwnField returns the text of the browser's own field that has the keyboard, split around its selection or caret.
 func (b *Bus) OwnField(ctx context.Context, window Ref) (parts [3]string) {
-	for _, field := range b.search(ctx, window, func(role string, states States) (isIt, mayHoldIt bool) {
+	fields := b.search(ctx, window, func(role string, states States) (isIt, mayHoldIt bool) {
 		return role != webPage && states&(Editable|Focused) == Editable|Focused, role != webPage && states&Showing != 0
-	}) {
-		var from, to int
-		if _ = b.send(ctx, field, prefix+"Text.GetSelection", int32(0)).Store(&from, &to); from == to {
-			from = get[int](ctx, b, field, "Text", "CaretOffset")
-			to = from
-		}
-		text := []rune(b.text(ctx, field))
-		if from < 0 || from > to || to > len(text) {
-			from, to = len(text), len(text)
-		}
-		return [3]string{string(text[:from]), string(text[from:to]), string(text[to:])}
+	})
+	if fields == nil {
+		return parts
 	}
-	return parts
+	var from, to int
+	if _ = b.send(ctx, fields[0], prefix+"Text.GetSelection", int32(0)).Store(&from, &to); from == to {
+		from = get[int](ctx, b, fields[0], "Text", "CaretOffset")
+		to = from
+	}
+	text := []rune(b.text(ctx, fields[0]))
+	if from < 0 || from > to || to > len(text) {
+		from, to = len(text), len(text)
+	}
+	return [3]string{string(text[:from]), string(text[from:to]), string(text[to:])}
 }
 
 // search reads only the role and the states of each object below a window, a level at a time.

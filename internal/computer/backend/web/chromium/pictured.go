@@ -12,7 +12,6 @@ import (
 
 	"github.com/chromedp/cdproto/page"
 
-	"github.com/deskhand-engine/deskhand/internal/computer/settle"
 	"github.com/deskhand-engine/deskhand/internal/computer/surface"
 )
 
@@ -194,7 +193,7 @@ func (p *palette) mayHave(c color.RGBA) bool {
 
 // examine returns the doubts whose texts are hidden, and the keys of the others. It skips those that an earlier reading has cleared.
 func (t *Tab) examine(ctx context.Context, doubts []*doubt, cleared map[uint64]bool, view Viewport) (hidden map[*node]*doubt, passed map[uint64]bool) {
-	ctx, cancel := context.WithTimeout(ctx, settle.Busy)
+	ctx, cancel := context.WithTimeout(ctx, t.top.options.Patience)
 	defer cancel()
 	x := examination{palettes: map[string]*palette{}, screenshot: sync.OnceValues(func() (image.Image, error) {
 		if !view.Visible { // It would draw nothing.
@@ -206,7 +205,7 @@ func (t *Tab) examine(ctx context.Context, doubts []*doubt, cleared map[uint64]b
 	for _, d := range doubts {
 		if key := d.key(); !cleared[key] && x.isHidden(ctx, d) {
 			hidden[d.text] = d
-		} else if view.Loaded { // Until then, its picture may not have arrived.
+		} else if cleared[key] || view.Loaded && ctx.Err() == nil { // Until then, its picture may not have arrived.
 			passed[key] = true
 		}
 	}

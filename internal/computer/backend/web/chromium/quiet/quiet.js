@@ -1,3 +1,5 @@
+/* global chrome */
+
 // What an extension sets lies over the user's own settings, and holds only while it is loaded.
 const { services } = chrome.privacy;
 for (const name of ["passwordSavingEnabled", "autofillAddressEnabled", "autofillCreditCardEnabled", "translationServiceEnabled", "searchSuggestEnabled"]) {
