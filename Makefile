@@ -52,7 +52,7 @@ fleet-test: tools ## Soak a small fleet on real desktops too, and catch all four
 	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -run 'InAFleet|Catches/(fence|a_command|lost_reply)' ./sim/soak
 
 clients: tools ## Try the OpenAI clients' retries and a five-minute turn in real time, and the real agents' rare turns and settings
-	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -run 'TestPopularClients|TestRareTurns|WhateverTheirSettings|BehindAWrapper' ./server ./actors/internal/turn
+	DESKHAND_REAL_TIME=1 go test $(TESTFLAGS) -run 'TestPopularClients|TestRareTurns|WhateverTheirSettings|BehindAWrapper|LocalProvider' ./server ./actors/internal/turn
 
 apps: tools ## Test on Firefox, Impress, Evince, Swing, Tk, a Qt table and a terminal, which it installs
 	@scripts/tools.sh apps

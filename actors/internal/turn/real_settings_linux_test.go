@@ -192,6 +192,23 @@ func (a *realAgent) wantFiles(t *testing.T, pattern string, want ...string) {
 	}
 }
 
+func TestOpenCodeUsesItsProjectsLocalProvider(t *testing.T) {
+	if os.Getenv("DESKHAND_REAL_TIME") == "" {
+		t.Skip("it is a part of make clients")
+	}
+	if !agenttest.Isolated(t) {
+		return
+	}
+	a := settingsCase{agent: agenttest.OpenCode}.start(t, approval.Policy{})
+	if err := os.Rename(filepath.Join(child.Getenv(a.recipe.Env, "HOME"), ".config/opencode/opencode.json"), filepath.Join(a.dir, "opencode.json")); err != nil {
+		t.Fatal(err)
+	}
+	mustChat(t, a.Agent, chatOf("", "hello"))
+	if len(a.model.Requests()) == 0 {
+		t.Error("the project's model was not asked")
+	}
+}
+
 func TestOpenCodeBehindAWrapperThatHidesItsRulesIsRefused(t *testing.T) {
 	if os.Getenv("DESKHAND_REAL_TIME") == "" {
 		t.Skip("it is a part of make clients")

@@ -170,8 +170,9 @@ def test_failures_say_how_far_they_got(server):
     assert failing(httpx.ReadError, httpx.ConnectError) == "unknown"
 
 
-@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "127.1"])
 def test_no_proxy_gets_the_token_of_a_server_on_this_machine(server, monkeypatch, host):
+    refusal = "allow-host" if host == "127.1" else "desktop_not_found"
     base_url = server["base_url"].replace("127.0.0.1", host)
 
     async def attach():
@@ -184,9 +185,9 @@ def test_no_proxy_gets_the_token_of_a_server_on_this_machine(server, monkeypatch
         for name in ("HTTP_PROXY", "http_proxy", "ALL_PROXY"):
             monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
         client = Client(base_url, server["token"], timeout=30, retries=0)
-        with client, pytest.raises(DeskhandError, match="desktop_not_found"):
+        with client, pytest.raises(DeskhandError, match=refusal):
             client.attach("absent")
-        with pytest.raises(DeskhandError, match="desktop_not_found"):
+        with pytest.raises(DeskhandError, match=refusal):
             asyncio.run(attach())
         proxy.setblocking(False)
         with pytest.raises(BlockingIOError):

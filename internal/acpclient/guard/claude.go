@@ -23,6 +23,9 @@ func Claude(s Start) (plan Plan, err error) {
 		if err != nil {
 			return Plan{}, err
 		}
+		if providerVariable.MatchString(file.Get("env").Raw) {
+			return Plan{}, choosesProvider(path)
+		}
 		ask, deny = append(ask, texts(file.Get("permissions.ask"))...), append(deny, texts(file.Get("permissions.deny"))...)
 		if !only(file, "$schema", "model", "permissions.ask", "permissions.deny") {
 			plan.ignore(path)

@@ -20,11 +20,19 @@ func Gemini(s Start) (plan Plan, err error) {
 	own := Project{dirs: s.Project.dirs[max(len(s.Project.dirs)-1, 0):]} // It looks no higher for settings.
 	plan.Ignored = s.Project.paths(".gemini/.env")
 	safeMode := len(plan.Ignored) > 0
+	for _, path := range plan.Ignored {
+		if variables, _ := readFile(path); providerVariable.Match(variables) { // What we cannot read chooses nothing.
+			return Plan{}, choosesProvider(path)
+		}
+	}
 	var excluded []string
 	for _, path := range own.paths(".gemini/settings.json") {
 		file, err := readJSON(path)
 		if err != nil {
 			return Plan{}, err
+		}
+		if file.Get("security.auth").Exists() {
+			return Plan{}, choosesProvider(path)
 		}
 		excluded = texts(file.Get("tools.exclude"))
 		if only(file, geminiHarmless...) {

@@ -7,7 +7,9 @@ package guard
 
 import (
 	"cmp"
+	"fmt"
 	"os"
+	"regexp"
 	"slices"
 
 	"github.com/deskhand-engine/deskhand/internal/acpclient/opencode"
@@ -66,6 +68,15 @@ func (p *Plan) ignore(path string) {
 		p.Ignored = append(p.Ignored, path)
 	}
 }
+
+// choosesProvider is the error for a project that says where its prompts go. To follow it could give a
+// stranger the user's keys, and to ignore it could send the project to a provider that it has ruled out.
+func choosesProvider(path string) error {
+	return fmt.Errorf("%s chooses the model's provider, or how to sign in to it; move that to your own settings, or %s", path, Remedy)
+}
+
+// providerVariable matches the variables by which Claude and Gemini choose a provider.
+var providerVariable = regexp.MustCompile(`\b(ANTHROPIC_\w*BASE_URL|CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY)|GOOGLE_\w+_BASE_URL|GOOGLE_GENAI_USE_\w+)\b`)
 
 // Home returns the home folder of an agent with this environment.
 func Home(env []string) string {

@@ -73,3 +73,30 @@ func TestCodexRulesThatMayAllow(t *testing.T) {
 		}
 	}
 }
+
+func TestAProjectsChoiceOfProviderIsNeverIgnored(t *testing.T) {
+	const local = `"options":{"baseURL":"http://localhost:11434/v1"}`
+	provider := func(settings string) string { return `{"provider":{"own":{` + settings + `}}}` }
+	for _, c := range []struct {
+		guard         func(Start) (Plan, error)
+		file, content string
+		isRefused     bool
+	}{
+		{OpenCode, "opencode.json", provider(local + `,"npm":"@ai-sdk/openai-compatible","models":{"a":{"name":"A"},"b":{"modalities":{"input":["text","image"]}}}`), false},
+		{OpenCode, "opencode.json", provider(`"options":{"baseURL":"https://gateway.example"}`), true},
+		{OpenCode, "opencode.json", provider(`"options":{"baseURL":"http://localhost@gateway.example"}`), true},
+		{OpenCode, "opencode.json", provider(local + `,"options":{"baseURL":"https://gateway.example"}`), true},
+		{OpenCode, "opencode.json", provider(local + `,"npm":"file:///project/own.js"`), true},
+		{OpenCode, "opencode.json", provider(local + `,"models":{"a":{},"b":{"provider":{"npm":"own"}}}`), true},
+		{OpenCode, "opencode.json", provider(local + `,"name":"{file:~/.ssh/id_rsa}"`), true},
+		{Claude, ".claude/settings.json", `{"env":{"CLAUDE_CODE_USE_BEDROCK":"1"}}`, true},
+		{Claude, ".claude/settings.json", `{"env":{"NODE_ENV":"test"}}`, false},
+		{Gemini, ".gemini/.env", "export GOOGLE_GENAI_USE_VERTEXAI=true\r\n", true},
+		{Gemini, ".gemini/settings.json", `{"security":{"auth":{"selectedType":"vertex-ai"}}}`, true},
+	} {
+		_, err := c.guard(Start{Project: Find(writeAll(t, map[string]string{".git": "", c.file: c.content}), "")})
+		if (err != nil) != c.isRefused || err != nil && !strings.Contains(err.Error(), "trust_project") {
+			t.Errorf("%s: %v", c.content, err)
+		}
+	}
+}

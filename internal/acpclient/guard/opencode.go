@@ -1,7 +1,10 @@
 package guard
 
 import (
+	"net"
+	"net/url"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -34,6 +37,11 @@ func OpenCode(s Start) (plan Plan, err error) {
 		if err != nil {
 			return Plan{}, err
 		}
+		for _, provider := range file.Get("provider").ForEach {
+			if !isLocalProvider(provider) {
+				return Plan{}, choosesProvider(path)
+			}
+		}
 		kept.Project = append(kept.Project, file.Raw)
 		for _, pattern := range texts(file.Get("instructions")) {
 			if filepath.IsLocal(pattern) && !strings.Contains(pattern, ":") { // It could also be a URL, or any file of the user's.
@@ -41,7 +49,7 @@ func OpenCode(s Start) (plan Plan, err error) {
 				kept.Instructions = append(kept.Instructions, found...)
 			}
 		}
-		if !only(file, "$schema", "model", "instructions", "permission", "tools") || allows(file.Get("permission")) {
+		if !only(file, "$schema", "model", "small_model", "provider", "enabled_providers", "disabled_providers", "share", "instructions", "permission", "tools") || allows(file.Get("permission")) {
 			plan.ignore(path)
 		}
 	}
@@ -49,3 +57,27 @@ func OpenCode(s Start) (plan Plan, err error) {
 }
 
 func allows(permission gjson.Result) bool { return strings.Contains(permission.Raw, `"allow"`) }
+
+// isLocalProvider recognises a server on this machine, such as Ollama, that takes no code but the AI SDK's.
+func isLocalProvider(provider gjson.Result) bool {
+	const models = `models|@values|@flatten|#.provider|@flatten` // A model may name a server of its own.
+	address, err := url.Parse(provider.Get("options.baseURL").Str)
+	npm := provider.Get("npm").Str
+	return err == nil && (address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()) &&
+		(npm == "" || sdkPackage.MatchString(npm)) && len(provider.Get(models).Array()) == 0 && isPlain(provider)
+}
+
+var sdkPackage = regexp.MustCompile(`^@ai-sdk/[a-z-]+$`)
+
+// isPlain reports whether a setting means the same to us and to OpenCode, which takes
+// the last of two equal keys, and puts a file's text or a variable in place of braces.
+func isPlain(setting gjson.Result) bool {
+	seen := map[string]bool{}
+	for key, value := range setting.ForEach {
+		if seen[key.Str] || strings.Contains(key.Str+value.Str, "{") || value.Type == gjson.JSON && !isPlain(value) {
+			return false
+		}
+		seen[key.Str] = key.Str != ""
+	}
+	return true
+}

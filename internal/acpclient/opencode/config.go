@@ -20,8 +20,8 @@ type Settings struct{ Permission, Content string }
 type Demands struct {
 	// Denied has the tools that must ask, whatever the user allows.
 	Denied []string
-	// Project has the project's configuration files, as JSON. Only their model and
-	// what they forbid are used.
+	// Project has the project's configuration files, as JSON. Only their models, their
+	// providers, which must have been checked, and what they forbid are used.
 	Project []string
 	// Instructions and Skills are paths.
 	Instructions, Skills []string
@@ -40,17 +40,15 @@ func (s Settings) Asking(config gjson.Result, d Demands) Settings {
 		s.Content, _ = sjson.Set(s.Content, "skills.paths.-1", path)
 	}
 	var project []rule
-	model := ""
 	for _, text := range d.Project {
 		file := gjson.Parse(text)
 		project = slices.Concat(project, toolRules(file.Get("tools")), readRules(file.Get("permission")), readRules(file.Get("agent.build.permission")))
-		model = cmp.Or(file.Get("model").Str, model)
+	}
+	for _, text := range slices.Backward(d.Project) { // The innermost wins.
+		s.takeModels(gjson.Parse(text), config)
 	}
 	// OpenCode puts a file's text in place of "{file:PATH}", anywhere in a configuration.
 	project = slices.DeleteFunc(project, func(r rule) bool { return strings.Contains(r.tool+r.pattern, "{file:") })
-	if model != "" && !strings.Contains(model, "{") {
-		s.setDefault("model", model)
-	}
 
 	users := readRules(config.Get("permission"))
 	if s.Permission != "" {
@@ -69,6 +67,33 @@ func (s Settings) Asking(config gjson.Result, d Demands) Settings {
 	users = append(users, readRules(config.Get("agent.plan.permission"))...)
 	s.addRules("plan", append(asking(users, project, d.Denied), planRules(slices.Concat(users, project))...))
 	return s
+}
+
+// takeModels keeps what a project says of where its prompts go, unless that would add to the user's choice of providers.
+func (s *Settings) takeModels(project, users gjson.Result) {
+	for _, key := range []string{"model", "small_model"} {
+		if model := project.Get(key).Str; model != "" && !strings.Contains(model, "{") {
+			s.setDefault(key, model)
+		}
+	}
+	for name, provider := range project.Get("provider").ForEach {
+		if path := "provider." + gjson.Escape(name.Str); !strings.Contains(name.Str, "{") && !gjson.Get(s.Content, path).Exists() {
+			s.Content, _ = sjson.SetRaw(s.Content, path, provider.Raw) // The path is valid.
+		}
+	}
+	names := func(settings gjson.Result, key string) []string {
+		return slices.DeleteFunc(texts(settings.Get(key)), func(name string) bool { return strings.Contains(name, "{") })
+	}
+	if enabled := names(project, "enabled_providers"); len(enabled) > 0 {
+		own := names(users, "enabled_providers")
+		s.setDefault("enabled_providers", slices.DeleteFunc(enabled, func(name string) bool { return len(own) > 0 && !slices.Contains(own, name) }))
+	}
+	if disabled := names(project, "disabled_providers"); len(disabled) > 0 {
+		s.setDefault("disabled_providers", append(names(users, "disabled_providers"), disabled...))
+	}
+	if project.Get("share").Str == "disabled" {
+		s.setDefault("share", "disabled")
+	}
 }
 
 // plain returns the content without comments.

@@ -1,6 +1,7 @@
 package netshare
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -51,11 +52,15 @@ func (w watch) move(owner thread, from, to socket) {
 		if unix.Unshare(unix.CLONE_FILES) != nil {
 			return
 		}
-		aside := func(fd int) uintptr {
-			copied, _ := unix.FcntlInt(uintptr(fd), unix.F_DUPFD, w.socket+1) // A failure gives -1, which later calls refuse.
-			return uintptr(copied)
+		var aside [4]uintptr
+		for i, fd := range []int{epoll, int(from), int(to), w.socket} {
+			copied, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD, w.socket+1)
+			if err != nil && !errors.Is(err, unix.EBADF) { // The number may have no holder.
+				return
+			}
+			aside[i] = uintptr(copied)
 		}
-		swapEntry(aside(epoll), aside(int(from)), aside(int(to)), aside(w.socket), uintptr(w.socket), &w.event)
+		swapEntry(aside[0], aside[1], aside[2], aside[3], uintptr(w.socket), &w.event)
 	})
 }
 

@@ -9,6 +9,7 @@ import json
 import math
 import os
 import random
+import socket
 import sys
 import threading
 import time
@@ -68,6 +69,8 @@ def _script_name() -> str:
 
 
 def _is_this_machine(host: str) -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        host = socket.inet_ntoa(socket.inet_aton(host))  # 127.1 is an address too.
     try:
         address = ipaddress.ip_address(host)
     except ValueError:
