@@ -5,16 +5,13 @@ package atexit
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
-	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-// The shell's input ends when this process does, however it dies.
 const waitScript = "trap '' HUP INT TERM; read -r _\n"
 
 // Run has a shell run script once this process has ended, unless cancel is called
@@ -30,18 +27,13 @@ func Run(script string, args []string, files ...syscall.Conn) (cancel func(), er
 		defer func() { _ = twin.Close() }()
 		shell.ExtraFiles = append(shell.ExtraFiles, twin)
 	}
-	input, err := shell.StdinPipe()
-	if err == nil {
-		err = shell.Start()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("start a shell to clear up after a crash: %w", err)
-	}
-	return sync.OnceFunc(func() {
-		_ = shell.Process.Kill()
-		_ = shell.Wait() // It was killed, so the status says nothing.
-		_ = input.Close()
-	}), nil
+	return start(shell)
+}
+
+// RemoveAll deletes a folder once this process has ended, unless cancel is called first.
+func RemoveAll(path string) (cancel func(), err error) {
+	// What writes there may take a few seconds to end.
+	return Run(`for pause in 1 4 0; do rm -rf -- "$1"; sleep $pause; done`, []string{path})
 }
 
 // duplicate is needed because giving a pipe itself to a child ends its deadlines.

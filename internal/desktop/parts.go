@@ -168,6 +168,7 @@ func (d *Desktop) endAll() {
 	parts := d.started()
 	d.setStarted(nil)
 	resumeGroup(d.keeper.group()) // An app cannot exit in good order while the X server is stopped.
+	defer removeUnchanged(d.socketsInTemp())
 	d.mark.askAppsToExit(exitGrace)
 	d.mark.killAll()
 	for _, p := range parts {

@@ -108,6 +108,27 @@ func TestEachLevelKeepsApartWhatItSays(t *testing.T) {
 	})
 }
 
+func TestAnUnconfinedAppLeavesNoSocketInTemp(t *testing.T) {
+	dir, err := os.MkdirTemp("/tmp", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	strangers, err := net.Listen("unix", dir+"/stranger")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer strangers.Close()
+	desk := open(t, messages.DesktopOptions{})
+	holder(t, desk, fmt.Sprintf(`from socket import *
+own, other = socket(AF_UNIX), socket(AF_UNIX)
+own.bind("%[1]s/own"); own.listen(); other.connect("%[1]s/stranger")`, dir))
+	desk.Close()
+	if left, _ := os.ReadDir(dir); len(left) != 1 || left[0].Name() != "stranger" {
+		t.Errorf("%v is left", left)
+	}
+}
+
 func TestAKeptHomeIsLockedWhileInUse(t *testing.T) {
 	options := messages.DesktopOptions{Home: filepath.Join(t.TempDir(), "a new home")}
 	first := open(t, options)

@@ -5,6 +5,8 @@ package tempdir
 import (
 	"errors"
 	"os"
+
+	"github.com/deskhand-engine/deskhand/internal/atexit"
 )
 
 // A Dir is a folder that only its user can enter.
@@ -19,7 +21,7 @@ func New(parent, pattern string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	cancel, err := removeAtExit(path)
+	cancel, err := atexit.RemoveAll(path)
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(path))
 	}

@@ -1,2 +1,0 @@
-// Package atexit does what must be done even if this process is killed.
-package atexit
