@@ -1,6 +1,7 @@
 package acpclient
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -27,8 +28,27 @@ func (p *Process) Forget(c *Conversation) {
 		p.deleting = append(slices.DeleteFunc(p.deleting, isDone), deleted)
 		go p.closeAndDelete(s, deleted)
 	case p.can.close:
-		p.send("session/close", sessionParams{s.id})
+		maps.DeleteFunc(p.closing, func(_ string, done <-chan struct{}) bool { return isDone(done) })
+		p.closing[s.id] = p.send("session/close", sessionParams{s.id}).done
 	}
+}
+
+// awaitClosed reports whether the agent has finished closing a session, if it was asked to.
+// A close that overtook the session's restoring would end it in the middle of a conversation.
+func (p *Process) awaitClosed(ctx context.Context, id string) bool {
+	p.mu.Lock()
+	done := p.closing[id]
+	p.mu.Unlock()
+	if done == nil {
+		return true
+	}
+	select {
+	case <-done:
+		return true
+	case <-ctx.Done():
+	case <-time.After(p.profile.StopTimeout):
+	}
+	return false
 }
 
 // closeAndDelete keeps the session out of the user's own list of sessions.

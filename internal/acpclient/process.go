@@ -49,8 +49,9 @@ type Process struct {
 	mu             sync.Mutex
 	sessions       map[string]*session
 	byConversation map[*Conversation]*session
-	replays        map[string]*replay // by the id of a session that is being loaded
-	deleting       []<-chan struct{}  // each is closed once a session has been deleted
+	replays        map[string]*replay         // by the id of a session that is being loaded
+	closing        map[string]<-chan struct{} // by the id of a session; closed once the agent has answered
+	deleting       []<-chan struct{}          // each is closed once a session has been deleted
 }
 
 type capabilities struct {
@@ -61,6 +62,7 @@ func newProcess(launcher *Launcher, started *child.Process, files *workspace.Wor
 	p := &Process{
 		launcher: launcher, profile: &launcher.profile, child: started, files: files, guarded: guarded, secrets: secrets, done: make(chan struct{}),
 		sessions: map[string]*session{}, byConversation: map[*Conversation]*session{}, replays: map[string]*replay{},
+		closing: map[string]<-chan struct{}{},
 	}
 	p.mu.Lock() // the reader may call back before New has returned
 	defer p.mu.Unlock()

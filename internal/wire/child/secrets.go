@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/deskhand-engine/deskhand/internal/text/redact"
 )
@@ -28,10 +27,10 @@ var (
 	identifier = regexp.MustCompile(`(?:^|_)(?:(?:G?U|UU)?ID|SHA\d*|COMMIT|REV(?:ISION)?|HASH|DIGEST|CHECKSUM|VERSION|REF|TAG|SIGNATURE|HOSTNAME)$`)
 )
 
-// isRandom recognises a key under a name that does not tell.
+// isRandom recognises a key under a name that does not tell. Text in one case is more often a hash or an id.
 func isRandom(name, value string) bool {
 	run := randomRun.FindString(value)
-	return randomText.MatchString(value) && strings.ContainsAny(run, "0123456789") && strings.ContainsFunc(run, unicode.IsLetter) && !identifier.MatchString(name)
+	return randomText.MatchString(value) && strings.ContainsAny(run, "0123456789") && run != strings.ToLower(run) && run != strings.ToUpper(run) && !identifier.MatchString(name)
 }
 
 // hasPassword matches a URL or a database's connection string with a password in it.
