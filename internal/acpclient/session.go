@@ -81,7 +81,10 @@ func (p *Process) restore(ctx context.Context, c *Conversation, servers []messag
 		return kept, messages.OriginNew, nil
 	case kept != nil:
 		return kept, messages.OriginKept, nil
-	case c.history.Empty(), !p.awaitClosed(ctx, c.sessionID) && ctx.Err() == nil:
+	case c.history.Empty():
+		return nil, "", nil
+	}
+	if !p.awaitClosed(ctx, c.sessionID) && ctx.Err() == nil { // If the caller has left, reopen says so.
 		return nil, "", nil
 	}
 	p.dropClosed(c.sessionID) // a load replays old text, which is not late

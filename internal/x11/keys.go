@@ -43,29 +43,43 @@ func (in *Input) KeyOn(ctx context.Context, guard int64, names []string) error {
 	err = in.atKeyboard(ctx, xproto.Window(guard), func(keys *keymap, _ keyboardState) error {
 		codes, err := keys.findAll(symbols)
 		held = in.notKept(codes)
-		for _, code := range held {
+		for _, code := range held[:max(len(held)-1, 0)] {
 			in.keep(keys.conn, control{xproto.KeyPress, code}, true)
 		}
-		if len(held) > 0 { // It would repeat.
-			in.keep(keys.conn, control{xproto.KeyPress, held[len(held)-1]}, false)
+		if len(held) == 1 {
+			in.tap(keys.conn, held[0])
 		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	// A switcher of windows keeps the keyboard until the modifier goes up, and misses a
-	// release that comes before it has begun. This must be finished even when time is up.
-	ctx, cancel := outlast(ctx)
+	ctx, cancel := outlast(ctx) // This must be finished even when time is up.
 	defer cancel()
+	if len(held) > 1 {
+		// A key from another keyboard than the last has the manager renew its grabs, and miss a shortcut meanwhile.
+		in.awaitManager(ctx)
+		err = in.do(context.WithoutCancel(ctx), func(c *conn) error {
+			defer c.suspendFilters()()
+			in.tap(c, held[len(held)-1])
+			return nil
+		})
+	}
+	// A switcher of windows keeps the keyboard until the modifier goes up, and misses a release that comes before it has begun.
 	in.awaitManager(ctx)
 	defer in.awaitManager(ctx)
-	return in.do(context.WithoutCancel(ctx), func(c *conn) error {
+	return errors.Join(err, in.do(context.WithoutCancel(ctx), func(c *conn) error {
 		for _, code := range slices.Backward(held) {
 			in.keep(c, control{xproto.KeyPress, code}, false)
 		}
 		return in.signOff(c)
-	})
+	}))
+}
+
+// tap lets go of a key at once, or it would repeat.
+func (in *Input) tap(c *conn, code byte) {
+	in.keep(c, control{xproto.KeyPress, code}, true)
+	in.keep(c, control{xproto.KeyPress, code}, false)
 }
 
 // KeepKeys presses keys and leaves them down until Release, or lets them go.

@@ -169,6 +169,26 @@ func TestAgentClosesTheLeastRecentConversation(t *testing.T) {
 	})
 }
 
+func TestASessionIsRestoredOnlyOnceItHasBeenClosed(t *testing.T) {
+	for fault, want := range map[sim.AgentFault]messages.SessionOrigin{sim.AgentLateReply: messages.OriginResumed, sim.AgentHang: messages.OriginRebuilt} {
+		setup := agentPool(acp.PoolOptions{MaxProcesses: 1, MaxConversations: 1}, nil)
+		setup.Profile.StopTimeout, setup.Sim.Resume = time.Minute, true
+		setup.Sim.Fault = func(e sim.AgentEvent) sim.AgentFault {
+			if e.Method == "session/close" {
+				return fault
+			}
+			return ""
+		}
+		setup.run(t, func(t *testing.T, f *agentFixture) {
+			f.chat(chatOf("a", "hi"))
+			f.chat(chatOf("b", "hi"))
+			if got := f.chat(chatOf("a", "again")).Report.Session; got != want {
+				t.Errorf("with the fault %s, the session is %s", fault, got)
+			}
+		})
+	}
+}
+
 // Under any mix of requests and faults, every call ends before its budget, no prompt
 // is acted on twice or after a safe outcome, and the pool keeps to its bound.
 func TestAgentPromptIsWrittenAtMostOnce(t *testing.T) {
