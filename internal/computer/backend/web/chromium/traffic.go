@@ -27,6 +27,7 @@ const (
 
 type trafficEvent struct {
 	RequestID string `json:"requestId"`
+	LoaderID  string `json:"loaderId"`
 	Request   struct {
 		URL    string `json:"url"`
 		Method string `json:"method"`
@@ -93,6 +94,8 @@ func (s *session) applyTraffic(method string, e *event) {
 	t := s.tab
 	r := t.findRequest(e.RequestID)
 	switch {
+	case method == "Network.requestWillBeSent" && e.Type == "Script" && e.LoaderID == "":
+		// It is a worker's own script, whose end is told only to the worker.
 	case method == "Network.requestWillBeSent" && !strings.HasPrefix(e.Request.URL, "data:"):
 		if r != nil {
 			r.status, r.ended = e.Redirect.Status, true
