@@ -116,7 +116,7 @@ func (t *Tool) checkElements(ctx context.Context, in *input) error {
 		spot.Element = c.find(&was.Index) // The driver may have been asked again.
 		account := accountOf(c.Elements, spot.Element, t.View.touched)
 		told := account(c.Elements, spot.Element)
-		if told == "" || t.trustsCapture(in, was) {
+		if told == "" || t.trustsCapture(ctx, in, was) {
 			continue
 		}
 		if alone := told == says(was); (alone || was.Row != 0) && t.Pages.Unchanged(ctx, was, !alone) {
@@ -151,16 +151,20 @@ func (t *Tool) checkElements(ctx context.Context, in *input) error {
 
 // trustsCapture reports whether an element is not read again: one that has just been
 // found by its name, or that only the driver knows. Another reading would retire the token in a raw call.
-func (t *Tool) trustsCapture(in *input, e *surface.Element) bool {
+func (t *Tool) trustsCapture(ctx context.Context, in *input, e *surface.Element) bool {
 	c := t.View.capture
 	justFound := c != nil && c.forName && in.HasName() && !in.asked && time.Since(c.readAt) < settle.Still
-	return justFound || e.Handle == nil && (in.Raw != nil || c == nil || !in.asked && time.Since(c.readAt) < settle.Fresh)
+	if justFound || e.Handle != nil {
+		return justFound
+	}
+	// Where the engine has the display, the driver only stood in for a slow app, and reads quickly.
+	return in.Raw != nil || c == nil || !in.asked && time.Since(c.readAt) < settle.Fresh && !t.Display.Has(ctx, in.Window)
 }
 
 // checkPixel refuses a click whose pixel was on one thing, and is now on another.
 // A pixel is also the way into an app that cannot be read, so that refuses nothing.
 func (t *Tool) checkPixel(ctx context.Context, in *input) error {
-	if in.under == nil || t.trustsCapture(in, in.under) {
+	if in.under == nil || t.trustsCapture(ctx, in, in.under) {
 		return nil
 	}
 	if same, err := t.Tree.Unchanged(ctx, in.under); same || err != nil {

@@ -2,6 +2,8 @@ package surfacetest
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/deskhand-engine/deskhand"
@@ -74,4 +76,42 @@ func listen(t *testing.T) *till.Server {
 	}
 	t.Cleanup(server.Close)
 	return server
+}
+
+// The driver also reads a window whose app was too slow for the engine's own reading.
+func TestAPixelIsCheckedRightAfterTheDriversReading(t *testing.T) {
+	t.Parallel()
+	server := listen(t)
+	config := deskhand.Config{
+		Desktop: m.DesktopOptions{Home: m.FreshHome},
+		Driver:  driverio.Config{Command: realtest.Executable.Command(t), Env: realtest.Executable.Env(t, nil)},
+	}
+	config.Policy.Allow = []string{"cua:*"}
+	engine, err := deskhand.New(config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer engine.Close()
+	session, _ := engine.Session("till")
+	launch := server.LaunchProgram()
+	launch.CaptureAfter = true
+	seen, err := session.Do(t.Context(), launch)
+	oak := slices.IndexFunc(seen.Elements, func(e m.Element) bool { return e.Label == "Oak" })
+	if oak < 0 {
+		t.Fatalf("%s: %v", seen.Text(), err)
+	}
+	app, _ := server.Next(t.Context())
+	window := fmt.Appendf(nil, `{"pid":%d,"window_id":%d}`, seen.PID, seen.WindowID)
+	if _, err := session.Call(t.Context(), m.RawCall{Tool: "get_window_state", Arguments: window}); err != nil {
+		t.Fatal(err)
+	}
+	face, at := till.FirstFace, seen.Elements[oak].Bounds
+	face.Buttons[0] = "Burn"
+	if err := app.Show(t.Context(), face); err != nil {
+		t.Fatal(err)
+	}
+	res, _ := session.Do(t.Context(), m.Action{Kind: m.Click, Coordinate: &m.Point{X: at.X + at.Width/2, Y: at.Y + at.Height/2}})
+	if res.Code != m.CodeTargetChanged {
+		t.Error(res.Text())
+	}
 }
