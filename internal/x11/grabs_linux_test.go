@@ -67,6 +67,9 @@ func TestAltTabThatIsCancelledLeavesNoGrab(t *testing.T) {
 
 func TestAShortcutOfAnotherProgramIsNotSentToAWindow(t *testing.T) {
 	b := newBench(t)
+	// The manager drops its grabs for a moment at a new keymap, such as the first key from XTEST brings.
+	must(t, b.key("shift"))
+	b.awaitManager(t.Context())
 	stops(t, b.key("alt", "tab"), ErrShortcut, "")
 	stops(t, b.key("ctrl", "alt", "right"), ErrShortcut, "")
 	stops(t, b.clickApp(Left, "alt"), ErrShortcut, "")
